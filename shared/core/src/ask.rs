@@ -1,0 +1,180 @@
+//! What a waiter asks, and which operations that selects.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Kind, Nature, Operation, Report, Resource, SKEW, State, Target, Time, Tolerance, Verb, pace};
+
+/// Which operation is meant.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pick {
+    /// The running one, else the latest.
+    #[default]
+    Current,
+    /// The first begun at or after this time.
+    Since(Time),
+    /// The one with this id or client request token.
+    Operation(String),
+    /// Whatever a command, which has now exited, began.
+    After { started: Time, baseline: Option<Baseline> },
+}
+
+/// The latest operation before a command ran.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    pub id: String,
+    pub began: Time,
+    pub identifier: Option<String>,
+}
+
+impl Baseline {
+    /// `None` if the report shows no operation, or a change set that the command may yet execute.
+    pub fn of(report: &Report) -> Option<Self> {
+        let began = report.started_at.filter(|_| (report.kind, report.state) != (Kind::Stack, State::Pending))?;
+        Some(Self { id: report.id.clone(), began, identifier: report.details.identifier.clone() })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Until {
+    #[default]
+    Settled,
+    RecordsReady,
+    /// Only say how things stand.
+    Now,
+}
+
+/// A waiter's question.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ask {
+    pub resource: Resource,
+    /// Only this stack, or stack set, and none of its namesakes.
+    pub identity: Option<String>,
+    pub pick: Pick,
+    pub for_delete: bool,
+    pub allow_unchanged: bool,
+    pub until: Until,
+    /// How long to look for something that matches.
+    pub grace: Duration,
+    pub deadline: Option<Time>,
+    pub fail_fast: bool,
+    pub tolerance: Tolerance,
+    /// Signal the deployment even if it ended long ago.
+    pub announce: bool,
+}
+
+impl Ask {
+    pub fn new(resource: Resource) -> Self {
+        Self {
+            resource,
+            identity: None,
+            pick: Pick::Current,
+            for_delete: false,
+            allow_unchanged: false,
+            until: Until::Settled,
+            grace: pace::GRACE,
+            deadline: None,
+            fail_fast: false,
+            tolerance: Tolerance::default(),
+            announce: false,
+        }
+    }
+
+    /// Says what is wrong with a question that could never be answered as meant.
+    pub fn validate(&self) -> Result<(), String> {
+        self.resource.validate().map_err(|error| error.to_string())?;
+        let kind = self.resource.kind;
+        let baseline = if let Pick::After { baseline, .. } = &self.pick { baseline.as_ref() } else { None };
+        let stack_id = baseline.and_then(|baseline| baseline.identifier.as_ref()).filter(|_| kind == Kind::Stack);
+        for identity in self.identity.iter().chain(stack_id) {
+            if !Target::parse(kind, identity).is_ok_and(|target| target.name == self.resource.name) {
+                return Err("the id does not belong to the target".into());
+            }
+        }
+        let problem = match &self.pick {
+            Pick::Operation(_) if !matches!(kind, Kind::Stack | Kind::StackSet) => {
+                "only stacks and stack sets have operation ids; select by time instead"
+            }
+            Pick::Operation(id) if id.is_empty() || id.len() > 128 => "an operation id has 1 to 128 characters",
+            _ if self.until == Until::RecordsReady && kind != Kind::Certificate => "only certificates have records",
+            _ if self.until == Until::RecordsReady && self.for_delete => "a deleted certificate has no records",
+            _ if self.tolerance != Tolerance::default() && !self.has_accounts() => {
+                "only organization packs, stack sets and requests on stack sets can fail in some accounts"
+            }
+            _ if self.tolerance.ignored_accounts.len() > 1000 => "at most 1,000 accounts can be ignored",
+            _ => return Ok(()),
+        };
+        Err(problem.into())
+    }
+
+    pub(crate) fn has_accounts(&self) -> bool {
+        matches!(self.resource.kind, Kind::OrgPack | Kind::StackSet | Kind::Request)
+    }
+
+    /// The time from which operations count, if the question has one.
+    pub(crate) fn start(&self) -> Option<Time> {
+        match self.pick {
+            Pick::Since(start) | Pick::After { started: start, .. } => Some(start),
+            Pick::Current | Pick::Operation(_) => None,
+        }
+    }
+
+    /// One apply can be several stack set operations, which are then judged together.
+    pub(crate) fn is_for_group(&self) -> bool {
+        self.resource.kind == Kind::StackSet && self.start().is_some() && !self.for_delete
+    }
+
+    /// The operations that could be meant at all, oldest first.
+    pub(crate) fn candidates<'a>(&self, operations: &'a [Operation]) -> Vec<&'a Operation> {
+        let candidate = |operation: &&Operation| {
+            (operation.nature != Nature::Rollback || self.for_delete)
+                && (self.identity.is_none() || operation.details.identifier == self.identity)
+        };
+        operations.iter().filter(candidate).collect()
+    }
+
+    pub(crate) fn matches(&self, operation: &Operation) -> bool {
+        let began_by = |start: Time| operation.began >= start - SKEW;
+        // A pack that is being deleted may still show the time of its last Put.
+        let deleting = operation.verb == Verb::Delete && !operation.state.is_final();
+        match &self.pick {
+            // A token names one operation, whose times say little.
+            _ if self.resource.kind == Kind::Request => true,
+            Pick::Current => true,
+            Pick::Operation(id) => operation.names.contains(id),
+            Pick::Since(start) => {
+                (began_by(*start) || (deleting && self.for_delete)) && operation.ended.is_none_or(|end| end >= *start)
+            }
+            Pick::After { started, baseline } => {
+                let is_later = |baseline: &Baseline| {
+                    operation.began >= baseline.began && self.resource.deployment_id(&operation.key) != baseline.id
+                };
+                (began_by(*started) || deleting || operation.verb == Verb::Delete && operation.ended >= Some(*started))
+                    && operation.ended.is_none_or(|end| end >= *started - pace::CLOCK_ERROR)
+                    && (baseline.as_ref().is_none_or(is_later) || (deleting && self.for_delete))
+            }
+        }
+    }
+
+    /// The one operation that is meant, if it shows yet.
+    pub(crate) fn choose<'a>(&self, candidates: &[&'a Operation], absent: bool) -> Option<&'a Operation> {
+        let latest = *candidates.last()?;
+        let fits = |operation: &&Operation| !self.for_delete || operation.verb == Verb::Delete;
+        let mut matching = candidates.iter().copied().filter(|operation| self.matches(operation)).filter(fits);
+        match self.pick {
+            Pick::Current => {
+                let running = candidates.iter().copied().rfind(|operation| !operation.state.is_final());
+                // The history of a deleted namesake says nothing about the stack that is about to be made.
+                let finished = (!absent || self.for_delete || self.identity.is_some()).then_some(latest);
+                running.or(finished).filter(fits)
+            }
+            Pick::Operation(_) => matching.next_back(),
+            // A delete that made room for a create is a step, not the deploy.
+            Pick::Since(_) => matching.find(|op| self.for_delete || !op.is_deletion() || op.key == latest.key),
+            Pick::After { .. } => matching.clone().find(|op| op.state != State::Succeeded).or(matching.next_back()),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! What an event suggests. A hint only brings the next look forward; it is never evidence.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Resource, Time};
+
+/// Ids beyond this many are dropped: a look finds their operations by time anyway.
+const MOST_IDS: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum News {
+    Began,
+    /// A delete was asked for.
+    Deleting,
+    /// Something moved or ended.
+    Moved,
+    /// Worth a look only if the resource is being watched already.
+    Hasten,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hint {
+    pub resource: Resource,
+    pub news: News,
+    /// When it happened, by AWS's clock.
+    pub at: Time,
+    /// A stack's id, which outlives its name, or a stack set operation's, which lists can lag behind.
+    pub id: Option<String>,
+    /// From an event, so more events can be expected; otherwise from a listing.
+    pub pushed: bool,
+}
+
+/// The hints on one resource that no read has confirmed yet, merged.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hints {
+    pub earliest: Time,
+    pub latest: Time,
+    pub latest_beginning: Option<Time>,
+    pub deleting: bool,
+    pub ids: Vec<String>,
+    pub pushed: bool,
+    /// When the last one reached us.
+    pub received: Time,
+}
+
+impl Hints {
+    pub fn merge(earlier: Option<Self>, hint: &Hint, now: Time) -> Self {
+        // A time in the future could never be confirmed.
+        let at = hint.at.min(now);
+        let mut hints = earlier.unwrap_or(Self {
+            earliest: at,
+            latest: at,
+            latest_beginning: None,
+            deleting: false,
+            ids: Vec::new(),
+            pushed: false,
+            received: now,
+        });
+        hints.earliest = hints.earliest.min(at);
+        hints.latest = hints.latest.max(at);
+        if matches!(hint.news, News::Began | News::Deleting) {
+            hints.latest_beginning = hints.latest_beginning.max(Some(at));
+        }
+        hints.deleting |= hint.news == News::Deleting;
+        hints.pushed |= hint.pushed;
+        hints.received = now;
+        if let Some(id) = hint.id.as_ref().filter(|id| !hints.ids.contains(id)) {
+            hints.ids.insert(0, id.clone());
+            hints.ids.truncate(MOST_IDS);
+        }
+        hints
+    }
+}

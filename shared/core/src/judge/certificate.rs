@@ -1,0 +1,223 @@
+//! ACM certificates: the first issuance or import, and each renewal or reimport.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::status::{CERTIFICATE, RENEWAL};
+use crate::{Cause, Details, Mail, Operation, Record, Redirect, State, Time, Verb, text};
+
+/// From `DescribeCertificate`. For its first seconds a certificate lacks nearly everything.
+#[derive(Clone, Debug, Default)]
+pub struct Certificate {
+    pub arn: String,
+    pub status: String,
+    pub certificate_type: Option<String>,
+    pub domain: Option<String>,
+    pub alternative_names: Vec<String>,
+    pub validations: Vec<Validation>,
+    pub failure_reason: Option<String>,
+    pub revocation_reason: Option<String>,
+    pub serial: Option<String>,
+    pub created: Option<Time>,
+    pub issued: Option<Time>,
+    pub imported: Option<Time>,
+    pub renewal: Option<Renewal>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Validation {
+    pub domain: String,
+    pub method: Option<String>,
+    pub status: Option<String>,
+    /// Name, type and value.
+    pub record: Option<(String, String, String)>,
+    pub emails: Vec<String>,
+    /// From and to.
+    pub redirect: Option<(String, String)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Renewal {
+    pub status: String,
+    pub reason: Option<String>,
+    pub updated: Time,
+    pub validations: Vec<Validation>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memo {
+    first_seen: Option<Time>,
+    renewal: Option<KnownRenewal>,
+}
+
+/// ACM gives a renewal no id and no beginning.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct KnownRenewal {
+    began: Time,
+    /// While it runs, the serial number that it will replace; afterwards, the one that it left.
+    serial: Option<String>,
+    end: Option<(State, Time)>,
+}
+
+impl Validation {
+    fn succeeded(&self) -> bool {
+        self.status.as_deref() == Some("SUCCESS")
+    }
+
+    fn mailed(&self) -> bool {
+        !self.emails.is_empty() && self.method.as_deref().is_none_or(|method| method == "EMAIL")
+    }
+
+    fn is_ready(&self) -> bool {
+        self.record.is_some() || self.mailed() || self.redirect.is_some() || self.succeeded()
+    }
+}
+
+pub fn judge(certificate: &Certificate, memo: &mut Memo, now: Time) -> Vec<Operation> {
+    let first_seen = *memo.first_seen.get_or_insert(now);
+    let issuance = issuance(certificate, first_seen);
+    let mut renewal = certificate.renewal.as_ref().map(|renewal| judge_renewal(certificate, renewal, memo, now));
+    // Whatever a renewal says, only an issued certificate is a success.
+    if let Some(renewal) = renewal.as_mut().filter(|r| issuance.state == State::Failed && r.state != State::Failed) {
+        renewal.state = State::Failed;
+        renewal.raw_status.clone_from(&issuance.raw_status);
+        renewal.summary.clone_from(&issuance.summary);
+        renewal.details.causes.clone_from(&issuance.details.causes);
+    }
+    let renewal = renewal.filter(|_| issuance.state.is_final());
+    [issuance].into_iter().chain(renewal).collect()
+}
+
+fn issuance(certificate: &Certificate, first_seen: Time) -> Operation {
+    let (key, verb, began) = match certificate.imported {
+        Some(imported) => (format!("import:{}", imported.millis()), Verb::Import, imported),
+        None => ("issue".into(), Verb::Create, certificate.created.unwrap_or(first_seen)),
+    };
+    let mut operation = Operation::with_status(key, began, &CERTIFICATE, &certificate.status);
+    operation.verb = verb;
+    describe_validation(&mut operation, certificate, &certificate.validations);
+    match operation.state {
+        State::Succeeded => {
+            operation.ended = certificate.imported.or(certificate.issued);
+            operation.summary = if verb == Verb::Import { "imported" } else { "issued" }.into();
+        }
+        State::Failed => {
+            let reason = certificate.failure_reason.as_ref().or(certificate.revocation_reason.as_ref());
+            let code = certificate.failure_reason.as_ref().unwrap_or(&certificate.status);
+            let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
+            operation.summary = format!("the certificate is {}{reason}", certificate.status);
+            operation.details.causes.push(cause(certificate, &certificate.validations, code, &operation.summary));
+        }
+        _ => {}
+    }
+    operation
+}
+
+fn judge_renewal(certificate: &Certificate, renewal: &Renewal, memo: &mut Memo, now: Time) -> Operation {
+    let said = RENEWAL.read(&renewal.status).state;
+    let is_same = |known: &KnownRenewal| match known.end {
+        None => true,
+        Some((state, ended)) => renewal.updated <= ended || (said == state && known.serial == certificate.serial),
+    };
+    let seen_before = memo.renewal.take().filter(is_same);
+    let running_serial = seen_before.as_ref().filter(|known| known.end.is_none()).and_then(|known| known.serial.clone());
+    let mut known =
+        seen_before.unwrap_or(KnownRenewal { began: renewal.updated, serial: certificate.serial.clone(), end: None });
+    let key = format!("renew:{}", known.began.millis());
+    let mut operation = Operation::with_status(key, known.began, &RENEWAL, &renewal.status);
+    operation.verb = Verb::Renew;
+
+    let replaced = running_serial.zip(certificate.serial.as_ref()).map(|(old, new)| old != *new);
+    match (known.end, said, replaced) {
+        (Some(_), ..) => {}
+        (_, State::Succeeded, Some(false)) => {
+            operation.dispute("the renewal is SUCCESS, but the serial number is unchanged".into());
+        }
+        (_, said, _) if said.is_final() => known.end = Some((said, renewal.updated)),
+        (.., Some(true)) => known.end = Some((State::Succeeded, now)),
+        _ => {}
+    }
+    if let Some((state, ended)) = known.end {
+        (operation.state, operation.ended) = (state, Some(ended));
+        known.serial.clone_from(&certificate.serial);
+    }
+    memo.renewal = Some(known);
+
+    let needs_person = operation.state == State::ActionRequired;
+    describe_validation(&mut operation, certificate, &renewal.validations);
+    if needs_person {
+        // Unlike a first issuance, a renewal has this status only when ACM cannot go on alone.
+        operation.state = State::ActionRequired;
+    } else {
+        operation.summary = operation.headline();
+        operation.records_ready &= operation.state.is_final();
+    }
+    if operation.state == State::Failed {
+        let code = renewal.reason.as_deref().unwrap_or("FAILED");
+        operation.details.causes.push(cause(certificate, &renewal.validations, code, &format!("renewal failed: {code}")));
+    }
+    operation
+}
+
+fn cause(certificate: &Certificate, validations: &[Validation], code: &str, message: &str) -> Cause {
+    let failed = validations.iter().find(|validation| validation.status.as_deref() == Some("FAILED"));
+    let place = failed.map(|validation| &validation.domain).or(certificate.domain.as_ref()).unwrap_or(&certificate.arn);
+    Cause::new(place, Some(code), message)
+}
+
+/// Lists what a person must publish or answer, and decides whether that is all known yet.
+fn describe_validation(operation: &mut Operation, certificate: &Certificate, validations: &[Validation]) {
+    operation.details.identifier = Some(certificate.arn.clone());
+    if certificate.certificate_type.as_deref() == Some("PRIVATE") {
+        if operation.state == State::ActionRequired {
+            operation.state = State::InProgress;
+        }
+        operation.summary = "the private CA is issuing it".into();
+        return;
+    }
+    list_challenges(&mut operation.details, validations);
+    let covered = |name: &String| validations.iter().any(|v| v.domain.eq_ignore_ascii_case(name));
+    // ACM adds the main name to the alternative ones, so an empty list has not been filled in yet.
+    operation.records_ready = !certificate.alternative_names.is_empty()
+        && certificate.domain.iter().chain(&certificate.alternative_names).all(covered)
+        && validations.iter().all(Validation::is_ready);
+    let waiting = validations.iter().filter(|validation| !validation.succeeded()).count() as u64;
+    let Details { records, mails, .. } = &operation.details;
+    operation.summary = match (operation.records_ready, text::count(waiting, "name")) {
+        (false, _) => {
+            let ready = validations.iter().filter(|validation| validation.is_ready()).count();
+            let names = certificate.alternative_names.len().max(validations.len());
+            format!("ACM is preparing the validation: {ready} of {} ready", text::count(names as u64, "name"))
+        }
+        _ if waiting == 0 => "every name is validated; ACM has not issued it yet".into(),
+        (_, names) if !records.is_empty() => format!("publish the DNS records to validate {names}"),
+        (_, names) if !mails.is_empty() => format!("answer ACM's mail to validate {names}"),
+        (_, names) => format!("serve the HTTP redirects to validate {names}"),
+    };
+    if operation.state == State::ActionRequired && !(operation.records_ready && waiting > 0) {
+        operation.state = State::InProgress;
+    }
+}
+
+fn list_challenges(details: &mut Details, validations: &[Validation]) {
+    let mut sorted: Vec<&Validation> = validations.iter().collect();
+    sorted.sort_by_key(|validation| &validation.domain);
+    // A wildcard shares its apex's record.
+    let mut records: BTreeMap<&(String, String, String), Vec<String>> = BTreeMap::new();
+    for validation in sorted {
+        let domain = validation.domain.clone();
+        if let Some(record) = &validation.record {
+            records.entry(record).or_default().push(domain);
+        } else if let Some((from, to)) = validation.redirect.clone() {
+            details.redirects.push(Redirect { domain, from, to });
+        } else if validation.mailed() {
+            details.mails.push(Mail { domain, addresses: validation.emails.clone() });
+        }
+    }
+    for (record, domains) in records {
+        let (name, record_type, value) = record.clone();
+        details.records.push(Record { name, record_type, value, domains });
+    }
+}

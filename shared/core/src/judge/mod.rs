@@ -1,0 +1,52 @@
+//! One judge per kind: from what AWS said, to the operations that it shows.
+
+pub mod certificate;
+pub mod org_pack;
+pub mod pack;
+pub mod request;
+pub mod stack;
+pub mod stack_causes;
+pub mod stack_instances;
+pub mod stack_log;
+pub mod stack_set;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Time;
+
+/// What judges and readers carry from one look to the next.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memo {
+    pub watch: Stopwatch,
+    pub org_pack: org_pack::Memo,
+    pub stack: stack_log::Memo,
+    pub stack_set: stack_set::Memo,
+    pub certificate: certificate::Memo,
+    pub request: request::Memo,
+}
+
+/// Times how long each condition has held, read after read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stopwatch {
+    since: BTreeMap<String, Time>,
+    #[serde(skip)]
+    lap: BTreeMap<String, Time>,
+}
+
+impl Stopwatch {
+    /// Notes that `condition` holds in this read, and says since how long.
+    pub fn held(&mut self, condition: String, now: Time) -> Duration {
+        let since = self.since.get(&condition).copied().unwrap_or(now);
+        self.lap.insert(condition, since);
+        now.since(since)
+    }
+
+    /// Ends a read: conditions that it did not note no longer hold.
+    pub fn end_lap(&mut self) {
+        self.since = std::mem::take(&mut self.lap);
+    }
+}

@@ -1,0 +1,246 @@
+//! Organization conformance packs. The summary can stick for good, so the accounts' rows are judged too.
+
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+
+use super::Stopwatch;
+use crate::status::ORG_PACK;
+use crate::{Cause, Operation, SKEW, State, Tally, Time, Verb, pace, text};
+
+/// A row of `DescribeOrganizationConformancePacks`.
+#[derive(Clone, Debug, Default)]
+pub struct Put {
+    pub name: String,
+    pub arn: Option<String>,
+    pub at: Time,
+    pub excluded: BTreeSet<String>,
+}
+
+/// The summary, or one account's row.
+#[derive(Clone, Debug, Default)]
+pub struct Row {
+    /// Empty in the summary.
+    pub account: String,
+    pub status: String,
+    pub code: Option<String>,
+    pub message: Option<String>,
+    pub updated: Option<Time>,
+}
+
+/// A row of `organizations:ListAccounts`.
+#[derive(Clone, Debug)]
+pub struct Account {
+    pub id: String,
+    pub active: bool,
+    pub management: bool,
+}
+
+/// Who should have a row.
+#[derive(Clone, Debug)]
+pub enum Roll {
+    NotRead,
+    Read(Vec<Account>),
+    /// Why it cannot be read.
+    Denied(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memo {
+    /// When the present delete began, since no API says; and when it failed.
+    delete: Option<(Time, Option<Time>)>,
+    /// Accounts that lacked a final row, how many there were in all, and when the roll said so.
+    awaited: Option<(Vec<String>, u64, Time)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub region: String,
+    pub put: Put,
+    pub summary: Row,
+    pub rows: Vec<Row>,
+}
+
+/// One operation's view of the evidence.
+pub struct Case<'a> {
+    evidence: &'a Evidence,
+    began: Time,
+    deleting: bool,
+}
+
+impl<'a> Case<'a> {
+    pub fn open(evidence: &'a Evidence, memo: &mut Memo, now: Time) -> Self {
+        let summary = ORG_PACK.read(&evidence.summary.status);
+        let updated = evidence.summary.updated.unwrap_or(now);
+        // A delete's summary that is older than the Put belongs to a namesake.
+        if summary.verb != Verb::Delete || updated < evidence.put.at {
+            return Self { evidence, began: evidence.put.at, deleting: false };
+        }
+        let same = memo.delete.filter(|(began, failed)| {
+            *began >= evidence.put.at && failed.is_none_or(|failed| updated <= failed)
+        });
+        let (began, failed) = same.unwrap_or((updated, None));
+        memo.delete = Some((began, failed.or((summary.state == State::Failed).then_some(updated))));
+        Self { evidence, began, deleting: true }
+    }
+
+    /// How `row` stands in this operation. `None`: it still shows an earlier one.
+    fn state_of(&self, row: &Row) -> Option<State> {
+        let status = ORG_PACK.read(&row.status);
+        // Both times are Config's own, so no skew is allowed: a deploy can end a second before the next begins.
+        let fresh = if self.deleting {
+            // A delete first seen after it failed has no known beginning, so only the verb tells.
+            status.verb == Verb::Delete && (self.summary_is_final() || row.updated >= Some(self.began))
+        } else {
+            row.updated >= Some(self.began)
+        };
+        (fresh || !status.state.is_final()).then_some(status.state)
+    }
+
+    fn summary_is_final(&self) -> bool {
+        let summary = &self.evidence.summary;
+        ORG_PACK.read(&summary.status).state.is_final() && summary.updated >= Some(self.began)
+    }
+
+    fn settled(&self) -> BTreeSet<&'a str> {
+        let rows = self.evidence.rows.iter();
+        rows.filter(|row| self.state_of(row).is_some_and(State::is_final)).map(|row| row.account.as_str()).collect()
+    }
+
+    /// Whether the list of accounts could decide the matter. It is slow to read: 20 accounts a call.
+    pub fn needs_roll(&self, memo: &Memo, now: Time) -> bool {
+        let settled = self.settled();
+        let still_awaited = memo.awaited.as_ref().is_some_and(|(accounts, _, read)| {
+            *read >= self.began
+                && now.since(*read) < pace::STALENESS
+                && accounts.iter().any(|account| !settled.contains(account.as_str()))
+        });
+        !self.summary_is_final() && !settled.is_empty() && !still_awaited && self.is_quiet(now)
+    }
+
+    /// No row is running, or those that are have been left behind, as a suspended account's can be.
+    fn is_quiet(&self, now: Time) -> bool {
+        let running = self.evidence.rows.iter().filter(|row| self.state_of(row).is_some_and(|s| !s.is_final()));
+        running.map(|row| row.updated.unwrap_or(now)).max().is_none_or(|last| {
+            last < self.began || now.since(last) > pace::STALENESS
+        })
+    }
+
+    pub fn judge(&self, roll: &Roll, memo: &mut Memo, watch: &mut Stopwatch, now: Time) -> Operation {
+        let Evidence { region, put, summary, rows } = self.evidence;
+        let key = format!("{}:{}", if self.deleting { "delete" } else { "put" }, self.began.millis());
+        let mut operation = Operation::with_status(key, self.began, &ORG_PACK, &summary.status);
+        operation.details.identifier.clone_from(&put.arn);
+        if !self.deleting && operation.verb == Verb::Delete {
+            operation.verb = Verb::Create;
+        }
+
+        let accounts = if let Roll::Read(accounts) = roll { accounts.as_slice() } else { &[] };
+        let active: BTreeSet<&str> = accounts.iter().filter(|a| a.active).map(|a| a.id.as_str()).collect();
+        let mut tally = Tally::default();
+        let mut stale = 0;
+        for row in rows {
+            let state = self.state_of(row);
+            let outside =
+                put.excluded.contains(&row.account) || (!accounts.is_empty() && !active.contains(row.account.as_str()));
+            let removed = !self.deleting && state == Some(State::Succeeded) && ORG_PACK.read(&row.status).verb == Verb::Delete;
+            if removed || (outside && !state.is_some_and(State::is_final)) {
+                tally.skip(&row.account, region);
+            } else {
+                stale += u64::from(state.is_none());
+                let state = state.unwrap_or(State::Pending);
+                tally.add(&row.account, region, state, row.code.as_deref(), row.message.as_deref());
+            }
+        }
+        tally.report_in(&mut operation);
+
+        let note = if self.summary_is_final() {
+            self.follow_summary(&mut operation, stale, watch, now);
+            ""
+        } else {
+            operation.state = State::InProgress;
+            self.follow_rows(&mut operation, roll, memo, watch, now);
+            if operation.state.is_final() { "; AWS's summary status is stuck" } else { "" }
+        };
+        operation.summary = match operation.details.targets.filter(|targets| targets.total > 0) {
+            Some(targets) => format!("{}{note}", targets.describe("account")),
+            None if operation.state.is_final() => operation.headline(),
+            None => "no account has reported yet".into(),
+        };
+        operation
+    }
+
+    /// A fresh final summary ends the wait; the rows, given a moment to catch up, say whether it is partial.
+    fn follow_summary(&self, operation: &mut Operation, stale: u64, watch: &mut Stopwatch, now: Time) {
+        let summary = &self.evidence.summary;
+        let mut targets = operation.details.targets.unwrap_or_default();
+        let succeeded = operation.state == State::Succeeded;
+        let held = watch.held(format!("{} {}", operation.key, summary.status), now);
+        let age = summary.updated.map(|updated| now.since(updated)).filter(|age| *age > pace::STALENESS).unwrap_or(held);
+        if succeeded && !self.deleting && targets.total == targets.skipped {
+            return operation.dispute(format!("the summary says {}, but no account has a row", summary.status));
+        }
+        let trailing = targets.running > 0 || (!succeeded && targets.failed == 0);
+        if (trailing && age < pace::TRAIL) || (succeeded && self.deleting && age < pace::SPACING) {
+            return operation.hold();
+        }
+        operation.ended = summary.updated;
+        if succeeded && targets.failed == 0 {
+            if targets.running > 0 {
+                let unconfirmed = text::count(targets.running, "account");
+                operation.details.warn(&format!("only the summary vouches for {unconfirmed}, {stale} with an older row"));
+            }
+            targets.succeeded += std::mem::take(&mut targets.running);
+            operation.details.targets = Some(targets);
+            return;
+        }
+        operation.state = targets.failure();
+        if targets.failed == 0 {
+            let message = summary.message.as_deref().unwrap_or("AWS names no account and gives no reason");
+            operation.details.causes.push(Cause::new(&self.evidence.put.name, summary.code.as_deref(), message));
+        }
+    }
+
+    /// Under a stuck summary it takes a fresh final row for every account.
+    fn follow_rows(&self, operation: &mut Operation, roll: &Roll, memo: &mut Memo, watch: &mut Stopwatch, now: Time) {
+        let Evidence { put, summary, rows, .. } = self.evidence;
+        let settled = self.settled();
+        if let Roll::Read(accounts) = roll {
+            let expected = accounts.iter().filter(|a| a.active && !a.management && !put.excluded.contains(&a.id));
+            let missing: Vec<&String> = expected.map(|a| &a.id).filter(|id| !settled.contains(id.as_str())).collect();
+            let sample = missing.iter().take(20).map(|&id| id.clone()).collect();
+            memo.awaited = (!missing.is_empty()).then_some((sample, missing.len() as u64, now));
+        }
+        let targets = operation.details.targets.unwrap_or_default();
+        if targets.running > 0 || targets.total == targets.skipped {
+            return;
+        }
+        match (roll, &memo.awaited) {
+            (Roll::Denied(reason), _) => {
+                let mut accounts = DefaultHasher::new();
+                settled.hash(&mut accounts);
+                if watch.held(format!("{} {:x}", operation.key, accounts.finish()), now) < pace::SPACING {
+                    return operation.hold();
+                }
+                operation.details.warn(&format!("an account that has no row yet would be missed: {reason}"));
+            }
+            (_, Some((sample, missing, _))) => {
+                let (missing, first) = (text::count(*missing, "active account"), sample.first().map_or("", |id| id));
+                return operation.dispute(format!("every row is final, but there is none for {missing}, such as {first}"));
+            }
+            (Roll::NotRead, None) => return,
+            (Roll::Read(_), None) => {}
+        }
+        let last_row = rows.iter().filter_map(|row| row.updated).max();
+        // A summary that moved after the last row may belong to a Put that does not show yet.
+        if summary.updated > last_row.map(|last| last + SKEW)
+            && watch.held(format!("{} summary moved", operation.key), now) < pace::STALENESS
+        {
+            return operation.dispute("the summary is running, and newer than every row".into());
+        }
+        operation.state = if targets.failed == 0 { State::Succeeded } else { targets.failure() };
+        operation.ended = last_row;
+    }
+}

@@ -1,0 +1,157 @@
+//! Cloud Control requests. A token names one operation.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::stack_set::{self, SetOperation};
+use crate::status::REQUEST;
+use crate::{Cause, Operation, SKEW, State, Time, Verb};
+
+/// The longest pause that the stack set handler is taken to make between two of its operations.
+const HANDLER_PAUSE: Duration = Duration::from_secs(120);
+
+/// From `GetResourceRequestStatus`. The resource's model is left out: it can hold secrets.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub token: String,
+    pub type_name: Option<String>,
+    pub identifier: Option<String>,
+    pub operation: String,
+    pub status: String,
+    pub code: Option<String>,
+    pub message: Option<String>,
+    /// Documented as the beginning, yet seen to move.
+    pub event_time: Option<Time>,
+    pub retry_after: Option<Time>,
+    pub hooks: Vec<Hook>,
+}
+
+/// A hook's run, on a request or on a stack's resource.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Hook {
+    pub name: String,
+    pub status: String,
+    pub message: Option<String>,
+    /// Its failure mode is `WARN`.
+    pub only_warns: bool,
+}
+
+impl Hook {
+    pub fn failed(&self) -> bool {
+        matches!(self.status.as_str(), "HOOK_COMPLETE_FAILED" | "HOOK_FAILED")
+    }
+
+    pub(super) fn describe(&self) -> String {
+        format!("hook {}: {}", self.name, self.message.as_deref().unwrap_or("it gave no reason"))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memo {
+    began: Option<Time>,
+    seen_running: bool,
+    seen_ended: Option<Time>,
+}
+
+pub fn judge(request: &Request, memo: &mut Memo, now: Time) -> Operation {
+    let began = *memo.began.get_or_insert(request.event_time.unwrap_or(now));
+    let mut operation = Operation::with_status("request".into(), began, &REQUEST, &request.status);
+    operation.verb = match request.operation.as_str() {
+        "CREATE" => Verb::Create,
+        "DELETE" => Verb::Delete,
+        _ => Verb::Update,
+    };
+    if operation.state.is_final() {
+        memo.seen_ended.get_or_insert(now);
+        let moved = request.event_time.filter(|time| *time > began || !memo.seen_running);
+        operation.ended = moved.or(memo.seen_ended);
+    } else {
+        memo.seen_running = true;
+    }
+    let code = request.code.as_deref();
+    let details = &mut operation.details;
+    details.identifier.clone_from(&request.identifier);
+    details.resource_type.clone_from(&request.type_name);
+    let place = request.identifier.as_ref().or(request.type_name.as_ref()).unwrap_or(&request.token);
+
+    if (operation.verb, operation.state, code) == (Verb::Delete, State::Failed, Some("NotFound")) {
+        operation.state = State::Succeeded;
+        details.warn("the resource was already gone");
+    }
+    for hook in request.hooks.iter().filter(|hook| hook.failed()) {
+        if operation.state == State::Failed && !hook.only_warns {
+            details.causes.push(Cause::new(place, Some(&hook.status), &hook.describe()));
+        } else {
+            details.warn(&hook.describe());
+        }
+    }
+    if operation.state == State::Failed {
+        details.causes.push(Cause::new(place, code, request.message.as_deref().unwrap_or("AWS gave no reason")));
+    }
+    // Nothing rolls back. With AlreadyExists, the identifier is somebody else's resource.
+    let abandoned = operation.verb == Verb::Create && matches!(operation.state, State::Failed | State::Cancelled);
+    if let Some(identifier) = request.identifier.as_ref().filter(|_| abandoned && code != Some("AlreadyExists")) {
+        details.warn(&format!("the resource {identifier} may remain, since Cloud Control does not roll back"));
+    }
+    operation.summary = format!("{} {}", request.type_name.as_deref().unwrap_or("resource"), operation.headline());
+    operation
+}
+
+/// The stack set that a finished request deployed to. Its handler reports success without a look at the instances.
+pub fn stack_set_of<'a>(request: &'a Request, operation: &Operation) -> Option<&'a str> {
+    let deployed = operation.state.is_final()
+        && operation.verb != Verb::Delete
+        && request.code.as_deref() != Some("AlreadyExists")
+        && request.type_name.as_deref() == Some("AWS::CloudFormation::StackSet");
+    request.identifier.as_deref().filter(|_| deployed)
+}
+
+/// Which of a stack set's operations, oldest first, the request began. AWS links them in no way but by time.
+pub fn own_operations<'a>(history: &'a [SetOperation], request: &Operation, memo: &Memo) -> Vec<&'a SetOperation> {
+    let from = if request.verb == Verb::Create { Time::EPOCH } else { request.began - SKEW };
+    let later = history.iter().filter(|operation| operation.created >= from);
+    if let Some(ended) = memo.seen_ended.filter(|_| memo.seen_running) {
+        return later.filter(|operation| operation.created <= ended).collect();
+    }
+    // Never seen running, its one time may be its beginning or its end: take the unbroken run of operations there.
+    let mut reach = request.began + HANDLER_PAUSE;
+    let mut own = Vec::new();
+    for operation in later {
+        if operation.created > reach {
+            break;
+        }
+        reach = reach.max(operation.ended.unwrap_or(Time::MAX) + HANDLER_PAUSE);
+        own.push(operation);
+    }
+    if own.is_empty() {
+        let mut reach = request.began - HANDLER_PAUSE;
+        for operation in history.iter().rev().filter(|operation| operation.created < from) {
+            if operation.ended.unwrap_or(Time::MAX) < reach {
+                break;
+            }
+            reach = operation.created - HANDLER_PAUSE;
+            own.insert(0, operation);
+        }
+    }
+    own
+}
+
+/// Lets the stack set operations that a request began overrule it.
+pub fn weigh_in(request: &mut Operation, operations: &[Operation]) {
+    let Some(group) = stack_set::together(&operations.iter().collect::<Vec<_>>()) else { return };
+    request.state = match (request.state, group.state) {
+        (_, state) if !state.is_final() => State::InProgress,
+        (State::Succeeded, state) | (State::Failed, state @ State::PartiallyFailed) => state,
+        (state, _) => state,
+    };
+    request.ended = request.ended.filter(|_| request.state.is_final());
+    request.summary = format!("{}: {}", request.headline(), group.summary);
+    (request.confirming, request.disagreement) = (group.confirming, group.disagreement);
+    request.failed_accounts = group.failed_accounts;
+    let own = std::mem::replace(&mut request.details, group.details);
+    request.details.causes.extend(own.causes);
+    request.details.warnings.extend(own.warnings);
+    (request.details.identifier, request.details.resource_type) = (own.identifier, own.resource_type);
+}

@@ -1,0 +1,105 @@
+//! What a stack's resources say about an operation: why it failed, and what it left behind.
+
+use std::collections::BTreeMap;
+
+use super::stack_log::StackEvent;
+use crate::status::{STACK, STACK_RESOURCE};
+use crate::{Arn, Cause, Details, Kind, State, Targets, Time, Verb};
+
+/// Something that went wrong by itself, not because something else did.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub at: Time,
+    pub cause: Cause,
+    /// The nested stack that knows more.
+    pub nested: Option<String>,
+}
+
+impl Failure {
+    /// The same failure, seen from the stack whose resource `parent` is.
+    #[must_use]
+    pub fn under(mut self, parent: &str) -> Self {
+        self.cause.place = format!("{parent}/{}", self.cause.place);
+        self
+    }
+}
+
+fn is_cancellation(event: &StackEvent) -> bool {
+    let reason = event.reason.as_deref().unwrap_or_default();
+    ["Resource creation cancelled", "Resource update cancelled", "Resource import cancelled"]
+        .iter()
+        .any(|phrase| reason.starts_with(phrase))
+}
+
+fn state_of(event: &StackEvent) -> State {
+    match STACK_RESOURCE.read(&event.status).state {
+        State::Failed if is_cancellation(event) => State::Cancelled,
+        state => state,
+    }
+}
+
+/// The failures of one operation's resources and hooks, oldest first.
+pub fn failures(events: &[StackEvent], stack_name: &str) -> Vec<Failure> {
+    let mut failures: Vec<Failure> = Vec::new();
+    for event in events {
+        let place = event.resource.as_deref().unwrap_or(stack_name);
+        let failure = if let Some(hook) = event.hook.as_ref().filter(|hook| hook.failed() && !hook.only_warns) {
+            Failure { at: event.at, cause: Cause::new(place, Some(&hook.status), &hook.describe()), nested: None }
+        } else if event.resource.is_some() && state_of(event) == State::Failed {
+            let is_stack = |id: &String| Arn::parse(id).is_some_and(|arn| Kind::of(&arn) == Some(Kind::Stack));
+            let cause = Cause::new(place, None, event.reason.as_deref().unwrap_or(&event.status));
+            Failure { at: event.at, cause, nested: event.physical_id.clone().filter(is_stack) }
+        } else {
+            continue;
+        };
+        if !failures.iter().any(|known| known.cause == failure.cause) {
+            failures.push(failure);
+        }
+    }
+    failures
+}
+
+/// The stack's own account of its failure, for when no resource has one. It rides on the first bad status.
+pub fn own_reason(events: &[StackEvent], stack_name: &str) -> Cause {
+    let mut later = events.iter().filter(|event| event.is_own()).skip_while(|event| {
+        let status = STACK.read(&event.status);
+        matches!(status.state, State::Pending | State::InProgress) && status.verb != Verb::Delete
+    });
+    let reason = later.find_map(|event| event.reason.as_deref());
+    Cause::new(stack_name, None, reason.unwrap_or("AWS gave no reason"))
+}
+
+/// Counts the resources that the operation touched, and warns of those that it left behind.
+pub(super) fn survey(events: &[StackEvent], details: &mut Details) {
+    let mut outcomes: BTreeMap<&str, State> = BTreeMap::new();
+    let mut last: BTreeMap<&str, &StackEvent> = BTreeMap::new();
+    let mut undoing = false;
+    for event in events {
+        if let Some(hook) = event.hook.as_ref().filter(|hook| hook.failed() && hook.only_warns) {
+            details.warn(&hook.describe());
+        }
+        let Some(resource) = event.resource.as_deref() else {
+            // What follows the first phase is a rollback or a cleanup, and says nothing of what was asked.
+            undoing |= event.is_own() && !outcomes.is_empty() && events.first().is_some_and(|e| e.status != event.status);
+            continue;
+        };
+        if event.hook.is_none() || state_of(event).is_final() {
+            last.insert(resource, event);
+            if !undoing {
+                outcomes.insert(resource, state_of(event));
+            }
+        }
+    }
+    for (resource, event) in last {
+        let status = STACK_RESOURCE.read(&event.status);
+        if status.verb == Verb::Delete && matches!(status.state, State::Failed | State::Cancelled) {
+            let physical = event.physical_id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();
+            let why = event.reason.as_deref().unwrap_or("it is retained");
+            details.warn(&format!("{resource}{physical} was left behind: {why}"));
+        }
+    }
+    if !outcomes.is_empty() {
+        let targets = details.targets.insert(Targets::default());
+        outcomes.into_values().for_each(|state| targets.count(state));
+    }
+}

@@ -1,0 +1,107 @@
+//! A stack set's present instances: its write-only `StackInstancesGroup`, rebuilt, and whether it is sound.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::stack_set::{Instance, StackSet};
+use crate::status::STACK_INSTANCE;
+use crate::{InstanceGroup, Operation, Override, State, Tally, TargetsOfGroup};
+
+pub(super) const SUSPENDED: &str = "SKIPPED_SUSPENDED_ACCOUNT";
+
+/// An account or organizational unit, and a region.
+pub type Pair = (String, String);
+
+/// The instances, folded page by page.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    set: StackSet,
+    /// Each pair, with an account that has an instance there.
+    pairs: BTreeMap<Pair, Option<String>>,
+    overrides: BTreeMap<Pair, Vec<Override>>,
+    tally: Tally,
+    pub suspended: BTreeSet<(String, String)>,
+}
+
+impl Layout {
+    pub fn new(set: StackSet) -> Self {
+        Self {
+            set,
+            pairs: BTreeMap::new(),
+            overrides: BTreeMap::new(),
+            tally: Tally::default(),
+            suspended: BTreeSet::new(),
+        }
+    }
+
+    pub fn add(&mut self, instance: &Instance) {
+        let Instance { account, region, status, reason, organizational_unit } = instance;
+        let target = if self.set.service_managed { organizational_unit.as_ref() } else { Some(account) };
+        if let Some(target) = target.filter(|target| !target.is_empty()) {
+            self.pairs.entry((target.clone(), region.clone())).or_insert_with(|| Some(account.clone()));
+        }
+        if status == SUSPENDED {
+            self.suspended.insert((account.clone(), region.clone()));
+            self.tally.skip(account, region);
+        } else {
+            self.tally.add(account, region, STACK_INSTANCE.read(status).state, None, reason.as_deref());
+        }
+    }
+
+    /// An empty organizational unit has no instance to show for itself.
+    pub fn add_target(&mut self, pair: Pair) {
+        self.pairs.entry(pair).or_default();
+    }
+
+    /// For each pair, the account of an instance whose overrides stand for it.
+    pub fn samples(&self) -> Vec<(Pair, String)> {
+        self.pairs.iter().filter_map(|(pair, account)| Some((pair.clone(), account.clone()?))).collect()
+    }
+
+    pub fn set_overrides(&mut self, overrides: BTreeMap<Pair, Vec<Override>>) {
+        self.overrides = overrides;
+        self.overrides.values_mut().for_each(|list| list.sort());
+    }
+
+    /// Targets with the same regions and overrides form one group. Every list is sorted.
+    pub fn groups(&self) -> Vec<InstanceGroup> {
+        let mut regions: BTreeMap<(&str, &[Override]), Vec<String>> = BTreeMap::new();
+        for pair @ (target, region) in self.pairs.keys() {
+            let overrides = self.overrides.get(pair).map_or(&[][..], Vec::as_slice);
+            regions.entry((target, overrides)).or_default().push(region.clone());
+        }
+        let mut targets: BTreeMap<(Vec<String>, &[Override]), Vec<String>> = BTreeMap::new();
+        for ((target, overrides), regions) in regions {
+            targets.entry((regions, overrides)).or_default().push(target.into());
+        }
+        let group = |((regions, overrides), targets): ((Vec<String>, &[Override]), Vec<String>)| InstanceGroup {
+            deployment_targets: if self.set.service_managed {
+                TargetsOfGroup { organizational_unit_ids: targets, ..TargetsOfGroup::default() }
+            } else {
+                TargetsOfGroup { accounts: targets, ..TargetsOfGroup::default() }
+            },
+            regions,
+            parameter_overrides: overrides.to_vec(),
+        };
+        targets.into_iter().map(group).collect()
+    }
+
+    /// The verdict on what stands, where the latest operation's would be too kind: it may have
+    /// succeeded in one region while an earlier one's failure remains in another.
+    pub fn standing(&self, latest: Option<&Operation>) -> Option<Operation> {
+        let mut standing = match latest {
+            Some(latest) if latest.state == State::Succeeded => latest.unchanged(),
+            Some(_) => return None,
+            None => Operation { key: self.set.id.clone(), ..Operation::default() }.unchanged(),
+        };
+        self.tally.clone().report_in(&mut standing);
+        standing.details.stack_instances_group = Some(self.groups());
+        let targets = self.tally.targets;
+        if targets.failed + targets.cancelled > 0 {
+            standing.state = targets.failure();
+            standing.summary = format!("nothing was deployed; as things stand, {}", targets.describe("instance"));
+        } else if targets.running > 0 {
+            standing.dispute(format!("no operation is running, but {}", targets.describe("instance")));
+        }
+        Some(standing)
+    }
+}

@@ -1,0 +1,172 @@
+//! What is remembered of a stack's event log, so that a look reads only what is new.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::request::Hook;
+use crate::status::{STACK, STACK_RESOURCE};
+use crate::{State, Time, text};
+
+/// The log is only a cache: past this many bytes it is dropped and read again.
+const MOST_BYTES: usize = 150_000;
+
+/// From `DescribeStackEvents`. The resource's properties are left out: they can hold secrets.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StackEvent {
+    pub id: String,
+    pub at: Time,
+    pub status: String,
+    /// The logical id. `None`: the event is about the stack itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resource: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub physical_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hook: Option<Hook>,
+}
+
+impl StackEvent {
+    pub(super) fn is_own(&self) -> bool {
+        self.resource.is_none() && !self.status.is_empty()
+    }
+
+    /// The stack's own status is one that operations begin with.
+    pub(super) fn can_begin(&self) -> bool {
+        self.is_own()
+            && matches!(
+                self.status.as_str(),
+                "REVIEW_IN_PROGRESS"
+                    | "CREATE_IN_PROGRESS"
+                    | "UPDATE_IN_PROGRESS"
+                    | "IMPORT_IN_PROGRESS"
+                    | "DELETE_IN_PROGRESS"
+            )
+    }
+
+    pub(super) fn ends(&self) -> bool {
+        self.is_own() && STACK.read(&self.status).state.is_final()
+    }
+
+    pub(super) fn is_called(&self, name: &str) -> bool {
+        self.operation_id.as_deref() == Some(name) || self.token.as_deref() == Some(name)
+    }
+
+    /// It could explain a failure, or tell of something left behind.
+    fn is_notable(&self) -> bool {
+        self.is_own()
+            || self.hook.as_ref().is_some_and(Hook::failed)
+            || matches!(STACK_RESOURCE.read(&self.status).state, State::Failed | State::Cancelled)
+    }
+}
+
+/// An unbroken stretch of one stack's log, oldest first, up to the newest event read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Log {
+    pub events: Vec<StackEvent>,
+    /// It goes back to the stack's first event.
+    pub whole: bool,
+    /// Operation names that the older part of the log is known to lack.
+    pub searched: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memo {
+    /// By stack id: a name can outlive several stacks.
+    pub logs: BTreeMap<String, Log>,
+    /// The stack that had the name at the last look.
+    pub current: Option<String>,
+    /// The root stack's id, if that one is nested.
+    pub root: Option<String>,
+    /// Beginnings that were taken from `DescribeStacks` while the log could not be read.
+    pub guessed: Vec<Time>,
+}
+
+impl Memo {
+    pub fn bound(&mut self) {
+        if serde_json::to_vec(&self.logs).map_or(0, |json| json.len()) > MOST_BYTES {
+            self.logs.values_mut().for_each(|log| *log = Log::default());
+        }
+    }
+}
+
+impl Log {
+    /// Where the part that matters begins: at the end of an operation that is over before `reach`, is not
+    /// the latest, and is earlier than every one of `names`.
+    fn boundary(&self, reach: Option<Time>, names: &BTreeSet<String>) -> Option<usize> {
+        let latest = self.events.iter().rposition(StackEvent::can_begin)?;
+        let named = self.events.iter().position(|event| names.iter().any(|name| event.is_called(name)));
+        let before = self.events.get(..named.map_or(latest, |named| named.min(latest)))?;
+        // A failure may yet be followed by its rollback; only a new beginning shows that it was the end.
+        let mut begun = true;
+        before.iter().rposition(|event| {
+            let is_boundary = begun && event.ends() && reach.is_none_or(|reach| event.at < reach);
+            begun = if event.is_own() { event.can_begin() } else { begun };
+            is_boundary
+        })
+    }
+
+    /// Whether it holds the latest operation, all that reach past `reach`, and those with one of `names`.
+    pub fn suffices(&self, reach: Option<Time>, names: &BTreeSet<String>) -> bool {
+        let known = |name: &String| self.searched.contains(name) || self.events.iter().any(|e| e.is_called(name));
+        self.whole || (self.boundary(reach, names).is_some() && names.iter().all(known))
+    }
+
+    /// Puts a page, newest first as AWS sends it, before what has been read so far.
+    pub fn prepend(&mut self, page: Vec<StackEvent>) {
+        let cut = |mut event: StackEvent| {
+            event.reason = event.reason.map(|reason| text::cut(&reason, 2048).into());
+            event
+        };
+        self.events.splice(..0, page.into_iter().rev().map(cut));
+    }
+
+    /// Joins freshly read events to `known`, if they reach back to it. Says whether they did.
+    pub fn join(&mut self, known: &Self) -> bool {
+        let fresh: HashSet<&str> = self.events.iter().map(|event| event.id.as_str()).collect();
+        let Some(overlap) = known.events.iter().position(|event| fresh.contains(event.id.as_str())) else {
+            return false;
+        };
+        // A stale read can end before what is known.
+        let after = known.events.iter().rposition(|event| fresh.contains(event.id.as_str())).unwrap_or(overlap);
+        self.events.extend(known.events.iter().skip(after + 1).cloned());
+        self.events.splice(..0, known.events.iter().take(overlap).cloned());
+        self.whole |= known.whole;
+        self.searched.extend(known.searched.iter().cloned());
+        true
+    }
+
+    /// Keeps what a later look could need: notable events, and each resource's last word in each phase.
+    pub fn compact(&mut self, reach: Option<Time>, names: &BTreeSet<String>) {
+        if let Some(boundary) = self.boundary(reach, names) {
+            self.events.drain(..boundary);
+            self.whole = false;
+        }
+        self.searched.clone_from(names);
+        let mut spoken = HashSet::new();
+        let mut kept = Vec::new();
+        for event in std::mem::take(&mut self.events).into_iter().rev() {
+            if event.is_own() {
+                spoken.clear();
+            }
+            let is_last = event.hook.is_none() && spoken.insert(event.resource.clone());
+            if event.is_notable() {
+                kept.push(event);
+            } else if is_last || kept.is_empty() {
+                let StackEvent { id, at, status, resource, hook, .. } = event;
+                kept.push(StackEvent { id, at, status, resource, hook, ..StackEvent::default() });
+            }
+        }
+        kept.reverse();
+        self.events = kept;
+    }
+}

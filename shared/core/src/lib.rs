@@ -1,0 +1,33 @@
+//! What deploywatch knows, with no I/O, no clock and no SDK.
+//!
+//! A *resource* is what is watched, a *deployment* is one operation on it, and a *waiter* asks about one.
+//! Start at [`judge`], which turns what AWS said into [`Operation`]s, then read [`track::conclude`],
+//! which turns those into stored deployments, signals and answers.
+
+mod ask;
+mod hint;
+pub mod judge;
+mod operation;
+pub mod pace;
+mod read_error;
+pub mod remedy;
+mod report;
+mod resource;
+mod state;
+pub mod status;
+mod tally;
+pub mod text;
+mod time;
+mod tolerance;
+pub mod track;
+
+pub use ask::{Ask, Baseline, Pick, Until};
+pub use hint::{Hint, Hints, News};
+pub use operation::{Nature, Operation, Reading, Scope};
+pub use read_error::{Fault, ReadError};
+pub use report::{Cause, Details, InstanceGroup, Mail, Override, Record, Redirect, Report, Targets, TargetsOfGroup};
+pub use resource::{Arn, InvalidTarget, Kind, Place, Resource, Target};
+pub use state::{Exit, State, Verb};
+pub use tally::Tally;
+pub use time::{InvalidTime, SKEW, Time, describe_duration, parse_duration};
+pub use tolerance::{MaxFailed, Tolerance};

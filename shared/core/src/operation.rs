@@ -1,0 +1,162 @@
+//! What a look asks of a reader, and what a judge makes of the answer.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use crate::status::Vocabulary;
+use crate::{Details, Resource, State, Time, Verb};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Nature {
+    #[default]
+    Deployment,
+    /// A change set that nobody executed. Waiters see it; it is not tracked.
+    NotBegun,
+    /// The delete that undoes a create. Only `--for delete` sees it.
+    Rollback,
+}
+
+/// One operation, as one read shows it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Operation {
+    /// Tells it from every other operation on the resource, at every look.
+    pub key: String,
+    pub nature: Nature,
+    pub verb: Verb,
+    pub state: State,
+    pub raw_status: Option<String>,
+    pub summary: String,
+    pub began: Time,
+    /// By AWS's clock, where AWS says.
+    pub ended: Option<Time>,
+    /// What `--operation` may call it.
+    pub names: Vec<String>,
+    pub records_ready: bool,
+    /// It looks finished, and another read or two will say so.
+    pub confirming: bool,
+    /// How the evidence contradicts itself.
+    pub disagreement: Option<String>,
+    /// Failures per account, never cut.
+    pub failed_accounts: BTreeMap<String, u64>,
+    pub details: Details,
+}
+
+impl Operation {
+    /// An operation in the state that its status says, taken alone.
+    pub(crate) fn with_status(key: String, began: Time, vocabulary: &Vocabulary, raw: &str) -> Self {
+        let status = vocabulary.read(raw);
+        let mut operation =
+            Self { key, began, verb: status.verb, state: status.state, raw_status: Some(raw.into()), ..Self::default() };
+        if vocabulary.find(raw).is_none() {
+            operation.details.warn(&format!("AWS reports {raw:?}, a status that this version does not know"));
+        }
+        operation
+    }
+
+    /// `update failed`.
+    pub(crate) fn headline(&self) -> String {
+        let verb = if self.verb == Verb::None { "operation".into() } else { self.verb.to_string() };
+        format!("{verb} {}", self.state.as_str().replace('_', " "))
+    }
+
+    /// Withholds an ending until further reads bear it out.
+    pub(crate) fn hold(&mut self) {
+        self.state = State::InProgress;
+        self.ended = None;
+        self.confirming = true;
+    }
+
+    /// Withholds an ending that other evidence contradicts.
+    pub(crate) fn dispute(&mut self, disagreement: String) {
+        self.hold();
+        self.confirming = false;
+        self.disagreement = Some(disagreement);
+    }
+
+    /// What stands, sound, although nothing new was deployed.
+    pub(crate) fn unchanged(&self) -> Self {
+        let mut standing = Self {
+            key: format!("unchanged:{}", self.key),
+            state: State::Succeeded,
+            verb: Verb::None,
+            summary: "nothing was deployed, and what stands is sound".into(),
+            ..self.clone()
+        };
+        standing.details.causes.clear();
+        standing.details.operation_id = None;
+        standing
+    }
+
+    pub(crate) fn is_deletion(&self) -> bool {
+        self.verb == Verb::Delete && self.state == State::Succeeded
+    }
+}
+
+/// Everything that one successful look learned.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    /// Oldest first.
+    pub operations: Vec<Operation>,
+    /// Nothing has that name now.
+    pub absent: bool,
+    /// The verdict on what stands, where that is not the latest operation's.
+    pub standing: Option<Operation>,
+    /// There are signs of an operation that cannot be read yet.
+    pub lagging: Option<String>,
+    /// What this is a part of. A part raises no signal of its own.
+    pub owner: Option<Resource>,
+    /// How long AWS asks us to stay away.
+    pub retry_after: Option<Duration>,
+}
+
+impl Reading {
+    pub fn absent() -> Self {
+        Self { absent: true, ..Self::default() }
+    }
+
+    pub fn of(operations: Vec<Operation>) -> Self {
+        Self { operations, ..Self::default() }
+    }
+}
+
+/// Which operations a look must read in full. Running ones always count.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// Operations that are open or pinned, with their beginnings.
+    pub followed: BTreeMap<String, Time>,
+    /// Ids and tokens that waiters and hints gave.
+    pub names: BTreeSet<String>,
+    /// Stack ids that must be read even if the name has moved on.
+    pub identities: BTreeSet<String>,
+    /// A waiter wants the latest operation, however old.
+    pub latest: bool,
+    /// A waiter wants all that began from then on.
+    pub begun_from: Option<Time>,
+    /// Whatever ended from then on is news, unless it is `recorded`.
+    pub news_from: Option<Time>,
+    pub recorded: BTreeSet<String>,
+    /// A waiter will not sit out a rollback, so causes are wanted early.
+    pub fail_fast: bool,
+}
+
+impl Scope {
+    /// How far back in a history the reader must go, besides the latest operation.
+    pub fn reaches(&self) -> Option<Time> {
+        self.followed.values().copied().chain(self.begun_from).chain(self.news_from).min()
+    }
+
+    /// Whether `operation` is one that nobody has heard the end of.
+    pub fn is_news(&self, operation: &Operation) -> bool {
+        let recent = self.news_from.is_some_and(|from| operation.ended.unwrap_or(operation.began) >= from);
+        (recent || !operation.state.is_final()) && !self.recorded.contains(&operation.key)
+    }
+
+    pub fn wants(&self, operation: &Operation, is_latest: bool) -> bool {
+        self.is_news(operation)
+            || !operation.state.is_final()
+            || (self.latest && is_latest)
+            || self.followed.contains_key(&operation.key)
+            || self.begun_from.is_some_and(|from| operation.began >= from)
+            || operation.names.iter().any(|name| self.names.contains(name))
+    }
+}

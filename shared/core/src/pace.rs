@@ -1,0 +1,66 @@
+//! How long to wait, for everything.
+
+use std::time::Duration;
+
+const fn seconds(seconds: u64) -> Duration {
+    Duration::from_secs(seconds)
+}
+
+/// How long a waiter, or a hint, waits for something that matches.
+pub const GRACE: Duration = seconds(120);
+/// The same for `run`, counted from its command's exit.
+pub const RUN_GRACE: Duration = seconds(10);
+/// A deployment that is unsettled for this long has expired. A certificate may take 72 hours.
+pub const EXPIRY: Duration = seconds(4 * 86_400);
+/// Two reads must be this far apart to confirm each other.
+pub const SPACING: Duration = seconds(2);
+/// A local clock is left alone unless AWS's differs by more.
+pub const CLOCK_ERROR: Duration = seconds(2);
+/// A new resource can flicker, so one that vanishes in mid-deploy must stay away this long.
+pub const VANISHED: Duration = seconds(7);
+/// How long details may trail a final status, and the quiet that ends a stack set's apply.
+pub const TRAIL: Duration = seconds(8);
+/// Evidence that contradicts itself for this long ends a wait.
+pub const DISAGREEMENT: Duration = seconds(15 * 60);
+/// A service whose look is this late cannot observe.
+pub const OVERDUE: Duration = seconds(180);
+/// The oldest that we assume any read to be.
+pub const STALENESS: Duration = seconds(60);
+/// The least time between two looks, which merges a burst of events.
+pub const BURST: Duration = seconds(1);
+
+/// What the next look depends on.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Situation {
+    /// Time since the last hint or new waiter.
+    pub calm: Duration,
+    /// The next change will send an event, so looks are only a safety net.
+    pub expects_event: bool,
+    pub waits_for_person: bool,
+    pub awaited: bool,
+    /// What the last look cost.
+    pub calls: u32,
+    pub retry_after: Option<Duration>,
+}
+
+/// The pause after a successful look.
+pub fn interval(situation: Situation) -> Duration {
+    let Situation { calm, .. } = situation;
+    let usual = if situation.waits_for_person && !situation.awaited {
+        (calm / 2).clamp(seconds(1), seconds(300))
+    } else if situation.expects_event {
+        (calm / 2).clamp(seconds(1), seconds(30))
+    } else if calm > seconds(1800) || (situation.waits_for_person && calm > seconds(300)) {
+        seconds(10)
+    } else {
+        (calm / 10).clamp(seconds(1), seconds(4))
+    };
+    // A look through many pages must not take the quota that the deploy itself needs.
+    let earned = Duration::from_millis(250).saturating_mul(situation.calls).min(seconds(120));
+    usual.max(earned).max(situation.retry_after.unwrap_or_default().min(TRAIL))
+}
+
+/// The pause after reads have been failing for `failing`.
+pub fn backoff(failing: Duration, awaited: bool) -> Duration {
+    (failing / 4).clamp(seconds(1), seconds(if awaited { 20 } else { 300 }))
+}

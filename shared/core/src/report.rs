@@ -1,0 +1,326 @@
+//! The one document behind `--json`, the SNS message and the EventBridge detail.
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Kind, Operation, Resource, State, Time, Verb, remedy, text};
+
+/// The longest message that any watched API documents.
+const MESSAGE_LIMIT: usize = 2048;
+
+/// What became of a deployment. Fields may be added, never removed or redefined.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub schema_version: u32,
+    /// Stable for this deployment.
+    pub id: String,
+    /// The id and the state. Repeats of a signal share it.
+    pub signal_id: String,
+    pub kind: Kind,
+    pub target: String,
+    pub account: String,
+    pub region: String,
+    pub state: State,
+    pub operation: Verb,
+    pub raw_status: Option<String>,
+    pub summary: String,
+    pub started_at: Option<Time>,
+    pub settled_at: Option<Time>,
+    #[serde(flatten)]
+    pub details: Details,
+    /// Why the wait ended without a verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// The parts of a report that a judge fills in.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    /// AWS's id of the operation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation_id: Option<String>,
+    /// AWS's id of what was deployed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub identifier: Option<String>,
+    /// The type of a Cloud Control request's resource.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resource_type: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub targets: Option<Targets>,
+    /// The root cause first.
+    pub causes: Vec<Cause>,
+    pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<Record>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mails: Vec<Mail>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub redirects: Vec<Redirect>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stack_instances_group: Option<Vec<InstanceGroup>>,
+    /// Suspended and excluded accounts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub outputs: BTreeMap<String, String>,
+    /// How many entries each list lost to fit a message.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub omitted: BTreeMap<String, u64>,
+}
+
+/// Accounts, instances or resources, by how they stand.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Targets {
+    pub total: u64,
+    pub succeeded: u64,
+    pub failed: u64,
+    pub running: u64,
+    pub cancelled: u64,
+    pub skipped: u64,
+}
+
+impl Targets {
+    pub fn count(&mut self, state: State) {
+        self.total += 1;
+        match state {
+            State::Succeeded => self.succeeded += 1,
+            State::Cancelled => self.cancelled += 1,
+            state if state.is_final() => self.failed += 1,
+            _ => self.running += 1,
+        }
+    }
+
+    /// A failure is partial if anything succeeded.
+    pub fn failure(&self) -> State {
+        if self.succeeded > 0 { State::PartiallyFailed } else { State::Failed }
+    }
+
+    /// `249 of 250 accounts succeeded, 1 failed`.
+    pub fn describe(&self, noun: &str) -> String {
+        let mut line = format!("{} of {} succeeded", self.succeeded, text::count(self.total, noun));
+        let others =
+            [(self.failed, "failed"), (self.running, "running"), (self.cancelled, "cancelled"), (self.skipped, "skipped")];
+        line.extend(others.iter().filter(|(number, _)| *number > 0).map(|(number, how)| format!(", {number} {how}")));
+        line
+    }
+}
+
+impl AddAssign for Targets {
+    fn add_assign(&mut self, other: Self) {
+        self.total += other.total;
+        self.succeeded += other.succeeded;
+        self.failed += other.failed;
+        self.running += other.running;
+        self.cancelled += other.cancelled;
+        self.skipped += other.skipped;
+    }
+}
+
+/// One reason for a failure, in AWS's own words.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cause {
+    /// An account and region, a path of logical ids, or a name.
+    #[serde(rename = "where")]
+    pub place: String,
+    pub code: Option<String>,
+    pub message: String,
+    pub remedy: Option<String>,
+    /// How many places failed this way, `where` included.
+    pub count: u64,
+    /// The other places; fewer than `count - 1` if the list was cut.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<String>,
+}
+
+impl Cause {
+    pub fn new(place: &str, code: Option<&str>, message: &str) -> Self {
+        let code = code.filter(|code| !code.is_empty()).or_else(|| remedy::code_in(message));
+        Self {
+            place: text::cut(place, MESSAGE_LIMIT).into(),
+            code: code.map(|code| text::cut(code, 128).into()),
+            message: text::cut(message, MESSAGE_LIMIT).into(),
+            remedy: remedy::find(code, message).map(Into::into),
+            count: 1,
+            also: Vec::new(),
+        }
+    }
+}
+
+/// A DNS record that validates one or more of a certificate's names.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub record_type: String,
+    pub value: String,
+    pub domains: Vec<String>,
+}
+
+/// Where ACM sent the mail that validates a name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mail {
+    pub domain: String,
+    pub addresses: Vec<String>,
+}
+
+/// The HTTP redirect that validates a name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Redirect {
+    pub domain: String,
+    pub from: String,
+    pub to: String,
+}
+
+/// One member of CloudFormation's `StackInstancesGroup`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct InstanceGroup {
+    pub deployment_targets: TargetsOfGroup,
+    pub regions: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameter_overrides: Vec<Override>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub struct TargetsOfGroup {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub accounts: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub organizational_unit_ids: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Override {
+    pub parameter_key: String,
+    pub parameter_value: String,
+}
+
+impl Report {
+    /// The most bytes of JSON that a stored or published report takes. SNS and EventBridge allow 256 KiB in all.
+    pub const LIMIT: usize = 200_000;
+
+    pub fn of(resource: &Resource, operation: &Operation, now: Time) -> Self {
+        let mut report = Self {
+            schema_version: 1,
+            id: resource.deployment_id(&operation.key),
+            signal_id: String::new(),
+            kind: resource.kind,
+            target: resource.name.clone(),
+            account: resource.place.account.clone(),
+            region: resource.place.region.clone(),
+            state: operation.state,
+            operation: operation.verb,
+            raw_status: operation.raw_status.as_deref().map(|status| text::cut(status, 128).into()),
+            summary: text::cut(&operation.summary, MESSAGE_LIMIT).into(),
+            started_at: Some(operation.began),
+            settled_at: None,
+            details: operation.details.clone(),
+            error: None,
+        };
+        report.move_to(operation.state, operation.ended.unwrap_or(now));
+        report
+    }
+
+    /// A report on a resource for which no operation was found.
+    pub fn without_operation(resource: &Resource, state: State, summary: &str, now: Time) -> Self {
+        let nothing = Operation { key: "none".into(), state, summary: summary.into(), ..Operation::default() };
+        Self { started_at: None, ..Self::of(resource, &nothing, now) }
+    }
+
+    /// Sets the state and what derives from it.
+    pub fn move_to(&mut self, state: State, at: Time) {
+        self.state = state;
+        self.signal_id = format!("{}:{state}", self.id);
+        self.settled_at = state.is_final().then_some(at);
+    }
+
+    pub fn set_error(&mut self, error: &str) {
+        self.error = Some(text::cut(error, MESSAGE_LIMIT).into());
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+
+    /// Halves the largest list until the JSON fits `limit` bytes. The verdict and the counts stay whole.
+    #[must_use]
+    pub fn fitted(mut self, limit: usize) -> Self {
+        while size(&self) > limit && self.details.halve_largest() {}
+        self
+    }
+}
+
+fn size<T: Serialize>(value: &T) -> usize {
+    serde_json::to_vec(value).map_or(0, |json| json.len())
+}
+
+/// Drops the later half of a list, and says how many entries that was.
+fn halve<T>(list: &mut Vec<T>) -> usize {
+    list.drain(list.len() / 2..).count()
+}
+
+impl Details {
+    pub fn warn(&mut self, warning: &str) {
+        let warning = text::cut(warning, MESSAGE_LIMIT).into_owned();
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    pub(crate) fn omit(&mut self, list: &str, number: u64) {
+        if number > 0 {
+            *self.omitted.entry(list.into()).or_default() += number;
+        }
+    }
+
+    /// False when nothing is left to drop.
+    fn halve_largest(&mut self) -> bool {
+        type Halve = fn(&mut Details) -> usize;
+        let places: usize = self.causes.iter().filter(|c| !c.also.is_empty()).map(|c| size(&c.also)).sum();
+        // The root cause goes last of all.
+        let causes = if self.causes.len() == 1 { 3 } else { size(&self.causes) - places };
+        let lists: [(&str, usize, Halve); 9] = [
+            ("causes", causes, |d| halve(&mut d.causes)),
+            ("places", places, |d| d.causes.iter_mut().map(|cause| halve(&mut cause.also)).sum()),
+            ("warnings", size(&self.warnings), |d| halve(&mut d.warnings)),
+            ("records", size(&self.records), |d| halve(&mut d.records)),
+            ("mails", size(&self.mails), |d| halve(&mut d.mails)),
+            ("redirects", size(&self.redirects), |d| halve(&mut d.redirects)),
+            ("skipped", size(&self.skipped), |d| halve(&mut d.skipped)),
+            ("outputs", size(&self.outputs), |d| {
+                (0..d.outputs.len().div_ceil(2)).filter_map(|_| d.outputs.pop_last()).count()
+            }),
+            ("stack_instances_group", self.stack_instances_group.as_ref().map_or(0, size), |d| {
+                d.stack_instances_group.as_mut().map_or(0, halve)
+            }),
+        ];
+        let Some((name, _, halve)) = lists.into_iter().max_by_key(|(_, size, _)| *size) else { return false };
+        let dropped = halve(self);
+        self.omit(name, dropped as u64);
+        dropped > 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Place, Target};
+
+    #[test]
+    fn a_cut_report_keeps_its_root_cause_and_says_what_it_lost() {
+        let resource = Target::parse(Kind::Stack, "app").unwrap().at(Place::new("111122223333", "us-east-1").unwrap());
+        let mut report = Report::without_operation(&resource, State::Failed, "failed", Time::EPOCH);
+        report.details.causes = (0..500).map(|i| Cause::new(&i.to_string(), None, &"\u{1}".repeat(100))).collect();
+        report.details.outputs = (0..200).map(|i| (i.to_string(), "x".repeat(1000))).collect();
+        let cut = report.fitted(2000);
+        assert!(cut.to_json().len() <= 2000);
+        assert_eq!(cut.details.causes[0].place, "0");
+        assert_eq!(cut.details.causes.len() as u64 + cut.details.omitted["causes"], 500);
+        assert_eq!(cut.details.outputs.len() as u64 + cut.details.omitted["outputs"], 200);
+    }
+}

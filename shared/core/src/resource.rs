@@ -1,0 +1,257 @@
+//! What is watched, and how users and events name it.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::text;
+
+/// The kinds of thing that can be deployed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Pack,
+    OrgPack,
+    Stack,
+    StackSet,
+    Certificate,
+    Request,
+}
+
+impl Kind {
+    pub const ALL: [Self; 6] =
+        [Self::Pack, Self::OrgPack, Self::Stack, Self::StackSet, Self::Certificate, Self::Request];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pack => "pack",
+            Self::OrgPack => "org-pack",
+            Self::Stack => "stack",
+            Self::StackSet => "stack-set",
+            Self::Certificate => "certificate",
+            Self::Request => "request",
+        }
+    }
+
+    /// The kind of what an ARN names.
+    pub fn of(arn: &Arn<'_>) -> Option<Self> {
+        match (arn.service, arn.resource.split('/').next()?) {
+            ("config", "conformance-pack") => Some(Self::Pack),
+            ("config", "organization-conformance-pack") => Some(Self::OrgPack),
+            ("cloudformation", "stack") => Some(Self::Stack),
+            ("cloudformation", "stackset") => Some(Self::StackSet),
+            ("acm", "certificate") => Some(Self::Certificate),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl FromStr for Kind {
+    type Err = InvalidTarget;
+    fn from_str(name: &str) -> Result<Self, InvalidTarget> {
+        Self::ALL.into_iter().find(|kind| kind.as_str() == name).ok_or_else(|| InvalidTarget::Kind(quote(name)))
+    }
+}
+
+/// A target that cannot name anything in AWS.
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidTarget {
+    #[error("{0} is not a kind; use pack, org-pack, stack, stack-set, certificate or request")]
+    Kind(String),
+    #[error("{1} is not the name or ARN of a {0}")]
+    Name(Kind, String),
+    #[error("{0} is not a certificate's ARN, which is the only name that a certificate has")]
+    Certificate(String),
+    #[error("{0} is not an account id, which has 12 digits")]
+    Account(String),
+    #[error("{0} is not a region")]
+    Region(String),
+}
+
+fn quote(value: &str) -> String {
+    format!("{:?}", text::cut(value, 200))
+}
+
+/// The parts of an ARN.
+#[derive(Debug)]
+pub struct Arn<'a> {
+    pub partition: &'a str,
+    pub service: &'a str,
+    pub region: &'a str,
+    pub account: &'a str,
+    pub resource: &'a str,
+}
+
+impl<'a> Arn<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let mut parts = text.strip_prefix("arn:")?.splitn(5, ':');
+        Some(Self {
+            partition: parts.next()?,
+            service: parts.next()?,
+            region: parts.next()?,
+            account: parts.next()?,
+            resource: parts.next()?,
+        })
+    }
+}
+
+/// An account and a region.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Place {
+    pub account: String,
+    pub region: String,
+}
+
+impl Place {
+    pub fn new(account: &str, region: &str) -> Result<Self, InvalidTarget> {
+        Ok(Self { account: Self::account(account)?, region: Self::region(region)? })
+    }
+
+    pub fn account(text: &str) -> Result<String, InvalidTarget> {
+        let valid = text.len() == 12 && text.bytes().all(|b| b.is_ascii_digit());
+        valid.then(|| text.into()).ok_or_else(|| InvalidTarget::Account(quote(text)))
+    }
+
+    /// A region becomes part of a host name, so nothing but its own alphabet may pass.
+    pub fn region(text: &str) -> Result<String, InvalidTarget> {
+        let valid = (4..=32).contains(&text.len())
+            && text.contains('-')
+            && text.ends_with(|c: char| c.is_ascii_digit())
+            && text.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-');
+        valid.then(|| text.into()).ok_or_else(|| InvalidTarget::Region(quote(text)))
+    }
+}
+
+/// One watched thing. It has one chain of looks, however many wait on it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Resource {
+    #[serde(flatten)]
+    pub place: Place,
+    pub kind: Kind,
+    pub name: String,
+}
+
+impl Resource {
+    /// The id of the deployment with this key: the same in process and in the service.
+    pub fn deployment_id(&self, key: &str) -> String {
+        Sha256::digest(format!("{self}\n{key}")).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    /// Checks a resource that came from outside.
+    pub fn validate(&self) -> Result<(), InvalidTarget> {
+        Place::new(&self.place.account, &self.place.region)?;
+        if Target::parse(self.kind, &self.name)?.name == self.name {
+            Ok(())
+        } else {
+            Err(InvalidTarget::Name(self.kind, quote(&self.name)))
+        }
+    }
+}
+
+impl fmt::Display for Resource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}/{}/{}", self.place.account, self.place.region, self.kind, self.name)
+    }
+}
+
+/// A name or an ARN, taken apart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub kind: Kind,
+    pub name: String,
+    pub region: Option<String>,
+    /// Unset for a stack set: its ARN holds the management account, even when another account runs it.
+    pub account: Option<String>,
+    /// Names can be reused; this tells one stack, or stack set, from its namesakes.
+    pub identity: Option<String>,
+}
+
+impl Target {
+    pub fn parse(kind: Kind, text: &str) -> Result<Self, InvalidTarget> {
+        let invalid = || match kind {
+            Kind::Certificate => InvalidTarget::Certificate(quote(text)),
+            _ => InvalidTarget::Name(kind, quote(text)),
+        };
+        let arn = Arn::parse(text);
+        let path = match &arn {
+            Some(arn) if Kind::of(arn) == Some(kind) => arn.resource.split_once('/').ok_or_else(invalid)?.1,
+            None if kind != Kind::Certificate => text,
+            _ => return Err(invalid()),
+        };
+        let (name, identity) = match (kind, arn.is_some()) {
+            (Kind::Certificate, _) if !path.is_empty() => (text, None),
+            (Kind::StackSet, _) => path.split_once(':').map_or((path, None), |(name, _)| (name, Some(path))),
+            (Kind::Stack, true) => path.split_once('/').map_or((path, None), |(name, _)| (name, Some(text))),
+            (Kind::Pack, true) => (path.split_once('/').map_or(path, |(name, _)| name), None),
+            (Kind::OrgPack, true) => (path.rsplit_once('-').map_or(path, |(name, _)| name), None),
+            _ => (path, None),
+        };
+        let (longest, punctuation) = match kind {
+            Kind::Pack => (256, "-"),
+            Kind::OrgPack | Kind::Stack | Kind::StackSet => (128, "-"),
+            Kind::Certificate => (256, "-:/"),
+            Kind::Request => (128, "-+/="),
+        };
+        let spelled = |text: &str, more: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || more.contains(c));
+        let identity_fits = identity.is_none_or(|identity| identity.len() <= 512 && spelled(identity, "-:/"));
+        if !(1..=longest).contains(&name.len()) || !spelled(name, punctuation) || !identity_fits {
+            return Err(invalid());
+        }
+        let place = arn.map(|arn| Place::new(arn.account, arn.region)).transpose()?;
+        Ok(Self {
+            kind,
+            name: name.into(),
+            region: place.as_ref().map(|place| place.region.clone()),
+            account: place.filter(|_| kind != Kind::StackSet).map(|place| place.account),
+            identity: identity.map(Into::into),
+        })
+    }
+
+    pub fn at(&self, place: Place) -> Resource {
+        Resource { place, kind: self.kind, name: self.name.clone() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_arn_and_a_name_are_one_resource() {
+        for (kind, service, path, name) in [
+            (Kind::Pack, "config", "conformance-pack/base/conformance-pack-7hq2", "base"),
+            (Kind::OrgPack, "config", "organization-conformance-pack/cis-level-1-k3v9", "cis-level-1"),
+            (Kind::Stack, "cloudformation", "stack/billing/5b7e", "billing"),
+            (Kind::StackSet, "cloudformation", "stackset/network:8d2c", "network"),
+        ] {
+            let target = Target::parse(kind, &format!("arn:aws-cn:{service}:cn-north-1:210987654321:{path}")).unwrap();
+            assert_eq!(target.name, name);
+            assert_eq!(target.region.as_deref(), Some("cn-north-1"));
+            assert_eq!(target.account.is_some(), kind != Kind::StackSet);
+        }
+    }
+
+    #[test]
+    fn what_cannot_be_a_name_is_refused() {
+        let stack = "arn:aws:cloudformation:eu-west-1:210987654321:stack/billing/5b7e";
+        for (kind, text) in [
+            (Kind::Pack, stack),
+            (Kind::Stack, ""),
+            (Kind::Stack, "a b"),
+            (Kind::Stack, &"x".repeat(129)),
+            (Kind::Certificate, "example.com"),
+            (Kind::Certificate, "arn:aws:acm:eu-west-1:210987654321:certificate/"),
+            (Kind::Stack, "arn:aws:cloudformation:example.com/:210987654321:stack/billing/5b7e"),
+        ] {
+            assert!(Target::parse(kind, text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! The one state machine that every service's statuses map to.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Where a deployment stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    /// Not visible yet, queued, or a change set not executed.
+    #[default]
+    Pending,
+    /// Running; also any status that we do not know.
+    InProgress,
+    /// Waits for a person.
+    ActionRequired,
+    /// Will fail; still moving.
+    RollingBack,
+    Succeeded,
+    /// Failed, and no account or instance succeeded.
+    Failed,
+    PartiallyFailed,
+    Cancelled,
+    /// A later operation hid how this one ended.
+    Superseded,
+    /// Nothing matched within the grace.
+    NotFound,
+    /// Unsettled after four days.
+    Expired,
+}
+
+impl State {
+    pub fn is_final(self) -> bool {
+        !matches!(self, Self::Pending | Self::InProgress | Self::ActionRequired | Self::RollingBack)
+    }
+
+    /// The state after a read showed `seen`. Reads can be stale, so moves backwards are ignored.
+    #[must_use]
+    pub fn advance(self, seen: Self) -> Self {
+        match (self, seen) {
+            (settled, _) if settled.is_final() => settled,
+            (Self::RollingBack, Self::InProgress | Self::ActionRequired | Self::Succeeded) | (_, Self::Pending) => self,
+            (_, seen) => seen,
+        }
+    }
+
+    pub fn exit(self) -> Exit {
+        match self {
+            Self::Succeeded => Exit::Success,
+            Self::Failed => Exit::Failed,
+            Self::PartiallyFailed => Exit::PartiallyFailed,
+            Self::Cancelled | Self::Superseded => Exit::Cancelled,
+            Self::NotFound => Exit::NotFound,
+            Self::Expired | Self::Pending | Self::InProgress | Self::ActionRequired | Self::RollingBack => {
+                Exit::Unsettled
+            }
+        }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::InProgress => "in_progress",
+            Self::ActionRequired => "action_required",
+            Self::RollingBack => "rolling_back",
+            Self::Succeeded => "succeeded",
+            Self::Failed => "failed",
+            Self::PartiallyFailed => "partially_failed",
+            Self::Cancelled => "cancelled",
+            Self::Superseded => "superseded",
+            Self::NotFound => "not_found",
+            Self::Expired => "expired",
+        }
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+/// What an operation set out to do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verb {
+    Create,
+    Update,
+    Delete,
+    Import,
+    Renew,
+    #[default]
+    None,
+}
+
+impl fmt::Display for Verb {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Create => "create",
+            Self::Update => "update",
+            Self::Delete => "delete",
+            Self::Import => "import",
+            Self::Renew => "renew",
+            Self::None => "none",
+        })
+    }
+}
+
+/// How a wait ended. Ordered from best to worst: among several targets, the greatest decides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Exit {
+    Success,
+    Drifted,
+    Unsettled,
+    CannotObserve,
+    NotFound,
+    Cancelled,
+    PartiallyFailed,
+    Failed,
+}
+
+impl Exit {
+    /// The exit code for bad usage or input, which is no end of a wait.
+    pub const USAGE: u8 = 2;
+
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Success => 0,
+            Self::Failed => 1,
+            Self::PartiallyFailed => 3,
+            Self::Cancelled => 4,
+            Self::NotFound => 5,
+            Self::Unsettled => 6,
+            Self::CannotObserve => 7,
+            Self::Drifted => 8,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::State::*;
+
+    #[test]
+    fn a_final_state_never_changes() {
+        for settled in [Succeeded, Failed, PartiallyFailed, Cancelled, Superseded, NotFound, Expired] {
+            for seen in [Pending, InProgress, RollingBack, Succeeded, Failed] {
+                assert_eq!(settled.advance(seen), settled);
+            }
+        }
+    }
+
+    #[test]
+    fn a_rollback_cannot_succeed_or_resume() {
+        assert_eq!(RollingBack.advance(Succeeded), RollingBack);
+        assert_eq!(RollingBack.advance(InProgress), RollingBack);
+        assert_eq!(RollingBack.advance(Failed), Failed);
+    }
+
+    #[test]
+    fn a_stale_pending_is_ignored() {
+        assert_eq!(InProgress.advance(Pending), InProgress);
+        assert_eq!(ActionRequired.advance(InProgress), InProgress);
+    }
+}

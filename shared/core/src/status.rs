@@ -1,0 +1,226 @@
+//! Every status that the watched services use, listed. `docs/statuses.md` is written from these tables.
+
+use crate::State::{self, ActionRequired, Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded};
+use crate::Verb::{self, Create, Delete, Import, Renew, Update};
+
+/// What one status says, taken alone.
+#[derive(Clone, Copy, Debug)]
+pub struct Status {
+    pub name: &'static str,
+    pub state: State,
+    pub verb: Verb,
+}
+
+/// The statuses of one API field.
+#[derive(Debug)]
+pub struct Vocabulary {
+    pub title: &'static str,
+    pub note: &'static str,
+    pub statuses: &'static [Status],
+}
+
+impl Vocabulary {
+    pub fn find(&self, name: &str) -> Option<Status> {
+        self.statuses.iter().find(|status| status.name == name).copied()
+    }
+
+    /// These lists grow, so a status that we do not know is never an ending.
+    pub fn read(&self, name: &str) -> Status {
+        self.find(name).unwrap_or(status("", InProgress, Verb::None))
+    }
+}
+
+const fn status(name: &'static str, state: State, verb: Verb) -> Status {
+    Status { name, state, verb }
+}
+
+const fn plain(name: &'static str, state: State) -> Status {
+    status(name, state, Verb::None)
+}
+
+pub const ALL: [&Vocabulary; 10] = [
+    &PACK,
+    &ORG_PACK,
+    &STACK,
+    &STACK_RESOURCE,
+    &STACK_SET_OPERATION,
+    &STACK_SET_RESULT,
+    &STACK_INSTANCE,
+    &CERTIFICATE,
+    &RENEWAL,
+    &REQUEST,
+];
+
+pub const PACK: Vocabulary = Vocabulary {
+    title: "Conformance pack",
+    note: "A Put may report either verb. A finished delete has no status: the pack is absent.",
+    statuses: &[
+        status("CREATE_IN_PROGRESS", InProgress, Create),
+        status("CREATE_COMPLETE", Succeeded, Create),
+        status("CREATE_FAILED", Failed, Create),
+        status("UPDATE_IN_PROGRESS", InProgress, Update),
+        status("UPDATE_COMPLETE", Succeeded, Update),
+        status("UPDATE_FAILED", Failed, Update),
+        status("DELETE_IN_PROGRESS", InProgress, Delete),
+        status("DELETE_FAILED", Failed, Delete),
+    ],
+};
+
+pub const ORG_PACK: Vocabulary = Vocabulary {
+    title: "Organization conformance pack",
+    note: "The summary and each account's row use these. The summary can stick, so the rows can overrule it.",
+    statuses: &[
+        status("CREATE_IN_PROGRESS", InProgress, Create),
+        status("CREATE_SUCCESSFUL", Succeeded, Create),
+        status("CREATE_FAILED", Failed, Create),
+        status("UPDATE_IN_PROGRESS", InProgress, Update),
+        status("UPDATE_SUCCESSFUL", Succeeded, Update),
+        status("UPDATE_FAILED", Failed, Update),
+        status("DELETE_IN_PROGRESS", InProgress, Delete),
+        status("DELETE_SUCCESSFUL", Succeeded, Delete),
+        status("DELETE_FAILED", Failed, Delete),
+    ],
+};
+
+pub const STACK: Vocabulary = Vocabulary {
+    title: "Stack",
+    note: "A delete that begins before a create has ended is its rollback: `rolling_back`, then `failed`.",
+    statuses: &[
+        status("REVIEW_IN_PROGRESS", Pending, Create),
+        status("CREATE_IN_PROGRESS", InProgress, Create),
+        status("CREATE_COMPLETE", Succeeded, Create),
+        status("CREATE_FAILED", Failed, Create),
+        status("ROLLBACK_IN_PROGRESS", RollingBack, Create),
+        status("ROLLBACK_COMPLETE", Failed, Create),
+        status("ROLLBACK_FAILED", Failed, Create),
+        status("UPDATE_IN_PROGRESS", InProgress, Update),
+        status("UPDATE_COMPLETE_CLEANUP_IN_PROGRESS", InProgress, Update),
+        status("UPDATE_COMPLETE", Succeeded, Update),
+        status("UPDATE_FAILED", Failed, Update),
+        status("UPDATE_ROLLBACK_IN_PROGRESS", RollingBack, Update),
+        status("UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS", RollingBack, Update),
+        status("UPDATE_ROLLBACK_COMPLETE", Failed, Update),
+        status("UPDATE_ROLLBACK_FAILED", Failed, Update),
+        status("IMPORT_IN_PROGRESS", InProgress, Import),
+        status("IMPORT_COMPLETE", Succeeded, Import),
+        status("IMPORT_ROLLBACK_IN_PROGRESS", RollingBack, Import),
+        status("IMPORT_ROLLBACK_COMPLETE", Failed, Import),
+        status("IMPORT_ROLLBACK_FAILED", Failed, Import),
+        status("DELETE_IN_PROGRESS", InProgress, Delete),
+        status("DELETE_COMPLETE", Succeeded, Delete),
+        status("DELETE_FAILED", Failed, Delete),
+    ],
+};
+
+pub const STACK_RESOURCE: Vocabulary = Vocabulary {
+    title: "Resource of a stack",
+    note: "These give causes, warnings and counts. They never decide the stack's state.",
+    statuses: &[
+        plain("CREATE_IN_PROGRESS", InProgress),
+        plain("CREATE_COMPLETE", Succeeded),
+        plain("CREATE_FAILED", Failed),
+        plain("UPDATE_IN_PROGRESS", InProgress),
+        plain("UPDATE_COMPLETE", Succeeded),
+        plain("UPDATE_FAILED", Failed),
+        status("DELETE_IN_PROGRESS", InProgress, Delete),
+        status("DELETE_COMPLETE", Succeeded, Delete),
+        status("DELETE_FAILED", Failed, Delete),
+        status("DELETE_SKIPPED", Cancelled, Delete),
+        plain("IMPORT_IN_PROGRESS", InProgress),
+        plain("IMPORT_COMPLETE", Succeeded),
+        plain("IMPORT_FAILED", Failed),
+        plain("IMPORT_ROLLBACK_IN_PROGRESS", RollingBack),
+        plain("IMPORT_ROLLBACK_COMPLETE", Cancelled),
+        plain("IMPORT_ROLLBACK_FAILED", Failed),
+        plain("EXPORT_IN_PROGRESS", InProgress),
+        plain("EXPORT_COMPLETE", Succeeded),
+        plain("EXPORT_FAILED", Failed),
+        plain("EXPORT_ROLLBACK_IN_PROGRESS", RollingBack),
+        plain("EXPORT_ROLLBACK_COMPLETE", Cancelled),
+        plain("EXPORT_ROLLBACK_FAILED", Failed),
+        plain("UPDATE_ROLLBACK_IN_PROGRESS", RollingBack),
+        plain("UPDATE_ROLLBACK_COMPLETE", Cancelled),
+        plain("UPDATE_ROLLBACK_FAILED", Failed),
+        plain("ROLLBACK_IN_PROGRESS", RollingBack),
+        plain("ROLLBACK_COMPLETE", Cancelled),
+        plain("ROLLBACK_FAILED", Failed),
+    ],
+};
+
+pub const STACK_SET_OPERATION: Vocabulary = Vocabulary {
+    title: "Stack set operation",
+    note: "`SUCCEEDED` means only that the failure tolerance held. The results can make it `partially_failed` or `failed`.",
+    statuses: &[
+        plain("QUEUED", Pending),
+        plain("RUNNING", InProgress),
+        plain("STOPPING", InProgress),
+        plain("SUCCEEDED", Succeeded),
+        plain("FAILED", Failed),
+        plain("STOPPED", Cancelled),
+    ],
+};
+
+pub const STACK_SET_RESULT: Vocabulary = Vocabulary {
+    title: "Result of a stack set operation",
+    note: "One for each account and region. Cancelled results are counted, and are not causes.",
+    statuses: &[
+        plain("PENDING", Pending),
+        plain("RUNNING", InProgress),
+        plain("SUCCEEDED", Succeeded),
+        plain("FAILED", Failed),
+        plain("CANCELLED", Cancelled),
+    ],
+};
+
+pub const STACK_INSTANCE: Vocabulary = Vocabulary {
+    title: "Stack instance",
+    note: "`--allow-unchanged` judges a stack set by these. A suspended account is listed as skipped and fails nothing.",
+    statuses: &[
+        plain("PENDING", Pending),
+        plain("RUNNING", InProgress),
+        plain("SUCCEEDED", Succeeded),
+        plain("FAILED", Failed),
+        plain("FAILED_IMPORT", Failed),
+        plain("INOPERABLE", Failed),
+        plain("CANCELLED", Cancelled),
+        plain("SKIPPED_SUSPENDED_ACCOUNT", Cancelled),
+    ],
+};
+
+pub const CERTIFICATE: Vocabulary = Vocabulary {
+    title: "Certificate",
+    note: "`PENDING_VALIDATION` is `in_progress` until every name has its record, and again once all are validated.",
+    statuses: &[
+        plain("PENDING_VALIDATION", ActionRequired),
+        plain("ISSUED", Succeeded),
+        plain("FAILED", Failed),
+        plain("VALIDATION_TIMED_OUT", Failed),
+        plain("REVOKED", Failed),
+        plain("EXPIRED", Failed),
+        plain("INACTIVE", Failed),
+    ],
+};
+
+pub const RENEWAL: Vocabulary = Vocabulary {
+    title: "Certificate renewal",
+    note: "This status can lag by hours, so a new serial number also ends a renewal.",
+    statuses: &[
+        status("PENDING_AUTO_RENEWAL", InProgress, Renew),
+        status("PENDING_VALIDATION", ActionRequired, Renew),
+        status("SUCCESS", Succeeded, Renew),
+        status("FAILED", Failed, Renew),
+    ],
+};
+
+pub const REQUEST: Vocabulary = Vocabulary {
+    title: "Cloud Control request",
+    note: "A delete that is `FAILED` with `NotFound` succeeded.",
+    statuses: &[
+        plain("PENDING", Pending),
+        plain("IN_PROGRESS", InProgress),
+        plain("CANCEL_IN_PROGRESS", InProgress),
+        plain("SUCCESS", Succeeded),
+        plain("FAILED", Failed),
+        plain("CANCEL_COMPLETE", Cancelled),
+    ],
+};

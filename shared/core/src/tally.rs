@@ -1,0 +1,69 @@
+//! Counts accounts or instances as they stream past, grouping identical causes, in bounded memory.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::{Cause, Operation, State, Targets};
+
+/// More distinct causes than this would not fit a report anyway.
+const MOST_CAUSES: usize = 200;
+const MOST_PLACES: usize = 10_000;
+
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    pub targets: Targets,
+    causes: Vec<Cause>,
+    positions: HashMap<(Option<String>, String), usize>,
+    places: usize,
+    omitted_causes: u64,
+    omitted_places: u64,
+    failed_accounts: BTreeMap<String, u64>,
+    skipped: Vec<String>,
+}
+
+impl Tally {
+    /// Counts one account or instance. `code` and `message` matter only if it failed.
+    pub fn add(&mut self, account: &str, region: &str, state: State, code: Option<&str>, message: Option<&str>) {
+        self.targets.count(state);
+        if state != State::Failed {
+            return;
+        }
+        *self.failed_accounts.entry(account.into()).or_default() += 1;
+        let place = format!("{account} {region}");
+        let message = message.unwrap_or("AWS gave no reason");
+        // Messages that differ only by naming their own account are one cause.
+        let key = (code.map(Into::into), message.replace(account, "").replace(region, ""));
+        if let Some(cause) = self.positions.get(&key).and_then(|position| self.causes.get_mut(*position)) {
+            cause.count += 1;
+            if self.places < MOST_PLACES {
+                self.places += 1;
+                cause.also.push(place);
+            } else {
+                self.omitted_places += 1;
+            }
+        } else if self.causes.len() < MOST_CAUSES {
+            self.positions.insert(key, self.causes.len());
+            self.causes.push(Cause::new(&place, code, message));
+        } else {
+            self.omitted_causes += 1;
+        }
+    }
+
+    pub fn skip(&mut self, account: &str, region: &str) {
+        self.targets.total += 1;
+        self.targets.skipped += 1;
+        self.skipped.push(format!("{account} {region}"));
+    }
+
+    /// Writes the counts and the causes, the commonest first, into `operation`.
+    pub fn report_in(mut self, operation: &mut Operation) {
+        self.causes.sort_by_key(|cause| std::cmp::Reverse(cause.count));
+        self.skipped.sort();
+        operation.failed_accounts = self.failed_accounts;
+        let details = &mut operation.details;
+        details.targets = Some(self.targets);
+        details.causes = self.causes;
+        details.skipped = self.skipped;
+        details.omit("causes", self.omitted_causes);
+        details.omit("places", self.omitted_places);
+    }
+}

@@ -1,0 +1,76 @@
+//! Keeps text from AWS and users inert wherever it is shown.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+/// At most `limit` bytes, ending in an ellipsis if anything was dropped.
+pub fn cut(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    let end = text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()));
+    format!("{}…", text.get(..end).unwrap_or_default()).into()
+}
+
+/// Characters that move a cursor or reorder what follows them.
+fn steers(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// One line that neither a terminal nor a CI runner takes for a command.
+pub fn line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\n' | '\r' | '\t' => line.push(' '),
+            c if steers(c) => line.extend(c.escape_unicode()),
+            c => line.push(c),
+        }
+    }
+    // Runners obey `##[` and `##vso[` anywhere in a line, and `::` at its start.
+    let line = line.replace("##[", "## [").replace("##vso[", "## vso[");
+    if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line }
+}
+
+/// The same JSON value, spelled so that printing it steers nothing.
+pub fn inert_json(json: &str) -> String {
+    let mut inert = String::with_capacity(json.len());
+    for c in json.chars() {
+        if (steers(c) && c != '\n') || (c == '#' && inert.ends_with('#')) {
+            let _ = write!(inert, "\\u{:04x}", u32::from(c));
+        } else {
+            inert.push(c);
+        }
+    }
+    inert
+}
+
+/// `1 account`, `2 accounts`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HOSTILE: &str = "::error::x\n\u{1b}[2J\u{9b}31m ##[error]y \u{202e}é";
+
+    #[test]
+    fn a_line_holds_no_command() {
+        assert_eq!(line(HOSTILE), r": :error::x \u{1b}[2J\u{9b}31m ## [error]y \u{202e}é");
+    }
+
+    #[test]
+    fn inert_json_keeps_its_value() {
+        let json = inert_json(&serde_json::to_string(HOSTILE).unwrap());
+        assert!(!json.contains(steers) && !json.contains("##["));
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), HOSTILE);
+    }
+
+    #[test]
+    fn a_cut_falls_between_characters() {
+        assert_eq!(cut("ééééé", 8), "éé…");
+        assert_eq!(cut("éééé", 8), "éééé");
+    }
+}

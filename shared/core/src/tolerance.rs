@@ -1,0 +1,81 @@
+//! Which partial failures a waiter lets pass. They change its exit code, never the state.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Targets;
+
+/// How many accounts or instances may fail.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MaxFailed {
+    Count(u64),
+    Percent(f64),
+}
+
+impl FromStr for MaxFailed {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parsed = match text.trim().strip_suffix('%') {
+            Some(number) => number.trim().parse().ok().filter(|n| (0.0..=100.0).contains(n)).map(Self::Percent),
+            None => text.trim().parse().ok().map(Self::Count),
+        };
+        parsed.ok_or_else(|| format!("{text:?} is neither a count, like 3, nor a percentage up to 100, like 2%"))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tolerance {
+    pub max_failed: Option<MaxFailed>,
+    pub ignored_accounts: BTreeSet<String>,
+}
+
+impl Tolerance {
+    /// Whether the failures so far are within bounds.
+    pub(crate) fn allows(&self, targets: &Targets, failed_accounts: &BTreeMap<String, u64>) -> bool {
+        let ignored: u64 = self.ignored_accounts.iter().filter_map(|account| failed_accounts.get(account)).sum();
+        let failed = targets.failed.saturating_sub(ignored);
+        match self.max_failed {
+            None => failed == 0,
+            Some(MaxFailed::Count(most)) => failed <= most,
+            Some(MaxFailed::Percent(most)) => {
+                failed as f64 * 100.0 <= most * targets.total.saturating_sub(targets.skipped) as f64
+            }
+        }
+    }
+
+    /// Whether a partial failure passes. One that left anything undeployed besides its counted failures does not.
+    pub(crate) fn excuses(&self, targets: &Targets, failed_accounts: &BTreeMap<String, u64>) -> bool {
+        targets.failed > 0 && targets.running + targets.cancelled == 0 && self.allows(targets, failed_accounts)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn excused(most: &str, ignored: &[&str], targets: Targets) -> bool {
+        let tolerance =
+            Tolerance { max_failed: most.parse().ok(), ignored_accounts: ignored.iter().map(|&a| a.into()).collect() };
+        tolerance.excuses(&targets, &[("a".into(), 2), ("b".into(), 1)].into())
+    }
+
+    const THREE_FAILED: Targets = Targets { total: 100, succeeded: 97, failed: 3, running: 0, cancelled: 0, skipped: 0 };
+
+    #[test]
+    fn bounds_are_inclusive_and_ignored_accounts_come_off_first() {
+        assert!(excused("3", &[], THREE_FAILED) && !excused("2", &[], THREE_FAILED));
+        assert!(excused("3%", &[], THREE_FAILED) && !excused("2.9%", &[], THREE_FAILED));
+        assert!(excused("1", &["a"], THREE_FAILED) && !excused("", &["a"], THREE_FAILED));
+        assert!(excused("", &["a", "b"], THREE_FAILED));
+    }
+
+    #[test]
+    fn instances_that_were_never_deployed_are_not_excused() {
+        assert!(!excused("50", &[], Targets { succeeded: 7, cancelled: 90, ..THREE_FAILED }));
+        assert!(!excused("50", &[], Targets { succeeded: 100, failed: 0, ..THREE_FAILED }));
+    }
+}

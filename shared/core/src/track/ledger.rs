@@ -1,0 +1,155 @@
+//! What the looks at one resource remember. Only a look writes it, and its version fences that look's other writes.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Look, Waiter};
+use crate::judge::Memo;
+use crate::{Hints, Kind, Operation, Pick, Reading, Resource, SKEW, Scope, State, Time, Verb, pace};
+
+/// Only a cache: a settled deployment that is forgotten here is found in the table.
+const MOST_RECORDED: usize = 32;
+/// An event's time and a read's differ by rounding, and by the time that the call took.
+const SAME_MOMENT: Duration = Duration::from_secs(2);
+
+/// Enough to find an operation again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pin {
+    pub key: String,
+    pub began: Time,
+    pub identifier: Option<String>,
+}
+
+impl Pin {
+    pub(super) fn on(operation: &Operation) -> Self {
+        Self { key: operation.key.clone(), began: operation.began, identifier: operation.details.identifier.clone() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    pub memo: Memo,
+    pub open: Vec<Pin>,
+    recorded: Vec<String>,
+    /// The latest operation ever seen, and whether it was a delete.
+    latest: Option<(Pin, bool)>,
+    last_ending: Option<Time>,
+    /// The first and the last successful look of the present chain.
+    watched: Option<(Time, Time)>,
+    absent_since: Option<Time>,
+    pub(super) failing_since: Option<Time>,
+    /// Events have reached the present chain.
+    pub(super) pushed: bool,
+}
+
+impl Ledger {
+    /// What the next look must read.
+    pub fn scope(&self, resource: &Resource, hints: Option<&Hints>, waiters: &[Waiter]) -> Scope {
+        let watched = self.watched.map(|(first, last)| first.max(last - pace::STALENESS));
+        let mut scope = Scope {
+            news_from: hints.map(|hints| hints.earliest - SAME_MOMENT).into_iter().chain(watched).min(),
+            recorded: self.recorded.iter().cloned().collect(),
+            ..Scope::default()
+        };
+        for pin in self.open.iter().chain(waiters.iter().flat_map(|waiter| &waiter.pins)) {
+            scope.followed.insert(pin.key.clone(), pin.began);
+            scope.identities.extend(pin.identifier.clone());
+        }
+        let hinted = hints.into_iter().flat_map(|hints| hints.ids.iter().cloned());
+        if resource.kind == Kind::Stack { scope.identities.extend(hinted) } else { scope.names.extend(hinted) }
+        for Waiter { ask, pins, .. } in waiters {
+            scope.identities.extend(ask.identity.clone());
+            scope.fail_fast |= ask.fail_fast;
+            if !pins.is_empty() && !ask.is_for_group() {
+                continue;
+            }
+            scope.latest |= ask.pick == Pick::Current || (ask.allow_unchanged && pins.is_empty());
+            scope.begun_from = scope.begun_from.into_iter().chain(ask.start().map(|start| start - SKEW)).min();
+            match &ask.pick {
+                Pick::Operation(name) => scope.names.extend([name.clone()]),
+                Pick::After { baseline: Some(baseline), .. } => scope.identities.extend(baseline.identifier.clone()),
+                _ => {}
+            }
+        }
+        scope
+    }
+
+    /// Notes a change that is being written.
+    pub fn note(&mut self, change: &Change) {
+        let (key, report) = (&change.deployment.key, &change.deployment.report);
+        self.open.retain(|pin| pin.key != *key);
+        if report.state.is_final() {
+            self.recorded.insert(0, key.clone());
+            self.recorded.truncate(MOST_RECORDED);
+        } else {
+            let began = report.started_at.unwrap_or(change.deployment.opened);
+            self.open.push(Pin { key: key.clone(), began, identifier: report.details.identifier.clone() });
+        }
+    }
+
+    /// Notes a successful read. Returns the delete that it reveals, if one was announced and was too quick to see.
+    pub(super) fn enter(&mut self, reading: &Reading, look: &Look) -> Option<Operation> {
+        let now = look.began;
+        self.failing_since = None;
+        self.pushed |= look.hints.as_ref().is_some_and(|hints| hints.pushed);
+        self.watched = Some((self.watched.map_or(now, |(first, _)| first), now));
+        self.absent_since = reading.absent.then(|| self.absent_since.unwrap_or(now));
+        for operation in &reading.operations {
+            let is_delete = operation.verb == Verb::Delete && look.resource.kind != Kind::StackSet;
+            if self.latest.as_ref().is_none_or(|(pin, _)| (operation.began, is_delete) > (pin.began, false)) {
+                self.latest = Some((Pin::on(operation), is_delete));
+            }
+            let ended = operation.ended.or(operation.state.is_final().then_some(operation.began));
+            self.last_ending = self.last_ending.max(ended);
+        }
+
+        // An event alone must not forge a verdict, so the resource has to have been seen.
+        let hints = look.hints.as_ref().filter(|hints| hints.deleting && look.resource.kind != Kind::Stack)?;
+        let (before, _) = self.latest.as_ref().filter(|(pin, was_delete)| !was_delete && pin.began <= hints.latest + SKEW)?;
+        if self.absent_for(now)? < pace::VANISHED {
+            return None;
+        }
+        let mut deletion = Operation {
+            key: format!("gone:{}", before.key),
+            verb: Verb::Delete,
+            state: State::Succeeded,
+            summary: "delete succeeded".into(),
+            began: hints.latest.max(before.began),
+            ended: Some(now),
+            ..Operation::default()
+        };
+        deletion.details.identifier.clone_from(&before.identifier);
+        self.latest = Some((Pin::on(&deletion), true));
+        self.last_ending = Some(now);
+        Some(deletion)
+    }
+
+    /// A stale read can show a delete that a later read has already seen through.
+    pub(super) fn may_open(&self, operation: &Operation) -> bool {
+        self.latest.as_ref().is_none_or(|(pin, was_delete)| {
+            !(*was_delete && pin.key.starts_with("gone:") && pin.key != operation.key && operation.verb == Verb::Delete)
+        })
+    }
+
+    pub(super) fn absent_for(&self, now: Time) -> Option<Duration> {
+        self.absent_since.map(|since| now.since(since))
+    }
+
+    /// Whether reads have shown what the hints told of, or have had the grace to do so.
+    pub(super) fn has_confirmed(&self, hints: &Hints, now: Time) -> bool {
+        let last_beginning = self.latest.as_ref().map(|(pin, _)| pin.began);
+        let shown = |seen: Option<Time>, told: Time| seen >= Some(told - SAME_MOMENT);
+        let moving = !self.open.is_empty();
+        let confirmed = hints.latest_beginning.is_none_or(|told| shown(last_beginning, told))
+            && (moving || shown(last_beginning.max(self.last_ending), hints.latest));
+        // Times that close could also be the previous operation's, so one more look follows.
+        (confirmed && now.since(hints.latest) >= SKEW) || now.since(hints.received) >= pace::GRACE
+    }
+
+    pub(super) fn rest(&mut self) {
+        (self.watched, self.absent_since, self.failing_since, self.pushed) = (None, None, None, false);
+        self.memo.watch.end_lap();
+    }
+}

@@ -1,0 +1,210 @@
+//! From one look's reading to deployments, signals, answers and the time of the next look.
+
+mod deployment;
+mod ledger;
+mod schedule;
+mod waiter;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+pub use deployment::{Change, Deployment, Transition};
+pub use ledger::{Ledger, Pin};
+pub use schedule::{Alarm, LEASE, Schedule};
+pub use waiter::{Answer, Waiter};
+
+use crate::pace::{self, Situation};
+use crate::{Hints, Kind, Nature, Operation, ReadError, Reading, Report, Resource, Scope, State, Time, Verb};
+
+/// A deployment that a waiter turns up is news to subscribers only if it ended this recently.
+const STILL_NEWS: Duration = Duration::from_secs(3600);
+
+/// The circumstances of one look.
+#[derive(Clone, Debug)]
+pub struct Look {
+    pub resource: Resource,
+    /// When its first read began.
+    pub began: Time,
+    /// When its last read ended.
+    pub ended: Time,
+    pub calls: u32,
+    pub hints: Option<Hints>,
+    /// When the last hint or waiter arrived.
+    pub stirred: Time,
+    pub scope: Scope,
+}
+
+/// What to write, and when to look again.
+#[derive(Debug)]
+pub struct Conclusion {
+    pub changes: Vec<Change>,
+    /// The hints have been confirmed, or given up on.
+    pub hints_spent: bool,
+    /// `None`: the chain rests.
+    pub next: Option<Time>,
+}
+
+/// The keys of the stored deployments that [`conclude`] needs.
+pub fn keys_to_load(scope: &Scope, reading: Option<&Reading>) -> BTreeSet<String> {
+    let shown = reading.into_iter().flat_map(|reading| &reading.operations).map(|operation| &operation.key);
+    scope.followed.keys().chain(shown).cloned().collect()
+}
+
+/// Applies a look's result to the ledger and the waiters, and says what else follows from it.
+pub fn conclude(
+    look: &Look,
+    result: &Result<Reading, ReadError>,
+    ledger: &mut Ledger,
+    stored: BTreeMap<String, Deployment>,
+    waiters: &mut [Waiter],
+) -> Conclusion {
+    let mut books = Books { look, stored, changes: Vec::new() };
+    let (hints_spent, pause) = match result {
+        Ok(reading) => books.enter_reading(reading, ledger, waiters),
+        Err(error) => books.enter_error(error, ledger, waiters),
+    };
+    books.expire(ledger, result.as_ref().err());
+    books.changes.iter().for_each(|change| ledger.note(change));
+    // A pin can outlive its record, whose retention ran out.
+    ledger.open.retain(|pin| books.stored.get(&pin.key).is_some_and(|stored| !stored.report.state.is_final()));
+
+    let open = waiters.iter().filter(|waiter| waiter.answer.is_none());
+    let busy = !ledger.open.is_empty() || !hints_spent || open.clone().next().is_some();
+    let soonest = open.filter_map(|waiter| waiter.next_moment(look.began)).min();
+    let next = busy.then(|| soonest.unwrap_or(Time::MAX).min(look.ended + pause));
+    if !busy {
+        ledger.rest();
+    }
+    Conclusion { changes: books.changes, hints_spent, next }
+}
+
+/// The stored deployments, while one look updates them.
+struct Books<'a> {
+    look: &'a Look,
+    stored: BTreeMap<String, Deployment>,
+    changes: Vec<Change>,
+}
+
+impl Books<'_> {
+    fn enter_reading(&mut self, reading: &Reading, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
+        let look = self.look;
+        let unseen_deletion = ledger.enter(reading, look);
+        let absent_for = ledger.absent_for(look.began);
+        let quiet = reading.owner.is_some();
+
+        for operation in reading.operations.iter().chain(&unseen_deletion) {
+            if self.stored.contains_key(&operation.key) {
+                self.advance(operation);
+            } else if !quiet && look.scope.is_news(operation) && ledger.may_open(operation) {
+                self.open(operation, true);
+            }
+        }
+        for pin in &ledger.open {
+            if !reading.operations.iter().any(|operation| operation.key == pin.key) {
+                self.account_for_missing(pin, reading, absent_for);
+            }
+        }
+        for waiter in waiters.iter_mut() {
+            waiter.observe(reading, &self.stored, absent_for, look.began);
+            let unrecorded = |op: &&Operation| waiter.follows(op) && !self.stored.contains_key(&op.key);
+            for operation in reading.operations.iter().filter(unrecorded).collect::<Vec<_>>() {
+                let recent = look.began.since(operation.ended.unwrap_or(operation.began)) < STILL_NEWS;
+                self.open(operation, !quiet && (recent || waiter.ask.announce || !operation.state.is_final()));
+            }
+        }
+
+        let hints_spent = quiet || look.hints.as_ref().is_none_or(|hints| ledger.has_confirmed(hints, look.began));
+        let running: Vec<&Operation> = reading.operations.iter().filter(|op| !op.state.is_final()).collect();
+        let open_waiters = || waiters.iter().filter(|waiter| waiter.answer.is_none());
+        let sends_events = |operation: &&Operation| {
+            operation.disagreement.is_none()
+                && (matches!(look.resource.kind, Kind::Stack | Kind::StackSet) || operation.records_ready)
+        };
+        let pause = pace::interval(Situation {
+            calm: look.began.since(look.stirred),
+            expects_event: ledger.pushed && !running.is_empty() && running.iter().all(sends_events),
+            waits_for_person: !running.is_empty() && running.iter().all(|op| op.state == State::ActionRequired),
+            awaited: open_waiters().next().is_some(),
+            calls: look.calls,
+            retry_after: reading.retry_after,
+        });
+        let confirming = running.iter().any(|operation| operation.confirming)
+            || absent_for.is_some_and(|absent_for| absent_for < pace::VANISHED);
+        (hints_spent, if confirming { pause.min(pace::SPACING) } else { pause })
+    }
+
+    fn enter_error(&mut self, error: &ReadError, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
+        let now = self.look.began;
+        let failing = now.since(*ledger.failing_since.get_or_insert(now));
+        waiters.iter_mut().for_each(|waiter| waiter.suffer(error, now));
+        let awaited = waiters.iter().any(|waiter| waiter.answer.is_none());
+        // Only a successful read can dismiss a hint.
+        let hints_spent = self.look.hints.as_ref().is_none_or(|hints| now.since(hints.received) > pace::EXPIRY);
+        (hints_spent, pace::backoff(failing, awaited))
+    }
+
+    fn open(&mut self, operation: &Operation, announced: bool) {
+        if operation.nature == Nature::Deployment {
+            let report = Report::of(&self.look.resource, operation, self.look.began);
+            self.record(Deployment::open(&operation.key, report, announced, self.look.began));
+        }
+    }
+
+    fn advance(&mut self, operation: &Operation) {
+        self.revise(&operation.key, Report::of(&self.look.resource, operation, self.look.began));
+    }
+
+    fn revise(&mut self, key: &str, report: Report) {
+        if let Some(change) = self.stored.get(key).and_then(|stored| stored.revise(report, self.look.began)) {
+            self.record(change);
+        }
+    }
+
+    fn record(&mut self, change: Change) {
+        self.stored.insert(change.deployment.key.clone(), change.deployment.clone());
+        self.changes.push(change);
+    }
+
+    /// An open deployment that the read no longer shows was deleted or replaced, unless the read is stale.
+    fn account_for_missing(&mut self, pin: &Pin, reading: &Reading, absent_for: Option<Duration>) {
+        let Some(mut report) = self.stored.get(&pin.key).map(|stored| stored.report.clone()) else { return };
+        let gone = |patience: Duration| absent_for.is_some_and(|absent_for| absent_for >= patience);
+        let deleting = report.operation == Verb::Delete;
+        // A pack's delete can carry the time of the Put that it follows.
+        let later = |op: &Operation| op.began > pin.began || (op.began == pin.began && op.verb == Verb::Delete);
+        // Stacks and stack sets keep their history, so only a new namesake can hide an operation of theirs.
+        let replaces = |op: &Operation| {
+            !matches!(report.kind, Kind::Stack | Kind::StackSet) || op.details.identifier != pin.identifier
+        };
+        let (state, summary) = if deleting && report.kind != Kind::StackSet && gone(pace::SPACING) {
+            (State::Succeeded, "delete succeeded")
+        } else if report.kind == Kind::Certificate && gone(pace::VANISHED) {
+            (State::Cancelled, "the certificate was deleted while it was pending")
+        } else if gone(pace::VANISHED) {
+            (State::Superseded, "it was deleted before the end of this operation could be read")
+        } else if reading.operations.iter().any(|operation| later(operation) && replaces(operation)) {
+            (State::Superseded, "a later operation hid how this one ended")
+        } else {
+            return;
+        };
+        report.move_to(state, self.look.began);
+        report.summary = summary.into();
+        if state == State::Succeeded {
+            (report.raw_status, report.details.targets) = (None, None);
+            report.details.causes.clear();
+        }
+        self.revise(&pin.key, report);
+    }
+
+    fn expire(&mut self, ledger: &Ledger, error: Option<&ReadError>) {
+        let now = self.look.began;
+        for pin in &ledger.open {
+            let Some(stored) = self.stored.get(&pin.key).filter(|stored| now.since(stored.opened) >= pace::EXPIRY) else {
+                continue;
+            };
+            let mut report = stored.report.clone();
+            waiter::expire(&mut report, error.map(ToString::to_string).as_deref(), now);
+            self.revise(&pin.key, report);
+        }
+    }
+}

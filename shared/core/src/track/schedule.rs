@@ -1,0 +1,210 @@
+//! One chain of looks per resource. Each change here is committed before its alarm is sent.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Hint, Hints, News, Resource, Time, pace};
+
+/// How long a look holds the chain without renewing.
+pub const LEASE: Duration = Duration::from_secs(45);
+/// An alarm this late may have been lost, so a hint sends it again.
+const LATE: Duration = Duration::from_secs(3);
+/// Waiters on one resource. Their ids must fit one item.
+const MOST_WAITERS: usize = 2000;
+
+/// A timer message. One with an old number dies, so a duplicate starts no second chain.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Alarm {
+    pub resource: Resource,
+    pub sequence: u64,
+    pub due: Time,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schedule {
+    pub resource: Resource,
+    sequence: u64,
+    /// `None`: the chain rests.
+    due: Option<Time>,
+    /// Counts claims, so that a look that lost its lease can tell.
+    claims: u64,
+    leased_until: Option<Time>,
+    /// Something arrived during the present look.
+    again: bool,
+    last_look: Time,
+    pub stirred: Time,
+    pub hints: Option<Hints>,
+    pub waiters: Vec<String>,
+}
+
+impl Schedule {
+    pub fn new(resource: Resource) -> Self {
+        Self {
+            resource,
+            sequence: 0,
+            due: None,
+            claims: 0,
+            leased_until: None,
+            again: false,
+            last_look: Time::EPOCH,
+            stirred: Time::EPOCH,
+            hints: None,
+            waiters: Vec::new(),
+        }
+    }
+
+    /// The alarm that should be on its way, if any.
+    pub fn alarm(&self) -> Option<Alarm> {
+        self.due.map(|due| Alarm { resource: self.resource.clone(), sequence: self.sequence, due })
+    }
+
+    /// When the sweep should step in if nothing has happened.
+    pub fn expected(&self) -> Option<Time> {
+        self.leased_until.or(self.due)
+    }
+
+    /// How long the chain has shown no sign of life.
+    pub fn overdue(&self, now: Time) -> Duration {
+        self.due.map(|due| now.since(due)).unwrap_or_default()
+    }
+
+    /// Takes hints, and returns the alarm to send.
+    pub fn hint(&mut self, hints: &[Hint], now: Time) -> Option<Alarm> {
+        for hint in hints.iter().filter(|hint| hint.news != News::Hasten) {
+            self.hints = Some(Hints::merge(self.hints.take(), hint, now));
+        }
+        (self.due.is_some() || self.hints.is_some()).then(|| self.stir(now))?
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.waiters.len() < MOST_WAITERS
+    }
+
+    /// Takes a waiter, and returns the alarm to send.
+    pub fn admit(&mut self, waiter: &str, now: Time) -> Option<Alarm> {
+        if !self.waiters.iter().any(|known| known == waiter) {
+            self.waiters.push(waiter.into());
+        }
+        self.stir(now)
+    }
+
+    fn is_leased(&self, now: Time) -> bool {
+        self.leased_until.is_some_and(|until| until > now)
+    }
+
+    fn stir(&mut self, now: Time) -> Option<Alarm> {
+        self.stirred = now;
+        // Even a look whose lease ran out may still finish, and must not take these for dealt with.
+        self.again = true;
+        if self.is_leased(now) {
+            return None;
+        }
+        let wanted = now.max(self.last_look + pace::BURST);
+        match self.due {
+            // The number stays: were it to rise with every hint, a backlog would kill each alarm in turn.
+            Some(due) if due <= wanted => self.alarm().filter(|_| now.since(due) >= LATE),
+            _ => self.set(Some(wanted)),
+        }
+    }
+
+    fn set(&mut self, due: Option<Time>) -> Option<Alarm> {
+        self.sequence += 1;
+        self.due = due;
+        self.leased_until = None;
+        self.alarm()
+    }
+
+    /// Begins the look that `sequence` called for, and returns its claim. `None`: the alarm is old or a duplicate.
+    pub fn claim(&mut self, sequence: u64, now: Time) -> Option<u64> {
+        if sequence != self.sequence || self.due.is_none() || self.is_leased(now) {
+            return None;
+        }
+        self.claims += 1;
+        self.leased_until = Some(now + LEASE);
+        self.again = false;
+        self.last_look = now;
+        Some(self.claims)
+    }
+
+    fn is_held_by(&self, claim: u64) -> bool {
+        self.claims == claim && self.leased_until.is_some()
+    }
+
+    /// Extends a long look's lease.
+    pub fn renew(&mut self, claim: u64, now: Time) {
+        if self.is_held_by(claim) {
+            self.leased_until = Some(now + LEASE);
+            self.due = Some(now);
+        }
+    }
+
+    /// Ends a look, and returns the alarm to send.
+    pub fn release(&mut self, claim: u64, answered: &[String], hints_spent: bool, next: Option<Time>, now: Time) -> Option<Alarm> {
+        if !self.is_held_by(claim) {
+            return None;
+        }
+        self.waiters.retain(|waiter| !answered.contains(waiter));
+        if self.again {
+            let soon = now.max(self.last_look + pace::BURST);
+            return self.set(Some(next.map_or(soon, |next| next.min(soon))));
+        }
+        if hints_spent {
+            self.hints = None;
+        }
+        self.set(next)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Kind, Place, Target};
+
+    fn at(seconds: i64) -> Time {
+        Time::from_millis((1_000_000 + seconds) * 1000)
+    }
+
+    fn resting() -> (Schedule, [Hint; 1]) {
+        let resource = Target::parse(Kind::Pack, "base").unwrap().at(Place::new("111122223333", "us-east-1").unwrap());
+        (Schedule::new(resource.clone()), [Hint { resource, news: News::Began, at: at(0), id: None, pushed: true }])
+    }
+
+    #[test]
+    fn a_burst_sets_one_alarm_and_its_duplicate_dies() {
+        let (mut schedule, hint) = resting();
+        let alarm = schedule.hint(&hint, at(0)).unwrap();
+        assert_eq!(schedule.hint(&hint, at(0)), None);
+        let claim = schedule.claim(alarm.sequence, at(1)).unwrap();
+        assert_eq!(schedule.claim(alarm.sequence, at(1)), None);
+        schedule.release(claim, &[], true, Some(at(5)), at(1)).unwrap();
+        assert_eq!(schedule.claim(alarm.sequence, at(9)), None);
+    }
+
+    #[test]
+    fn a_hint_during_a_look_causes_another() {
+        let (mut schedule, hint) = resting();
+        let alarm = schedule.hint(&hint, at(0)).unwrap();
+        let claim = schedule.claim(alarm.sequence, at(0)).unwrap();
+        assert_eq!(schedule.hint(&hint, at(0)), None);
+        assert_eq!(schedule.release(claim, &[], true, None, at(0)).unwrap().due, at(1));
+        assert!(schedule.hints.is_some());
+    }
+
+    #[test]
+    fn a_look_that_lost_its_lease_cannot_end_the_chain() {
+        let (mut schedule, hint) = resting();
+        let alarm = schedule.hint(&hint, at(0)).unwrap();
+        let slow = schedule.claim(alarm.sequence, at(0)).unwrap();
+        schedule.claim(alarm.sequence, at(0) + LEASE).unwrap();
+        assert_eq!(schedule.release(slow, &[], true, None, at(60)), None);
+        assert!(schedule.alarm().is_some());
+    }
+
+    #[test]
+    fn hastening_starts_nothing() {
+        let (mut schedule, [hint]) = resting();
+        assert_eq!(schedule.hint(&[Hint { news: News::Hasten, ..hint }], at(0)), None);
+        assert_eq!(schedule, resting().0);
+    }
+}
