@@ -66,6 +66,13 @@ pub struct Ask {
     pub announce: bool,
 }
 
+/// A waiter on its way to the engine. Sending it twice does no harm.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Registration {
+    pub id: String,
+    pub ask: Ask,
+}
+
 impl Ask {
     pub fn new(resource: Resource) -> Self {
         Self {
@@ -115,7 +122,7 @@ impl Ask {
     }
 
     /// The time from which operations count, if the question has one.
-    pub(crate) fn start(&self) -> Option<Time> {
+    pub fn start(&self) -> Option<Time> {
         match self.pick {
             Pick::Since(start) | Pick::After { started: start, .. } => Some(start),
             Pick::Current | Pick::Operation(_) => None,

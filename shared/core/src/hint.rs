@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Resource, Time};
+use crate::{Kind, Resource, Time};
 
 /// Ids beyond this many are dropped: a look finds their operations by time anyway.
 const MOST_IDS: usize = 20;
@@ -28,6 +28,17 @@ pub struct Hint {
     pub id: Option<String>,
     /// From an event, so more events can be expected; otherwise from a listing.
     pub pushed: bool,
+}
+
+impl Hint {
+    /// A member account's copy of an organization pack is a part of that pack, and no deployment of its own.
+    #[must_use]
+    pub fn unless_part(mut self) -> Self {
+        if self.resource.kind == Kind::Pack && self.resource.name.starts_with("OrgConformsPack-") {
+            self.news = News::Hasten;
+        }
+        self
+    }
 }
 
 /// The hints on one resource that no read has confirmed yet, merged.

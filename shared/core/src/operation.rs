@@ -45,8 +45,14 @@ impl Operation {
     /// An operation in the state that its status says, taken alone.
     pub(crate) fn with_status(key: String, began: Time, vocabulary: &Vocabulary, raw: &str) -> Self {
         let status = vocabulary.read(raw);
-        let mut operation =
-            Self { key, began, verb: status.verb, state: status.state, raw_status: Some(raw.into()), ..Self::default() };
+        let mut operation = Self {
+            key,
+            began,
+            verb: status.verb,
+            state: status.state,
+            raw_status: Some(raw.into()),
+            ..Self::default()
+        };
         if vocabulary.find(raw).is_none() {
             operation.details.warn(&format!("AWS reports {raw:?}, a status that this version does not know"));
         }
@@ -87,7 +93,7 @@ impl Operation {
         standing
     }
 
-    pub(crate) fn is_deletion(&self) -> bool {
+    pub fn is_deletion(&self) -> bool {
         self.verb == Verb::Delete && self.state == State::Succeeded
     }
 }
@@ -135,6 +141,8 @@ pub struct Scope {
     /// Whatever ended from then on is news, unless it is `recorded`.
     pub news_from: Option<Time>,
     pub recorded: BTreeSet<String>,
+    /// Somebody is waiting.
+    pub awaited: bool,
     /// A waiter will not sit out a rollback, so causes are wanted early.
     pub fail_fast: bool,
 }

@@ -50,6 +50,9 @@ pub struct Details {
     pub resource_type: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub targets: Option<Targets>,
+    /// A few of the accounts, instances or resources that are running now.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub running: Vec<String>,
     /// The root cause first.
     pub causes: Vec<Cause>,
     pub warnings: Vec<String>,
@@ -101,8 +104,12 @@ impl Targets {
     /// `249 of 250 accounts succeeded, 1 failed`.
     pub fn describe(&self, noun: &str) -> String {
         let mut line = format!("{} of {} succeeded", self.succeeded, text::count(self.total, noun));
-        let others =
-            [(self.failed, "failed"), (self.running, "running"), (self.cancelled, "cancelled"), (self.skipped, "skipped")];
+        let others = [
+            (self.failed, "failed"),
+            (self.running, "running"),
+            (self.cancelled, "cancelled"),
+            (self.skipped, "skipped"),
+        ];
         line.extend(others.iter().filter(|(number, _)| *number > 0).map(|(number, how)| format!(", {number} {how}")));
         line
     }
@@ -237,6 +244,7 @@ impl Report {
         self.state = state;
         self.signal_id = format!("{}:{state}", self.id);
         self.settled_at = state.is_final().then_some(at);
+        self.details.running.retain(|_| !state.is_final());
     }
 
     pub fn set_error(&mut self, error: &str) {
@@ -265,6 +273,9 @@ fn halve<T>(list: &mut Vec<T>) -> usize {
 }
 
 impl Details {
+    /// How many names `running` holds.
+    pub(crate) const MOST_RUNNING: usize = 5;
+
     pub fn warn(&mut self, warning: &str) {
         let warning = text::cut(warning, MESSAGE_LIMIT).into_owned();
         if !self.warnings.contains(&warning) {

@@ -57,15 +57,18 @@ impl fmt::Display for Kind {
 impl FromStr for Kind {
     type Err = InvalidTarget;
     fn from_str(name: &str) -> Result<Self, InvalidTarget> {
-        Self::ALL.into_iter().find(|kind| kind.as_str() == name).ok_or_else(|| InvalidTarget::Kind(quote(name)))
+        Self::ALL
+            .into_iter()
+            .find(|kind| kind.as_str() == name)
+            .ok_or_else(|| InvalidTarget::Kind(quote(name), text::suggest(name, Self::ALL.map(Self::as_str))))
     }
 }
 
 /// A target that cannot name anything in AWS.
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidTarget {
-    #[error("{0} is not a kind; use pack, org-pack, stack, stack-set, certificate or request")]
-    Kind(String),
+    #[error("{0} is not a kind{1}; the kinds are pack, org-pack, stack, stack-set, certificate and request")]
+    Kind(String, String),
     #[error("{1} is not the name or ARN of a {0}")]
     Name(Kind, String),
     #[error("{0} is not a certificate's ARN, which is the only name that a certificate has")]
@@ -113,6 +116,18 @@ pub struct Place {
 impl Place {
     pub fn new(account: &str, region: &str) -> Result<Self, InvalidTarget> {
         Ok(Self { account: Self::account(account)?, region: Self::region(region)? })
+    }
+
+    /// The first part of the place's ARNs.
+    pub fn partition(&self) -> &'static str {
+        let prefixes = [
+            ("cn-", "aws-cn"),
+            ("us-gov-", "aws-us-gov"),
+            ("us-iso-", "aws-iso"),
+            ("us-isob-", "aws-iso-b"),
+            ("eusc-", "aws-eusc"),
+        ];
+        prefixes.into_iter().find(|(prefix, _)| self.region.starts_with(prefix)).map_or("aws", |(_, name)| name)
     }
 
     pub fn account(text: &str) -> Result<String, InvalidTarget> {

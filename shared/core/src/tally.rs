@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::{Cause, Operation, State, Targets};
+use crate::{Cause, Details, Operation, State, Targets};
 
 /// More distinct causes than this would not fit a report anyway.
 const MOST_CAUSES: usize = 200;
@@ -18,12 +18,16 @@ pub struct Tally {
     omitted_places: u64,
     failed_accounts: BTreeMap<String, u64>,
     skipped: Vec<String>,
+    running: Vec<String>,
 }
 
 impl Tally {
     /// Counts one account or instance. `code` and `message` matter only if it failed.
     pub fn add(&mut self, account: &str, region: &str, state: State, code: Option<&str>, message: Option<&str>) {
         self.targets.count(state);
+        if state == State::InProgress && self.running.len() < Details::MOST_RUNNING {
+            self.running.push(format!("{account} {region}"));
+        }
         if state != State::Failed {
             return;
         }
@@ -63,6 +67,7 @@ impl Tally {
         details.targets = Some(self.targets);
         details.causes = self.causes;
         details.skipped = self.skipped;
+        details.running = self.running;
         details.omit("causes", self.omitted_causes);
         details.omit("places", self.omitted_places);
     }

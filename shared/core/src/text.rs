@@ -45,6 +45,44 @@ pub fn inert_json(json: &str) -> String {
     inert
 }
 
+/// Letters and digits only, in lower case: `allow_unchanged` and `AllowUnchanged` are one word.
+pub fn folded(word: &str) -> String {
+    word.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The `known` words that `word` may be a slip for, the closest first.
+pub fn close<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let word = folded(&cut(word, 256));
+    let score = |candidate: &'a str| {
+        let folded = folded(candidate);
+        let shares_start =
+            word.len() >= 3 && folded.len() >= 3 && (folded.starts_with(&word) || word.starts_with(&folded));
+        let likeness = strsim::normalized_damerau_levenshtein(&word, &folded);
+        (likeness >= 0.6 || shares_start).then_some((likeness, candidate))
+    };
+    let mut scored: Vec<(f64, &str)> = known.into_iter().filter_map(score).collect();
+    scored.sort_by(|one, other| other.0.total_cmp(&one.0));
+    scored.into_iter().map(|(_, candidate)| candidate).collect()
+}
+
+/// ` (did you mean stack?)`, or nothing.
+pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    close(word, known).first().map(|closest| format!(" (did you mean {closest}?)")).unwrap_or_default()
+}
+
+/// Text that Markdown shows as it is, on one line.
+pub fn markdown(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in line(text).chars() {
+        if c.is_ascii_punctuation() && !matches!(c, ',' | ';' | '\'' | '"' | '?' | '%' | '/') {
+            let _ = write!(escaped, "&#{};", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
 /// `1 account`, `2 accounts`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

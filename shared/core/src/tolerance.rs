@@ -63,7 +63,8 @@ mod tests {
         tolerance.excuses(&targets, &[("a".into(), 2), ("b".into(), 1)].into())
     }
 
-    const THREE_FAILED: Targets = Targets { total: 100, succeeded: 97, failed: 3, running: 0, cancelled: 0, skipped: 0 };
+    const THREE_FAILED: Targets =
+        Targets { total: 100, succeeded: 97, failed: 3, running: 0, cancelled: 0, skipped: 0 };
 
     #[test]
     fn bounds_are_inclusive_and_ignored_accounts_come_off_first() {

@@ -100,7 +100,9 @@ fn issuance(certificate: &Certificate, first_seen: Time) -> Operation {
     describe_validation(&mut operation, certificate, &certificate.validations);
     match operation.state {
         State::Succeeded => {
-            operation.ended = certificate.imported.or(certificate.issued);
+            // After a renewal, the time of issue may be the renewal's.
+            let issued = certificate.issued.filter(|_| certificate.renewal.is_none());
+            operation.ended = certificate.imported.or(issued);
             operation.summary = if verb == Verb::Import { "imported" } else { "issued" }.into();
         }
         State::Failed => {
@@ -122,7 +124,8 @@ fn judge_renewal(certificate: &Certificate, renewal: &Renewal, memo: &mut Memo, 
         Some((state, ended)) => renewal.updated <= ended || (said == state && known.serial == certificate.serial),
     };
     let seen_before = memo.renewal.take().filter(is_same);
-    let running_serial = seen_before.as_ref().filter(|known| known.end.is_none()).and_then(|known| known.serial.clone());
+    let running_serial =
+        seen_before.as_ref().filter(|known| known.end.is_none()).and_then(|known| known.serial.clone());
     let mut known =
         seen_before.unwrap_or(KnownRenewal { began: renewal.updated, serial: certificate.serial.clone(), end: None });
     let key = format!("renew:{}", known.began.millis());
@@ -156,7 +159,12 @@ fn judge_renewal(certificate: &Certificate, renewal: &Renewal, memo: &mut Memo, 
     }
     if operation.state == State::Failed {
         let code = renewal.reason.as_deref().unwrap_or("FAILED");
-        operation.details.causes.push(cause(certificate, &renewal.validations, code, &format!("renewal failed: {code}")));
+        operation.details.causes.push(cause(
+            certificate,
+            &renewal.validations,
+            code,
+            &format!("renewal failed: {code}"),
+        ));
     }
     operation
 }

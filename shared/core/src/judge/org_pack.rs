@@ -78,9 +78,9 @@ impl<'a> Case<'a> {
         if summary.verb != Verb::Delete || updated < evidence.put.at {
             return Self { evidence, began: evidence.put.at, deleting: false };
         }
-        let same = memo.delete.filter(|(began, failed)| {
-            *began >= evidence.put.at && failed.is_none_or(|failed| updated <= failed)
-        });
+        let same = memo
+            .delete
+            .filter(|(began, failed)| *began >= evidence.put.at && failed.is_none_or(|failed| updated <= failed));
         let (began, failed) = same.unwrap_or((updated, None));
         memo.delete = Some((began, failed.or((summary.state == State::Failed).then_some(updated))));
         Self { evidence, began, deleting: true }
@@ -123,9 +123,10 @@ impl<'a> Case<'a> {
     /// No row is running, or those that are have been left behind, as a suspended account's can be.
     fn is_quiet(&self, now: Time) -> bool {
         let running = self.evidence.rows.iter().filter(|row| self.state_of(row).is_some_and(|s| !s.is_final()));
-        running.map(|row| row.updated.unwrap_or(now)).max().is_none_or(|last| {
-            last < self.began || now.since(last) > pace::STALENESS
-        })
+        running
+            .map(|row| row.updated.unwrap_or(now))
+            .max()
+            .is_none_or(|last| last < self.began || now.since(last) > pace::STALENESS)
     }
 
     pub fn judge(&self, roll: &Roll, memo: &mut Memo, watch: &mut Stopwatch, now: Time) -> Operation {
@@ -145,7 +146,8 @@ impl<'a> Case<'a> {
             let state = self.state_of(row);
             let outside =
                 put.excluded.contains(&row.account) || (!accounts.is_empty() && !active.contains(row.account.as_str()));
-            let removed = !self.deleting && state == Some(State::Succeeded) && ORG_PACK.read(&row.status).verb == Verb::Delete;
+            let removed =
+                !self.deleting && state == Some(State::Succeeded) && ORG_PACK.read(&row.status).verb == Verb::Delete;
             if removed || (outside && !state.is_some_and(State::is_final)) {
                 tally.skip(&row.account, region);
             } else {
@@ -178,7 +180,8 @@ impl<'a> Case<'a> {
         let mut targets = operation.details.targets.unwrap_or_default();
         let succeeded = operation.state == State::Succeeded;
         let held = watch.held(format!("{} {}", operation.key, summary.status), now);
-        let age = summary.updated.map(|updated| now.since(updated)).filter(|age| *age > pace::STALENESS).unwrap_or(held);
+        let age =
+            summary.updated.map(|updated| now.since(updated)).filter(|age| *age > pace::STALENESS).unwrap_or(held);
         if succeeded && !self.deleting && targets.total == targets.skipped {
             return operation.dispute(format!("the summary says {}, but no account has a row", summary.status));
         }
@@ -190,7 +193,9 @@ impl<'a> Case<'a> {
         if succeeded && targets.failed == 0 {
             if targets.running > 0 {
                 let unconfirmed = text::count(targets.running, "account");
-                operation.details.warn(&format!("only the summary vouches for {unconfirmed}, {stale} with an older row"));
+                operation
+                    .details
+                    .warn(&format!("only the summary vouches for {unconfirmed}, {stale} with an older row"));
             }
             targets.succeeded += std::mem::take(&mut targets.running);
             operation.details.targets = Some(targets);
@@ -228,7 +233,8 @@ impl<'a> Case<'a> {
             }
             (_, Some((sample, missing, _))) => {
                 let (missing, first) = (text::count(*missing, "active account"), sample.first().map_or("", |id| id));
-                return operation.dispute(format!("every row is final, but there is none for {missing}, such as {first}"));
+                return operation
+                    .dispute(format!("every row is final, but there is none for {missing}, such as {first}"));
             }
             (Roll::NotRead, None) => return,
             (Roll::Read(_), None) => {}

@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
-use super::stack_causes;
 use super::stack_log::{Log, StackEvent};
+use super::{Stopwatch, stack_causes};
 use crate::status::STACK;
-use crate::{Nature, Operation, State, Time, Verb};
+use crate::{Nature, Operation, ReadError, State, Time, Verb, pace};
 
 /// `DescribeStacks` and the log stamp one beginning this closely.
 const SAME_MOMENT: Duration = Duration::from_secs(2);
 /// A rollback that comes later than this after a failure was asked for separately.
 const AUTOMATIC_ROLLBACK: Duration = Duration::from_secs(60);
+/// How long a verdict waits for the slower of the log and `DescribeStacks`.
+const OUTPUTS_LAG: Duration = Duration::from_secs(6);
 
 /// From `DescribeStacks`.
 #[derive(Clone, Debug, Default)]
@@ -74,7 +76,8 @@ impl<'a> Draft<'a> {
         let status = STACK.read(&event.status);
         let deleting = status.verb == Verb::Delete;
         if self.state.is_final() {
-            let asked = event.reason.as_deref() == Some("User Initiated") || event.at.since(self.last.at) > AUTOMATIC_ROLLBACK;
+            let asked =
+                event.reason.as_deref() == Some("User Initiated") || event.at.since(self.last.at) > AUTOMATIC_ROLLBACK;
             if !status.state.is_final() && (status.state != State::RollingBack || asked) {
                 return false;
             }
@@ -169,6 +172,31 @@ fn describe(key: String, draft: &Draft<'_>, events: &[StackEvent]) -> Operation 
         _ => operation.headline(),
     };
     operation
+}
+
+/// Gives the stack's latest operation its outputs, once `DescribeStacks` has caught up with the log.
+pub fn add_outputs(operation: &mut Operation, stack: &Stack, watch: &mut Stopwatch, now: Time) {
+    let stands = operation.state == State::Succeeded && operation.verb != Verb::Delete;
+    let shown = operation.raw_status.as_ref() == Some(&stack.status)
+        && (operation.verb == Verb::Create || stack.began() + SAME_MOMENT >= operation.began);
+    let past = stack.is_past(operation);
+    if shown && !past && (stands || rolled_back_to_good(operation)) {
+        operation.details.outputs.clone_from(&stack.outputs);
+    } else if stands && !past && watch.held(format!("{} outputs", operation.key), now) < OUTPUTS_LAG {
+        operation.hold();
+    } else if stands {
+        operation.details.warn("the outputs are left out: DescribeStacks shows another operation");
+    }
+}
+
+/// Withholds an ending that only `DescribeStacks` vouches for, since it can be stale and the log may come back.
+pub fn doubt(operation: &mut Operation, error: &ReadError, watch: &mut Stopwatch, now: Time) {
+    operation.details.warn(&format!("judged without the stack's events, so causes may be missing: {error}"));
+    let patience = if error.fault.passes() { OUTPUTS_LAG } else { pace::SPACING };
+    let ending = format!("{} {:?}", operation.key, operation.raw_status);
+    if operation.state.is_final() && watch.held(ending, now) < patience {
+        operation.hold();
+    }
 }
 
 /// Whether the stack runs a good version after `operation`, though the operation failed.

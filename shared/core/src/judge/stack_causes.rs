@@ -80,7 +80,8 @@ pub(super) fn survey(events: &[StackEvent], details: &mut Details) {
         }
         let Some(resource) = event.resource.as_deref() else {
             // What follows the first phase is a rollback or a cleanup, and says nothing of what was asked.
-            undoing |= event.is_own() && !outcomes.is_empty() && events.first().is_some_and(|e| e.status != event.status);
+            undoing |=
+                event.is_own() && !outcomes.is_empty() && events.first().is_some_and(|e| e.status != event.status);
             continue;
         };
         if event.hook.is_none() || state_of(event).is_final() {
@@ -92,6 +93,9 @@ pub(super) fn survey(events: &[StackEvent], details: &mut Details) {
     }
     for (resource, event) in last {
         let status = STACK_RESOURCE.read(&event.status);
+        if !status.state.is_final() && details.running.len() < Details::MOST_RUNNING {
+            details.running.push(resource.into());
+        }
         if status.verb == Verb::Delete && matches!(status.state, State::Failed | State::Cancelled) {
             let physical = event.physical_id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();
             let why = event.reason.as_deref().unwrap_or("it is retained");

@@ -42,7 +42,6 @@ pub struct SetOperation {
     pub created: Time,
     pub ended: Option<Time>,
     pub failed_count: Option<u64>,
-    pub total_count: Option<u64>,
 }
 
 impl SetOperation {
@@ -141,7 +140,6 @@ fn settle(operation: &mut Operation, source: &SetOperation, listed: u64, watch: 
     let counted = source.failed_count.unwrap_or(0);
     // The count may or may not include what a failure cancelled.
     let agree = targets.failed >= counted || (targets.failed > 0 && targets.failed + targets.cancelled == counted);
-    let short = source.total_count.is_some_and(|total| listed + targets.skipped < total);
     if !agree || (claimed == State::Succeeded && targets.running > 0) {
         return operation.dispute(format!(
             "the operation is {} with {}, but its results say {}",
@@ -151,7 +149,7 @@ fn settle(operation: &mut Operation, source: &SetOperation, listed: u64, watch: 
         ));
     }
     let unexplained = claimed == State::Failed && targets.failed == 0;
-    if (targets.running > 0 || listed == 0 || short || unexplained) && age < pace::TRAIL {
+    if (targets.running > 0 || listed == 0 || unexplained) && age < pace::TRAIL {
         return operation.hold();
     }
     targets.cancelled += std::mem::take(&mut targets.running);
@@ -214,12 +212,14 @@ pub fn together(operations: &[&Operation]) -> Option<Operation> {
         _ => State::Succeeded,
     };
     // An operation that failed with no instance to blame must not be excused along with those that have one.
-    let blameless = |op: &&&Operation| op.state.is_final() && op.state != State::Succeeded && op.failed_accounts.is_empty();
+    let blameless =
+        |op: &&&Operation| op.state.is_final() && op.state != State::Succeeded && op.failed_accounts.is_empty();
     targets.cancelled = targets.cancelled.max(operations.iter().filter(blameless).count() as u64);
     group.summary = format!("{} in {} operations", targets.describe("instance"), operations.len());
     group.details.targets = Some(targets);
     group.details.skipped = skipped.into_iter().collect();
     group.details.identifier.clone_from(&last.details.identifier);
-    group.details.stack_instances_group = operations.iter().rev().find_map(|op| op.details.stack_instances_group.clone());
+    group.details.stack_instances_group =
+        operations.iter().rev().find_map(|op| op.details.stack_instances_group.clone());
     Some(group)
 }

@@ -51,6 +51,7 @@ impl Ledger {
         let mut scope = Scope {
             news_from: hints.map(|hints| hints.earliest - SAME_MOMENT).into_iter().chain(watched).min(),
             recorded: self.recorded.iter().cloned().collect(),
+            awaited: !waiters.is_empty(),
             ..Scope::default()
         };
         for pin in self.open.iter().chain(waiters.iter().flat_map(|waiter| &waiter.pins)) {
@@ -58,7 +59,11 @@ impl Ledger {
             scope.identities.extend(pin.identifier.clone());
         }
         let hinted = hints.into_iter().flat_map(|hints| hints.ids.iter().cloned());
-        if resource.kind == Kind::Stack { scope.identities.extend(hinted) } else { scope.names.extend(hinted) }
+        if resource.kind == Kind::Stack {
+            scope.identities.extend(hinted)
+        } else {
+            scope.names.extend(hinted)
+        }
         for Waiter { ask, pins, .. } in waiters {
             scope.identities.extend(ask.identity.clone());
             scope.fail_fast |= ask.fail_fast;
@@ -107,7 +112,8 @@ impl Ledger {
 
         // An event alone must not forge a verdict, so the resource has to have been seen.
         let hints = look.hints.as_ref().filter(|hints| hints.deleting && look.resource.kind != Kind::Stack)?;
-        let (before, _) = self.latest.as_ref().filter(|(pin, was_delete)| !was_delete && pin.began <= hints.latest + SKEW)?;
+        let (before, _) =
+            self.latest.as_ref().filter(|(pin, was_delete)| !was_delete && pin.began <= hints.latest + SKEW)?;
         if self.absent_for(now)? < pace::VANISHED {
             return None;
         }

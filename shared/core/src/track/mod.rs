@@ -199,7 +199,8 @@ impl Books<'_> {
     fn expire(&mut self, ledger: &Ledger, error: Option<&ReadError>) {
         let now = self.look.began;
         for pin in &ledger.open {
-            let Some(stored) = self.stored.get(&pin.key).filter(|stored| now.since(stored.opened) >= pace::EXPIRY) else {
+            let Some(stored) = self.stored.get(&pin.key).filter(|stored| now.since(stored.opened) >= pace::EXPIRY)
+            else {
                 continue;
             };
             let mut report = stored.report.clone();

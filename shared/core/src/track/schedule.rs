@@ -33,6 +33,8 @@ pub struct Schedule {
     /// Something arrived during the present look.
     again: bool,
     last_look: Time,
+    /// Since when looks have been unable to store what they saw.
+    stalled: Option<Time>,
     pub stirred: Time,
     pub hints: Option<Hints>,
     pub waiters: Vec<String>,
@@ -48,6 +50,7 @@ impl Schedule {
             leased_until: None,
             again: false,
             last_look: Time::EPOCH,
+            stalled: None,
             stirred: Time::EPOCH,
             hints: None,
             waiters: Vec::new(),
@@ -66,7 +69,7 @@ impl Schedule {
 
     /// How long the chain has shown no sign of life.
     pub fn overdue(&self, now: Time) -> Duration {
-        self.due.map(|due| now.since(due)).unwrap_or_default()
+        self.stalled.or(self.due).map(|due| now.since(due)).unwrap_or_default()
     }
 
     /// Takes hints, and returns the alarm to send.
@@ -139,11 +142,26 @@ impl Schedule {
         }
     }
 
+    /// Ends a look that could not store what it saw, and returns the alarm to send.
+    pub fn stall(&mut self, claim: u64, now: Time) -> Option<Alarm> {
+        let since = self.stalled.or(self.due).filter(|_| self.is_held_by(claim))?;
+        self.stalled = Some(since);
+        self.set(Some(now + pace::backoff(now.since(since), true)))
+    }
+
     /// Ends a look, and returns the alarm to send.
-    pub fn release(&mut self, claim: u64, answered: &[String], hints_spent: bool, next: Option<Time>, now: Time) -> Option<Alarm> {
+    pub fn release(
+        &mut self,
+        claim: u64,
+        answered: &[String],
+        hints_spent: bool,
+        next: Option<Time>,
+        now: Time,
+    ) -> Option<Alarm> {
         if !self.is_held_by(claim) {
             return None;
         }
+        self.stalled = None;
         self.waiters.retain(|waiter| !answered.contains(waiter));
         if self.again {
             let soon = now.max(self.last_look + pace::BURST);

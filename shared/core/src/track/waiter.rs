@@ -152,7 +152,8 @@ impl Waiter {
     }
 
     fn check_time(&mut self, now: Time) {
-        if let Some((what, _)) = self.disagreement.as_ref().filter(|(_, since)| now.since(*since) >= pace::DISAGREEMENT) {
+        if let Some((what, _)) = self.disagreement.as_ref().filter(|(_, since)| now.since(*since) >= pace::DISAGREEMENT)
+        {
             self.end(self.unanswered(Exit::Unsettled, &format!("AWS contradicts itself: {what}"), now));
         } else if self.ask.deadline.is_some_and(|deadline| now >= deadline) {
             self.end(self.timed_out(now));
@@ -255,14 +256,17 @@ impl Waiter {
             match &self.ask.pick {
                 Pick::Current => "it has had no operation".into(),
                 Pick::Operation(id) => format!("it has no operation {id}"),
-                Pick::Since(start) | Pick::After { started: start, .. } => format!("no operation has begun since {start}"),
+                Pick::Since(start) | Pick::After { started: start, .. } => {
+                    format!("no operation has begun since {start}")
+                }
             }
         };
         if self.grace_is_over(now) && !undecided {
             (Report::without_operation(resource, State::NotFound, &what, now), Some(Exit::NotFound))
         } else {
             let summary = reading.lagging.as_ref().unwrap_or(&what);
-            let exit = (self.ask.until == Until::Now && now.since(self.registered) >= pace::TRAIL).then_some(Exit::Unsettled);
+            let exit =
+                (self.ask.until == Until::Now && now.since(self.registered) >= pace::TRAIL).then_some(Exit::Unsettled);
             (Report::without_operation(resource, State::Pending, summary, now), exit)
         }
     }
@@ -294,7 +298,9 @@ impl Waiter {
         let tolerance = &self.ask.tolerance;
         let excused = report.state == State::PartiallyFailed && tolerance.excuses(&targets, &operation.failed_accounts);
         let exit = match report.state {
-            state if (excused || state == State::Succeeded) && more_may_come && now.since(quiet_since) < pace::TRAIL => {
+            state
+                if (excused || state == State::Succeeded) && more_may_come && now.since(quiet_since) < pace::TRAIL =>
+            {
                 self.quiet_since = Some(quiet_since);
                 report.move_to(State::InProgress, now);
                 None

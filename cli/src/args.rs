@@ -1,0 +1,167 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  succeeded                 5  nothing matched within the grace
+  1  failed                    6  unsettled: timed out or expired
+  2  bad usage or input        7  cannot observe
+  3  failed in some accounts   8  succeeded, but --verify found drift
+  4  cancelled or superseded";
+
+/// Examples, and then the exit codes.
+fn help(examples: &[&str]) -> String {
+    let examples: String = examples.iter().map(|example| format!("  deploywatch {example}\n")).collect();
+    format!("Examples:\n{examples}\n{EXIT_CODES}")
+}
+
+/// Tells a deploy tool the truth about an AWS deployment: whether it is over, how it ended, and why
+#[derive(Debug, Parser)]
+#[command(name = "deploywatch", version, max_term_width = 110, after_help = help(&[
+    "run stack billing -- aws cloudformation deploy --stack-name billing --template-file t.yaml",
+    "wait org-pack cis --since 10m",
+    "wait arn:aws:acm:eu-west-1:111122223333:certificate/0a1b --until records-ready",
+]))]
+pub struct Cli {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// The target's region
+    #[arg(long, global = true)]
+    pub region: Option<String>,
+    /// The target's account [default: that of the credentials]
+    #[arg(long, global = true, value_name = "ID")]
+    pub account: Option<String>,
+    /// A profile of the AWS configuration files
+    #[arg(long, global = true)]
+    pub profile: Option<String>,
+    /// Assume this role first
+    #[arg(long, global = true, value_name = "ARN")]
+    pub role_arn: Option<String>,
+    /// The role to assume in a target's account, where that is not the credentials' own
+    #[arg(long, global = true, value_name = "NAME", env = "DEPLOYWATCH_MEMBER_ROLE")]
+    pub member_role: Option<String>,
+    /// The stack of a deployed service. Without one, AWS is read from here
+    #[arg(long, global = true, value_name = "NAME-OR-ARN", env = "DEPLOYWATCH_SERVICE")]
+    pub service: Option<String>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Global {
+    /// An empty variable means no service.
+    pub fn service(&self) -> Option<&str> {
+        self.service.as_deref().filter(|service| !service.is_empty())
+    }
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Wait for a deployment's verdict
+    #[command(after_help = help(&[
+        "wait stack billing --since 10m --fail-fast",
+        "wait stack-set network --operation 8d2c4e71 --max-failed 1%",
+        "wait pack baseline --for delete --regions us-east-1,eu-west-1",
+    ]))]
+    Wait(Wait),
+    /// Run a deploy command, then wait for what it began
+    #[command(after_help = help(&["run org-pack cis --regions us-east-1,eu-west-1 -- terraform apply"]))]
+    Run(Run),
+    /// Have the service track and signal a deployment, and exit
+    #[command(after_help = help(&["watch pack baseline --since 5m --service deploywatch"]))]
+    Watch(Watch),
+    /// Say how the latest deployment stands, without waiting
+    #[command(after_help = help(&["status stack-set network --json"]))]
+    Status(Targets),
+}
+
+#[derive(Debug, Args)]
+pub struct Targets {
+    /// A kind (pack, org-pack, stack, stack-set, certificate, request), then names or ARNs. An ARN needs no kind
+    #[arg(value_name = "KIND TARGET", required_unless_present = "file")]
+    pub words: Vec<String>,
+    /// Each target in each of these regions
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    pub regions: Option<Vec<String>>,
+    /// More targets, from a JSON or YAML list; - is standard input
+    #[arg(long)]
+    pub file: Option<PathBuf>,
+}
+
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "Which operation [default: the running one, else the latest]")]
+pub struct Selector {
+    /// The first begun at or after this time: RFC 3339, epoch seconds, or an age like 10m
+    #[arg(long, value_name = "TIME", conflicts_with = "operation")]
+    pub since: Option<String>,
+    /// The stack or stack set operation with this id or client request token
+    #[arg(long, value_name = "ID")]
+    pub operation: Option<String>,
+}
+
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "When to stop")]
+pub struct Terms {
+    /// Wait for a delete; absence is then success
+    #[arg(long = "for", value_parser = ["delete"])]
+    pub goal: Option<String>,
+    /// If nothing begins within the grace, judge what stands
+    #[arg(long)]
+    pub allow_unchanged: bool,
+    /// End once a certificate's validation records are all known
+    #[arg(long, value_parser = ["records-ready", "settled"])]
+    pub until: Option<String>,
+    /// Give up after this long, with exit 6 [default: none]
+    #[arg(long, value_name = "DURATION")]
+    pub timeout: Option<String>,
+    /// How long to look for an operation that matches [default: 2m; for run, 10s]
+    #[arg(long, value_name = "DURATION")]
+    pub grace: Option<String>,
+    /// Exit as soon as failure is certain
+    #[arg(long)]
+    pub fail_fast: bool,
+    /// Exit 0 if at most this many accounts or instances failed
+    #[arg(long, value_name = "N|N%")]
+    pub max_failed: Option<String>,
+    /// Do not count failures in these accounts
+    #[arg(long, value_delimiter = ',', value_name = "ID")]
+    pub ignore_account: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Watch {
+    #[command(flatten)]
+    pub targets: Targets,
+    #[command(flatten)]
+    pub selector: Selector,
+    #[command(flatten)]
+    pub terms: Terms,
+}
+
+#[derive(Debug, Args)]
+pub struct Wait {
+    #[command(flatten)]
+    pub watch: Watch,
+}
+
+#[derive(Debug, Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub targets: Targets,
+    /// The deploy command. It is run without a shell
+    #[arg(last = true, required = true)]
+    pub command: Vec<OsString>,
+    #[command(flatten)]
+    pub terms: Terms,
+}

@@ -1,0 +1,78 @@
+//! Under GitHub Actions: step outputs, an error annotation and a summary.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+
+use deploywatch_core::prose::{self, Tone};
+use deploywatch_core::{Exit, Report, text};
+use serde_json::Value;
+
+use crate::output;
+use crate::verdict::Verdict;
+
+/// A job's outputs may take 1 MB, counted in UTF-16.
+const OUTPUT_LIMIT: usize = 250_000;
+/// A step's summary may take 1 MiB.
+const SUMMARY_LIMIT: usize = 900_000;
+/// GitHub shows no more errors for one step.
+const MOST_ANNOTATIONS: usize = 10;
+
+pub fn publish(verdict: &Verdict, document: &Value) {
+    if std::env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
+        return;
+    }
+    for answer in verdict.answers.iter().filter(|answer| answer.exit != Exit::Success).take(MOST_ANNOTATIONS) {
+        // The runner reads commands from standard error too, which leaves standard output to the result.
+        let _ = writeln!(
+            std::io::stderr(),
+            "::error title=deploywatch::{}",
+            prose::sentence(&answer.report).replace('%', "%25")
+        );
+    }
+    append("GITHUB_OUTPUT", &outputs(verdict, document));
+    let sections = verdict.answers.iter().map(|answer| summary(&answer.report));
+    let fitting = sections.scan(0, |size, section| {
+        *size += section.len();
+        (*size <= SUMMARY_LIMIT).then_some(section)
+    });
+    append("GITHUB_STEP_SUMMARY", &fitting.collect::<String>());
+}
+
+fn append(variable: &str, content: &str) {
+    let Some(path) = std::env::var_os(variable) else { return };
+    let written =
+        OpenOptions::new().append(true).create(true).open(path).and_then(|mut file| file.write_all(content.as_bytes()));
+    if let Err(error) = written {
+        output::note(Tone::Warning, &format!("cannot write {variable}: {error}"));
+    }
+}
+
+/// Every value is one line, so none can end itself and begin another.
+fn outputs(verdict: &Verdict, document: &Value) -> String {
+    let Some(worst) = verdict.worst().map(|worst| &worst.report) else { return String::new() };
+    let whole = Some(document.to_string()).filter(|whole| whole.len() <= OUTPUT_LIMIT);
+    let outputs = [
+        ("state", worst.state.to_string()),
+        ("exit-code", verdict.code().to_string()),
+        ("id", worst.id.clone()),
+        ("operation", worst.operation.to_string()),
+        ("summary", prose::sentence(worst)),
+        ("report", text::inert_json(&whole.unwrap_or_else(|| worst.to_json()))),
+    ];
+    outputs.iter().map(|(name, value)| format!("{name}={value}\n")).collect()
+}
+
+fn summary(report: &Report) -> String {
+    let link = prose::console_link(report);
+    let line = |(position, (_, line)): (usize, (Tone, String))| {
+        let (depth, shown) = (line.len() - line.trim_start().len(), text::markdown(line.trim_start()));
+        match depth {
+            _ if position == 0 => format!("### {shown}\n\n"),
+            _ if line.is_empty() => "\n".into(),
+            _ if link.as_ref() == Some(&line) => format!("[Open in the AWS console]({line})\n\n"),
+            0 => format!("**{shown}**\n\n"),
+            _ => format!("{:1$}- {shown}\n", "", depth.saturating_sub(2)),
+        }
+    };
+    prose::lines(report).into_iter().enumerate().map(line).collect::<String>() + "\n"
+}

@@ -1,0 +1,26 @@
+//! Reads a JSON or YAML file, or standard input.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use deploywatch_resources::document;
+use serde_json::Value;
+
+pub fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+pub fn name(path: &Path) -> String {
+    if is_stdin(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+pub fn read(path: &Path) -> Result<Value, String> {
+    let unreadable = |error: std::io::Error| format!("cannot read {}: {error}", name(path));
+    let source: Box<dyn Read> =
+        if is_stdin(path) { Box::new(std::io::stdin()) } else { Box::new(File::open(path).map_err(unreadable)?) };
+    let mut bytes = Vec::new();
+    // One byte more than the limit is enough to refuse it.
+    source.take(document::MOST_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    document::parse(&bytes).map_err(|error| format!("{}: {error}", name(path)))
+}

@@ -1,0 +1,33 @@
+//! The `deploywatch` command. Progress goes to standard error, the result to standard output.
+
+mod args;
+mod child;
+mod connect;
+mod github;
+mod input;
+mod output;
+mod run;
+mod signals;
+mod stop;
+mod targets;
+mod verdict;
+mod view;
+mod wait;
+
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use clap::Parser;
+use stop::Stop;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    let Cli { global, command } = Cli::parse();
+    let ended: Result<u8, Stop> = match &command {
+        Command::Wait(args) => wait::wait(&global, args).await,
+        Command::Run(args) => run::run(&global, args).await,
+        Command::Watch(args) => wait::watch(&global, args).await,
+        Command::Status(args) => wait::status(&global, args).await,
+    };
+    ExitCode::from(ended.unwrap_or_else(|stop| stop.report(global.json)))
+}

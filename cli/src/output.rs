@@ -1,0 +1,43 @@
+//! Writing. A closed pipe is no error, and must not change the exit code.
+
+use std::io::Write;
+
+use console::Style;
+use deploywatch_core::prose::Tone;
+use deploywatch_core::text;
+use serde::Serialize;
+
+pub type Line = (Tone, String);
+
+/// It is plain unless the stream is a terminal that wants colour.
+pub fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Plain => Style::new(),
+        Tone::Quiet => Style::new().dim(),
+        Tone::Good => Style::new().green(),
+        Tone::Warning => Style::new().yellow(),
+        Tone::Bad => Style::new().red(),
+    }
+}
+
+/// Text that is already safe to show.
+pub fn raw(text: &str) {
+    let _ = std::io::stdout().write_all(text.as_bytes());
+}
+
+pub fn lines(lines: &[Line]) {
+    raw(&lines.iter().map(|(tone, line)| format!("{}\n", style(*tone).apply_to(text::line(line)))).collect::<String>());
+}
+
+pub fn json(document: &impl Serialize) {
+    raw(&(text::inert_json(&serde_json::to_string_pretty(document).unwrap_or_default()) + "\n"));
+}
+
+/// One line on standard error.
+pub fn note(tone: Tone, line: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", style(tone).for_stderr().apply_to(text::line(line)));
+}
+
+pub fn error(message: &str) {
+    note(Tone::Bad, &format!("error: {message}"));
+}

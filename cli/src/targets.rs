@@ -1,0 +1,105 @@
+//! From flags and a file of targets to questions.
+
+use std::path::Path;
+
+use deploywatch_core::{Place, Question, Time};
+use serde_json::Value;
+
+use crate::args::{Global, Selector, Targets, Terms};
+use crate::input;
+use crate::stop::Stop;
+
+/// Each takes its own read calls, out of the quota that the deploy needs too.
+const MOST_TARGETS: usize = 1000;
+
+/// Every question, checked as far as that can be done without AWS.
+pub fn questions(
+    global: &Global,
+    targets: &Targets,
+    selector: &Selector,
+    terms: &Terms,
+) -> Result<Vec<Question>, Stop> {
+    if global.region.is_some() && targets.regions.is_some() {
+        return Err("give --region or --regions, not both".into());
+    }
+    let common = Question {
+        account: global.account.clone(),
+        region: global.region.clone(),
+        since: selector.since.clone(),
+        operation: selector.operation.clone(),
+        for_delete: terms.goal.is_some(),
+        allow_unchanged: terms.allow_unchanged,
+        until: terms.until.clone(),
+        timeout: terms.timeout.clone(),
+        grace: terms.grace.clone(),
+        fail_fast: terms.fail_fast,
+        max_failed: terms.max_failed.clone(),
+        ignore_accounts: terms.ignore_account.clone(),
+        ..Question::default()
+    };
+    let mut questions = named(&common, &targets.words)?;
+    if let Some(file) = &targets.file {
+        questions.extend(listed(&common, file)?);
+    }
+    if let Some(regions) = &targets.regions {
+        let spread = |question: Question| match question.parse_target().is_ok_and(|target| target.region.is_some()) {
+            true => vec![question],
+            false => regions
+                .iter()
+                .map(|region| Question { region: Some(region.trim().into()), ..question.clone() })
+                .collect(),
+        };
+        questions = questions.into_iter().flat_map(spread).collect();
+    }
+    if questions.len() > MOST_TARGETS {
+        return Err(
+            format!("there are {} targets, and one command takes at most {MOST_TARGETS}", questions.len()).into()
+        );
+    }
+    questions.iter().try_for_each(check)?;
+    Ok(questions)
+}
+
+fn check(question: &Question) -> Result<(), String> {
+    question.ask(&Place { account: "0".repeat(12), region: "us-east-1".into() }, Time::MAX).map(drop)
+}
+
+/// `KIND TARGET...`, or `ARN...`.
+pub fn named(common: &Question, words: &[String]) -> Result<Vec<Question>, String> {
+    let (kind, names) = match words {
+        [kind] if !kind.starts_with("arn:") => {
+            return Err(format!("give a kind and a target, as in `stack billing`, not just {kind:?}"));
+        }
+        [kind, names @ ..] if !kind.starts_with("arn:") => (Some(kind), names),
+        arns => (None, arns),
+    };
+    Ok(names.iter().map(|name| Question { kind: kind.cloned(), target: name.clone(), ..common.clone() }).collect())
+}
+
+fn listed(common: &Question, file: &Path) -> Result<Vec<Question>, String> {
+    let (name, document) = (input::name(file), input::read(file)?);
+    let entries = document.get("targets").unwrap_or(&document).as_array();
+    let entries = entries
+        .ok_or_else(|| format!("{name} must hold a list of targets, such as `- {{kind: stack, target: billing}}`"))?;
+    if entries.is_empty() {
+        return Err(format!("{name} lists no target"));
+    }
+    let read = |entry: &Value| {
+        let questions = match entry {
+            Value::Object(fields) => vec![common.clone().with(fields)?],
+            Value::String(words) => named(common, &words.split_whitespace().map(Into::into).collect::<Vec<_>>())?,
+            _ => Vec::new(),
+        };
+        questions.iter().try_for_each(check)?;
+        Some(questions).filter(|questions| !questions.is_empty()).ok_or_else(|| "it names no target".to_owned())
+    };
+    let numbered = |(entry, number)| read(entry).map_err(|error| format!("{name}, target {number}: {error}"));
+    Ok(entries.iter().zip(1..).map(numbered).collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+impl Targets {
+    /// The shape of the result follows the flags, not the count, so that a script can rely on it.
+    pub fn combined(&self, count: usize) -> bool {
+        count > 1 || self.regions.is_some() || self.file.is_some()
+    }
+}

@@ -1,0 +1,80 @@
+//! The end of a wait on one or more targets: the last screen, the JSON, and the exit code.
+
+use deploywatch_core::prose::{self, Tone};
+use deploywatch_core::track::Answer;
+use deploywatch_core::{Exit, Report, State, text};
+use nix::sys::signal::Signal;
+use serde::Serialize;
+
+use crate::output::{self, Line};
+use crate::{github, signals};
+
+pub struct Verdict {
+    pub answers: Vec<Answer>,
+    /// What cut the wait short.
+    pub signal: Option<Signal>,
+}
+
+/// The report on several targets.
+#[derive(Serialize)]
+struct Combined<'a> {
+    schema_version: u32,
+    /// That of the target whose verdict decided.
+    state: State,
+    exit: u8,
+    summary: String,
+    reports: Vec<&'a Report>,
+}
+
+impl Verdict {
+    pub fn new(answers: Vec<Answer>) -> Self {
+        Self { answers, signal: None }
+    }
+
+    /// The worst verdict decides; among equals, the worst state.
+    pub fn worst(&self) -> Option<&Answer> {
+        self.answers.iter().rev().max_by_key(|answer| (answer.exit, answer.report.state.exit()))
+    }
+
+    pub fn code(&self) -> u8 {
+        self.signal.map_or(self.worst().map_or(Exit::NotFound, |worst| worst.exit).code(), signals::exit_code)
+    }
+
+    fn summary(&self) -> String {
+        let passed = self.answers.iter().filter(|answer| answer.exit == Exit::Success).count();
+        format!("{passed} of {} passed", text::count(self.answers.len() as u64, "target"))
+    }
+
+    pub fn lines(&self, combined: bool) -> Vec<Line> {
+        let mut answers: Vec<&Answer> = self.answers.iter().collect();
+        // The worst comes last, where the eye is.
+        answers.sort_by_key(|answer| answer.exit);
+        let mut screens: Vec<Vec<Line>> = answers.iter().map(|answer| prose::lines(&answer.report)).collect();
+        if combined {
+            screens.push(vec![(if self.code() == 0 { Tone::Good } else { Tone::Bad }, self.summary())]);
+        }
+        screens.join(&(Tone::Plain, String::new()))
+    }
+
+    /// Prints the result, and returns the exit code.
+    pub fn deliver(&self, json: bool, combined: bool) -> u8 {
+        let document = match self.worst() {
+            Some(only) if !combined => serde_json::to_value(&only.report),
+            worst => serde_json::to_value(Combined {
+                schema_version: 1,
+                state: worst.map_or(State::NotFound, |worst| worst.report.state),
+                exit: self.code(),
+                summary: self.summary(),
+                reports: self.answers.iter().map(|answer| &answer.report).collect(),
+            }),
+        };
+        let document = document.unwrap_or_default();
+        if json {
+            output::json(&document)
+        } else {
+            output::lines(&self.lines(combined))
+        }
+        github::publish(self, &document);
+        self.code()
+    }
+}

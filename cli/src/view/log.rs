@@ -1,0 +1,57 @@
+//! The lines that a CI log gets.
+
+use deploywatch_core::prose::{self, Tone};
+use deploywatch_core::track::Waiter;
+use deploywatch_core::{Cause, Record, text};
+
+use super::report_of;
+use crate::output::Line;
+
+/// Of the causes that one look turns up. The last screen has more.
+const MOST_CAUSES: usize = 5;
+
+fn label(waiter: &Waiter, with_place: bool) -> String {
+    let resource = &waiter.ask.resource;
+    let place =
+        if with_place { format!(" ({} {})", resource.place.account, resource.place.region) } else { String::new() };
+    prose::subject(resource.kind, &resource.name) + &place
+}
+
+fn standing(waiter: &Waiter) -> Line {
+    match (waiter.trouble().filter(|_| waiter.answer.is_none()), report_of(waiter)) {
+        (Some(error), _) => (Tone::Warning, format!("trying again: {error}")),
+        (None, Some(report)) => {
+            (Tone::of(report.state), format!("{}: {}", report.state.as_str().replace('_', " "), report.summary))
+        }
+        (None, None) => (Tone::Plain, "not read yet".into()),
+    }
+}
+
+/// What is new in `after`.
+pub fn changes(before: &Waiter, after: &Waiter, several: bool) -> Vec<Line> {
+    let label = label(after, several);
+    let mut lines: Vec<Line> = Some(standing(after)).into_iter().filter(|now| *now != standing(before)).collect();
+    if let Some(report) = after.progress.as_ref().filter(|_| after.answer.is_none()) {
+        let known = before.progress.as_ref().map(|report| &report.details);
+        let new_cause =
+            |cause: &&Cause| known.is_none_or(|known| known.causes.iter().all(|old| old.message != cause.message));
+        let causes = report.details.causes.iter().filter(new_cause).take(MOST_CAUSES);
+        lines.extend(causes.map(|cause| (Tone::Bad, format!("failed at {}: {}", cause.place, cause.message))));
+        let new_record =
+            |record: &&Record| known.is_none_or(|known| known.records.iter().all(|old| old.name != record.name));
+        let records = report.details.records.iter().filter(new_record);
+        lines.extend(
+            records.map(|record| {
+                (Tone::Warning, format!("record {} {} {}", record.name, record.record_type, record.value))
+            }),
+        );
+    }
+    lines.into_iter().map(|(tone, line)| (tone, format!("{label}: {line}"))).collect()
+}
+
+pub fn heartbeat(rows: &[Waiter]) -> String {
+    match rows.iter().filter(|row| row.answer.is_none()).collect::<Vec<_>>().as_slice() {
+        [only] => format!("{}: still {}", label(only, rows.len() > 1), standing(only).1),
+        open => format!("still waiting for {}", text::count(open.len() as u64, "target")),
+    }
+}

@@ -1,0 +1,142 @@
+//! Progress, on standard error: a live frame on a terminal, and elsewhere one line per change.
+
+mod frame;
+mod log;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use console::Term;
+use deploywatch_core::prose::Tone;
+use deploywatch_core::track::{Answer, Waiter};
+use deploywatch_core::{Report, Resource};
+
+use crate::output;
+
+const FRAME: Duration = Duration::from_millis(125);
+/// CI systems end a job that says nothing for some minutes.
+const HEARTBEAT: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Silent,
+    Log,
+    Live,
+}
+
+pub struct View {
+    mode: Mode,
+    began: Instant,
+    board: Mutex<Board>,
+}
+
+#[derive(Default)]
+struct Board {
+    rows: Vec<Waiter>,
+    /// The widths of the live frame's lines, as last drawn.
+    drawn: Vec<usize>,
+    /// When the last line was logged.
+    spoke: Duration,
+}
+
+/// The newest report on a waiter's deployment.
+fn report_of(waiter: &Waiter) -> Option<&Report> {
+    waiter.answer.as_ref().map(|answer| &answer.report).or(waiter.progress.as_ref())
+}
+
+impl View {
+    pub fn open() -> Self {
+        let set = |name: &str| std::env::var(name).unwrap_or_default();
+        let live = Term::stderr().is_term() && set("TERM") != "dumb" && matches!(set("CI").as_str(), "" | "false");
+        Self { mode: if live { Mode::Live } else { Mode::Log }, ..Self::silent() }
+    }
+
+    pub fn silent() -> Self {
+        Self { mode: Mode::Silent, began: Instant::now(), board: Mutex::default() }
+    }
+
+    fn board(&self) -> MutexGuard<'_, Board> {
+        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn begin(&self, rows: Vec<Waiter>) {
+        self.board().rows = rows;
+    }
+
+    pub fn progress(&self, row: usize, waiter: &Waiter) {
+        self.change(row, |shown| shown.clone_from(waiter));
+    }
+
+    pub fn answer(&self, row: usize, answer: &Answer) {
+        self.change(row, |shown| shown.answer = Some(answer.clone()));
+    }
+
+    fn change(&self, row: usize, change: impl FnOnce(&mut Waiter)) {
+        let mut board = self.board();
+        let several = board.rows.len() > 1;
+        let Some(shown) = board.rows.get_mut(row) else { return };
+        let before = shown.clone();
+        change(shown);
+        let lines = if self.mode == Mode::Log { log::changes(&before, shown, several) } else { Vec::new() };
+        lines.iter().for_each(|(tone, line)| self.say(&mut board, *tone, line));
+    }
+
+    fn say(&self, board: &mut Board, tone: Tone, line: &str) {
+        board.spoke = self.began.elapsed();
+        output::note(tone, &format!("[{}] {line}", frame::clock(board.spoke)));
+    }
+
+    /// A line that stays, above the live frame.
+    pub fn note(&self, line: &str) {
+        let mut board = self.board();
+        if self.mode != Mode::Silent {
+            let _ = Term::stderr().write_str(&erase(&mut board));
+            self.say(&mut board, Tone::Warning, line);
+        }
+    }
+
+    /// The resources that are still awaited, and of which no operation has shown.
+    pub fn unfound(&self) -> Vec<Resource> {
+        let unfound =
+            |row: &&Waiter| row.answer.is_none() && row.progress.as_ref().is_some_and(|p| p.started_at.is_none());
+        self.board().rows.iter().filter(unfound).map(|row| row.ask.resource.clone()).collect()
+    }
+
+    /// Keeps the view alive for as long as it is polled.
+    pub async fn animate<T>(&self) -> T {
+        loop {
+            tokio::time::sleep(FRAME).await;
+            let (mut board, elapsed) = (self.board(), self.began.elapsed());
+            if self.mode == Mode::Live {
+                let (height, width) = Term::stderr().size();
+                let lines = frame::draw(&board.rows, elapsed, width.into(), height.into());
+                let mut screen = erase(&mut board);
+                for (tone, line) in lines {
+                    board.drawn.push(console::measure_text_width(&line));
+                    screen += &format!("{}\n", output::style(tone).for_stderr().apply_to(line));
+                }
+                // One write, so that it does not flicker.
+                let _ = Term::stderr().write_str(&screen);
+            } else if self.mode == Mode::Log && elapsed.saturating_sub(board.spoke) >= HEARTBEAT {
+                let line = log::heartbeat(&board.rows);
+                self.say(&mut board, Tone::Quiet, &line);
+            }
+        }
+    }
+
+    /// Takes the live frame away, and returns how each waiter stands.
+    pub fn close(&self) -> Vec<Waiter> {
+        let mut board = self.board();
+        let _ = Term::stderr().write_str(&erase(&mut board));
+        std::mem::take(&mut board.rows)
+    }
+}
+
+/// The codes that take the last frame away. Its lines have wrapped if the terminal has narrowed since.
+fn erase(board: &mut Board) -> String {
+    let width = usize::from(Term::stderr().size().1).max(1);
+    match board.drawn.drain(..).map(|drawn| drawn.div_ceil(width).max(1)).sum::<usize>() {
+        0 => String::new(),
+        lines => format!("\r\x1b[{lines}A\x1b[J"),
+    }
+}

@@ -1,0 +1,190 @@
+//! `wait`, `watch` and `status`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use deploywatch_aws::Connection;
+use deploywatch_core::prose::{self, Tone};
+use deploywatch_core::track::{Answer, Waiter};
+use deploywatch_core::{Ask, Exit, Place, Question, Report, State, Until, pace, parse_duration, text};
+use deploywatch_engine::{Clock, Clouds, SystemClock};
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use nix::sys::signal::Signal;
+
+use crate::args::{self, Global, Selector, Targets, Terms};
+use crate::signals::Signals;
+use crate::stop::Stop;
+use crate::verdict::Verdict;
+use crate::view::View;
+use crate::{connect, output, targets};
+
+/// How long `watch` stays for the service's first look.
+const FIRST_LOOK: Duration = Duration::from_secs(10);
+/// A name that has not shown for this long may be mistyped.
+const SUSPICION: Duration = Duration::from_secs(4);
+
+/// Questions, ready to be asked.
+pub struct Prepared {
+    pub connection: Arc<Connection>,
+    pub asks: Vec<Ask>,
+}
+
+/// The inner error is the verdict of a wait that could not begin.
+pub async fn prepare(
+    global: &Global,
+    questions: &[Question],
+    patience: Duration,
+) -> Result<Result<Prepared, Verdict>, Stop> {
+    let started = SystemClock(0).now();
+    let session = connect::session(global, questions).await?;
+    let region = session.region().unwrap_or_default().to_owned();
+    let timeouts = questions.iter().map(|question| parse_duration(question.timeout.as_ref()?).ok());
+    let patience = timeouts.collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max()).unwrap_or(patience);
+    let asks =
+        |home: &Place, now| questions.iter().map(|question| question.ask(home, now)).collect::<Result<Vec<_>, _>>();
+    match connect::open(global, session, patience).await {
+        Ok(connection) => {
+            // Ages and timeouts count from the command's start, by AWS's clock.
+            let started = deploywatch_core::Time::from_millis(started.millis() + connection.identity.clock.0);
+            Ok(Ok(Prepared { asks: asks(&connection.home, started)?, connection }))
+        }
+        Err(Stop::CannotObserve(error)) => {
+            let unanswered = |mut ask: Ask| {
+                ask.resource.place.account.retain(|_| global.account.is_some() || ask.identity.is_some());
+                Waiter::new("", ask, started).unanswered(Exit::CannotObserve, &error, started)
+            };
+            let asks = asks(&Place { account: "0".repeat(12), region }, started)?;
+            Ok(Err(Verdict::new(asks.into_iter().map(unanswered).collect())))
+        }
+        Err(usage) => Err(usage),
+    }
+}
+
+pub async fn wait(global: &Global, args: &args::Wait) -> Result<u8, Stop> {
+    let args::Watch { targets, selector, terms } = &args.watch;
+    let questions = targets::questions(global, targets, selector, terms)?;
+    let verdict = match prepare(global, &questions, pace::EXPIRY).await? {
+        Ok(Prepared { connection, asks }) => attend(&connection, asks, &mut Signals::catch(), &View::open()).await,
+        Err(verdict) => verdict,
+    };
+    Ok(verdict.deliver(global.json, targets.combined(questions.len())))
+}
+
+pub async fn status(global: &Global, targets: &Targets) -> Result<u8, Stop> {
+    let questions = targets::questions(global, targets, &Selector::default(), &Terms::default())?;
+    let verdict = match prepare(global, &questions, connect::PATIENCE).await? {
+        Ok(Prepared { connection, asks }) => {
+            attend(&connection, asks.into_iter().map(now).collect(), &mut Signals::catch(), &View::silent()).await
+        }
+        Err(verdict) => verdict,
+    };
+    Ok(verdict.deliver(global.json, targets.combined(questions.len())))
+}
+
+/// The same question, answered by one look.
+pub fn now(ask: Ask) -> Ask {
+    Ask { until: Until::Now, grace: Duration::ZERO, deadline: None, fail_fast: false, ..ask }
+}
+
+pub async fn watch(global: &Global, args: &args::Watch) -> Result<u8, Stop> {
+    global.service().ok_or("watch needs a service to do the watching: give --service, or use wait")?;
+    let questions = targets::questions(global, &args.targets, &args.selector, &args.terms)?;
+    let mut verdict = match prepare(global, &questions, connect::PATIENCE).await? {
+        Ok(Prepared { connection, asks }) => {
+            let registered = asks.into_iter().map(|ask| register(&connection, Ask { announce: true, ..ask }));
+            Verdict::new(futures::future::join_all(registered).await)
+        }
+        Err(verdict) => verdict,
+    };
+    for answer in verdict.answers.iter_mut().filter(|answer| answer.exit != Exit::CannotObserve) {
+        answer.exit = Exit::Success;
+    }
+    Ok(verdict.deliver(global.json, args.targets.combined(questions.len())))
+}
+
+/// Registers, and stays only long enough to hear of a refusal.
+async fn register(connection: &Connection, ask: Ask) -> Answer {
+    let (registration, now) = (Connection::registration(ask), connection.now());
+    let ask = &registration.ask;
+    if let Err(error) = connection.client.desk.register(&registration).await {
+        return Waiter::new("", ask.clone(), now).unanswered(Exit::CannotObserve, &error.to_string(), now);
+    }
+    let (sender, mut seen) = tokio::sync::mpsc::unbounded_channel();
+    let progress = |waiter: &Waiter| _ = waiter.progress.clone().map(|report| sender.send(report));
+    let report = tokio::select! {
+        answer = connection.client.wait(&registration, &progress) => return answer,
+        Some(report) = seen.recv() => report,
+        () = tokio::time::sleep(FIRST_LOOK) => {
+            Report::without_operation(&ask.resource, State::Pending, "registered; the service has not looked yet", now)
+        }
+    };
+    Answer { exit: Exit::Success, report }
+}
+
+/// Waits for every answer, unless a signal or `--fail-fast` ends the wait first.
+pub async fn attend(connection: &Connection, asks: Vec<Ask>, signals: &mut Signals, view: &View) -> Verdict {
+    let registrations: Vec<_> = asks.into_iter().map(Connection::registration).collect();
+    view.begin(registrations.iter().map(|each| Waiter::new(&each.id, each.ask.clone(), connection.now())).collect());
+    let wait = |(row, registration)| async move {
+        let answer = connection.client.wait(registration, &|waiter| view.progress(row, waiter)).await;
+        view.answer(row, &answer);
+        registration.ask.fail_fast && matches!(answer.exit, Exit::Failed | Exit::PartiallyFailed)
+    };
+    let mut waits: FuturesUnordered<_> = registrations.iter().enumerate().map(wait).collect();
+    let signal: Option<Signal> = tokio::select! {
+        () = async { while waits.next().await == Some(false) {} } => None,
+        signal = signals.next() => Some(signal),
+        never = view.animate() => never,
+        never = suggest(connection, view) => never,
+    };
+    let waiters = view.close();
+    let why = if signal.is_some() { "the wait was interrupted" } else { "another target failed first" };
+    if signal.is_some() {
+        output::note(Tone::Warning, "Only the wait has stopped; the deployment goes on. To reattach:");
+        waiters
+            .iter()
+            .filter(|w| w.answer.is_none())
+            .for_each(|waiter| output::note(Tone::Plain, &reattach(connection, waiter)));
+    }
+    let answer = |waiter: Waiter| {
+        waiter.answer.clone().unwrap_or_else(|| waiter.unanswered(Exit::Unsettled, why, connection.now()))
+    };
+    Verdict { answers: waiters.into_iter().map(answer).collect(), signal }
+}
+
+/// The command that waits for the same operation. Every part of it has been checked to be one shell word.
+fn reattach(connection: &Connection, waiter: &Waiter) -> String {
+    let Ask { resource, .. } = &waiter.ask;
+    let began = waiter.progress.as_ref().and_then(|report| report.started_at);
+    let parts = [
+        Some(format!("  deploywatch wait {} {} --region {}", resource.kind, resource.name, resource.place.region)),
+        (resource.place.account != connection.home.account).then(|| format!("--account {}", resource.place.account)),
+        waiter.ask.start().or(began).map(|since| format!("--since {since}")),
+        waiter.ask.for_delete.then(|| "--for delete".into()),
+        (waiter.ask.until == Until::RecordsReady).then(|| "--until records-ready".into()),
+        connection.service.as_ref().map(|service| format!("--service {}", service.name)),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+/// While the grace runs, names what exists that is close to a name that does not.
+async fn suggest<T>(connection: &Connection, view: &View) -> T {
+    tokio::time::sleep(SUSPICION).await;
+    for resource in view.unfound().into_iter().take(5) {
+        // Only a courtesy: a client of the service may have no right to list.
+        let names = deploywatch_engine::names(&*connection.accounts.at(&resource.place), resource.kind)
+            .await
+            .unwrap_or_default();
+        let close = text::close(&resource.name, names.iter().map(String::as_str));
+        if !close.is_empty() && !names.contains(&resource.name) {
+            let close: Vec<&str> = close.into_iter().take(3).collect();
+            view.note(&format!(
+                "there is no {} yet; did you mean {}?",
+                prose::subject(resource.kind, &resource.name),
+                close.join(" or ")
+            ));
+        }
+    }
+    std::future::pending().await
+}

@@ -1,0 +1,77 @@
+//! Tells the four callers apart, and holds what they share.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use deploywatch_callback::{Callback, Callbacks};
+use deploywatch_core::track::Answer;
+use deploywatch_core::{Ask, Place, Question, Registration, Time, text};
+use deploywatch_engine::{Client, Engine};
+use lambda_runtime::Error;
+use serde_json::{Map, Value};
+
+use crate::{custom_resource, invoke, pipeline, task};
+
+pub type Fields = Map<String, Value>;
+
+pub struct Gate {
+    pub engine: Engine,
+    pub callbacks: Callbacks,
+    pub home: Place,
+}
+
+/// Removes a field, however its key is spelled.
+pub fn take(fields: &mut Fields, key: &str) -> Option<Value> {
+    let written = fields.keys().find(|written| text::folded(written) == text::folded(key))?.clone();
+    fields.remove(&written)
+}
+
+impl Gate {
+    /// `limit` is when Lambda will end this invocation.
+    pub async fn take(&self, event: Value, limit: Time) -> Result<Value, Error> {
+        let Value::Object(mut fields) = event else { return Err("the payload must be a JSON object".into()) };
+        if let Some(job) = fields.get("CodePipeline.job") {
+            pipeline::take(self, job).await.map(|()| Value::Null)
+        } else if fields.contains_key("ResponseURL") {
+            custom_resource::take(self, &fields).await.map(|()| Value::Null)
+        } else if let Some(token) = take(&mut fields, "task_token") {
+            task::take(self, &token, &fields).await
+        } else {
+            invoke::take(self, fields, limit).await
+        }
+    }
+
+    pub fn now(&self) -> Time {
+        self.engine.table.now()
+    }
+
+    /// A gate without a selector could pass on an earlier deploy, so it is refused.
+    pub fn ask(&self, question: &Question) -> Result<Ask, String> {
+        let ask = question.ask(&self.home, self.now())?;
+        let problem = "a gate needs a selector: since, operation, for, or latest if an earlier deploy may do";
+        question.has_selector().then_some(ask).ok_or_else(|| problem.into())
+    }
+
+    /// The waiter's id comes from the caller's own, so that a repeated invocation registers nothing new.
+    pub fn registration(ask: Ask, request: &str) -> Registration {
+        Registration { id: ask.resource.deployment_id(request), ask }
+    }
+
+    /// The callback is kept first: the answer may come at once.
+    pub async fn register(&self, registration: &Registration, callback: &Callback) -> Result<(), Error> {
+        self.callbacks.keep(&registration.id, callback).await?;
+        Ok(self.engine.register(registration, true).await?)
+    }
+
+    /// The answer, if it comes within `patience`.
+    pub async fn wait(&self, registration: &Registration, patience: Duration) -> Option<Answer> {
+        let client = Client::new(self.engine.table.clone(), Arc::new(self.engine.clone()));
+        tokio::time::timeout(patience, client.wait(registration, &|_| {})).await.ok()
+    }
+
+    /// A wait that an earlier invocation began, and how it stands.
+    pub async fn resume(&self, id: &str) -> Result<(Registration, Option<String>), Error> {
+        let waiter = self.engine.table.waiter(id).await?.ok_or("there is no such waiter")?;
+        Ok((Registration { id: waiter.id, ask: waiter.ask }, waiter.progress.map(|report| report.summary)))
+    }
+}

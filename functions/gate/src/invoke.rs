@@ -1,0 +1,38 @@
+//! A plain invoke. It waits for a while, and says how to go on if that was not enough.
+
+use std::time::Duration;
+
+use deploywatch_core::{Exit, Question, Registration, Time, parse_duration};
+use lambda_runtime::Error;
+use serde_json::{Value, json};
+
+use crate::gate::{self, Fields, Gate};
+
+/// The SDKs give up on a call after a minute, and then repeat it.
+const PATIENCE: Duration = Duration::from_secs(50);
+const MARGIN: Duration = Duration::from_secs(5);
+
+pub async fn take(gate: &Gate, mut fields: Fields, limit: Time) -> Result<Value, Error> {
+    let patience = match gate::take(&mut fields, "patience") {
+        Some(Value::String(text)) => parse_duration(&text)?,
+        Some(other) => parse_duration(&other.to_string())?,
+        None => PATIENCE,
+    };
+    let registration = match gate::take(&mut fields, "waiter") {
+        Some(id) => gate.resume(id.as_str().unwrap_or_default()).await?.0,
+        None => {
+            let ask = gate.ask(&Question::default().with(&fields)?)?;
+            let registration = Registration { id: uuid::Uuid::new_v4().to_string(), ask };
+            gate.engine.register(&registration, false).await?;
+            registration
+        }
+    };
+    let waiter = &registration.id;
+    Ok(match gate.wait(&registration, patience.min((limit - MARGIN).since(gate.now()))).await {
+        Some(answer) => {
+            let (success, exit) = (answer.exit == Exit::Success, answer.exit.code());
+            json!({"done": true, "success": success, "exit": exit, "waiter": waiter, "report": answer.report})
+        }
+        None => json!({"done": false, "success": false, "waiter": waiter}),
+    })
+}

@@ -1,0 +1,51 @@
+//! One batch from the inbox. Hints on one resource are merged into one write.
+
+use aws_lambda_events::sqs::{SqsBatchResponse, SqsEvent};
+use deploywatch_aws::Queue;
+use deploywatch_core::{Hint, Place};
+use deploywatch_engine::{Engine, Error};
+use deploywatch_events::{Malformed, Message};
+use deploywatch_lambda::{count, failures, messages};
+use futures::future::join_all;
+
+pub struct Inbox {
+    pub engine: Engine,
+    pub home: Place,
+    pub dead_letters: Queue,
+}
+
+fn hints(message: &Result<Message, Malformed>) -> &[Hint] {
+    if let Ok(Message::Hints(hints)) = message { hints } else { &[] }
+}
+
+impl Inbox {
+    pub async fn take(&self, batch: SqsEvent) -> SqsBatchResponse {
+        let batch = messages(batch);
+        let decoded: Vec<_> = batch.iter().map(|(_, body)| deploywatch_events::decode(body, &self.home)).collect();
+        let hinted = self.engine.hint(decoded.iter().flat_map(hints).cloned().collect());
+        let others = join_all(batch.iter().zip(&decoded).map(|((id, body), message)| self.handle(id, body, message)));
+        let (unhinted, results) = tokio::join!(hinted, others);
+        count(&[("Malformed", decoded.iter().filter(|message| message.is_err()).count())]);
+
+        let failed = batch.into_iter().zip(&decoded).zip(results).filter_map(|(((id, _), message), result)| {
+            let error = result
+                .err()
+                .or_else(|| hints(message).iter().find_map(|hint| unhinted.get(&hint.resource).cloned()))?;
+            tracing::warn!(id, %error, "a message will be tried again");
+            Some(id)
+        });
+        failures(failed)
+    }
+
+    async fn handle(&self, id: &str, body: &str, message: &Result<Message, Malformed>) -> Result<(), Error> {
+        match message {
+            Ok(Message::Hints(_)) => Ok(()),
+            Ok(Message::Heartbeat(place)) => self.engine.heartbeat(place.clone()).await,
+            Ok(Message::Register(registration)) => self.engine.register(registration, false).await,
+            Err(why) => {
+                tracing::warn!(id, %why, "a malformed message goes to the dead letters");
+                self.dead_letters.bury(body, &why.to_string()).await
+            }
+        }
+    }
+}

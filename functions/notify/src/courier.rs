@@ -1,0 +1,26 @@
+use async_trait::async_trait;
+use deploywatch_aws::Publisher;
+use deploywatch_callback::Callbacks;
+use deploywatch_core::Report;
+use deploywatch_core::track::Answer;
+use deploywatch_engine::{Courier, Error};
+
+pub struct Channels {
+    pub publisher: Publisher,
+    pub callbacks: Callbacks,
+}
+
+#[async_trait]
+impl Courier for Channels {
+    async fn to_topic(&self, report: &Report) -> Result<(), Error> {
+        self.publisher.to_topic(report).await
+    }
+
+    async fn to_bus(&self, report: &Report) -> Result<(), Error> {
+        self.publisher.to_bus(report).await
+    }
+
+    async fn call_back(&self, waiter: &str, answer: &Answer) -> Result<(), Error> {
+        self.callbacks.answer(waiter, answer).await
+    }
+}

@@ -1,0 +1,22 @@
+mod courier;
+mod stream;
+
+use std::sync::Arc;
+
+use deploywatch_aws::Publisher;
+use deploywatch_callback::{Callbacks, Origins};
+use deploywatch_engine::Outbox;
+use deploywatch_lambda::{Context, optional, required};
+use lambda_runtime::{Error, LambdaEvent, service_fn};
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Error> {
+    let context = Context::load().await?;
+    let origins = Origins::new(&context.home, optional("EXTRA_RESPONSE_ORIGIN").as_deref());
+    let courier = courier::Channels {
+        publisher: Publisher::new(&context.session, &required("TOPIC")?, &required("BUS")?),
+        callbacks: Callbacks { vault: context.vault()?, origins, session: context.session },
+    };
+    let outbox = &Outbox { table: context.table, courier: Arc::new(courier) };
+    lambda_runtime::run(service_fn(|event: LambdaEvent<_>| stream::take(outbox, event.payload))).await
+}

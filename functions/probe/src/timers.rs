@@ -1,0 +1,25 @@
+//! One batch of timer messages. They run side by side, so that an unreachable account delays no other.
+
+use aws_lambda_events::sqs::{SqsBatchResponse, SqsEvent};
+use deploywatch_engine::{Clouds, Engine, Error, Wake, Work};
+use deploywatch_lambda::{count, failures, messages};
+use futures::future::join_all;
+
+pub async fn take(engine: &Engine, clouds: &dyn Clouds, batch: SqsEvent) -> SqsBatchResponse {
+    let wake = |(id, body): (String, String)| async move {
+        let work = match serde_json::from_str::<Wake>(&body) {
+            Ok(wake) => engine.wake(&wake, clouds).await,
+            Err(_) => Err(Error::Refused("it is no timer message that this version knows".into())),
+        };
+        work.inspect_err(|error| tracing::warn!(id, %error, "a message will be tried again")).map_err(|_| id)
+    };
+    let results = join_all(messages(batch).into_iter().map(wake)).await;
+    let sum = |part: fn(&Work) -> u32| results.iter().flatten().map(|work| part(work) as usize).sum();
+    count(&[
+        ("Looks", sum(|work| work.looks)),
+        ("FailedLooks", sum(|work| work.failed_looks)),
+        ("ReadCalls", sum(|work| work.calls)),
+        ("OverdueLooks", sum(|work| work.overdue)),
+    ]);
+    failures(results.into_iter().filter_map(Result::err))
+}

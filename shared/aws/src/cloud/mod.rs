@@ -1,0 +1,242 @@
+//! The watched services. Each file turns one service's answers into the judges' evidence.
+
+mod acm;
+mod cloudcontrol;
+mod config;
+mod stack;
+mod stack_set;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use async_trait::async_trait;
+use aws_config::SdkConfig;
+use deploywatch_core::judge::certificate::Certificate;
+use deploywatch_core::judge::org_pack::{Account, Put, Row};
+use deploywatch_core::judge::pack::PackStatus;
+use deploywatch_core::judge::request::Request;
+use deploywatch_core::judge::stack::Stack;
+use deploywatch_core::judge::stack_instances::Pair;
+use deploywatch_core::judge::stack_log::StackEvent;
+use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation, StackSet};
+use deploywatch_core::survey::Sighting;
+use deploywatch_core::{Cause, Fault, Override, Place, ReadError};
+use deploywatch_engine::{Cloud, Clouds, Page, Read};
+use tokio::sync::OnceCell;
+
+use crate::Session;
+
+/// Past this many, the cached clients are dropped, so that a large organization fits a function's memory.
+const MOST_PLACES: usize = 256;
+
+/// One account's own credentials, and a role of one name in every other.
+pub struct Accounts {
+    session: Session,
+    home: String,
+    member_role: Option<String>,
+    logins: Mutex<HashMap<String, Arc<OnceCell<Session>>>>,
+    places: Mutex<HashMap<Place, Arc<Clients>>>,
+}
+
+impl Accounts {
+    /// `home` is the session's own account.
+    pub fn new(session: &Session, home: &str, member_role: Option<&str>) -> Self {
+        let (logins, places) = Default::default();
+        Self { session: session.clone(), home: home.into(), member_role: member_role.map(Into::into), logins, places }
+    }
+
+    fn clients(&self, place: &Place) -> Arc<Clients> {
+        let mut places = self.places.lock().unwrap_or_else(PoisonError::into_inner);
+        if places.len() >= MOST_PLACES {
+            places.retain(|known, _| known == place || known.account == self.home);
+        }
+        let make = || {
+            let mut logins = self.logins.lock().unwrap_or_else(PoisonError::into_inner);
+            if logins.len() >= MOST_PLACES * 4 {
+                logins.clear();
+            }
+            let role = |name: &String| format!("arn:{}:iam::{}:role/{name}", place.partition(), place.account);
+            let access = match &self.member_role {
+                _ if place.account == self.home => Access::Own,
+                Some(name) => Access::Role(role(name), logins.entry(place.account.clone()).or_default().clone()),
+                None => Access::None(format!("these credentials are of account {}, not {}", self.home, place.account)),
+            };
+            let (config, organizations, cloudformation, acm, cloudcontrol) = Default::default();
+            let (session, region) = (self.session.clone(), place.region.clone());
+            Arc::new(Clients { session, region, access, config, organizations, cloudformation, acm, cloudcontrol })
+        };
+        places.entry(place.clone()).or_insert_with(make).clone()
+    }
+
+    /// The credentials for a place.
+    pub async fn session(&self, place: &Place) -> Read<Session> {
+        self.clients(place).session().await
+    }
+}
+
+impl Clouds for Accounts {
+    fn at(&self, place: &Place) -> Arc<dyn Cloud> {
+        self.clients(place)
+    }
+}
+
+enum Access {
+    Own,
+    /// Its session is shared by the account's regions.
+    Role(String, Arc<OnceCell<Session>>),
+    None(String),
+}
+
+/// Each is built when first needed.
+struct Clients {
+    session: Session,
+    region: String,
+    access: Access,
+    config: OnceCell<aws_sdk_config::Client>,
+    organizations: OnceCell<aws_sdk_organizations::Client>,
+    cloudformation: OnceCell<aws_sdk_cloudformation::Client>,
+    acm: OnceCell<aws_sdk_acm::Client>,
+    cloudcontrol: OnceCell<aws_sdk_cloudcontrol::Client>,
+}
+
+impl Clients {
+    async fn session(&self) -> Read<Session> {
+        let session = match &self.access {
+            Access::Own => &self.session,
+            Access::Role(arn, login) => login.get_or_init(|| self.session.assume(arn, None)).await,
+            Access::None(why) => {
+                return Err(ReadError::new(
+                    Fault::Refused,
+                    "sts:AssumeRole",
+                    &format!("{why}, and no member role is set"),
+                ));
+            }
+        };
+        Ok(session.in_region(&self.region))
+    }
+
+    async fn client<'a, C>(&self, cell: &'a OnceCell<C>, build: fn(&SdkConfig) -> C) -> Read<&'a C> {
+        cell.get_or_try_init(|| async { Ok(build(&self.session().await?.without_retries().config)) }).await
+    }
+
+    async fn config(&self) -> Read<&aws_sdk_config::Client> {
+        self.client(&self.config, aws_sdk_config::Client::new).await
+    }
+
+    async fn cloudformation(&self) -> Read<&aws_sdk_cloudformation::Client> {
+        self.client(&self.cloudformation, aws_sdk_cloudformation::Client::new).await
+    }
+
+    async fn acm(&self) -> Read<&aws_sdk_acm::Client> {
+        self.client(&self.acm, aws_sdk_acm::Client::new).await
+    }
+
+    async fn cloudcontrol(&self) -> Read<&aws_sdk_cloudcontrol::Client> {
+        self.client(&self.cloudcontrol, aws_sdk_cloudcontrol::Client::new).await
+    }
+
+    async fn set<'a>(&'a self, name: &'a str, by: CallAs) -> Read<stack_set::Set<'a>> {
+        Ok(stack_set::Set::new(self.cloudformation().await?, name, by))
+    }
+}
+
+/// The SDK reads some absent fields as empty ones.
+fn filled(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.is_empty())
+}
+
+/// An enum's own text, which the SDK keeps for values that it does not know.
+fn raw(value: Option<impl AsRef<str>>) -> Option<String> {
+    filled(value.map(|value| value.as_ref().into()))
+}
+
+fn page<T, U>(items: Option<Vec<T>>, next: Option<String>, convert: impl FnMut(T) -> U) -> Page<U> {
+    Page { items: items.into_iter().flatten().map(convert).collect(), next: filled(next) }
+}
+
+#[async_trait]
+impl Cloud for Clients {
+    async fn packs(&self, name: Option<&str>, token: Option<String>) -> Read<Page<PackStatus>> {
+        config::packs(self.config().await?, name, token).await
+    }
+
+    async fn org_packs(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>> {
+        config::org_packs(self.config().await?, name, token).await
+    }
+
+    async fn org_pack_summary(&self, name: &str) -> Read<Option<Row>> {
+        config::summary(self.config().await?, name).await
+    }
+
+    async fn org_pack_rows(&self, name: &str, token: Option<String>) -> Read<Page<Row>> {
+        config::rows(self.config().await?, name, token).await
+    }
+
+    async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {
+        config::accounts(self.client(&self.organizations, aws_sdk_organizations::Client::new).await?, token).await
+    }
+
+    async fn stack(&self, stack: &str) -> Read<Option<Stack>> {
+        stack::describe(self.cloudformation().await?, stack).await
+    }
+
+    async fn stack_events(&self, stack: &str, token: Option<String>) -> Read<Option<(String, Page<StackEvent>)>> {
+        stack::events(self.cloudformation().await?, stack, token).await
+    }
+
+    async fn stacks(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
+        stack::list(self.cloudformation().await?, deleted, token).await
+    }
+
+    async fn validation_failures(&self, stack: &str, operation: &str) -> Read<Vec<Cause>> {
+        stack::validation_failures(self.cloudformation().await?, stack, operation).await
+    }
+
+    async fn stack_set(&self, set: &str, by: CallAs) -> Read<Option<StackSet>> {
+        self.set(set, by).await?.describe().await
+    }
+
+    async fn stack_sets(&self, token: Option<String>) -> Read<Page<String>> {
+        stack_set::list(self.cloudformation().await?, token).await
+    }
+
+    async fn set_operations(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<SetOperation>> {
+        self.set(set, by).await?.operations(token).await
+    }
+
+    async fn set_operation(&self, set: &str, by: CallAs, id: &str) -> Read<Option<SetOperation>> {
+        self.set(set, by).await?.operation(id).await
+    }
+
+    async fn set_results(&self, set: &str, by: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>> {
+        self.set(set, by).await?.results(id, token).await
+    }
+
+    async fn set_instances(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<Instance>> {
+        self.set(set, by).await?.instances(token).await
+    }
+
+    async fn set_targets(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<Pair>> {
+        self.set(set, by).await?.targets(token).await
+    }
+
+    async fn set_overrides(&self, set: &str, by: CallAs, account: &str, region: &str) -> Read<Vec<Override>> {
+        self.set(set, by).await?.overrides(account, region).await
+    }
+
+    async fn certificate(&self, arn: &str) -> Read<Option<Certificate>> {
+        acm::describe(self.acm().await?, arn).await
+    }
+
+    async fn certificates(&self, token: Option<String>) -> Read<Page<Sighting>> {
+        acm::list(self.acm().await?, token).await
+    }
+
+    async fn request(&self, token: &str) -> Read<Option<Request>> {
+        cloudcontrol::status(self.cloudcontrol().await?, token).await
+    }
+
+    async fn requests(&self, token: Option<String>) -> Read<Page<Sighting>> {
+        cloudcontrol::list(self.cloudcontrol().await?, token).await
+    }
+}

@@ -1,0 +1,92 @@
+use aws_sdk_cloudformation::Client;
+use aws_sdk_cloudformation::types::{self, EventFilter, HookFailureMode, StackStatus};
+use deploywatch_core::judge::request::Hook;
+use deploywatch_core::judge::stack::Stack;
+use deploywatch_core::judge::stack_log::StackEvent;
+use deploywatch_core::{Cause, Fault, ReadError};
+use deploywatch_engine::{Page, Read};
+
+use super::{filled, page, raw};
+use crate::failure::Called;
+use crate::time;
+
+/// There is no modelled error for this.
+fn absent(code: &str, message: &str) -> bool {
+    code == "ValidationError" && message.contains("does not exist")
+}
+
+pub async fn describe(client: &Client, stack: &str) -> Read<Option<Stack>> {
+    let output =
+        client.describe_stacks().stack_name(stack).send().await.unless("cloudformation:DescribeStacks", absent)?;
+    Ok(output.and_then(|output| output.stacks?.pop()).map(|stack| Stack {
+        id: stack.stack_id.unwrap_or_default(),
+        status: raw(stack.stack_status).unwrap_or_default(),
+        reason: filled(stack.stack_status_reason),
+        created: stack.creation_time.as_ref().map(time).unwrap_or_default(),
+        updated: stack.last_updated_time.as_ref().map(time),
+        deleted: stack.deletion_time.as_ref().map(time),
+        root: filled(stack.root_id),
+        outputs: stack
+            .outputs
+            .into_iter()
+            .flatten()
+            .filter_map(|output| output.output_key.zip(output.output_value))
+            .collect(),
+    }))
+}
+
+pub async fn events(client: &Client, stack: &str, token: Option<String>) -> Read<Option<(String, Page<StackEvent>)>> {
+    const ACTION: &str = "cloudformation:DescribeStackEvents";
+    let call = client.describe_stack_events().stack_name(stack).set_next_token(token);
+    let Some(output) = call.send().await.unless(ACTION, absent)? else { return Ok(None) };
+    let id = output.stack_events().iter().find_map(|event| event.stack_id.clone());
+    let id = id.or_else(|| stack.starts_with("arn:").then(|| stack.into()));
+    let id = id.ok_or_else(|| ReadError::new(Fault::Transient, ACTION, "the stack has no events yet"))?;
+    Ok(Some((id, page(output.stack_events, output.next_token, event))))
+}
+
+fn event(event: types::StackEvent) -> StackEvent {
+    let physical_id = filled(event.physical_resource_id);
+    // A nested stack, as its parent's resource, has the same type as the parent and can have the same name.
+    let own = physical_id.is_some() && physical_id == event.stack_id;
+    StackEvent {
+        id: event.event_id.unwrap_or_default(),
+        at: event.timestamp.as_ref().map(time).unwrap_or_default(),
+        status: raw(event.resource_status).unwrap_or_default(),
+        resource: (!own).then(|| event.logical_resource_id.unwrap_or_default()),
+        physical_id: physical_id.filter(|_| !own),
+        reason: filled(event.resource_status_reason),
+        operation_id: filled(event.operation_id),
+        token: filled(event.client_request_token),
+        hook: raw(event.hook_status).map(|status| Hook {
+            name: event.hook_type.unwrap_or_default(),
+            status,
+            message: filled(event.hook_status_reason),
+            only_warns: event.hook_failure_mode == Some(HookFailureMode::Warn),
+        }),
+    }
+}
+
+pub async fn list(client: &Client, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
+    let statuses = StackStatus::values().iter().filter(|status| (**status == "DELETE_COMPLETE") == deleted);
+    let call = client.list_stacks().set_stack_status_filter(Some(statuses.map(|&status| status.into()).collect()));
+    let output = call.set_next_token(token).send().await.read("cloudformation:ListStacks")?;
+    Ok(page(output.stack_summaries, output.next_token, |stack| Stack {
+        id: stack.stack_id.unwrap_or_default(),
+        deleted: stack.deletion_time.as_ref().map(time),
+        ..Stack::default()
+    }))
+}
+
+pub async fn validation_failures(client: &Client, stack: &str, operation: &str) -> Read<Vec<Cause>> {
+    let call = client.describe_events().stack_name(stack).operation_id(operation);
+    let output = call.filters(EventFilter::builder().failed_events(true).build()).send().await;
+    let events = output.read("cloudformation:DescribeEvents")?.operation_events.unwrap_or_default();
+    let cause = |event: types::OperationEvent| {
+        let reason = filled(event.validation_status_reason)
+            .filter(|_| event.validation_failure_mode != Some(HookFailureMode::Warn))?;
+        let place = filled(event.logical_resource_id).or(filled(event.validation_path)).unwrap_or_default();
+        Some(Cause::new(&place, Some("VALIDATION_ERROR"), &reason))
+    };
+    Ok(events.into_iter().rev().filter_map(cause).collect())
+}

@@ -1,0 +1,139 @@
+use aws_sdk_cloudformation::Client;
+use aws_sdk_cloudformation::types::{self, PermissionModels, StackSetOperationStatusDetails, StackSetStatus};
+use deploywatch_core::Override;
+use deploywatch_core::judge::stack_instances::Pair;
+use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation, StackSet};
+use deploywatch_engine::{Page, Read};
+
+use super::{filled, page, raw};
+use crate::failure::Called;
+use crate::time;
+
+const PAGE: i32 = 100;
+
+fn absent(code: &str, _: &str) -> bool {
+    matches!(code, "StackSetNotFoundException" | "OperationNotFoundException" | "StackInstanceNotFoundException")
+}
+
+fn failures(details: Option<StackSetOperationStatusDetails>) -> Option<u64> {
+    details?.failed_stack_instances_count?.try_into().ok()
+}
+
+/// The SDK has two types with these fields and no trait in common.
+macro_rules! operation {
+    ($source:ident) => {
+        SetOperation {
+            id: $source.operation_id.unwrap_or_default(),
+            action: raw($source.action).unwrap_or_default(),
+            status: raw($source.status).unwrap_or_default(),
+            reason: filled($source.status_reason),
+            created: $source.creation_timestamp.as_ref().map(time).unwrap_or_default(),
+            ended: $source.end_timestamp.as_ref().map(time),
+            failed_count: failures($source.status_details),
+        }
+    };
+}
+
+pub async fn list(client: &Client, token: Option<String>) -> Read<Page<String>> {
+    let call = client.list_stack_sets().status(StackSetStatus::Active).max_results(PAGE).set_next_token(token);
+    let output = call.send().await.read("cloudformation:ListStackSets")?;
+    Ok(page(output.summaries, output.next_token, |set| set.stack_set_name.unwrap_or_default()))
+}
+
+/// Every call on a stack set says on whose behalf it is made.
+pub struct Set<'a> {
+    client: &'a Client,
+    name: &'a str,
+    by: types::CallAs,
+}
+
+impl<'a> Set<'a> {
+    pub fn new(client: &'a Client, name: &'a str, by: CallAs) -> Self {
+        let by = match by {
+            CallAs::Own => types::CallAs::SelfValue,
+            CallAs::DelegatedAdmin => types::CallAs::DelegatedAdmin,
+        };
+        Self { client, name, by }
+    }
+
+    pub async fn describe(self) -> Read<Option<StackSet>> {
+        let call = self.client.describe_stack_set().stack_set_name(self.name).call_as(self.by);
+        let set =
+            call.send().await.unless("cloudformation:DescribeStackSet", absent)?.and_then(|output| output.stack_set);
+        Ok(set.map(|set| StackSet {
+            id: filled(set.stack_set_id).unwrap_or_else(|| self.name.into()),
+            deleted: set.status == Some(StackSetStatus::Deleted),
+            service_managed: set.permission_model == Some(PermissionModels::ServiceManaged),
+        }))
+    }
+
+    pub async fn operations(self, token: Option<String>) -> Read<Page<SetOperation>> {
+        let call = self.client.list_stack_set_operations().stack_set_name(self.name).call_as(self.by).max_results(PAGE);
+        let output =
+            call.set_next_token(token).send().await.of_owner("cloudformation:ListStackSetOperations", absent)?;
+        Ok(page(output.summaries, output.next_token, |summary| operation!(summary)))
+    }
+
+    pub async fn operation(self, id: &str) -> Read<Option<SetOperation>> {
+        let call =
+            self.client.describe_stack_set_operation().stack_set_name(self.name).call_as(self.by).operation_id(id);
+        let output = call.send().await.unless("cloudformation:DescribeStackSetOperation", absent)?;
+        Ok(output.and_then(|output| output.stack_set_operation).map(|described| operation!(described)))
+    }
+
+    pub async fn results(self, id: &str, token: Option<String>) -> Read<Page<Instance>> {
+        let call =
+            self.client.list_stack_set_operation_results().stack_set_name(self.name).call_as(self.by).operation_id(id);
+        let output = call.max_results(PAGE).set_next_token(token).send().await;
+        let output = output.of_owner("cloudformation:ListStackSetOperationResults", absent)?;
+        Ok(page(output.summaries, output.next_token, |result| Instance {
+            account: result.account.unwrap_or_default(),
+            region: result.region.unwrap_or_default(),
+            status: raw(result.status).unwrap_or_default(),
+            reason: filled(result.status_reason)
+                .or(result.account_gate_result.and_then(|gate| filled(gate.status_reason))),
+            organizational_unit: filled(result.organizational_unit_id),
+        }))
+    }
+
+    pub async fn instances(self, token: Option<String>) -> Read<Page<Instance>> {
+        let call = self.client.list_stack_instances().stack_set_name(self.name).call_as(self.by).max_results(PAGE);
+        let output = call.set_next_token(token).send().await.of_owner("cloudformation:ListStackInstances", absent)?;
+        Ok(page(output.summaries, output.next_token, |instance| {
+            // Old instances have only the coarse status.
+            let coarse =
+                raw(instance.status).map(|status| if status == "CURRENT" { "SUCCEEDED".into() } else { status });
+            Instance {
+                account: instance.account.unwrap_or_default(),
+                region: instance.region.unwrap_or_default(),
+                status: raw(instance.stack_instance_status.and_then(|status| status.detailed_status))
+                    .or(coarse)
+                    .unwrap_or_default(),
+                reason: filled(instance.status_reason),
+                organizational_unit: filled(instance.organizational_unit_id),
+            }
+        }))
+    }
+
+    pub async fn targets(self, token: Option<String>) -> Read<Page<Pair>> {
+        let call = self.client.list_stack_set_auto_deployment_targets().stack_set_name(self.name).call_as(self.by);
+        let output = call.max_results(PAGE).set_next_token(token).send().await;
+        let output = output.of_owner("cloudformation:ListStackSetAutoDeploymentTargets", absent)?;
+        let Page { items, next } = page(output.summaries, output.next_token, |target| {
+            let unit = filled(target.organizational_unit_id);
+            target.regions.into_iter().flatten().filter_map(move |region| Some((unit.clone()?, region)))
+        });
+        Ok(Page { items: items.into_iter().flatten().collect(), next })
+    }
+
+    pub async fn overrides(self, account: &str, region: &str) -> Read<Vec<Override>> {
+        let call = self.client.describe_stack_instance().stack_set_name(self.name).call_as(self.by);
+        let output = call.stack_instance_account(account).stack_instance_region(region).send().await;
+        let instance =
+            output.unless("cloudformation:DescribeStackInstance", absent)?.and_then(|output| output.stack_instance);
+        let parameters = instance.and_then(|instance| instance.parameter_overrides).into_iter().flatten();
+        Ok(parameters
+            .filter_map(|p| Some(Override { parameter_key: p.parameter_key?, parameter_value: p.parameter_value? }))
+            .collect())
+    }
+}

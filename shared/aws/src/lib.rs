@@ -1,0 +1,25 @@
+//! The engine's traits on the AWS SDK: readers, store, timer and publishers.
+
+mod cloud;
+mod connection;
+pub mod failure;
+mod publish;
+mod queue;
+mod service;
+mod session;
+mod store;
+
+pub use cloud::Accounts;
+pub use connection::Connection;
+pub use publish::{Publisher, envelope};
+pub use queue::Queue;
+pub use service::Service;
+pub use session::{Identity, Login, Session};
+pub use store::DynamoStore;
+
+/// An instant as the SDK gives it.
+pub fn time(instant: &aws_smithy_types::DateTime) -> deploywatch_core::Time {
+    // JSON times are floats, so 0.123 can arrive as 0.122999. Keys are made from these.
+    let millis = (i64::from(instant.subsec_nanos()) + 500_000) / 1_000_000;
+    deploywatch_core::Time::from_millis(instant.secs().saturating_mul(1000).saturating_add(millis))
+}

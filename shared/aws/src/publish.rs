@@ -1,0 +1,81 @@
+//! Signals, on SNS and EventBridge.
+
+use aws_sdk_eventbridge::types::PutEventsRequestEntry;
+use aws_sdk_sns::types::MessageAttributeValue;
+use deploywatch_core::{Report, State, prose, text};
+use deploywatch_engine::Error;
+use serde_json::json;
+
+use crate::Session;
+use crate::failure::Called;
+
+/// SNS allows 262,144 bytes, attributes included.
+const MESSAGE_LIMIT: usize = 260_000;
+const MAIL_LIMIT: usize = 20_000;
+
+#[derive(Clone, Debug)]
+pub struct Publisher {
+    sns: aws_sdk_sns::Client,
+    events: aws_sdk_eventbridge::Client,
+    topic: String,
+    bus: String,
+}
+
+/// An SNS subject, and a message that gives mail readable text and every other protocol the report.
+pub fn envelope(report: &Report) -> (String, String) {
+    // The state comes first, since a subject holds under 100 characters.
+    let subject =
+        format!("{}: {}", report.state.as_str().replace('_', " "), prose::subject(report.kind, &report.target));
+    let mail = prose::plain(report);
+    let wrap =
+        |report: &Report| json!({"default": report.to_json(), "email": text::cut(&mail, MAIL_LIMIT)}).to_string();
+    let mut message = wrap(report);
+    if message.len() > MESSAGE_LIMIT {
+        // Escaping at worst doubles a report.
+        message = wrap(&report.clone().fitted(MESSAGE_LIMIT / 2 - MAIL_LIMIT - 100));
+    }
+    (subject.chars().filter(char::is_ascii).take(99).collect(), message)
+}
+
+impl Publisher {
+    pub fn new(session: &Session, topic: &str, bus: &str) -> Self {
+        let (sns, events) =
+            (aws_sdk_sns::Client::new(&session.config), aws_sdk_eventbridge::Client::new(&session.config));
+        Self { sns, events, topic: topic.into(), bus: bus.into() }
+    }
+
+    pub async fn to_topic(&self, report: &Report) -> Result<(), Error> {
+        let (subject, message) = envelope(report);
+        let mut call =
+            self.sns.publish().topic_arn(&self.topic).subject(subject).message(message).message_structure("json");
+        let attributes = [
+            ("kind", report.kind.as_str()),
+            ("state", report.state.as_str()),
+            ("target", &report.target),
+            ("account", &report.account),
+            ("region", &report.region),
+        ];
+        for (name, value) in attributes {
+            let value = MessageAttributeValue::builder().data_type("String").string_value(value).build();
+            call = call.message_attributes(name, value.map_err(|error| Error::Refused(error.to_string()))?);
+        }
+        call.send().await.done("sns:Publish").map(drop)
+    }
+
+    pub async fn to_bus(&self, report: &Report) -> Result<(), Error> {
+        let detail_type =
+            if report.state == State::ActionRequired { "Deployment Action Required" } else { "Deployment Settled" };
+        let entry =
+            PutEventsRequestEntry::builder().event_bus_name(&self.bus).source("deploywatch").detail_type(detail_type);
+        let call = self.events.put_events().entries(entry.detail(report.to_json()).build());
+        // The call succeeds even when its entry fails.
+        let output = call.send().await.done("events:PutEvents")?;
+        match output.entries().first() {
+            Some(entry) if entry.error_code.is_none() && output.failed_entry_count == 0 => Ok(()),
+            entry => {
+                let code = entry.and_then(|entry| entry.error_code()).unwrap_or("no entry was accepted");
+                Err(Error::Unavailable(format!("events:PutEvents failed: {code}")))
+            }
+        }
+    }
+}

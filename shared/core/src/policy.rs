@@ -1,0 +1,92 @@
+//! What the service tracks without being asked.
+
+use std::collections::BTreeSet;
+
+use crate::{Hint, InvalidTarget, Kind, News, Place};
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub kinds: BTreeSet<Kind>,
+    /// Patterns with `*`. One that begins with `!` excludes.
+    pub names: Vec<String>,
+    /// `None`: any account whose role may be assumed.
+    pub accounts: Option<BTreeSet<String>>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self { kinds: Kind::ALL.into(), names: Vec::new(), accounts: None }
+    }
+}
+
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim).filter(|item| !item.is_empty())
+}
+
+impl Policy {
+    /// Reads comma-separated lists.
+    pub fn parse(kinds: &str, names: &str, accounts: Option<&str>) -> Result<Self, InvalidTarget> {
+        Ok(Self {
+            kinds: items(kinds).map(str::parse).collect::<Result<_, _>>()?,
+            names: items(names).map(Into::into).collect(),
+            accounts: accounts.map(|list| items(list).map(Place::account).collect()).transpose()?,
+        })
+    }
+
+    pub fn serves(&self, account: &str) -> bool {
+        self.accounts.as_ref().is_none_or(|accounts| accounts.contains(account))
+    }
+
+    /// Drops a stranger's hint. One on something untracked still hastens whoever waits on it.
+    pub fn admit(&self, mut hint: Hint) -> Option<Hint> {
+        let resource = &hint.resource;
+        // AWS makes these names up, so no pattern could mean them.
+        let unnamed = matches!(resource.kind, Kind::Certificate | Kind::Request);
+        if !self.kinds.contains(&resource.kind) || !(unnamed || self.tracks(&resource.name)) {
+            hint.news = News::Hasten;
+        }
+        self.serves(&hint.resource.place.account).then_some(hint)
+    }
+
+    fn tracks(&self, name: &str) -> bool {
+        let mut included = self.names.iter().filter(|pattern| !pattern.starts_with('!')).peekable();
+        let mut excluded = self.names.iter().filter_map(|pattern| pattern.strip_prefix('!'));
+        (included.peek().is_none() || included.any(|pattern| matches(pattern, name)))
+            && !excluded.any(|pattern| matches(pattern, name))
+    }
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = name.strip_prefix(head).and_then(|name| name.strip_suffix(tail));
+    inner.and_then(|inner| middle.split('*').try_fold(inner, |left, part| Some(left.split_once(part)?.1))).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Target, Time};
+
+    fn news(policy: &Policy, kind: Kind, name: &str, account: &str) -> Option<News> {
+        let resource = Target::parse(kind, name).unwrap().at(Place::new(account, "us-east-1").unwrap());
+        policy.admit(Hint { resource, news: News::Began, at: Time::EPOCH, id: None, pushed: true }).map(|h| h.news)
+    }
+
+    #[test]
+    fn only_what_is_tracked_opens_a_deployment() {
+        let policy = Policy::parse("stack, request", "prod-*, *-eu-*-db, !*-tmp", Some("111122223333")).unwrap();
+        for (kind, name, wanted) in [
+            (Kind::Stack, "prod-app", News::Began),
+            (Kind::Stack, "a-eu-1-db", News::Began),
+            (Kind::Request, "5b7e", News::Began),
+            (Kind::Stack, "a-eu-db", News::Hasten),
+            (Kind::Stack, "prod-tmp", News::Hasten),
+            (Kind::Stack, "dev-app", News::Hasten),
+            (Kind::Pack, "prod-app", News::Hasten),
+        ] {
+            assert_eq!(news(&policy, kind, name, "111122223333"), Some(wanted), "{name}");
+        }
+        assert_eq!(news(&policy, Kind::Stack, "prod-app", "999999999999"), None);
+    }
+}

@@ -1,0 +1,174 @@
+//! A report in words: what happened, where, why, and what to do next. Every line is inert.
+
+use crate::{Cause, Kind, Place, Report, State, describe_duration, text};
+
+/// Of each list. The report has the rest.
+const MOST_SHOWN: usize = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    Quiet,
+    Good,
+    Warning,
+    Bad,
+}
+
+impl Tone {
+    pub fn of(state: State) -> Self {
+        match state {
+            State::Succeeded => Self::Good,
+            State::Pending | State::InProgress => Self::Plain,
+            State::ActionRequired | State::Cancelled | State::Superseded | State::RollingBack => Self::Warning,
+            State::Failed | State::PartiallyFailed | State::NotFound | State::Expired => Self::Bad,
+        }
+    }
+}
+
+/// `org-pack cis`.
+pub fn subject(kind: Kind, target: &str) -> String {
+    let name = if kind == Kind::Certificate { target.rsplit('/').next().unwrap_or(target) } else { target };
+    text::line(&format!("{kind} {name}"))
+}
+
+/// `org-pack cis: partially failed`.
+pub fn headline(report: &Report) -> String {
+    format!("{}: {}", subject(report.kind, &report.target), report.state.as_str().replace('_', " "))
+}
+
+/// The verdict and its root cause, on one line.
+pub fn sentence(report: &Report) -> String {
+    let cause = report.details.causes.first().map(|cause| {
+        let remedy = cause.remedy.as_ref().map(|remedy| format!(" ({remedy})")).unwrap_or_default();
+        format!("{}: {}{remedy}", places(cause), cause.message)
+    });
+    let parts = [Some(headline(report)), report.error.clone(), cause, Some(report.summary.clone())];
+    text::line(&parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
+}
+
+fn places(cause: &Cause) -> String {
+    let code = cause.code.as_ref().filter(|code| !cause.message.contains(*code));
+    let more = if cause.count > 1 { format!(" and {} more", cause.count - 1) } else { String::new() };
+    format!("{}{more}{}", cause.place, code.map(|code| format!(" [{code}]")).unwrap_or_default())
+}
+
+/// Where AWS's console shows it.
+pub fn console_link(report: &Report) -> Option<String> {
+    let region = &report.region;
+    let host = match (Place { account: String::new(), region: region.clone() }).partition() {
+        "aws" => format!("{region}.console.aws.amazon.com"),
+        "aws-cn" => "console.amazonaws.cn".into(),
+        "aws-us-gov" => "console.amazonaws-us-gov.com".into(),
+        _ => return None,
+    };
+    let encode = |id: &str| percent_encoding::utf8_percent_encode(id, ESCAPED).to_string();
+    let id = encode(report.details.identifier.as_ref().unwrap_or(&report.target));
+    let (service, page) = match report.kind {
+        _ if report.started_at.is_none() => return None,
+        Kind::Pack | Kind::OrgPack => ("config", "conformance-packs".into()),
+        Kind::Stack => ("cloudformation", format!("stacks/events?stackId={id}")),
+        Kind::StackSet => ("cloudformation", format!("stacksets/{id}/operations")),
+        Kind::Certificate => ("acm", format!("certificates/{}", encode(report.target.rsplit('/').next()?))),
+        Kind::Request => return None,
+    };
+    Some(format!("https://{host}/{service}/home?region={region}#/{page}"))
+}
+
+const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC.remove(b'-');
+
+#[derive(Default)]
+struct Lines(Vec<(Tone, String)>);
+
+impl Lines {
+    fn push(&mut self, tone: Tone, indent: usize, line: &str) {
+        self.0.push((tone, format!("{:indent$}{}", "", text::line(line))));
+    }
+
+    fn section<T>(
+        &mut self,
+        title: &str,
+        items: impl ExactSizeIterator<Item = T>,
+        most: usize,
+        show: impl Fn(&mut Self, T),
+    ) {
+        let length = items.len();
+        if length > 0 {
+            self.push(Tone::Plain, 0, "");
+            self.push(Tone::Plain, 0, title);
+        }
+        items.take(most).for_each(|item| show(self, item));
+        if length > most {
+            self.push(Tone::Quiet, 2, &format!("and {} more in the JSON report", length - most));
+        }
+    }
+}
+
+/// The whole report.
+pub fn lines(report: &Report) -> Vec<(Tone, String)> {
+    let Report { details, .. } = report;
+    let mut lines = Lines::default();
+    let took = report.started_at.zip(report.settled_at).map(|(began, ended)| describe_duration(ended.since(began)));
+    lines.push(
+        Tone::of(report.state),
+        0,
+        &format!("{}{}", headline(report), took.map(|t| format!(" after {t}")).unwrap_or_default()),
+    );
+    lines.push(Tone::Plain, 2, &report.summary);
+    let status = report.raw_status.as_ref().map(|status| format!(", AWS says {status}")).unwrap_or_default();
+    lines.push(Tone::Quiet, 2, &format!("in {} {}{status}", report.account, report.region));
+    if let Some(error) = &report.error {
+        lines.push(Tone::Bad, 2, &format!("no verdict: {error}"));
+    }
+    lines.section("Why", details.causes.iter(), MOST_SHOWN, |lines, cause| {
+        lines.push(Tone::Bad, 2, &places(cause));
+        lines.push(Tone::Plain, 4, &cause.message);
+        if let Some(remedy) = &cause.remedy {
+            lines.push(Tone::Warning, 4, &format!("Next: {remedy}"));
+        }
+    });
+    if !report.state.is_final() {
+        challenges(&mut lines, report);
+    }
+    let groups = details.stack_instances_group.as_deref().unwrap_or_default();
+    lines.section("Instance groups", groups.iter(), MOST_SHOWN, |lines, group| {
+        let targets = &group.deployment_targets;
+        let names: Vec<&str> =
+            targets.accounts.iter().chain(&targets.organizational_unit_ids).map(String::as_str).collect();
+        lines.push(Tone::Plain, 2, &format!("{} in {}", text::cut(&names.join(", "), 200), group.regions.join(", ")));
+    });
+    lines.section("Skipped", details.skipped.iter(), MOST_SHOWN, |lines, place| lines.push(Tone::Plain, 2, place));
+    lines.section("Outputs", details.outputs.iter(), usize::MAX, |lines, (key, value)| {
+        lines.push(Tone::Plain, 2, &format!("{key} = {value}"));
+    });
+    lines.section("Warnings", details.warnings.iter(), MOST_SHOWN, |lines, warning| {
+        lines.push(Tone::Warning, 2, warning)
+    });
+    let identifier =
+        details.identifier.as_ref().filter(|_| report.kind == Kind::Request).map(|id| format!("identifier: {id}"));
+    let cut = details.omitted.iter().map(|(list, number)| format!("{number} {list} did not fit the report"));
+    let notes: Vec<String> = identifier.into_iter().chain(cut).chain(console_link(report)).collect();
+    if !notes.is_empty() {
+        lines.push(Tone::Plain, 0, "");
+    }
+    notes.iter().for_each(|note| lines.push(Tone::Quiet, 0, note));
+    lines.0
+}
+
+fn challenges(lines: &mut Lines, report: &Report) {
+    let Report { details, .. } = report;
+    let width = details.records.iter().map(|record| record.name.len()).max().unwrap_or(0);
+    lines.section("Publish these records", details.records.iter(), usize::MAX, |lines, record| {
+        lines.push(Tone::Plain, 2, &format!("{:width$}  {}  {}", record.name, record.record_type, record.value));
+    });
+    lines.section("Answer the mail", details.mails.iter(), usize::MAX, |lines, mail| {
+        lines.push(Tone::Plain, 2, &format!("{}: {}", mail.domain, mail.addresses.join(", ")));
+    });
+    lines.section("Serve these redirects", details.redirects.iter(), usize::MAX, |lines, redirect| {
+        lines.push(Tone::Plain, 2, &format!("{} to {}", redirect.from, redirect.to));
+    });
+}
+
+/// The whole report, as plain text.
+pub fn plain(report: &Report) -> String {
+    lines(report).into_iter().map(|(_, line)| line + "\n").collect()
+}

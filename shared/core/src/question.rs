@@ -1,0 +1,191 @@
+//! A waiter's question as people write it: in flags, a file of targets, a template or a state machine.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value};
+
+use crate::{Arn, Ask, Kind, Pick, Place, Target, Time, Tolerance, Until, parse_duration, text};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Question {
+    /// May be left out when the target is an ARN.
+    pub kind: Option<String>,
+    pub target: String,
+    pub account: Option<String>,
+    pub region: Option<String>,
+    pub since: Option<String>,
+    pub operation: Option<String>,
+    /// Says that the running or latest operation is really what is meant.
+    pub latest: bool,
+    pub for_delete: bool,
+    pub allow_unchanged: bool,
+    pub until: Option<String>,
+    pub timeout: Option<String>,
+    pub grace: Option<String>,
+    pub fail_fast: bool,
+    pub max_failed: Option<String>,
+    pub ignore_accounts: Vec<String>,
+}
+
+const KEYS: [&str; 15] = [
+    "kind",
+    "target",
+    "account",
+    "region",
+    "since",
+    "operation",
+    "latest",
+    "for",
+    "allow_unchanged",
+    "until",
+    "timeout",
+    "grace",
+    "fail_fast",
+    "max_failed",
+    "ignore_accounts",
+];
+
+fn scalar(key: &str, value: &Value) -> Result<String, String> {
+    match value {
+        Value::String(text) => Ok(text.trim().into()),
+        // YAML takes an unquoted account id for a number, and drops its leading zeros.
+        Value::Number(number) if key.contains("account") => Ok(format!("{:0>12}", number.to_string())),
+        Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
+        _ => Err(format!("{key} must be text")),
+    }
+}
+
+impl Question {
+    /// Overrides what `fields` name. Keys may be in any case; CloudFormation sends every value as text.
+    pub fn with(mut self, fields: &Map<String, Value>) -> Result<Self, String> {
+        for (written, value) in fields.iter().filter(|(_, value)| !value.is_null() && *value != "") {
+            let Some(key) = KEYS.into_iter().find(|key| text::folded(key) == text::folded(written)) else {
+                return Err(format!("{:?} is not a setting{}", text::cut(written, 60), text::suggest(written, KEYS)));
+            };
+            let word = || scalar(key, value);
+            let switch = || word()?.to_lowercase().parse::<bool>().map_err(|_| format!("{key} must be true or false"));
+            match key {
+                "kind" => self.kind = Some(word()?),
+                "target" => self.target = word()?,
+                "account" => self.account = Some(word()?),
+                "region" => self.region = Some(word()?),
+                "since" => self.since = Some(word()?),
+                "operation" => self.operation = Some(word()?),
+                "latest" => self.latest = switch()?,
+                "for" if word()? == "delete" => self.for_delete = true,
+                "for" => return Err("for takes only delete".into()),
+                "allow_unchanged" => self.allow_unchanged = switch()?,
+                "until" => self.until = Some(word()?),
+                "timeout" => self.timeout = Some(word()?),
+                "grace" => self.grace = Some(word()?),
+                "fail_fast" => self.fail_fast = switch()?,
+                "max_failed" => self.max_failed = Some(word()?),
+                _ => {
+                    self.ignore_accounts = match value {
+                        Value::Array(accounts) => accounts.iter().map(|a| scalar(key, a)).collect::<Result<_, _>>()?,
+                        _ => word()?.split(',').map(|account| account.trim().into()).collect(),
+                    }
+                }
+            }
+        }
+        Ok(self)
+    }
+
+    /// Whether it could not be answered by an earlier deploy, or says that it may be.
+    pub fn has_selector(&self) -> bool {
+        let unique = self.parse_target().is_ok_and(|target| target.kind == Kind::Request);
+        self.since.is_some() || self.operation.is_some() || self.latest || self.for_delete || unique
+    }
+
+    /// The target, with the account and region that were given beside it.
+    pub fn parse_target(&self) -> Result<Target, String> {
+        let kind = match (&self.kind, Arn::parse(&self.target).as_ref().and_then(Kind::of)) {
+            _ if self.target.is_empty() => return Err("a target is needed".into()),
+            (Some(kind), _) => kind.parse::<Kind>().map_err(|error| error.to_string())?,
+            (None, Some(kind)) => kind,
+            (None, None) => {
+                return Err(
+                    "a kind is needed, unless the target is the ARN of a pack, stack, stack set or certificate".into()
+                );
+            }
+        };
+        let mut target = Target::parse(kind, &self.target).map_err(|error| error.to_string())?;
+        let account = self.account.as_deref().map(Place::account).transpose().map_err(|error| error.to_string())?;
+        let region = self.region.as_deref().map(Place::region).transpose().map_err(|error| error.to_string())?;
+        for (own, given) in [(&mut target.account, account), (&mut target.region, region)] {
+            if let Some((own, given)) = own.as_ref().zip(given.as_ref()).filter(|(own, given)| own != given) {
+                return Err(format!("the ARN is in {own}, but {given} was given"));
+            }
+            *own = own.take().or(given);
+        }
+        Ok(target)
+    }
+
+    /// `home` is where the target lies unless it says otherwise.
+    pub fn ask(&self, home: &Place, now: Time) -> Result<Ask, String> {
+        let target = self.parse_target()?;
+        let place = Place {
+            account: target.account.clone().unwrap_or_else(|| home.account.clone()),
+            region: target.region.clone().unwrap_or_else(|| home.region.clone()),
+        };
+        let duration =
+            |text: &Option<String>| text.as_deref().map(parse_duration).transpose().map_err(|e| e.to_string());
+        let mut ask = Ask::new(target.at(place));
+        ask.identity = target.identity;
+        ask.pick = match (&self.since, &self.operation, self.latest) {
+            (None, None, _) => Pick::Current,
+            (Some(since), None, false) => Pick::Since(Time::parse_since(since, now).map_err(|e| e.to_string())?),
+            (None, Some(operation), false) => Pick::Operation(operation.clone()),
+            _ => return Err("give only one of since, operation and latest".into()),
+        };
+        ask.until = match self.until.as_deref() {
+            None | Some("settled") => Until::Settled,
+            Some("records-ready") => Until::RecordsReady,
+            Some(_) => return Err("until takes records-ready or settled".into()),
+        };
+        (ask.for_delete, ask.allow_unchanged, ask.fail_fast) = (self.for_delete, self.allow_unchanged, self.fail_fast);
+        ask.grace = duration(&self.grace)?.unwrap_or(ask.grace);
+        ask.deadline = duration(&self.timeout)?.map(|timeout| now + timeout);
+        let ignored = self.ignore_accounts.iter().map(|account| Place::account(account));
+        ask.tolerance = Tolerance {
+            max_failed: self.max_failed.as_deref().map(str::parse).transpose()?,
+            ignored_accounts: ignored.collect::<Result<BTreeSet<_>, _>>().map_err(|error| error.to_string())?,
+        };
+        ask.validate().map(|()| ask)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn ask(fields: Value) -> Result<Ask, String> {
+        let home = Place::new("111122223333", "us-east-1").unwrap();
+        Question::default().with(fields.as_object().unwrap())?.ask(&home, Time::EPOCH)
+    }
+
+    #[test]
+    fn cloudformations_spelling_means_the_same() {
+        let plain =
+            json!({"kind": "org-pack", "target": "cis", "fail_fast": true, "max_failed": 2, "ignore_accounts": [12]});
+        let cloudformation = json!({"Kind": "org-pack", "Target": "cis", "FailFast": "true", "MaxFailed": "2", "IgnoreAccounts": ["000000000012"]});
+        assert_eq!(ask(plain).unwrap(), ask(cloudformation).unwrap());
+    }
+
+    #[test]
+    fn a_slip_is_an_error_that_names_the_cure() {
+        let arn = "arn:aws:cloudformation:eu-west-1:210987654321:stack/billing/5b7e";
+        for (fields, wanted) in [
+            (json!({"kind": "stack", "target": "a", "sinse": "5m"}), "did you mean since?"),
+            (json!({"kind": "stackset", "target": "a"}), "did you mean stack-set?"),
+            (json!({"target": arn, "region": "us-east-1"}), "the ARN is in eu-west-1"),
+            (json!({"target": arn, "since": "5m", "operation": "x"}), "only one of"),
+            (json!({"target": arn, "max_failed": "1"}), "can fail in some accounts"),
+            (json!({"target": "billing"}), "a kind is needed"),
+        ] {
+            assert!(ask(fields).unwrap_err().contains(wanted), "{wanted}");
+        }
+    }
+}

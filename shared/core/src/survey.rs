@@ -1,0 +1,92 @@
+//! Finds, in a listing, the deployments that no event announced.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Hint, Kind, News, Place, Target, Time};
+
+/// Listings are eventually consistent, so each survey looks again at what the last ones may have missed.
+const OVERLAP: Duration = Duration::from_secs(600);
+/// Only a cache: what is forgotten here costs a look, which finds the deployment recorded.
+const MOST_SEEN: usize = 1000;
+
+/// One entry of a listing.
+#[derive(Clone, Debug)]
+pub struct Sighting {
+    pub name: String,
+    /// The latest time that the listing gives.
+    pub at: Time,
+    pub deleting: bool,
+}
+
+/// What is remembered between two listings of one kind in one place.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Watermark {
+    /// The first survey. Nothing older is announced.
+    installed: Time,
+    surveyed: Time,
+    seen: BTreeMap<String, (Time, bool)>,
+    /// The packs that existed, since a finished delete leaves no entry.
+    present: BTreeSet<String>,
+}
+
+/// The next watermark, and hints on whatever is new since `last`.
+pub fn compare(
+    last: Option<&Watermark>,
+    place: &Place,
+    kind: Kind,
+    listing: &[Sighting],
+    now: Time,
+) -> (Watermark, Vec<Hint>) {
+    let installed = last.map_or(now, |last| last.installed);
+    let from = last.map_or(now, |last| installed.max(last.surveyed - OVERLAP));
+    // A pack that is being deleted may still show the time of its last Put.
+    let recent = || listing.iter().filter(|sighting| sighting.at >= from || sighting.deleting);
+    let packs = listing.iter().filter(|_| matches!(kind, Kind::Pack | Kind::OrgPack));
+    let next = Watermark {
+        installed,
+        surveyed: now,
+        seen: recent().take(MOST_SEEN).map(|s| (s.name.clone(), (s.at, s.deleting))).collect(),
+        present: packs.map(|sighting| sighting.name.clone()).collect(),
+    };
+    let Some(last) = last else { return (Watermark { seen: BTreeMap::new(), ..next }, Vec::new()) };
+    let new = recent().filter(|s| last.seen.get(&s.name) != Some(&(s.at, s.deleting))).map(|s| match s.deleting {
+        true => (&s.name, News::Deleting, s.at.max(last.surveyed)),
+        false => (&s.name, News::Moved, s.at),
+    });
+    let vanished = last.present.difference(&next.present).map(|name| (name, News::Deleting, last.surveyed));
+    let hint = |(name, news, at): (&String, News, Time)| {
+        let resource = Target::parse(kind, name).ok()?.at(place.clone());
+        Some(Hint { resource, news, at, id: None, pushed: false }.unless_part())
+    };
+    let hints = new.chain(vanished).filter_map(hint).collect();
+    (next, hints)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(seconds: i64) -> Time {
+        Time::from_millis((1_000_000 + seconds) * 1000)
+    }
+
+    #[test]
+    fn each_new_deployment_is_found_once_and_no_old_one() {
+        let place = Place::new("111122223333", "us-east-1").unwrap();
+        let mut mark = None;
+        let mut survey = |listing: &[(&str, i64)], now| {
+            let listing: Vec<_> =
+                listing.iter().map(|&(name, t)| Sighting { name: name.into(), at: at(t), deleting: false }).collect();
+            let (next, hints) = compare(mark.as_ref(), &place, Kind::Pack, &listing, at(now));
+            mark = Some(next);
+            hints.into_iter().map(|hint| format!("{} {:?}", hint.resource.name, hint.news)).collect::<Vec<_>>()
+        };
+        assert_eq!(survey(&[("old", -5)], 0), [""; 0]);
+        assert_eq!(survey(&[("old", -5), ("new", 30)], 60), ["new Moved"]);
+        assert_eq!(survey(&[("old", -5), ("new", 30), ("late", 50)], 120), ["late Moved"]);
+        assert_eq!(survey(&[("new", 150), ("late", 50)], 9000), ["new Moved", "old Deleting"]);
+    }
+}

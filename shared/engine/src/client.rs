@@ -1,0 +1,164 @@
+//! The waiting side: registers, then reads its own item. It can write no verdict.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use deploywatch_core::track::{Answer, Deployment, Schedule, Waiter};
+use deploywatch_core::{Exit, Registration, Resource, Time, pace};
+
+use crate::records::{Brief, DEPLOYMENTS, Seat};
+use crate::{Engine, Entry, Error, Key, Span, Table};
+
+pub(crate) const OVERDUE: &str = "the service's next look is 3 minutes overdue: run `deploywatch doctor`";
+/// How often the chain's health is read, and a registration that has not shown is sent again.
+const CHECKUP: Duration = Duration::from_secs(20);
+/// A look that began before the deadline has this long to end.
+const LAST_LOOK: Duration = Duration::from_secs(3);
+
+/// Where a waiter registers.
+#[async_trait]
+pub trait Desk: Send + Sync {
+    async fn register(&self, registration: &Registration) -> Result<(), Error>;
+}
+
+#[async_trait]
+impl Desk for Engine {
+    async fn register(&self, registration: &Registration) -> Result<(), Error> {
+        Engine::register(self, registration, false).await
+    }
+}
+
+#[derive(Clone)]
+pub struct Client {
+    pub table: Table,
+    pub desk: Arc<dyn Desk>,
+    /// The pause between two reads of the waiter's item.
+    pub pause: Duration,
+}
+
+/// How long the look that `waiter` needs has been missing.
+pub(crate) fn overdue(waiter: &Waiter, schedule: Option<&Schedule>, now: Time) -> Duration {
+    let age = now.since(waiter.registered);
+    schedule
+        .filter(|schedule| schedule.waiters.contains(&waiter.id))
+        .map_or(age, |schedule| schedule.overdue(now).min(age))
+}
+
+impl Table {
+    pub async fn waiter(&self, id: &str) -> Result<Option<Waiter>, Error> {
+        Ok(self.load::<Seat>(&Key::waiter(id)).await?.map(|seat| seat.record.waiter))
+    }
+}
+
+impl Client {
+    pub fn new(table: Table, desk: Arc<dyn Desk>) -> Self {
+        Self { table, desk, pause: Duration::from_millis(250) }
+    }
+
+    /// Waits until there is an answer, which there always is. `progress` sees each change.
+    pub async fn wait(&self, registration: &Registration, progress: &(dyn Fn(&Waiter) + Sync)) -> Answer {
+        let start = self.table.now();
+        let mut waiter = Waiter::new(&registration.id, registration.ask.clone(), start);
+        let mut trouble = None;
+        let limit = registration.ask.deadline.map_or(Duration::MAX, |deadline| deadline.since(start) + LAST_LOOK);
+        let ended = tokio::time::timeout(limit, self.follow(registration, &mut waiter, &mut trouble, progress)).await;
+        let now = self.table.now();
+        match (ended, trouble) {
+            (Ok(Ok(answer)), _) => answer,
+            (Ok(Err(error)), _) | (Err(_), Some((error, _))) => {
+                waiter.unanswered(Exit::CannotObserve, &error.to_string(), now)
+            }
+            (Err(_), None) => waiter.timed_out(now),
+        }
+    }
+
+    async fn follow(
+        &self,
+        registration: &Registration,
+        waiter: &mut Waiter,
+        trouble: &mut Option<(Error, Time)>,
+        progress: &(dyn Fn(&Waiter) + Sync),
+    ) -> Result<Answer, Error> {
+        let mut checked: Option<Time> = None;
+        let mut version = 0;
+        loop {
+            let now = self.table.now();
+            let step = async {
+                let mut stalled = false;
+                if checked.is_none_or(|checked| now.since(checked) >= CHECKUP) {
+                    stalled = self.check_up(registration, waiter, now).await?;
+                    checked = Some(now);
+                }
+                // Read last, since the look that ended the chain may have answered.
+                Ok((self.table.load::<Seat>(&Key::waiter(&registration.id)).await?, stalled))
+            };
+            match step.await {
+                Ok((seat, stalled)) => {
+                    *trouble = None;
+                    if let Some(seat) = seat.filter(|seat| seat.version != version) {
+                        (version, *waiter) = (seat.version, seat.record.waiter);
+                        if let Some(answer) = waiter.answer.take() {
+                            return Ok(answer);
+                        }
+                        progress(waiter);
+                    } else if stalled {
+                        return Err(Error::Unavailable(OVERDUE.into()));
+                    }
+                }
+                Err(error @ Error::Refused(_)) => return Err(error),
+                Err(error) => {
+                    let since = trouble.take().map_or(now, |(_, since)| since);
+                    *trouble = Some((error, since));
+                    tokio::time::sleep(pace::backoff(now.since(since), true)).await;
+                }
+            }
+            tokio::time::sleep(self.pause).await;
+        }
+    }
+
+    /// Registers unless the chain knows the waiter, and says whether its look is overdue.
+    async fn check_up(&self, registration: &Registration, waiter: &Waiter, now: Time) -> Result<bool, Error> {
+        let schedule = self.table.load::<Schedule>(&Key::schedule(&registration.ask.resource)).await?;
+        let schedule = schedule.map(|stored| stored.record);
+        if !schedule.as_ref().is_some_and(|schedule| schedule.waiters.contains(&registration.id)) {
+            self.desk.register(registration).await?;
+        }
+        Ok(overdue(waiter, schedule.as_ref(), now) >= pace::OVERDUE)
+    }
+
+    /// A resource's recorded deployments, the newest first.
+    pub async fn history(&self, resource: &Resource) -> Result<Vec<Deployment>, Error> {
+        let Key { partition, sort } = Key::deployment(resource, "");
+        let mut deployments: Vec<Deployment> = self.table.load_all(&partition, &sort).await?;
+        deployments.sort_by_key(|deployment| std::cmp::Reverse((deployment.report.started_at, deployment.opened)));
+        Ok(deployments)
+    }
+
+    /// The newest `limit` deployments that began between two times and that `wanted` accepts.
+    pub async fn list(
+        &self,
+        from: Time,
+        to: Time,
+        limit: usize,
+        wanted: &(dyn Fn(&Brief) -> bool + Sync),
+    ) -> Result<Vec<Brief>, Error> {
+        let shard = |mut span: Span| async move {
+            let mut found: Vec<Brief> = Vec::new();
+            loop {
+                let mut entries = self.table.store.entries(&span).await?;
+                let brief = |entry: &Entry| serde_json::from_str(entry.index.brief.as_ref()?).ok();
+                found.extend(entries.iter().filter_map(brief).filter(wanted));
+                if entries.len() < span.limit || found.len() >= limit {
+                    return Ok::<_, Error>(found);
+                }
+                span.after = entries.pop();
+            }
+        };
+        let mut briefs =
+            futures::future::try_join_all(Table::spans(DEPLOYMENTS, from, to, true).map(shard)).await?.concat();
+        briefs.sort_by(|one, other| (other.started_at, &other.id).cmp(&(one.started_at, &one.id)));
+        briefs.truncate(limit);
+        Ok(briefs)
+    }
+}

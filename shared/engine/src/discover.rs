@@ -1,0 +1,61 @@
+//! Lists the kinds that only CloudTrail would announce, for accounts that have no trail.
+
+use deploywatch_core::survey::{self, Sighting, Watermark};
+use deploywatch_core::{Fault, Kind, Place, Verb, status};
+
+use crate::read::Reader;
+use crate::{Clouds, Engine, Error, Key, Read, Work};
+
+impl Engine {
+    pub(crate) async fn discover(&self, place: &Place, clouds: &dyn Clouds) -> Result<Work, Error> {
+        let cloud = clouds.at(place);
+        let reader = Reader::new(&*cloud, self.table.now());
+        for &kind in &self.policy.kinds {
+            match list(&reader, kind).await {
+                Ok(Some(listing)) => self.survey(place, kind, &listing, &reader).await?,
+                Ok(None) => {}
+                // Only the management account and delegated administrators have organization packs.
+                Err(error) if error.fault == Fault::OrganizationDenied => {}
+                // The watermark stays, so the next survey makes up for this one.
+                Err(error) => tracing::warn!(place.account, place.region, %error, "a listing failed"),
+            }
+        }
+        Ok(Work { calls: reader.calls(), ..Work::default() })
+    }
+
+    async fn survey(&self, place: &Place, kind: Kind, listing: &[Sighting], reader: &Reader<'_>) -> Result<(), Error> {
+        let key = Key::watermark(place, kind);
+        let last = self.table.load::<Watermark>(&key).await?;
+        let (next, hints) = survey::compare(last.as_ref().map(|last| &last.record), place, kind, listing, reader.now);
+        if let Some((_, error)) = self.hint(hints).await.pop_first() {
+            return Err(error);
+        }
+        match self.table.save(key, last.map_or(0, |last| last.version), &next).await {
+            // Another survey ran beside this one, and found the same.
+            Err(Error::Conflict) => Ok(()),
+            saved => saved,
+        }
+    }
+}
+
+/// `None` for the kinds whose own events are durable.
+async fn list(reader: &Reader<'_>, kind: Kind) -> Read<Option<Vec<Sighting>>> {
+    let cloud = reader.cloud;
+    Ok(Some(match kind {
+        Kind::Stack | Kind::StackSet => return Ok(None),
+        Kind::Certificate => reader.all(|token| cloud.certificates(token)).await?,
+        Kind::Request => reader.all(|token| cloud.requests(token)).await?,
+        Kind::OrgPack => {
+            let puts = reader.all(|token| cloud.org_packs(None, token)).await?;
+            puts.into_iter().map(|put| Sighting { name: put.name, at: put.at, deleting: false }).collect()
+        }
+        Kind::Pack => {
+            let packs = reader.all(|token| cloud.packs(None, token)).await?;
+            let deleting = |state: &str| status::PACK.read(state).verb == Verb::Delete;
+            packs
+                .into_iter()
+                .map(|p| Sighting { deleting: deleting(&p.state), name: p.name, at: p.requested })
+                .collect()
+        }
+    }))
+}

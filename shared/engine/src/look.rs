@@ -1,0 +1,182 @@
+//! One look: claim the chain, read AWS, store what follows, set the next alarm.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use deploywatch_core::track::{self, Alarm, Change, Deployment, LEASE, Ledger, Look, Schedule, Waiter};
+use deploywatch_core::{Hint, News, Resource, Time};
+
+use crate::read::Reader;
+use crate::records::{Channel, Letter, Owed, Seat};
+use crate::{Clouds, Engine, Error, Key, Stored, Work, each};
+
+/// A queue delays by whole seconds; the rest is slept here.
+const EARLY: Duration = Duration::from_secs(1);
+/// With the ledger and their signals, this many deployments fit one transaction's 4 MB.
+const CHANGES_AT_ONCE: usize = 8;
+/// The stream has this long to deliver a signal before the sweep does.
+const STREAM_LAG: Duration = Duration::from_secs(30);
+
+/// What a look that stored everything tells the schedule.
+struct Outcome {
+    answered: Vec<String>,
+    hints_spent: bool,
+    next: Option<Time>,
+    work: Work,
+}
+
+impl Engine {
+    pub(crate) async fn look(&self, alarm: &Alarm, clouds: &dyn Clouds) -> Result<Work, Error> {
+        let resource = &alarm.resource;
+        tokio::time::sleep(alarm.due.since(self.table.now()).min(EARLY)).await;
+        let claim = |schedule: &mut Schedule, now| Some((schedule.claim(alarm.sequence, now)?, schedule.clone()));
+        let claimed = self.table.update(&Key::schedule(resource), &Schedule::new(resource.clone()), claim).await?;
+        let Some((claim, schedule)) = claimed else { return Ok(Work::default()) };
+        let outcome = tokio::select! {
+            biased;
+            outcome = self.conduct(schedule, clouds) => outcome,
+            never = self.hold(resource, claim) => never,
+        };
+        match outcome {
+            Ok(Outcome { answered, hints_spent, next, work }) => {
+                self.reschedule(resource, |s, now| s.release(claim, &answered, hints_spent, next, now)).await?;
+                Ok(work)
+            }
+            Err(error) => {
+                tracing::warn!(%resource, %error, "a look could not store what it saw");
+                self.reschedule(resource, |schedule, now| schedule.stall(claim, now)).await?;
+                Ok(Work { looks: 1, failed_looks: 1, ..Work::default() })
+            }
+        }
+    }
+
+    /// Keeps the lease for as long as it is polled.
+    async fn hold<T>(&self, resource: &Resource, claim: u64) -> T {
+        loop {
+            tokio::time::sleep(LEASE / 3).await;
+            let renew = |schedule: &mut Schedule, now| {
+                schedule.renew(claim, now);
+                None
+            };
+            if let Err(error) = self.reschedule(resource, renew).await {
+                tracing::warn!(%resource, %error, "a lease could not be renewed");
+            }
+        }
+    }
+
+    async fn conduct(&self, schedule: Schedule, clouds: &dyn Clouds) -> Result<Outcome, Error> {
+        let Schedule { resource, hints, stirred, waiters: ids, .. } = schedule;
+        let before = self.table.load::<Ledger>(&Key::ledger(&resource)).await?;
+        let before = before.unwrap_or(Stored { version: 0, record: Ledger::default() });
+        let seats = each(&ids, |id| async move { self.table.load::<Seat>(&Key::waiter(id)).await }).await;
+        let seats = seats.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+        let seats: Vec<Stored<Seat>> = seats.filter(|seat| seat.record.waiter.answer.is_none()).collect();
+        let mut waiters: Vec<Waiter> = seats.iter().map(|seat| seat.record.waiter.clone()).collect();
+
+        let mut ledger = before.record.clone();
+        let scope = ledger.scope(&resource, hints.as_ref(), &waiters);
+        let cloud = clouds.at(&resource.place);
+        let reader = Reader::new(&*cloud, self.table.now());
+        let result = reader.read(&resource, &scope, &mut ledger.memo).await;
+        if let Err(error) = &result {
+            tracing::warn!(%resource, %error, "a read failed");
+        }
+        let work = Work { looks: 1, failed_looks: result.is_err().into(), calls: reader.calls(), overdue: 0 };
+
+        let (stored, versions) =
+            self.load_deployments(&resource, track::keys_to_load(&scope, result.as_ref().ok())).await?;
+        let look =
+            Look { resource, began: reader.now, ended: self.table.now(), calls: work.calls, hints, stirred, scope };
+        let conclusion = track::conclude(&look, &result, &mut ledger, stored, &mut waiters);
+        self.record(&look.resource, before, &ledger, &conclusion.changes, versions).await?;
+        let waiting = self.answer(seats, waiters).await?;
+
+        if let Some(owner) = result.ok().and_then(|reading| reading.owner).filter(|_| look.hints.is_some()) {
+            // Only a courtesy: the owner has looks of its own.
+            self.hint(vec![Hint { resource: owner, news: News::Hasten, at: look.began, id: None, pushed: true }]).await;
+        }
+        let answered = ids.into_iter().filter(|id| !waiting.contains(id)).collect();
+        Ok(Outcome { answered, hints_spent: conclusion.hints_spent, next: conclusion.next, work })
+    }
+
+    async fn load_deployments(
+        &self,
+        resource: &Resource,
+        keys: impl IntoIterator<Item = String>,
+    ) -> Result<(BTreeMap<String, Deployment>, BTreeMap<String, u64>), Error> {
+        let keys = keys.into_iter().map(|key| Key::deployment(resource, &resource.deployment_id(&key)));
+        let (mut stored, mut versions) = (BTreeMap::new(), BTreeMap::new());
+        for loaded in each(keys, |key| async move { self.table.load::<Deployment>(&key).await }).await {
+            if let Some(Stored { version, record }) = loaded? {
+                versions.insert(record.key.clone(), version);
+                stored.insert(record.key.clone(), record);
+            }
+        }
+        Ok((stored, versions))
+    }
+
+    /// Writes each deployment together with its signal and the ledger, whose version fences out a look that lost its lease.
+    async fn record(
+        &self,
+        resource: &Resource,
+        mut interim: Stored<Ledger>,
+        ledger: &Ledger,
+        changes: &[Change],
+        mut versions: BTreeMap<String, u64>,
+    ) -> Result<(), Error> {
+        // Keys are made from the memo, so it must be stored with the first of them.
+        interim.record.memo.clone_from(&ledger.memo);
+        let mut rest = changes;
+        loop {
+            let (batch, later) = rest.split_at(rest.len().min(CHANGES_AT_ONCE));
+            let mut items = BTreeMap::new();
+            for change @ Change { deployment, signal } in batch {
+                interim.record.note(change);
+                let key = Key::deployment(resource, &deployment.report.id);
+                let read = versions.get(&deployment.key).copied().unwrap_or(0);
+                items.insert(key.clone(), self.table.item(key, read, deployment));
+                if *signal {
+                    let key = Key::signal(resource, deployment);
+                    items.insert(key.clone(), self.table.item(key, 0, &self.owed_signal(deployment)));
+                }
+            }
+            let fence = if later.is_empty() { ledger } else { &interim.record };
+            let fence = self.table.item(Key::ledger(resource), interim.version, fence);
+            let written = batch.iter().filter_map(|Change { deployment, .. }| {
+                Some((deployment.key.clone(), items.get(&Key::deployment(resource, &deployment.report.id))?.version))
+            });
+            versions.extend(written);
+            self.table.store.commit(items.into_values().chain([fence]).collect()).await?;
+            for report in batch.iter().map(|change| &change.deployment.report) {
+                tracing::info!(%resource, id = report.id, state = %report.state, "a deployment moved");
+            }
+            if later.is_empty() {
+                return Ok(());
+            }
+            interim.version += 1;
+            rest = later;
+        }
+    }
+
+    fn owed_signal(&self, deployment: &Deployment) -> Owed {
+        Owed {
+            letter: Letter::Signal(deployment.report.clone()),
+            channels: vec![Channel::Topic, Channel::Bus],
+            due: Some(self.table.now() + STREAM_LAG),
+            trouble: None,
+            fresh: true,
+        }
+    }
+
+    /// Writes the waiters that changed, and returns the ids of those that still wait.
+    async fn answer(&self, seats: Vec<Stored<Seat>>, waiters: Vec<Waiter>) -> Result<Vec<String>, Error> {
+        let save = |(Stored { version, record }, waiter): (Stored<Seat>, Waiter)| async move {
+            let waiting = waiter.answer.is_none().then(|| waiter.id.clone());
+            if waiter != record.waiter {
+                self.table.save(Key::waiter(&waiter.id), version, &Seat { waiter, ..record }).await?;
+            }
+            Ok(waiting)
+        };
+        each(seats.into_iter().zip(waiters), save).await.into_iter().filter_map(Result::transpose).collect()
+    }
+}

@@ -1,0 +1,126 @@
+//! Delivers what is owed, at least once. A letter is frozen before its first delivery, so repeats are identical.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use deploywatch_core::track::{Answer, Schedule};
+use deploywatch_core::{Exit, Time, pace, text};
+
+use crate::records::{Channel, GIVEN_UP, Letter, OWED, Owed};
+use crate::{Courier, Entry, Error, Key, Stored, Table, client, each};
+
+/// After failing for this long, a letter waits for `deploywatch redrive`.
+const PERSISTENCE: Duration = Duration::from_secs(86_400);
+const LONGEST_PAUSE: Duration = Duration::from_secs(900);
+/// A look has this long to answer a waiter whose time has run out.
+const LAST_LOOK: Duration = Duration::from_secs(10);
+/// Of each shard, in one sweep.
+const MOST: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    /// Nothing was owed yet, or any more.
+    Nothing,
+    Made,
+    /// The sweep will try again.
+    Postponed,
+    GivenUp,
+}
+
+#[derive(Clone)]
+pub struct Outbox {
+    pub table: Table,
+    pub courier: Arc<dyn Courier>,
+}
+
+impl Outbox {
+    /// Delivers what a fresh write under `key` made owed.
+    pub async fn deliver(&self, key: &Key) -> Result<Delivery, Error> {
+        let key = key.owed();
+        let stored = self.table.load::<Owed>(&key).await?.filter(|stored| !stored.record.channels.is_empty());
+        let Some(Stored { mut version, record: mut owed }) = stored else { return Ok(Delivery::Nothing) };
+        owed.fresh = false;
+        if let Letter::Callback { waiter, answer: answer @ None } = &mut owed.letter {
+            let found = self.answer_of(waiter).await?;
+            match found.clone() {
+                Ok(found) => *answer = Some(found),
+                Err(later) => owed.due = Some(later),
+            }
+            self.table.save(key.clone(), version, &owed).await?;
+            if found.is_err() {
+                return Ok(Delivery::Nothing);
+            }
+            version += 1;
+        }
+        let mut failure = None;
+        for channel in std::mem::take(&mut owed.channels) {
+            if let Err(error) = self.send(&owed.letter, channel).await {
+                tracing::warn!(key.partition, key.sort, ?channel, %error, "a delivery failed");
+                owed.channels.push(channel);
+                failure = Some(error);
+            }
+        }
+        let delivery = failure.map_or(Delivery::Made, |error| postpone(&mut owed, &error, self.table.now()));
+        self.table.save(key, version, &owed).await?;
+        Ok(delivery)
+    }
+
+    /// Tries again whatever is still owed, since a stream forgets after a day.
+    pub async fn sweep(&self) -> Result<Vec<Result<Delivery, Error>>, Error> {
+        let due = self.table.due(OWED, self.table.now(), MOST).await?;
+        Ok(each(due, |entry| async move { self.deliver(&entry.key).await }).await)
+    }
+
+    async fn send(&self, letter: &Letter, channel: Channel) -> Result<(), Error> {
+        match (letter, channel) {
+            (Letter::Signal(report), Channel::Topic) => self.courier.to_topic(report).await,
+            (Letter::Signal(report), Channel::Bus) => self.courier.to_bus(report).await,
+            (Letter::Callback { waiter, answer: Some(answer) }, _) => self.courier.call_back(waiter, answer).await,
+            _ => Err(Error::Refused("the letter does not fit its channel".into())),
+        }
+    }
+
+    /// A waiter's answer, or else when to ask again. If the looks have stopped, that is the answer.
+    async fn answer_of(&self, id: &str) -> Result<Result<Answer, Time>, Error> {
+        let waiter = self.table.waiter(id).await?.ok_or_else(|| Error::Refused(format!("waiter {id} is gone")))?;
+        if let Some(answer) = waiter.answer {
+            return Ok(Ok(answer));
+        }
+        let schedule = self.table.load::<Schedule>(&Key::schedule(&waiter.ask.resource)).await?;
+        let now = self.table.now();
+        let limit = waiter.ask.deadline.unwrap_or(Time::MAX) + LAST_LOOK;
+        let overdue = client::overdue(&waiter, schedule.as_ref().map(|stored| &stored.record), now);
+        if overdue < pace::OVERDUE && now < limit {
+            return Ok(Err(limit.min(now + (pace::OVERDUE - overdue))));
+        }
+        // The look that ended its chain may have answered it since the first read.
+        let late = self.table.waiter(id).await?.and_then(|waiter| waiter.answer);
+        Ok(Ok(late.unwrap_or_else(|| match now >= limit {
+            true => waiter.timed_out(now),
+            false => waiter.unanswered(Exit::CannotObserve, client::OVERDUE, now),
+        })))
+    }
+}
+
+fn postpone(owed: &mut Owed, error: &Error, now: Time) -> Delivery {
+    let since = owed.trouble.as_ref().map_or(now, |(since, _)| *since);
+    let failing = now.since(since);
+    owed.trouble = Some((since, text::cut(&error.to_string(), 1000).into()));
+    owed.due = (failing < PERSISTENCE).then(|| now + (failing / 10).min(LONGEST_PAUSE));
+    if owed.due.is_some() { Delivery::Postponed } else { Delivery::GivenUp }
+}
+
+impl Table {
+    /// The letters that were given up on.
+    pub async fn given_up(&self) -> Result<Vec<Entry>, Error> {
+        self.due(GIVEN_UP, Time::MAX, usize::MAX).await
+    }
+
+    /// Makes a letter that was given up on owed again, and says whether it was one.
+    pub async fn revive(&self, key: &Key) -> Result<bool, Error> {
+        let stored = self.load::<Owed>(key).await?.filter(|s| s.record.due.is_none() && !s.record.channels.is_empty());
+        let Some(Stored { version, record }) = stored else { return Ok(false) };
+        let revived = Owed { due: Some(self.now()), trouble: None, fresh: true, ..record };
+        self.save(key.clone(), version, &revived).await.map(|()| true)
+    }
+}

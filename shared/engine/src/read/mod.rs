@@ -1,0 +1,152 @@
+//! One reader per kind: which calls to make, and in what order. What they mean is the judges' business.
+
+mod certificate;
+mod org_pack;
+mod pack;
+mod request;
+mod stack;
+mod stack_causes;
+mod stack_log;
+mod stack_set;
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
+
+use deploywatch_core::judge::Memo;
+use deploywatch_core::{Fault, Kind, ReadError, Reading, Resource, Scope, Target, Time, pace};
+
+pub use stack_set::instances_of;
+
+use crate::{Cloud, Page, Read};
+
+/// The pauses before each retry of one call, in milliseconds.
+const PAUSES: [u64; 6] = [200, 500, 1000, 2000, 4000, 8000];
+/// A look that has made this many calls has too much to lose by starting again.
+const LONG_LOOK: u32 = 10;
+/// A short look gives up sooner, so that its waiters hear of the trouble.
+const SHORT_PATIENCE: usize = 3;
+/// Twice the largest list that AWS's quotas allow.
+const MOST_PAGES: u32 = 2000;
+
+/// The calls of one look.
+pub(crate) struct Reader<'a> {
+    pub cloud: &'a dyn Cloud,
+    /// When the look began.
+    pub now: Time,
+    calls: AtomicU32,
+    answered: AtomicU32,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(cloud: &'a dyn Cloud, now: Time) -> Self {
+        Self { cloud, now, calls: AtomicU32::new(0), answered: AtomicU32::new(0) }
+    }
+
+    pub fn calls(&self) -> u32 {
+        self.calls.load(Relaxed)
+    }
+
+    pub async fn read(&self, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Reading> {
+        let reading = match resource.kind {
+            Kind::Pack => pack::read(self, resource, scope).await,
+            Kind::OrgPack => org_pack::read(self, resource, memo).await,
+            Kind::Stack => stack::read(self, resource, scope, memo).await,
+            Kind::StackSet => stack_set::read(self, resource, scope, memo).await,
+            Kind::Certificate => certificate::read(self, resource, memo).await,
+            Kind::Request => request::read(self, resource, memo).await,
+        };
+        memo.stack.bound();
+        if reading.is_ok() {
+            memo.watch.end_lap();
+        }
+        reading
+    }
+
+    /// Makes a call. It is retried only when that saves earlier calls; otherwise the next look is the retry.
+    async fn call<T, F: Future<Output = Read<T>>>(&self, call: impl Fn() -> F) -> Read<T> {
+        let patience = match self.answered.load(Relaxed) {
+            0 => 0,
+            1..LONG_LOOK => SHORT_PATIENCE,
+            _ => PAUSES.len(),
+        };
+        let mut pauses = PAUSES.into_iter().take(patience);
+        loop {
+            self.calls.fetch_add(1, Relaxed);
+            match (call().await, pauses.next()) {
+                (Err(error), Some(pause)) if error.fault.passes() => {
+                    tokio::time::sleep(Duration::from_millis(pause)).await
+                }
+                (result, _) => return result.inspect(|_| _ = self.answered.fetch_add(1, Relaxed)),
+            }
+        }
+    }
+
+    /// Hands each page to `take`, until that says it has enough or there is no more.
+    async fn pages<T, F: Future<Output = Read<Page<T>>>>(
+        &self,
+        call: impl Fn(Option<String>) -> F,
+        mut take: impl FnMut(Vec<T>) -> bool,
+    ) -> Read<()> {
+        let mut token: Option<String> = None;
+        for _ in 0..MOST_PAGES {
+            let Page { items, next } = self.call(|| call(token.clone())).await?;
+            if take(items) || next.is_none() {
+                return Ok(());
+            }
+            if std::mem::replace(&mut token, next) == token {
+                break;
+            }
+        }
+        Err(endless())
+    }
+
+    /// Hands every item to `take`, and keeps none.
+    async fn fold<T, F: Future<Output = Read<Page<T>>>>(
+        &self,
+        call: impl Fn(Option<String>) -> F,
+        mut take: impl FnMut(T),
+    ) -> Read<()> {
+        self.pages(call, |items| {
+            items.into_iter().for_each(&mut take);
+            false
+        })
+        .await
+    }
+
+    pub async fn all<T, F: Future<Output = Read<Page<T>>>>(&self, call: impl Fn(Option<String>) -> F) -> Read<Vec<T>> {
+        let mut all = Vec::new();
+        self.fold(call, |item| all.push(item)).await.map(|()| all)
+    }
+}
+
+/// Repeats a call outside any look, for as long as its fault passes and `patience` lasts.
+pub async fn persist<T, F: Future<Output = Read<T>>>(patience: Duration, call: impl Fn() -> F) -> Read<T> {
+    let start = tokio::time::Instant::now();
+    loop {
+        match call().await {
+            Err(error) if error.fault.passes() && start.elapsed() < patience => {
+                tokio::time::sleep(pace::backoff(start.elapsed(), true)).await;
+            }
+            result => return result,
+        }
+    }
+}
+
+/// The names on the first page of a kind's listing, to suggest from.
+pub async fn names(cloud: &dyn Cloud, kind: Kind) -> Read<Vec<String>> {
+    Ok(match kind {
+        Kind::Pack => cloud.packs(None, None).await?.items.into_iter().map(|pack| pack.name).collect(),
+        Kind::OrgPack => cloud.org_packs(None, None).await?.items.into_iter().map(|put| put.name).collect(),
+        Kind::Stack => {
+            let stacks = cloud.stacks(false, None).await?.items;
+            stacks.iter().filter_map(|stack| Some(Target::parse(kind, &stack.id).ok()?.name)).collect()
+        }
+        Kind::StackSet => cloud.stack_sets(None).await?.items,
+        Kind::Certificate => cloud.certificates(None).await?.items.into_iter().map(|entry| entry.name).collect(),
+        Kind::Request => cloud.requests(None).await?.items.into_iter().map(|entry| entry.name).collect(),
+    })
+}
+
+fn endless() -> ReadError {
+    ReadError::new(Fault::Transient, "a listing", "its pages do not end")
+}

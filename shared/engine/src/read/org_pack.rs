@@ -1,0 +1,45 @@
+use deploywatch_core::judge::Memo;
+use deploywatch_core::judge::org_pack::{Case, Evidence, Put, Roll};
+use deploywatch_core::status::ORG_PACK;
+use deploywatch_core::{Reading, Resource, State, Verb};
+
+use super::Reader;
+use crate::Read;
+
+pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Reading> {
+    let (cloud, name, now) = (reader.cloud, resource.name.as_str(), reader.now);
+    // The Put comes first: whatever is read after it is at least as new.
+    let put = reader.all(|token| cloud.org_packs(Some(name), token)).await?.into_iter().find(|put| put.name == name);
+    let summary = reader.call(|| cloud.org_pack_summary(name)).await?;
+    let status = summary.as_ref().map(|summary| ORG_PACK.read(&summary.status)).filter(|s| s.verb == Verb::Delete);
+    let deleted = status.is_some_and(|status| status.state == State::Succeeded);
+    let (put, summary) = match (put, summary) {
+        (None, None) => return Ok(Reading::absent()),
+        (Some(put), Some(summary)) => (put, summary),
+        (None, Some(summary)) if status.is_some() => (Put { name: name.into(), ..Put::default() }, summary),
+        _ => {
+            return Ok(Reading {
+                lagging: Some("only one of the pack and its status shows".into()),
+                ..Reading::default()
+            });
+        }
+    };
+    let rows = match reader.all(|token| cloud.org_pack_rows(name, token)).await {
+        // The rows go with the pack.
+        Err(error) if deleted && error.fault.passes() => Vec::new(),
+        rows => rows?,
+    };
+    let evidence = Evidence { region: resource.place.region.clone(), put, summary, rows };
+    let case = Case::open(&evidence, &mut memo.org_pack, now);
+    let roll = if case.needs_roll(&memo.org_pack, now) {
+        match reader.all(|token| cloud.accounts(token)).await {
+            Ok(accounts) => Roll::Read(accounts),
+            Err(error) if error.fault.passes() => return Err(error),
+            Err(error) => Roll::Denied(error.to_string()),
+        }
+    } else {
+        Roll::NotRead
+    };
+    let operation = case.judge(&roll, &mut memo.org_pack, &mut memo.watch, now);
+    Ok(Reading { absent: operation.is_deletion(), ..Reading::of(vec![operation]) })
+}

@@ -1,0 +1,17 @@
+use deploywatch_core::judge::pack;
+use deploywatch_core::{Reading, Resource, Scope, State};
+
+use super::{Reader, stack_causes};
+use crate::Read;
+
+pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<Reading> {
+    let packs = reader.all(|token| reader.cloud.packs(Some(&resource.name), token)).await?;
+    let Some(found) = packs.iter().find(|pack| pack.name == resource.name) else { return Ok(Reading::absent()) };
+    let mut operation = pack::judge(found);
+    if let Some(stack) =
+        found.stack_arn.as_ref().filter(|_| operation.state == State::Failed && scope.wants(&operation, true))
+    {
+        stack_causes::of_backing_stack(reader, stack, &mut operation).await;
+    }
+    Ok(Reading::of(vec![operation]))
+}

@@ -1,0 +1,36 @@
+use std::time::Duration;
+
+use deploywatch_core::judge::stack_set::SetOperation;
+use deploywatch_core::judge::{Memo, request};
+use deploywatch_core::{Operation, Reading, Resource, Time, Verb};
+
+use super::Reader;
+use super::stack_set::Set;
+use crate::Read;
+
+/// The stack set handler's own time limit.
+const LONGEST_REQUEST: Duration = Duration::from_secs(36 * 3600);
+
+pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Reading> {
+    let Some(found) = reader.call(|| reader.cloud.request(&resource.name)).await? else { return Ok(Reading::absent()) };
+    let mut operation = request::judge(&found, &mut memo.request, reader.now);
+    if let Some(set) = request::stack_set_of(&found, &operation) {
+        weigh_stack_set(reader, set, &mut operation, memo).await?;
+    }
+    Ok(Reading { retry_after: found.retry_after.map(|at| at.since(reader.now)), ..Reading::of(vec![operation]) })
+}
+
+/// These reads are evidence: without them a success could hide failed accounts.
+async fn weigh_stack_set(reader: &Reader<'_>, set: &str, operation: &mut Operation, memo: &mut Memo) -> Read<()> {
+    let Some(set) = Set::find(reader, set, memo).await? else {
+        operation.details.warn("its stack set cannot be found, so its instances were not judged");
+        return Ok(());
+    };
+    let reach = if operation.verb == Verb::Create { Time::EPOCH } else { operation.began - LONGEST_REQUEST };
+    let history = set.history(Some(reach)).await?;
+    let own: Vec<SetOperation> =
+        request::own_operations(&history, operation, &memo.request).into_iter().cloned().collect();
+    let (operations, _) = set.judge(own, true, memo).await?;
+    request::weigh_in(operation, &operations);
+    Ok(())
+}

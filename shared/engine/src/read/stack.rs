@@ -1,0 +1,153 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use deploywatch_core::judge::Memo;
+use deploywatch_core::judge::stack::{self, Episode, Stack};
+use deploywatch_core::judge::stack_log::Log;
+use deploywatch_core::{Kind, Nature, Operation, ReadError, Reading, Resource, Scope, State, Target};
+
+use super::stack_log::{self, Need};
+use super::{Reader, stack_causes};
+use crate::Read;
+
+/// AWS keeps deleted stacks for 90 days and cannot list them by name, so only the first pages are searched.
+const DELETED_PAGES: usize = 3;
+const MOST_GUESSES: usize = 8;
+
+/// One of the stacks that have had the name.
+struct Namesake {
+    id: String,
+    log: Log,
+    /// If the log had to be improvised: from what, and why.
+    improvised: Option<(Stack, ReadError)>,
+}
+
+pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Reading> {
+    let need = Need { reach: scope.reaches(), names: &scope.names };
+    let current = namesake(reader, &resource.name, need, memo).await?;
+    let mut ids: BTreeSet<String> = scope.identities.clone();
+    // It may have been deleted, or replaced, since the last look.
+    ids.extend(memo.stack.current.clone().filter(|_| need.reach.is_some()));
+    if current.is_none() && ids.is_empty() {
+        ids = deleted(reader, resource, scope).await;
+    }
+    let mut namesakes = Vec::new();
+    for id in ids.iter().filter(|id| current.as_ref().is_none_or(|current| current.id != **id)) {
+        namesakes.extend(namesake(reader, id, need, memo).await?);
+    }
+    namesakes.sort_by_key(|namesake| namesake.log.events.last().map(|event| event.at));
+    let mut reading = Reading { absent: current.is_none(), ..Reading::default() };
+    namesakes.extend(current);
+
+    let mut logs = BTreeMap::new();
+    let last = namesakes.len().saturating_sub(1);
+    for (position, mut namesake) in namesakes.into_iter().enumerate() {
+        let episodes = stack::episodes(&namesake.id, &namesake.log, &memo.stack.guessed);
+        let latest =
+            episodes.iter().map(|episode| &episode.operation).rfind(|op| op.nature != Nature::Rollback).cloned();
+        for Episode { mut operation, events } in episodes {
+            let is_latest = latest.as_ref().is_some_and(|latest| operation.began >= latest.began);
+            if !scope.wants(&operation, is_latest) {
+                continue;
+            }
+            if matches!(operation.state, State::Failed | State::RollingBack) {
+                let (events, deep) = (namesake.log.events.get(events).unwrap_or_default(), operation.state.is_final());
+                stack_causes::explain(reader, &resource.name, events, deep || scope.fail_fast, &mut operation).await;
+            }
+            if let Some((_, error)) = &namesake.improvised {
+                stack::doubt(&mut operation, error, &mut memo.watch, reader.now);
+            }
+            reading.operations.push(operation);
+        }
+        if position == last {
+            conclude(reader, &namesake, latest.as_ref(), scope, memo, &mut reading).await?;
+        }
+        namesake.log.compact(need.reach, need.names);
+        let log =
+            if namesake.improvised.is_some() { memo.stack.logs.get(&namesake.id).cloned() } else { Some(namesake.log) };
+        logs.extend(log.map(|log| (namesake.id, log)));
+    }
+    memo.stack.logs = logs;
+    let root = memo.stack.root.as_ref().and_then(|root| Target::parse(Kind::Stack, root).ok());
+    reading.owner = root.map(|root| root.at(resource.place.clone()));
+    Ok(reading)
+}
+
+/// Reads a stack's log, or makes do with `DescribeStacks`.
+async fn namesake(reader: &Reader<'_>, stack: &str, need: Need<'_>, memo: &mut Memo) -> Read<Option<Namesake>> {
+    let error = match stack_log::read(reader, stack, &memo.stack.logs, need).await {
+        Ok(found) => return Ok(found.map(|(id, log)| Namesake { id, log, improvised: None })),
+        Err(error) => error,
+    };
+    let Some(found) = reader.call(|| reader.cloud.stack(stack)).await.map_err(|_| error.clone())? else {
+        return Ok(None);
+    };
+    let known = memo.stack.logs.get(&found.id).cloned().unwrap_or_default();
+    let (log, guess) = stack::improvise(&known, &found, reader.now);
+    let guessed = &mut memo.stack.guessed;
+    if let Some(guess) = guess.filter(|guess| !guessed.contains(guess)) {
+        guessed.insert(0, guess);
+        guessed.truncate(MOST_GUESSES);
+    }
+    Ok(Some(Namesake { id: found.id.clone(), log, improvised: Some((found, error)) }))
+}
+
+/// The ids of stacks that had the name and were deleted within a waiter's reach, as a create that undoes itself is.
+async fn deleted(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> BTreeSet<String> {
+    let mut ids = BTreeSet::new();
+    if scope.begun_from.is_some() || !scope.names.is_empty() {
+        let mut pages = 0;
+        let take = |stacks: Vec<Stack>| {
+            let named = |id: &str| Target::parse(Kind::Stack, id).is_ok_and(|target| target.name == resource.name);
+            ids.extend(stacks.into_iter().filter(|s| named(&s.id) && s.deleted >= scope.begun_from).map(|s| s.id));
+            pages += 1;
+            pages == DELETED_PAGES
+        };
+        // Without this permission such a stack is merely not found.
+        let _ = reader.pages(|token| reader.cloud.stacks(true, token), take).await;
+    }
+    ids
+}
+
+/// Adds what only `DescribeStacks` tells of the newest stack: its root, its outputs, and whether the log lags.
+async fn conclude(
+    reader: &Reader<'_>,
+    newest: &Namesake,
+    latest: Option<&Operation>,
+    scope: &Scope,
+    memo: &mut Memo,
+    reading: &mut Reading,
+) -> Read<()> {
+    let unknown = memo.stack.current.as_ref() != Some(&newest.id);
+    let settled = latest.is_none_or(|latest| latest.state.is_final());
+    reading.absent |= latest.is_some_and(|latest| latest.raw_status.as_deref() == Some("DELETE_COMPLETE"));
+    let shown =
+        reading.operations.iter_mut().find(|operation| latest.is_some_and(|latest| latest.key == operation.key));
+    let described = match &newest.improvised {
+        Some((stack, _)) => Ok(Some(stack.clone())),
+        None if unknown || (settled && (shown.is_some() || scope.awaited)) => {
+            reader.call(|| reader.cloud.stack(&newest.id)).await
+        }
+        None => Ok(None),
+    };
+    match (described, shown) {
+        (Ok(Some(stack)), shown) => {
+            if latest.is_none_or(|latest| stack.is_past(latest)) {
+                reading.lagging = Some(format!("DescribeStacks shows {}, which the events do not yet", stack.status));
+            }
+            if let Some(shown) = shown {
+                stack::add_outputs(shown, &stack, &mut memo.watch, reader.now);
+            }
+            (memo.stack.current, memo.stack.root) = (Some(stack.id), stack.root);
+        }
+        // Until we know whether it is nested, we cannot know whether to signal it.
+        (Err(error), _) if unknown && error.fault.passes() && !scope.awaited => return Err(error),
+        (Err(error), Some(shown)) if shown.state == State::Succeeded && !shown.is_deletion() => {
+            shown.details.warn(&format!("the outputs are left out: {error}"));
+        }
+        _ => {}
+    }
+    let rolled_back =
+        reading.operations.last().filter(|last| last.state.is_final() && stack::rolled_back_to_good(last));
+    reading.standing = rolled_back.map(stack::standing_after_rollback);
+    Ok(())
+}

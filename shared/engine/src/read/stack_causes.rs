@@ -1,0 +1,77 @@
+//! Follows a failure into the stacks that know more. Whatever cannot be read is a warning, and its parent stands.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use deploywatch_core::judge::stack_causes::{self, Failure};
+use deploywatch_core::judge::stack_log::StackEvent;
+use deploywatch_core::{Cause, Kind, Operation, SKEW, Target, Time};
+
+use super::Reader;
+use super::stack_log::{self, Need};
+
+/// Nested stacks read for one operation.
+const MOST_NESTED: usize = 100;
+
+/// Gives an operation that failed, or is rolling back, its causes. Only a `deep` search makes calls.
+pub async fn explain(reader: &Reader<'_>, name: &str, events: &[StackEvent], deep: bool, operation: &mut Operation) {
+    let failures = stack_causes::failures(events, name);
+    let mut causes =
+        if deep { follow(reader, failures, operation).await } else { failures.into_iter().map(|f| f.cause).collect() };
+    if causes.is_empty() {
+        let details = &operation.details;
+        if let Some((stack, id)) = details.identifier.as_ref().zip(details.operation_id.as_ref()).filter(|_| deep) {
+            // Newer than many policies and emulators, so its failure is not worth a warning.
+            causes = reader.call(|| reader.cloud.validation_failures(stack, id)).await.unwrap_or_default();
+        }
+        causes.push(stack_causes::own_reason(events, name));
+    }
+    operation.details.causes = causes;
+}
+
+/// Puts the failures of the stack behind a pack before the pack's own reason.
+pub async fn of_backing_stack(reader: &Reader<'_>, stack: &str, operation: &mut Operation) {
+    let Ok(target) = Target::parse(Kind::Stack, stack) else { return };
+    let failures = within(reader, stack, Time::MAX, operation).await;
+    let failures = failures.into_iter().map(|failure| failure.under(&target.name)).collect();
+    let causes = follow(reader, failures, operation).await;
+    operation.details.causes.splice(..0, causes);
+}
+
+/// Replaces each nested stack's failure by those inside it, and puts the oldest first.
+async fn follow(reader: &Reader<'_>, mut pending: Vec<Failure>, operation: &mut Operation) -> Vec<Cause> {
+    let mut leaves: Vec<Failure> = Vec::new();
+    let mut visited = BTreeSet::new();
+    pending.reverse();
+    while let Some(failure) = pending.pop() {
+        let inner = match &failure.nested {
+            Some(nested) if visited.len() < MOST_NESTED && visited.insert((nested.clone(), failure.at)) => {
+                within(reader, nested, failure.at, operation).await
+            }
+            _ => Vec::new(),
+        };
+        if !inner.is_empty() {
+            pending.extend(inner.into_iter().rev().map(|inner| inner.under(&failure.cause.place)));
+        } else if leaves.iter().all(|leaf| leaf.cause != failure.cause) {
+            leaves.push(failure);
+        }
+    }
+    leaves.sort_by_key(|leaf| leaf.at);
+    leaves.into_iter().map(|leaf| leaf.cause).collect()
+}
+
+/// A stack's failures between the beginning of `operation` and `until`.
+async fn within(reader: &Reader<'_>, stack: &str, until: Time, operation: &mut Operation) -> Vec<Failure> {
+    let name = Target::parse(Kind::Stack, stack).map_or_else(|_| stack.into(), |target| target.name);
+    let need = Need { reach: Some(operation.began), names: &BTreeSet::new() };
+    match stack_log::read(reader, stack, &BTreeMap::new(), need).await {
+        Ok(log) => {
+            let mut events = log.map(|(_, log)| log.events).unwrap_or_default();
+            events.retain(|event| (operation.began..=until + SKEW).contains(&event.at));
+            stack_causes::failures(&events, &name)
+        }
+        Err(error) => {
+            operation.details.warn(&format!("the stack {name} may know a deeper cause: {error}"));
+            Vec::new()
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Reads a stack's events back to what is already known.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use deploywatch_core::judge::stack_log::Log;
+use deploywatch_core::{Fault, ReadError, Time};
+
+use super::{MOST_PAGES, Reader, endless};
+use crate::Read;
+
+/// How much of a log is needed, besides its latest operation.
+#[derive(Clone, Copy)]
+pub struct Need<'a> {
+    pub reach: Option<Time>,
+    pub names: &'a BTreeSet<String>,
+}
+
+/// The id and the log of the stack with this name or id.
+pub async fn read(
+    reader: &Reader<'_>,
+    stack: &str,
+    logs: &BTreeMap<String, Log>,
+    need: Need<'_>,
+) -> Read<Option<(String, Log)>> {
+    let Some((id, mut page)) = reader.call(|| reader.cloud.stack_events(stack, None)).await? else { return Ok(None) };
+    let mut known = logs.get(&id);
+    let known_ids: HashSet<&str> = known.iter().flat_map(|log| &log.events).map(|event| event.id.as_str()).collect();
+    let mut fresh = Log::default();
+    for _ in 0..MOST_PAGES {
+        let overlaps = page.items.iter().any(|event| known_ids.contains(event.id.as_str()));
+        fresh.prepend(page.items);
+        fresh.whole = page.next.is_none();
+        if let Some(known) = known.take_if(|_| overlaps) {
+            let mut joined = fresh.clone();
+            if joined.join(known) && joined.suffices(need.reach, need.names) {
+                return Ok(Some((id, joined)));
+            }
+        }
+        if fresh.suffices(need.reach, need.names) {
+            return Ok(Some((id, fresh)));
+        }
+        page = match reader.call(|| reader.cloud.stack_events(stack, page.next.clone())).await? {
+            Some((same, page)) if same == id => page,
+            _ => {
+                return Err(ReadError::new(
+                    Fault::Transient,
+                    "cloudformation:DescribeStackEvents",
+                    "the stack has gone",
+                ));
+            }
+        };
+    }
+    Err(endless())
+}

@@ -1,0 +1,178 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use deploywatch_core::judge::Memo;
+use deploywatch_core::judge::stack_instances::Layout;
+use deploywatch_core::judge::stack_set::{self, CallAs, Results, SetOperation, StackSet};
+use deploywatch_core::{Details, InstanceGroup, Operation, Reading, Resource, Scope, Time};
+
+use super::Reader;
+use crate::{Cloud, Read};
+
+/// Parameter overrides take one call for each target and region.
+const MOST_OVERRIDES: usize = 25;
+
+/// A stack set that was found, and on whose behalf.
+pub struct Set<'a> {
+    reader: &'a Reader<'a>,
+    set: StackSet,
+    by: CallAs,
+}
+
+pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Reading> {
+    let current = Set::find(reader, &resource.name, memo).await?.filter(|found| !found.set.deleted);
+    let mut reading = Reading { absent: current.is_none(), ..Reading::default() };
+    // A deleted set still answers to its id, and tells how its last operations ended.
+    for id in scope.identities.iter().filter(|id| current.as_ref().is_none_or(|current| current.set.id != **id)) {
+        if let Some(earlier) = Set::find(reader, id, memo).await?.filter(|earlier| earlier.set.id == *id) {
+            let (wanted, _) = earlier.wanted(scope).await?;
+            reading.operations.extend(earlier.judge(wanted, false, memo).await?.0);
+        }
+    }
+    if let Some(current) = current {
+        let (wanted, quiet) = current.wanted(scope).await?;
+        let never_deployed = wanted.is_empty() && scope.latest;
+        let (operations, mut layout) = current.judge(wanted, quiet, memo).await?;
+        if never_deployed {
+            layout = current.layout(&mut Details::default()).await.ok();
+        }
+        reading.standing = layout.and_then(|layout| layout.standing(operations.last()));
+        reading.operations.extend(operations);
+    }
+    reading.operations.sort_by_key(|operation| operation.began);
+    Ok(reading)
+}
+
+/// A stack set's present `StackInstancesGroup`, with what could not be read as warnings. `None`: there is no such set.
+pub async fn instances_of(cloud: &dyn Cloud, set: &str, now: Time) -> Read<Option<(Vec<InstanceGroup>, Vec<String>)>> {
+    let reader = Reader::new(cloud, now);
+    let Some(found) = Set::find(&reader, set, &mut Memo::default()).await? else { return Ok(None) };
+    let mut details = Details::default();
+    Ok(Some((found.layout(&mut details).await?.groups(), details.warnings)))
+}
+
+impl<'a> Set<'a> {
+    pub async fn find(reader: &'a Reader<'a>, name: &str, memo: &mut Memo) -> Read<Option<Self>> {
+        let known = memo.stack_set.call_as;
+        let mut order = [CallAs::Own, CallAs::DelegatedAdmin];
+        order.sort_by_key(|by| Some(*by) != known);
+        for by in order {
+            match reader.call(|| reader.cloud.stack_set(name, by)).await {
+                Ok(Some(set)) => {
+                    memo.stack_set.call_as = Some(by);
+                    return Ok(Some(Self { reader, set, by }));
+                }
+                Ok(None) => {}
+                // Most accounts are no delegated administrator. For one that was, it is a lost permission.
+                Err(error) if known != Some(by) && error.message.contains("not a delegated administrator") => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(None)
+    }
+
+    /// The deployments back to `reach`, and at least the latest, oldest first.
+    pub async fn history(&self, reach: Option<Time>) -> Read<Vec<SetOperation>> {
+        let mut all: Vec<SetOperation> = Vec::new();
+        let take = |page: Vec<SetOperation>| {
+            // The order is not documented, so paging stops early only where it is seen to be the newest first.
+            let descending = page.is_sorted_by(|a, b| a.created >= b.created)
+                && page.first().map(|first| first.created) > page.last().map(|last| last.created);
+            let passed = page.last().and_then(|last| last.ended).is_some_and(|ended| reach.is_none_or(|r| ended < r));
+            all.extend(page.into_iter().filter(SetOperation::is_deployment));
+            descending && passed && !all.is_empty()
+        };
+        self.reader.pages(|token| self.reader.cloud.set_operations(&self.set.id, self.by, token), take).await?;
+        all.sort_by_key(|operation| operation.created);
+        Ok(all)
+    }
+
+    /// The operations that `scope` wants, and whether the set is quiet with the last of them as its latest.
+    async fn wanted(&self, scope: &Scope) -> Read<(Vec<SetOperation>, bool)> {
+        let mut history = self.history(scope.reaches()).await?;
+        // The list is eventually consistent, so it may lack what we have heard of.
+        let prefix = format!("{}/", self.set.id);
+        let followed = scope.followed.keys().filter_map(|key| key.strip_prefix(&prefix));
+        for id in followed.chain(scope.names.iter().map(String::as_str)).collect::<BTreeSet<_>>() {
+            if history.iter().all(|listed| listed.id != id) {
+                history.extend(self.describe(id).await?.filter(SetOperation::is_deployment));
+            }
+        }
+        history.sort_by_key(|operation| operation.created);
+        let latest = history.last().map(|latest| latest.id.clone());
+        history.retain(|source| scope.wants(&self.outline(source), Some(&source.id) == latest.as_ref()));
+        let holds_latest = history.last().map(|last| &last.id) == latest.as_ref();
+        Ok((history, holds_latest))
+    }
+
+    fn outline(&self, source: &SetOperation) -> Operation {
+        source.outline(&self.set.id, self.reader.now)
+    }
+
+    async fn describe(&self, id: &str) -> Read<Option<SetOperation>> {
+        self.reader.call(|| self.reader.cloud.set_operation(&self.set.id, self.by, id)).await
+    }
+
+    /// Judges each by its own results. If they are the `latest` and have ended, the instances are read too.
+    pub async fn judge(
+        &self,
+        listed: Vec<SetOperation>,
+        latest: bool,
+        memo: &mut Memo,
+    ) -> Read<(Vec<Operation>, Option<Layout>)> {
+        let Self { reader, set, by } = self;
+        let mut read = Vec::new();
+        for listed in listed {
+            let source = self.describe(&listed.id).await?.unwrap_or(listed);
+            let mut results = Results::default();
+            reader
+                .fold(|token| reader.cloud.set_results(&set.id, *by, &source.id, token), |row| results.add(&row))
+                .await?;
+            read.push((self.outline(&source), source, results));
+        }
+        let quiet = latest && read.iter().all(|(operation, ..)| operation.state.is_final());
+        let mut layout = None;
+        if let Some((Operation { details, .. }, ..)) = read.last_mut().filter(|_| quiet) {
+            match self.layout(details).await {
+                Ok(found) => details.stack_instances_group = Some(layout.insert(found).groups()),
+                Err(error) => details.warn(&format!("the instance groups are left out: {error}")),
+            }
+        }
+        let suspended = layout.as_ref().map(|layout| layout.suspended.clone()).unwrap_or_default();
+        let judge = |(mut operation, source, results): (Operation, SetOperation, Results)| {
+            stack_set::judge(&mut operation, &source, results, &suspended, &mut memo.watch, reader.now);
+            operation
+        };
+        Ok((read.into_iter().map(judge).collect(), layout))
+    }
+
+    async fn layout(&self, details: &mut Details) -> Read<Layout> {
+        let Self { reader, set, by } = self;
+        let mut layout = Layout::new(set.clone());
+        reader.fold(|token| reader.cloud.set_instances(&set.id, *by, token), |row| layout.add(&row)).await?;
+        if set.service_managed
+            && let Err(error) =
+                reader.fold(|t| reader.cloud.set_targets(&set.id, *by, t), |pair| layout.add_target(pair)).await
+        {
+            details.warn(&format!("an empty organizational unit would be missing from the instance groups: {error}"));
+        }
+        let samples = layout.samples();
+        if samples.len() > MOST_OVERRIDES {
+            details.warn(&format!(
+                "parameter overrides are left out: there are over {MOST_OVERRIDES} targets and regions"
+            ));
+            return Ok(layout);
+        }
+        let mut overrides = BTreeMap::new();
+        for (pair, account) in samples {
+            match reader.call(|| reader.cloud.set_overrides(&set.id, *by, &account, &pair.1)).await {
+                Ok(found) => _ = overrides.insert(pair, found),
+                Err(error) => {
+                    details.warn(&format!("parameter overrides are left out: {error}"));
+                    return Ok(layout);
+                }
+            }
+        }
+        layout.set_overrides(overrides);
+        Ok(layout)
+    }
+}

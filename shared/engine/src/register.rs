@@ -1,0 +1,97 @@
+//! Takes in hints and waiters. Neither reads AWS: each only calls for a look.
+
+use std::collections::BTreeMap;
+
+use deploywatch_core::track::{Alarm, Schedule, Waiter};
+use deploywatch_core::{Ask, Exit, Hint, Place, Registration, Resource, Time, pace};
+
+use crate::records::{Channel, Letter, Owed, Seat};
+use crate::{Engine, Error, Key, Wake};
+
+impl Engine {
+    /// Takes hints, with one write for each resource. Returns the resources for which that failed.
+    pub async fn hint(&self, hints: Vec<Hint>) -> BTreeMap<Resource, Error> {
+        let mut merged: BTreeMap<Resource, Vec<Hint>> = BTreeMap::new();
+        for hint in hints.into_iter().filter_map(|hint| self.policy.admit(hint)) {
+            merged.entry(hint.resource.clone()).or_default().push(hint);
+        }
+        let take = |(resource, hints): (Resource, Vec<Hint>)| async move {
+            let taken = self.reschedule(&resource, |schedule, now| schedule.hint(&hints, now)).await;
+            taken.err().map(|error| (resource, error))
+        };
+        crate::each(merged, take).await.into_iter().flatten().collect()
+    }
+
+    /// Takes a member account's sign of life, which asks for a survey there.
+    pub async fn heartbeat(&self, place: Place) -> Result<(), Error> {
+        if !self.policy.serves(&place.account) {
+            return Ok(());
+        }
+        self.timer.send(&Wake::Discover(place), std::time::Duration::ZERO).await
+    }
+
+    /// Takes a waiter. One that cannot be served is answered at once, with the reason.
+    pub async fn register(&self, registration: &Registration, calls_back: bool) -> Result<(), Error> {
+        let Registration { id, ask } = registration;
+        let (key, now) = (Key::waiter(id), self.table.now());
+        let seat = match self.table.load::<Seat>(&key).await? {
+            Some(stored) => stored.record,
+            None => {
+                let mut waiter = Waiter::new(id, ask.clone(), now);
+                if let Some(refusal) = self.refusal(ask).await? {
+                    waiter.end(waiter.unanswered(Exit::CannotObserve, &refusal, now));
+                }
+                let seat = Seat { waiter, calls_back };
+                let mut items = vec![self.table.item(key, 0, &seat)];
+                if calls_back {
+                    items.push(self.table.item(Key::callback(id), 0, &owed_callback(id, ask, now)));
+                }
+                self.table.store.commit(items).await?;
+                seat
+            }
+        };
+        if seat.waiter.answer.is_some() {
+            return Ok(());
+        }
+        self.reschedule(&seat.waiter.ask.resource, |schedule, now| schedule.admit(id, now)).await
+    }
+
+    async fn refusal(&self, ask: &Ask) -> Result<Option<String>, Error> {
+        if let Err(problem) = ask.validate() {
+            return Ok(Some(problem));
+        }
+        let account = &ask.resource.place.account;
+        if !self.policy.serves(account) {
+            return Ok(Some(format!("the service does not watch account {account}: add it to MemberAccounts")));
+        }
+        let schedule = self.table.load::<Schedule>(&Key::schedule(&ask.resource)).await?;
+        Ok(schedule.filter(|stored| !stored.record.has_room()).map(|_| "too many are waiting on this resource".into()))
+    }
+
+    /// Commits a change to a resource's schedule, then sends the alarm that it calls for.
+    pub(crate) async fn reschedule(
+        &self,
+        resource: &Resource,
+        change: impl FnMut(&mut Schedule, Time) -> Option<Alarm>,
+    ) -> Result<(), Error> {
+        match self.table.update(&Key::schedule(resource), &Schedule::new(resource.clone()), change).await? {
+            Some(alarm) => self.sound(alarm).await,
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) async fn sound(&self, alarm: Alarm) -> Result<(), Error> {
+        let delay = alarm.due.since(self.table.now());
+        self.timer.send(&Wake::Look(alarm), delay).await
+    }
+}
+
+fn owed_callback(waiter: &str, ask: &Ask, now: Time) -> Owed {
+    Owed {
+        letter: Letter::Callback { waiter: waiter.into(), answer: None },
+        channels: vec![Channel::Callback],
+        due: Some(ask.deadline.unwrap_or(Time::MAX).min(now + pace::OVERDUE)),
+        trouble: None,
+        fresh: false,
+    }
+}

@@ -1,0 +1,30 @@
+//! Restarts chains of looks whose alarm was lost.
+
+use std::time::Duration;
+
+use deploywatch_core::track::Schedule;
+
+use crate::records::LOOKS;
+use crate::{Engine, Entry, Error, Work, each};
+
+/// An alarm may be this late and still be on its way.
+const PATIENCE: Duration = Duration::from_secs(15);
+/// Of each shard. The oldest come first, so a backlog drains over several sweeps.
+const MOST: usize = 500;
+
+impl Engine {
+    pub(crate) async fn sweep(&self) -> Result<Work, Error> {
+        let limit = self.table.now() - PATIENCE;
+        let restart = |entry: Entry| async move {
+            // The index lags, so the item has the last word.
+            let schedule = self.table.load::<Schedule>(&entry.key).await?.map(|stored| stored.record);
+            let overdue = schedule.filter(|schedule| schedule.expected().is_some_and(|expected| expected <= limit));
+            // The number stays: if the first alarm was only late, one of the two dies.
+            let Some(alarm) = overdue.and_then(|schedule| schedule.alarm()) else { return Ok(0) };
+            tracing::warn!(resource = %alarm.resource, "a look is overdue");
+            self.sound(alarm).await.map(|()| 1)
+        };
+        let restarted = each(self.table.due(LOOKS, limit, MOST).await?, restart).await;
+        Ok(Work { overdue: restarted.into_iter().sum::<Result<u32, Error>>()?, ..Work::default() })
+    }
+}

@@ -1,0 +1,19 @@
+use deploywatch_core::{Kind, News};
+
+use crate::{Event, Hints};
+
+pub fn hints(event: &Event<'_>) -> Hints {
+    let called =
+        || event.text(&["responseElements", "certificateArn"]).or(event.text(&["requestParameters", "certificateArn"]));
+    let (arn, news) = match event.name {
+        "RequestCertificate" | "ImportCertificate" | "RenewCertificate" => (called(), News::Began),
+        "DeleteCertificate" => (called(), News::Deleting),
+        "ACM Certificate Available" | "ACM Certificate Renewal Action Required" => {
+            (event.first_resource(), News::Moved)
+        }
+        // Neither is a deployment, but either ends a renewal.
+        "ACM Certificate Expired" | "ACM Certificate Revoked" => (event.first_resource(), News::Hasten),
+        _ => return Ok(Vec::new()),
+    };
+    event.hint(Kind::Certificate, arn, news, None)
+}

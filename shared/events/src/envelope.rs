@@ -1,0 +1,68 @@
+//! What all EventBridge events share.
+
+use deploywatch_core::{Hint, Kind, News, Place, Target, Time};
+use serde_json::Value;
+
+use crate::{Hints, Malformed, malformed};
+
+pub struct Event<'a> {
+    /// The detail type, or the API call's name if it comes from CloudTrail.
+    pub name: &'a str,
+    pub place: Place,
+    pub at: Time,
+    document: &'a Value,
+}
+
+/// Keys are matched in any case: how CloudTrail spells some of them is not documented.
+fn find<'a>(value: &'a Value, path: &[&str]) -> Option<&'a Value> {
+    path.iter().try_fold(value, |value, key| {
+        value.as_object()?.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value)
+    })
+}
+
+fn text<'a>(value: &'a Value, path: &[&str]) -> Option<&'a str> {
+    find(value, path)?.as_str().filter(|text| !text.is_empty())
+}
+
+impl<'a> Event<'a> {
+    pub fn open(document: &'a Value) -> Result<Self, Malformed> {
+        let field =
+            |path: &[&str]| text(document, path).ok_or_else(|| Malformed(format!("it has no {}", path.join("."))));
+        let name = match field(&["detail-type"])? {
+            "AWS API Call via CloudTrail" => field(&["detail", "eventName"])?,
+            detail_type => detail_type,
+        };
+        let place = Place::new(field(&["account"])?, field(&["region"])?);
+        let at = field(&["detail", "eventTime"]).or_else(|_| field(&["time"]))?.parse();
+        Ok(Self {
+            name,
+            place: place.map_err(|_| malformed("its account or region is not valid"))?,
+            at: at.map_err(|_| malformed("its time is not valid"))?,
+            document,
+        })
+    }
+
+    /// A field of the detail.
+    pub fn text(&self, path: &[&str]) -> Option<&'a str> {
+        text(find(self.document, &["detail"])?, path)
+    }
+
+    pub fn first_resource(&self) -> Option<&'a str> {
+        self.document.get("resources")?.get(0)?.as_str()
+    }
+
+    /// The target that the event names, which must lie where the event came from.
+    pub fn target(&self, kind: Kind, name: Option<&str>) -> Result<Target, Malformed> {
+        let target = name.and_then(|name| Target::parse(kind, name).ok());
+        let here = |own: &Option<String>, place: &String| own.as_ref().is_none_or(|own| own == place);
+        target
+            .filter(|target| here(&target.account, &self.place.account) && here(&target.region, &self.place.region))
+            .ok_or_else(|| Malformed(format!("it names no {kind} in its own account and region")))
+    }
+
+    pub fn hint(&self, kind: Kind, name: Option<&str>, news: News, id: Option<&str>) -> Hints {
+        let resource = self.target(kind, name)?.at(self.place.clone());
+        let id = id.filter(|id| id.len() <= 128).map(Into::into);
+        Ok(vec![Hint { resource, news, at: self.at, id, pushed: true }.unless_part()])
+    }
+}

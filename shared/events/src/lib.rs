@@ -1,0 +1,94 @@
+//! Decodes what arrives in the service's inbox. An event is only a hint, so a wrong one costs a look and no more.
+//!
+//! Events can hold templates and parameters, so no error quotes them.
+
+mod certificate;
+mod envelope;
+mod notification;
+mod pack;
+mod request;
+mod stack;
+mod stack_set;
+
+use deploywatch_core::{Hint, Place, Registration};
+use serde_json::{Value, json};
+
+use envelope::Event;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Message {
+    /// None, for an event that is not our business.
+    Hints(Vec<Hint>),
+    /// An account's scheduled sign of life.
+    Heartbeat(Place),
+    Register(Box<Registration>),
+}
+
+/// A message that no retry will make sense of.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Malformed(String);
+
+fn malformed(why: &str) -> Malformed {
+    Malformed(why.into())
+}
+
+type Hints = Result<Vec<Hint>, Malformed>;
+
+const REGISTER: &str = "deploywatch_register";
+
+/// The message with which a client registers.
+pub fn encode(registration: &Registration) -> String {
+    json!({ REGISTER: registration }).to_string()
+}
+
+/// `home` is where the service runs, which is where the owner of another account's stack is likeliest to be.
+pub fn decode(body: &str, home: &Place) -> Result<Message, Malformed> {
+    if !body.trim_start().starts_with('{') {
+        return notification::hints(body, home).map(Message::Hints);
+    }
+    let document: Value = serde_json::from_str(body).map_err(|_| malformed("it is not valid JSON"))?;
+    if let Some(registration) = document.get(REGISTER) {
+        return register(registration);
+    }
+    // A subscription without raw delivery wraps the notification.
+    if let Some(text) = document.get("Message").and_then(Value::as_str).filter(|_| document.get("TopicArn").is_some()) {
+        return notification::hints(text, home).map(Message::Hints);
+    }
+    let source = document.get("source").and_then(Value::as_str).ok_or_else(|| malformed("it has no source"))?;
+    let decoder: fn(&Event<'_>, &Place) -> Hints = match source {
+        "aws.events" => {
+            let event = Event::open(&document)?;
+            return Ok(if event.name == "Scheduled Event" {
+                Message::Heartbeat(event.place)
+            } else {
+                Message::Hints(Vec::new())
+            });
+        }
+        "aws.acm" => |event, _| certificate::hints(event),
+        "aws.cloudcontrolapi" => |event, _| request::hints(event),
+        "aws.config" => |event, _| pack::hints(event),
+        "aws.cloudformation" => |event, home| Ok([stack::hints(event, home)?, stack_set::hints(event)?].concat()),
+        _ => return Ok(Message::Hints(Vec::new())),
+    };
+    let event = Event::open(&document)?;
+    // CloudTrail logs refused calls too, and they begin nothing.
+    if event.text(&["errorCode"]).is_some() {
+        return Ok(Message::Hints(Vec::new()));
+    }
+    decoder(&event, home).map(Message::Hints)
+}
+
+fn register(registration: &Value) -> Result<Message, Malformed> {
+    let registration: Registration = serde_json::from_value(registration.clone())
+        .map_err(|_| malformed("it is no registration that this version knows"))?;
+    let id = &registration.id;
+    if !(8..=64).contains(&id.len()) || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
+        return Err(malformed("a waiter's id has 8 to 64 letters, digits and hyphens"));
+    }
+    registration.ask.resource.validate().map_err(|_| malformed("its resource is not valid"))?;
+    Ok(Message::Register(Box::new(registration)))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,52 @@
+//! CloudFormation's SNS notifications: lines of `Key='value'`, whose values can hold raw newlines and quotes.
+
+use std::collections::BTreeMap;
+
+use deploywatch_core::{Kind, Place, Target};
+
+use crate::stack::Change;
+use crate::{Hints, malformed};
+
+/// Where a line begins a field, its key and the rest.
+fn opening(line: &str) -> Option<(&str, &str)> {
+    line.split_once("='").filter(|(key, _)| key.starts_with(char::is_uppercase) && key.chars().all(char::is_alphabetic))
+}
+
+/// The first line of each value, which is all that a hint needs. A key's first use counts.
+fn fields(text: &str) -> BTreeMap<&str, &str> {
+    let mut fields = BTreeMap::new();
+    let mut closed = true;
+    for line in text.lines() {
+        let rest = match opening(line).filter(|_| closed) {
+            Some((key, rest)) => {
+                fields.entry(key).or_insert(rest.strip_suffix('\'').unwrap_or(rest));
+                rest
+            }
+            None => line,
+        };
+        closed = rest.ends_with('\'');
+    }
+    fields
+}
+
+pub fn hints(text: &str, home: &Place) -> Hints {
+    let fields = fields(text);
+    let field = |key: &str| fields.get(key).copied().filter(|value| !matches!(*value, "" | "null"));
+    let id = field("StackId").ok_or_else(|| malformed("it is neither an event nor a stack notification"))?;
+    let stack = Target::parse(Kind::Stack, id).map_err(|_| malformed("its stack id is not valid"))?;
+    let (account, region) =
+        stack.account.clone().zip(stack.region.clone()).ok_or_else(|| malformed("its stack id is no ARN"))?;
+    let change = Change {
+        at: field("Timestamp").and_then(|time| time.parse().ok()).ok_or_else(|| malformed("its time is not valid"))?,
+        status: field("ResourceStatus").unwrap_or_default(),
+        reason: field("ResourceStatusReason"),
+        // A nested stack, as its parent's resource, has the same type as the parent.
+        own: match fields.get("PhysicalResourceId") {
+            Some(physical) => *physical == id,
+            None => field("LogicalResourceId") == Some(&stack.name),
+        },
+        stack,
+        place: Place { account, region },
+    };
+    Ok(change.hints(home))
+}

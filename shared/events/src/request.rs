@@ -1,0 +1,13 @@
+use deploywatch_core::{Kind, News};
+
+use crate::{Event, Hints};
+
+pub fn hints(event: &Event<'_>) -> Hints {
+    let news = match event.name {
+        "CreateResource" | "UpdateResource" | "DeleteResource" => News::Began,
+        "CancelResourceRequest" => News::Hasten,
+        _ => return Ok(Vec::new()),
+    };
+    let token = event.text(&["responseElements", "progressEvent", "requestToken"]);
+    event.hint(Kind::Request, token.or(event.text(&["requestParameters", "requestToken"])), news, None)
+}

@@ -1,0 +1,91 @@
+//! A stack's status, which may also be news of the pack or stack set that owns it.
+
+use deploywatch_core::status::{STACK, STACK_RESOURCE};
+use deploywatch_core::{Hint, Kind, News, Place, State, Target, Time, Verb};
+
+use crate::{Event, Hints};
+
+const UUID_LENGTH: usize = 36;
+
+/// A change of status, from an event or a notification.
+pub struct Change<'a> {
+    pub stack: Target,
+    pub place: Place,
+    pub at: Time,
+    pub status: &'a str,
+    pub reason: Option<&'a str>,
+    /// Of the stack itself, not of one of its resources.
+    pub own: bool,
+}
+
+pub fn hints(event: &Event<'_>, home: &Place) -> Hints {
+    let own = match event.name {
+        "CloudFormation Stack Status Change" => true,
+        "CloudFormation Resource Status Change" => false,
+        _ => return Ok(Vec::new()),
+    };
+    let change = Change {
+        stack: event.target(Kind::Stack, event.text(&["stack-id"]))?,
+        place: event.place.clone(),
+        at: event.at,
+        status: event.text(&["status-details", "status"]).unwrap_or_default(),
+        reason: event.text(&["status-details", "status-reason"]),
+        own,
+    };
+    Ok(change.hints(home))
+}
+
+impl Change<'_> {
+    pub fn hints(&self, home: &Place) -> Vec<Hint> {
+        let status = STACK.read(self.status);
+        let news = match status.state {
+            // A look for every resource would spend the quota that the deploy needs.
+            _ if !self.own && STACK_RESOURCE.read(self.status).state != State::Failed => return Vec::new(),
+            _ if !self.own => News::Hasten,
+            State::Pending => News::Hasten,
+            State::InProgress if self.reason == Some("User Initiated") => News::Began,
+            _ => News::Moved,
+        };
+        let hint = |target: &Target, place: &Place, news: News| Hint {
+            resource: target.at(place.clone()),
+            news,
+            at: self.at,
+            id: target.identity.clone(),
+            pushed: true,
+        };
+        let Some(owner) = owner(&self.stack.name) else { return vec![hint(&self.stack, &self.place, news)] };
+        let mut hints = vec![hint(&self.stack, &self.place, News::Hasten)];
+        if owner.kind == Kind::Pack {
+            let news = match news {
+                News::Hasten => news,
+                _ if status.verb == Verb::Delete => News::Deleting,
+                _ => News::Moved,
+            };
+            hints.push(hint(&owner, &self.place, news));
+        } else {
+            // The name does not say which account, or for a stack set which region, its owner is in.
+            let region = if owner.kind == Kind::OrgPack { &self.place.region } else { &home.region };
+            let likeliest = Place { account: home.account.clone(), region: region.clone() };
+            hints.extend([&self.place, &likeliest].map(|place| hint(&owner, place, News::Hasten)));
+            hints.dedup();
+        }
+        hints
+    }
+}
+
+/// What a stack's name says that it is a part of. Suffixes come off from the right: a name can hold them too.
+fn owner(stack: &str) -> Option<Target> {
+    let (kind, name) = if let Some(rest) = stack.strip_prefix("awsconfigconforms-") {
+        let (pack, _) = rest.rsplit_once("-conformance-pack-")?;
+        match pack.strip_prefix("OrgConformsPack-") {
+            Some(member) => (Kind::OrgPack, member.rsplit_once('-')?.0),
+            None => (Kind::Pack, pack),
+        }
+    } else {
+        let rest = stack.strip_prefix("StackSet-")?;
+        let (set, uuid) = rest.split_at_checked(rest.len().checked_sub(UUID_LENGTH)?)?;
+        let is_uuid = uuid.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+        (Kind::StackSet, set.strip_suffix('-').filter(|_| is_uuid)?)
+    };
+    Target::parse(kind, name).ok()
+}

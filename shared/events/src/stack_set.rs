@@ -1,0 +1,23 @@
+use deploywatch_core::{Kind, News};
+
+use crate::{Event, Hints};
+
+pub fn hints(event: &Event<'_>) -> Hints {
+    let (news, id) = match event.name {
+        _ if event.text(&["action"]) == Some("DETECT_DRIFT") => return Ok(Vec::new()),
+        "CreateStackInstances"
+        | "UpdateStackInstances"
+        | "DeleteStackInstances"
+        | "UpdateStackSet"
+        | "ImportStacksToStackSet" => (News::Began, event.text(&["responseElements", "operationId"])),
+        "DeleteStackSet" => (News::Deleting, None),
+        "CloudFormation StackSet Operation Status Change" => (News::Moved, event.text(&["stack-set-operation-id"])),
+        "CloudFormation StackSet Status Change" if event.text(&["status-details", "status"]) == Some("DELETED") => {
+            (News::Deleting, None)
+        }
+        "CloudFormation StackSet StackInstance Status Change" | "StopStackSetOperation" => (News::Hasten, None),
+        _ => return Ok(Vec::new()),
+    };
+    let set = event.text(&["stack-set-arn"]).or(event.text(&["requestParameters", "stackSetName"]));
+    event.hint(Kind::StackSet, set, news, id)
+}

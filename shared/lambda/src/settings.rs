@@ -1,0 +1,60 @@
+//! The environment that the template gives every function.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use deploywatch_aws::{DynamoStore, Login, Queue, Session};
+use deploywatch_core::{Place, Policy};
+use deploywatch_engine::{Engine, SystemClock, Table};
+use lambda_runtime::Error;
+
+use crate::telemetry;
+
+pub fn optional(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub fn required(name: &str) -> Result<String, Error> {
+    optional(name).ok_or_else(|| format!("the environment variable {name} is not set").into())
+}
+
+pub struct Context {
+    pub session: Session,
+    /// Where the service runs.
+    pub home: Place,
+    pub table: Table,
+}
+
+impl Context {
+    pub async fn load() -> Result<Self, Error> {
+        telemetry::start_logging();
+        let session = Session::load(&Login::default()).await;
+        let home = Place::new(&required("HOME_ACCOUNT")?, session.region().unwrap_or_default())?;
+        let mut table =
+            Table::new(Arc::new(DynamoStore::new(&session, &required("SERVICE")?)), Arc::new(SystemClock(0)));
+        table.retention = Duration::from_secs(u64::from(required("RETENTION_DAYS")?.parse::<u32>()?) * 86_400);
+        Ok(Self { session, home, table })
+    }
+
+    /// The table of callback secrets, which are of no use once their wait has expired.
+    pub fn vault(&self) -> Result<Table, Error> {
+        let store = Arc::new(DynamoStore::new(&self.session, &required("CALLBACK_TABLE")?));
+        Ok(Table { store, retention: Duration::ZERO, ..self.table.clone() })
+    }
+
+    pub fn timers(&self) -> Result<Queue, Error> {
+        Ok(Queue::new(&self.session, &required("TIMER_QUEUE")?))
+    }
+
+    pub fn engine(&self, timers: Queue) -> Result<Engine, Error> {
+        // With an organization and no list, the bus's and the role's policies keep strangers out.
+        let accounts = match (optional("MEMBER_ACCOUNTS"), optional("ORGANIZATION_ID")) {
+            (None, Some(_)) => None,
+            (members, _) => Some(format!("{},{}", self.home.account, members.unwrap_or_default())),
+        };
+        let (kinds, names) =
+            (optional("TRACKED_KINDS").unwrap_or_default(), optional("TRACKED_NAMES").unwrap_or_default());
+        let policy = Policy::parse(&kinds, &names, accounts.as_deref())?;
+        Ok(Engine { table: self.table.clone(), timer: Arc::new(timers), policy })
+    }
+}

@@ -1,0 +1,27 @@
+//! Structured logs and embedded metrics.
+
+use std::io::Write;
+
+use deploywatch_engine::{Clock, SystemClock};
+use lambda_runtime::tracing::subscriber::{self, EnvFilter};
+use serde_json::{Map, Value, json};
+
+/// The level is not a setting: below it, the runtime and the SDK log whole payloads, task tokens included.
+pub fn start_logging() {
+    let filter = EnvFilter::new("warn,deploywatch=info");
+    subscriber::fmt().json().flatten_event(true).with_span_list(false).with_env_filter(filter).init();
+}
+
+/// Emits the counts that are not zero as CloudWatch metrics. Such a line must hold nothing else.
+pub fn count(counts: &[(&str, usize)]) {
+    let counts: Vec<&(&str, usize)> = counts.iter().filter(|(_, count)| *count > 0).collect();
+    if counts.is_empty() {
+        return;
+    }
+    let metrics: Vec<Value> = counts.iter().map(|(name, _)| json!({"Name": name, "Unit": "Count"})).collect();
+    let directive = json!({"Namespace": "deploywatch", "Dimensions": [["Service"]], "Metrics": metrics});
+    let mut line: Map<String, Value> = counts.iter().map(|(name, count)| ((*name).into(), json!(count))).collect();
+    line.insert("Service".into(), json!(crate::optional("SERVICE")));
+    line.insert("_aws".into(), json!({"Timestamp": SystemClock(0).now().millis(), "CloudWatchMetrics": [directive]}));
+    let _ = writeln!(std::io::stdout(), "{}", Value::Object(line));
+}
