@@ -105,7 +105,7 @@ impl Question {
             (None, Some(kind)) => kind,
             (None, None) => {
                 return Err(
-                    "a kind is needed, unless the target is the ARN of a pack, stack, stack set or certificate".into()
+                    "a kind is needed, unless the target is the ARN of a pack, stack, stack set or certificate".into(),
                 );
             }
         };

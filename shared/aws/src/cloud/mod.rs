@@ -240,3 +240,30 @@ impl Cloud for Clients {
         cloudcontrol::list(self.cloudcontrol().await?, token).await
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use aws_sdk_cloudformation::types as cloudformation;
+    use aws_sdk_config::types as config;
+    use deploywatch_core::status;
+
+    #[test]
+    fn every_status_that_the_sdk_knows_is_listed() {
+        for (vocabulary, values) in [
+            (status::PACK, config::ConformancePackState::values()),
+            (status::ORG_PACK, config::OrganizationResourceStatus::values()),
+            (status::ORG_PACK, config::OrganizationResourceDetailedStatus::values()),
+            (status::STACK, cloudformation::StackStatus::values()),
+            (status::STACK_RESOURCE, cloudformation::ResourceStatus::values()),
+            (status::STACK_SET_OPERATION, cloudformation::StackSetOperationStatus::values()),
+            (status::STACK_SET_RESULT, cloudformation::StackSetOperationResultStatus::values()),
+            (status::STACK_INSTANCE, cloudformation::StackInstanceDetailedStatus::values()),
+            (status::CERTIFICATE, aws_sdk_acm::types::CertificateStatus::values()),
+            (status::RENEWAL, aws_sdk_acm::types::RenewalStatus::values()),
+            (status::REQUEST, aws_sdk_cloudcontrol::types::OperationStatus::values()),
+        ] {
+            let unknown: Vec<_> = values.iter().filter(|value| vocabulary.find(value).is_none()).collect();
+            assert!(unknown.is_empty(), "{}: {unknown:?}", vocabulary.title);
+        }
+    }
+}

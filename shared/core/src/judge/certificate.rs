@@ -194,6 +194,7 @@ fn describe_validation(operation: &mut Operation, certificate: &Certificate, val
     let waiting = validations.iter().filter(|validation| !validation.succeeded()).count() as u64;
     let Details { records, mails, .. } = &operation.details;
     operation.summary = match (operation.records_ready, text::count(waiting, "name")) {
+        (false, _) if validations.is_empty() => "ACM is preparing the validation".into(),
         (false, _) => {
             let ready = validations.iter().filter(|validation| validation.is_ready()).count();
             let names = certificate.alternative_names.len().max(validations.len());

@@ -1,0 +1,85 @@
+# Tools are installed, pinned, under .tools. Only `lint`, `test-terraform` and `bench` need micromamba.
+
+STACK ?= deploywatch
+ARCH ?= x86_64
+PARAMETERS ?=
+DELETE_TABLE ?= no
+# Where the functions' zips are. Name another folder to deploy them without building.
+ZIPS ?= target/lambda
+
+FUNCTIONS := ingest probe notify gate
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+T := $(CURDIR)/.tools
+UV := $(T)/uv/bin/uv
+DEPLOY := $(T)/deploy/bin/python infra/deploy.py --stack $(STACK) --architecture $(ARCH)
+CARGO_LAMBDA := PATH="$(T)/lambda/bin:$$PATH" cargo lambda
+
+pip-ministack := ministack==1.5.33 aws-sam-translator==1.115.0 boto3==1.43.106 cryptography==51.0.1
+pip-moto := 'moto[server]==5.2.7'
+pip-aws := awscli==1.46.3
+pip-deploy := boto3==1.43.106
+pip-protoc := grpcio-tools==1.86.0
+pip-lambda := cargo-lambda==1.9.2 ziglang==0.17.1
+pip-lint := cfn-lint==1.64.0 ruff==0.17.8 mypy==2.5.0
+pip-checkov := checkov==3.4.5
+conda-checks := actionlint=1.7.12 shellcheck=0.11.0
+conda-tofu := opentofu=1.11.5 terraform-provider-aws=6.46.0
+
+# The stamp's name holds the pins, so that a changed pin installs again.
+tool = $(foreach name,$(1),$(T)/$(name).$(firstword $(shell echo "$(pip-$(name))$(conda-$(name))" | cksum)))
+BED := $(call tool,ministack moto aws deploy protoc lambda)
+
+.PHONY: build tools test demo lint lambdas deploy deploy-code destroy
+
+build: $(call tool,protoc)
+	cargo build --workspace --locked
+
+tools: $(BED)
+
+$(UV):
+	python3 -m venv $(T)/uv
+	$(T)/uv/bin/pip install --quiet --disable-pip-version-check uv==0.13.15
+
+$(call tool,ministack moto aws deploy protoc lambda lint checkov): | $(UV)
+	$(UV) venv --quiet --clear $(basename $@)
+	$(UV) pip install --quiet --python $(basename $@) $(pip-$(notdir $(basename $@)))
+	touch $@
+
+$(call tool,checks tofu):
+	mkdir -p $(T)
+	micromamba create --quiet --yes --prefix $(basename $@) --channel conda-forge $(conda-$(notdir $(basename $@)))
+	touch $@
+
+# The end-to-end tests mostly sleep, so more of them run at once than there are cores.
+test: build tools
+	cargo test --workspace --locked -- --test-threads 8
+
+demo: build tools
+	$(TARGET)/debug/demo
+
+lint: $(call tool,protoc lint checkov checks)
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- --deny warnings
+	$(T)/lint/bin/ruff check --no-cache --config infra/ruff.toml .
+	$(T)/lint/bin/ruff format --no-cache --config infra/ruff.toml --check $$(git ls-files '*.py')
+	$(T)/lint/bin/mypy --strict --ignore-missing-imports --cache-dir $(T)/mypy-cache infra/deploy.py
+	$(T)/lint/bin/cfn-lint infra/template.yaml infra/member.yaml
+	$(T)/checks/bin/shellcheck .ci/run infra/terraform/protoc
+
+lambdas: $(call tool,lambda)
+	$(CARGO_LAMBDA) build --release --locked --output-format zip $(if $(filter arm64,$(ARCH)),--arm64,--x86-64) \
+		$(addprefix --package deploywatch-,$(FUNCTIONS))
+
+BUILT := $(if $(filter target/lambda,$(ZIPS)),lambdas)
+
+deploy: $(call tool,deploy) $(BUILT)
+	$(DEPLOY) deploy --zips $(ZIPS) --parameters $(PARAMETERS)
+
+deploy-code: $(call tool,deploy lambda) $(BUILT)
+	$(DEPLOY) check
+	for name in $(FUNCTIONS); do \
+		$(CARGO_LAMBDA) deploy --lambda-dir $(ZIPS) --binary-name $$name $(STACK)-$$name || exit; \
+	done
+
+destroy: $(call tool,deploy)
+	$(DEPLOY) destroy $(if $(filter yes,$(DELETE_TABLE)),--delete-table)

@@ -1,0 +1,152 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Description: Forwards this account's deployment events to a deploywatch hub, and lets the hub read what it watches
+
+Parameters:
+  HubBusArn:
+    Type: String
+    AllowedPattern: ^arn:[\w-]+:events:[\w-]+:\d{12}:event-bus/.+$
+    Description: The hub's output of this name
+  HubRoleArn:
+    Type: String
+    AllowedPattern: ^arn:[\w-]+:iam::\d{12}:role/.+$
+    Description: The hub's output of this name
+  MemberRoleName:
+    Type: String
+    Default: deploywatch-member
+    Description: The hub's parameter of this name
+  RoleRegion:
+    Type: String
+    Default: ""
+    Description: The one region whose stack makes the role, which is global. Empty means the hub's region
+
+Conditions:
+  InHubAccount: !Equals [!Ref AWS::AccountId, !Select [4, !Split [":", !Ref HubBusArn]]]
+  InHubRegion: !Equals [!Ref AWS::Region, !Select [3, !Split [":", !Ref HubBusArn]]]
+  # The hub hears its own region, and reads its own account, without this template.
+  Forwards: !Not [!And [!Condition InHubAccount, !Condition InHubRegion]]
+  MakesRole: !And
+    - !Not [!Condition InHubAccount]
+    - !Or
+      - !Equals [!Ref RoleRegion, !Ref AWS::Region]
+      - !And [!Equals [!Ref RoleRegion, ""], !Condition InHubRegion]
+
+Resources:
+  MemberRole:
+    Type: AWS::IAM::Role
+    Condition: MakesRole
+    Properties:
+      RoleName: !Ref MemberRoleName
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          # By a condition, so that the trust outlives a hub role that is made again.
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal:
+              AWS: !Sub
+                - arn:${AWS::Partition}:iam::${Hub}:root
+                - Hub: !Select [4, !Split [":", !Ref HubRoleArn]]
+            Condition:
+              ArnEquals: {aws:PrincipalArn: !Ref HubRoleArn}
+      Policies:
+        - PolicyName: read
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: ReadWhatIsWatched
+                Effect: Allow
+                Action:
+                  - acm:DescribeCertificate
+                  - acm:ListCertificates
+                  - cloudformation:DescribeEvents
+                  - cloudformation:DescribeStackEvents
+                  - cloudformation:DescribeStackInstance
+                  - cloudformation:DescribeStackSet
+                  - cloudformation:DescribeStackSetOperation
+                  - cloudformation:DescribeStacks
+                  - cloudformation:GetResourceRequestStatus
+                  - cloudformation:ListResourceRequests
+                  - cloudformation:ListStackInstances
+                  - cloudformation:ListStackSetAutoDeploymentTargets
+                  - cloudformation:ListStackSetOperationResults
+                  - cloudformation:ListStackSetOperations
+                  - cloudformation:ListStacks
+                  - config:DescribeConformancePackStatus
+                  - config:DescribeOrganizationConformancePackStatuses
+                  - config:DescribeOrganizationConformancePacks
+                  - config:GetOrganizationConformancePackDetailedStatus
+                  - organizations:ListAccounts
+                  - organizations:ListDelegatedAdministrators
+                Resource: "*"
+
+  ForwardRole:
+    Type: AWS::IAM::Role
+    Condition: Forwards
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: events.amazonaws.com}}
+      Policies:
+        - PolicyName: forward
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - {Effect: Allow, Action: events:PutEvents, Resource: !Ref HubBusArn}
+
+  StatusRule:
+    Type: AWS::Events::Rule
+    Condition: Forwards
+    Properties:
+      EventPattern:
+        source: [aws.cloudformation, aws.acm]
+        detail-type:
+          - CloudFormation Stack Status Change
+          - CloudFormation StackSet Status Change
+          - CloudFormation StackSet Operation Status Change
+          - ACM Certificate Available
+          - ACM Certificate Renewal Action Required
+          - ACM Certificate Expired
+          - ACM Certificate Revoked
+      Targets:
+        - {Id: hub, Arn: !Ref HubBusArn, RoleArn: !GetAtt ForwardRole.Arn}
+
+  CallRule:
+    Type: AWS::Events::Rule
+    Condition: Forwards
+    Properties:
+      EventPattern:
+        source: [aws.config, aws.cloudformation, aws.acm, aws.cloudcontrolapi]
+        detail-type: [AWS API Call via CloudTrail]
+        detail:
+          eventName:
+            - PutConformancePack
+            - DeleteConformancePack
+            - PutOrganizationConformancePack
+            - DeleteOrganizationConformancePack
+            - CreateStackInstances
+            - UpdateStackInstances
+            - DeleteStackInstances
+            - UpdateStackSet
+            - ImportStacksToStackSet
+            - StopStackSetOperation
+            - DeleteStackSet
+            - RequestCertificate
+            - ImportCertificate
+            - RenewCertificate
+            - DeleteCertificate
+            - CreateResource
+            - UpdateResource
+            - DeleteResource
+            - CancelResourceRequest
+      Targets:
+        - {Id: hub, Arn: !Ref HubBusArn, RoleArn: !GetAtt ForwardRole.Arn}
+
+  HeartbeatRule:
+    Type: AWS::Events::Rule
+    Condition: Forwards
+    Properties:
+      Description: Asks the hub to list what no event announces here
+      ScheduleExpression: rate(5 minutes)
+      Targets:
+        - {Id: hub, Arn: !Ref HubBusArn, RoleArn: !GetAtt ForwardRole.Arn}

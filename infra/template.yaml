@@ -1,0 +1,733 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: deploywatch tracks deployments and signals how they ended
+
+Parameters:
+  TrackedKinds:
+    Type: String
+    Default: pack,org-pack,stack,stack-set,certificate,request
+    AllowedPattern: ^( *(pack|org-pack|stack|stack-set|certificate|request) *(,|$))*$
+    Description: The kinds that are tracked unasked. A waiter is served whatever its kind
+  TrackedNames:
+    Type: String
+    Default: "*"
+    MaxLength: 1000
+    Description: Comma-separated patterns, with *, of the names that are tracked unasked. One that begins with ! excludes
+  MemberAccounts:
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: ^(\d{12})?$
+    Description: Up to 200 other accounts to watch. With this list, no account outside it is watched
+  OrganizationId:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(o-[a-z0-9]{10,32})?$
+    Description: The organization whose accounts may be watched
+  MemberRoleName:
+    Type: String
+    Default: deploywatch-member
+    AllowedPattern: ^[\w+=,.@-]{1,64}$
+    Description: The role that the member template makes in each account
+  SignalBus:
+    Type: String
+    Default: default
+    Description: The name of the event bus that gets the signals. EventBridge silently drops events for a bus that does not exist
+  RetentionDays:
+    Type: Number
+    Default: 90
+    MinValue: 8
+    MaxValue: 3650
+    Description: How long a deployment's record is kept
+  LogRetentionDays:
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365, 731, 1827, 3653]
+  AlarmTopic:
+    Type: String
+    Default: ""
+    Description: The ARN of an SNS topic for the alarms
+  Architecture:
+    Type: String
+    Default: x86_64
+    AllowedValues: [x86_64, arm64]
+  ExtraResponseOrigin:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(https?://[\w.:-]+)?$
+    Description: One more origin to which custom resources are answered, for an emulator
+
+Conditions:
+  HasMembers: !Not [!Equals [!Join ["", !Ref MemberAccounts], ""]]
+  HasOrganization: !Not [!Equals [!Ref OrganizationId, ""]]
+  HasAlarmTopic: !Not [!Equals [!Ref AlarmTopic, ""]]
+  ServesOthers: !Or [!Condition HasMembers, !Condition HasOrganization]
+
+Globals:
+  Function:
+    Runtime: provided.al2023
+    Handler: bootstrap
+    Architectures: [!Ref Architecture]
+    MemorySize: 256
+    Environment:
+      Variables:
+        SERVICE: !Ref Table
+        HOME_ACCOUNT: !Ref AWS::AccountId
+        RETENTION_DAYS: !Ref RetentionDays
+        TRACKED_KINDS: !Ref TrackedKinds
+        TRACKED_NAMES: !Ref TrackedNames
+        MEMBER_ACCOUNTS: !Join [",", !Ref MemberAccounts]
+        ORGANIZATION_ID: !Ref OrganizationId
+
+Resources:
+  # Clients find the table and the queues by the stack's name.
+  Table:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Ref AWS::StackName
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+        - {AttributeName: lane, AttributeType: S}
+        - {AttributeName: moment, AttributeType: "N"}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      GlobalSecondaryIndexes:
+        - IndexName: lanes
+          KeySchema:
+            - {AttributeName: lane, KeyType: HASH}
+            - {AttributeName: moment, KeyType: RANGE}
+          Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [brief]}
+      StreamSpecification: {StreamViewType: NEW_IMAGE}
+      TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      SSESpecification: {SSEEnabled: true}
+
+  # Task tokens and response URLs.
+  CallbackTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      SSESpecification: {SSEEnabled: true}
+
+  Signals:
+    Type: AWS::SNS::Topic
+    Properties:
+      TopicName: !Sub ${AWS::StackName}-signals
+      KmsMasterKeyId: alias/aws/sns
+
+  Inbox:
+    Type: AWS::SQS::Queue
+    Properties:
+      QueueName: !Sub ${AWS::StackName}-inbox
+      SqsManagedSseEnabled: true
+      VisibilityTimeout: 60 # Six times the function's timeout.
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt InboxDead.Arn, maxReceiveCount: 5}
+
+  InboxDead:
+    Type: AWS::SQS::Queue
+    Properties:
+      QueueName: !Sub ${AWS::StackName}-inbox-dead
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  Timers:
+    Type: AWS::SQS::Queue
+    Properties:
+      QueueName: !Sub ${AWS::StackName}-timers
+      SqsManagedSseEnabled: true
+      VisibilityTimeout: 5400 # The same. It is the sweep that restarts a look.
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt TimersDead.Arn, maxReceiveCount: 5}
+
+  TimersDead:
+    Type: AWS::SQS::Queue
+    Properties:
+      QueueName: !Sub ${AWS::StackName}-timers-dead
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  QueuePolicy:
+    Type: AWS::SQS::QueuePolicy
+    Properties:
+      Queues: [!Ref Inbox, !Ref InboxDead, !Ref Timers]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: [events.amazonaws.com, sns.amazonaws.com]}
+            Action: sqs:SendMessage
+            Resource: !Sub arn:${AWS::Partition}:sqs:${AWS::Region}:${AWS::AccountId}:${AWS::StackName}-*
+            Condition:
+              ArnEquals:
+                aws:SourceArn:
+                  - !GetAtt StatusRule.Arn
+                  - !GetAtt CallRule.Arn
+                  - !GetAtt MemberRule.Arn
+                  - !GetAtt MinuteRule.Arn
+                  - !Ref StackNotifications
+
+  # For a stack's NotificationARNs.
+  StackNotifications:
+    Type: AWS::SNS::Topic
+    Properties:
+      TopicName: !Sub ${AWS::StackName}-stacks
+      KmsMasterKeyId: alias/aws/sns
+
+  StackSubscription:
+    Type: AWS::SNS::Subscription
+    Properties:
+      TopicArn: !Ref StackNotifications
+      Protocol: sqs
+      Endpoint: !GetAtt Inbox.Arn
+      RawMessageDelivery: true
+
+  StatusRule:
+    Type: AWS::Events::Rule
+    Properties:
+      EventPattern:
+        source: [aws.cloudformation, aws.acm]
+        detail-type:
+          - CloudFormation Stack Status Change
+          - CloudFormation StackSet Status Change
+          - CloudFormation StackSet Operation Status Change
+          - ACM Certificate Available
+          - ACM Certificate Renewal Action Required
+          - ACM Certificate Expired
+          - ACM Certificate Revoked
+      Targets:
+        - {Id: inbox, Arn: !GetAtt Inbox.Arn, DeadLetterConfig: {Arn: !GetAtt InboxDead.Arn}}
+
+  CallRule:
+    Type: AWS::Events::Rule
+    Properties:
+      EventPattern:
+        source: [aws.config, aws.cloudformation, aws.acm, aws.cloudcontrolapi]
+        detail-type: [AWS API Call via CloudTrail]
+        detail:
+          eventName:
+            - PutConformancePack
+            - DeleteConformancePack
+            - PutOrganizationConformancePack
+            - DeleteOrganizationConformancePack
+            - CreateStackInstances
+            - UpdateStackInstances
+            - DeleteStackInstances
+            - UpdateStackSet
+            - ImportStacksToStackSet
+            - StopStackSetOperation
+            - DeleteStackSet
+            - RequestCertificate
+            - ImportCertificate
+            - RenewCertificate
+            - DeleteCertificate
+            - CreateResource
+            - UpdateResource
+            - DeleteResource
+            - CancelResourceRequest
+      Targets:
+        - {Id: inbox, Arn: !GetAtt Inbox.Arn, DeadLetterConfig: {Arn: !GetAtt InboxDead.Arn}}
+
+  MemberBus:
+    Type: AWS::Events::EventBus
+    Properties:
+      Name: !Sub ${AWS::StackName}-members
+      Policy: !If
+        - ServesOthers
+        - Version: "2012-10-17"
+          Statement:
+            - Sid: Members
+              Effect: Allow
+              Principal: "*"
+              Action: events:PutEvents
+              Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${AWS::StackName}-members
+              Condition:
+                StringEquals:
+                  aws:PrincipalOrgID: !If [HasOrganization, !Ref OrganizationId, !Ref AWS::NoValue]
+                  aws:PrincipalAccount: !If [HasMembers, !Ref MemberAccounts, !Ref AWS::NoValue]
+        - !Ref AWS::NoValue
+
+  # Only AWS can send an event whose source begins with "aws.".
+  MemberRule:
+    Type: AWS::Events::Rule
+    Properties:
+      EventBusName: !Ref MemberBus
+      EventPattern:
+        source: [aws.config, aws.cloudformation, aws.acm, aws.cloudcontrolapi, aws.events]
+      Targets:
+        - {Id: inbox, Arn: !GetAtt Inbox.Arn, DeadLetterConfig: {Arn: !GetAtt InboxDead.Arn}}
+
+  MinuteRule:
+    Type: AWS::Events::Rule
+    Properties:
+      Description: Discovers deployments, restarts overdue looks and retries owed signals
+      ScheduleExpression: rate(1 minute)
+      Targets:
+        - {Id: discover, Arn: !GetAtt Inbox.Arn}
+        - {Id: looks, Arn: !GetAtt Timers.Arn, Input: '"sweep"'}
+        - {Id: signals, Arn: !GetAtt Notify.Arn}
+
+  MinutePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref Notify
+      Action: lambda:InvokeFunction
+      Principal: events.amazonaws.com
+      SourceArn: !GetAtt MinuteRule.Arn
+
+  Ingest:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-ingest
+      Description: Turns events into hints, and registers waiters
+      CodeUri: ../target/lambda/ingest/bootstrap.zip
+      Role: !GetAtt IngestRole.Arn
+      Timeout: 10
+      Environment:
+        Variables:
+          TIMER_QUEUE: !Ref Timers
+          DEAD_LETTER_QUEUE: !Ref InboxDead
+      Events:
+        Queue:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt Inbox.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 10}
+
+  IngestLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-ingest
+      RetentionInDays: !Ref LogRetentionDays
+
+  IngestRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: ingest
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt IngestLogs.Arn
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:PutItem]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt Inbox.Arn
+              - Effect: Allow
+                Action: [sqs:SendMessage]
+                Resource: [!GetAtt Timers.Arn, !GetAtt InboxDead.Arn]
+
+  Probe:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-probe
+      Description: Looks at AWS when a timer says so
+      CodeUri: ../target/lambda/probe/bootstrap.zip
+      Role: !GetAtt ProbeRole.Arn
+      Timeout: 900
+      # Each look sends the message for the next, which Lambda would stop as a loop after 16.
+      RecursiveLoop: Allow
+      Environment:
+        Variables:
+          TIMER_QUEUE: !Ref Timers
+          MEMBER_ROLE: !Ref MemberRoleName
+      Events:
+        Queue:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt Timers.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 50}
+
+  ProbeLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-probe
+      RetentionInDays: !Ref LogRetentionDays
+
+  ProbeRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: probe
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt ProbeLogs.Arn
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:PutItem]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [dynamodb:Query]
+                Resource: !Sub ${Table.Arn}/index/lanes
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:SendMessage]
+                Resource: !GetAtt Timers.Arn
+              - Sid: ReadWhatIsWatched
+                Effect: Allow
+                Action:
+                  - acm:DescribeCertificate
+                  - acm:ListCertificates
+                  - cloudformation:DescribeEvents
+                  - cloudformation:DescribeStackEvents
+                  - cloudformation:DescribeStackInstance
+                  - cloudformation:DescribeStackSet
+                  - cloudformation:DescribeStackSetOperation
+                  - cloudformation:DescribeStacks
+                  - cloudformation:GetResourceRequestStatus
+                  - cloudformation:ListResourceRequests
+                  - cloudformation:ListStackInstances
+                  - cloudformation:ListStackSetAutoDeploymentTargets
+                  - cloudformation:ListStackSetOperationResults
+                  - cloudformation:ListStackSetOperations
+                  - cloudformation:ListStacks
+                  - config:DescribeConformancePackStatus
+                  - config:DescribeOrganizationConformancePackStatuses
+                  - config:DescribeOrganizationConformancePacks
+                  - config:GetOrganizationConformancePackDetailedStatus
+                  - organizations:ListAccounts
+                  - organizations:ListDelegatedAdministrators
+                Resource: "*"
+              - !If
+                - ServesOthers
+                - Effect: Allow
+                  Action: sts:AssumeRole
+                  Resource: !Sub arn:${AWS::Partition}:iam::*:role/${MemberRoleName}
+                  Condition: !If
+                    - HasOrganization
+                    - StringEquals: {aws:ResourceOrgID: !Ref OrganizationId}
+                    - StringEquals: {aws:ResourceAccount: !Ref MemberAccounts}
+                - !Ref AWS::NoValue
+
+  Notify:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-notify
+      Description: Delivers signals and callbacks
+      CodeUri: ../target/lambda/notify/bootstrap.zip
+      Role: !GetAtt NotifyRole.Arn
+      Timeout: 120
+      Environment:
+        Variables:
+          TOPIC: !Ref Signals
+          BUS: !Ref SignalBus
+          CALLBACK_TABLE: !Ref CallbackTable
+          EXTRA_RESPONSE_ORIGIN: !Ref ExtraResponseOrigin
+      Events:
+        Stream:
+          Type: DynamoDB
+          Properties:
+            Stream: !GetAtt Table.StreamArn
+            StartingPosition: TRIM_HORIZON
+            BatchSize: 25
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            # What the stream gives up on is still owed, and the sweep finds it.
+            MaximumRetryAttempts: 2
+            FilterCriteria:
+              Filters:
+                - Pattern: '{"dynamodb": {"NewImage": {"fresh": {"S": ["yes"]}}}}'
+
+  NotifyLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-notify
+      RetentionInDays: !Ref LogRetentionDays
+
+  NotifyRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: notify
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt NotifyLogs.Arn
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:PutItem]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [dynamodb:Query]
+                Resource: !Sub ${Table.Arn}/index/lanes
+              - Effect: Allow
+                Action: [dynamodb:DescribeStream, dynamodb:GetRecords, dynamodb:GetShardIterator]
+                Resource: !GetAtt Table.StreamArn
+              - Effect: Allow
+                Action: [dynamodb:GetItem]
+                Resource: !GetAtt CallbackTable.Arn
+              - Effect: Allow
+                Action: [sns:Publish]
+                Resource: !Ref Signals
+              - Effect: Allow
+                Action: [events:PutEvents]
+                Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${SignalBus}
+              - Effect: Allow
+                Action: [dynamodb:ListStreams, states:SendTaskSuccess, states:SendTaskFailure]
+                Resource: "*"
+
+  Gate:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-gate
+      Description: Lets Step Functions, CodePipeline, CloudFormation and plain invokes wait
+      CodeUri: ../target/lambda/gate/bootstrap.zip
+      Role: !GetAtt GateRole.Arn
+      Timeout: 900
+      Environment:
+        Variables:
+          TIMER_QUEUE: !Ref Timers
+          CALLBACK_TABLE: !Ref CallbackTable
+          EXTRA_RESPONSE_ORIGIN: !Ref ExtraResponseOrigin
+
+  GateLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-gate
+      RetentionInDays: !Ref LogRetentionDays
+
+  GateRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: gate
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt GateLogs.Arn
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:PutItem]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [dynamodb:PutItem]
+                Resource: !GetAtt CallbackTable.Arn
+              - Effect: Allow
+                Action: [sqs:SendMessage]
+                Resource: !GetAtt Timers.Arn
+              - Effect: Allow
+                Action: [cloudformation:DescribeStacks]
+                Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*
+              - Effect: Allow
+                Action: [codepipeline:ListActionExecutions]
+                Resource: !Sub arn:${AWS::Partition}:codepipeline:${AWS::Region}:${AWS::AccountId}:*
+              - Effect: Allow
+                Action: [codepipeline:GetJobDetails, codepipeline:PutJobSuccessResult, codepipeline:PutJobFailureResult]
+                Resource: "*"
+
+  ClientPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Register with deploywatch and read its verdicts
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [sqs:GetQueueUrl, sqs:SendMessage]
+            Resource: !GetAtt Inbox.Arn
+          - Effect: Allow
+            Action: [sqs:GetQueueUrl, sqs:GetQueueAttributes]
+            Resource: [!GetAtt InboxDead.Arn, !GetAtt TimersDead.Arn]
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:Query]
+            Resource:
+              - !GetAtt Table.Arn
+              - !Sub ${Table.Arn}/index/lanes
+          - Effect: Allow
+            Action: [lambda:InvokeFunction]
+            Resource: !GetAtt Gate.Arn
+
+  RedrivePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Run deploywatch redrive, beside the client policy
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [sqs:GetQueueUrl, sqs:SendMessage]
+            Resource: !GetAtt Timers.Arn
+          - Effect: Allow
+            Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility]
+            Resource: [!GetAtt InboxDead.Arn, !GetAtt TimersDead.Arn]
+
+  InboxDeadAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Events or registrations could not be taken in. Mend the cause, then run deploywatch redrive
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt InboxDead.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+
+  TimersDeadAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Timer messages keep failing. Mend the cause, then run deploywatch redrive
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt TimersDead.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+
+  OverdueAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Looks have been overdue for ten minutes
+      Namespace: deploywatch
+      MetricName: OverdueLooks
+      Dimensions: [{Name: Service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+
+  StalledAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Timer messages are not being taken, so no look happens
+      Namespace: AWS/SQS
+      MetricName: NumberOfMessagesDeleted
+      Dimensions: [{Name: QueueName, Value: !GetAtt Timers.QueueName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 2
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      TreatMissingData: breaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+
+  UndeliveredAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The topic, the bus or a callback has been refusing for ten minutes
+      Namespace: deploywatch
+      MetricName: Postponed
+      Dimensions: [{Name: Service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+
+  GivenUpAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A signal was given up on. Mend the cause, then run deploywatch redrive
+      Namespace: deploywatch
+      MetricName: GivenUp
+      Dimensions: [{Name: Service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Looks", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+              ["deploywatch", "Looks", "Service", "${AWS::StackName}"],
+              ["deploywatch", "FailedLooks", "Service", "${AWS::StackName}"],
+              ["deploywatch", "OverdueLooks", "Service", "${AWS::StackName}"],
+              ["deploywatch", "ReadCalls", "Service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Signals and callbacks", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+              ["deploywatch", "Delivered", "Service", "${AWS::StackName}"],
+              ["deploywatch", "Postponed", "Service", "${AWS::StackName}"],
+              ["deploywatch", "GivenUp", "Service", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Queued messages", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${AWS::StackName}-inbox"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${AWS::StackName}-timers"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${AWS::StackName}-inbox-dead"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${AWS::StackName}-timers-dead"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Function errors", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+              ["AWS/Lambda", "Errors", "FunctionName", "${AWS::StackName}-ingest"],
+              ["AWS/Lambda", "Errors", "FunctionName", "${AWS::StackName}-probe"],
+              ["AWS/Lambda", "Errors", "FunctionName", "${AWS::StackName}-notify"],
+              ["AWS/Lambda", "Errors", "FunctionName", "${AWS::StackName}-gate"]]}}]}
+
+Outputs:
+  SignalTopic:
+    Description: Subscribe to this for the signals
+    Value: !Ref Signals
+  StackNotificationTopic:
+    Description: For a stack's NotificationARNs
+    Value: !Ref StackNotifications
+  GateArn:
+    Description: The function that Step Functions, CodePipeline and custom resources call
+    Value: !GetAtt Gate.Arn
+  ClientPolicyArn:
+    Description: Attach this to whoever waits
+    Value: !Ref ClientPolicy
+  RedrivePolicyArn:
+    Description: Attach this too to whoever runs deploywatch redrive
+    Value: !Ref RedrivePolicy
+  HubBusArn:
+    Description: A parameter of the member template
+    Value: !GetAtt MemberBus.Arn
+  HubRoleArn:
+    Description: A parameter of the member template
+    Value: !GetAtt ProbeRole.Arn

@@ -1,0 +1,50 @@
+//! `make demo`: deploys the service on loopback and plays the problems that it was made for.
+
+#![allow(clippy::unwrap_used, clippy::indexing_slicing)]
+
+use std::process::Stdio;
+
+use deploywatch_core::Kind;
+use deploywatch_tests::bed::{Bed, Shell};
+use deploywatch_tests::world::{Deploy, UNIT};
+
+fn title(text: &str) {
+    println!("\n{}\n{text}\n", "─".repeat(100));
+}
+
+/// Runs the CLI as a user would, and checks its exit code.
+fn show(shell: &Shell, line: &str, expected: i32) {
+    println!("$ deploywatch {line}");
+    let terminal = shell.with("TERM", &std::env::var("TERM").unwrap_or_default());
+    let code = terminal.cli(line).stdout(Stdio::inherit()).stderr(Stdio::inherit()).status().unwrap().code();
+    println!("(exit {})\n", code.unwrap_or(-1));
+    assert_eq!(code, Some(expected), "the demo went wrong");
+}
+
+fn received(bed: &Bed, deploy: &Deploy) {
+    println!("An SNS subscriber received:\n{:#}", bed.signal(deploy));
+}
+
+fn main() {
+    println!("Deploying the service to a local emulator...");
+    let bed = Bed::start("");
+    let (client, aws) = (bed.client(), &bed.simulator);
+
+    title("An organization pack goes to 250 accounts. One fails, and AWS's summary stays CREATE_IN_PROGRESS for good.");
+    let pack = aws.begin(Deploy { size: 250, stuck: true, ..Deploy::of(Kind::OrgPack, "cis").lasting(8).failing(1) });
+    show(&client, "wait org-pack cis", 3);
+    received(&bed, &pack);
+
+    title("A stack set's instance groups cannot be read back from AWS, so they are rebuilt from its instances.");
+    let pairs = [(UNIT, "eu-west-1"), (UNIT, "us-east-1"), ("ou-ab12-90ab12cd", "us-east-1")];
+    let pairs = pairs.map(|(unit, region)| (unit.into(), region.into())).into();
+    let set = aws.begin(Deploy { size: 12, pairs, ..Deploy::of(Kind::StackSet, "network").lasting(6) });
+    show(&client, "wait stack-set network", 0);
+    received(&bed, &set);
+
+    title("A certificate's validation records arrive in stages. The first wait ends only when every name has one.");
+    let certificate = aws.begin(Deploy::of(Kind::Certificate, "0a1b2c3d").lasting(14));
+    show(&client, &format!("wait {} --until records-ready", certificate.resource.name), 0);
+    show(&client, &format!("wait {}", certificate.resource.name), 0);
+    received(&bed, &certificate);
+}

@@ -1,0 +1,106 @@
+//! The world before an engine in process, on tokio's paused clock.
+
+use std::sync::{Arc, Mutex, RwLock};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use deploywatch_core::track::Answer;
+use deploywatch_core::{Ask, Fault, Place, ReadError, Registration, Time};
+use deploywatch_engine::{Client, Clock, Cloud, Clouds, Read};
+use tokio::time::Instant;
+
+use crate::world::{Deploy, Vantage, View, World};
+
+/// Virtual time, from a fixed day.
+#[derive(Clone, Copy, Debug)]
+pub struct Paused(Instant);
+
+impl Paused {
+    pub const START: i64 = 1_772_449_200_000;
+
+    pub fn start() -> Self {
+        Self(Instant::now())
+    }
+
+    pub async fn until(&self, time: Time) {
+        tokio::time::sleep(time.since(self.now())).await;
+    }
+}
+
+impl Clock for Paused {
+    fn now(&self) -> Time {
+        Time::from_millis(Self::START) + self.0.elapsed()
+    }
+}
+
+/// The time so many seconds after the start.
+pub fn at(seconds: i64) -> Time {
+    Time::from_millis(Paused::START + seconds * 1000)
+}
+
+/// A world, and how calls to it fare.
+pub struct Sky {
+    pub world: Arc<RwLock<World>>,
+    pub vantage: Arc<dyn Vantage>,
+}
+
+impl Clouds for Sky {
+    fn at(&self, place: &Place) -> Arc<dyn Cloud> {
+        Arc::new(View { world: self.world.clone(), place: place.clone(), vantage: self.vantage.clone() })
+    }
+}
+
+/// Fails the APIs whose name begins so, until a time.
+type Outage = (&'static str, Fault, Time);
+
+pub struct Stage {
+    pub clock: Paused,
+    pub world: Arc<RwLock<World>>,
+    pub calls: Mutex<Vec<&'static str>>,
+    outages: Mutex<Vec<Outage>>,
+}
+
+#[async_trait]
+impl Vantage for Stage {
+    async fn moment(&self, api: &'static str, _: bool) -> Read<Time> {
+        self.calls.lock().unwrap().push(api);
+        let now = self.clock.now();
+        match self.outages.lock().unwrap().iter().find(|(prefix, _, until)| api.starts_with(prefix) && now < *until) {
+            Some((_, fault, _)) => Err(ReadError::new(*fault, api, "refused by the test")),
+            None => Ok(now),
+        }
+    }
+}
+
+impl Stage {
+    pub fn open() -> Arc<Self> {
+        Arc::new(Self {
+            clock: Paused::start(),
+            world: Arc::default(),
+            calls: Mutex::default(),
+            outages: Mutex::default(),
+        })
+    }
+
+    /// Adds a deploy that begins so many seconds after the start.
+    pub fn add(&self, second: i64, deploy: Deploy) -> Deploy {
+        self.world.write().unwrap().add(Deploy { began: at(second), ..deploy })
+    }
+
+    pub fn fail(&self, prefix: &'static str, fault: Fault, until: Time) {
+        self.outages.lock().unwrap().push((prefix, fault, until));
+    }
+
+    pub fn sky(self: &Arc<Self>) -> Sky {
+        Sky { world: self.world.clone(), vantage: self.clone() }
+    }
+
+    /// Waits as the CLI does without a service.
+    pub async fn wait(self: &Arc<Self>, ask: Ask) -> Answer {
+        let client = Client {
+            pause: Duration::from_millis(200),
+            ..deploywatch_engine::local(Arc::new(self.sky()), Arc::new(self.clock))
+        };
+        client.wait(&Registration { id: "waiter".into(), ask }, &|_| {}).await
+    }
+}

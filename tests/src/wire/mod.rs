@@ -1,0 +1,125 @@
+//! The world on a loopback port, over AWS's JSON and query protocols.
+
+mod acm;
+mod cloudcontrol;
+mod cloudformation;
+mod codepipeline;
+mod config;
+mod protocol;
+mod server;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, RwLock};
+
+use async_trait::async_trait;
+use deploywatch_core::{Kind, Place, Time};
+use deploywatch_engine::{Clock, Read, SystemClock};
+use serde_json::Value;
+use tokio::sync::mpsc::UnboundedSender;
+
+pub use cloudcontrol::Registry;
+pub use protocol::{Call, Refusal};
+
+use crate::world::{Deploy, Vantage, View, World, events};
+
+pub fn now() -> Time {
+    SystemClock(0).now()
+}
+
+/// Makes calls fail.
+pub type Outage = Box<dyn Fn(&Call) -> Option<Refusal> + Send>;
+
+#[derive(Default)]
+pub struct State {
+    /// Every call that was served or refused.
+    pub calls: Vec<Call>,
+    pub outages: Vec<Outage>,
+    /// What the next write call on a name begins. Without one, it succeeds quickly.
+    pub scripts: HashMap<String, Deploy>,
+    /// Every deploy that has begun.
+    pub begun: Vec<Deploy>,
+    pub registry: Registry,
+    /// The last request that put each organization pack.
+    pub puts: HashMap<String, Value>,
+    /// When each CodePipeline job's stage began.
+    pub jobs: HashMap<String, Time>,
+    /// Where the events go.
+    pub bus: Option<UnboundedSender<(Time, Value)>>,
+    /// The emulator that gets the calls which are not simulated here.
+    pub upstream: Option<String>,
+    /// The account of each key that the emulator's STS gave out.
+    keys: HashMap<String, String>,
+}
+
+#[derive(Clone)]
+pub struct Simulator {
+    pub url: String,
+    pub world: Arc<RwLock<World>>,
+    state: Arc<Mutex<State>>,
+}
+
+struct Present;
+
+#[async_trait]
+impl Vantage for Present {
+    async fn moment(&self, _: &'static str, _: bool) -> Read<Time> {
+        Ok(now())
+    }
+}
+
+impl Simulator {
+    /// It serves from a thread of its own until the process ends.
+    pub fn start() -> Self {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let simulator = Self { url, world: Arc::default(), state: Arc::default() };
+        let served = simulator.clone();
+        std::thread::spawn(move || server::serve(listener, served));
+        simulator
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    /// Begins a deploy now, and schedules its events.
+    pub fn begin(&self, deploy: Deploy) -> Deploy {
+        self.record(Deploy { began: now(), ..deploy })
+    }
+
+    /// Adds a deploy at its own time.
+    pub fn record(&self, deploy: Deploy) -> Deploy {
+        let deploy = self.world.write().unwrap().add(deploy);
+        let mut state = self.state();
+        state.begun.push(deploy.clone());
+        if let Some(bus) = &state.bus {
+            events(&deploy).into_iter().for_each(|event| _ = bus.send(event));
+        }
+        deploy
+    }
+
+    /// Has write calls on `name` begin deploys like this one.
+    pub fn script(&self, name: &str, deploy: Deploy) {
+        self.state().scripts.insert(name.into(), deploy);
+    }
+
+    /// Refuses the calls that `applies` picks.
+    pub fn refuse(&self, code: &'static str, applies: impl Fn(&Call) -> bool + Send + 'static) {
+        self.state()
+            .outages
+            .push(Box::new(move |call| applies(call).then(|| Refusal::new(code, "refused by the test"))));
+    }
+
+    /// The deploy that a write call begins.
+    fn scripted(&self, call: &Call, kind: Kind, script: &str, name: &str) -> Deploy {
+        let plain = Deploy::at(&call.place, kind, name).lasting(1);
+        match self.state().scripts.get(script) {
+            Some(script) => Deploy { resource: plain.resource, ..script.clone() },
+            None => plain,
+        }
+    }
+
+    fn view(&self, place: &Place) -> View {
+        View { world: self.world.clone(), place: place.clone(), vantage: Arc::new(Present) }
+    }
+}

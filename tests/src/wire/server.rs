@@ -1,0 +1,82 @@
+//! Routes each request to its service, or on to the emulator.
+
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
+use deploywatch_core::Arn;
+use serde_json::json;
+
+use super::protocol::{Call, Refusal, Served};
+use super::{Simulator, acm, cloudcontrol, cloudformation, codepipeline, config, now};
+use crate::world::HOME;
+
+#[tokio::main(flavor = "current_thread")]
+pub async fn serve(listener: std::net::TcpListener, simulator: Simulator) {
+    listener.set_nonblocking(true).unwrap();
+    let listener = tokio::net::TcpListener::from_std(listener).unwrap().tap_io(|stream| _ = stream.set_nodelay(true));
+    axum::serve(listener, axum::Router::new().fallback(handle).with_state(simulator)).await.unwrap();
+}
+
+async fn handle(State(simulator): State<Simulator>, headers: HeaderMap, body: Bytes) -> Response {
+    let mut call = Call::parse(&headers, &body, now());
+    let (refusal, upstream) = {
+        let mut state = simulator.state();
+        // As in ministack, a key of twelve digits is that account's root.
+        let own = Some(call.key.clone()).filter(|key| key.len() == 12 && key.parse::<u64>().is_ok());
+        call.place.account = own.or(state.keys.get(&call.key).cloned()).unwrap_or(HOME.into());
+        state.calls.push(call.clone());
+        (state.outages.iter().find_map(|outage| outage(&call)), state.upstream.clone())
+    };
+    let served = match (refusal, upstream) {
+        (Some(refusal), _) => Err(refusal),
+        (None, Some(upstream)) if is_for_emulator(&simulator, &call).await => {
+            return forward(&simulator, &call, &upstream, headers, body).await;
+        }
+        (None, _) => route(&simulator, &call).await,
+    };
+    let (status, content_type, body) = call.answer(served);
+    (StatusCode::from_u16(status).unwrap(), [("content-type", content_type)], body).into_response()
+}
+
+async fn is_for_emulator(simulator: &Simulator, call: &Call) -> bool {
+    match call.service.as_str() {
+        "sts" | "sns" => true,
+        "cloudformation" => !cloudformation::simulates(simulator, call).await,
+        _ => false,
+    }
+}
+
+async fn route(simulator: &Simulator, call: &Call) -> Served {
+    let account = &call.place.account;
+    match call.service.as_str() {
+        "acm" => acm::serve(simulator, call).await,
+        "cloudcontrolapi" => cloudcontrol::serve(simulator, call).await,
+        "cloudformation" => cloudformation::serve(simulator, call).await,
+        "codepipeline" => codepipeline::serve(simulator, call),
+        "config" | "organizations" => config::serve(simulator, call).await,
+        "sts" if call.action == "GetCallerIdentity" => {
+            Ok(json!({"Account": account, "UserId": "AIDAEXAMPLE", "Arn": format!("arn:aws:iam::{account}:user/test")}))
+        }
+        "sts" if call.action == "AssumeRole" => {
+            let key = Arn::parse(call.text("RoleArn")).ok_or_else(|| Refusal::unknown(call))?.account;
+            let expires = now() + std::time::Duration::from_secs(3600);
+            Ok(
+                json!({"Credentials": {"AccessKeyId": key, "SecretAccessKey": "test", "SessionToken": "test", "Expiration": expires}}),
+            )
+        }
+        _ => Err(Refusal::unknown(call)),
+    }
+}
+
+async fn forward(simulator: &Simulator, call: &Call, upstream: &str, headers: HeaderMap, body: Bytes) -> Response {
+    let Ok(answer) = crate::bed::http().post(upstream).headers(headers).body(body).send().await else {
+        return StatusCode::BAD_GATEWAY.into_response();
+    };
+    let (status, text) = (answer.status(), answer.text().await.unwrap_or_default());
+    if let Some((key, role)) = crate::bed::element(&text, "AccessKeyId").zip(Arn::parse(call.text("RoleArn"))) {
+        simulator.state().keys.insert(key.into(), role.account.into());
+    }
+    (status, [("content-type", "text/xml")], text).into_response()
+}

@@ -1,0 +1,79 @@
+//! Certificates. ACM fills one in by stages: nothing, then its names, then one record after another.
+
+use deploywatch_core::judge::certificate::{Certificate, Renewal, Validation};
+use deploywatch_core::{Time, Verb};
+
+use super::{Deploy, Method};
+
+fn validations(deploy: &Deploy, at: Time) -> Vec<Validation> {
+    let validation = |(name, position): (&String, u32)| {
+        let ready = |method: Method| {
+            deploy.method == method && at >= deploy.after(20 + 20 * position / deploy.names.len() as u32)
+        };
+        let apex = name.trim_start_matches("*.");
+        let label = apex.replace('.', "");
+        Validation {
+            domain: name.clone(),
+            method: Some(format!("{:?}", deploy.method).to_uppercase()),
+            status: Some(if at >= deploy.after(90) { "SUCCESS" } else { "PENDING_VALIDATION" }.into()),
+            record: ready(Method::Dns)
+                .then(|| (format!("_3f{label}.{apex}."), "CNAME".into(), format!("_9c{label}.acm-validations.aws."))),
+            emails: ready(Method::Email).then(|| format!("admin@{apex}")).into_iter().collect(),
+            redirect: ready(Method::Http).then(|| {
+                (format!("http://{apex}/.well-known/pki-validation/1.txt"), "https://acm.example/1.txt".into())
+            }),
+        }
+    };
+    deploy.names.iter().zip(1..).filter(|_| deploy.method != Method::Private).map(validation).collect()
+}
+
+pub fn describe(living: &[Deploy], at: Time) -> Option<Certificate> {
+    let first = living.first().filter(|first| at >= first.after(5))?;
+    let (named, over) = (at >= first.after(10), first.is_over(at));
+    let imported = living.iter().rfind(|deploy| deploy.verb == Verb::Import).map(|deploy| deploy.began);
+    let status = if imported.is_some() || (over && !first.fails()) {
+        "ISSUED"
+    } else if over {
+        "FAILED"
+    } else {
+        "PENDING_VALIDATION"
+    };
+    let issued = living.iter().rfind(|deploy| deploy.is_over(at) && !deploy.fails());
+    let kind = if imported.is_some() {
+        "IMPORTED"
+    } else if first.method == Method::Private {
+        "PRIVATE"
+    } else {
+        "AMAZON_ISSUED"
+    };
+    Some(Certificate {
+        arn: first.resource.name.clone(),
+        status: status.into(),
+        certificate_type: Some(kind.into()),
+        domain: named.then(|| first.names[0].clone()),
+        alternative_names: if named { first.names.clone() } else { Vec::new() },
+        validations: if named && imported.is_none() { validations(first, at) } else { Vec::new() },
+        failure_reason: (status == "FAILED").then(|| first.reason.clone()),
+        revocation_reason: None,
+        serial: issued.map(|deploy| format!("0a:{}", deploy.serial)),
+        created: Some(first.began),
+        issued: issued.filter(|_| imported.is_none()).map(Deploy::ended),
+        imported,
+        renewal: living.iter().rfind(|deploy| deploy.verb == Verb::Renew).map(|renewal| {
+            let over = renewal.is_over(at);
+            Renewal {
+                status: if !over {
+                    "PENDING_AUTO_RENEWAL"
+                } else if renewal.fails() {
+                    "FAILED"
+                } else {
+                    "SUCCESS"
+                }
+                .into(),
+                reason: (over && renewal.fails()).then(|| renewal.reason.clone()),
+                updated: if over { renewal.ended() } else { renewal.began },
+                validations: validations(first, at),
+            }
+        }),
+    })
+}

@@ -1,0 +1,173 @@
+//! One operation, and the truth about it.
+
+use std::time::Duration;
+
+use deploywatch_core::{Kind, Place, Resource, State, Time, Verb};
+
+pub const UNIT: &str = "ou-ab12-cd34ef56";
+
+/// The id of the organization's member with this index.
+pub fn account(index: u32) -> String {
+    (400_000_000_000 + u64::from(index)).to_string()
+}
+
+/// How a certificate's names are validated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Dns,
+    Email,
+    Http,
+    Private,
+}
+
+#[derive(Clone, Debug)]
+pub struct Deploy {
+    pub resource: Resource,
+    pub verb: Verb,
+    pub began: Time,
+    pub lasts: Duration,
+    /// How many accounts, instances or resources it has. They end one after another.
+    pub size: u32,
+    /// How many of them, the last ones, fail.
+    pub failures: u32,
+    /// `{n}` stands for the failing one's index.
+    pub reason: String,
+    /// An organization pack's summary never leaves `IN_PROGRESS`.
+    pub stuck: bool,
+    /// How many nested stacks lie between a stack and its failure.
+    pub depth: u32,
+    /// A hook is what fails it.
+    pub hooked: bool,
+    /// AWS sends no event for it.
+    pub silent: bool,
+    pub method: Method,
+    /// A certificate's names.
+    pub names: Vec<String>,
+    /// A stack set's organizational units and regions.
+    pub pairs: Vec<(String, String)>,
+    /// A request's type and identifier.
+    pub subject: (String, String),
+    /// The world sets these two. The second is the serial number of the create.
+    pub serial: u64,
+    pub incarnation: u64,
+}
+
+impl Deploy {
+    /// A create that succeeds in three seconds. A certificate's name becomes the end of its ARN.
+    pub fn of(kind: Kind, name: &str) -> Self {
+        Self::at(&super::home(), kind, name)
+    }
+
+    pub fn at(place: &Place, kind: Kind, name: &str) -> Self {
+        let Place { account, region } = place;
+        let name = if kind == Kind::Certificate {
+            format!("arn:aws:acm:{region}:{account}:certificate/{name}")
+        } else {
+            name.into()
+        };
+        let reason = match kind {
+            Kind::Pack => "The rule limit exceeded what this account allows",
+            Kind::OrgPack => "There are no configuration recorders available",
+            Kind::Stack | Kind::Request => "invoices already exists",
+            Kind::StackSet => {
+                "ResourceLogicalId:Vpc, ResourceType:AWS::EC2::VPC, ResourceStatusReason:VPC limit reached."
+            }
+            Kind::Certificate => "CAA_ERROR",
+        };
+        Self {
+            resource: Resource { place: place.clone(), kind, name },
+            verb: Verb::Create,
+            began: Time::EPOCH,
+            lasts: Duration::from_secs(3),
+            size: 3,
+            failures: 0,
+            reason: reason.into(),
+            stuck: false,
+            depth: 0,
+            hooked: false,
+            silent: false,
+            method: Method::Dns,
+            names: ["example.com", "*.example.com", "shop.example.net"].map(Into::into).into(),
+            pairs: vec![(UNIT.into(), region.clone())],
+            subject: ("AWS::Logs::LogGroup".into(), "app-logs".into()),
+            serial: 0,
+            incarnation: 0,
+        }
+    }
+
+    #[must_use]
+    pub fn lasting(self, seconds: u64) -> Self {
+        Self { lasts: Duration::from_secs(seconds), ..self }
+    }
+
+    #[must_use]
+    pub fn failing(self, failures: u32) -> Self {
+        Self { failures, ..self }
+    }
+
+    #[must_use]
+    pub fn silent(self) -> Self {
+        Self { silent: true, ..self }
+    }
+
+    /// The next deploy of the same resource: the same, but that it succeeds.
+    #[must_use]
+    pub fn then(&self, verb: Verb) -> Self {
+        Self { verb, failures: 0, ..self.clone() }
+    }
+
+    pub fn ended(&self) -> Time {
+        self.began + self.lasts
+    }
+
+    pub fn is_over(&self, at: Time) -> bool {
+        at >= self.ended()
+    }
+
+    /// The moment at which so many hundredths of it have passed.
+    pub fn after(&self, hundredths: u32) -> Time {
+        self.began + self.lasts * hundredths / 100
+    }
+
+    pub fn fails(&self) -> bool {
+        self.failures > 0
+    }
+
+    pub fn truth(&self) -> State {
+        match self.failures {
+            0 => State::Succeeded,
+            some if some < self.size && matches!(self.resource.kind, Kind::OrgPack | Kind::StackSet) => {
+                State::PartiallyFailed
+            }
+            _ => State::Failed,
+        }
+    }
+
+    /// The resource is gone when it ends. A stack set's delete takes only its instances.
+    pub fn removes(&self) -> bool {
+        self.verb == Verb::Delete && !self.fails() && !matches!(self.resource.kind, Kind::StackSet | Kind::Request)
+    }
+
+    /// When the part with this index ends, and its reason if it fails.
+    pub fn part(&self, index: u32) -> (Time, Option<String>) {
+        let reason = (index + self.failures >= self.size).then(|| self.reason.replace("{n}", &index.to_string()));
+        (self.began + self.lasts * (index + 1) / self.size, reason)
+    }
+
+    /// `CREATE`, `UPDATE` or `DELETE`.
+    pub fn action(&self) -> &'static str {
+        match self.verb {
+            Verb::Create => "CREATE",
+            Verb::Delete => "DELETE",
+            _ => "UPDATE",
+        }
+    }
+
+    pub fn operation_id(&self) -> String {
+        format!("op-{}", self.serial)
+    }
+
+    pub fn arn(&self, service: &str, path: &str) -> String {
+        format!("arn:aws:{service}:{}:{}:{path}", self.resource.place.region, self.resource.place.account)
+    }
+}

@@ -1,0 +1,277 @@
+//! The world, as the engine's read calls see it.
+
+use std::sync::{Arc, RwLock};
+
+use async_trait::async_trait;
+use deploywatch_core::judge::certificate::Certificate;
+use deploywatch_core::judge::org_pack::{Account, Put, Row};
+use deploywatch_core::judge::pack::PackStatus;
+use deploywatch_core::judge::request::{Hook, Request};
+use deploywatch_core::judge::stack::Stack;
+use deploywatch_core::judge::stack_instances::Pair;
+use deploywatch_core::judge::stack_log::StackEvent;
+use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation, StackSet};
+use deploywatch_core::survey::Sighting;
+use deploywatch_core::{Cause, Fault, Kind, Override, Place, ReadError, Resource, Target, Time, Verb};
+use deploywatch_engine::{Cloud, Page, Read};
+
+use super::stack::Found;
+use super::{Deploy, World, certificate, pack, page_of};
+
+/// Decides what becomes of each call.
+#[async_trait]
+pub trait Vantage: Send + Sync {
+    /// The moment that a call to this API shows, or why it fails. Only an `eventual` API may show an earlier one.
+    async fn moment(&self, api: &'static str, eventual: bool) -> Read<Time>;
+}
+
+pub struct View {
+    pub world: Arc<RwLock<World>>,
+    pub place: Place,
+    pub vantage: Arc<dyn Vantage>,
+}
+
+/// One place at one moment.
+struct Scene<'a> {
+    world: &'a World,
+    place: &'a Place,
+    at: Time,
+}
+
+impl<'a> Scene<'a> {
+    fn resource(&self, kind: Kind, name: &str) -> Resource {
+        Resource { place: self.place.clone(), kind, name: name.into() }
+    }
+
+    fn living(&self, kind: Kind, name: &str) -> &'a [Deploy] {
+        self.world.living(&self.resource(kind, name), self.at)
+    }
+
+    /// The named resource's deploys, or every resource's.
+    fn all(&self, kind: Kind, name: Option<&str>) -> Vec<&'a [Deploy]> {
+        match name {
+            Some(name) => vec![self.living(kind, name)],
+            None => {
+                self.world.resources(self.place, kind).map(|resource| self.world.living(resource, self.at)).collect()
+            }
+        }
+    }
+
+    fn stack(&self, stack: &str) -> Option<Found> {
+        let Target { name, identity, .. } = Target::parse(Kind::Stack, stack).ok()?;
+        let Some(id) = identity else {
+            let living = self.living(Kind::Stack, &name);
+            return Found::new(living.first()?.stack_id(0), living, 0, self.at);
+        };
+        let nested =
+            name.rsplit_once("-Inner").and_then(|(root, level)| Some((Kind::Stack, root, level.parse().ok()?)));
+        let backing = name.strip_prefix("awsconfigconforms-").and_then(|rest| rest.rsplit_once("-conformance-pack-"));
+        let (kind, owner, level) =
+            nested.or(backing.map(|(pack, _)| (Kind::Pack, pack, 0))).unwrap_or((Kind::Stack, &name, 0));
+        let owns =
+            |deploy: &&Deploy| id == if kind == Kind::Pack { deploy.backing_stack() } else { deploy.stack_id(level) };
+        let deploys: Vec<Deploy> =
+            self.world.history(&self.resource(kind, owner), self.at).iter().filter(owns).cloned().collect();
+        Found::new(id, &deploys, level, self.at)
+    }
+
+    fn set(&self, set: &str) -> &'a [Deploy] {
+        self.living(Kind::StackSet, set.split(':').next().unwrap_or(set))
+    }
+
+    fn set_deploy(&self, set: &str, id: &str) -> Option<&'a Deploy> {
+        self.set(set).iter().find(|deploy| deploy.operation_id() == id)
+    }
+
+    /// The deploy that left the set's present instances.
+    fn layout(&self, set: &str) -> Option<&'a Deploy> {
+        self.set(set).last().filter(|last| last.verb != Verb::Delete || last.fails() || !last.is_over(self.at))
+    }
+}
+
+impl View {
+    async fn see<T>(&self, api: &'static str, eventual: bool, show: impl FnOnce(&Scene<'_>) -> T) -> Read<T> {
+        let at = self.vantage.moment(api, eventual).await?;
+        Ok(show(&Scene { world: &self.world.read().unwrap(), place: &self.place, at }))
+    }
+}
+
+fn request(deploy: &Deploy, at: Time) -> Request {
+    let (over, failed) = (deploy.is_over(at), deploy.is_over(at) && deploy.fails());
+    let hook = Hook {
+        name: "Corp::Guard".into(),
+        status: "HOOK_COMPLETE_FAILED".into(),
+        message: Some(deploy.reason.clone()),
+        only_warns: false,
+    };
+    Request {
+        token: deploy.resource.name.clone(),
+        type_name: Some(deploy.subject.0.clone()),
+        identifier: Some(deploy.subject.1.clone()),
+        operation: deploy.action().into(),
+        status: if failed {
+            "FAILED"
+        } else if over {
+            "SUCCESS"
+        } else {
+            "IN_PROGRESS"
+        }
+        .into(),
+        code: failed.then(|| "GeneralServiceException".into()),
+        message: failed.then(|| if deploy.hooked { "A hook failed".into() } else { deploy.reason.clone() }),
+        event_time: Some(if over { deploy.ended() } else { deploy.began }),
+        retry_after: None,
+        hooks: Some(hook).filter(|_| failed && deploy.hooked).into_iter().collect(),
+    }
+}
+
+#[async_trait]
+impl Cloud for View {
+    async fn packs(&self, name: Option<&str>, token: Option<String>) -> Read<Page<PackStatus>> {
+        let all = |s: &Scene<'_>| {
+            s.all(Kind::Pack, name).into_iter().filter_map(|living| pack::status(living, s.at)).collect::<Vec<_>>()
+        };
+        self.see("DescribeConformancePackStatus", true, |s| page_of(&all(s), 20, token.as_deref())).await
+    }
+
+    async fn org_packs(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>> {
+        let all = |s: &Scene<'_>| {
+            s.all(Kind::OrgPack, name)
+                .into_iter()
+                .filter_map(|l| pack::put(l, s.world.organization))
+                .collect::<Vec<_>>()
+        };
+        self.see("DescribeOrganizationConformancePacks", true, |s| page_of(&all(s), 100, token.as_deref())).await
+    }
+
+    async fn org_pack_summary(&self, name: &str) -> Read<Option<Row>> {
+        self.see("DescribeOrganizationConformancePackStatuses", true, |s| {
+            pack::summary(s.living(Kind::OrgPack, name), s.at)
+        })
+        .await
+    }
+
+    async fn org_pack_rows(&self, name: &str, token: Option<String>) -> Read<Page<Row>> {
+        const API: &str = "GetOrganizationConformancePackDetailedStatus";
+        let rows = |s: &Scene<'_>| {
+            Some(s.living(Kind::OrgPack, name)).filter(|l| !l.is_empty()).map(|l| pack::rows(l, s.at, token.as_deref()))
+        };
+        self.see(API, true, rows)
+            .await?
+            .ok_or_else(|| ReadError::new(Fault::Transient, API, "NoSuchOrganizationConformancePackException"))
+    }
+
+    async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {
+        self.see("ListAccounts", false, |s| pack::accounts(s.world.organization, token.as_deref())).await
+    }
+
+    async fn stack(&self, stack: &str) -> Read<Option<Stack>> {
+        self.see("DescribeStacks", true, |s| s.stack(stack).map(|found| found.describe())).await
+    }
+
+    async fn stack_events(&self, stack: &str, token: Option<String>) -> Read<Option<(String, Page<StackEvent>)>> {
+        let events = |Found { id, mut events, .. }| {
+            // The token counts from the oldest, so that new events do not shift the pages.
+            events.truncate(token.map_or(usize::MAX, |token| token.parse().unwrap()));
+            let older = events.len().saturating_sub(100);
+            (id, Page { items: events.drain(older..).rev().collect(), next: (older > 0).then(|| older.to_string()) })
+        };
+        self.see("DescribeStackEvents", true, |s| s.stack(stack).map(events)).await
+    }
+
+    async fn stacks(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
+        let all = |s: &Scene<'_>| {
+            let deploys = s.world.resources(s.place, Kind::Stack).flat_map(|resource| s.world.history(resource, s.at));
+            let stacks = deploys
+                .filter(|deploy| deploy.serial == deploy.incarnation)
+                .filter_map(|first| s.stack(&first.stack_id(0)));
+            stacks
+                .map(|found| found.describe())
+                .filter(|stack| (stack.status == "DELETE_COMPLETE") == deleted)
+                .collect::<Vec<_>>()
+        };
+        self.see("ListStacks", true, |s| page_of(&all(s), 100, token.as_deref())).await
+    }
+
+    async fn validation_failures(&self, _: &str, _: &str) -> Read<Vec<Cause>> {
+        self.see("DescribeEvents", true, |_| Vec::new()).await
+    }
+
+    async fn stack_set(&self, set: &str, by: CallAs) -> Read<Option<StackSet>> {
+        let describe = |first: &Deploy| StackSet { id: first.set_id(), deleted: false, service_managed: true };
+        self.see("DescribeStackSet", false, |s| s.set(set).first().filter(|_| by == CallAs::Own).map(describe)).await
+    }
+
+    async fn stack_sets(&self, token: Option<String>) -> Read<Page<String>> {
+        let all =
+            |s: &Scene<'_>| s.world.resources(s.place, Kind::StackSet).map(|set| set.name.clone()).collect::<Vec<_>>();
+        self.see("ListStackSets", true, |s| page_of(&all(s), 100, token.as_deref())).await
+    }
+
+    async fn set_operations(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<SetOperation>> {
+        let all = |s: &Scene<'_>| s.set(set).iter().rev().map(|deploy| deploy.set_operation(s.at)).collect::<Vec<_>>();
+        self.see("ListStackSetOperations", true, |s| page_of(&all(s), 100, token.as_deref())).await
+    }
+
+    async fn set_operation(&self, set: &str, _: CallAs, id: &str) -> Read<Option<SetOperation>> {
+        self.see("DescribeStackSetOperation", false, |s| s.set_deploy(set, id).map(|deploy| deploy.set_operation(s.at)))
+            .await
+    }
+
+    async fn set_results(&self, set: &str, _: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>> {
+        let results = |s: &Scene<'_>| s.set_deploy(set, id).map(|deploy| deploy.instances(s.at, token.as_deref()));
+        Ok(self.see("ListStackSetOperationResults", true, results).await?.unwrap_or_default())
+    }
+
+    async fn set_instances(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<Instance>> {
+        let instances = |s: &Scene<'_>| s.layout(set).map(|deploy| deploy.instances(s.at, token.as_deref()));
+        Ok(self.see("ListStackInstances", true, instances).await?.unwrap_or_default())
+    }
+
+    async fn set_targets(&self, set: &str, _: CallAs, _: Option<String>) -> Read<Page<Pair>> {
+        let pairs = |s: &Scene<'_>| s.layout(set).map(|deploy| deploy.pairs.clone()).unwrap_or_default();
+        Ok(Page { items: self.see("ListStackSetAutoDeploymentTargets", true, pairs).await?, next: None })
+    }
+
+    async fn set_overrides(&self, _: &str, _: CallAs, _: &str, _: &str) -> Read<Vec<Override>> {
+        self.see("DescribeStackInstance", false, |_| Vec::new()).await
+    }
+
+    async fn certificate(&self, arn: &str) -> Read<Option<Certificate>> {
+        self.see("DescribeCertificate", true, |s| certificate::describe(s.living(Kind::Certificate, arn), s.at)).await
+    }
+
+    async fn certificates(&self, token: Option<String>) -> Read<Page<Sighting>> {
+        let sighting = |found: Certificate| Sighting {
+            at: found.created.max(found.issued).max(found.imported).unwrap(),
+            name: found.arn,
+            deleting: false,
+        };
+        let all = |s: &Scene<'_>| {
+            s.all(Kind::Certificate, None)
+                .into_iter()
+                .filter_map(|l| certificate::describe(l, s.at))
+                .map(sighting)
+                .collect::<Vec<_>>()
+        };
+        self.see("ListCertificates", true, |s| page_of(&all(s), 1000, token.as_deref())).await
+    }
+
+    async fn request(&self, token: &str) -> Read<Option<Request>> {
+        self.see("GetResourceRequestStatus", true, |s| {
+            s.living(Kind::Request, token).last().map(|deploy| request(deploy, s.at))
+        })
+        .await
+    }
+
+    async fn requests(&self, token: Option<String>) -> Read<Page<Sighting>> {
+        let sighting = |found: Request| Sighting { at: found.event_time.unwrap(), name: found.token, deleting: false };
+        let all = |s: &Scene<'_>| {
+            s.all(Kind::Request, None)
+                .into_iter()
+                .filter_map(|l| Some(sighting(request(l.last()?, s.at))))
+                .collect::<Vec<_>>()
+        };
+        self.see("ListResourceRequests", true, |s| page_of(&all(s), 100, token.as_deref())).await
+    }
+}

@@ -1,0 +1,130 @@
+//! The command line, in process, against the simulator.
+
+use std::time::Duration;
+
+use deploywatch_core::{Kind, Place, Time};
+use deploywatch_tests::bed::Shell;
+use deploywatch_tests::wire::{Simulator, now};
+use deploywatch_tests::world::{Deploy, HOME, account};
+use serde_json::json;
+
+pub fn simulated() -> (Simulator, Shell) {
+    let simulator = Simulator::start();
+    let shell = Shell::at(&simulator.url);
+    (simulator, shell)
+}
+
+pub fn ago(seconds: u64) -> Time {
+    now() - Duration::from_secs(seconds)
+}
+
+/// A deploy that has just ended.
+pub fn ended(simulator: &Simulator, deploy: Deploy) -> Deploy {
+    simulator.record(Deploy { began: ago(20), ..deploy })
+}
+
+pub fn file(content: impl AsRef<[u8]>) -> tempfile::TempPath {
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    std::fs::write(&path, content).unwrap();
+    path
+}
+
+#[test]
+fn of_several_targets_the_worst_decides() {
+    let (simulator, shell) = simulated();
+    for (region, failures) in [("us-east-1", 0), ("eu-west-1", 1), ("eu-west-2", 3)] {
+        ended(&simulator, Deploy::at(&Place::new(HOME, region).unwrap(), Kind::OrgPack, "cis").failing(failures));
+    }
+    let wait = |regions: &str| shell.deploywatch(&format!("wait org-pack cis --grace 0s --json --regions {regions}"));
+    assert_eq!(wait("us-east-1").json(0)["reports"][0]["state"], "succeeded");
+    wait("us-east-1,ap-south-1").exits(5);
+    wait("us-east-1,ap-south-1,eu-west-1").exits(3);
+    let all = wait("eu-west-2,us-east-1,eu-west-1").json(1);
+    assert_eq!((&all["state"], &all["summary"]), (&json!("failed"), &json!("1 of 3 targets passed")));
+    assert_eq!(all["reports"][2]["region"], "eu-west-1");
+}
+
+#[test]
+fn a_file_gives_each_target_its_own_account_and_region() {
+    let (simulator, shell) = simulated();
+    ended(&simulator, Deploy::of(Kind::Pack, "base"));
+    ended(&simulator, Deploy::at(&Place::new("012345678901", "eu-west-1").unwrap(), Kind::Stack, "app"));
+    let targets =
+        file("\u{feff}- pack base\r\n- {kind: stack, target: app, account: 012345678901, region: eu-west-1}\r\n");
+    let line = format!("wait --json --file {}", targets.display());
+    assert_eq!(
+        shell.deploywatch(&format!("{line} --member-role reader")).json(0)["reports"][1]["account"],
+        "012345678901"
+    );
+    assert!(shell.deploywatch(&line).json(7)["reports"][1]["error"].as_str().unwrap().contains("no member role"));
+}
+
+#[test]
+fn fail_fast_does_not_wait_for_the_other_targets() {
+    let (simulator, shell) = simulated();
+    ended(&simulator, Deploy::of(Kind::Pack, "bad").failing(1));
+    simulator.begin(Deploy::of(Kind::Pack, "endless").lasting(86_400));
+    assert_eq!(
+        shell.deploywatch("wait pack bad endless --fail-fast --json").json(1)["reports"][1]["error"],
+        "another target failed first"
+    );
+}
+
+#[test]
+fn tolerated_failures_change_the_exit_code_and_not_the_state() {
+    let (simulator, shell) = simulated();
+    ended(&simulator, Deploy { size: 200, ..Deploy::of(Kind::OrgPack, "cis").failing(2) });
+    let both = format!("--ignore-account {} --ignore-account {}", account(198), account(199));
+    for (flags, code) in
+        [("--max-failed 2", 0), ("--max-failed 1", 3), ("--max-failed 1%", 0), ("--max-failed 0.9%", 3), (&both, 0)]
+    {
+        let report = shell.deploywatch(&format!("wait org-pack cis --json {flags}")).json(code);
+        assert_eq!((&report["state"], &report["causes"][0]["count"]), (&json!("partially_failed"), &json!(2)));
+    }
+}
+
+#[test]
+fn bad_usage_is_named_before_any_call() {
+    let (empty, misspelt) = (file("[]"), file("- {kind: stack, target: a}\n- {kind: stack, traget: b}"));
+    for (line, wanted) in [
+        ("wait stackset a", "did you mean stack-set?"),
+        ("wait stack", "give a kind and a target"),
+        ("wait stack a --timeout soon", "is not a duration"),
+        ("wait stack a --since 10", "is not a time"),
+        ("wait pack a --operation x", "only stacks and stack sets"),
+        ("wait stack a --until records-ready", "only certificates"),
+        ("wait stack a --regions=", "is not a region"),
+        ("wait certificate example.com", "is not a certificate's ARN"),
+        ("watch stack a", "needs a service"),
+        ("run request abc -- true", "has no token before"),
+        (&format!("wait --file {}", empty.display()), "lists no target"),
+        (
+            &format!("wait --file {}", misspelt.display()),
+            "target 2: \"traget\" is not a setting (did you mean target?)",
+        ),
+    ] {
+        let ran = Shell::default().deploywatch(line);
+        assert!(ran.exits(2).is_empty() && ran.stderr.contains(wanted), "{line}: {}", ran.stderr);
+    }
+}
+
+#[test]
+fn without_credentials_it_cannot_observe() {
+    let (_simulator, mut shell) = simulated();
+    shell.variables.retain(|name, _| !name.contains("ACCESS_KEY"));
+    let report = shell.deploywatch("wait stack app --json").json(7);
+    assert!(report["error"].as_str().unwrap().contains("credentials"), "{report}");
+}
+
+#[test]
+fn an_endpoint_that_never_answers_cannot_be_observed_at_the_timeout() {
+    assert_eq!(Shell::default().deploywatch("wait stack app --timeout 2s --json").json(7)["state"], "pending");
+}
+
+#[test]
+fn status_does_not_wait() {
+    let (simulator, shell) = simulated();
+    simulator.begin(Deploy::of(Kind::Stack, "endless").lasting(86_400));
+    assert_eq!(shell.deploywatch("status stack endless --json").json(6)["state"], "in_progress");
+    assert_eq!(shell.deploywatch("status stack absent --json").json(5)["state"], "not_found");
+}

@@ -1,0 +1,14 @@
+//! One test binary, so that the SDK is linked once and the tests can share a bed.
+
+#![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing)]
+
+mod cli;
+mod discovery;
+mod documents;
+mod kinds;
+mod moto;
+mod real_stacks;
+mod run;
+mod service;
+mod stories;
+mod template;

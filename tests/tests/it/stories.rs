@@ -1,0 +1,190 @@
+//! Selectors and faults, in virtual time.
+
+use std::time::Duration;
+
+use deploywatch_core::track::Answer;
+use deploywatch_core::{Ask, Exit, Fault, Kind, Pick, State, Time, Until, Verb, pace};
+use deploywatch_engine::Clock;
+use deploywatch_tests::stage::{Stage, at};
+use deploywatch_tests::world::{Deploy, Method};
+
+fn about(deploy: &Deploy) -> Ask {
+    Ask::new(deploy.resource.clone())
+}
+
+fn since(deploy: &Deploy, second: i64) -> Ask {
+    Ask { pick: Pick::Since(at(second)), ..about(deploy) }
+}
+
+fn verdict(answer: &Answer) -> (Exit, State, Verb) {
+    (answer.exit, answer.report.state, answer.report.operation)
+}
+
+const REUSABLE: [Kind; 4] = [Kind::Pack, Kind::OrgPack, Kind::Stack, Kind::StackSet];
+
+#[tokio::test(start_paused = true)]
+async fn since_passes_over_an_earlier_success() {
+    for kind in REUSABLE {
+        let stage = Stage::open();
+        let earlier = stage.add(-60, Deploy::of(kind, "app"));
+        stage.add(30, earlier.then(Verb::Update).lasting(600).failing(3));
+        assert_eq!(
+            verdict(&stage.wait(since(&earlier, 0)).await),
+            (Exit::Failed, State::Failed, Verb::Update),
+            "{kind}"
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_operation_is_found_by_its_id_or_token_however_old() {
+    for (kind, prefix) in [(Kind::Stack, "op"), (Kind::Stack, "token"), (Kind::StackSet, "op")] {
+        let stage = Stage::open();
+        let created = stage.add(-9000, Deploy::of(kind, "app"));
+        let failed = stage.add(-8000, created.then(Verb::Update).failing(3));
+        (0..150).for_each(|later| _ = stage.add(-7000 + later * 10, created.then(Verb::Update)));
+        let ask = Ask { pick: Pick::Operation(format!("{prefix}-{}", failed.serial)), ..about(&failed) };
+        assert_eq!(stage.wait(ask).await.report.started_at, Some(failed.began), "{kind}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rerun_never_turns_a_failure_green() {
+    for kind in REUSABLE {
+        for (failures, exit) in [(0, Exit::Success), (3, Exit::Failed)] {
+            let stage = Stage::open();
+            let earlier = stage.add(-600, Deploy::of(kind, "app").failing(failures));
+            assert_eq!(stage.wait(Ask { allow_unchanged: true, ..since(&earlier, 0) }).await.exit, exit, "{kind}");
+            assert_eq!(stage.wait(since(&earlier, 0)).await.exit, Exit::NotFound);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn for_delete_waits_for_absence_and_a_denial_is_not_absence() {
+    for kind in [Kind::Pack, Kind::OrgPack, Kind::Stack, Kind::Certificate] {
+        let stage = Stage::open();
+        let created = stage.add(-600, Deploy::of(kind, "app"));
+        let deleted = stage.add(20, created.then(Verb::Delete).lasting(30));
+        let ask = Ask { for_delete: true, ..about(&created) };
+        assert_eq!(verdict(&stage.wait(ask.clone()).await), (Exit::Success, State::Succeeded, Verb::Delete), "{kind}");
+        assert!(stage.clock.now() >= deleted.ended());
+        assert!(stage.wait(ask.clone()).await.report.details.warnings[0].contains("absent at first sight"));
+        stage.fail("", Fault::Refused, Time::MAX);
+        assert_eq!(stage.wait(ask).await.exit, Exit::CannotObserve);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn fail_fast_ends_at_the_rollback_with_the_deepest_cause() {
+    let stage = Stage::open();
+    let stack = stage.add(0, Deploy { depth: 4, ..Deploy::of(Kind::Stack, "app").lasting(1000).failing(1) });
+    let answer = stage.wait(Ask { fail_fast: true, ..about(&stack) }).await;
+    assert_eq!(verdict(&answer), (Exit::Failed, State::RollingBack, Verb::Create));
+    assert_eq!(answer.report.details.causes[0].place, "Inner/Inner/Inner/Inner/Queue");
+    assert_eq!(answer.report.details.causes.len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_hook_is_the_cause() {
+    for kind in [Kind::Stack, Kind::Request] {
+        let stage = Stage::open();
+        let deploy =
+            stage.add(0, Deploy { hooked: true, reason: "encrypt it".into(), ..Deploy::of(kind, "app").failing(1) });
+        assert_eq!(stage.wait(about(&deploy)).await.report.details.causes[0].message, "hook Corp::Guard: encrypt it");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_look_reads_only_the_events_that_are_new() {
+    let stage = Stage::open();
+    let stack = stage.add(-1000, Deploy { size: 400, ..Deploy::of(Kind::Stack, "app").lasting(1020) });
+    assert_eq!(stage.wait(about(&stack)).await.exit, Exit::Success);
+    let pages = stage.calls.lock().unwrap().iter().filter(|api| **api == "DescribeStackEvents").count();
+    assert!(pages <= 9 + 20, "{pages} pages for 9 at first and then a look a second");
+}
+
+#[tokio::test(start_paused = true)]
+async fn extras_that_cannot_be_read_are_warnings_and_rows_are_evidence() {
+    for (kind, api, exit) in [
+        (Kind::Stack, "DescribeStackEvents", Exit::Failed),
+        (Kind::StackSet, "ListStackInstances", Exit::PartiallyFailed),
+        (Kind::OrgPack, "ListAccounts", Exit::PartiallyFailed),
+        (Kind::StackSet, "ListStackSetOperationResults", Exit::CannotObserve),
+        (Kind::OrgPack, "GetOrganizationConformancePackDetailedStatus", Exit::CannotObserve),
+    ] {
+        let stage = Stage::open();
+        stage.fail(api, Fault::Refused, Time::MAX);
+        let deploy = stage.add(0, Deploy { stuck: true, ..Deploy::of(kind, "app").lasting(30).failing(1) });
+        let answer = stage.wait(about(&deploy)).await;
+        assert_eq!(answer.exit, exit, "{api}");
+        assert!(answer.report.to_json().contains(api), "{api}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn throttling_is_outlasted_and_an_organization_denial_only_for_a_while() {
+    let stage = Stage::open();
+    let pack = stage.add(0, Deploy::of(Kind::OrgPack, "cis"));
+    stage.fail("", Fault::Throttled, at(3600));
+    assert_eq!(stage.wait(Ask { deadline: Some(at(60)), ..about(&pack) }).await.exit, Exit::CannotObserve);
+    assert_eq!(stage.wait(about(&pack)).await.exit, Exit::Success);
+    stage.fail("", Fault::OrganizationDenied, stage.clock.now() + Duration::from_secs(25));
+    assert_eq!(stage.wait(about(&pack)).await.exit, Exit::Success);
+    stage.fail("", Fault::OrganizationDenied, stage.clock.now() + Duration::from_secs(45));
+    assert_eq!(stage.wait(about(&pack)).await.exit, Exit::CannotObserve);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_put_that_hides_an_ending_supersedes_it() {
+    let stage = Stage::open();
+    let first = stage.add(0, Deploy::of(Kind::Pack, "base").lasting(60).failing(1));
+    stage.add(60, first.then(Verb::Update));
+    assert_eq!(verdict(&stage.wait(about(&first)).await), (Exit::Cancelled, State::Superseded, Verb::Create));
+}
+
+#[tokio::test(start_paused = true)]
+async fn evidence_that_contradicts_itself_ends_the_wait() {
+    let stage = Stage::open();
+    let pack = stage.add(0, Deploy { size: 0, ..Deploy::of(Kind::OrgPack, "cis") });
+    let answer = stage.wait(about(&pack)).await;
+    assert!(answer.exit == Exit::Unsettled && answer.report.error.unwrap().contains("no account has a row"));
+    assert!(stage.clock.now() >= pack.ended() + pace::DISAGREEMENT);
+}
+
+#[tokio::test(start_paused = true)]
+async fn every_way_to_validate_a_certificate_is_reported() {
+    for (method, list) in [(Method::Dns, "records"), (Method::Email, "mails"), (Method::Http, "redirects")] {
+        let stage = Stage::open();
+        let certificate = stage.add(0, Deploy { method, ..Deploy::of(Kind::Certificate, "c").lasting(100) });
+        let answer = stage.wait(Ask { until: Until::RecordsReady, ..about(&certificate) }).await;
+        assert_eq!(verdict(&answer), (Exit::Success, State::ActionRequired, Verb::Create));
+        assert!(serde_json::to_value(&answer.report).unwrap()[list].to_string().contains("shop.example.net"));
+    }
+    let stage = Stage::open();
+    let private = stage.add(0, Deploy { method: Method::Private, ..Deploy::of(Kind::Certificate, "c").lasting(100) });
+    assert_eq!(stage.wait(Ask { until: Until::RecordsReady, ..about(&private) }).await.report.state, State::Succeeded);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_renewal_and_a_reimport_are_deployments_of_their_own() {
+    for (first, verb) in [(Verb::Create, Verb::Renew), (Verb::Import, Verb::Import)] {
+        let stage = Stage::open();
+        let issued = stage.add(-9000, Deploy::of(Kind::Certificate, "c").then(first));
+        let before = stage.wait(about(&issued)).await;
+        stage.add(30, issued.then(verb).lasting(if verb == Verb::Renew { 60 } else { 0 }));
+        let answer = stage.wait(since(&issued, 0)).await;
+        assert_eq!(verdict(&answer), (Exit::Success, State::Succeeded, verb));
+        assert_ne!(answer.report.id, before.report.id);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_request_on_a_stack_set_is_judged_by_its_instances() {
+    let stage = Stage::open();
+    let set = stage.add(1, Deploy::of(Kind::StackSet, "network").lasting(30).failing(1));
+    let subject = ("AWS::CloudFormation::StackSet".into(), set.set_id());
+    let request = stage.add(0, Deploy { subject, ..Deploy::of(Kind::Request, "token").lasting(40) });
+    let answer = stage.wait(about(&request)).await;
+    assert_eq!((answer.exit, answer.report.raw_status.as_deref()), (Exit::PartiallyFailed, Some("SUCCESS")));
+}
