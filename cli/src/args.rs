@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -84,6 +84,15 @@ pub enum Command {
     /// Say how the latest deployment stands, without waiting
     #[command(after_help = help(&["status stack-set network --json"]))]
     Status(Targets),
+    /// Compare a resource with what was declared, by meaning. Exits 0 on a match and 1 on drift
+    #[command(after_help = help(&["diff AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs"]))]
+    Diff(Diff),
+    /// Work out the update that Cloud Control will accept. Exits 1 if there is none
+    #[command(after_help = help(&["plan AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs --format patch"]))]
+    Plan(Plan),
+    /// Create or update a resource through Cloud Control, wait, and compare. It never deletes or replaces
+    #[command(after_help = help(&["apply AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs --yes"]))]
+    Apply(Apply),
 }
 
 #[derive(Debug, Args)]
@@ -151,6 +160,9 @@ pub struct Watch {
 
 #[derive(Debug, Args)]
 pub struct Wait {
+    /// After a success, compare a request's resource or a stack set's instances with this file
+    #[arg(long, value_name = "FILE")]
+    pub verify: Option<PathBuf>,
     #[command(flatten)]
     pub watch: Watch,
 }
@@ -164,4 +176,74 @@ pub struct Run {
     pub command: Vec<OsString>,
     #[command(flatten)]
     pub terms: Terms,
+}
+
+#[derive(Debug, Args)]
+pub struct Declaration {
+    /// A resource type, such as AWS::Logs::LogGroup
+    #[arg(value_name = "TYPE")]
+    pub type_name: String,
+    /// The declared properties, in JSON or YAML; - is standard input
+    #[arg(long, value_name = "FILE")]
+    pub desired: PathBuf,
+    /// The type's schema [default: the registry's, cached for a day]
+    #[arg(long, value_name = "FILE")]
+    pub schema: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+#[group(required = true, multiple = false)]
+pub struct ReadBack {
+    /// Read the resource with this identifier
+    #[arg(long, value_name = "ID")]
+    pub identifier: Option<String>,
+    /// Take the read-back from a file
+    #[arg(long, value_name = "FILE")]
+    pub actual: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct Diff {
+    #[command(flatten)]
+    pub declaration: Declaration,
+    #[command(flatten)]
+    pub read_back: ReadBack,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Format {
+    Text,
+    /// The plan, with any secrets that its patch holds
+    Json,
+    /// The patch alone, for `aws cloudcontrol update-resource`
+    Patch,
+}
+
+#[derive(Debug, Args)]
+pub struct Plan {
+    #[command(flatten)]
+    pub diff: Diff,
+    /// What was declared last time, to find changed secrets and dropped properties
+    #[arg(long, value_name = "FILE")]
+    pub previous: Option<PathBuf>,
+    #[arg(long)]
+    pub format: Option<Format>,
+}
+
+#[derive(Debug, Args)]
+pub struct Apply {
+    #[command(flatten)]
+    pub declaration: Declaration,
+    /// Update the resource with this identifier [default: create one]
+    #[arg(long, value_name = "ID")]
+    pub identifier: Option<String>,
+    /// What was declared last time, to find changed secrets and dropped properties
+    #[arg(long, value_name = "FILE", requires = "identifier")]
+    pub previous: Option<PathBuf>,
+    /// Do not ask first
+    #[arg(long)]
+    pub yes: bool,
+    /// Stop waiting after this long, with exit 6 [default: none]
+    #[arg(long, value_name = "DURATION")]
+    pub timeout: Option<String>,
 }

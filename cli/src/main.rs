@@ -6,11 +6,13 @@ mod connect;
 mod github;
 mod input;
 mod output;
+mod resources;
 mod run;
 mod signals;
 mod stop;
 mod targets;
 mod verdict;
+mod verify;
 mod view;
 mod wait;
 
@@ -28,6 +30,9 @@ async fn main() -> ExitCode {
         Command::Run(args) => run::run(&global, args).await,
         Command::Watch(args) => wait::watch(&global, args).await,
         Command::Status(args) => wait::status(&global, args).await,
+        Command::Diff(args) => resources::diff(&global, args).await,
+        Command::Plan(args) => resources::plan(&global, args).await,
+        Command::Apply(args) => resources::apply(&global, args).await,
     };
     ExitCode::from(ended.unwrap_or_else(|stop| stop.report(global.json)))
 }

@@ -53,3 +53,12 @@ impl From<Error> for Stop {
         Self::CannotObserve(error.to_string())
     }
 }
+
+impl From<deploywatch_live::Error> for Stop {
+    fn from(error: deploywatch_live::Error) -> Self {
+        match error {
+            deploywatch_live::Error::Input(message) => Self::Usage(message),
+            deploywatch_live::Error::Aws(error) => error.into(),
+        }
+    }
+}

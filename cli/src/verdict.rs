@@ -1,18 +1,31 @@
 //! The end of a wait on one or more targets: the last screen, the JSON, and the exit code.
 
+use std::collections::BTreeMap;
+
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::track::Answer;
 use deploywatch_core::{Exit, Report, State, text};
+use deploywatch_resources::Diff;
 use nix::sys::signal::Signal;
 use serde::Serialize;
 
 use crate::output::{self, Line};
-use crate::{github, signals};
+use crate::{github, resources, signals};
 
 pub struct Verdict {
     pub answers: Vec<Answer>,
+    /// What `--verify` found, by the answer's position.
+    pub diffs: BTreeMap<usize, Diff>,
     /// What cut the wait short.
     pub signal: Option<Signal>,
+}
+
+#[derive(Serialize)]
+struct Verified<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    verify: Option<&'a Diff>,
 }
 
 /// The report on several targets.
@@ -23,12 +36,12 @@ struct Combined<'a> {
     state: State,
     exit: u8,
     summary: String,
-    reports: Vec<&'a Report>,
+    reports: Vec<Verified<'a>>,
 }
 
 impl Verdict {
     pub fn new(answers: Vec<Answer>) -> Self {
-        Self { answers, signal: None }
+        Self { answers, diffs: BTreeMap::new(), signal: None }
     }
 
     /// The worst verdict decides; among equals, the worst state.
@@ -46,10 +59,13 @@ impl Verdict {
     }
 
     pub fn lines(&self, combined: bool) -> Vec<Line> {
-        let mut answers: Vec<&Answer> = self.answers.iter().collect();
+        let mut answers: Vec<(usize, &Answer)> = self.answers.iter().enumerate().collect();
         // The worst comes last, where the eye is.
-        answers.sort_by_key(|answer| answer.exit);
-        let mut screens: Vec<Vec<Line>> = answers.iter().map(|answer| prose::lines(&answer.report)).collect();
+        answers.sort_by_key(|(_, answer)| answer.exit);
+        let screens = |(position, answer): (usize, &Answer)| {
+            [prose::lines(&answer.report)].into_iter().chain(self.diffs.get(&position).map(resources::diff_lines))
+        };
+        let mut screens: Vec<Vec<Line>> = answers.into_iter().flat_map(screens).collect();
         if combined {
             screens.push(vec![(if self.code() == 0 { Tone::Good } else { Tone::Bad }, self.summary())]);
         }
@@ -58,14 +74,18 @@ impl Verdict {
 
     /// Prints the result, and returns the exit code.
     pub fn deliver(&self, json: bool, combined: bool) -> u8 {
+        let answers = self.answers.iter().enumerate();
+        let reports: Vec<_> = answers
+            .map(|(position, answer)| Verified { report: &answer.report, verify: self.diffs.get(&position) })
+            .collect();
         let document = match self.worst() {
-            Some(only) if !combined => serde_json::to_value(&only.report),
+            _ if !combined => serde_json::to_value(reports.first()),
             worst => serde_json::to_value(Combined {
                 schema_version: 1,
                 state: worst.map_or(State::NotFound, |worst| worst.report.state),
                 exit: self.code(),
                 summary: self.summary(),
-                reports: self.answers.iter().map(|answer| &answer.report).collect(),
+                reports,
             }),
         };
         let document = document.unwrap_or_default();

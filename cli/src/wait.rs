@@ -17,7 +17,7 @@ use crate::signals::Signals;
 use crate::stop::Stop;
 use crate::verdict::Verdict;
 use crate::view::View;
-use crate::{connect, output, targets};
+use crate::{connect, output, targets, verify};
 
 /// How long `watch` stays for the service's first look.
 const FIRST_LOOK: Duration = Duration::from_secs(10);
@@ -64,8 +64,15 @@ pub async fn prepare(
 pub async fn wait(global: &Global, args: &args::Wait) -> Result<u8, Stop> {
     let args::Watch { targets, selector, terms } = &args.watch;
     let questions = targets::questions(global, targets, selector, terms)?;
+    let expected = args.verify.as_deref().map(|path| verify::expected(path, &questions)).transpose()?;
     let verdict = match prepare(global, &questions, pace::EXPIRY).await? {
-        Ok(Prepared { connection, asks }) => attend(&connection, asks, &mut Signals::catch(), &View::open()).await,
+        Ok(Prepared { connection, asks }) => {
+            let mut verdict = attend(&connection, asks, &mut Signals::catch(), &View::open()).await;
+            if let Some(expected) = expected.filter(|_| verdict.signal.is_none()) {
+                verify::check(&connection, &expected, &mut verdict).await;
+            }
+            verdict
+        }
         Err(verdict) => verdict,
     };
     Ok(verdict.deliver(global.json, targets.combined(questions.len())))
@@ -150,7 +157,7 @@ pub async fn attend(connection: &Connection, asks: Vec<Ask>, signals: &mut Signa
     let answer = |waiter: Waiter| {
         waiter.answer.clone().unwrap_or_else(|| waiter.unanswered(Exit::Unsettled, why, connection.now()))
     };
-    Verdict { answers: waiters.into_iter().map(answer).collect(), signal }
+    Verdict { signal, ..Verdict::new(waiters.into_iter().map(answer).collect()) }
 }
 
 /// The command that waits for the same operation. Every part of it has been checked to be one shell word.

@@ -175,6 +175,36 @@ impl Bed {
         })
     }
 
+    /// Creates a stack from a template under `infra`, and returns its id.
+    pub fn create_stack(&self, account: &str, name: &str, file: &str, parameters: &[(&str, &str)]) -> String {
+        let template = std::fs::read_to_string(root().join("infra").join(file)).unwrap();
+        let numbered = parameters.iter().zip(1..).flat_map(|((key, value), number)| {
+            [
+                (format!("Parameters.member.{number}.ParameterKey"), *key),
+                (format!("Parameters.member.{number}.ParameterValue"), *value),
+            ]
+        });
+        let numbered: Vec<(String, &str)> = numbered.collect();
+        let mut request =
+            vec![("StackName", name), ("TemplateBody", &template), ("Capabilities.member.1", "CAPABILITY_NAMED_IAM")];
+        request.extend(numbered.iter().map(|(key, value)| (key.as_str(), *value)));
+        element(&Api::new(&self.api.url, account).query("cloudformation", "CreateStack", &request), "StackId")
+            .unwrap()
+            .into()
+    }
+
+    /// The same, and waits for its outputs.
+    pub fn install(&self, account: &str, name: &str, file: &str, parameters: &[(&str, &str)]) -> Value {
+        let id = self.create_stack(account, name, file, parameters);
+        self.shell.with("AWS_ACCESS_KEY_ID", account).deploywatch(&format!("wait {id} --json")).json(0)["outputs"]
+            .take()
+    }
+
+    /// Fires a member account's scheduled rule.
+    pub fn heartbeat(&self, account: &str) {
+        bus::tick(&Api::new(&self.api.url, account));
+    }
+
     /// Puts an event on a bus of the hub's account.
     pub fn emit(&self, bus: &str, event: &Value) {
         bus::route(&self.api, bus, event);

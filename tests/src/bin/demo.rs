@@ -7,6 +7,7 @@ use std::process::Stdio;
 use deploywatch_core::Kind;
 use deploywatch_tests::bed::{Bed, Shell};
 use deploywatch_tests::world::{Deploy, UNIT};
+use serde_json::{Value, json};
 
 fn title(text: &str) {
     println!("\n{}\n{text}\n", "─".repeat(100));
@@ -47,4 +48,36 @@ fn main() {
     show(&client, &format!("wait {} --until records-ready", certificate.resource.name), 0);
     show(&client, &format!("wait {}", certificate.resource.name), 0);
     received(&bed, &certificate);
+
+    let folder = tempfile::tempdir().unwrap();
+    std::env::set_current_dir(&folder).unwrap();
+    title(
+        "A secret reads back as REDACTED and unset options come back filled. Nothing has changed, so nothing is replaced.",
+    );
+    let oidc = json!({"Issuer": "https://id.example.com", "ClientId": "app", "ClientSecret": "hunter2"});
+    let provider = json!({"PolicyReferenceName": "corp", "TrustProviderType": "user", "OidcOptions": oidc});
+    let target = create(&bed, "AWS::EC2::VerifiedAccessTrustProvider", "provider.json", &provider);
+    show(&bed.shell, &format!("diff {target}"), 0);
+    show(&bed.shell, &format!("plan {target}"), 0);
+
+    title("AWS reads back an empty list that its own schema forbids, and then refuses every update because of it.");
+    let mut profile = json!({"InstanceArn": "instance", "Name": "Support"});
+    let target = create(&bed, "AWS::Connect::RoutingProfile", "profile.json", &profile);
+    let identifier = target.rsplit(' ').next().unwrap();
+    let patch = r#"[{"op":"replace","path":"/Name","value":"Sales"}]"#;
+    let naive = format!(
+        "cloudcontrol update-resource --type-name AWS::Connect::RoutingProfile --identifier {identifier} --patch-document {patch}"
+    );
+    println!("$ aws {naive}\n{}\n", bed.shell.aws(&naive).stderr.trim());
+    profile["Name"] = json!("Sales");
+    std::fs::write("profile.json", profile.to_string()).unwrap();
+    show(&bed.shell, &format!("apply {target} --yes"), 0);
+}
+
+/// Creates a resource from a file, and returns the arguments that name both.
+fn create(bed: &Bed, type_name: &str, file: &str, properties: &Value) -> String {
+    std::fs::write(file, properties.to_string()).unwrap();
+    println!("$ cat {file}\n{properties}\n");
+    let report = bed.shell.deploywatch(&format!("apply {type_name} --desired {file} --yes --json")).json(0);
+    format!("{type_name} --desired {file} --identifier {}", report["identifier"].as_str().unwrap())
 }

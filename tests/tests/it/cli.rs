@@ -23,8 +23,8 @@ pub fn ended(simulator: &Simulator, deploy: Deploy) -> Deploy {
     simulator.record(Deploy { began: ago(20), ..deploy })
 }
 
-pub fn file(content: impl AsRef<[u8]>) -> tempfile::TempPath {
-    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+pub fn file(content: impl AsRef<[u8]>) -> std::path::PathBuf {
+    let (_, path) = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap().keep().unwrap();
     std::fs::write(&path, content).unwrap();
     path
 }

@@ -5,10 +5,16 @@
 mod cli;
 mod discovery;
 mod documents;
+mod gate;
+mod github;
 mod kinds;
+mod lifecycle;
 mod moto;
+mod organization;
 mod real_stacks;
+mod resources;
 mod run;
 mod service;
 mod stories;
+mod subscribers;
 mod template;

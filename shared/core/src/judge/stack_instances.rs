@@ -62,6 +62,10 @@ impl Layout {
         self.overrides.values_mut().for_each(|list| list.sort());
     }
 
+    pub fn has_overrides(&self) -> bool {
+        !self.overrides.is_empty()
+    }
+
     /// Targets with the same regions and overrides form one group. Every list is sorted.
     pub fn groups(&self) -> Vec<InstanceGroup> {
         let mut regions: BTreeMap<(&str, &[Override]), Vec<String>> = BTreeMap::new();

@@ -42,12 +42,12 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     Ok(reading)
 }
 
-/// A stack set's present `StackInstancesGroup`, with what could not be read as warnings. `None`: there is no such set.
-pub async fn instances_of(cloud: &dyn Cloud, set: &str, now: Time) -> Read<Option<(Vec<InstanceGroup>, Vec<String>)>> {
+/// A stack set's present `StackInstancesGroup`, and whether it has the parameter overrides. `None`: there is no such set.
+pub async fn instances_of(cloud: &dyn Cloud, set: &str, now: Time) -> Read<Option<(Vec<InstanceGroup>, bool)>> {
     let reader = Reader::new(cloud, now);
     let Some(found) = Set::find(&reader, set, &mut Memo::default()).await? else { return Ok(None) };
-    let mut details = Details::default();
-    Ok(Some((found.layout(&mut details).await?.groups(), details.warnings)))
+    let layout = found.layout(&mut Details::default()).await?;
+    Ok(Some((layout.groups(), layout.has_overrides())))
 }
 
 impl<'a> Set<'a> {

@@ -1,0 +1,236 @@
+//! `diff`, `plan` and `apply`.
+
+use std::io::IsTerminal;
+use std::path::Path;
+
+use deploywatch_core::prose::Tone;
+use deploywatch_core::{Exit, Place, text};
+use deploywatch_live::Live;
+use deploywatch_resources::{Action, Context, Diff, FindingKind, Plan, Schema, Verdict};
+use serde_json::{Value, json};
+
+use crate::args::{self, Declaration, Format, Global, ReadBack};
+use crate::output::{self, Line};
+use crate::signals::Signals;
+use crate::stop::Stop;
+use crate::view::View;
+use crate::{connect, input, verify, wait};
+
+fn in_file<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Stop {
+    move |error| format!("{}: {error}", input::name(path)).into()
+}
+
+/// What the files and, where they do not suffice, AWS say.
+struct Loaded {
+    schema: Schema,
+    desired: Value,
+    previous: Option<Value>,
+    actual: Option<Value>,
+    live: Option<(Live, std::sync::Arc<deploywatch_aws::Connection>)>,
+}
+
+async fn load(
+    global: &Global,
+    declaration: &Declaration,
+    actual: Option<&Path>,
+    previous: Option<&Path>,
+) -> Result<Loaded, Stop> {
+    let Declaration { type_name, desired, schema } = declaration;
+    deploywatch_live::check_type(type_name)?;
+    let paths = [Some(desired.as_path()), previous, actual, schema.as_deref()];
+    if paths.iter().flatten().filter(|path| input::is_stdin(path)).count() > 1 {
+        return Err("only one file can be standard input".into());
+    }
+    // Every file is read before any call is made.
+    let [desired, previous, actual, schema] =
+        paths.map(|path| path.map(|path| input::read(path).map(|document| (path, document))).transpose());
+    let (desired, previous, actual, schema) = (desired?, previous?, actual?, schema?);
+    let actual = actual
+        .map(|(path, document)| deploywatch_resources::properties(type_name, document).map_err(in_file(path)))
+        .transpose()?;
+    let schema = schema.map(|(path, document)| Schema::new(type_name, document).map_err(in_file(path))).transpose()?;
+    let (schema, live) = match schema {
+        Some(schema) if actual.is_some() => (schema, None),
+        given => {
+            let connection = connect::open(global, connect::session(global, &[]).await?, connect::PATIENCE).await?;
+            let account = Place::account(global.account.as_ref().unwrap_or(&connection.home.account))
+                .map_err(|error| error.to_string())?;
+            let live = Live::at(&connection, Place { account, ..connection.home.clone() }).await?;
+            let schema = match given {
+                Some(schema) => schema,
+                None => live.schema(type_name).await?,
+            };
+            (schema, Some((live, connection)))
+        }
+    };
+    let declared = |file: Option<(&Path, Value)>| {
+        file.map(|(path, document)| schema.declared(document).map_err(in_file(path))).transpose()
+    };
+    Ok(Loaded { desired: declared(desired)?.unwrap_or_default(), previous: declared(previous)?, actual, schema, live })
+}
+
+impl Loaded {
+    fn context(&self, global: &Global) -> Context {
+        let given = || Context { account: global.account.clone(), region: global.region.clone() };
+        self.live.as_ref().map_or_else(given, |(live, _)| live.context())
+    }
+
+    /// The read-back, and how it differs.
+    async fn compare(&self, global: &Global, identifier: Option<&str>) -> Result<(Value, Diff), Stop> {
+        let Self { schema, desired, .. } = self;
+        match (&self.actual, self.live.as_ref().zip(identifier)) {
+            (Some(actual), _) => {
+                Ok((actual.clone(), deploywatch_resources::diff(schema, desired, actual, &self.context(global))))
+            }
+            (None, Some(((live, _), identifier))) => {
+                let actual = live.existing(&schema.type_name, identifier).await?;
+                let diff = live.diff(schema, identifier, desired, &actual).await?;
+                Ok((actual, diff))
+            }
+            (None, None) => Err("give --identifier or --actual".into()),
+        }
+    }
+
+    async fn plan(&self, global: &Global, identifier: Option<&str>) -> Result<Plan, Stop> {
+        let (actual, diff) = self.compare(global, identifier).await?;
+        Ok(deploywatch_resources::plan_for(
+            &self.schema,
+            &diff.findings,
+            &self.desired,
+            &actual,
+            self.previous.as_ref(),
+        ))
+    }
+}
+
+pub async fn diff(global: &Global, args: &args::Diff) -> Result<u8, Stop> {
+    let ReadBack { identifier, actual } = &args.read_back;
+    let (_, diff) =
+        load(global, &args.declaration, actual.as_deref(), None).await?.compare(global, identifier.as_deref()).await?;
+    if global.json {
+        output::json(&diff)
+    } else {
+        output::lines(&diff_lines(&diff))
+    }
+    Ok(u8::from(diff.verdict == Verdict::Drift))
+}
+
+pub async fn plan(global: &Global, args: &args::Plan) -> Result<u8, Stop> {
+    let ReadBack { identifier, actual } = &args.diff.read_back;
+    let loaded = load(global, &args.diff.declaration, actual.as_deref(), args.previous.as_deref()).await?;
+    let plan = loaded.plan(global, identifier.as_deref()).await?;
+    let possible = matches!(plan.action, Action::None | Action::Update);
+    match args.format.unwrap_or(if global.json { Format::Json } else { Format::Text }) {
+        Format::Json => output::json(&plan),
+        Format::Text => output::lines(&plan_lines(&plan)),
+        Format::Patch if possible => output::json(&plan.patch),
+        // Nothing on standard output, so that no caller sends it.
+        Format::Patch => tell(&plan_lines(&plan)),
+    }
+    Ok(u8::from(!possible))
+}
+
+pub async fn apply(global: &Global, args: &args::Apply) -> Result<u8, Stop> {
+    let timeout =
+        args.timeout.as_deref().map(deploywatch_core::parse_duration).transpose().map_err(|error| error.to_string())?;
+    let loaded = load(global, &args.declaration, None, args.previous.as_deref()).await?;
+    let Loaded { schema, desired, live: Some((live, connection)), .. } = &loaded else {
+        return Err("apply needs AWS".into());
+    };
+    let type_name = &schema.type_name;
+    let mut ask = match &args.identifier {
+        Some(identifier) => {
+            let plan = loaded.plan(global, Some(identifier)).await?;
+            if plan.action != Action::Update {
+                if global.json {
+                    output::json(&plan)
+                } else {
+                    output::lines(&plan_lines(&plan))
+                }
+                return Ok(u8::from(plan.action != Action::None));
+            }
+            tell(&plan_lines(&plan));
+            if !confirm(args.yes, global.json)? {
+                return Ok(Exit::Cancelled.code());
+            }
+            live.update(type_name, identifier, &plan).await
+        }
+        None => {
+            let state = deploywatch_resources::creation(schema, desired).map_err(in_file(&args.declaration.desired))?;
+            let names: Vec<&str> =
+                state.as_object().into_iter().flat_map(|fields| fields.keys().map(String::as_str)).collect();
+            let Place { account, region } = &live.place;
+            tell(&[
+                (Tone::Warning, format!("create: a new {type_name} in {account} {region}")),
+                (Tone::Plain, format!("  with {}", names.join(", "))),
+            ]);
+            if !confirm(args.yes, global.json)? {
+                return Ok(Exit::Cancelled.code());
+            }
+            live.create(type_name, &state).await
+        }
+    }?;
+    ask.deadline = timeout.map(|timeout| connection.now() + timeout);
+    let mut verdict = wait::attend(connection, vec![ask], &mut Signals::catch(), &View::open()).await;
+    verify::check(
+        connection,
+        &verify::Expected::Resource(desired.clone(), Some(Box::new(schema.clone()))),
+        &mut verdict,
+    )
+    .await;
+    Ok(verdict.deliver(global.json, false))
+}
+
+fn confirm(yes: bool, json: bool) -> Result<bool, Stop> {
+    if yes {
+        return Ok(true);
+    }
+    if !std::io::stdin().is_terminal() {
+        return Err("nothing was sent: there is no terminal to ask on, so give --yes".into());
+    }
+    output::note(Tone::Plain, "Send this? Type yes to go on:");
+    let agreed =
+        std::io::stdin().lines().next().and_then(Result::ok).is_some_and(|line| matches!(line.trim(), "y" | "yes"));
+    if !agreed {
+        output::note(Tone::Plain, "Nothing was sent.");
+    }
+    if !agreed && json {
+        output::json(&json!({"schema_version": 1, "error": "nothing was sent"}));
+    }
+    Ok(agreed)
+}
+
+fn tell(lines: &[Line]) {
+    lines.iter().for_each(|(tone, line)| output::note(*tone, line));
+}
+
+pub fn diff_lines(diff: &Diff) -> Vec<Line> {
+    let drifts = diff.findings.iter().filter(|finding| finding.is_drift()).count() as u64;
+    let headline = match diff.verdict {
+        Verdict::Match => (Tone::Good, "match: it is what was declared".into()),
+        Verdict::Drift => (Tone::Bad, format!("drift: {}", text::count(drifts, "difference"))),
+    };
+    let findings = diff.findings.iter().map(|finding| {
+        let (tone, mark) = match finding.kind {
+            FindingKind::Drift => (Tone::Bad, '✗'),
+            FindingKind::Unverifiable => (Tone::Warning, '?'),
+            FindingKind::Equivalent => (Tone::Quiet, '≈'),
+        };
+        let rule = finding.rule.map(|rule| format!(" [{rule}]")).unwrap_or_default();
+        (tone, format!("  {mark} {}: {}{rule}", finding.path, finding.reason))
+    });
+    [headline].into_iter().chain(findings).collect()
+}
+
+/// A patch's values can be secrets, so only its paths are shown.
+fn plan_lines(plan: &Plan) -> Vec<Line> {
+    let headline = match plan.action {
+        Action::None => (Tone::Good, "none: nothing needs to change"),
+        Action::Update => (Tone::Warning, "update: it can be changed in place"),
+        Action::Replace => (Tone::Bad, "replace: it can only be deleted and made again"),
+        Action::Impossible => (Tone::Bad, "impossible: no patch can pass"),
+    };
+    let reasons = plan.reasons.iter().map(|reason| (Tone::Plain, format!("  {reason}")));
+    let steps = plan.patch.iter().map(|step| (Tone::Quiet, format!("  patch: {} {}", step.op, step.path)));
+    [(headline.0, headline.1.into())].into_iter().chain(reasons).chain(steps).collect()
+}

@@ -1,0 +1,77 @@
+//! `--verify`: after a success, checks that what stands is what was declared.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use deploywatch_aws::Connection;
+use deploywatch_core::{Exit, Kind, Place, Question, Report, Verb};
+use deploywatch_live::{Error, Live};
+use deploywatch_resources::instances::Declared;
+use deploywatch_resources::{Diff, Schema};
+use serde_json::Value;
+
+use crate::input;
+use crate::stop::Stop;
+use crate::verdict::Verdict;
+
+pub enum Expected {
+    /// A request's resource. Unless its schema is given, the type is known only from the request.
+    Resource(Value, Option<Box<Schema>>),
+    Instances(Declared),
+}
+
+/// Reads the file before the wait, so that a slip in it costs no time.
+pub fn expected(path: &Path, questions: &[Question]) -> Result<Expected, Stop> {
+    let kinds =
+        questions.iter().map(|question| Ok(question.parse_target()?.kind)).collect::<Result<Vec<_>, String>>()?;
+    let document = input::read(path)?;
+    if questions.iter().any(|question| question.for_delete) {
+        Err("after a delete there is nothing to verify".into())
+    } else if kinds.iter().all(|kind| *kind == Kind::Request) {
+        Ok(Expected::Resource(document, None))
+    } else if kinds.iter().all(|kind| *kind == Kind::StackSet) {
+        Ok(Expected::Instances(Declared::new(document).map_err(|error| format!("{}: {error}", input::name(path)))?))
+    } else {
+        Err("--verify takes requests, or stack sets".into())
+    }
+}
+
+pub async fn check(connection: &Arc<Connection>, expected: &Expected, verdict: &mut Verdict) {
+    for (position, answer) in verdict.answers.iter_mut().enumerate().filter(|(_, answer)| answer.exit == Exit::Success)
+    {
+        match compare(connection, expected, &answer.report).await {
+            Ok(diff) => {
+                if diff.verdict == deploywatch_resources::Verdict::Drift {
+                    answer.exit = Exit::Drifted;
+                }
+                verdict.diffs.insert(position, diff);
+            }
+            // A check that could not be made is no pass.
+            Err(error) => {
+                answer.exit = Exit::CannotObserve;
+                answer.report.set_error(&format!("it could not be verified: {error}"));
+            }
+        }
+    }
+}
+
+async fn compare(connection: &Arc<Connection>, expected: &Expected, report: &Report) -> Result<Diff, Error> {
+    let live = Live::at(connection, Place { account: report.account.clone(), region: report.region.clone() }).await?;
+    let (document, schema) = match expected {
+        Expected::Instances(declared) => return Ok(Diff::of(live.instances(&report.target, declared).await?)),
+        Expected::Resource(document, schema) => (document, schema),
+    };
+    let subject = report
+        .details
+        .resource_type
+        .as_ref()
+        .zip(report.details.identifier.as_ref())
+        .filter(|_| report.operation != Verb::Delete);
+    let (type_name, identifier) = subject.ok_or_else(|| Error::Input("the request left no resource".into()))?;
+    let schema = match schema {
+        Some(schema) => Schema::clone(schema),
+        None => live.schema(type_name).await?,
+    };
+    let desired = schema.declared(document.clone()).map_err(|error| Error::Input(error.to_string()))?;
+    live.diff(&schema, identifier, &desired, &live.existing(type_name, identifier).await?).await
+}

@@ -1,0 +1,31 @@
+name: Deploy
+on:
+  push:
+    branches: [main]
+
+permissions:
+  id-token: write
+  contents: read
+
+jobs:
+  deploy:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: aws-actions/configure-aws-credentials@v4
+        with:
+          role-to-assume: arn:aws:iam::111122223333:role/deploy
+          aws-region: us-east-1
+      # From another repository: OWNER/deploywatch/infra/github-action@COMMIT
+      - id: pack
+        uses: ./infra/github-action
+        with:
+          kind: org-pack
+          target: cis
+          max-failed: 1%
+          run: >-
+            aws configservice put-organization-conformance-pack
+            --organization-conformance-pack-name cis --template-s3-uri s3://packs/cis.yaml
+      - run: echo "The pack is $STATE"
+        env:
+          STATE: ${{ steps.pack.outputs.state }}

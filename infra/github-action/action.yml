@@ -1,0 +1,96 @@
+name: deploywatch
+description: Wait for the true verdict on an AWS deployment
+
+inputs:
+  kind:
+    description: pack, org-pack, stack, stack-set, certificate or request. An ARN needs none
+  target:
+    description: Names or ARNs, apart by spaces
+    required: true
+  run:
+    description: A deploy command for bash. The wait is then for what it begins
+  since:
+    description: Wait for the first operation begun at or after this time
+  operation:
+    description: Wait for the operation with this id or client request token
+  for:
+    description: delete, to wait for absence
+  until:
+    description: records-ready, to end once a certificate's records are known
+  regions:
+    description: Each target in each of these regions, apart by commas
+  account:
+    description: The target's account
+  timeout:
+    description: Give up after this long
+  grace:
+    description: How long to look for an operation that matches
+  max-failed:
+    description: How many accounts or instances may fail, as N or N%
+  ignore-account:
+    description: Accounts whose failures do not count, apart by commas
+  verify:
+    description: A file to compare the result with
+  service:
+    description: The stack of a deployed service
+  allow-unchanged:
+    description: true, to judge what stands if nothing begins
+  fail-fast:
+    description: true, to end as soon as failure is certain
+
+outputs:
+  state:
+    description: The state of the deployment; of several, the worst
+    value: ${{ steps.wait.outputs.state }}
+  exit-code:
+    description: deploywatch's exit code
+    value: ${{ steps.wait.outputs.exit-code }}
+  id:
+    description: The deployment's id
+    value: ${{ steps.wait.outputs.id }}
+  operation:
+    description: create, update, delete, import, renew or none
+    value: ${{ steps.wait.outputs.operation }}
+  summary:
+    description: The verdict and its root cause, on one line
+    value: ${{ steps.wait.outputs.summary }}
+  report:
+    description: The report, as JSON
+    value: ${{ steps.wait.outputs.report }}
+
+runs:
+  using: composite
+  steps:
+    - id: find
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/install.sh" key >> "$GITHUB_OUTPUT"'
+    - if: steps.find.outputs.key
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/deploywatch
+        key: ${{ steps.find.outputs.key }}
+    - if: steps.find.outputs.key
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/install.sh" build'
+    - id: wait
+      shell: bash
+      run: exec "$GITHUB_ACTION_PATH/wait.sh"
+      # Inputs go by variables, so that none is ever read as shell.
+      env:
+        INPUT_KIND: ${{ inputs.kind }}
+        INPUT_TARGET: ${{ inputs.target }}
+        INPUT_RUN: ${{ inputs.run }}
+        INPUT_SINCE: ${{ inputs.since }}
+        INPUT_OPERATION: ${{ inputs.operation }}
+        INPUT_FOR: ${{ inputs.for }}
+        INPUT_UNTIL: ${{ inputs.until }}
+        INPUT_REGIONS: ${{ inputs.regions }}
+        INPUT_ACCOUNT: ${{ inputs.account }}
+        INPUT_TIMEOUT: ${{ inputs.timeout }}
+        INPUT_GRACE: ${{ inputs.grace }}
+        INPUT_MAX_FAILED: ${{ inputs.max-failed }}
+        INPUT_IGNORE_ACCOUNT: ${{ inputs.ignore-account }}
+        INPUT_VERIFY: ${{ inputs.verify }}
+        INPUT_SERVICE: ${{ inputs.service }}
+        INPUT_ALLOW_UNCHANGED: ${{ inputs.allow-unchanged }}
+        INPUT_FAIL_FAST: ${{ inputs.fail-fast }}

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Turns the action's inputs into a command line. deploywatch itself writes the outputs and the summary.
+set -euo pipefail
+
+flags=()
+for name in since operation for until regions account timeout grace max-failed ignore-account verify service \
+  allow-unchanged fail-fast; do
+  variable="INPUT_$(tr 'a-z-' 'A-Z_' <<< "$name")"
+  value="${!variable:-}"
+  case "$name:$value" in
+    "$name:" | allow-unchanged:false | fail-fast:false) ;;
+    allow-unchanged:true | fail-fast:true) flags+=("--$name") ;;
+    *) flags+=("--$name=$value") ;;
+  esac
+done
+
+read -r -d '' -a words <<< "${INPUT_KIND:-} ${INPUT_TARGET:-}" || true
+if [ -n "${INPUT_RUN:-}" ]; then
+  exec deploywatch run ${words[@]+"${words[@]}"} ${flags[@]+"${flags[@]}"} -- bash -eo pipefail -c "$INPUT_RUN"
+fi
+exec deploywatch wait ${flags[@]+"${flags[@]}"} -- ${words[@]+"${words[@]}"}

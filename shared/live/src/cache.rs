@@ -1,0 +1,36 @@
+//! Schemas on disk. The cache is a courtesy: whatever goes wrong with it costs one call.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use deploywatch_core::Place;
+
+const LIFETIME: Duration = Duration::from_secs(86_400);
+
+/// Schemas vary by region, and private ones by account.
+fn file(place: &Place, type_name: &str) -> Option<PathBuf> {
+    let set = |name: &str| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let base = set("XDG_CACHE_HOME").or_else(|| Some(set("HOME")?.join(".cache")))?;
+    Some(base.join(format!(
+        "deploywatch/schemas/{}/{}/{}.json",
+        place.account,
+        place.region,
+        type_name.replace("::", "_")
+    )))
+}
+
+pub fn load(place: &Place, type_name: &str) -> Option<String> {
+    let file = file(place, type_name)?;
+    let age = file.metadata().ok()?.modified().ok()?.elapsed().ok()?;
+    (age < LIFETIME).then(|| std::fs::read_to_string(file).ok())?
+}
+
+pub fn store(place: &Place, type_name: &str, schema: &str) -> Option<()> {
+    let file = file(place, type_name)?;
+    std::fs::create_dir_all(file.parent()?).ok()?;
+    // Renamed into place, since other processes read it meanwhile.
+    let mut draft = tempfile::NamedTempFile::new_in(file.parent()?).ok()?;
+    draft.write_all(schema.as_bytes()).ok()?;
+    draft.persist(file).ok().map(drop)
+}

@@ -1,0 +1,165 @@
+//! Diff, plan and apply against a live account, under the caller's credentials. The service never links this:
+//! it only reads what it watches, and never sees a declared value.
+
+mod cache;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use aws_sdk_cloudcontrol::types::ProgressEvent;
+use aws_sdk_cloudformation::types::RegistryType;
+use deploywatch_aws::Connection;
+use deploywatch_aws::failure::Called;
+use deploywatch_core::{Ask, Kind, Place, ReadError, Resource};
+use deploywatch_engine::{Cloud, Clouds, Read, persist};
+use deploywatch_resources::instances::{self, Declared};
+use deploywatch_resources::{Context, Diff, Finding, Plan, Schema};
+use serde_json::Value;
+
+/// `DescribeType` allows two calls a second, for the whole account.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// What was asked for cannot be.
+    #[error("{0}")]
+    Input(String),
+    #[error(transparent)]
+    Aws(#[from] ReadError),
+}
+
+/// One account and region.
+pub struct Live {
+    pub place: Place,
+    control: aws_sdk_cloudcontrol::Client,
+    registry: aws_sdk_cloudformation::Client,
+    cloud: Arc<dyn Cloud>,
+    connection: Arc<Connection>,
+}
+
+/// A type's name becomes a file's, so nothing else may pass.
+pub fn check_type(name: &str) -> Result<(), String> {
+    let part = |part: &str| (2..=64).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let valid = name.split("::").count() == 3 && name.split("::").all(part);
+    valid.then_some(()).ok_or_else(|| format!("{name:?} is not a resource type, such as AWS::Logs::LogGroup"))
+}
+
+impl Live {
+    pub async fn at(connection: &Arc<Connection>, place: Place) -> Result<Self, Error> {
+        let config = connection.accounts.session(&place).await?.without_retries().config;
+        Ok(Self {
+            control: aws_sdk_cloudcontrol::Client::new(&config),
+            registry: aws_sdk_cloudformation::Client::new(&config),
+            cloud: connection.accounts.at(&place),
+            connection: connection.clone(),
+            place,
+        })
+    }
+
+    pub fn context(&self) -> Context {
+        Context { account: Some(self.place.account.clone()), region: Some(self.place.region.clone()) }
+    }
+
+    pub async fn schema(&self, type_name: &str) -> Result<Schema, Error> {
+        check_type(type_name).map_err(Error::Input)?;
+        let parse = |text: &str| Schema::new(type_name, serde_json::from_str(text).ok()?).ok();
+        if let Some(schema) = cache::load(&self.place, type_name).and_then(|text| parse(&text)) {
+            return Ok(schema);
+        }
+        let describe = || async {
+            let described =
+                self.registry.describe_type().r#type(RegistryType::Resource).type_name(type_name).send().await;
+            described.unless("cloudformation:DescribeType", |code, _| code == "TypeNotFoundException")
+        };
+        let text = persist(PATIENCE, describe).await?.and_then(|described| described.schema);
+        let text =
+            text.ok_or_else(|| Error::Input(format!("there is no type {type_name} in {}", self.place.region)))?;
+        cache::store(&self.place, type_name, &text);
+        parse(&text).ok_or_else(|| Error::Input(format!("the registry's schema of {type_name} cannot be read")))
+    }
+
+    /// The read-back. `None`: there is no such resource.
+    pub async fn read(&self, type_name: &str, identifier: &str) -> Result<Option<Value>, Error> {
+        const ACTION: &str = "cloudformation:GetResource";
+        let get = || async {
+            let found = self.control.get_resource().type_name(type_name).identifier(identifier).send().await;
+            found.unless(ACTION, |code, _| matches!(code, "ResourceNotFoundException" | "ResourceNotFound"))
+        };
+        let Some(found) = persist(PATIENCE, get).await? else { return Ok(None) };
+        let model = found
+            .resource_description
+            .and_then(|found| serde_json::from_str(&found.properties?).ok())
+            .filter(Value::is_object);
+        Ok(Some(model.ok_or_else(|| {
+            ReadError::new(deploywatch_core::Fault::Refused, ACTION, "its answer holds no properties")
+        })?))
+    }
+
+    pub async fn existing(&self, type_name: &str, identifier: &str) -> Result<Value, Error> {
+        let Place { account, region } = &self.place;
+        self.read(type_name, identifier)
+            .await?
+            .ok_or_else(|| Error::Input(format!("there is no {type_name} {identifier} in {account} {region}")))
+    }
+
+    /// As the offline diff, but that a stack set's declared instances are checked against the real ones.
+    pub async fn diff(
+        &self,
+        schema: &Schema,
+        identifier: &str,
+        desired: &Value,
+        actual: &Value,
+    ) -> Result<Diff, Error> {
+        let mut findings = deploywatch_resources::diff(schema, desired, actual, &self.context()).findings;
+        if schema.type_name == instances::TYPE && desired.get(instances::PROPERTY).is_some() {
+            findings.retain(|finding| !finding.path.starts_with(&format!("/{}", instances::PROPERTY)));
+            let declared = Declared::new(desired.clone()).map_err(|error| Error::Input(error.to_string()))?;
+            findings.extend(self.instances(identifier, &declared).await?);
+        }
+        Ok(Diff::of(findings))
+    }
+
+    pub async fn instances(&self, set: &str, declared: &Declared) -> Result<Vec<Finding>, Error> {
+        let found =
+            persist(PATIENCE, || deploywatch_engine::instances_of(&*self.cloud, set, self.connection.now())).await?;
+        let (groups, overrides_known) = found.ok_or_else(|| Error::Input(format!("there is no stack set {set}")))?;
+        Ok(declared.compare(&groups, overrides_known))
+    }
+
+    /// Each of these returns the question that waits for its request.
+    pub async fn create(&self, type_name: &str, state: &Value) -> Result<Ask, Error> {
+        let call =
+            self.control.create_resource().type_name(type_name).desired_state(state.to_string()).client_token(token());
+        self.send(|| async { Ok(call.clone().send().await.read("cloudformation:CreateResource")?.progress_event) })
+            .await
+    }
+
+    pub async fn update(&self, type_name: &str, identifier: &str, plan: &Plan) -> Result<Ask, Error> {
+        let patch = serde_json::to_string(&plan.patch).unwrap_or_default();
+        let call = self
+            .control
+            .update_resource()
+            .type_name(type_name)
+            .identifier(identifier)
+            .patch_document(patch)
+            .client_token(token());
+        self.send(|| async { Ok(call.clone().send().await.read("cloudformation:UpdateResource")?.progress_event) })
+            .await
+    }
+
+    pub async fn delete(&self, type_name: &str, identifier: &str) -> Result<Ask, Error> {
+        let call = self.control.delete_resource().type_name(type_name).identifier(identifier).client_token(token());
+        self.send(|| async { Ok(call.clone().send().await.read("cloudformation:DeleteResource")?.progress_event) })
+            .await
+    }
+
+    async fn send<F: Future<Output = Read<Option<ProgressEvent>>>>(&self, call: impl Fn() -> F) -> Result<Ask, Error> {
+        let name = persist(PATIENCE, call).await?.and_then(|event| event.request_token).unwrap_or_default();
+        Ok(Ask::new(Resource { place: self.place.clone(), kind: Kind::Request, name }))
+    }
+}
+
+/// One for all the tries of a write, so that it takes effect once.
+fn token() -> String {
+    uuid::Uuid::new_v4().to_string()
+}

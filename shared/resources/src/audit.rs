@@ -1,0 +1,46 @@
+//! How much of a schema this crate can use.
+
+use serde_json::{Value, json};
+
+use crate::Schema;
+use crate::validate::Validator;
+
+#[derive(Clone, Debug)]
+pub struct Audit {
+    /// A model can be validated against it.
+    pub validates: bool,
+    pub transforms: usize,
+    /// The paths of the transforms that give no value for any sample.
+    pub silent_transforms: Vec<String>,
+}
+
+impl Schema {
+    pub fn audit(&self) -> Audit {
+        let texts = [
+            "1",
+            "a/b/c",
+            "10.0.0.0/24",
+            "2001:db8:0:1::/64",
+            "10:30",
+            "arn:aws:lambda:us-east-1:111122223333:function:f:1",
+        ];
+        let values: Vec<Value> =
+            texts.map(Value::from).into_iter().chain([json!(1), json!(true), json!(["a"])]).collect();
+        let silent = self.transforms.iter().filter(|(pattern, transform)| {
+            // The value alone, under each ending of its path.
+            let nested = |value: &Value| {
+                let wrap = |inner: &mut Value, key: &str| {
+                    *inner = json!({key: inner});
+                    Some(inner.clone())
+                };
+                pattern.keys().rev().scan(value.clone(), wrap).collect::<Vec<_>>()
+            };
+            !transform.evaluates(&values.iter().flat_map(nested).collect::<Vec<_>>())
+        });
+        Audit {
+            validates: Validator::new(self).works(),
+            transforms: self.transforms.len(),
+            silent_transforms: silent.map(|(pattern, _)| pattern.keys().collect::<Vec<_>>().join("/")).collect(),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The rules by which two different scalars mean the same.
+
+use std::net::{IpAddr, Ipv6Addr};
+
+use deploywatch_core::{Arn, Time, parse_duration};
+use serde_json::Value;
+
+use super::{Comparer, Mode, QUIRK, Spot};
+use crate::quirks::Quirk;
+use crate::{Finding, value};
+
+/// The endings of names that hold one of a service's own words, which services take in any case.
+const KEYWORDS: [&str; 16] = [
+    "Type",
+    "Types",
+    "Protocol",
+    "Mode",
+    "Status",
+    "State",
+    "Engine",
+    "EngineName",
+    "Strategy",
+    "Format",
+    "Window",
+    "DayOfWeek",
+    "Frequency",
+    "Level",
+    "Class",
+    "Tenancy",
+];
+/// What is kept under these names is the user's own text, and refers to nothing.
+const FREE_TEXT: [&str; 9] = ["Value", "Values", "Description", "Comment", "Content", "Text", "Body", "Prefix", "Key"];
+
+pub fn is_version(name: &str, desired: &Value) -> bool {
+    let numbered =
+        |text: String| text.split('.').next().is_some_and(|major| major.parse::<u32>().is_ok()) && !text.contains('x');
+    name.ends_with("Version") && value::text(desired).is_some_and(numbered)
+}
+
+fn same_number(one: &str, other: &str) -> bool {
+    match (one.parse::<i128>(), other.parse::<i128>()) {
+        (Ok(one), Ok(other)) => one == other,
+        _ => one.parse::<f64>().is_ok_and(|one| other.parse() == Ok(one)),
+    }
+}
+
+/// The seconds of `rate(60 minutes)` or `PT1H`.
+fn period(text: &str) -> Option<u64> {
+    let rate = text.strip_prefix("rate(").and_then(|rate| rate.strip_suffix(')'));
+    Some(parse_duration(rate.or(text.starts_with('P').then_some(text))?).ok()?.as_secs())
+}
+
+/// A CIDR block without its host bits, or an address.
+fn network(text: &str) -> Option<(bool, u128, u32)> {
+    let (address, length) = text.split_once('/').map_or((text, None), |(address, length)| (address, Some(length)));
+    let (bits, width): (u128, u32) = match address.parse().ok()? {
+        IpAddr::V4(address) => (address.to_bits().into(), 32),
+        IpAddr::V6(address) => (Ipv6Addr::to_bits(address), 128),
+    };
+    let length = length.map_or(Some(width), |length| length.parse().ok())?;
+    Some((width == 32, bits.checked_shr(width.checked_sub(length)?).unwrap_or(0), length))
+}
+
+impl Comparer<'_> {
+    pub(super) fn scalar(&self, spot: &Spot<'_>, desired: &Value, actual: &Value) -> Vec<Finding> {
+        let differs = || spot.drift(&format!("{} is declared, but it is {}", spot.show(desired), spot.show(actual)));
+        let Some((ours, theirs)) = value::text(desired).zip(value::text(actual)) else { return differs() };
+        let typed = |is: fn(&Value) -> bool| is(desired) || is(actual);
+        // Two texts are never numbers: 1.10 is not 1.1.
+        if ours == theirs
+            || (typed(Value::is_number) && same_number(&ours, &theirs))
+            || (typed(Value::is_boolean) && ours.eq_ignore_ascii_case(&theirs))
+        {
+            return spot.equivalent("as-text", "it is the same value, in another type or notation");
+        }
+        if spot.mode == Mode::Policy && super::policy::same_resource(&ours, &theirs) {
+            return spot.equivalent("policy", "API Gateway spells out its own ARN");
+        }
+        if let Some((_, why)) =
+            self.schema.quirks.at(&spot.path).find(|(quirk, _)| self.excuses(*quirk, &ours, &theirs))
+        {
+            return spot.equivalent(QUIRK, why);
+        }
+        // In a document, a map or a tag, nothing is known of what a text stands for.
+        if spot.mode != Mode::Model || spot.in_tags || !spot.named {
+            return differs();
+        }
+        let name = spot.path.name();
+        let alias = |text: &str| text.starts_with("alias/") || text.contains(":alias/");
+        match self.rule(spot, desired, &ours, &theirs) {
+            Some((rule, reason)) => spot.equivalent(rule, reason),
+            None if alias(&ours) && !alias(&theirs) && theirs.contains(":key/") => {
+                spot.unverifiable("alias", "a key's alias is declared, and its ARN is read back")
+            }
+            None if name.ends_with("Version") && ours.eq_ignore_ascii_case("LATEST") && is_version(name, actual) => {
+                spot.unverifiable("latest", "AWS reads back the version that was the latest")
+            }
+            None => differs(),
+        }
+    }
+
+    fn excuses(&self, quirk: Quirk, ours: &str, theirs: &str) -> bool {
+        let (words, read) = (ours.split_whitespace(), theirs.split_whitespace());
+        match quirk {
+            Quirk::AnyCase => ours
+                .trim_end_matches('.')
+                .replace('_', "")
+                .eq_ignore_ascii_case(&theirs.trim_end_matches('.').replace('_', "")),
+            Quirk::Inserts(added) => words.eq(read.filter(|word| *word != added)),
+            Quirk::FirstWords(count) => words.take(count).eq(read.take(count)),
+            Quirk::RoundedDown(step) => ours.parse::<i64>().is_ok_and(|ours| theirs.parse() == Ok(ours / step * step)),
+            Quirk::OwnAccountAs(word) => theirs == word && self.context.account.as_deref() == Some(ours),
+            _ => false,
+        }
+    }
+
+    fn rule(&self, spot: &Spot<'_>, desired: &Value, ours: &str, theirs: &str) -> Option<(&'static str, &'static str)> {
+        let name = spot.path.name();
+        let any_case = ours.eq_ignore_ascii_case(theirs);
+        if ours.trim_end_matches(['\r', '\n']) == theirs.trim_end_matches(['\r', '\n']) && !name.starts_with("Value") {
+            return Some(("newline", "only a last line break differs"));
+        } else if FREE_TEXT.contains(&name) {
+            return None;
+        }
+        let both = |parse: &dyn Fn(&str) -> Option<String>| parse(ours).is_some_and(|ours| Some(ours) == parse(theirs));
+        let choices = spot.node.choices().filter(|choice| choice.eq_ignore_ascii_case(ours)).count();
+        let is_host = ["Domain", "Dns", "DNS", "Host"].iter().any(|word| name.contains(word));
+        let dotless = |text: &str| text.strip_suffix('.').unwrap_or(text).replace(r"\052", "*");
+        Some(if any_case && (choices == 1 || KEYWORDS.iter().any(|ending| name.ends_with(ending))) {
+            ("keyword", "it is the same keyword, in another case")
+        } else if ours.to_lowercase() == theirs && self.schema.identifier.cover(&spot.path) {
+            ("identifier", "AWS stores this identifier in lower case")
+        } else if ours.contains('.')
+            && !ours.contains(' ')
+            && (is_host || name.ends_with("Name"))
+            && dotless(ours) == dotless(theirs)
+            || (is_host && ours.contains('.') && dotless(ours).eq_ignore_ascii_case(&dotless(theirs)))
+        {
+            ("host-name", "it is the same DNS name")
+        } else if is_version(name, desired) && ours.split('.').zip(theirs.split('.')).all(|(one, other)| one == other) {
+            ("version", "one gives more components of the same version")
+        } else if self.names(ours, theirs) || self.names(theirs, ours) {
+            ("arn", "one is the other's ARN")
+        } else if both(&|text| period(text).map(|seconds| seconds.to_string())) {
+            ("period", "it is the same period, in another unit")
+        } else if both(&|text| text.parse::<Time>().ok().map(|time| time.to_string())) {
+            ("instant", "it is the same instant")
+        } else if both(&|text| network(text).map(|network| format!("{network:?}"))) {
+            ("network", "it is the same network")
+        } else {
+            return None;
+        })
+    }
+
+    /// Whether `long` is the ARN of what `short` names here.
+    fn names(&self, short: &str, long: &str) -> bool {
+        let Some(arn) = Arn::parse(long) else { return false };
+        if Arn::parse(short).is_some() {
+            // CloudWatch Logs ends a log group's ARN so.
+            return long.strip_suffix(":*") == Some(short) && arn.service == "logs";
+        }
+        let here = |own: &str, known: &Option<String>| {
+            own.is_empty() || own == "aws" || known.as_ref().is_none_or(|known| known == own)
+        };
+        // What is left must be the ARN's type alone: `b` does not name `function:a:b`.
+        let is_type = |rest: &str| {
+            rest.is_empty()
+                || rest.strip_suffix(['/', ':']).is_some_and(|kind| !kind.contains([':', '/']) || arn.service == "iam")
+        };
+        let named = arn.resource.strip_suffix(short).is_some_and(is_type)
+            && here(arn.account, &self.context.account)
+            && here(arn.region, &self.context.region);
+        !short.is_empty() && (named || (arn.resource == "root" && arn.account == short))
+    }
+}

@@ -1,0 +1,127 @@
+//! Places in a model, and the patterns with which schemas name them.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Key(String),
+    Index(usize),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Path(pub Vec<Part>);
+
+impl Path {
+    pub fn key(&self, key: &str) -> Self {
+        self.with(Part::Key(key.into()))
+    }
+
+    pub fn index(&self, index: usize) -> Self {
+        self.with(Part::Index(index))
+    }
+
+    fn with(&self, part: Part) -> Self {
+        Self(self.0.iter().cloned().chain([part]).collect())
+    }
+
+    pub fn first(&self, length: usize) -> Self {
+        Self(self.0.iter().take(length).cloned().collect())
+    }
+
+    pub fn parent(&self) -> Self {
+        self.first(self.0.len().saturating_sub(1))
+    }
+
+    /// The last key, which for a list's member is the list's.
+    pub fn name(&self) -> &str {
+        self.0
+            .iter()
+            .rev()
+            .find_map(|part| if let Part::Key(key) = part { Some(key.as_str()) } else { None })
+            .unwrap_or_default()
+    }
+
+    /// Up to its outermost list, since lists are replaced whole.
+    pub fn outside_lists(&self) -> Self {
+        Self(self.0.iter().take_while(|part| matches!(part, Part::Key(_))).cloned().collect())
+    }
+
+    pub fn is_in_list(&self) -> bool {
+        self.0.iter().any(|part| matches!(part, Part::Index(_)))
+    }
+
+    pub fn starts_with(&self, other: &Self) -> bool {
+        self.0.starts_with(&other.0)
+    }
+}
+
+/// An RFC 6901 pointer.
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|part| match part {
+            Part::Key(key) => write!(f, "/{}", key.replace('~', "~0").replace('/', "~1")),
+            Part::Index(index) => write!(f, "/{index}"),
+        })
+    }
+}
+
+/// A path with `*` for any member of a list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pattern(Vec<String>);
+
+impl Pattern {
+    /// Reads `/properties/A/*/B`, and the slips that published schemas make in it.
+    pub fn parse(text: &str) -> Self {
+        let text = text.trim_start_matches('/');
+        Self(text.strip_prefix("properties/").unwrap_or(text).split(['/', '.']).map(Into::into).collect())
+    }
+
+    /// Walks both as far as they agree, and says whether the pattern and the path have parts left.
+    fn align(&self, path: &Path) -> Option<(bool, bool)> {
+        let mut words = self.0.iter().peekable();
+        for part in &path.0 {
+            match (words.peek(), part) {
+                (None, _) => return Some((false, true)),
+                (Some(word), _) if *word == "*" => {}
+                (Some(word), Part::Key(key)) if *word == key => {}
+                // Some schemas leave the star out.
+                (Some(_), Part::Index(_)) => continue,
+                _ => return None,
+            }
+            words.next();
+        }
+        Some((words.next().is_some(), false))
+    }
+
+    pub fn is(&self, path: &Path) -> bool {
+        self.align(path) == Some((false, false))
+    }
+
+    /// The path is at or below it.
+    pub fn covers(&self, path: &Path) -> bool {
+        matches!(self.align(path), Some((false, _)))
+    }
+
+    /// The path is above it.
+    pub fn is_below(&self, path: &Path) -> bool {
+        self.align(path) == Some((true, false))
+    }
+
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.iter().map(String::as_str).filter(|word| *word != "*")
+    }
+
+    pub fn has_star(&self) -> bool {
+        self.0.iter().any(|word| word == "*")
+    }
+}
+
+/// One keyword's patterns.
+#[derive(Clone, Debug, Default)]
+pub struct Patterns(pub Vec<Pattern>);
+
+impl Patterns {
+    pub fn cover(&self, path: &Path) -> bool {
+        self.0.iter().any(|pattern| pattern.covers(path))
+    }
+}

@@ -1,0 +1,63 @@
+//! Declared values, as they must be sent.
+
+use serde_json::{Map, Value};
+
+use crate::compare::tags;
+use crate::node::Node;
+use crate::path::Path;
+use crate::{Schema, value};
+
+/// A value in the types that the schema wants, as CloudFormation would convert it, and without what is read-only.
+pub fn typed(schema: &Schema, declared: &Value, path: &Path) -> Value {
+    convert(schema, declared, path, &schema.root().at(path))
+}
+
+fn convert(schema: &Schema, declared: &Value, path: &Path, node: &Node<'_>) -> Value {
+    let types = node.types();
+    let takes = |name: &str| types.is_empty() || types.contains(&name);
+    match declared {
+        Value::Object(_) if !takes("object") && takes("string") => declared.to_string().into(),
+        Value::Object(fields) if !takes("object") && takes("array") && schema.holds_tags(path) => {
+            let list = fields.iter().map(|(key, tag)| serde_json::json!({"Key": key, "Value": tag})).collect();
+            convert(schema, &list, path, node)
+        }
+        Value::Object(fields) => {
+            let kept = fields.iter().filter(|(key, field)| !field.is_null() && !schema.read_only.cover(&path.key(key)));
+            Value::Object(
+                kept.map(|(key, field)| (key.clone(), convert(schema, field, &path.key(key), &node.property(key))))
+                    .collect::<Map<_, _>>(),
+            )
+        }
+        Value::Array(items) => {
+            let node = node.items();
+            items.iter().enumerate().map(|(index, item)| convert(schema, item, &path.index(index), &node)).collect()
+        }
+        Value::String(text) if !takes("string") => {
+            let fits = |parsed: &Value| match parsed {
+                Value::Bool(_) => takes("boolean"),
+                Value::Number(_) => takes("integer") || takes("number"),
+                _ => false,
+            };
+            let scalar = serde_json::from_str(&text.to_lowercase()).ok().filter(fits);
+            scalar.or_else(|| value::embedded(declared)).unwrap_or_else(|| declared.clone())
+        }
+        Value::Bool(_) if !takes("boolean") && takes("string") => declared.to_string().into(),
+        Value::Number(_) if !takes("integer") && !takes("number") && takes("string") => declared.to_string().into(),
+        _ => declared.clone(),
+    }
+}
+
+/// Why parts of a declared value cannot be sent.
+pub fn unsendable(schema: &Schema, declared: &Value, path: &Path) -> Vec<String> {
+    let node = schema.root().at(path);
+    let unresolved = value::find(declared, path, &node, |found, _, node| value::is_unresolved(found, node));
+    let unresolved =
+        unresolved.into_iter().map(|path| format!("{path}: it is an unresolved reference; give its value"));
+    let masks = value::find(declared, path, &node, |found, _, _| value::is_mask(found));
+    unresolved.chain(masks.into_iter().map(|path| format!("{path}: it is a mask; declare the real value"))).collect()
+}
+
+/// The keys of a list of tags or attributes.
+pub fn keys(list: Option<&Value>) -> Vec<String> {
+    list.and_then(Value::as_array).into_iter().flatten().filter_map(tags::key_of).collect()
+}

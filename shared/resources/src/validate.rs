@@ -1,0 +1,79 @@
+//! Validates a whole model, as Cloud Control does before it calls a handler.
+
+use jsonschema::error::ValidationErrorKind;
+use serde_json::{Value, json};
+
+use crate::Schema;
+use crate::path::Path;
+
+pub struct Violation {
+    pub path: Path,
+    /// It holds no value.
+    pub message: String,
+    /// Patterns are in Java's syntax, so we may be the ones who are wrong.
+    pub doubtful: bool,
+}
+
+pub struct Validator(Option<jsonschema::Validator>);
+
+fn build(schema: &Value) -> Option<jsonschema::Validator> {
+    jsonschema::draft7::options().should_validate_formats(false).offline().build(schema).ok()
+}
+
+/// Drops what would stop the schema from compiling: patterns that only Java reads, and references that lead nowhere.
+fn tame(schema: &mut Value, root: &Value) {
+    let compiles = |pattern: &str| build(&json!({"pattern": pattern})).is_some();
+    if let Value::Object(fields) = schema {
+        let resolves = |target: &str| target.strip_prefix('#').is_some_and(|pointer| root.pointer(pointer).is_some());
+        let patterns = fields.get("patternProperties").and_then(Value::as_object);
+        let unreadable = patterns.is_some_and(|patterns| !patterns.keys().all(|pattern| compiles(pattern)));
+        fields.retain(|keyword, field| match (keyword.as_str(), field.as_str()) {
+            ("pattern", Some(pattern)) => compiles(pattern),
+            ("$ref", Some(target)) => resolves(target),
+            ("$schema" | "$id", Some(_)) => false,
+            ("patternProperties" | "additionalProperties", _) => !unreadable,
+            _ => true,
+        });
+    }
+    match schema {
+        Value::Object(fields) => fields.values_mut().for_each(|field| tame(field, root)),
+        Value::Array(items) => items.iter_mut().for_each(|item| tame(item, root)),
+        _ => {}
+    }
+}
+
+impl Validator {
+    pub fn new(schema: &Schema) -> Self {
+        Self(build(&schema.document).or_else(|| {
+            let mut tamed = schema.document.clone();
+            tame(&mut tamed, &schema.document);
+            build(&tamed)
+        }))
+    }
+
+    /// False for a schema that is not valid JSON Schema.
+    pub fn works(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn violations(&self, model: &Value) -> Vec<Violation> {
+        let errors = self.0.iter().flat_map(|validator| validator.iter_errors(model));
+        let violation = |error: jsonschema::ValidationError<'_>| Violation {
+            path: path_in(model, error.instance_path().as_str()),
+            message: error.masked_with("the value").to_string(),
+            doubtful: matches!(
+                error.kind(),
+                ValidationErrorKind::Pattern { .. } | ValidationErrorKind::BacktrackLimitExceeded { .. }
+            ),
+        };
+        errors.map(violation).collect()
+    }
+}
+
+/// Only the model can tell an index from a key of digits.
+fn path_in(model: &Value, pointer: &str) -> Path {
+    pointer.split('/').skip(1).fold(Path::default(), |path, part| match part.parse() {
+        Ok(index) if crate::value::get(model, &path).is_some_and(Value::is_array) => path.index(index),
+        _ => path.key(&part.replace("~1", "/").replace("~0", "~")),
+    })
+}

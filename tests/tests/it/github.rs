@@ -1,0 +1,83 @@
+//! The action's own script, with GitHub's files.
+
+use std::collections::BTreeMap;
+
+use deploywatch_core::Kind;
+use deploywatch_tests::bed::{Ran, Shell, built, root, tool};
+use deploywatch_tests::world::Deploy;
+use serde_json::{Value, json};
+
+use crate::cli::{ended, file, simulated};
+
+pub struct Step {
+    pub ran: Ran,
+    pub outputs: BTreeMap<String, String>,
+    pub summary: String,
+}
+
+fn yaml(path: &str) -> Value {
+    deploywatch_resources::document::parse(&std::fs::read(root().join(path)).unwrap()).unwrap()
+}
+
+/// Runs the action's last step as a runner would.
+pub fn action(shell: &Shell, inputs: &Value) -> Step {
+    let action = yaml("infra/github-action/action.yml");
+    let step = action["runs"]["steps"].as_array().unwrap().last().unwrap();
+    let (outputs, summary) = (file(""), file(""));
+    let folders =
+        [built("deploywatch"), tool("aws", "aws")].map(|program| program.parent().unwrap().display().to_string());
+    let mut shell = shell
+        .with("PATH", &format!("{}:{}", folders.join(":"), shell.variables["PATH"]))
+        .with("GITHUB_ACTIONS", "true")
+        .with("GITHUB_ACTION_PATH", root().join("infra/github-action").to_str().unwrap())
+        .with("GITHUB_OUTPUT", outputs.to_str().unwrap())
+        .with("GITHUB_STEP_SUMMARY", summary.to_str().unwrap());
+    for (variable, expression) in step["env"].as_object().unwrap() {
+        let input = expression.as_str().unwrap().trim_start_matches("${{ inputs.").trim_end_matches(" }}");
+        shell = shell.with(variable, inputs[input].as_str().unwrap_or_default());
+    }
+    let ran = shell.run("bash", &["-c", step["run"].as_str().unwrap()]);
+    let read = |path| std::fs::read_to_string(path).unwrap();
+    let outputs: BTreeMap<_, _> =
+        read(outputs).lines().map(|line| line.split_once('=').unwrap()).map(|(k, v)| (k.into(), v.into())).collect();
+    assert!(outputs.is_empty() || action["outputs"].as_object().unwrap().keys().all(|name| outputs.contains_key(name)));
+    Step { ran, outputs, summary: read(summary) }
+}
+
+#[test]
+fn the_example_workflows_step_deploys_and_waits() {
+    let (simulator, shell) = simulated();
+    simulator.script("cis", Deploy::of(Kind::OrgPack, "cis").failing(2));
+    let step = action(&shell, &yaml("infra/examples/github-workflow.yaml")["jobs"]["deploy"]["steps"][2]["with"]);
+    step.ran.exits(0);
+    assert_eq!((step.outputs["state"].as_str(), step.outputs["exit-code"].as_str()), ("partially_failed", "0"));
+    assert_eq!(serde_json::from_str::<Value>(&step.outputs["report"]).unwrap()["targets"]["failed"], 2);
+    assert!(step.summary.contains("298 of 300 accounts succeeded") && !step.ran.stderr.contains("::error"));
+}
+
+#[test]
+fn a_failure_is_annotated_and_no_input_is_read_as_shell() {
+    let (simulator, shell) = simulated();
+    let stack = ended(&simulator, Deploy::of(Kind::Stack, "app").failing(1));
+    let step = action(
+        &shell,
+        &json!({"kind": "stack", "target": "app", "since": "5m", "fail-fast": "true", "allow-unchanged": "false"}),
+    );
+    step.ran.exits(1);
+    assert!(
+        step.ran.stderr.contains(&format!("\n::error title=deploywatch::stack app: failed; Queue: {}", stack.reason)),
+        "{:?}",
+        step.ran
+    );
+    let step = action(&shell, &json!({"kind": "stack", "target": "$(true)app"}));
+    assert!(step.ran.code == 2 && step.ran.stderr.contains("\"$(true)app\" is not the name"));
+}
+
+#[test]
+fn a_cli_that_is_on_the_path_is_not_built_again() {
+    let script = root().join("infra/github-action/install.sh");
+    let shell = Shell::default().with("RUNNER_OS", "Linux").with("RUNNER_ARCH", "X64").with("PATH", "/usr/bin:/bin");
+    assert!(shell.run(&script, &["key"]).ok().starts_with("key=deploywatch-Linux-X64-"));
+    let path = format!("{}:/usr/bin:/bin", built("deploywatch").parent().unwrap().display());
+    assert_eq!(shell.with("PATH", &path).run(&script, &["key"]).ok(), "");
+}
