@@ -4,6 +4,7 @@ STACK ?= deploywatch
 ARCH ?= x86_64
 PARAMETERS ?=
 DELETE_TABLE ?= no
+FUZZ_SECONDS ?= 600
 # Where the functions' zips are. Name another folder to deploy them without building.
 ZIPS ?= target/lambda
 
@@ -29,7 +30,7 @@ conda-tofu := opentofu=1.11.5 terraform-provider-aws=6.46.0
 tool = $(foreach name,$(1),$(T)/$(name).$(firstword $(shell echo "$(pip-$(name))$(conda-$(name))" | cksum)))
 BED := $(call tool,ministack moto aws deploy protoc lambda)
 
-.PHONY: build tools test demo lint lambdas deploy deploy-code destroy
+.PHONY: build tools test soak fuzz demo lint lambdas deploy deploy-code destroy
 
 build: $(call tool,protoc)
 	cargo build --workspace --locked
@@ -53,6 +54,21 @@ $(call tool,checks tofu):
 # The end-to-end tests mostly sleep, so more of them run at once than there are cores.
 test: build tools
 	cargo test --workspace --locked -- --test-threads 8
+
+soak: build tools
+	cargo run --release --locked --package deploywatch-simulation -- 100000
+	cargo test --workspace --locked -- --ignored --nocapture recovery::
+
+$(T)/fuzz/bin/cargo-fuzz:
+	cargo install --locked --version 0.13.2 --root $(T)/fuzz cargo-fuzz
+
+# No code here is unsafe, so there is no sanitizer, and stable Rust will do.
+fuzz: $(T)/fuzz/bin/cargo-fuzz
+	cargo test --locked --package deploywatch-simulation parsers::
+	for name in inbox words file; do \
+		$< run --fuzz-dir tests/fuzz --sanitizer none $$name $(TARGET)/tmp/corpus/$$name \
+			-- -max_total_time=$(FUZZ_SECONDS) -timeout=20 || exit; \
+	done
 
 demo: build tools
 	$(TARGET)/debug/demo

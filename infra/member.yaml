@@ -2,10 +2,16 @@ AWSTemplateFormatVersion: "2010-09-09"
 Description: Forwards this account's deployment events to a deploywatch hub, and lets the hub read what it watches
 
 Parameters:
-  HubBusArn:
+  HubAccount:
     Type: String
-    AllowedPattern: ^arn:[\w-]+:events:[\w-]+:\d{12}:event-bus/.+$
-    Description: The hub's output of this name
+    AllowedPattern: ^\d{12}$
+  HubRegion:
+    Type: String
+    AllowedPattern: ^[a-z0-9-]+$
+  HubStack:
+    Type: String
+    Default: deploywatch
+    Description: The name of the hub's stack
   HubRoleArn:
     Type: String
     AllowedPattern: ^arn:[\w-]+:iam::\d{12}:role/.+$
@@ -20,8 +26,8 @@ Parameters:
     Description: The one region whose stack makes the role, which is global. Empty means the hub's region
 
 Conditions:
-  InHubAccount: !Equals [!Ref AWS::AccountId, !Select [4, !Split [":", !Ref HubBusArn]]]
-  InHubRegion: !Equals [!Ref AWS::Region, !Select [3, !Split [":", !Ref HubBusArn]]]
+  InHubAccount: !Equals [!Ref AWS::AccountId, !Ref HubAccount]
+  InHubRegion: !Equals [!Ref AWS::Region, !Ref HubRegion]
   # The hub hears its own region, and reads its own account, without this template.
   Forwards: !Not [!And [!Condition InHubAccount, !Condition InHubRegion]]
   MakesRole: !And
@@ -43,9 +49,7 @@ Resources:
           - Effect: Allow
             Action: sts:AssumeRole
             Principal:
-              AWS: !Sub
-                - arn:${AWS::Partition}:iam::${Hub}:root
-                - Hub: !Select [4, !Split [":", !Ref HubRoleArn]]
+              AWS: !Sub arn:${AWS::Partition}:iam::${HubAccount}:root
             Condition:
               ArnEquals: {aws:PrincipalArn: !Ref HubRoleArn}
       Policies:
@@ -92,7 +96,9 @@ Resources:
           PolicyDocument:
             Version: "2012-10-17"
             Statement:
-              - {Effect: Allow, Action: events:PutEvents, Resource: !Ref HubBusArn}
+              - Effect: Allow
+                Action: events:PutEvents
+                Resource: !Sub arn:${AWS::Partition}:events:${HubRegion}:${HubAccount}:event-bus/${HubStack}-members
 
   StatusRule:
     Type: AWS::Events::Rule
@@ -109,7 +115,9 @@ Resources:
           - ACM Certificate Expired
           - ACM Certificate Revoked
       Targets:
-        - {Id: hub, Arn: !Ref HubBusArn, RoleArn: !GetAtt ForwardRole.Arn}
+        - Id: hub
+          Arn: !Sub arn:${AWS::Partition}:events:${HubRegion}:${HubAccount}:event-bus/${HubStack}-members
+          RoleArn: !GetAtt ForwardRole.Arn
 
   CallRule:
     Type: AWS::Events::Rule
@@ -140,7 +148,9 @@ Resources:
             - DeleteResource
             - CancelResourceRequest
       Targets:
-        - {Id: hub, Arn: !Ref HubBusArn, RoleArn: !GetAtt ForwardRole.Arn}
+        - Id: hub
+          Arn: !Sub arn:${AWS::Partition}:events:${HubRegion}:${HubAccount}:event-bus/${HubStack}-members
+          RoleArn: !GetAtt ForwardRole.Arn
 
   HeartbeatRule:
     Type: AWS::Events::Rule
@@ -149,4 +159,6 @@ Resources:
       Description: Asks the hub to list what no event announces here
       ScheduleExpression: rate(5 minutes)
       Targets:
-        - {Id: hub, Arn: !Ref HubBusArn, RoleArn: !GetAtt ForwardRole.Arn}
+        - Id: hub
+          Arn: !Sub arn:${AWS::Partition}:events:${HubRegion}:${HubAccount}:event-bus/${HubStack}-members
+          RoleArn: !GetAtt ForwardRole.Arn

@@ -725,9 +725,6 @@ Outputs:
   RedrivePolicyArn:
     Description: Attach this too to whoever runs deploywatch redrive
     Value: !Ref RedrivePolicy
-  HubBusArn:
-    Description: A parameter of the member template
-    Value: !GetAtt MemberBus.Arn
   HubRoleArn:
     Description: A parameter of the member template
     Value: !GetAtt ProbeRole.Arn

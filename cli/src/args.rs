@@ -83,7 +83,13 @@ pub enum Command {
     Watch(Watch),
     /// Say how the latest deployment stands, without waiting
     #[command(after_help = help(&["status stack-set network --json"]))]
-    Status(Targets),
+    Status(Status),
+    /// List the service's deployments, the newest first. --account and --region narrow the list
+    #[command(after_help = help(&["list --state failed,partially_failed --since 1d"]))]
+    List(List),
+    /// Show a resource's deployments, or one deployment's transitions
+    #[command(after_help = help(&["history stack billing", "history org-pack cis --id c48b1853 --html cis.html"]))]
+    History(History),
     /// Compare a resource with what was declared, by meaning. Exits 0 on a match and 1 on drift
     #[command(after_help = help(&["diff AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs"]))]
     Diff(Diff),
@@ -93,6 +99,15 @@ pub enum Command {
     /// Create or update a resource through Cloud Control, wait, and compare. It never deletes or replaces
     #[command(after_help = help(&["apply AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs --yes"]))]
     Apply(Apply),
+    /// Check the credentials, the region, the permissions and the service. Exits 1 if something is wrong
+    Doctor,
+    /// Replay the service's dead letters, and the signals that it gave up on
+    Redrive,
+    /// Print a shell's completions
+    #[command(
+        after_help = "Example:\n  deploywatch completions bash > ~/.local/share/bash-completion/completions/deploywatch"
+    )]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Debug, Args)]
@@ -165,6 +180,8 @@ pub struct Wait {
     pub verify: Option<PathBuf>,
     #[command(flatten)]
     pub watch: Watch,
+    #[command(flatten)]
+    pub certificates: Certificates,
 }
 
 #[derive(Debug, Args)]
@@ -246,4 +263,67 @@ pub struct Apply {
     /// Stop waiting after this long, with exit 6 [default: none]
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Status {
+    #[command(flatten)]
+    pub targets: Targets,
+    #[command(flatten)]
+    pub certificates: Certificates,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum RecordFormat {
+    Table,
+    /// Lines of a zone file
+    Zone,
+    /// A change batch for `aws route53 change-resource-record-sets`
+    Route53,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Certificates")]
+pub struct Certificates {
+    /// Print only the validation records, in this form
+    #[arg(long, value_name = "FORMAT")]
+    pub records: Option<RecordFormat>,
+    /// Say which record is missing or wrong, and whether CAA forbids Amazon
+    #[arg(long)]
+    pub check_dns: bool,
+    /// The DNS server to ask [default: the system's]
+    #[arg(long, value_name = "ADDRESS", requires = "check_dns")]
+    pub resolver: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct List {
+    /// Only these kinds
+    #[arg(long, value_delimiter = ',')]
+    pub kind: Vec<String>,
+    /// Only these states
+    #[arg(long, value_delimiter = ',')]
+    pub state: Vec<String>,
+    /// Only those begun since this time or age
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<String>,
+    /// The size of a page
+    #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    pub limit: u16,
+    /// Go on from the page that printed this token
+    #[arg(long, value_name = "TOKEN")]
+    pub next: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct History {
+    /// A kind and a name, or an ARN
+    #[arg(value_name = "KIND TARGET", required = true)]
+    pub words: Vec<String>,
+    /// Only the deployment whose id begins so, with its transitions
+    #[arg(long)]
+    pub id: Option<String>,
+    /// Write a page with a timeline of the resources or accounts
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
 }

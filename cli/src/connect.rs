@@ -37,3 +37,9 @@ pub async fn open(global: &Global, session: Session, patience: Duration) -> Resu
     let member_role = global.member_role.as_deref().filter(|role| !role.is_empty());
     Ok(Arc::new(Connection::open(session, global.service(), member_role, patience).await?))
 }
+
+/// For the commands that only a deployed service can answer.
+pub async fn to_service(global: &Global, command: &str) -> Result<Arc<Connection>, Stop> {
+    global.service().ok_or_else(|| format!("{command} needs a service: give --service, or set DEPLOYWATCH_SERVICE"))?;
+    open(global, session(global, &[]).await?, PATIENCE).await
+}

@@ -3,9 +3,14 @@
 mod args;
 mod child;
 mod connect;
+mod doctor;
 mod github;
+mod history;
 mod input;
+mod list;
 mod output;
+mod records;
+mod redrive;
 mod resources;
 mod run;
 mod signals;
@@ -33,6 +38,11 @@ async fn main() -> ExitCode {
         Command::Diff(args) => resources::diff(&global, args).await,
         Command::Plan(args) => resources::plan(&global, args).await,
         Command::Apply(args) => resources::apply(&global, args).await,
+        Command::List(args) => list::list(&global, args).await,
+        Command::History(args) => history::history(&global, args).await,
+        Command::Doctor => doctor::doctor(&global).await,
+        Command::Redrive => redrive::redrive(&global).await,
+        Command::Completions { shell } => Ok(output::completions(*shell)),
     };
     ExitCode::from(ended.unwrap_or_else(|stop| stop.report(global.json)))
 }

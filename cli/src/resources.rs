@@ -125,7 +125,7 @@ pub async fn plan(global: &Global, args: &args::Plan) -> Result<u8, Stop> {
         Format::Text => output::lines(&plan_lines(&plan)),
         Format::Patch if possible => output::json(&plan.patch),
         // Nothing on standard output, so that no caller sends it.
-        Format::Patch => tell(&plan_lines(&plan)),
+        Format::Patch => output::notes(&plan_lines(&plan)),
     }
     Ok(u8::from(!possible))
 }
@@ -149,7 +149,7 @@ pub async fn apply(global: &Global, args: &args::Apply) -> Result<u8, Stop> {
                 }
                 return Ok(u8::from(plan.action != Action::None));
             }
-            tell(&plan_lines(&plan));
+            output::notes(&plan_lines(&plan));
             if !confirm(args.yes, global.json)? {
                 return Ok(Exit::Cancelled.code());
             }
@@ -160,7 +160,7 @@ pub async fn apply(global: &Global, args: &args::Apply) -> Result<u8, Stop> {
             let names: Vec<&str> =
                 state.as_object().into_iter().flat_map(|fields| fields.keys().map(String::as_str)).collect();
             let Place { account, region } = &live.place;
-            tell(&[
+            output::notes(&[
                 (Tone::Warning, format!("create: a new {type_name} in {account} {region}")),
                 (Tone::Plain, format!("  with {}", names.join(", "))),
             ]);
@@ -198,10 +198,6 @@ fn confirm(yes: bool, json: bool) -> Result<bool, Stop> {
         output::json(&json!({"schema_version": 1, "error": "nothing was sent"}));
     }
     Ok(agreed)
-}
-
-fn tell(lines: &[Line]) {
-    lines.iter().for_each(|(tone, line)| output::note(*tone, line));
 }
 
 pub fn diff_lines(diff: &Diff) -> Vec<Line> {

@@ -12,7 +12,8 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use nix::sys::signal::Signal;
 
-use crate::args::{self, Global, Selector, Targets, Terms};
+use crate::args::{self, Global, Selector, Terms};
+use crate::records::Extras;
 use crate::signals::Signals;
 use crate::stop::Stop;
 use crate::verdict::Verdict;
@@ -64,10 +65,12 @@ pub async fn prepare(
 pub async fn wait(global: &Global, args: &args::Wait) -> Result<u8, Stop> {
     let args::Watch { targets, selector, terms } = &args.watch;
     let questions = targets::questions(global, targets, selector, terms)?;
+    let extras = Extras::new(global, &args.certificates, &questions)?;
     let expected = args.verify.as_deref().map(|path| verify::expected(path, &questions)).transpose()?;
     let verdict = match prepare(global, &questions, pace::EXPIRY).await? {
         Ok(Prepared { connection, asks }) => {
-            let mut verdict = attend(&connection, asks, &mut Signals::catch(), &View::open()).await;
+            let view = View::open();
+            let mut verdict = extras.around(&view, attend(&connection, asks, &mut Signals::catch(), &view)).await;
             if let Some(expected) = expected.filter(|_| verdict.signal.is_none()) {
                 verify::check(&connection, &expected, &mut verdict).await;
             }
@@ -75,18 +78,23 @@ pub async fn wait(global: &Global, args: &args::Wait) -> Result<u8, Stop> {
         }
         Err(verdict) => verdict,
     };
-    Ok(verdict.deliver(global.json, targets.combined(questions.len())))
+    Ok(extras.deliver(&verdict, global.json, targets.combined(questions.len())))
 }
 
-pub async fn status(global: &Global, targets: &Targets) -> Result<u8, Stop> {
+pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
+    let args::Status { targets, certificates } = args;
     let questions = targets::questions(global, targets, &Selector::default(), &Terms::default())?;
+    let extras = Extras::new(global, certificates, &questions)?;
     let verdict = match prepare(global, &questions, connect::PATIENCE).await? {
         Ok(Prepared { connection, asks }) => {
-            attend(&connection, asks.into_iter().map(now).collect(), &mut Signals::catch(), &View::silent()).await
+            let view = View::silent();
+            extras
+                .around(&view, attend(&connection, asks.into_iter().map(now).collect(), &mut Signals::catch(), &view))
+                .await
         }
         Err(verdict) => verdict,
     };
-    Ok(verdict.deliver(global.json, targets.combined(questions.len())))
+    Ok(extras.deliver(&verdict, global.json, targets.combined(questions.len())))
 }
 
 /// The same question, answered by one look.

@@ -95,6 +95,10 @@ impl View {
         }
     }
 
+    pub fn reports(&self) -> Vec<Report> {
+        self.board().rows.iter().filter_map(report_of).cloned().collect()
+    }
+
     /// The resources that are still awaited, and of which no operation has shown.
     pub fn unfound(&self) -> Vec<Resource> {
         let unfound =
@@ -140,3 +144,6 @@ fn erase(board: &mut Board) -> String {
         lines => format!("\r\x1b[{lines}A\x1b[J"),
     }
 }
+
+#[cfg(test)]
+mod tests;

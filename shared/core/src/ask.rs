@@ -117,6 +117,11 @@ impl Ask {
         Err(problem.into())
     }
 
+    /// A request's token that is unknown says nothing about its resource.
+    pub(crate) fn awaits_absence(&self) -> bool {
+        self.for_delete && self.resource.kind != Kind::Request
+    }
+
     pub(crate) fn has_accounts(&self) -> bool {
         matches!(self.resource.kind, Kind::OrgPack | Kind::StackSet | Kind::Request)
     }
@@ -146,14 +151,16 @@ impl Ask {
     pub(crate) fn matches(&self, operation: &Operation) -> bool {
         let began_by = |start: Time| operation.began >= start - SKEW;
         // A pack that is being deleted may still show the time of its last Put.
-        let deleting = operation.verb == Verb::Delete && !operation.state.is_final();
+        let untimed = matches!(self.resource.kind, Kind::Pack | Kind::OrgPack) && operation.verb == Verb::Delete;
+        let deleting = untimed && !operation.state.is_final();
         match &self.pick {
             // A token names one operation, whose times say little.
             _ if self.resource.kind == Kind::Request => true,
             Pick::Current => true,
             Pick::Operation(id) => operation.names.contains(id),
             Pick::Since(start) => {
-                (began_by(*start) || (deleting && self.for_delete)) && operation.ended.is_none_or(|end| end >= *start)
+                let reaches = deleting || (untimed && operation.ended.is_some());
+                (began_by(*start) || (reaches && self.for_delete)) && operation.ended.is_none_or(|end| end >= *start)
             }
             Pick::After { started, baseline } => {
                 let is_later = |baseline: &Baseline| {

@@ -22,6 +22,7 @@ pub mod survey;
 mod tally;
 pub mod text;
 mod time;
+mod timeline;
 mod tolerance;
 pub mod track;
 
@@ -36,4 +37,5 @@ pub use resource::{Arn, InvalidTarget, Kind, Place, Resource, Target};
 pub use state::{Exit, State, Verb};
 pub use tally::Tally;
 pub use time::{InvalidTime, SKEW, Time, describe_duration, parse_duration};
+pub use timeline::{Part, Timeline};
 pub use tolerance::{MaxFailed, Tolerance};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::status::Vocabulary;
-use crate::{Details, Resource, State, Time, Verb};
+use crate::{Details, Resource, State, Time, Timeline, Verb};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Nature {
@@ -38,6 +38,7 @@ pub struct Operation {
     pub disagreement: Option<String>,
     /// Failures per account, never cut.
     pub failed_accounts: BTreeMap<String, u64>,
+    pub timeline: Timeline,
     pub details: Details,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Kind, Operation, Resource, State, Time, Verb, remedy, text};
@@ -11,7 +12,7 @@ use crate::{Kind, Operation, Resource, State, Time, Verb, remedy, text};
 const MESSAGE_LIMIT: usize = 2048;
 
 /// What became of a deployment. Fields may be added, never removed or redefined.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     pub schema_version: u32,
     /// Stable for this deployment.
@@ -26,7 +27,9 @@ pub struct Report {
     pub operation: Verb,
     pub raw_status: Option<String>,
     pub summary: String,
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub started_at: Option<Time>,
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub settled_at: Option<Time>,
     #[serde(flatten)]
     pub details: Details,
@@ -36,7 +39,7 @@ pub struct Report {
 }
 
 /// The parts of a report that a judge fills in.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Details {
     /// AWS's id of the operation.
@@ -75,7 +78,7 @@ pub struct Details {
 }
 
 /// Accounts, instances or resources, by how they stand.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Targets {
     pub total: u64,
     pub succeeded: u64,
@@ -127,7 +130,7 @@ impl AddAssign for Targets {
 }
 
 /// One reason for a failure, in AWS's own words.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Cause {
     /// An account and region, a path of logical ids, or a name.
     #[serde(rename = "where")]
@@ -157,7 +160,7 @@ impl Cause {
 }
 
 /// A DNS record that validates one or more of a certificate's names.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Record {
     pub name: String,
     #[serde(rename = "type")]
@@ -167,14 +170,14 @@ pub struct Record {
 }
 
 /// Where ACM sent the mail that validates a name.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Mail {
     pub domain: String,
     pub addresses: Vec<String>,
 }
 
 /// The HTTP redirect that validates a name.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Redirect {
     pub domain: String,
     pub from: String,
@@ -182,7 +185,7 @@ pub struct Redirect {
 }
 
 /// One member of CloudFormation's `StackInstancesGroup`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 pub struct InstanceGroup {
     pub deployment_targets: TargetsOfGroup,
@@ -191,7 +194,7 @@ pub struct InstanceGroup {
     pub parameter_overrides: Vec<Override>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase", default)]
 pub struct TargetsOfGroup {
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -200,7 +203,7 @@ pub struct TargetsOfGroup {
     pub organizational_unit_ids: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 pub struct Override {
     pub parameter_key: String,

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Where a deployment stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     /// Not visible yet, queued, or a change set not executed.
@@ -31,6 +32,20 @@ pub enum State {
 }
 
 impl State {
+    pub const ALL: [Self; 11] = [
+        Self::Pending,
+        Self::InProgress,
+        Self::ActionRequired,
+        Self::RollingBack,
+        Self::Succeeded,
+        Self::Failed,
+        Self::PartiallyFailed,
+        Self::Cancelled,
+        Self::Superseded,
+        Self::NotFound,
+        Self::Expired,
+    ];
+
     pub fn is_final(self) -> bool {
         !matches!(self, Self::Pending | Self::InProgress | Self::ActionRequired | Self::RollingBack)
     }
@@ -82,7 +97,7 @@ impl fmt::Display for State {
 }
 
 /// What an operation set out to do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verb {
     Create,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::{Cause, Details, Operation, State, Targets};
+use crate::{Cause, Details, Operation, State, Targets, Time, Timeline};
 
 /// More distinct causes than this would not fit a report anyway.
 const MOST_CAUSES: usize = 200;
@@ -19,20 +19,22 @@ pub struct Tally {
     failed_accounts: BTreeMap<String, u64>,
     skipped: Vec<String>,
     running: Vec<String>,
+    timeline: Timeline,
 }
 
 impl Tally {
-    /// Counts one account or instance. `code` and `message` matter only if it failed.
-    pub fn add(&mut self, account: &str, region: &str, state: State, code: Option<&str>, message: Option<&str>) {
+    /// Counts one account or instance. Its code and message matter only if it failed.
+    pub fn add(&mut self, account: &str, region: &str, state: State, ended: Option<Time>, failure: [Option<&str>; 2]) {
+        let ([code, message], place) = (failure, format!("{account} {region}"));
         self.targets.count(state);
+        self.timeline.add(&place, state, None, ended);
         if state == State::InProgress && self.running.len() < Details::MOST_RUNNING {
-            self.running.push(format!("{account} {region}"));
+            self.running.push(place.clone());
         }
         if state != State::Failed {
             return;
         }
         *self.failed_accounts.entry(account.into()).or_default() += 1;
-        let place = format!("{account} {region}");
         let message = message.unwrap_or("AWS gave no reason");
         // Messages that differ only by naming their own account are one cause.
         let key = (code.map(Into::into), message.replace(account, "").replace(region, ""));
@@ -63,6 +65,7 @@ impl Tally {
         self.causes.sort_by_key(|cause| std::cmp::Reverse(cause.count));
         self.skipped.sort();
         operation.failed_accounts = self.failed_accounts;
+        operation.timeline = self.timeline;
         let details = &mut operation.details;
         details.targets = Some(self.targets);
         details.causes = self.causes;

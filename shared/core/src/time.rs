@@ -36,6 +36,11 @@ impl Time {
         self.0
     }
 
+    #[must_use]
+    pub fn whole_seconds(self) -> Self {
+        Self(self.0 / 1000 * 1000)
+    }
+
     /// Zero if `earlier` is later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(u64::try_from(self.0 - earlier.0).unwrap_or(0))

@@ -9,7 +9,7 @@ use crate::{Clouds, Engine, Error, Key, Read, Work};
 impl Engine {
     pub(crate) async fn discover(&self, place: &Place, clouds: &dyn Clouds) -> Result<Work, Error> {
         let cloud = clouds.at(place);
-        let reader = Reader::new(&*cloud, self.table.now());
+        let reader = Reader::new(&*cloud, &*self.table.clock);
         for &kind in &self.policy.kinds {
             match list(&reader, kind).await {
                 Ok(Some(listing)) => self.survey(place, kind, &listing, &reader).await?,

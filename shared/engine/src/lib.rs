@@ -59,6 +59,7 @@ impl Engine {
             Wake::Look(alarm) => self.look(alarm, clouds).await,
             Wake::Discover(place) => self.discover(place, clouds).await,
             Wake::Sweep => self.sweep().await,
+            Wake::Redrive => self.table.revive_all().await.map(|()| Work::default()),
         }
     }
 }

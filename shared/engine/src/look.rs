@@ -76,7 +76,7 @@ impl Engine {
         let mut ledger = before.record.clone();
         let scope = ledger.scope(&resource, hints.as_ref(), &waiters);
         let cloud = clouds.at(&resource.place);
-        let reader = Reader::new(&*cloud, self.table.now());
+        let reader = Reader::new(&*cloud, &*self.table.clock);
         let result = reader.read(&resource, &scope, &mut ledger.memo).await;
         if let Err(error) = &result {
             tracing::warn!(%resource, %error, "a read failed");

@@ -116,11 +116,14 @@ impl Table {
         self.due(GIVEN_UP, Time::MAX, usize::MAX).await
     }
 
-    /// Makes a letter that was given up on owed again, and says whether it was one.
-    pub async fn revive(&self, key: &Key) -> Result<bool, Error> {
-        let stored = self.load::<Owed>(key).await?.filter(|s| s.record.due.is_none() && !s.record.channels.is_empty());
-        let Some(Stored { version, record }) = stored else { return Ok(false) };
-        let revived = Owed { due: Some(self.now()), trouble: None, fresh: true, ..record };
-        self.save(key.clone(), version, &revived).await.map(|()| true)
+    pub(crate) async fn revive_all(&self) -> Result<(), Error> {
+        let revive = |Entry { key, .. }| async move {
+            let Some(Stored { version, record }) = self.load::<Owed>(&key).await? else { return Ok(()) };
+            if record.due.is_some() || record.channels.is_empty() {
+                return Ok(());
+            }
+            self.save(key, version, &Owed { due: Some(self.now()), trouble: None, fresh: true, ..record }).await
+        };
+        each(self.given_up().await?, revive).await.into_iter().collect()
     }
 }

@@ -42,6 +42,8 @@ pub enum Wake {
     Look(Alarm),
     Discover(Place),
     Sweep,
+    /// Make the letters that were given up on owed again. An operator asks for this, and needs no right to write.
+    Redrive,
 }
 
 /// Hands a message to [`Engine::wake`](crate::Engine::wake) after a delay. It may be lost, late or repeated.

@@ -121,7 +121,8 @@ impl Live {
 
     pub async fn instances(&self, set: &str, declared: &Declared) -> Result<Vec<Finding>, Error> {
         let found =
-            persist(PATIENCE, || deploywatch_engine::instances_of(&*self.cloud, set, self.connection.now())).await?;
+            persist(PATIENCE, || deploywatch_engine::instances_of(&*self.cloud, set, &self.connection.identity.clock))
+                .await?;
         let (groups, overrides_known) = found.ok_or_else(|| Error::Input(format!("there is no stack set {set}")))?;
         Ok(declared.compare(&groups, overrides_known))
     }

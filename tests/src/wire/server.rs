@@ -56,6 +56,8 @@ async fn route(simulator: &Simulator, call: &Call) -> Served {
         "cloudformation" => cloudformation::serve(simulator, call).await,
         "codepipeline" => codepipeline::serve(simulator, call),
         "config" | "organizations" => config::serve(simulator, call).await,
+        // The emulators never fail an entry, so here that is all that happens.
+        "events" => Ok(json!({"FailedEntryCount": 1, "Entries": [{"ErrorCode": "InternalFailure"}]})),
         "sts" if call.action == "GetCallerIdentity" => {
             Ok(json!({"Account": account, "UserId": "AIDAEXAMPLE", "Arn": format!("arn:aws:iam::{account}:user/test")}))
         }

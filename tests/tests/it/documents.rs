@@ -16,3 +16,43 @@ fn the_table_of_statuses_is_the_codes() {
     }
     expect_file![root().join("docs/statuses.md")].assert_eq(&page);
 }
+
+#[test]
+fn the_reports_schema_is_its_types_and_real_reports_meet_it() {
+    let generator = schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator();
+    let schema = generator.into_root_schema_for::<deploywatch_core::Report>().to_value();
+    expect_file![root().join("docs/report.schema.json")].assert_eq(&format!("{schema:#}\n"));
+
+    let validator = jsonschema::validator_for(&schema).unwrap();
+    let (simulator, shell) = crate::cli::simulated();
+    for kind in deploywatch_core::Kind::ALL {
+        let deploy = crate::cli::ended(&simulator, deploywatch_tests::world::Deploy::of(kind, "app").failing(2));
+        let ran = shell.deploywatch(&format!("status {kind} {} --json", deploy.resource.name));
+        let mut report = ran.json(deploy.truth().exit().code().into());
+        validator.validate(&report).unwrap();
+        report["state"] = "fine".into();
+        assert!(!validator.is_valid(&report));
+    }
+}
+
+/// A block that follows `<!-- PATH -->` is that file, which some other test runs.
+#[test]
+fn the_examples_in_the_docs_are_the_tested_files() {
+    let mut examples = 0;
+    for page in std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path()) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let mut parts = text.split("<!-- ");
+        let mut wanted = parts.next().unwrap().to_owned();
+        for part in parts {
+            let (path, block) = part.split_once(" -->\n```").unwrap();
+            let (language, rest) = (block.lines().next().unwrap(), block.split_once("\n```").unwrap().1);
+            wanted += &format!(
+                "<!-- {path} -->\n```{language}\n{}```{rest}",
+                std::fs::read_to_string(root().join(path)).unwrap()
+            );
+            examples += 1;
+        }
+        expect_file![page].assert_eq(&wanted);
+    }
+    assert!(examples >= 5);
+}

@@ -15,7 +15,7 @@ fn an_upgrade_loses_no_signal_and_a_destroy_no_record() {
         json!([kept, probe("get-function-recursion-config")])
     };
     let before = settings();
-    let in_flight = bed.simulator.begin(Deploy::of(Kind::OrgPack, "in-flight").lasting(45).failing(1));
+    bed.simulator.begin(Deploy::of(Kind::OrgPack, "in-flight").lasting(45).failing(1));
     eventually("a first look", || {
         bed.simulator.state().calls.iter().any(|call| call.mentions("in-flight")).then_some(())
     });

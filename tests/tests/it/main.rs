@@ -1,20 +1,25 @@
 //! One test binary, so that the SDK is linked once and the tests can share a bed.
 
-#![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing)]
+#![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
 mod cli;
 mod discovery;
+mod dns;
 mod documents;
 mod gate;
 mod github;
 mod kinds;
 mod lifecycle;
+mod limits;
 mod moto;
 mod organization;
 mod real_stacks;
+mod recovery;
 mod resources;
 mod run;
+mod screens;
+mod secrets;
 mod service;
-mod stories;
+mod store;
 mod subscribers;
 mod template;

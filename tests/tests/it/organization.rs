@@ -2,7 +2,7 @@
 
 use deploywatch_core::{Kind, Place};
 use deploywatch_tests::bed::{Bed, MEMBER, Shell, element, eventually};
-use deploywatch_tests::world::{Deploy, REGION, events};
+use deploywatch_tests::world::{Deploy, HOME, REGION, events};
 use serde_json::json;
 
 #[test]
@@ -12,7 +12,7 @@ fn a_members_deployments_are_tracked_through_its_role() {
     let unreachable = bed.client().deploywatch(&format!("wait pack any --account {MEMBER} --json")).json(7);
     assert!(unreachable["error"].as_str().unwrap().contains("AssumeRole"), "{unreachable}");
 
-    let hub = ["HubBusArn", "HubRoleArn"].map(|name| (name, bed.outputs[name].as_str()));
+    let hub = [("HubAccount", HOME), ("HubRegion", REGION), ("HubRoleArn", &bed.outputs["HubRoleArn"])];
     bed.install(MEMBER, "member", "member.yaml", &hub);
     let signal = bed.signal(&bed.simulator.begin(Deploy::at(&member, Kind::Stack, "members-stack").failing(1)));
     assert_eq!((&signal["account"], &signal["state"]), (&json!(MEMBER), &json!("failed")));

@@ -19,7 +19,7 @@ pub struct Put {
 }
 
 /// The summary, or one account's row.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Row {
     /// Empty in the summary.
     pub account: String,
@@ -94,7 +94,7 @@ impl<'a> Case<'a> {
             // A delete first seen after it failed has no known beginning, so only the verb tells.
             status.verb == Verb::Delete && (self.summary_is_final() || row.updated >= Some(self.began))
         } else {
-            row.updated >= Some(self.began)
+            row.updated > Some(self.began) || (row.updated == Some(self.began) && self.summary_is_final())
         };
         (fresh || !status.state.is_final()).then_some(status.state)
     }
@@ -153,7 +153,7 @@ impl<'a> Case<'a> {
             } else {
                 stale += u64::from(state.is_none());
                 let state = state.unwrap_or(State::Pending);
-                tally.add(&row.account, region, state, row.code.as_deref(), row.message.as_deref());
+                tally.add(&row.account, region, state, row.updated, [row.code.as_deref(), row.message.as_deref()]);
             }
         }
         tally.report_in(&mut operation);
@@ -185,7 +185,10 @@ impl<'a> Case<'a> {
         if succeeded && !self.deleting && targets.total == targets.skipped {
             return operation.dispute(format!("the summary says {}, but no account has a row", summary.status));
         }
-        let trailing = targets.running > 0 || (!succeeded && targets.failed == 0);
+        // An ending at the very moment of the Put may be the previous deploy's.
+        let trailing = (summary.updated == Some(self.began) && !self.deleting)
+            || targets.running > 0
+            || (!succeeded && targets.failed == 0);
         if (trailing && age < pace::TRAIL) || (succeeded && self.deleting && age < pace::SPACING) {
             return operation.hold();
         }
@@ -245,6 +248,9 @@ impl<'a> Case<'a> {
             && watch.held(format!("{} summary moved", operation.key), now) < pace::STALENESS
         {
             return operation.dispute("the summary is running, and newer than every row".into());
+        }
+        if summary.updated.is_some_and(|moved| moved > self.began + SKEW && now.since(moved) < pace::TRAIL) {
+            return operation.hold();
         }
         operation.state = if targets.failed == 0 { State::Succeeded } else { targets.failure() };
         operation.ended = last_row;

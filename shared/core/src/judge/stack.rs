@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::stack_log::{Log, StackEvent};
 use super::{Stopwatch, stack_causes};
 use crate::status::STACK;
-use crate::{Nature, Operation, ReadError, State, Time, Verb, pace};
+use crate::{Nature, Operation, ReadError, SKEW, Scope, State, Time, Verb, pace};
 
 /// `DescribeStacks` and the log stamp one beginning this closely.
 const SAME_MOMENT: Duration = Duration::from_secs(2);
@@ -165,7 +165,7 @@ fn describe(key: String, draft: &Draft<'_>, events: &[StackEvent]) -> Operation 
             operation.names.push(name.clone());
         }
     }
-    stack_causes::survey(events, &mut operation.details);
+    stack_causes::survey(events, &mut operation);
     operation.summary = match (operation.state, operation.details.targets) {
         (State::Pending, _) => "its change set has not been executed".into(),
         (State::InProgress, Some(targets)) => format!("{}: {}", operation.headline(), targets.describe("resource")),
@@ -212,9 +212,20 @@ pub fn standing_after_rollback(latest: &Operation) -> Operation {
     standing
 }
 
+/// Whether `DescribeStacks` shows all that `scope` asks about. If not, a log that will come back is worth waiting for.
+pub fn hides_nothing(known: &Log, stack: &Stack, scope: &Scope) -> bool {
+    let began = stack.began();
+    let latest = episodes(&stack.id, known, &[]).pop().map(|episode| episode.operation);
+    let is_known = latest.is_some_and(|latest| gap(latest.began, began) <= SAME_MOMENT)
+        && known.suffices(scope.reaches(), &scope.names);
+    // No whole operation fits between the start of the question and the one that shows.
+    let is_first = began == stack.created || scope.reaches().is_none_or(|reach| began <= reach + SKEW + SAME_MOMENT);
+    is_known || (is_first && scope.names.is_empty() && scope.followed.is_empty())
+}
+
 /// Carries `known` forward from `DescribeStacks` alone, for when the log cannot be read. Returns the
 /// log, and the beginning that had to be guessed.
-pub fn improvise(known: &Log, stack: &Stack, now: Time) -> (Log, Option<Time>) {
+pub fn improvise(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) -> (Log, Option<Time>) {
     let own = |status: &str, at: Time, reason: Option<&str>| StackEvent {
         status: status.into(),
         at,
@@ -228,7 +239,14 @@ pub fn improvise(known: &Log, stack: &Stack, now: Time) -> (Log, Option<Time>) {
     let mut guess = None;
     match &latest {
         Some(latest) if latest.began > began + SAME_MOMENT => return (log, None),
-        Some(latest) if gap(latest.began, began) <= SAME_MOMENT && latest.state.is_final() => return (log, None),
+        // It has nothing to add, or is stale.
+        Some(latest)
+            if gap(latest.began, began) <= SAME_MOMENT
+                && latest.state != State::Pending
+                && (latest.state.is_final() || status.state == State::InProgress) =>
+        {
+            return (log, None);
+        }
         Some(latest) if gap(latest.began, began) <= SAME_MOMENT || latest.state == State::Pending => {}
         _ if status.state == State::Pending => {}
         _ => {
@@ -240,7 +258,11 @@ pub fn improvise(known: &Log, stack: &Stack, now: Time) -> (Log, Option<Time>) {
                 _ => "UPDATE_IN_PROGRESS",
             };
             // The create came first, and how it ended is hidden. If a delete follows, it may be its rollback.
-            if latest.is_none() && opening != "CREATE_IN_PROGRESS" && stack.created < began {
+            if latest.is_none()
+                && opening != "CREATE_IN_PROGRESS"
+                && stack.created < began
+                && reach.is_some_and(|reach| reach <= stack.created)
+            {
                 log.events.push(own("CREATE_IN_PROGRESS", stack.created, None));
             }
             log.events.push(own(opening, began, Some("User Initiated")));

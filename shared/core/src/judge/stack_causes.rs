@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::stack_log::StackEvent;
 use crate::status::{STACK, STACK_RESOURCE};
-use crate::{Arn, Cause, Details, Kind, State, Targets, Time, Verb};
+use crate::{Arn, Cause, Details, Kind, Operation, State, Targets, Time, Verb};
 
 /// Something that went wrong by itself, not because something else did.
 #[derive(Clone, Debug)]
@@ -70,8 +70,9 @@ pub fn own_reason(events: &[StackEvent], stack_name: &str) -> Cause {
 }
 
 /// Counts the resources that the operation touched, and warns of those that it left behind.
-pub(super) fn survey(events: &[StackEvent], details: &mut Details) {
-    let mut outcomes: BTreeMap<&str, State> = BTreeMap::new();
+pub(super) fn survey(events: &[StackEvent], operation: &mut Operation) {
+    let Operation { details, timeline, .. } = operation;
+    let mut outcomes: BTreeMap<&str, (State, Time, Time)> = BTreeMap::new();
     let mut last: BTreeMap<&str, &StackEvent> = BTreeMap::new();
     let mut undoing = false;
     for event in events {
@@ -87,7 +88,8 @@ pub(super) fn survey(events: &[StackEvent], details: &mut Details) {
         if event.hook.is_none() || state_of(event).is_final() {
             last.insert(resource, event);
             if !undoing {
-                outcomes.insert(resource, state_of(event));
+                let began = outcomes.get(resource).map_or(event.at, |(_, began, _)| *began);
+                outcomes.insert(resource, (state_of(event), began, event.at));
             }
         }
     }
@@ -104,6 +106,9 @@ pub(super) fn survey(events: &[StackEvent], details: &mut Details) {
     }
     if !outcomes.is_empty() {
         let targets = details.targets.insert(Targets::default());
-        outcomes.into_values().for_each(|state| targets.count(state));
+        for (resource, (state, began, ended)) in outcomes {
+            targets.count(state);
+            timeline.add(resource, state, Some(began), Some(ended));
+        }
     }
 }

@@ -43,7 +43,7 @@ impl Layout {
             self.suspended.insert((account.clone(), region.clone()));
             self.tally.skip(account, region);
         } else {
-            self.tally.add(account, region, STACK_INSTANCE.read(status).state, None, reason.as_deref());
+            self.tally.add(account, region, STACK_INSTANCE.read(status).state, None, [None, reason.as_deref()]);
         }
     }
 

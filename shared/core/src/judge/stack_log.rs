@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::request::Hook;
 use crate::status::{STACK, STACK_RESOURCE};
-use crate::{State, Time, text};
+use crate::{SKEW, Scope, State, Time, text};
 
 /// The log is only a cache: past this many bytes it is dropped and read again.
 const MOST_BYTES: usize = 150_000;
@@ -119,6 +119,13 @@ impl Log {
     pub fn suffices(&self, reach: Option<Time>, names: &BTreeSet<String>) -> bool {
         let known = |name: &String| self.searched.contains(name) || self.events.iter().any(|e| e.is_called(name));
         self.whole || (self.boundary(reach, names).is_some() && names.iter().all(known))
+    }
+
+    /// Whether an earlier stack of the same name could hold what `scope` asks about.
+    pub fn leaves_room(&self, scope: &Scope) -> bool {
+        let created = self.events.first().filter(|_| self.whole).map(|first| first.at);
+        let is_late = created.zip(scope.begun_from).is_some_and(|(created, from)| created > from + SKEW * 2);
+        is_late || scope.names.iter().any(|name| !self.events.iter().any(|event| event.is_called(name)))
     }
 
     /// Puts a page, newest first as AWS sends it, before what has been read so far.

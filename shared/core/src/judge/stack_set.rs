@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Stopwatch;
 use crate::status::{STACK_SET_OPERATION, STACK_SET_RESULT};
-use crate::{Cause, Operation, State, Tally, Targets, Time, Verb, pace, text};
+use crate::{Cause, Operation, SKEW, State, Tally, Targets, Time, Verb, pace, text};
 
 /// On whose behalf a stack set is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,7 +58,8 @@ impl SetOperation {
             "DELETE" => Verb::Delete,
             _ => Verb::Update,
         };
-        operation.ended = self.ended.filter(|_| operation.state.is_final()).map(|ended| ended.min(now));
+        operation.ended =
+            self.ended.filter(|_| operation.state.is_final()).map(|ended| if ended > now + SKEW { now } else { ended });
         operation.names = vec![self.id.clone()];
         operation.details.operation_id = Some(self.id.clone());
         operation.details.identifier = Some(set_id.into());
@@ -93,7 +94,7 @@ impl Results {
             // How a suspended account shows among the results is undocumented.
             _ if result.status == super::stack_instances::SUSPENDED => self.tally.skip(account, region),
             State::Cancelled => self.cancelled.push((account.clone(), region.clone())),
-            state => self.tally.add(account, region, state, None, reason.as_deref()),
+            state => self.tally.add(account, region, state, None, [None, reason.as_deref()]),
         }
     }
 
@@ -102,7 +103,7 @@ impl Results {
             if suspended.contains(place) {
                 self.tally.skip(account, region);
             } else {
-                self.tally.add(account, region, State::Cancelled, None, None);
+                self.tally.add(account, region, State::Cancelled, None, [None; 2]);
             }
         }
         for (account, region) in suspended.difference(&self.listed) {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Report, State, Time};
+use crate::{Part, Report, State, Time, Timeline};
 
 /// A state can flap between `in_progress` and `action_required`; the history must not grow without end.
 const MOST_TRANSITIONS: usize = 50;
@@ -15,6 +15,7 @@ pub struct Deployment {
     /// Whether it raises signals.
     pub announced: bool,
     pub transitions: Vec<Transition>,
+    pub parts: Vec<Part>,
 }
 
 /// When a look first saw a state.
@@ -33,18 +34,27 @@ pub struct Change {
 }
 
 impl Deployment {
-    pub(super) fn open(key: &str, report: Report, announced: bool, now: Time) -> Change {
+    pub(super) fn open(key: &str, report: Report, timeline: &Timeline, announced: bool, now: Time) -> Change {
         let report = report.fitted(Report::LIMIT);
-        Self { key: key.into(), report, opened: now, announced, transitions: Vec::new() }.changed(now)
+        Self {
+            key: key.into(),
+            report,
+            opened: now,
+            announced,
+            transitions: Vec::new(),
+            parts: timeline.after(&[], now),
+        }
+        .changed(now)
     }
 
     /// `None` if the report is no news, or a move that the state machine ignores.
-    pub(super) fn revise(&self, report: Report, now: Time) -> Option<Change> {
+    pub(super) fn revise(&self, report: Report, timeline: Option<&Timeline>, now: Time) -> Option<Change> {
         if self.report.state.is_final() || self.report.state.advance(report.state) != report.state {
             return None;
         }
         let report = report.fitted(Report::LIMIT);
-        (report != self.report).then(|| Self { report, ..self.clone() }.changed(now))
+        let parts = || timeline.map_or_else(|| self.parts.clone(), |timeline| timeline.after(&self.parts, now));
+        (report != self.report).then(|| Self { report, parts: parts(), ..self.clone() }.changed(now))
     }
 
     fn changed(mut self, now: Time) -> Change {

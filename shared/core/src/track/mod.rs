@@ -14,7 +14,7 @@ pub use schedule::{Alarm, LEASE, Schedule};
 pub use waiter::{Answer, Waiter};
 
 use crate::pace::{self, Situation};
-use crate::{Hints, Kind, Nature, Operation, ReadError, Reading, Report, Resource, Scope, State, Time, Verb};
+use crate::{Hints, Kind, Nature, Operation, ReadError, Reading, Report, Resource, Scope, State, Time, Timeline, Verb};
 
 /// A deployment that a waiter turns up is news to subscribers only if it ended this recently.
 const STILL_NEWS: Duration = Duration::from_secs(3600);
@@ -146,16 +146,20 @@ impl Books<'_> {
     fn open(&mut self, operation: &Operation, announced: bool) {
         if operation.nature == Nature::Deployment {
             let report = Report::of(&self.look.resource, operation, self.look.began);
-            self.record(Deployment::open(&operation.key, report, announced, self.look.began));
+            self.record(Deployment::open(&operation.key, report, &operation.timeline, announced, self.look.began));
         }
     }
 
     fn advance(&mut self, operation: &Operation) {
-        self.revise(&operation.key, Report::of(&self.look.resource, operation, self.look.began));
+        self.revise(
+            &operation.key,
+            Report::of(&self.look.resource, operation, self.look.began),
+            Some(&operation.timeline),
+        );
     }
 
-    fn revise(&mut self, key: &str, report: Report) {
-        if let Some(change) = self.stored.get(key).and_then(|stored| stored.revise(report, self.look.began)) {
+    fn revise(&mut self, key: &str, report: Report, timeline: Option<&Timeline>) {
+        if let Some(change) = self.stored.get(key).and_then(|stored| stored.revise(report, timeline, self.look.began)) {
             self.record(change);
         }
     }
@@ -167,7 +171,11 @@ impl Books<'_> {
 
     /// An open deployment that the read no longer shows was deleted or replaced, unless the read is stale.
     fn account_for_missing(&mut self, pin: &Pin, reading: &Reading, absent_for: Option<Duration>) {
-        let Some(mut report) = self.stored.get(&pin.key).map(|stored| stored.report.clone()) else { return };
+        let Some((mut report, opened)) = self.stored.get(&pin.key).map(|stored| (stored.report.clone(), stored.opened))
+        else {
+            return;
+        };
+        let absent_for = absent_for.map(|absent_for| absent_for.min(self.look.began.since(opened)));
         let gone = |patience: Duration| absent_for.is_some_and(|absent_for| absent_for >= patience);
         let deleting = report.operation == Verb::Delete;
         // A pack's delete can carry the time of the Put that it follows.
@@ -193,7 +201,7 @@ impl Books<'_> {
             (report.raw_status, report.details.targets) = (None, None);
             report.details.causes.clear();
         }
-        self.revise(&pin.key, report);
+        self.revise(&pin.key, report, None);
     }
 
     fn expire(&mut self, ledger: &Ledger, error: Option<&ReadError>) {
@@ -205,7 +213,7 @@ impl Books<'_> {
             };
             let mut report = stored.report.clone();
             waiter::expire(&mut report, error.map(ToString::to_string).as_deref(), now);
-            self.revise(&pin.key, report);
+            self.revise(&pin.key, report, None);
         }
     }
 }

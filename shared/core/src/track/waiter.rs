@@ -213,7 +213,7 @@ impl Waiter {
         let grace_is_over = self.grace_is_over(now) && reading.lagging.is_none();
         let baseline = matches!(self.ask.pick, Pick::After { baseline: Some(_), .. });
         if absent_for.is_some_and(|absent_for| absent_for >= pace::SPACING)
-            && (self.ask.for_delete || (baseline && grace_is_over))
+            && (self.ask.awaits_absence() || (baseline && grace_is_over))
         {
             let mut gone = Operation {
                 key: "absent".into(),
@@ -246,7 +246,7 @@ impl Waiter {
 
     fn nothing_yet(&self, reading: &Reading, now: Time) -> (Report, Option<Exit>) {
         let Ask { resource, .. } = &self.ask;
-        let deleted = matches!(self.ask.pick, Pick::After { baseline: Some(_), .. }) || self.ask.for_delete;
+        let deleted = matches!(self.ask.pick, Pick::After { baseline: Some(_), .. }) || self.ask.awaits_absence();
         let undecided = reading.lagging.is_some() || (reading.absent && deleted);
         let what = if reading.absent {
             format!("there is no such {} in {} {}", resource.kind, resource.place.account, resource.place.region)

@@ -17,7 +17,7 @@ use deploywatch_core::{Fault, Kind, ReadError, Reading, Resource, Scope, Target,
 
 pub use stack_set::instances_of;
 
-use crate::{Cloud, Page, Read};
+use crate::{Clock, Cloud, Page, Read};
 
 /// The pauses before each retry of one call, in milliseconds.
 const PAUSES: [u64; 6] = [200, 500, 1000, 2000, 4000, 8000];
@@ -31,6 +31,7 @@ const MOST_PAGES: u32 = 2000;
 /// The calls of one look.
 pub(crate) struct Reader<'a> {
     pub cloud: &'a dyn Cloud,
+    clock: &'a dyn Clock,
     /// When the look began.
     pub now: Time,
     calls: AtomicU32,
@@ -38,8 +39,8 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(cloud: &'a dyn Cloud, now: Time) -> Self {
-        Self { cloud, now, calls: AtomicU32::new(0), answered: AtomicU32::new(0) }
+    pub fn new(cloud: &'a dyn Cloud, clock: &'a dyn Clock) -> Self {
+        Self { cloud, clock, now: clock.now(), calls: AtomicU32::new(0), answered: AtomicU32::new(0) }
     }
 
     pub fn calls(&self) -> u32 {

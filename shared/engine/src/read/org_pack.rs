@@ -8,8 +8,10 @@ use crate::Read;
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Reading> {
     let (cloud, name, now) = (reader.cloud, resource.name.as_str(), reader.now);
-    // The Put comes first: whatever is read after it is at least as new.
-    let put = reader.all(|token| cloud.org_packs(Some(name), token)).await?.into_iter().find(|put| put.name == name);
+    let read_put = || async {
+        Ok(reader.all(|token| cloud.org_packs(Some(name), token)).await?.into_iter().find(|put| put.name == name))
+    };
+    let put = read_put().await?;
     let summary = reader.call(|| cloud.org_pack_summary(name)).await?;
     let status = summary.as_ref().map(|summary| ORG_PACK.read(&summary.status)).filter(|s| s.verb == Verb::Delete);
     let deleted = status.is_some_and(|status| status.state == State::Succeeded);
@@ -17,12 +19,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> 
         (None, None) => return Ok(Reading::absent()),
         (Some(put), Some(summary)) => (put, summary),
         (None, Some(summary)) if status.is_some() => (Put { name: name.into(), ..Put::default() }, summary),
-        _ => {
-            return Ok(Reading {
-                lagging: Some("only one of the pack and its status shows".into()),
-                ..Reading::default()
-            });
-        }
+        _ => return Ok(lagging("only one of the pack and its status shows")),
     };
     let rows = match reader.all(|token| cloud.org_pack_rows(name, token)).await {
         // The rows go with the pack.
@@ -41,5 +38,17 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> 
         Roll::NotRead
     };
     let operation = case.judge(&roll, &mut memo.org_pack, &mut memo.watch, now);
+    // The rows name no operation, so they are this one's only if no other has come while they were read.
+    if operation.state.is_final() && !operation.is_deletion() {
+        let summary = reader.call(|| cloud.org_pack_summary(name)).await?;
+        let put = read_put().await?.map(|put| put.at).unwrap_or_default();
+        if summary.as_ref() != Some(&evidence.summary) || put != evidence.put.at {
+            return Ok(lagging("the pack changed while it was being read"));
+        }
+    }
     Ok(Reading { absent: operation.is_deletion(), ..Reading::of(vec![operation]) })
+}
+
+fn lagging(why: &str) -> Reading {
+    Reading { lagging: Some(why.into()), ..Reading::default() }
 }

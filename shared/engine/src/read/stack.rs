@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use deploywatch_core::judge::Memo;
 use deploywatch_core::judge::stack::{self, Episode, Stack};
 use deploywatch_core::judge::stack_log::Log;
-use deploywatch_core::{Kind, Nature, Operation, ReadError, Reading, Resource, Scope, State, Target};
+use deploywatch_core::{Fault, Kind, Nature, Operation, ReadError, Reading, Resource, Scope, State, Target};
 
 use super::stack_log::{self, Need};
 use super::{Reader, stack_causes};
@@ -23,20 +23,20 @@ struct Namesake {
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Reading> {
     let need = Need { reach: scope.reaches(), names: &scope.names };
-    let current = namesake(reader, &resource.name, need, memo).await?;
+    let current = namesake(reader, &resource.name, scope, memo).await?;
     let mut ids: BTreeSet<String> = scope.identities.clone();
     // It may have been deleted, or replaced, since the last look.
     ids.extend(memo.stack.current.clone().filter(|_| need.reach.is_some()));
-    if current.is_none() && ids.is_empty() {
-        ids = deleted(reader, resource, scope).await;
+    if current.as_ref().is_none_or(|current| current.log.leaves_room(scope)) {
+        ids.extend(deleted(reader, resource, scope).await?);
     }
     let mut namesakes = Vec::new();
     for id in ids.iter().filter(|id| current.as_ref().is_none_or(|current| current.id != **id)) {
-        namesakes.extend(namesake(reader, id, need, memo).await?);
+        namesakes.extend(namesake(reader, id, scope, memo).await?);
     }
     namesakes.sort_by_key(|namesake| namesake.log.events.last().map(|event| event.at));
-    let mut reading = Reading { absent: current.is_none(), ..Reading::default() };
     namesakes.extend(current);
+    let mut reading = Reading { absent: namesakes.is_empty(), ..Reading::default() };
 
     let mut logs = BTreeMap::new();
     let last = namesakes.len().saturating_sub(1);
@@ -73,7 +73,8 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
 }
 
 /// Reads a stack's log, or makes do with `DescribeStacks`.
-async fn namesake(reader: &Reader<'_>, stack: &str, need: Need<'_>, memo: &mut Memo) -> Read<Option<Namesake>> {
+async fn namesake(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut Memo) -> Read<Option<Namesake>> {
+    let need = Need { reach: scope.reaches(), names: &scope.names };
     let error = match stack_log::read(reader, stack, &memo.stack.logs, need).await {
         Ok(found) => return Ok(found.map(|(id, log)| Namesake { id, log, improvised: None })),
         Err(error) => error,
@@ -82,7 +83,10 @@ async fn namesake(reader: &Reader<'_>, stack: &str, need: Need<'_>, memo: &mut M
         return Ok(None);
     };
     let known = memo.stack.logs.get(&found.id).cloned().unwrap_or_default();
-    let (log, guess) = stack::improvise(&known, &found, reader.now);
+    if error.fault.passes() && !stack::hides_nothing(&known, &found, scope) {
+        return Err(error);
+    }
+    let (log, guess) = stack::improvise(&known, &found, need.reach, reader.now);
     let guessed = &mut memo.stack.guessed;
     if let Some(guess) = guess.filter(|guess| !guessed.contains(guess)) {
         guessed.insert(0, guess);
@@ -92,7 +96,7 @@ async fn namesake(reader: &Reader<'_>, stack: &str, need: Need<'_>, memo: &mut M
 }
 
 /// The ids of stacks that had the name and were deleted within a waiter's reach, as a create that undoes itself is.
-async fn deleted(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> BTreeSet<String> {
+async fn deleted(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<BTreeSet<String>> {
     let mut ids = BTreeSet::new();
     if scope.begun_from.is_some() || !scope.names.is_empty() {
         let mut pages = 0;
@@ -103,9 +107,10 @@ async fn deleted(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> BTr
             pages == DELETED_PAGES
         };
         // Without this permission such a stack is merely not found.
-        let _ = reader.pages(|token| reader.cloud.stacks(true, token), take).await;
+        let listed = reader.pages(|token| reader.cloud.stacks(true, token), take).await;
+        listed.or_else(|error| if error.fault.passes() { Err(error) } else { Ok(()) })?;
     }
-    ids
+    Ok(ids)
 }
 
 /// Adds what only `DescribeStacks` tells of the newest stack: its root, its outputs, and whether the log lags.
@@ -119,7 +124,7 @@ async fn conclude(
 ) -> Read<()> {
     let unknown = memo.stack.current.as_ref() != Some(&newest.id);
     let settled = latest.is_none_or(|latest| latest.state.is_final());
-    reading.absent |= latest.is_some_and(|latest| latest.raw_status.as_deref() == Some("DELETE_COMPLETE"));
+    reading.absent = latest.is_some_and(|latest| latest.raw_status.as_deref() == Some("DELETE_COMPLETE"));
     let shown =
         reading.operations.iter_mut().find(|operation| latest.is_some_and(|latest| latest.key == operation.key));
     let described = match &newest.improvised {
@@ -141,6 +146,13 @@ async fn conclude(
         }
         // Until we know whether it is nested, we cannot know whether to signal it.
         (Err(error), _) if unknown && error.fault.passes() && !scope.awaited => return Err(error),
+        (Ok(None), _) if unknown && !scope.awaited => {
+            return Err(ReadError::new(
+                Fault::Transient,
+                "cloudformation:DescribeStacks",
+                "it does not show the stack yet",
+            ));
+        }
         (Err(error), Some(shown)) if shown.state == State::Succeeded && !shown.is_deletion() => {
             shown.details.warn(&format!("the outputs are left out: {error}"));
         }

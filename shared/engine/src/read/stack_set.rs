@@ -6,7 +6,7 @@ use deploywatch_core::judge::stack_set::{self, CallAs, Results, SetOperation, St
 use deploywatch_core::{Details, InstanceGroup, Operation, Reading, Resource, Scope, Time};
 
 use super::Reader;
-use crate::{Cloud, Read};
+use crate::{Clock, Cloud, Read};
 
 /// Parameter overrides take one call for each target and region.
 const MOST_OVERRIDES: usize = 25;
@@ -43,8 +43,8 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
 }
 
 /// A stack set's present `StackInstancesGroup`, and whether it has the parameter overrides. `None`: there is no such set.
-pub async fn instances_of(cloud: &dyn Cloud, set: &str, now: Time) -> Read<Option<(Vec<InstanceGroup>, bool)>> {
-    let reader = Reader::new(cloud, now);
+pub async fn instances_of(cloud: &dyn Cloud, set: &str, clock: &dyn Clock) -> Read<Option<(Vec<InstanceGroup>, bool)>> {
+    let reader = Reader::new(cloud, clock);
     let Some(found) = Set::find(&reader, set, &mut Memo::default()).await? else { return Ok(None) };
     let layout = found.layout(&mut Details::default()).await?;
     Ok(Some((layout.groups(), layout.has_overrides())))
@@ -105,7 +105,7 @@ impl<'a> Set<'a> {
     }
 
     fn outline(&self, source: &SetOperation) -> Operation {
-        source.outline(&self.set.id, self.reader.now)
+        source.outline(&self.set.id, self.reader.clock.now())
     }
 
     async fn describe(&self, id: &str) -> Read<Option<SetOperation>> {

@@ -5,8 +5,8 @@ use std::time::Duration;
 use deploywatch_core::track::Answer;
 use deploywatch_core::{Ask, Exit, Fault, Kind, Pick, State, Time, Until, Verb, pace};
 use deploywatch_engine::Clock;
-use deploywatch_tests::stage::{Stage, at};
-use deploywatch_tests::world::{Deploy, Method};
+use deploywatch_simulation::stage::{Stage, at};
+use deploywatch_simulation::world::{Deploy, Method};
 
 fn about(deploy: &Deploy) -> Ask {
     Ask::new(deploy.resource.clone())

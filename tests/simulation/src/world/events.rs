@@ -7,7 +7,7 @@ use super::Deploy;
 
 pub fn envelope(place: &Place, at: Time, source: &str, detail_type: &str, resources: &[&str], detail: &Value) -> Value {
     // Envelopes have whole seconds.
-    let time = Time::from_millis(at.millis() / 1000 * 1000);
+    let time = at.whole_seconds();
     json!({
         "version": "0", "id": format!("00000000-0000-4000-8000-{:012}", at.millis() % 1_000_000_000_000),
         "source": source, "detail-type": detail_type, "account": place.account, "region": place.region,

@@ -1,0 +1,88 @@
+//! `list`: the service's deployments, the newest first.
+
+use deploywatch_core::prose::{self, Tone};
+use deploywatch_core::{Kind, State, Time, describe_duration, text};
+use deploywatch_engine::records::Brief;
+use serde_json::json;
+
+use crate::args::{self, Global};
+use crate::stop::Stop;
+use crate::{connect, output};
+
+fn state(name: &str) -> Result<State, String> {
+    let known = State::ALL.into_iter().find(|state| text::folded(state.as_str()) == text::folded(name));
+    known.ok_or_else(|| format!("{name:?} is not a state{}", text::suggest(name, State::ALL.map(State::as_str))))
+}
+
+/// Where a row stands in the order, which is also the token of the page after it.
+fn position(brief: &Brief) -> (Time, &str) {
+    (brief.started_at.unwrap_or_default(), &brief.id)
+}
+
+fn parse_token(token: &str) -> Result<(Time, &str), String> {
+    let parsed = token.split_once('-').and_then(|(millis, id)| Some((Time::from_millis(millis.parse().ok()?), id)));
+    parsed.ok_or_else(|| "--next takes the token that the last page printed".into())
+}
+
+pub async fn list(global: &Global, args: &args::List) -> Result<u8, Stop> {
+    let kinds = args
+        .kind
+        .iter()
+        .map(|kind| kind.parse::<Kind>().map_err(|error| error.to_string()))
+        .collect::<Result<Vec<_>, _>>()?;
+    let states = args.state.iter().map(|name| state(name)).collect::<Result<Vec<_>, _>>()?;
+    let after = args.next.as_deref().map(parse_token).transpose()?;
+    let since = |now| {
+        args.since.as_deref().map(|since| Time::parse_since(since, now).map_err(|error| error.to_string())).transpose()
+    };
+    since(Time::MAX)?;
+    let connection = connect::to_service(global, "list").await?;
+    let is = |wanted: &Option<String>, own: &String| wanted.as_ref().is_none_or(|wanted| wanted == own);
+    let wanted = |brief: &Brief| {
+        (kinds.is_empty() || kinds.contains(&brief.kind))
+            && (states.is_empty() || states.contains(&brief.state))
+            && is(&global.account, &brief.account)
+            && is(&global.region, &brief.region)
+            && after.is_none_or(|after| position(brief) < after)
+    };
+    let (now, limit) = (connection.now(), usize::from(args.limit));
+    let (from, to) = (since(now)?.unwrap_or_default(), after.map_or(Time::MAX, |(time, _)| time));
+    let mut briefs = connection.client.list(from, to, limit + 1, &wanted).await?;
+    let more = briefs.len() > limit;
+    briefs.truncate(limit);
+    let next = briefs.last().filter(|_| more).map(position).map(|(time, id)| format!("{}-{id}", time.millis()));
+
+    if global.json {
+        output::json(&json!({"schema_version": 1, "deployments": briefs, "next": next}));
+    } else if briefs.is_empty() {
+        output::note(Tone::Plain, "No deployment matches.");
+    } else {
+        output::lines(&table(&briefs, now));
+        next.iter().for_each(|next| output::note(Tone::Quiet, &format!("There are more: add --next {next}")));
+    }
+    Ok(0)
+}
+
+pub fn took(started: Option<Time>, settled: Option<Time>) -> String {
+    started.zip(settled).map_or("-".into(), |(started, settled)| describe_duration(settled.since(started)))
+}
+
+fn table(briefs: &[Brief], now: Time) -> Vec<output::Line> {
+    let row = |brief: &Brief| {
+        let age = format!("{} ago", describe_duration(now.since(position(brief).0)));
+        let (subject, place) =
+            (prose::subject(brief.kind, &brief.target), format!("{} {}", brief.account, brief.region));
+        (
+            Tone::of(brief.state),
+            [
+                brief.state.to_string(),
+                subject,
+                brief.operation.to_string(),
+                place,
+                age,
+                took(brief.started_at, brief.settled_at),
+            ],
+        )
+    };
+    output::table(["STATE", "DEPLOYMENT", "OPERATION", "WHERE", "BEGAN", "TOOK"], briefs.iter().map(row).collect())
+}

@@ -1,0 +1,66 @@
+//! When each of a deployment's accounts, instances or resources ran.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{State, Time, text};
+
+/// A record keeps so many: the failures, then what is running, then the slowest.
+const MOST_PARTS: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Part {
+    pub name: String,
+    pub state: State,
+    /// `None`: with the deployment, as far as is known.
+    pub began: Option<Time>,
+    pub ended: Option<Time>,
+}
+
+/// The parts that one read shows, in bounded memory.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Timeline(Vec<Part>);
+
+fn thin(parts: &mut Vec<Part>, most: usize) {
+    let took = |part: &Part| part.ended.map(|ended| ended.since(part.began.unwrap_or_default()));
+    parts.sort_by_key(|part| match part.state {
+        State::Failed => (0, part.ended, Reverse(None)),
+        state => (1 + u8::from(state.is_final()), None, Reverse(took(part))),
+    });
+    parts.truncate(most);
+}
+
+impl Timeline {
+    pub(crate) fn add(&mut self, name: &str, state: State, began: Option<Time>, ended: Option<Time>) {
+        self.0.push(Part {
+            name: text::cut(name, 100).into(),
+            state,
+            began,
+            ended: ended.filter(|_| state.is_final()),
+        });
+        if self.0.len() > 20 * MOST_PARTS {
+            thin(&mut self.0, 10 * MOST_PARTS);
+        }
+    }
+
+    /// Joins it to what earlier looks saw. Where AWS gives no time, a part ended when a look first saw that.
+    pub(crate) fn after(&self, earlier: &[Part], now: Time) -> Vec<Part> {
+        let earlier: BTreeMap<&str, &Part> = earlier.iter().map(|part| (part.name.as_str(), part)).collect();
+        let join = |part: &Part| match earlier.get(part.name.as_str()) {
+            Some(before) => {
+                let seen = if before.state.is_final() { before.ended } else { Some(now) };
+                Part {
+                    began: before.began.or(part.began),
+                    ended: part.ended.or(seen).filter(|_| part.state.is_final()),
+                    ..part.clone()
+                }
+            }
+            None => part.clone(),
+        };
+        let mut parts = self.0.iter().map(join).collect();
+        thin(&mut parts, MOST_PARTS);
+        parts
+    }
+}

@@ -1,0 +1,64 @@
+//! A deterministic simulation of the whole service: the real engine, on a virtual clock, from a seed.
+//!
+//! [`plot`] makes up deployments, [`service`] plays Lambda, the queues and the stream, [`ports`] injects the faults,
+//! and [`verdict`] checks the invariants. One thread and one seeded generator make a run replay exactly.
+
+mod plot;
+mod ports;
+mod service;
+mod verdict;
+
+use std::time::Duration;
+
+pub use ports::Faults;
+pub use service::{Service, Trace};
+
+use crate::stage::at;
+
+/// The faults stop after this many seconds. By then every deployment has ended.
+const STORM: i64 = 600;
+/// By then, whatever the faults delayed must have been done.
+const RECOVERY: Duration = Duration::from_secs(600);
+const REST: Duration = Duration::from_secs(180);
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Outcome {
+    pub deployments: usize,
+    pub signals: usize,
+    pub answers: usize,
+    pub faults: u64,
+    /// A digest of every write, in order.
+    pub fingerprint: u64,
+    pub violations: Vec<String>,
+}
+
+pub fn runtime() -> tokio::runtime::Runtime {
+    tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap()
+}
+
+pub fn run(seed: u64) -> Outcome {
+    runtime().block_on(async {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let service = Service::start(Faults::random(&mut rng, at(STORM)), rng.fork());
+        let plot = plot::play(&service, &mut rng);
+        service.clock.until(at(STORM) + RECOVERY).await;
+        let looks = service.trace().alarms;
+        tokio::time::sleep(REST).await;
+        verdict::check(&service, &plot, looks)
+    })
+}
+
+/// Runs seeds on every core, and hands over each outcome.
+pub fn run_all(seeds: impl Iterator<Item = u64> + Send, take: impl FnMut(u64, Outcome) + Send) {
+    let (seeds, take) = (std::sync::Mutex::new(seeds), std::sync::Mutex::new(take));
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                while let Some(seed) = { seeds.lock().unwrap().next() } {
+                    let outcome = run(seed);
+                    take.lock().unwrap()(seed, outcome);
+                }
+            });
+        }
+    });
+}

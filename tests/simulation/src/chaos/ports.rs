@@ -1,0 +1,211 @@
+//! One handler's view of the world, in which any call may be slow, fail, half succeed, or be its last.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use deploywatch_core::track::{Answer, Deployment, Schedule};
+use deploywatch_core::{Fault, ReadError, Registration, Report, Time};
+use deploywatch_engine::records::Seat;
+use deploywatch_engine::{Clock, Courier, Desk, Entry, Error, Item, Key, Read, Span, Store, Timer, Wake};
+use fastrand::Rng;
+use tokio::sync::Notify;
+
+use super::Service;
+use crate::world::Vantage;
+
+/// The bounds that the guarantees state, in milliseconds.
+const MOST_STALENESS: u64 = 5000;
+const MOST_SKEW: i64 = 1000;
+
+/// How often each thing goes wrong, in a thousand.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Faults {
+    pub until: Time,
+    pub lose: u32,
+    pub repeat: u32,
+    pub delay: u32,
+    pub stale: u32,
+    pub throttle: u32,
+    pub fail: u32,
+    pub kill: u32,
+    /// A handler stops for longer than its lease, and then goes on.
+    pub freeze: u32,
+    pub skew: u32,
+    /// How many calls a second each API allows.
+    pub allowance: Option<u32>,
+}
+
+impl Faults {
+    /// Each seed turns some faults off and others far up, which finds more than the same mix every time.
+    pub fn random(rng: &mut Rng, until: Time) -> Self {
+        let mut rate = |most: u32| if rng.u8(..4) == 0 { 0 } else { rng.u32(..=most) };
+        Self {
+            until,
+            lose: rate(100),
+            repeat: rate(300),
+            delay: rate(200),
+            stale: rate(600),
+            throttle: rate(200),
+            fail: rate(40),
+            kill: rate(8),
+            freeze: rate(8),
+            skew: rate(1000),
+            allowance: None,
+        }
+    }
+}
+
+pub struct Handler {
+    service: Arc<Service>,
+    skew: i64,
+    /// Clients are not killed: a dead one has no verdict to check.
+    mortal: bool,
+    pub killed: Notify,
+    pub frozen: Notify,
+}
+
+impl Handler {
+    pub fn new(service: &Arc<Service>, mortal: bool) -> Arc<Self> {
+        let skew =
+            if service.strikes(|faults| faults.skew) { service.roll(|rng| rng.i64(-MOST_SKEW..=MOST_SKEW)) } else { 0 };
+        Arc::new(Self { service: service.clone(), skew, mortal, killed: Notify::new(), frozen: Notify::new() })
+    }
+
+    async fn travel(&self) {
+        let service = &self.service;
+        if self.mortal && service.strikes(|faults| faults.kill) {
+            self.killed.notify_one();
+            std::future::pending::<()>().await;
+        }
+        if self.mortal && service.strikes(|faults| faults.freeze) {
+            self.frozen.notify_one();
+        }
+        tokio::time::sleep(Duration::from_millis(service.roll(|rng| rng.u64(1..20)))).await;
+    }
+
+    /// Does `work`, or not, and says that it failed, or not.
+    async fn attempt<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        let fail = || {
+            if self.service.strikes(|faults| faults.fail) { Err(Error::Unavailable("injected".into())) } else { Ok(()) }
+        };
+        self.travel().await;
+        fail()?;
+        let result = work.await;
+        self.travel().await;
+        fail().and(result)
+    }
+
+    async fn effect(&self, effect: impl FnOnce()) -> Result<(), Error> {
+        self.attempt(async {
+            effect();
+            Ok(())
+        })
+        .await
+    }
+
+    /// Checks what must hold of every write.
+    fn witness(&self, before: Option<&Item>, after: &Item) {
+        let mut trace = self.service.trace();
+        (self.service.clock.now(), &after.key.partition, &after.key.sort, &after.body).hash(&mut trace.digest);
+        trace.digest.write_u64(after.version);
+        let settled = before.is_some_and(|before| match after.key.sort.split('#').next() {
+            Some("deployment") => serde_json::from_str::<Deployment>(&before.body).unwrap().report.state.is_final(),
+            Some("waiter") => serde_json::from_str::<Seat>(&before.body).unwrap().waiter.answer.is_some(),
+            _ => false,
+        });
+        if settled && before.is_some_and(|before| before.body != after.body) {
+            trace.violations.push(format!("a final state changed: {:?}", after.key));
+        }
+        if let Some(alarm) = (after.key.sort == "schedule")
+            .then(|| serde_json::from_str::<Schedule>(&after.body).unwrap().alarm())
+            .flatten()
+        {
+            trace.sequences.insert(alarm.resource, alarm.sequence);
+        }
+    }
+}
+
+impl Clock for Handler {
+    fn now(&self) -> Time {
+        Time::from_millis(self.service.clock.now().millis() + self.skew)
+    }
+}
+
+#[async_trait]
+impl Store for Handler {
+    async fn get(&self, key: &Key) -> Result<Option<Item>, Error> {
+        self.attempt(self.service.store.get(key)).await
+    }
+
+    async fn commit(&self, items: Vec<Item>) -> Result<(), Error> {
+        let store = &self.service.store;
+        self.attempt(async {
+            let before: Vec<Option<Item>> = items.iter().map(|item| store.items().get(&item.key).cloned()).collect();
+            store.commit(items.clone()).await?;
+            before.iter().zip(&items).for_each(|(before, after)| self.witness(before.as_ref(), after));
+            items.iter().filter(|item| item.fresh).for_each(|item| self.service.stream(item.key.clone()));
+            Ok(())
+        })
+        .await
+    }
+
+    async fn query(&self, partition: &str, prefix: &str) -> Result<Vec<Item>, Error> {
+        self.attempt(self.service.store.query(partition, prefix)).await
+    }
+
+    async fn entries(&self, span: &Span) -> Result<Vec<Entry>, Error> {
+        let mut entries = self.attempt(self.service.store.entries(span)).await?;
+        entries.retain(|_| !self.service.strikes(|faults| faults.stale / 4));
+        Ok(entries)
+    }
+}
+
+#[async_trait]
+impl Timer for Handler {
+    async fn send(&self, wake: &Wake, delay: Duration) -> Result<(), Error> {
+        // A queue delays by whole seconds.
+        self.effect(|| self.service.wake(wake.clone(), Duration::from_secs(delay.as_secs()))).await
+    }
+}
+
+#[async_trait]
+impl Desk for Handler {
+    async fn register(&self, registration: &Registration) -> Result<(), Error> {
+        self.effect(|| self.service.post(deploywatch_events::encode(registration), Duration::ZERO)).await
+    }
+}
+
+#[async_trait]
+impl Courier for Handler {
+    async fn to_topic(&self, report: &Report) -> Result<(), Error> {
+        self.effect(|| self.service.trace().topic.push((self.service.clock.now(), report.clone()))).await
+    }
+
+    /// To the engine, a failed entry is a failed delivery.
+    async fn to_bus(&self, report: &Report) -> Result<(), Error> {
+        if self.service.strikes(|faults| faults.throttle) {
+            return Err(Error::Unavailable("the entry failed".into()));
+        }
+        self.effect(|| self.service.trace().bus.push(report.clone())).await
+    }
+
+    async fn call_back(&self, waiter: &str, answer: &Answer) -> Result<(), Error> {
+        self.effect(|| self.service.answered(waiter, answer.clone())).await
+    }
+}
+
+#[async_trait]
+impl Vantage for Handler {
+    async fn moment(&self, api: &'static str, eventual: bool) -> Read<Time> {
+        let service = &self.service;
+        self.travel().await;
+        if !service.admits(api) || service.strikes(|faults| faults.throttle) {
+            return Err(ReadError::new(Fault::Throttled, api, "Rate exceeded"));
+        }
+        let stale = eventual && service.strikes(|faults| faults.stale);
+        Ok(service.clock.now()
+            - Duration::from_millis(if stale { service.roll(|rng| rng.u64(..=MOST_STALENESS)) } else { 0 }))
+    }
+}

@@ -1,0 +1,216 @@
+//! Lambda, the queues, the stream and the minute's rule, as tasks.
+
+use std::collections::BTreeMap;
+use std::hash::DefaultHasher;
+use std::sync::{Arc, Mutex, MutexGuard, RwLock};
+use std::time::Duration;
+
+use deploywatch_core::track::Answer;
+use deploywatch_core::{Hint, Policy, Registration, Report, Resource, Time};
+use deploywatch_engine::{Client, Clock, Engine, Error, Key, MemoryStore, Outbox, Table, Wake};
+use deploywatch_events::Message;
+use fastrand::Rng;
+
+use super::ports::{Faults, Handler};
+use crate::stage::{Paused, Sky};
+use crate::world::{Deploy, World, events, home};
+
+/// A message whose handler failed comes back after this long.
+const VISIBILITY: Duration = Duration::from_secs(60);
+
+/// What happened.
+#[derive(Default)]
+pub struct Trace {
+    pub topic: Vec<(Time, Report)>,
+    pub bus: Vec<Report>,
+    pub answers: BTreeMap<String, Vec<(Time, Answer)>>,
+    /// The hints that were taken in.
+    pub hints: Vec<Hint>,
+    /// Each resource's newest alarm.
+    pub sequences: BTreeMap<Resource, u64>,
+    pub alarms: u64,
+    /// For each API, how many calls were made in each second.
+    pub calls: BTreeMap<&'static str, BTreeMap<i64, u32>>,
+    pub faults: u64,
+    pub digest: DefaultHasher,
+    pub violations: Vec<String>,
+}
+
+pub struct Service {
+    pub clock: Paused,
+    pub world: Arc<RwLock<World>>,
+    pub store: MemoryStore,
+    faults: Faults,
+    rng: Mutex<Rng>,
+    trace: Mutex<Trace>,
+}
+
+impl Service {
+    pub fn start(faults: Faults, rng: Rng) -> Arc<Self> {
+        let (world, store, trace) = Default::default();
+        let service = Arc::new(Self { clock: Paused::start(), world, store, faults, rng: Mutex::new(rng), trace });
+        let ticking = service.clone();
+        tokio::spawn(async move {
+            loop {
+                ticking.wake(Wake::Sweep, Duration::ZERO);
+                ticking.wake(Wake::Discover(home()), Duration::ZERO);
+                ticking.deliver(
+                    Duration::ZERO,
+                    false,
+                    |handler, _| async move { outbox(handler).sweep().await.map(drop) },
+                );
+                tokio::time::sleep(Duration::from_secs(60)).await;
+            }
+        });
+        service
+    }
+
+    pub fn trace(&self) -> MutexGuard<'_, Trace> {
+        self.trace.lock().unwrap()
+    }
+
+    pub fn roll<T>(&self, roll: impl FnOnce(&mut Rng) -> T) -> T {
+        roll(&mut self.rng.lock().unwrap())
+    }
+
+    pub fn strikes(&self, rate: impl Fn(&Faults) -> u32) -> bool {
+        let strikes = self.clock.now() < self.faults.until && self.roll(|rng| rng.u32(..1000)) < rate(&self.faults);
+        self.trace().faults += u64::from(strikes);
+        strikes
+    }
+
+    /// Counts a call, and says whether it is within its API's allowance.
+    pub fn admits(&self, api: &'static str) -> bool {
+        let mut trace = self.trace();
+        let made = trace.calls.entry(api).or_default().entry(self.clock.now().millis() / 1000).or_default();
+        *made += 1;
+        self.faults.allowance.is_none_or(|allowance| *made <= allowance)
+    }
+
+    /// Hands a message to a handler: never, once or twice, and perhaps late. With `retried`, a failure brings it back.
+    fn deliver<F>(
+        self: &Arc<Self>,
+        delay: Duration,
+        retried: bool,
+        work: impl Fn(Arc<Handler>, Arc<Self>) -> F + Clone + Send + 'static,
+    ) where
+        F: Future<Output = Result<(), Error>> + Send,
+    {
+        let copies =
+            if self.strikes(|faults| faults.lose) { 0 } else { 1 + u8::from(self.strikes(|faults| faults.repeat)) };
+        for _ in 0..copies {
+            let late = self.roll(|rng| rng.u64(..30_000)) * u64::from(self.strikes(|faults| faults.delay));
+            let (service, work) = (self.clone(), work.clone());
+            tokio::spawn(async move {
+                tokio::time::sleep(delay + Duration::from_millis(late)).await;
+                loop {
+                    let handler = Handler::new(&service, true);
+                    let working = work(handler.clone(), service.clone());
+                    if service.run(&handler, working).await || !retried {
+                        return;
+                    }
+                    tokio::time::sleep(VISIBILITY).await;
+                }
+            });
+        }
+    }
+
+    /// Whether the handler ended well.
+    async fn run(&self, handler: &Handler, work: impl Future<Output = Result<(), Error>>) -> bool {
+        let mut work = std::pin::pin!(work);
+        loop {
+            tokio::select! {
+                biased;
+                () = handler.killed.notified() => return false,
+                // Nothing of a frozen handler runs, not even the renewal of its lease.
+                () = handler.frozen.notified() => tokio::time::sleep(Duration::from_secs(self.roll(|rng| rng.u64(40..130)))).await,
+                result = &mut work => return result.is_ok(),
+            }
+        }
+    }
+
+    pub fn wake(self: &Arc<Self>, wake: Wake, delay: Duration) {
+        self.trace().alarms += u64::from(matches!(wake, Wake::Look(_)));
+        // The timer queue's own retry comes too late to matter.
+        self.deliver(delay, false, move |handler, service| {
+            let wake = wake.clone();
+            async move {
+                let is_old = matches!(&wake, Wake::Look(alarm) if service.trace().sequences.get(&alarm.resource) > Some(&alarm.sequence));
+                let sky = Sky { world: service.world.clone(), vantage: handler.clone() };
+                if engine(handler).wake(&wake, &sky).await?.looks > 0 && is_old {
+                    service.trace().violations.push(format!("an old alarm began a second chain: {wake:?}"));
+                }
+                Ok(())
+            }
+        });
+    }
+
+    pub fn post(self: &Arc<Self>, body: String, delay: Duration) {
+        self.deliver(delay, true, move |handler, service| {
+            let message = deploywatch_events::decode(&body, &home()).unwrap();
+            async move {
+                match message {
+                    Message::Register(registration) => engine(handler).register(&registration, false).await,
+                    Message::Heartbeat(place) => engine(handler).heartbeat(place).await,
+                    Message::Hints(hints) => match engine(handler).hint(hints.clone()).await.pop_first() {
+                        Some((_, error)) => Err(error),
+                        None => {
+                            service.trace().hints.extend(hints);
+                            Ok(())
+                        }
+                    },
+                }
+            }
+        });
+    }
+
+    pub fn stream(self: &Arc<Self>, key: Key) {
+        self.deliver(Duration::ZERO, false, move |handler, _| {
+            let key = key.clone();
+            async move { outbox(handler).deliver(&key).await.map(drop) }
+        });
+    }
+
+    /// Adds a deploy to the world, and schedules its events.
+    pub fn begin(self: &Arc<Self>, deploy: Deploy) -> Deploy {
+        let deploy = self.world.write().unwrap().add(deploy);
+        events(&deploy).into_iter().for_each(|(at, event)| self.post(event.to_string(), at.since(self.clock.now())));
+        deploy
+    }
+
+    pub fn answered(&self, waiter: &str, answer: Answer) {
+        self.trace().answers.entry(waiter.into()).or_default().push((self.clock.now(), answer));
+    }
+
+    /// At a time, begins to wait: as the CLI does, or through the gate, whose caller tries until it is accepted.
+    pub fn wait(self: &Arc<Self>, registration: Registration, at: Time, calls_back: bool) {
+        let service = self.clone();
+        tokio::spawn(async move {
+            service.clock.until(at).await;
+            if !calls_back {
+                let handler = Handler::new(&service, false);
+                let client = Client { pause: Duration::from_secs(3), ..Client::new(table(&handler), handler) };
+                return service.answered(&registration.id, client.wait(&registration, &|_| {}).await);
+            }
+            loop {
+                let handler = Handler::new(&service, true);
+                if service.run(&handler, engine(handler.clone()).register(&registration, true)).await {
+                    return;
+                }
+                tokio::time::sleep(Duration::from_secs(5)).await;
+            }
+        });
+    }
+}
+
+fn table(handler: &Arc<Handler>) -> Table {
+    Table::new(handler.clone(), handler.clone())
+}
+
+fn engine(handler: Arc<Handler>) -> Engine {
+    Engine { table: table(&handler), timer: handler, policy: Policy::default() }
+}
+
+fn outbox(handler: Arc<Handler>) -> Outbox {
+    Outbox { table: table(&handler), courier: handler }
+}

@@ -1,0 +1,109 @@
+//! What must hold of every parser that we wrote, whatever the bytes. Each function panics if it does not.
+
+use deploywatch_core::{Kind, MaxFailed, Policy, Question, Target, Time, describe_duration, parse_duration, text};
+use deploywatch_events::Message;
+use deploywatch_resources::{Action, Context, Schema, document, instances};
+use serde_json::json;
+
+use crate::stage::at;
+use crate::world::{self, Deploy, home};
+
+/// Events, stack notifications and registrations.
+pub fn inbox(bytes: &[u8]) {
+    if let Ok(Message::Hints(hints)) = deploywatch_events::decode(&String::from_utf8_lossy(bytes), &home()) {
+        hints.iter().for_each(|hint| hint.resource.validate().unwrap());
+    }
+}
+
+/// Targets, times, durations, tolerances, name patterns and text.
+pub fn words(bytes: &[u8]) {
+    let word = &*String::from_utf8_lossy(bytes);
+    for target in Kind::ALL.into_iter().filter_map(|kind| Target::parse(kind, word).ok()) {
+        target.at(home()).validate().unwrap();
+    }
+    if let Ok(time) = Time::parse_since(word, at(0)) {
+        assert_eq!(time.to_string().parse::<Time>().unwrap(), time);
+    }
+    let _ =
+        (parse_duration(word).map(describe_duration), word.parse::<MaxFailed>(), Policy::parse(word, word, Some(word)));
+    let (_, event) = world::events(&Deploy::of(Kind::Stack, "prod-app")).remove(0);
+    let Ok(Message::Hints(mut hints)) = deploywatch_events::decode(&event.to_string(), &home()) else {
+        panic!("no hints")
+    };
+    assert!(Policy::parse("stack", word, None).unwrap().admit(hints.remove(0)).is_some());
+
+    let line = text::line(word);
+    assert!(
+        !line.contains(char::is_control) && !line.contains("##[") && !line.trim_start().starts_with("::"),
+        "{line:?}"
+    );
+    assert!(!text::markdown(word).contains(['<', '[', '*', '`', '|', '\\']));
+    assert_eq!(serde_json::from_str::<String>(&text::inert_json(&json!(word).to_string())).unwrap(), word);
+    assert!(text::cut(word, 16).len() <= 16);
+}
+
+/// A file: as targets, as instance groups, and as a schema with a declaration and a read-back.
+pub fn file(bytes: &[u8]) {
+    let Ok(document) = document::parse(bytes) else { return };
+    if let Some(ask) =
+        document.as_object().and_then(|fields| Question::default().with(fields).ok()?.ask(&home(), at(0)).ok())
+    {
+        ask.validate().unwrap();
+    }
+    let _ = instances::Declared::new(document.clone()).map(|declared| declared.compare(&[], true));
+    let Ok(schema) = Schema::new("Any::Such::Type", document["schema"].clone()) else { return };
+    let (Ok(desired), Ok(actual)) = (
+        schema.declared(document["desired"].clone()),
+        deploywatch_resources::properties("", document["actual"].clone()),
+    ) else {
+        return;
+    };
+    let plan = deploywatch_resources::plan(&schema, &desired, &actual, document.get("previous"), &Context::default());
+    assert_eq!(plan.patch.is_empty(), plan.action != Action::Update);
+}
+
+/// A parser's check, its name among the fuzz targets, and inputs to start from.
+pub type Subject = (fn(&[u8]), &'static str, Vec<String>);
+
+pub fn all() -> [Subject; 3] {
+    let deploys = Kind::ALL.map(|kind| Deploy { depth: 1, began: at(0), ..Deploy::of(kind, "app").failing(1) });
+    let stack = deploys[2].stack_id(0);
+    let mut messages: Vec<String> =
+        deploys.iter().flat_map(world::events).map(|(_, event)| event.to_string()).collect();
+    messages.push(format!(
+        "StackId='{stack}'\nTimestamp='{}'\nPhysicalResourceId='{stack}'\nResourceStatus='CREATE_COMPLETE'\n",
+        at(0)
+    ));
+    messages.push(deploywatch_events::encode(&deploywatch_core::Registration {
+        id: "waiter-1".into(),
+        ask: deploywatch_core::Ask::new(deploys[0].resource.clone()),
+    }));
+    let plain = [
+        &stack,
+        &deploys[4].resource.name,
+        "network:8d2c",
+        "1h30m",
+        "2026-03-02T11:00:00Z",
+        "1772449200",
+        "2.5%",
+        "*-a*,!p*d",
+        "::error::\u{1b}[2J ##[x] é",
+    ];
+    let model = json!({
+        "schema": {
+            "properties": {"A": {"type": "array", "minItems": 1, "items": {"$ref": "#/definitions/B"}}, "P": {"type": "string"}, "Tags": {}, "KeyId": {"pattern": "^k"}},
+            "definitions": {"B": {"oneOf": [{"properties": {"X": {"type": "integer"}}}, {"$ref": "#/definitions/B"}]}},
+            "writeOnlyProperties": ["/properties/A/*/Y"], "propertyTransform": {"/properties/KeyId": "$lowercase(KeyId) $OR 'k.*'"},
+            "handlers": {"read": {}, "update": {}},
+        },
+        "desired": {"A": [{"X": "1", "Y": "s"}], "P": {"Statement": {"Effect": "Allow"}}, "Tags": {"a": "b"}, "KeyId": "K1"},
+        "actual": {"A": [{"X": 2}], "P": "{\"Statement\": []}", "Tags": [{"Key": "a"}], "KeyId": "k1"},
+        "previous": {"A": [], "Tags": {"c": "d"}},
+    });
+    let files = [
+        model.to_string(),
+        "kind: org-pack\ntarget: &name cis\nsince: 10m\nmax_failed: 1%\nignore_accounts: [012345678901]\n".into(),
+        "- DeploymentTargets: {Accounts: [111122223333, !Ref Other]}\n  Regions: &r [us-east-1]\n- {DeploymentTargets: {}, Regions: *r}\n".into(),
+    ];
+    [(inbox, "inbox", messages), (words, "words", plain.map(Into::into).into()), (file, "file", files.into())]
+}

@@ -1,0 +1,112 @@
+//! What the deployed service does after a fault.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use deploywatch_aws::{DynamoStore, Publisher};
+use deploywatch_core::{Kind, Report, State};
+use deploywatch_engine::records::{OWED, Owed};
+use deploywatch_engine::{SystemClock, Table};
+use deploywatch_tests::bed::{Bed, SERVICE, Shell, eventually};
+use deploywatch_tests::wire::{Simulator, now};
+use deploywatch_tests::world::{Deploy, events};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use serde_json::json;
+
+use crate::cli::ago;
+use crate::store::{block_on, session};
+
+#[test]
+fn redrive_replays_dead_letters_and_signals_that_were_given_up_on() {
+    let bed = Bed::start("");
+    let operator = crate::organization::user(&bed, "operator", &["ClientPolicyArn", "RedrivePolicyArn"]);
+    bed.simulator.refuse("AuthorizationError", |call| call.action == "Publish");
+    let refused = bed.simulator.begin(Deploy::of(Kind::Pack, "refused").lasting(1));
+    // A day of failures is written into the record, and one more try then gives it up.
+    let aged = || {
+        block_on(async {
+            let table =
+                Table::new(Arc::new(DynamoStore::new(&session(&bed.api.url), SERVICE)), Arc::new(SystemClock(0)));
+            let key = table.due(OWED, now(), 1).await.unwrap().pop()?.key;
+            let stored = table.load::<Owed>(&key).await.unwrap().filter(|stored| stored.record.trouble.is_some())?;
+            table
+                .save(key, stored.version, &Owed { trouble: Some((ago(90_000), String::new())), ..stored.record })
+                .await
+                .ok()
+        })
+    };
+    eventually("a failed delivery", aged);
+    bed.tick();
+    let buried = bed.simulator.record(Deploy { began: ago(3600), ..Deploy::of(Kind::Stack, "buried").silent() });
+    bed.post("inbox-dead", &events(&Deploy { silent: false, ..buried.clone() })[0].1.to_string());
+    bed.post("inbox-dead", "garbage");
+    bed.post("timers-dead", "\"sweep\"");
+    let diagnosis = operator.deploywatch("doctor");
+    assert!(diagnosis.exits(1).contains("3 dead letters and 1 signal given up on"), "{diagnosis:?}");
+
+    bed.simulator.state().outages.clear();
+    assert_eq!(
+        operator.deploywatch("redrive --json").json(0),
+        json!({"schema_version": 1, "replayed": 2, "malformed": 1, "revived": 1})
+    );
+    assert_eq!(
+        (&bed.signal(&refused)["state"], &bed.signal(&buried)["state"]),
+        (&json!("succeeded"), &json!("succeeded"))
+    );
+    assert_eq!(bed.api.drain(&bed.queue("inbox-dead")), ["garbage"]);
+}
+
+#[test]
+fn an_entry_that_fails_inside_a_successful_put_is_a_failed_delivery() {
+    let simulator = Simulator::start();
+    let report = Report::without_operation(&Deploy::of(Kind::Pack, "a").resource, State::Failed, "", now());
+    let sent = block_on(async { Publisher::new(&session(&simulator.url), "", "default").to_bus(&report).await });
+    assert!(sent.unwrap_err().to_string().contains("InternalFailure"));
+}
+
+/// Kills one of the function processes of this bed's own emulator.
+fn kill_a_function(bed: &Bed, rng: &mut fastrand::Rng) -> bool {
+    let listed =
+        Shell::default().run("pgrep", &["--pgroup", &bed.ministack.group().to_string(), "--exact", "bootstrap"]).stdout;
+    let ids: Vec<i32> = listed.lines().map(|id| id.parse().unwrap()).collect();
+    rng.choice(ids).is_some_and(|id| kill(Pid::from_raw(id), Signal::SIGKILL).is_ok())
+}
+
+#[test]
+#[ignore = "it takes minutes: make soak runs it"]
+fn five_hundred_deployments_survive_killed_functions_and_a_denied_topic() {
+    let (bed, mut rng) = (Bed::start(""), fastrand::Rng::with_seed(1));
+    bed.simulator.world.write().unwrap().organization = 3;
+    let start = now();
+    let denied = start + Duration::from_secs(30)..start + Duration::from_secs(90);
+    bed.simulator.refuse("AuthorizationError", move |call| call.action == "Publish" && denied.contains(&call.at));
+    let deploy = |number: usize| {
+        Deploy::of(Kind::ALL[number % 6], &format!("storm-{number}")).lasting(rng.u64(20..80)).failing(rng.u32(..=3))
+    };
+    let deploys: Vec<Deploy> = (0..500).map(deploy).map(|deploy| bed.simulator.begin(deploy)).collect();
+
+    let settled = || bed.signals().into_iter().filter(|signal| !signal["settled_at"].is_null()).collect::<Vec<_>>();
+    let mut kills = 0;
+    for turn in 1..=600 {
+        std::thread::sleep(Duration::from_secs(2));
+        kills += usize::from(turn <= 60 && kill_a_function(&bed, &mut rng));
+        if turn % 30 == 0 {
+            bed.tick();
+        }
+        if turn > 60 && settled().len() >= deploys.len() {
+            break;
+        }
+    }
+    let (signals, refusals) = (settled(), bed.logs().iter().filter(|line| line.contains("AuthorizationError")).count());
+    println!(
+        "{} signals after {:?}, {kills} kills and {refusals} refused publishes",
+        signals.len(),
+        now().since(start)
+    );
+    assert!(signals.len() == 500 && kills > 30 && refusals > 0);
+    for deploy in deploys {
+        let signal = signals.iter().find(|signal| signal["target"] == deploy.resource.name).unwrap();
+        assert_eq!(signal["state"], deploy.truth().as_str(), "{signal}");
+    }
+}
