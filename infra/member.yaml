@@ -22,19 +22,15 @@ Parameters:
     Description: The hub's parameter of this name
   RoleRegion:
     Type: String
-    Default: ""
-    Description: The one region whose stack makes the role, which is global. Empty means the hub's region
+    AllowedPattern: ^[a-z0-9-]+$
+    Description: One of the regions that this template goes to. Its stack makes the role, which is global
 
 Conditions:
   InHubAccount: !Equals [!Ref AWS::AccountId, !Ref HubAccount]
   InHubRegion: !Equals [!Ref AWS::Region, !Ref HubRegion]
   # The hub hears its own region, and reads its own account, without this template.
   Forwards: !Not [!And [!Condition InHubAccount, !Condition InHubRegion]]
-  MakesRole: !And
-    - !Not [!Condition InHubAccount]
-    - !Or
-      - !Equals [!Ref RoleRegion, !Ref AWS::Region]
-      - !And [!Equals [!Ref RoleRegion, ""], !Condition InHubRegion]
+  MakesRole: !And [!Not [!Condition InHubAccount], !Equals [!Ref RoleRegion, !Ref AWS::Region]]
 
 Resources:
   MemberRole:
@@ -45,13 +41,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
-          # By a condition, so that the trust outlives a hub role that is made again.
-          - Effect: Allow
-            Action: sts:AssumeRole
-            Principal:
-              AWS: !Sub arn:${AWS::Partition}:iam::${HubAccount}:root
-            Condition:
-              ArnEquals: {aws:PrincipalArn: !Ref HubRoleArn}
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {AWS: !Ref HubRoleArn}}
       Policies:
         - PolicyName: read
           PolicyDocument:

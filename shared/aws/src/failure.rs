@@ -91,6 +91,11 @@ fn unanswered<E: StdError + 'static>(action: &str, error: &SdkError<E, HttpRespo
     let mut words: Vec<String> = chain.iter().map(ToString::to_string).filter(|word| word != "other").collect();
     words.dedup();
     let message = if words.is_empty() { error.to_string() } else { words.join(": ") };
+    // A refusal by STS arrives only as a dump of its fields.
+    let dumped = |field: &str| Some(message.split_once(&format!("{field}: \""))?.1.split_once('"')?.0);
+    let message = dumped("code")
+        .zip(dumped("message"))
+        .map_or(message.clone(), |(code, words)| format!("no credentials: {code}: {words}"));
     let credentials = chain.iter().filter_map(|cause| cause.downcast_ref::<CredentialsError>()).next_back();
     let passing = ["dispatch failure", "timed out", "timeout"].iter().chain(&THROTTLES).chain(&PASSING);
     let fault = match (credentials, error) {

@@ -7,7 +7,8 @@ use std::time::Duration;
 use aws_config::environment::EnvironmentVariableRegionProvider;
 use aws_config::identity::IdentityCache;
 use aws_config::meta::region::RegionProviderChain;
-use aws_config::profile::ProfileFileRegionProvider;
+use aws_config::profile::{ProfileFileCredentialsProvider, ProfileFileRegionProvider};
+use aws_config::provider_config::ProviderConfig;
 use aws_config::retry::RetryConfig;
 use aws_config::sts::AssumeRoleProvider;
 use aws_config::timeout::TimeoutConfig;
@@ -67,8 +68,16 @@ impl Session {
         // The SDK's own chain would also wait for instance metadata, which is worth it only as a last resort.
         let usual = RegionProviderChain::first_try(EnvironmentVariableRegionProvider::new()).or_else(profile.build());
         let usual_region = usual.region().await.map(|region| region.to_string());
-        if let Some(region) = login.region.clone().or(usual_region.clone()).or(login.fallback_region.clone()) {
-            loader = loader.region(Region::new(region));
+        let region = login.region.clone().or(usual_region.clone()).or(login.fallback_region.clone()).map(Region::new);
+        if let Some(name) = &login.profile {
+            // As in the AWS CLI, a profile that is named outranks keys in the environment.
+            let settings = ProviderConfig::without_region().with_region(region.clone());
+            loader = loader.credentials_provider(
+                ProfileFileCredentialsProvider::builder().configure(&settings).profile_name(name).build(),
+            );
+        }
+        if let Some(region) = region {
+            loader = loader.region(region);
         }
         let session = Self { config: loader.load().await, usual_region };
         match &login.role_arn {

@@ -121,6 +121,10 @@ impl Reading {
         Self { absent: true, ..Self::default() }
     }
 
+    pub fn lagging(why: &str) -> Self {
+        Self { lagging: Some(why.into()), ..Self::default() }
+    }
+
     pub fn of(operations: Vec<Operation>) -> Self {
         Self { operations, ..Self::default() }
     }

@@ -27,7 +27,7 @@ pub const FUNCTIONS: [&str; 4] = ["ingest", "probe", "notify", "gate"];
 const SIMULATED: [&str; 8] =
     ["ACM", "CLOUDCONTROL", "CLOUDFORMATION", "CODEPIPELINE", "CONFIG_SERVICE", "ORGANIZATIONS", "SNS", "STS"];
 /// Only a hung test takes this long.
-const PATIENCE: Duration = Duration::from_secs(240);
+const PATIENCE: Duration = Duration::from_secs(150);
 
 pub struct Bed {
     pub simulator: Simulator,

@@ -30,6 +30,8 @@ fn no_secret_reaches_a_log_a_signal_or_the_table_that_clients_read() {
     deploys.iter().for_each(|deploy| _ = bed.signal(deploy));
     let told = ["malformed message", "the response to CloudFormation failed", "a deployment moved"];
     let logs = eventually("the logs", || {
+        // The emulator can miss an invocation's last lines, so the delivery is tried again.
+        bed.tick();
         Some(bed.logs().join("\n")).filter(|logs| told.iter().all(|words| logs.contains(words)))
     });
 

@@ -121,11 +121,16 @@ impl Log {
         self.whole || (self.boundary(reach, names).is_some() && names.iter().all(known))
     }
 
+    /// When the stack was made, if that leaves room for an earlier one of the same name since the start of `scope`.
+    pub fn made_late(&self, scope: &Scope) -> Option<Time> {
+        let created = self.events.first().filter(|_| self.whole)?.at;
+        (created > scope.begun_from? + SKEW * 2).then_some(created)
+    }
+
     /// Whether an earlier stack of the same name could hold what `scope` asks about.
     pub fn leaves_room(&self, scope: &Scope) -> bool {
-        let created = self.events.first().filter(|_| self.whole).map(|first| first.at);
-        let is_late = created.zip(scope.begun_from).is_some_and(|(created, from)| created > from + SKEW * 2);
-        is_late || scope.names.iter().any(|name| !self.events.iter().any(|event| event.is_called(name)))
+        let lacks = |name: &String| !self.events.iter().any(|event| event.is_called(name));
+        self.made_late(scope).is_some() || scope.names.iter().any(lacks)
     }
 
     /// Puts a page, newest first as AWS sends it, before what has been read so far.

@@ -19,7 +19,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> 
         (None, None) => return Ok(Reading::absent()),
         (Some(put), Some(summary)) => (put, summary),
         (None, Some(summary)) if status.is_some() => (Put { name: name.into(), ..Put::default() }, summary),
-        _ => return Ok(lagging("only one of the pack and its status shows")),
+        _ => return Ok(Reading::lagging("only one of the pack and its status shows")),
     };
     let rows = match reader.all(|token| cloud.org_pack_rows(name, token)).await {
         // The rows go with the pack.
@@ -43,12 +43,8 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> 
         let summary = reader.call(|| cloud.org_pack_summary(name)).await?;
         let put = read_put().await?.map(|put| put.at).unwrap_or_default();
         if summary.as_ref() != Some(&evidence.summary) || put != evidence.put.at {
-            return Ok(lagging("the pack changed while it was being read"));
+            return Ok(Reading::lagging("the pack changed while it was being read"));
         }
     }
     Ok(Reading { absent: operation.is_deletion(), ..Reading::of(vec![operation]) })
-}
-
-fn lagging(why: &str) -> Reading {
-    Reading { lagging: Some(why.into()), ..Reading::default() }
 }

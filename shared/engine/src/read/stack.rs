@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use deploywatch_core::judge::Memo;
 use deploywatch_core::judge::stack::{self, Episode, Stack};
 use deploywatch_core::judge::stack_log::Log;
-use deploywatch_core::{Fault, Kind, Nature, Operation, ReadError, Reading, Resource, Scope, State, Target};
+use deploywatch_core::{Fault, Kind, Nature, Operation, ReadError, Reading, Resource, Scope, State, Target, pace};
 
 use super::stack_log::{self, Need};
 use super::{Reader, stack_causes};
@@ -29,6 +29,12 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     ids.extend(memo.stack.current.clone().filter(|_| need.reach.is_some()));
     if current.as_ref().is_none_or(|current| current.log.leaves_room(scope)) {
         ids.extend(deleted(reader, resource, scope).await?);
+    }
+    let made = current.as_ref().and_then(|current| current.log.made_late(scope));
+    if ids.iter().all(|id| current.as_ref().is_some_and(|current| current.id == *id))
+        && made.is_some_and(|made| reader.now.since(made) < pace::TRAIL)
+    {
+        return Ok(Reading::lagging("the stack is new, and the list of deleted ones may not show its forerunner yet"));
     }
     let mut namesakes = Vec::new();
     for id in ids.iter().filter(|id| current.as_ref().is_none_or(|current| current.id != **id)) {
