@@ -30,7 +30,7 @@ conda-tofu := opentofu=1.11.5 terraform-provider-aws=6.46.0
 tool = $(foreach name,$(1),$(T)/$(name).$(firstword $(shell echo "$(pip-$(name))$(conda-$(name))" | cksum)))
 BED := $(call tool,ministack moto aws deploy protoc lambda)
 
-.PHONY: build tools test soak fuzz demo lint lambdas deploy deploy-code destroy
+.PHONY: build tools test test-terraform soak fuzz bench dist demo lint lambdas deploy deploy-code destroy
 
 build: $(call tool,protoc)
 	cargo build --workspace --locked
@@ -55,8 +55,11 @@ $(call tool,checks tofu):
 test: build tools
 	cargo test --workspace --locked -- --test-threads 8
 
+test-terraform: build tools $(call tool,tofu)
+	cargo test --workspace --locked -- --ignored --test-threads 4 terraform::
+
 soak: build tools
-	cargo run --release --locked --package deploywatch-simulation -- 100000
+	cargo run --release --locked --package deploywatch-simulation --bin soak -- 100000
 	cargo test --workspace --locked -- --ignored --nocapture recovery::
 
 $(T)/fuzz/bin/cargo-fuzz:
@@ -70,17 +73,32 @@ fuzz: $(T)/fuzz/bin/cargo-fuzz
 			-- -max_total_time=$(FUZZ_SECONDS) -timeout=20 || exit; \
 	done
 
+bench: build tools lambdas $(call tool,tofu)
+	cargo run --release --locked --package deploywatch-simulation --bin measure
+	cargo build --release --locked --package deploywatch
+	ZIPS=$(abspath $(ZIPS)) $(TARGET)/debug/bench $(abspath $(TARGET))/release/deploywatch docs/lag.svg
+
+dist: lambdas $(call tool,protoc)
+	cargo build --release --locked --package deploywatch
+	cargo build --release --locked --package terraform-provider-deploywatch
+	infra/dist.sh $(TARGET)/release $(ZIPS) $(ARCH)
+
 demo: build tools
 	$(TARGET)/debug/demo
 
-lint: $(call tool,protoc lint checkov checks)
+lint: $(call tool,protoc lint checkov checks tofu)
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- --deny warnings
 	$(T)/lint/bin/ruff check --no-cache --config infra/ruff.toml .
 	$(T)/lint/bin/ruff format --no-cache --config infra/ruff.toml --check $$(git ls-files '*.py')
 	$(T)/lint/bin/mypy --strict --ignore-missing-imports --cache-dir $(T)/mypy-cache infra/deploy.py
-	$(T)/lint/bin/cfn-lint infra/template.yaml infra/member.yaml
-	$(T)/checks/bin/shellcheck .ci/run infra/terraform/protoc
+	$(T)/lint/bin/cfn-lint infra/template.yaml infra/member.yaml \
+		$(addprefix infra/examples/,step-functions.yaml custom-resource.yaml subscriptions.yaml)
+	$(T)/checkov/bin/checkov --quiet --compact --skip-download --framework cloudformation \
+		--file infra/template.yaml infra/member.yaml
+	$(T)/checks/bin/shellcheck .ci/run infra/dist.sh infra/terraform/protoc infra/github-action/*.sh
+	$(T)/checks/bin/actionlint infra/examples/github-workflow.yaml
+	$(T)/tofu/bin/tofu fmt -check -recursive infra/terraform/examples
 
 lambdas: $(call tool,lambda)
 	$(CARGO_LAMBDA) build --release --locked --output-format zip $(if $(filter arm64,$(ARCH)),--arm64,--x86-64) \

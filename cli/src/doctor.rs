@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::args::Global;
 use crate::stop::Stop;
-use crate::{connect, output, wait};
+use crate::{connect, output};
 
 /// Nothing has this name, so a read that is allowed finds nothing.
 const NOTHING: &str = "deploywatch-doctor";
@@ -149,7 +149,7 @@ async fn service(connection: &Connection, place: Place) -> Vec<Check> {
     let start = connection.now();
     let ask = Ask {
         deadline: Some(start + PATIENCE),
-        ..wait::now(Ask::new(Resource { place, kind: Kind::Stack, name: NOTHING.into() }))
+        ..Ask::at_once(Ask::new(Resource { place, kind: Kind::Stack, name: NOTHING.into() }))
     };
     let answer = connection.client.wait(&Connection::registration(ask), &|_| {}).await;
     let answers = match answer.exit {

@@ -44,8 +44,12 @@ async fn deploy(
 ) -> Result<Verdict, Stop> {
     let Prepared { connection, asks } = prepared;
     let mut signals = Signals::catch();
-    let plain =
-        |ask: Ask| Ask { for_delete: false, allow_unchanged: false, tolerance: Tolerance::default(), ..wait::now(ask) };
+    let plain = |ask: Ask| Ask {
+        for_delete: false,
+        allow_unchanged: false,
+        tolerance: Tolerance::default(),
+        ..Ask::at_once(ask)
+    };
     let before = wait::attend(&connection, asks.into_iter().map(plain).collect(), &mut signals, &View::silent()).await;
     if before.signal.is_some() || before.answers.iter().any(|answer| answer.exit == Exit::CannotObserve) {
         return Ok(not_run(before));
@@ -60,7 +64,7 @@ async fn deploy(
         ask.pick = Pick::After { started, baseline: Baseline::of(&before.report) };
         ask.allow_unchanged = true;
         ask.grace = if question.grace.is_some() { ask.grace } else { pace::RUN_GRACE };
-        asks.push(if ended.signal.is_some() { wait::now(ask) } else { ask });
+        asks.push(if ended.signal.is_some() { Ask::at_once(ask) } else { ask });
     }
     let mut verdict = wait::attend(&connection, asks, &mut signals, &View::open()).await;
     verdict.signal = verdict.signal.or(ended.signal);

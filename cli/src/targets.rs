@@ -61,7 +61,7 @@ pub fn questions(
 }
 
 fn check(question: &Question) -> Result<(), String> {
-    question.ask(&Place { account: "0".repeat(12), region: "us-east-1".into() }, Time::MAX).map(drop)
+    question.ask(&Place::unknown(), Time::MAX).map(drop)
 }
 
 /// `KIND TARGET...`, or `ARN...`.

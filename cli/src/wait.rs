@@ -55,7 +55,7 @@ pub async fn prepare(
                 ask.resource.place.account.retain(|_| global.account.is_some() || ask.identity.is_some());
                 Waiter::new("", ask, started).unanswered(Exit::CannotObserve, &error, started)
             };
-            let asks = asks(&Place { account: "0".repeat(12), region }, started)?;
+            let asks = asks(&Place { region, ..Place::unknown() }, started)?;
             Ok(Err(Verdict::new(asks.into_iter().map(unanswered).collect())))
         }
         Err(usage) => Err(usage),
@@ -89,17 +89,15 @@ pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
         Ok(Prepared { connection, asks }) => {
             let view = View::silent();
             extras
-                .around(&view, attend(&connection, asks.into_iter().map(now).collect(), &mut Signals::catch(), &view))
+                .around(
+                    &view,
+                    attend(&connection, asks.into_iter().map(Ask::at_once).collect(), &mut Signals::catch(), &view),
+                )
                 .await
         }
         Err(verdict) => verdict,
     };
     Ok(extras.deliver(&verdict, global.json, targets.combined(questions.len())))
-}
-
-/// The same question, answered by one look.
-pub fn now(ask: Ask) -> Ask {
-    Ask { until: Until::Now, grace: Duration::ZERO, deadline: None, fail_fast: false, ..ask }
 }
 
 pub async fn watch(global: &Global, args: &args::Watch) -> Result<u8, Stop> {

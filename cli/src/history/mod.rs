@@ -4,7 +4,7 @@ mod html;
 
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::track::Deployment;
-use deploywatch_core::{Exit, Question, describe_duration};
+use deploywatch_core::{Ask, Exit, Question, describe_duration};
 use serde_json::{Value, json};
 
 use crate::args::{self, Global};
@@ -28,8 +28,10 @@ pub async fn history(global: &Global, args: &args::History) -> Result<u8, Stop> 
             Tone::Quiet,
             "Without --service there is no record, so this is only the latest deployment, as it stands now.",
         );
-        let answer =
-            connection.client.wait(&deploywatch_aws::Connection::registration(wait::now(ask.clone())), &|_| {}).await;
+        let answer = connection
+            .client
+            .wait(&deploywatch_aws::Connection::registration(Ask::at_once(ask.clone())), &|_| {})
+            .await;
         if let Some(error) = answer.report.error.filter(|_| answer.exit == Exit::CannotObserve) {
             return Err(Stop::CannotObserve(error));
         }

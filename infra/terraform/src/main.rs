@@ -1,1 +1,18 @@
-fn main() {}
+//! `terraform-provider-deploywatch`: a thin layer on the engine, `diff` and `plan`.
+
+mod adapter;
+mod aws;
+mod fields;
+mod interrupt;
+mod org_pack;
+mod provider;
+mod resource;
+mod wait;
+
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    // The plugin server and the SDK each bring a TLS backend, and with two rustls will not choose.
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    let aws = aws::Aws::new(interrupt::listen()?);
+    Ok(tf_provider::serve("deploywatch", provider::Deploywatch(aws.into())).await?)
+}

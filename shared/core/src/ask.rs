@@ -90,6 +90,12 @@ impl Ask {
         }
     }
 
+    /// The same question, answered by one look.
+    #[must_use]
+    pub fn at_once(self) -> Self {
+        Self { until: Until::Now, grace: Duration::ZERO, deadline: None, fail_fast: false, ..self }
+    }
+
     /// Says what is wrong with a question that could never be answered as meant.
     pub fn validate(&self) -> Result<(), String> {
         self.resource.validate().map_err(|error| error.to_string())?;

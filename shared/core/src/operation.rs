@@ -148,6 +148,10 @@ pub struct Scope {
     pub recorded: BTreeSet<String>,
     /// Somebody is waiting.
     pub awaited: bool,
+    /// A waiter has not settled on an operation yet.
+    pub selecting: bool,
+    /// There are hints that no read has confirmed.
+    pub hinted: bool,
     /// A waiter will not sit out a rollback, so causes are wanted early.
     pub fail_fast: bool,
 }

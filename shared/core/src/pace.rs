@@ -49,7 +49,7 @@ pub fn interval(situation: Situation) -> Duration {
     let usual = if situation.waits_for_person && !situation.awaited {
         (calm / 2).clamp(seconds(1), seconds(300))
     } else if situation.expects_event {
-        (calm / 2).clamp(seconds(1), seconds(30))
+        calm.clamp(seconds(2), seconds(60))
     } else if calm > seconds(1800) || (situation.waits_for_person && calm > seconds(300)) {
         seconds(10)
     } else {

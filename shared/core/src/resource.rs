@@ -119,6 +119,11 @@ impl Place {
         Ok(Self { account: Self::account(account)?, region: Self::region(region)? })
     }
 
+    /// Stands in for a place, to check a question before AWS has said where we are.
+    pub fn unknown() -> Self {
+        Self { account: "0".repeat(12), region: "us-east-1".into() }
+    }
+
     /// The first part of the place's ARNs.
     pub fn partition(&self) -> &'static str {
         let prefixes = [

@@ -2,19 +2,22 @@
 //! it only reads what it watches, and never sees a declared value.
 
 mod cache;
+mod org_pack;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use aws_sdk_cloudcontrol::types::ProgressEvent;
 use aws_sdk_cloudformation::types::RegistryType;
-use deploywatch_aws::Connection;
 use deploywatch_aws::failure::Called;
+use deploywatch_aws::{Connection, Session};
 use deploywatch_core::{Ask, Kind, Place, ReadError, Resource};
 use deploywatch_engine::{Cloud, Clouds, Read, persist};
 use deploywatch_resources::instances::{self, Declared};
 use deploywatch_resources::{Context, Diff, Finding, Plan, Schema};
 use serde_json::Value;
+
+pub use org_pack::OrgPack;
 
 /// `DescribeType` allows two calls a second, for the whole account.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -31,6 +34,7 @@ pub enum Error {
 /// One account and region.
 pub struct Live {
     pub place: Place,
+    session: Session,
     control: aws_sdk_cloudcontrol::Client,
     registry: aws_sdk_cloudformation::Client,
     cloud: Arc<dyn Cloud>,
@@ -46,12 +50,13 @@ pub fn check_type(name: &str) -> Result<(), String> {
 
 impl Live {
     pub async fn at(connection: &Arc<Connection>, place: Place) -> Result<Self, Error> {
-        let config = connection.accounts.session(&place).await?.without_retries().config;
+        let session = connection.accounts.session(&place).await?.without_retries();
         Ok(Self {
-            control: aws_sdk_cloudcontrol::Client::new(&config),
-            registry: aws_sdk_cloudformation::Client::new(&config),
+            control: aws_sdk_cloudcontrol::Client::new(&session.config),
+            registry: aws_sdk_cloudformation::Client::new(&session.config),
             cloud: connection.accounts.at(&place),
             connection: connection.clone(),
+            session,
             place,
         })
     }

@@ -4,6 +4,7 @@ mod api;
 mod bus;
 mod server;
 mod shell;
+mod tofu;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ use serde_json::{Value, json};
 pub use api::{Api, element, http};
 pub use server::Server;
 pub use shell::{Ran, Shell, built, root, tool};
+pub use tofu::Tofu;
 
 use crate::wire::Simulator;
 use crate::world::{Deploy, HOME};
@@ -56,9 +58,12 @@ pub fn sleep_until(time: deploywatch_core::Time) {
     std::thread::sleep(time.since(crate::wire::now()));
 }
 
-/// The functions as they were last built, zipped as cargo-lambda would lay them out.
+/// The functions as they were last built, zipped as cargo-lambda would lay them out. `ZIPS` names others.
 pub fn zips() -> &'static PathBuf {
     static ZIPS: LazyLock<PathBuf> = LazyLock::new(|| {
+        if let Some(given) = std::env::var_os("ZIPS") {
+            return given.into();
+        }
         const PACK: &str = r#"mkdir -p "$2" && cd "$2" && { [ bootstrap.zip -nt "$1" ] ||
             { strip -o bootstrap "$1" && python3 -m zipfile -c new.zip bootstrap && mv new.zip bootstrap.zip; }; }"#;
         let folder = built("deploywatch").with_file_name("zips");

@@ -108,7 +108,8 @@ fn write(simulator: &Simulator, call: &Call) -> Result<String, Refusal> {
         "UpdateResource" => (Verb::Update, patched(&schema, &stored(simulator, call)?, call.text("PatchDocument"))?),
         _ => (Verb::Delete, stored(simulator, call)?),
     };
-    let mut request = Deploy { verb, ..simulator.scripted(call, Kind::Request, type_name, &token) };
+    let mut request =
+        Deploy { verb, ..simulator.scripted(call, Kind::Request, model["Name"].as_str().unwrap_or(type_name), &token) };
     let key = paths(&schema, "primaryIdentifier").next().unwrap().trim_start_matches('/');
     let mut identifier =
         model[key].as_str().map_or_else(|| format!("id-{}", token.split('-').next().unwrap()), Into::into);

@@ -23,3 +23,4 @@ mod service;
 mod store;
 mod subscribers;
 mod template;
+mod terraform;

@@ -22,10 +22,11 @@ pub enum CallAs {
 pub struct Memo {
     /// What found the set last time.
     pub call_as: Option<CallAs>,
+    pub set: Option<StackSet>,
 }
 
 /// From `DescribeStackSet`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StackSet {
     pub id: String,
     pub deleted: bool,

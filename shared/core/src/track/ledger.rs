@@ -52,6 +52,8 @@ impl Ledger {
             news_from: hints.map(|hints| hints.earliest - SAME_MOMENT).into_iter().chain(watched).min(),
             recorded: self.recorded.iter().cloned().collect(),
             awaited: !waiters.is_empty(),
+            selecting: waiters.iter().any(|waiter| waiter.pins.is_empty()),
+            hinted: hints.is_some(),
             ..Scope::default()
         };
         for pin in self.open.iter().chain(waiters.iter().flat_map(|waiter| &waiter.pins)) {

@@ -19,7 +19,11 @@ pub struct Set<'a> {
 }
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Reading> {
+    if let Some(operations) = still_running(reader, scope, memo).await? {
+        return Ok(Reading::of(operations));
+    }
     let current = Set::find(reader, &resource.name, memo).await?.filter(|found| !found.set.deleted);
+    memo.stack_set.set = current.as_ref().map(|current| current.set.clone());
     let mut reading = Reading { absent: current.is_none(), ..Reading::default() };
     // A deleted set still answers to its id, and tells how its last operations ended.
     for id in scope.identities.iter().filter(|id| current.as_ref().is_none_or(|current| current.set.id != **id)) {
@@ -40,6 +44,34 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     }
     reading.operations.sort_by_key(|operation| operation.began);
     Ok(reading)
+}
+
+/// The short look: while nothing new is asked or told, only the operations that are followed, if they all still run.
+async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> Read<Option<Vec<Operation>>> {
+    let known = memo.stack_set.set.clone().zip(memo.stack_set.call_as);
+    let Some((set, by)) = known.filter(|_| !scope.followed.is_empty() && !scope.selecting && !scope.hinted) else {
+        return Ok(None);
+    };
+    let (prefix, set) = (format!("{}/", set.id), Set { reader, set, by });
+    let mut operations = Vec::new();
+    for key in scope.followed.keys() {
+        let Some(id) = key.strip_prefix(&prefix) else { return Ok(None) };
+        let Some(source) = set.describe(id).await?.filter(|source| !set.outline(source).state.is_final()) else {
+            return Ok(None);
+        };
+        let mut operation = set.outline(&source);
+        stack_set::judge(
+            &mut operation,
+            &source,
+            set.results(id).await?,
+            &BTreeSet::new(),
+            &mut memo.watch,
+            reader.now,
+        );
+        operations.push(operation);
+    }
+    operations.sort_by_key(|operation| operation.began);
+    Ok(Some(operations))
 }
 
 /// A stack set's present `StackInstancesGroup`, and whether it has the parameter overrides. `None`: there is no such set.
@@ -112,6 +144,12 @@ impl<'a> Set<'a> {
         self.reader.call(|| self.reader.cloud.set_operation(&self.set.id, self.by, id)).await
     }
 
+    async fn results(&self, id: &str) -> Read<Results> {
+        let (Self { reader, set, by }, mut results) = (self, Results::default());
+        reader.fold(|token| reader.cloud.set_results(&set.id, *by, id, token), |row| results.add(&row)).await?;
+        Ok(results)
+    }
+
     /// Judges each by its own results. If they are the `latest` and have ended, the instances are read too.
     pub async fn judge(
         &self,
@@ -119,14 +157,10 @@ impl<'a> Set<'a> {
         latest: bool,
         memo: &mut Memo,
     ) -> Read<(Vec<Operation>, Option<Layout>)> {
-        let Self { reader, set, by } = self;
         let mut read = Vec::new();
         for listed in listed {
             let source = self.describe(&listed.id).await?.unwrap_or(listed);
-            let mut results = Results::default();
-            reader
-                .fold(|token| reader.cloud.set_results(&set.id, *by, &source.id, token), |row| results.add(&row))
-                .await?;
+            let results = self.results(&source.id).await?;
             read.push((self.outline(&source), source, results));
         }
         let quiet = latest && read.iter().all(|(operation, ..)| operation.state.is_final());
@@ -139,7 +173,7 @@ impl<'a> Set<'a> {
         }
         let suspended = layout.as_ref().map(|layout| layout.suspended.clone()).unwrap_or_default();
         let judge = |(mut operation, source, results): (Operation, SetOperation, Results)| {
-            stack_set::judge(&mut operation, &source, results, &suspended, &mut memo.watch, reader.now);
+            stack_set::judge(&mut operation, &source, results, &suspended, &mut memo.watch, self.reader.now);
             operation
         };
         Ok((read.into_iter().map(judge).collect(), layout))

@@ -136,7 +136,9 @@ impl Clock for Handler {
 #[async_trait]
 impl Store for Handler {
     async fn get(&self, key: &Key) -> Result<Option<Item>, Error> {
-        self.attempt(self.service.store.get(key)).await
+        let item = self.attempt(self.service.store.get(key)).await?;
+        self.service.bill("read units", item.as_ref().map_or(0, |item| item.body.len()) / 4096 + 1);
+        Ok(item)
     }
 
     async fn commit(&self, items: Vec<Item>) -> Result<(), Error> {
@@ -144,6 +146,10 @@ impl Store for Handler {
         self.attempt(async {
             let before: Vec<Option<Item>> = items.iter().map(|item| store.items().get(&item.key).cloned()).collect();
             store.commit(items.clone()).await?;
+            // A transaction costs double, and a place in the index one or two more.
+            let units =
+                |item: &Item| (item.body.len() / 1024 + 1) * items.len().min(2) + 2 * usize::from(item.index.is_some());
+            self.service.bill("write units", items.iter().map(units).sum());
             before.iter().zip(&items).for_each(|(before, after)| self.witness(before.as_ref(), after));
             items.iter().filter(|item| item.fresh).for_each(|item| self.service.stream(item.key.clone()));
             Ok(())
@@ -156,6 +162,7 @@ impl Store for Handler {
     }
 
     async fn entries(&self, span: &Span) -> Result<Vec<Entry>, Error> {
+        self.service.bill("read units", 1);
         let mut entries = self.attempt(self.service.store.entries(span)).await?;
         entries.retain(|_| !self.service.strikes(|faults| faults.stale / 4));
         Ok(entries)

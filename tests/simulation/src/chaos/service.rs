@@ -31,6 +31,8 @@ pub struct Trace {
     pub alarms: u64,
     /// For each API, how many calls were made in each second.
     pub calls: BTreeMap<&'static str, BTreeMap<i64, u32>>,
+    /// What AWS would bill for.
+    pub billed: BTreeMap<&'static str, usize>,
     pub faults: u64,
     pub digest: DefaultHasher,
     pub violations: Vec<String>,
@@ -79,6 +81,10 @@ impl Service {
         strikes
     }
 
+    pub fn bill(&self, what: &'static str, units: usize) {
+        *self.trace().billed.entry(what).or_default() += units;
+    }
+
     /// Counts a call, and says whether it is within its API's allowance.
     pub fn admits(&self, api: &'static str) -> bool {
         let mut trace = self.trace();
@@ -104,6 +110,7 @@ impl Service {
             tokio::spawn(async move {
                 tokio::time::sleep(delay + Duration::from_millis(late)).await;
                 loop {
+                    service.bill("invocations", 1);
                     let handler = Handler::new(&service, true);
                     let working = work(handler.clone(), service.clone());
                     if service.run(&handler, working).await || !retried {
@@ -131,6 +138,7 @@ impl Service {
 
     pub fn wake(self: &Arc<Self>, wake: Wake, delay: Duration) {
         self.trace().alarms += u64::from(matches!(wake, Wake::Look(_)));
+        self.bill("queued messages", 1);
         // The timer queue's own retry comes too late to matter.
         self.deliver(delay, false, move |handler, service| {
             let wake = wake.clone();
@@ -146,6 +154,7 @@ impl Service {
     }
 
     pub fn post(self: &Arc<Self>, body: String, delay: Duration) {
+        self.bill("queued messages", 1);
         self.deliver(delay, true, move |handler, service| {
             let message = deploywatch_events::decode(&body, &home()).unwrap();
             async move {

@@ -1,0 +1,211 @@
+//! `deploywatch_resource`: any Cloud Control type, on `diff` and `plan`.
+
+use async_trait::async_trait;
+use deploywatch_core::track::Answer;
+use deploywatch_core::{Ask, Exit, Kind, Resource};
+use deploywatch_live::Live;
+use deploywatch_resources::{Action, Diff, Plan, Schema, document};
+use serde_json::{Value, json};
+use tf_provider::schema::AttributeType::String as Text;
+
+use crate::adapter::{Failure, Managed, Record, Step};
+use crate::aws::{Aws, explain};
+use crate::fields::{Declared, Fields, computed, list_of_text, optional, required, sensitive};
+
+const DECLARED: [&str; 2] = ["properties", "sensitive_properties"];
+
+pub struct Any;
+
+fn merge(base: &mut Value, more: Value) {
+    match (base, more) {
+        (Value::Object(base), Value::Object(more)) => {
+            more.into_iter().for_each(|(key, field)| merge(base.entry(key).or_insert(Value::Null), field))
+        }
+        (base, more) => *base = more,
+    }
+}
+
+/// A resource's type, where it lies.
+struct Subject {
+    live: Live,
+    schema: Schema,
+}
+
+impl Subject {
+    async fn of(aws: &Aws, fields: &Fields) -> Step<Self> {
+        let live = aws.live().await?;
+        Ok(Self { schema: live.schema(&fields.text("type_name").unwrap_or_default()).await?, live })
+    }
+
+    /// `None` just after an import.
+    fn declared(&self, fields: &Fields) -> Step<Option<Value>> {
+        let mut all = Value::Null;
+        for (name, text) in DECLARED.into_iter().filter_map(|name| Some((name, fields.text(name)?))) {
+            let parsed = document::parse(text.as_bytes()).map_err(|error| format!("{name}: {error}"))?;
+            merge(&mut all, self.schema.declared(parsed).map_err(|error| format!("{name}: {error}"))?);
+        }
+        Ok(Some(all).filter(|all| !all.is_null()))
+    }
+
+    async fn compare(&self, id: &str, fields: &Fields, actual: &Value) -> Step<(Value, Diff)> {
+        let desired = self.declared(fields)?.unwrap_or(json!({}));
+        let diff = self.live.diff(&self.schema, id, &desired, actual).await?;
+        Ok((desired, diff))
+    }
+
+    async fn plan(&self, id: &str, prior: &Fields, proposed: &Fields) -> Step<Plan> {
+        let actual = self.live.existing(&self.schema.type_name, id).await?;
+        let (desired, diff) = self.compare(id, proposed, &actual).await?;
+        Ok(deploywatch_resources::plan_for(
+            &self.schema,
+            &diff.findings,
+            &desired,
+            &actual,
+            self.declared(prior)?.as_ref(),
+        ))
+    }
+
+    /// Records the read-back in `fields`, and returns the drift.
+    async fn observe(&self, id: &str, fields: &mut Fields, actual: &Value) -> Step<Vec<String>> {
+        fields.set("actual", actual.to_string());
+        let findings = self.compare(id, fields, actual).await?.1.findings;
+        // Reasons quote values, which may be among the sensitive ones.
+        let discreet = fields.text("sensitive_properties").is_some();
+        let drift = findings.into_iter().filter(|finding| finding.is_drift());
+        Ok(drift
+            .map(|finding| if discreet { finding.path } else { format!("{}: {}", finding.path, finding.reason) })
+            .collect())
+    }
+}
+
+fn refusal(plan: &Plan) -> Failure {
+    let detail = plan.reasons.iter().map(|reason| deploywatch_core::text::line(reason) + "\n").collect();
+    Failure { summary: "no update can make this resource what is declared".into(), detail }
+}
+
+/// Its identifier. A create whose wait was cut short may have left only its request's token.
+async fn identify(aws: &Aws, fields: &Fields) -> Step<Option<String>> {
+    let (None, Some(name)) = (fields.text("id"), fields.text("request_token")) else { return Ok(fields.text("id")) };
+    let request = Resource { place: aws.connection().await?.home.clone(), kind: Kind::Request, name };
+    let answer = aws.wait(Ask::new(request).at_once()).await?;
+    match made(&answer) {
+        None if !answer.report.state.is_final() => Err(explain(&answer.report)),
+        made => Ok(made),
+    }
+}
+
+/// What a create made. After `AlreadyExists`, the identifier is somebody else's.
+fn made(answer: &Answer) -> Option<String> {
+    let details = &answer.report.details;
+    let theirs =
+        details.causes.iter().any(|cause| cause.code.as_deref() == Some("AlreadyExists")) && details.targets.is_none();
+    details.identifier.clone().filter(|_| !theirs)
+}
+
+#[async_trait]
+impl Managed for Any {
+    fn attributes() -> Vec<Declared> {
+        vec![
+            required("type_name", Text, "A Cloud Control type, such as AWS::Logs::LogGroup"),
+            required("properties", Text, "The properties, as JSON or YAML"),
+            sensitive(optional("sensitive_properties", Text, "More properties, merged in and never shown")),
+            optional("timeout", Text, "How long to wait for a request"),
+            computed("id", Text, "The resource's identifier"),
+            computed("request_token", Text, "The token of the request that created it"),
+            sensitive(computed("actual", Text, "What AWS reads back, as JSON")),
+            computed("drift", list_of_text(), "What really differs from the properties"),
+        ]
+    }
+
+    async fn read(aws: &Aws, mut state: Fields) -> Step<Option<Fields>> {
+        let subject = Subject::of(aws, &state).await?;
+        let Some(id) = identify(aws, &state).await? else { return Ok(None) };
+        let Some(actual) = subject.live.read(&subject.schema.type_name, &id).await? else { return Ok(None) };
+        let drift = subject.observe(&id, &mut state, &actual).await?;
+        state.set("drift", drift);
+        state.set("id", id);
+        Ok(Some(state))
+    }
+
+    async fn plan(aws: &Aws, prior: Option<&Fields>, proposed: &mut Fields) -> Step<Vec<&'static str>> {
+        let known = DECLARED.iter().chain(&["type_name"]).all(|name| proposed.is_known(name));
+        let Some((prior, id)) = prior.and_then(|prior| Some((prior, prior.text("id")?))) else {
+            if known {
+                let subject = Subject::of(aws, proposed).await?;
+                deploywatch_resources::creation(&subject.schema, &subject.declared(proposed)?.unwrap_or_default())?;
+            }
+            proposed.defer(&["id", "request_token", "actual", "drift"]);
+            return Ok(Vec::new());
+        };
+        let retyped = prior.changed(proposed, &["type_name"]);
+        let plan = if known && retyped.is_empty() {
+            Some(Subject::of(aws, proposed).await?.plan(&id, prior, proposed).await?)
+        } else {
+            None
+        };
+        if plan.as_ref().is_some_and(|plan| plan.action == Action::None) {
+            proposed.set("drift", json!([]));
+            return Ok(Vec::new());
+        }
+        proposed.defer(&["actual", "drift"]);
+        match plan {
+            Some(plan) if plan.action == Action::Impossible => Err(refusal(&plan)),
+            Some(plan) if plan.action == Action::Replace => {
+                Ok(prior.changed(proposed, &["properties", "sensitive_properties", "drift"]))
+            }
+            _ => Ok(retyped),
+        }
+    }
+
+    async fn apply(aws: &Aws, mut planned: Fields, record: &mut Record) -> Step<()> {
+        // Only the spelling of the properties changed.
+        if planned.is_known("actual") {
+            record.state = Some(planned);
+            return Ok(());
+        }
+        let (subject, deadline) = (Subject::of(aws, &planned).await?, aws.deadline(&planned).await?);
+        let Subject { live, schema } = &subject;
+        if let Some((prior, id)) = record.state.as_ref().zip(planned.text("id")) {
+            let plan = subject.plan(&id, prior, &planned).await?;
+            match plan.action {
+                Action::None => {}
+                Action::Update => {
+                    _ = aws.pass(Ask { deadline, ..live.update(&schema.type_name, &id, &plan).await? }).await?
+                }
+                Action::Replace | Action::Impossible => return Err(refusal(&plan)),
+            }
+        } else {
+            let state = deploywatch_resources::creation(schema, &subject.declared(&planned)?.unwrap_or_default())?;
+            let ask = Ask { deadline, ..live.create(&schema.type_name, &state).await? };
+            planned.set("request_token", ask.resource.name.as_str());
+            let answer = aws.wait(ask).await?;
+            planned.set("id", made(&answer));
+            // Whatever AWS made, or may yet make, goes into the state.
+            record.state = Some(planned.clone()).filter(|_| made(&answer).is_some() || !answer.report.state.is_final());
+            if answer.exit != Exit::Success {
+                return Err(explain(&answer.report));
+            }
+        }
+        let id = planned.text("id").unwrap_or_default();
+        let drift = subject.observe(&id, &mut planned, &live.existing(&schema.type_name, &id).await?).await?;
+        record.warnings.extend(drift.iter().map(|drift| format!("it still differs after the apply: {drift}").into()));
+        planned.set("drift", drift);
+        record.state = Some(planned);
+        Ok(())
+    }
+
+    async fn destroy(aws: &Aws, state: Fields) -> Step<()> {
+        let Some(id) = identify(aws, &state).await? else { return Ok(()) };
+        let ask = aws.live().await?.delete(&state.text("type_name").unwrap_or_default(), &id).await?;
+        aws.pass(Ask { deadline: aws.deadline(&state).await?, ..ask }).await.map(drop)
+    }
+
+    fn import(id: &str) -> Step<Fields> {
+        let (type_name, id) =
+            id.split_once('/').ok_or("give the type and the identifier, as in AWS::Logs::LogGroup/app-logs")?;
+        let mut fields = Fields::default();
+        fields.set("type_name", type_name);
+        fields.set("id", id);
+        Ok(fields)
+    }
+}

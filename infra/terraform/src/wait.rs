@@ -1,0 +1,147 @@
+//! `deploywatch_wait`. Only an apply waits. One that fails records nothing, so the next apply waits again.
+
+use std::collections::BTreeSet;
+
+use async_trait::async_trait;
+use deploywatch_core::{Place, Question, Report, Time};
+use serde_json::{Map, Value, json};
+use tf_provider::schema::AttributeType::{self, Bool, String as Text};
+use tf_provider::value::ValueAny;
+
+use crate::adapter::{Managed, Record, Step};
+use crate::aws::Aws;
+use crate::fields::{Declared, Fields, computed, list_of_text, map_of_text, optional, required, set_of_text};
+
+const ASKED: [&str; 14] = [
+    "kind",
+    "target",
+    "account",
+    "region",
+    "since",
+    "operation",
+    "for",
+    "allow_unchanged",
+    "until",
+    "timeout",
+    "grace",
+    "fail_fast",
+    "max_failed",
+    "ignore_accounts",
+];
+const RECORD: [&str; 3] = ["name", "type", "value"];
+const GROUP: [&str; 3] = ["accounts", "organizational_unit_ids", "regions"];
+
+pub struct Wait;
+
+fn question(fields: &Fields) -> Step<Question> {
+    Ok(Question::default().with(&ASKED.iter().map(|name| ((*name).into(), fields.get(name))).collect())?)
+}
+
+/// A wildcard shares its apex's record, so the two are one key.
+fn apex(domain: &str) -> String {
+    domain.trim_start_matches("*.").trim_end_matches('.').to_lowercase()
+}
+
+fn keys(fields: &Fields) -> BTreeSet<String> {
+    fields.texts("domains").iter().map(|domain| apex(domain)).collect()
+}
+
+fn records(fields: &Fields, report: &Report) -> Step<Map<String, Value>> {
+    let record = |key: String| {
+        let found =
+            report.details.records.iter().find(|record| record.domains.iter().any(|domain| apex(domain) == key));
+        let found = found.ok_or_else(|| format!("the certificate has no DNS record for {key}"))?;
+        Ok((key, json!({"name": found.name, "type": found.record_type, "value": found.value})))
+    };
+    keys(fields).into_iter().map(record).collect()
+}
+
+#[async_trait]
+impl Managed for Wait {
+    fn attributes() -> Vec<Declared> {
+        let object = |names: [&str; 3], kind: AttributeType| {
+            Box::new(AttributeType::Object(names.map(|name| (name.into(), kind.clone())).into()))
+        };
+        vec![
+            required("target", Text, "A name or an ARN"),
+            optional("kind", Text, "pack, org-pack, stack, stack-set, certificate or request. An ARN needs none"),
+            optional("account", Text, "The target's account"),
+            optional("region", Text, "The target's region"),
+            optional("since", Text, "The first operation begun at or after this time"),
+            optional("operation", Text, "The operation with this id or client request token"),
+            optional("for", Text, "delete, to wait for absence"),
+            optional("allow_unchanged", Bool, "If nothing begins within the grace, judge what stands"),
+            optional("until", Text, "records-ready, to end once a certificate's records are known"),
+            optional("timeout", Text, "Fail after this long"),
+            optional("grace", Text, "How long to look for an operation that matches"),
+            optional("fail_fast", Bool, "Fail as soon as failure is certain"),
+            optional("max_failed", Text, "How many accounts or instances may fail, as N or N%"),
+            optional("ignore_accounts", set_of_text(), "Accounts whose failures do not count"),
+            optional("triggers", map_of_text(), "It waits again when these change"),
+            optional("domains", set_of_text(), "The certificate's names, which give validation_records its keys"),
+            computed("id", Text, "The deployment's id"),
+            computed("state", Text, "The deployment's state"),
+            computed("report", Text, "The whole report, as JSON"),
+            computed("outputs", map_of_text(), "A stack's outputs"),
+            computed(
+                "stack_instances_group",
+                AttributeType::List(object(GROUP, list_of_text())),
+                "A stack set's instances, as groups",
+            ),
+            computed(
+                "validation_records",
+                AttributeType::Map(object(RECORD, Text)),
+                "One record for each of domains, less any leading *.",
+            ),
+        ]
+    }
+
+    async fn read(_: &Aws, state: Fields) -> Step<Option<Fields>> {
+        Ok(Some(state))
+    }
+
+    async fn plan(_: &Aws, prior: Option<&Fields>, proposed: &mut Fields) -> Step<Vec<&'static str>> {
+        if prior == Some(proposed) {
+            return Ok(Vec::new());
+        }
+        if ASKED.iter().all(|name| proposed.is_known(name)) {
+            question(proposed)?.ask(&Place::unknown(), Time::MAX)?;
+        }
+        proposed.defer(&["id", "state", "report", "outputs", "stack_instances_group", "validation_records"]);
+        if proposed.is_known("domains") {
+            // With its keys known at plan time, `for_each` can take it.
+            let unknown = ValueAny::Map(RECORD.map(|name| (name.into(), ValueAny::Unknown)).into());
+            proposed.0.insert(
+                "validation_records".into(),
+                ValueAny::Map(keys(proposed).into_iter().map(|key| (key, unknown.clone())).collect()),
+            );
+        }
+        Ok(Vec::new())
+    }
+
+    async fn apply(aws: &Aws, mut planned: Fields, record: &mut Record) -> Step<()> {
+        let connection = aws.connection().await?;
+        let report = aws.pass(question(&planned)?.ask(&connection.home, connection.now())?).await?;
+        let groups = report.details.stack_instances_group.iter().flatten().map(|group| {
+            let targets = &group.deployment_targets;
+            json!({"accounts": targets.accounts, "organizational_unit_ids": targets.organizational_unit_ids, "regions": group.regions})
+        });
+        planned.set("stack_instances_group", groups.collect::<Value>());
+        planned.set("validation_records", records(&planned, &report)?);
+        planned.set("outputs", json!(report.details.outputs));
+        planned.set("state", report.state.as_str());
+        planned.set("report", report.to_json());
+        planned.set("id", report.id);
+        record.warnings.extend(report.details.warnings.iter().map(Into::into));
+        record.state = Some(planned);
+        Ok(())
+    }
+
+    async fn destroy(_: &Aws, _: Fields) -> Step<()> {
+        Ok(())
+    }
+
+    fn import(_: &str) -> Step<Fields> {
+        Err("a wait has nothing to import: apply it".into())
+    }
+}

@@ -1,0 +1,146 @@
+//! The figures that need no sockets: calls and billed requests in virtual time, and how the work scales.
+
+#![allow(clippy::unwrap_used, clippy::indexing_slicing)]
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use deploywatch_core::{Ask, Kind, Registration, State};
+use deploywatch_resources::{Context, Schema, Verdict};
+use deploywatch_simulation::chaos::{Faults, Service, runtime};
+use deploywatch_simulation::stage::{Stage, at};
+use deploywatch_simulation::world::Deploy;
+use serde_json::{Value, json};
+
+/// Plays deploys through the service, each with so many waiters, for so many seconds.
+fn serve(faults: Faults, deploys: impl IntoIterator<Item = Deploy>, waiters: usize, seconds: i64) -> Arc<Service> {
+    runtime().block_on(async {
+        let service = Service::start(faults, fastrand::Rng::with_seed(0));
+        service.world.write().unwrap().organization = 3;
+        for deploy in deploys.into_iter().map(|deploy| service.begin(Deploy { began: at(10), ..deploy })) {
+            for number in 0..waiters {
+                let registration =
+                    Registration { id: format!("{}-{number}", deploy.serial), ask: Ask::new(deploy.resource.clone()) };
+                service.wait(registration, at(10) + Duration::from_millis(40 * number as u64), false);
+            }
+        }
+        service.clock.until(at(seconds)).await;
+        service
+    })
+}
+
+fn calls(service: &Service) -> u32 {
+    service.trace().calls.values().flat_map(|seconds| seconds.values()).sum()
+}
+
+fn ten_minutes() {
+    let idle = serve(Faults::default(), [], 0, 900);
+    println!(
+        "| Read calls in 10 minutes | 1 waiter | 50 waiters | Invocations | Queued | Read units | Write units |\n|---|---|---|---|---|---|---|"
+    );
+    for kind in Kind::ALL {
+        let with = |waiters| serve(Faults::default(), [Deploy::of(kind, "app").lasting(600)], waiters, 900);
+        let (one, fifty, unawaited) = (with(1), with(50), with(0));
+        let billed = ["invocations", "queued messages", "read units", "write units"]
+            .map(|what| (unawaited.trace().billed[what] - idle.trace().billed[what]).to_string());
+        println!(
+            "| {kind} | {} | {} | {} |",
+            calls(&one) - calls(&idle),
+            calls(&fifty) - calls(&idle),
+            billed.join(" | ")
+        );
+    }
+    println!("\nIdle for 15 minutes: {} read calls, {:?}", calls(&idle), idle.trace().billed);
+}
+
+fn crowd() {
+    let mut rng = fastrand::Rng::with_seed(0);
+    let deploys = (0..1000)
+        .map(|n| Deploy::of(Kind::ALL[n % 6], &format!("app-{n}")).lasting(rng.u64(60..180)).failing(rng.u32(..2)));
+    let deploys: Vec<Deploy> = deploys.collect();
+    let service = serve(Faults { allowance: Some(5), ..Faults::default() }, deploys.clone(), 0, 3600);
+    let trace = service.trace();
+    let signalled = |deploy: &&Deploy| {
+        trace.topic.iter().any(|(_, report)| report.target == deploy.resource.name && report.state == deploy.truth())
+    };
+    let seconds = trace.topic.last().unwrap().0.since(at(10)).as_secs();
+    let (api, made) = trace
+        .calls
+        .iter()
+        .map(|(api, seconds)| (api, seconds.values().sum::<u32>()))
+        .max_by_key(|(_, made)| *made)
+        .unwrap();
+    let share = f64::from(made) / (5 * seconds) as f64 * 100.0;
+    println!(
+        "\n1,000 at once: {} right after {seconds} s; {api} was called {made} times, {share:.0}% of its allowance",
+        deploys.iter().filter(signalled).count()
+    );
+}
+
+fn peak_megabytes() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<u64>().ok())
+        .unwrap_or(0)
+        / 1024
+}
+
+fn best_of_five(work: impl Fn()) -> Duration {
+    let time = |_| {
+        let start = Instant::now();
+        work();
+        start.elapsed()
+    };
+    (0..5).map(time).min().unwrap()
+}
+
+fn unordered_list() {
+    let schema =
+        Schema::new("Any::Such::Type", json!({"properties": {"Rules": {"type": "array", "insertionOrder": false}}}))
+            .unwrap();
+    let rule = |n: u32| json!({"Port": n % 70, "Cidr": format!("10.0.{}.0/24", n / 70), "Protocol": "tcp"});
+    let mut read: Vec<Value> = (0..5000).map(rule).collect();
+    read.iter_mut().for_each(|member| member["Description"] = json!("added by AWS"));
+    fastrand::Rng::with_seed(0).shuffle(&mut read);
+    let (desired, actual) = (json!({"Rules": (0..5000).map(rule).collect::<Value>()}), json!({"Rules": read}));
+    let took = best_of_five(|| {
+        assert_eq!(deploywatch_resources::diff(&schema, &desired, &actual, &Context::default()).verdict, Verdict::Match)
+    });
+    println!("5,000 unordered objects: {took:.0?}, at a peak of {} MB\n", peak_megabytes());
+}
+
+fn scaling() {
+    println!("| One verdict on | Time | Ten times as many | Ratio | Peak so far |\n|---|---|---|---|---|");
+    for (kind, noun, size) in [
+        (Kind::OrgPack, "accounts", 1000),
+        (Kind::StackSet, "instances", 10_000),
+        (Kind::Stack, "stack resources", 500),
+    ] {
+        let time = |size: u32| {
+            best_of_five(|| {
+                runtime().block_on(async {
+                    let stage = Stage::open();
+                    stage.world.write().unwrap().organization = size;
+                    let deploy = stage.add(-1000, Deploy { size, stuck: true, ..Deploy::of(kind, "app").lasting(600) });
+                    assert_eq!(stage.wait(Ask::new(deploy.resource)).await.report.state, State::Succeeded);
+                });
+            })
+        };
+        let (small, large) = (time(size), time(size * 10));
+        println!(
+            "| {size} {noun} | {small:.1?} | {large:.1?} | {:.1} | {} MB |",
+            large.div_duration_f64(small),
+            peak_megabytes()
+        );
+    }
+    println!();
+}
+
+fn main() {
+    // Peak memory only rises, so what it is wanted for comes first.
+    unordered_list();
+    scaling();
+    ten_minutes();
+    crowd();
+}

@@ -1,0 +1,48 @@
+//! Lag against calls, on logarithmic axes.
+
+use crate::lag::{Row, Waiter};
+
+const COLOURS: [&str; 4] = ["#1a7f37", "#0969da", "#8250df", "#bc4c00"];
+
+pub fn draw(rows: &[Row]) -> String {
+    let x = |calls: f64| 70.0 + 260.0 * (calls.max(0.5) / 0.5).log10();
+    let y = |lag: f64| 400.0 - 150.0 * (lag.max(0.2) / 0.2).log10();
+    let label = |x: f64, y: f64, colour: &str, words: &str| {
+        format!("<text x='{x:.0}' y='{y:.0}' fill='{colour}'>{words}</text>\n")
+    };
+    let mut svg =
+        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 760 450' font-family='sans-serif' font-size='12'>\n\
+                   <rect width='760' height='450' fill='white'/>\n"
+            .to_owned();
+    for calls in [1.0, 3.0, 10.0, 30.0, 100.0] {
+        svg += &format!(
+            "<path d='M{:.0} 30V400' stroke='#ddd'/>\n{}",
+            x(calls),
+            label(x(calls) - 6.0, 416.0, "#555", &calls.to_string())
+        );
+    }
+    for lag in [0.3, 1.0, 3.0, 10.0, 30.0] {
+        svg += &format!(
+            "<path d='M70 {:.0}H740' stroke='#ddd'/>\n{}",
+            y(lag),
+            label(30.0, y(lag) + 4.0, "#555", &format!("{lag} s"))
+        );
+    }
+    svg += &(label(330.0, 440.0, "#000", "Read calls a minute") + &label(10.0, 18.0, "#000", "Mean lag"));
+    for waiter in Waiter::ALL {
+        svg += &label(
+            590.0,
+            46.0 + 16.0 * f64::from(waiter as u8),
+            COLOURS[waiter as usize],
+            &format!("● {}", waiter.name()),
+        );
+    }
+    for row in rows {
+        let (x, y, colour) = (x(row.calls), y(row.lag), COLOURS[row.waiter as usize]);
+        svg += &format!(
+            "<circle cx='{x:.0}' cy='{y:.0}' r='4' fill='{colour}'/>\n{}",
+            label(x + 7.0, y + 4.0, colour, row.kind.as_str())
+        );
+    }
+    svg + "</svg>\n"
+}

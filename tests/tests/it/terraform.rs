@@ -1,0 +1,183 @@
+//! The provider, under real OpenTofu. `make test-terraform` installs that and runs these.
+
+use deploywatch_core::{Kind, Verb};
+use deploywatch_tests::bed::{Ran, Server, Tofu, eventually};
+use deploywatch_tests::world::{Deploy, UNIT, account};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use serde_json::json;
+
+use crate::cli::simulated;
+
+const APPLY: &str = "apply -auto-approve";
+const DESTROY: &str = "destroy -auto-approve";
+/// It exits 0 if the plan is empty, and 2 if not.
+const PLAN: &str = "plan -detailed-exitcode";
+const PACK: &str = "deploywatch_organization_conformance_pack.cis";
+
+/// Applies, plans empty, takes an update and plans empty again. Returns what the update printed.
+fn apply_and_update(tofu: Tofu, variable: &str, value: &str) -> (Tofu, String) {
+    tofu.run(APPLY).ok();
+    tofu.run(PLAN).ok();
+    let tofu = tofu.with(variable, value);
+    let updated = tofu.run(APPLY).ok();
+    tofu.run(PLAN).ok();
+    (tofu, updated)
+}
+
+#[test]
+#[ignore = "needs OpenTofu"]
+fn an_organization_pack_whose_summary_sticks() {
+    let (simulator, shell) = simulated();
+    simulator.script("cis", Deploy { stuck: true, ..Deploy::of(Kind::OrgPack, "cis").lasting(2) });
+    let (tofu, updated) = apply_and_update(Tofu::example(&shell, "organization-pack"), "max_key_age", "30");
+    assert!(updated.contains("0 added, 2 changed, 0 destroyed"), "{updated}");
+    tofu.run(DESTROY).ok();
+    assert_eq!(
+        simulator.state().begun.iter().map(|deploy| deploy.verb).collect::<Vec<_>>(),
+        [Verb::Create, Verb::Update, Verb::Delete]
+    );
+}
+
+#[test]
+#[ignore = "needs OpenTofu"]
+fn a_stack_set_whose_instance_groups_are_write_only() {
+    let (simulator, shell) = simulated();
+    let (tofu, _) = apply_and_update(Tofu::example(&shell, "stack-set"), "regions", r#"["us-east-1","eu-west-1"]"#);
+    let groups = json!([{"accounts": [], "organizational_unit_ids": [UNIT], "regions": ["eu-west-1", "us-east-1"]}]);
+    assert_eq!(tofu.run("output -json groups").json(0), groups);
+    simulator.script("network", Deploy::of(Kind::StackSet, "network").lasting(1).failing(1));
+    let tofu = tofu.with("regions", r#"["eu-west-1"]"#);
+    assert!(tofu.run(APPLY).stderr.contains("VPC limit"), "a request that succeeded hid a failed instance");
+    simulator.state().scripts.clear();
+    tofu.run(DESTROY).ok();
+    assert!(simulator.state().registry.is_empty());
+}
+
+#[test]
+#[ignore = "needs OpenTofu"]
+fn a_certificate_whose_records_arrive_in_stages() {
+    let ((simulator, shell), moto) = (simulated(), Server::moto());
+    let shell = shell.with("AWS_ENDPOINT_URL_ROUTE_53", &moto.url);
+    simulator.script("example.com", Deploy::of(Kind::Certificate, "any").lasting(20));
+    let zone = shell
+        .aws("route53 create-hosted-zone --name example.com --caller-reference 1 --query HostedZone.Id --output text")
+        .ok();
+    let zone = zone.trim().trim_start_matches("/hostedzone/");
+    let tofu = Tofu::example(&shell, "certificate").with("zone_id", zone);
+    let (tofu, _) = apply_and_update(tofu, "names", r#"["example.com","*.example.com","shop.example.com"]"#);
+    let records = || {
+        shell
+            .aws(&format!("route53 list-resource-record-sets --hosted-zone-id {zone}"))
+            .ok()
+            .matches("acm-validations")
+            .count()
+    };
+    assert_eq!(records(), 2);
+    tofu.run(DESTROY).ok();
+    assert_eq!(records(), 0);
+}
+
+#[test]
+#[ignore = "needs OpenTofu"]
+fn a_secret_that_reads_back_masked() {
+    let (simulator, shell) = simulated();
+    let tofu = Tofu::example(&shell, "masked-secret").with("client_secret", "hunter1");
+    let (tofu, updated) = apply_and_update(tofu, "client_secret", "hunter2");
+    assert!(updated.contains("0 added, 1 changed, 0 destroyed") && !updated.contains("hunter"), "{updated}");
+    assert_eq!(simulator.state().registry.values().next().unwrap()["OidcOptions"]["ClientSecret"], "hunter2");
+    let tofu = tofu.with("reference", "other");
+    assert!(tofu.run(PLAN).exits(2).contains("must be replaced"));
+    tofu.run(DESTROY).ok();
+    assert!(simulator.state().registry.is_empty());
+}
+
+#[test]
+#[ignore = "needs OpenTofu"]
+fn an_update_that_an_empty_list_blocks_with_drift_and_an_import() {
+    let (simulator, shell) = simulated();
+    let tofu = Tofu::example(&shell, "refused-update").with("instance_arn", "instance").with("queue_arn", "queue");
+    let (tofu, _) = apply_and_update(tofu, "name", "Sales");
+    let (type_name, id) = simulator.state().registry.keys().next().unwrap().clone();
+    simulator.state().registry.values_mut().for_each(|model| model["Name"] = json!("Changed by hand"));
+    assert!(tofu.run(PLAN).exits(2).contains("Changed by hand"));
+
+    tofu.run("state rm deploywatch_resource.profile").ok();
+    tofu.run(&format!("import deploywatch_resource.profile {type_name}/{id}")).ok();
+    assert!(tofu.run(APPLY).ok().contains("0 added, 1 changed, 0 destroyed"));
+    tofu.run(PLAN).ok();
+    tofu.run(DESTROY).ok();
+    assert!(simulator.state().registry.is_empty());
+}
+
+#[test]
+#[ignore = "needs OpenTofu"]
+fn a_pack_that_fails_in_one_account_fails_the_apply_and_is_never_replaced() {
+    let (simulator, shell) = simulated();
+    let script = |failures| {
+        simulator.script("cis", Deploy { stuck: true, ..Deploy::of(Kind::OrgPack, "cis").lasting(2).failing(failures) })
+    };
+    script(1);
+    let tofu = Tofu::example(&shell, "organization-pack");
+    for _ in 0..2 {
+        let failed = tofu.run(APPLY);
+        assert!(failed.code == 1 && failed.stderr.contains(&account(299)), "{failed:?}");
+        assert!(tofu.run(PLAN).exits(2).contains("1 to add, 1 to change, 0 to destroy"));
+    }
+    script(0);
+    tofu.run(APPLY).ok();
+    tofu.run(PLAN).ok();
+    assert!(simulator.state().begun.iter().all(|deploy| deploy.verb != Verb::Delete));
+}
+
+#[test]
+#[ignore = "needs OpenTofu"]
+fn a_pack_is_in_the_state_after_an_interrupt_and_can_be_imported() {
+    let (simulator, shell) = simulated();
+    simulator.script("cis", Deploy::of(Kind::OrgPack, "cis").lasting(86_400));
+    let tofu = Tofu::example(&shell, "organization-pack");
+    let applying = tofu.command(APPLY).spawn().unwrap();
+    eventually("the Put", || simulator.state().begun.first().map(drop));
+    kill(Pid::from_raw(applying.id() as i32), Signal::SIGINT).unwrap();
+    let interrupted = Ran::from(applying.wait_with_output().unwrap());
+    assert!(tofu.run("state list").ok().contains(PACK), "{interrupted:?}");
+    assert!(tofu.run(PLAN).exits(2).contains("0 to destroy"));
+
+    tofu.run(&format!("state rm {PACK}")).ok();
+    tofu.run(&format!("import {PACK} cis")).ok();
+    assert!(tofu.run(PLAN).exits(2).contains("1 to change, 0 to destroy"));
+}
+
+#[test]
+#[ignore = "needs OpenTofu"]
+fn a_wait_fails_what_the_aws_provider_passes() {
+    let (simulator, shell) = simulated();
+    simulator.script("cis", Deploy { stuck: true, ..Deploy::of(Kind::OrgPack, "cis").failing(1) });
+    let configuration = r#"
+        terraform {
+          required_providers {
+            aws         = { source = "hashicorp/aws" }
+            deploywatch = { source = "local/deploywatch/deploywatch" }
+          }
+        }
+        provider "deploywatch" {
+          assume_role { role_arn = "arn:aws:iam::000000000000:role/reader" }
+        }
+        resource "aws_config_organization_conformance_pack" "cis" {
+          name            = "cis"
+          template_s3_uri = "s3://packs/cis.yaml"
+          timeouts { create = "90s" }
+        }
+        resource "deploywatch_wait" "cis" { target = aws_config_organization_conformance_pack.cis.arn }
+    "#;
+    let applied = Tofu::new(&shell, configuration).run(APPLY);
+    assert!(
+        applied.exits(1).contains("aws_config_organization_conformance_pack.cis: Creation complete"),
+        "{applied:?}"
+    );
+    assert!(
+        applied.stderr.contains(&account(299))
+            && simulator.state().calls.iter().any(|call| call.action == "AssumeRole"),
+        "{applied:?}"
+    );
+}
