@@ -94,8 +94,7 @@ lint: $(call tool,protoc lint checkov checks tofu)
 	$(T)/lint/bin/mypy --strict --ignore-missing-imports --cache-dir $(T)/mypy-cache infra/deploy.py
 	$(T)/lint/bin/cfn-lint infra/template.yaml infra/member.yaml \
 		$(addprefix infra/examples/,step-functions.yaml custom-resource.yaml subscriptions.yaml)
-	$(T)/checkov/bin/checkov --quiet --compact --skip-download --framework cloudformation \
-		--file infra/template.yaml infra/member.yaml
+	$(T)/checkov/bin/checkov --config-file infra/checkov.yaml
 	$(T)/checks/bin/shellcheck .ci/run infra/dist.sh infra/terraform/protoc infra/github-action/*.sh
 	$(T)/checks/bin/actionlint infra/examples/github-workflow.yaml
 	$(T)/tofu/bin/tofu fmt -check -recursive infra/terraform/examples
