@@ -12,7 +12,9 @@ mod wait;
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     // The plugin server and the SDK each bring a TLS backend, and with two rustls will not choose.
-    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    // The server's handshake with Terraform works only with its own.
+    #[expect(deprecated, reason = "ring has no post-quantum keys, which a loopback handshake can do without")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     let aws = aws::Aws::new(interrupt::listen()?);
     Ok(tf_provider::serve("deploywatch", provider::Deploywatch(aws.into())).await?)
 }

@@ -10,7 +10,7 @@ use tf_provider::value::ValueAny;
 
 use crate::adapter::{Managed, Record, Step};
 use crate::aws::Aws;
-use crate::fields::{Declared, Fields, computed, list_of_text, map_of_text, optional, required, set_of_text};
+use crate::fields::{Declared, Fields, computed, is_known, list_of_text, map_of_text, optional, required, set_of_text};
 
 const ASKED: [&str; 14] = [
     "kind",
@@ -44,6 +44,29 @@ fn apex(domain: &str) -> String {
 
 fn keys(fields: &Fields) -> BTreeSet<String> {
     fields.texts("domains").iter().map(|domain| apex(domain)).collect()
+}
+
+/// The records as a plan can know them. Their keys are known, so `for_each` can take them. ACM gives a name the
+/// same record in every certificate of an account, so those already published are not replaced with the certificate.
+fn foreseen(prior: Option<&Fields>, proposed: &Fields) -> ValueAny {
+    let same_account = prior.filter(|prior| proposed.changed(prior, &["account"]).is_empty());
+    let record = |key: String| {
+        let published = match same_account.and_then(|prior| prior.0.get("validation_records")) {
+            Some(ValueAny::Map(records)) => records.get(&key).cloned(),
+            _ => None,
+        };
+        (key, published.unwrap_or_else(|| ValueAny::Map(RECORD.map(|name| (name.into(), ValueAny::Unknown)).into())))
+    };
+    ValueAny::Map(keys(proposed).into_iter().map(record).collect())
+}
+
+/// A name whose record is not the one that the plan foresaw.
+fn unforeseen(planned: &Fields, records: &Map<String, Value>) -> Option<String> {
+    let Some(ValueAny::Map(foreseen)) = planned.0.get("validation_records") else { return None };
+    let differs = |(key, record): &(&String, &ValueAny)| {
+        is_known(record) && serde_json::to_value(record).ok().as_ref() != records.get(*key)
+    };
+    foreseen.iter().find(differs).map(|(key, _)| key.clone())
 }
 
 fn records(fields: &Fields, report: &Report) -> Step<Map<String, Value>> {
@@ -109,12 +132,7 @@ impl Managed for Wait {
         }
         proposed.defer(&["id", "state", "report", "outputs", "stack_instances_group", "validation_records"]);
         if proposed.is_known("domains") {
-            // With its keys known at plan time, `for_each` can take it.
-            let unknown = ValueAny::Map(RECORD.map(|name| (name.into(), ValueAny::Unknown)).into());
-            proposed.0.insert(
-                "validation_records".into(),
-                ValueAny::Map(keys(proposed).into_iter().map(|key| (key, unknown.clone())).collect()),
-            );
+            proposed.0.insert("validation_records".into(), foreseen(prior, proposed));
         }
         Ok(Vec::new())
     }
@@ -127,14 +145,17 @@ impl Managed for Wait {
             json!({"accounts": targets.accounts, "organizational_unit_ids": targets.organizational_unit_ids, "regions": group.regions})
         });
         planned.set("stack_instances_group", groups.collect::<Value>());
-        planned.set("validation_records", records(&planned, &report)?);
+        let records = records(&planned, &report)?;
+        let changed = unforeseen(&planned, &records);
+        planned.set("validation_records", records);
         planned.set("outputs", json!(report.details.outputs));
         planned.set("state", report.state.as_str());
         planned.set("report", report.to_json());
         planned.set("id", report.id);
         record.warnings.extend(report.details.warnings.iter().map(Into::into));
         record.state = Some(planned);
-        Ok(())
+        changed
+            .map_or(Ok(()), |name| Err(format!("the record for {name} has changed. Apply again to publish it").into()))
     }
 
     async fn destroy(_: &Aws, _: Fields) -> Step<()> {

@@ -49,7 +49,10 @@ impl Tofu {
         if let Some(address) = wanted.split(['[', ']']).find(|address| address.ends_with("/hashicorp/aws")) {
             let plugins = root().join(".tools/tofu/plugins");
             let mut hosts = std::fs::read_dir(plugins).unwrap().map(|host| host.unwrap().path().join("hashicorp/aws"));
-            link(&mirror, address, &hosts.find(|packaged| packaged.exists()).unwrap());
+            let packaged = hosts.find(|packaged| packaged.exists()).unwrap();
+            let version =
+                std::fs::read_dir(&packaged).unwrap().next().unwrap().unwrap().file_name().into_string().unwrap();
+            link(&mirror, &format!("{address}/{version}/{platform}"), &packaged.join(version).join(platform));
         }
         tofu.run("init").ok();
         tofu

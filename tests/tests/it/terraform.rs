@@ -65,7 +65,8 @@ fn a_certificate_whose_records_arrive_in_stages() {
         .ok();
     let zone = zone.trim().trim_start_matches("/hostedzone/");
     let tofu = Tofu::example(&shell, "certificate").with("zone_id", zone);
-    let (tofu, _) = apply_and_update(tofu, "names", r#"["example.com","*.example.com","shop.example.com"]"#);
+    let (tofu, updated) = apply_and_update(tofu, "names", r#"["example.com","*.example.com","shop.example.com"]"#);
+    assert!(!updated.contains(r#"validation["example.com"]: Destroying"#), "a record in use was replaced: {updated}");
     let records = || {
         shell
             .aws(&format!("route53 list-resource-record-sets --hosted-zone-id {zone}"))
