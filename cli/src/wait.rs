@@ -124,7 +124,7 @@ async fn register(connection: &Connection, ask: Ask) -> Answer {
         return Waiter::new("", ask.clone(), now).unanswered(Exit::CannotObserve, &error.to_string(), now);
     }
     let (sender, mut seen) = tokio::sync::mpsc::unbounded_channel();
-    let progress = |waiter: &Waiter| _ = waiter.progress.clone().map(|report| sender.send(report));
+    let progress = |waiter: &Waiter| waiter.progress.iter().for_each(|report| _ = sender.send(report.clone()));
     let report = tokio::select! {
         answer = connection.client.wait(&registration, &progress) => return answer,
         Some(report) = seen.recv() => report,

@@ -58,7 +58,8 @@ pub fn properties(type_name: &str, document: Value) -> Result<Value, Invalid> {
     let only_wraps = fields.keys().all(|key| RESOURCE_KEYS.contains(&key.as_str()));
     let wraps =
         only_wraps && fields.contains_key("Properties") && (named(&fields).is_some() || !fields.contains_key("Type"));
-    if !description && !wraps && !(only_wraps && named(&fields).as_deref() == Some(type_name)) {
+    let bare = only_wraps && named(&fields).as_deref() == Some(type_name);
+    if !(description || wraps || bare) {
         return Ok(Value::Object(fields));
     }
     if let Some(other) = named(&fields).filter(|other| other != type_name) {
