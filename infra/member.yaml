@@ -22,15 +22,17 @@ Parameters:
     Description: The hub's parameter of this name
   RoleRegion:
     Type: String
-    AllowedPattern: ^[a-z0-9-]+$
-    Description: One of the regions that this template goes to. Its stack makes the role, which is global
+    Default: ""
+    AllowedPattern: ^[a-z0-9-]*$
+    Description: If this template goes to several regions, the one whose stack makes the role, which is global
 
 Conditions:
   InHubAccount: !Equals [!Ref AWS::AccountId, !Ref HubAccount]
   InHubRegion: !Equals [!Ref AWS::Region, !Ref HubRegion]
   # The hub hears its own region, and reads its own account, without this template.
   Forwards: !Not [!And [!Condition InHubAccount, !Condition InHubRegion]]
-  MakesRole: !And [!Not [!Condition InHubAccount], !Equals [!Ref RoleRegion, !Ref AWS::Region]]
+  InRoleRegion: !Or [!Equals [!Ref RoleRegion, ""], !Equals [!Ref RoleRegion, !Ref AWS::Region]]
+  MakesRole: !And [!Not [!Condition InHubAccount], !Condition InRoleRegion]
 
 Resources:
   MemberRole:

@@ -128,6 +128,11 @@ impl Ask {
         self.for_delete && self.resource.kind != Kind::Request
     }
 
+    /// It was there before `run`'s command, so if it is gone, the command deleted it. A request is never deleted.
+    pub(crate) fn saw_it_before(&self) -> bool {
+        matches!(self.pick, Pick::After { baseline: Some(_), .. }) && self.resource.kind != Kind::Request
+    }
+
     pub(crate) fn has_accounts(&self) -> bool {
         matches!(self.resource.kind, Kind::OrgPack | Kind::StackSet | Kind::Request)
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Kind, Resource, Time};
+use crate::{Kind, Resource, SKEW, Time};
 
 /// Ids beyond this many are dropped: a look finds their operations by time anyway.
 const MOST_IDS: usize = 20;
@@ -47,7 +47,7 @@ pub struct Hints {
     pub earliest: Time,
     pub latest: Time,
     pub latest_beginning: Option<Time>,
-    pub deleting: bool,
+    pub latest_delete: Option<Time>,
     pub ids: Vec<String>,
     pub pushed: bool,
     /// When the last one reached us.
@@ -55,6 +55,11 @@ pub struct Hints {
 }
 
 impl Hints {
+    /// Until then, what seems to confirm them could be the previous operation.
+    pub fn last_look(&self) -> Time {
+        self.latest + SKEW
+    }
+
     pub fn merge(earlier: Option<Self>, hint: &Hint, now: Time) -> Self {
         // A time in the future could never be confirmed.
         let at = hint.at.min(now);
@@ -62,7 +67,7 @@ impl Hints {
             earliest: at,
             latest: at,
             latest_beginning: None,
-            deleting: false,
+            latest_delete: None,
             ids: Vec::new(),
             pushed: false,
             received: now,
@@ -72,7 +77,7 @@ impl Hints {
         if matches!(hint.news, News::Began | News::Deleting) {
             hints.latest_beginning = hints.latest_beginning.max(Some(at));
         }
-        hints.deleting |= hint.news == News::Deleting;
+        hints.latest_delete = hints.latest_delete.max((hint.news == News::Deleting).then_some(at));
         hints.pushed |= hint.pushed;
         hints.received = now;
         if let Some(id) = hint.id.as_ref().filter(|id| !hints.ids.contains(id)) {

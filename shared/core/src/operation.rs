@@ -112,6 +112,8 @@ pub struct Reading {
     pub lagging: Option<String>,
     /// What this is a part of. A part raises no signal of its own.
     pub owner: Option<Resource>,
+    /// Only a [`Witness`](crate::judge::Witness) was read, and it says what it said before.
+    pub unchanged: bool,
     /// How long AWS asks us to stay away.
     pub retry_after: Option<Duration>,
 }
@@ -119,6 +121,10 @@ pub struct Reading {
 impl Reading {
     pub fn absent() -> Self {
         Self { absent: true, ..Self::default() }
+    }
+
+    pub fn unchanged() -> Self {
+        Self { unchanged: true, ..Self::default() }
     }
 
     pub fn lagging(why: &str) -> Self {
@@ -157,6 +163,11 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// Nothing is wanted but how the operations that are followed go on.
+    pub fn only_follows(&self) -> bool {
+        !self.followed.is_empty() && !self.selecting
+    }
+
     /// How far back in a history the reader must go, besides the latest operation.
     pub fn reaches(&self) -> Option<Time> {
         self.followed.values().copied().chain(self.begun_from).chain(self.news_from).min()

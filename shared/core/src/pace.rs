@@ -26,6 +26,8 @@ pub const DISAGREEMENT: Duration = seconds(15 * 60);
 pub const OVERDUE: Duration = seconds(180);
 /// The oldest that we assume any read to be.
 pub const STALENESS: Duration = seconds(60);
+/// How old the progress of an organization pack or a stack set may grow while it is polled.
+pub const PROGRESS: Duration = seconds(20);
 /// The least time between two looks, which merges a burst of events.
 pub const BURST: Duration = seconds(1);
 
@@ -49,11 +51,11 @@ pub fn interval(situation: Situation) -> Duration {
     let usual = if situation.waits_for_person && !situation.awaited {
         (calm / 2).clamp(seconds(1), seconds(300))
     } else if situation.expects_event {
-        calm.clamp(seconds(2), seconds(60))
+        calm.saturating_mul(3).clamp(seconds(2), seconds(if situation.calls > 1 { 120 } else { 60 }))
     } else if calm > seconds(1800) || (situation.waits_for_person && calm > seconds(300)) {
         seconds(10)
     } else {
-        (calm / 10).clamp(seconds(1), seconds(4))
+        (calm / 4).clamp(seconds(1), seconds(4))
     };
     // A look through many pages must not take the quota that the deploy itself needs.
     let earned = Duration::from_millis(250).saturating_mul(situation.calls).min(seconds(120));

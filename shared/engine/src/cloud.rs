@@ -43,7 +43,7 @@ pub trait Cloud: Send + Sync {
 
     async fn org_packs(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>>;
     async fn org_pack_summary(&self, name: &str) -> Read<Option<Row>>;
-    async fn org_pack_rows(&self, name: &str, token: Option<String>) -> Read<Page<Row>>;
+    async fn org_pack_rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>>;
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>>;
 
     /// `stack` is a name or an id; a deleted stack answers only to its id.

@@ -20,6 +20,7 @@ mod register;
 mod store;
 mod sweep;
 mod table;
+mod turn;
 
 use std::sync::Arc;
 

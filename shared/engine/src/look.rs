@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use deploywatch_core::track::{self, Alarm, Change, Deployment, LEASE, Ledger, Look, Schedule, Waiter};
-use deploywatch_core::{Hint, News, Resource, Time};
+use deploywatch_core::track::{self, Alarm, Change, Deployment, LEASE, Ledger, Look, Release, Schedule, Turn, Waiter};
+use deploywatch_core::{Hint, News, Resource};
 
 use crate::read::Reader;
 use crate::records::{Channel, Letter, Owed, Seat};
@@ -17,14 +17,6 @@ const CHANGES_AT_ONCE: usize = 8;
 /// The stream has this long to deliver a signal before the sweep does.
 const STREAM_LAG: Duration = Duration::from_secs(30);
 
-/// What a look that stored everything tells the schedule.
-struct Outcome {
-    answered: Vec<String>,
-    hints_spent: bool,
-    next: Option<Time>,
-    work: Work,
-}
-
 impl Engine {
     pub(crate) async fn look(&self, alarm: &Alarm, clouds: &dyn Clouds) -> Result<Work, Error> {
         let resource = &alarm.resource;
@@ -32,14 +24,20 @@ impl Engine {
         let claim = |schedule: &mut Schedule, now| Some((schedule.claim(alarm.sequence, now)?, schedule.clone()));
         let claimed = self.table.update(&Key::schedule(resource), &Schedule::new(resource.clone()), claim).await?;
         let Some((claim, schedule)) = claimed else { return Ok(Work::default()) };
+        match self.turn(&schedule, claim).await {
+            Turn::Booked(turn) if turn.since(self.table.now()) <= EARLY => {
+                tokio::time::sleep(turn.since(self.table.now())).await;
+            }
+            later => return self.reschedule(resource, |s, _| s.defer(claim, later)).await.map(|()| Work::default()),
+        }
         let outcome = tokio::select! {
             biased;
             outcome = self.conduct(schedule, clouds) => outcome,
             never = self.hold(resource, claim) => never,
         };
         match outcome {
-            Ok(Outcome { answered, hints_spent, next, work }) => {
-                self.reschedule(resource, |s, now| s.release(claim, &answered, hints_spent, next, now)).await?;
+            Ok((release, work)) => {
+                self.reschedule(resource, |schedule, now| schedule.release(claim, &release, now)).await?;
                 Ok(work)
             }
             Err(error) => {
@@ -64,7 +62,7 @@ impl Engine {
         }
     }
 
-    async fn conduct(&self, schedule: Schedule, clouds: &dyn Clouds) -> Result<Outcome, Error> {
+    async fn conduct(&self, schedule: Schedule, clouds: &dyn Clouds) -> Result<(Release, Work), Error> {
         let Schedule { resource, hints, stirred, waiters: ids, .. } = schedule;
         let before = self.table.load::<Ledger>(&Key::ledger(&resource)).await?;
         let before = before.unwrap_or(Stored { version: 0, record: Ledger::default() });
@@ -81,6 +79,9 @@ impl Engine {
         if let Err(error) = &result {
             tracing::warn!(%resource, %error, "a read failed");
         }
+        if reader.was_throttled() {
+            self.slow_down(&resource).await;
+        }
         let work = Work { looks: 1, failed_looks: result.is_err().into(), calls: reader.calls(), overdue: 0 };
 
         let (stored, versions) =
@@ -96,7 +97,7 @@ impl Engine {
             self.hint(vec![Hint { resource: owner, news: News::Hasten, at: look.began, id: None, pushed: true }]).await;
         }
         let answered = ids.into_iter().filter(|id| !waiting.contains(id)).collect();
-        Ok(Outcome { answered, hints_spent: conclusion.hints_spent, next: conclusion.next, work })
+        Ok((Release { answered, hints_spent: conclusion.hints_spent, next: conclusion.next, calls: work.calls }, work))
     }
 
     async fn load_deployments(

@@ -1,7 +1,7 @@
 //! What the table holds, and under which keys. All of this is the stored format.
 
 use deploywatch_core::survey::Watermark;
-use deploywatch_core::track::{Answer, Deployment, Ledger, Schedule, Waiter};
+use deploywatch_core::track::{Answer, Budget, Deployment, Ledger, Schedule, Waiter};
 use deploywatch_core::{Kind, Place, Report, Resource, State, Time, Verb, text};
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +48,10 @@ impl Key {
 
     pub fn watermark(place: &Place, kind: Kind) -> Self {
         Self { partition: format!("survey#{}/{}", place.account, place.region), sort: kind.to_string() }
+    }
+
+    pub fn budget(Resource { place, kind, .. }: &Resource) -> Self {
+        Self { partition: format!("budget#{}/{}", place.account, place.region), sort: kind.to_string() }
     }
 
     /// What a fresh write under this key made owed.
@@ -131,6 +135,7 @@ impl Brief {
     }
 }
 
+impl Record for Budget {}
 impl Record for Ledger {}
 impl Record for Watermark {}
 

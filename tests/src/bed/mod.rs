@@ -43,15 +43,19 @@ pub struct Bed {
 }
 
 /// Asks until there is an answer.
-pub fn eventually<T>(what: &str, mut ask: impl FnMut() -> Option<T>) -> T {
+pub fn eventually<T>(what: &str, ask: impl FnMut() -> Option<T>) -> T {
+    patiently(ask).unwrap_or_else(|| panic!("gave up waiting for {what}"))
+}
+
+fn patiently<T>(mut ask: impl FnMut() -> Option<T>) -> Option<T> {
     let start = Instant::now();
-    loop {
+    while start.elapsed() < PATIENCE {
         if let Some(answer) = ask() {
-            return answer;
+            return Some(answer);
         }
-        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(200));
     }
+    None
 }
 
 pub fn sleep_until(time: deploywatch_core::Time) {
@@ -175,8 +179,10 @@ impl Bed {
             let began = report["started_at"] == json!(deploy.began) || report["kind"] == "request";
             began && report["kind"] == json!(deploy.resource.kind) && !report["settled_at"].is_null()
         };
-        eventually(&format!("a signal on {}", deploy.resource), || {
-            self.signals_on(&deploy.resource.name).into_iter().find(own)
+        let name = &deploy.resource.name;
+        patiently(|| self.signals_on(name).into_iter().find(own)).unwrap_or_else(|| {
+            let logs: Vec<String> = self.logs().into_iter().filter(|line| line.contains(name)).collect();
+            panic!("no signal on {} among {:?}:\n{}", deploy.resource, self.signals_on(name), logs.join("\n"))
         })
     }
 

@@ -47,7 +47,7 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             json!({"OrganizationConformancePackStatuses": [row(view.org_pack_summary(name).await?.ok_or_else(absent)?, name)]}),
         ),
         ("GetOrganizationConformancePackDetailedStatus", Some(name)) => {
-            let mut rows = view.org_pack_rows(name, call.token()).await?;
+            let mut rows = view.org_pack_rows(name, input["Filters"]["AccountId"].as_str(), call.token()).await?;
             rows.items.retain(|row| input["Filters"]["Status"].as_str().is_none_or(|status| status == row.status));
             listing("OrganizationConformancePackDetailedStatuses", rows, |each| row(each, name))
         }

@@ -12,12 +12,7 @@ fn a_members_deployments_are_tracked_through_its_role() {
     let unreachable = bed.client().deploywatch(&format!("wait pack any --account {MEMBER} --json")).json(7);
     assert!(unreachable["error"].as_str().unwrap().contains("AssumeRole"), "{unreachable}");
 
-    let hub = [
-        ("HubAccount", HOME),
-        ("HubRegion", REGION),
-        ("RoleRegion", REGION),
-        ("HubRoleArn", &bed.outputs["HubRoleArn"]),
-    ];
+    let hub = [("HubAccount", HOME), ("HubRegion", REGION), ("HubRoleArn", &bed.outputs["HubRoleArn"])];
     bed.install(MEMBER, "member", "member.yaml", &hub);
     let signal = bed.signal(&bed.simulator.begin(Deploy::at(&member, Kind::Stack, "members-stack").failing(1)));
     assert_eq!((&signal["account"], &signal["state"]), (&json!(MEMBER), &json!("failed")));

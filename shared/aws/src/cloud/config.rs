@@ -1,6 +1,7 @@
 //! AWS Config's conformance packs, and the accounts that an organization's pack should reach.
 
 use aws_sdk_config::Client;
+use aws_sdk_config::types::OrganizationResourceDetailedStatusFilters;
 use deploywatch_core::Arn;
 use deploywatch_core::judge::org_pack::{Account, Put, Row};
 use deploywatch_core::judge::pack::PackStatus;
@@ -56,9 +57,11 @@ pub async fn summary(client: &Client, name: &str) -> Read<Option<Row>> {
     }))
 }
 
-pub async fn rows(client: &Client, name: &str, token: Option<String>) -> Read<Page<Row>> {
+pub async fn rows(client: &Client, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
     let call = client.get_organization_conformance_pack_detailed_status().organization_conformance_pack_name(name);
-    let output = call.limit(100).set_next_token(token).send().await;
+    let filters =
+        account.map(|account| OrganizationResourceDetailedStatusFilters::builder().account_id(account).build());
+    let output = call.set_filters(filters).limit(100).set_next_token(token).send().await;
     let output = output.of_owner("config:GetOrganizationConformancePackDetailedStatus", absent)?;
     Ok(page(output.organization_conformance_pack_detailed_statuses, output.next_token, |row| Row {
         account: row.account_id,

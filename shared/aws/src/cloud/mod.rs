@@ -168,8 +168,8 @@ impl Cloud for Clients {
         config::summary(self.config().await?, name).await
     }
 
-    async fn org_pack_rows(&self, name: &str, token: Option<String>) -> Read<Page<Row>> {
-        config::rows(self.config().await?, name, token).await
+    async fn org_pack_rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
+        config::rows(self.config().await?, name, account, token).await
     }
 
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {

@@ -15,18 +15,40 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Time;
+use crate::{Time, pace};
 
 /// What judges and readers carry from one look to the next.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memo {
     pub watch: Stopwatch,
+    pub witness: Option<Witness>,
     pub org_pack: org_pack::Memo,
     pub stack: stack_log::Memo,
     pub stack_set: stack_set::Memo,
     pub certificate: certificate::Memo,
     pub request: request::Memo,
+}
+
+/// One thing that the last whole read saw running: an account, or an operation. While a single call shows it unchanged,
+/// the deployment is not over, and the rest is read only now and then, for its progress.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Witness {
+    pub name: String,
+    pub says: String,
+    first_read: Time,
+    last_read: Time,
+}
+
+impl Witness {
+    pub fn after(earlier: Option<&Self>, name: &str, says: String, now: Time) -> Self {
+        Self { name: name.into(), says, first_read: earlier.map_or(now, |earlier| earlier.first_read), last_read: now }
+    }
+
+    /// Whole reads are frequent at first, so that a short deployment shows its progress too.
+    pub fn suffices(&self, now: Time) -> bool {
+        now.since(self.last_read) < self.last_read.since(self.first_read).min(pace::PROGRESS)
+    }
 }
 
 /// Times how long each condition has held, read after read.

@@ -9,6 +9,9 @@ use super::Stopwatch;
 use crate::status::ORG_PACK;
 use crate::{Cause, Operation, SKEW, State, Tally, Time, Verb, pace, text};
 
+/// More running rows than this, while others still move, were not left behind.
+const FEW_ROWS: usize = 20;
+
 /// A row of `DescribeOrganizationConformancePacks`.
 #[derive(Clone, Debug, Default)]
 pub struct Put {
@@ -27,6 +30,13 @@ pub struct Row {
     pub code: Option<String>,
     pub message: Option<String>,
     pub updated: Option<Time>,
+}
+
+impl Row {
+    /// What it says, as a [`Witness`](super::Witness).
+    pub fn testimony(&self) -> String {
+        format!("{} {}", self.status, self.updated.unwrap_or_default())
+    }
 }
 
 /// A row of `organizations:ListAccounts`.
@@ -109,6 +119,12 @@ impl<'a> Case<'a> {
         rows.filter(|row| self.state_of(row).is_some_and(State::is_final)).map(|row| row.account.as_str()).collect()
     }
 
+    /// The running row that moved last, unless the summary can end the wait without it.
+    pub fn witness(&self) -> Option<&'a Row> {
+        let running = |row: &&Row| self.state_of(row).is_some_and(|s| !s.is_final()) && row.updated >= Some(self.began);
+        self.evidence.rows.iter().filter(running).max_by_key(|row| row.updated).filter(|_| !self.summary_is_final())
+    }
+
     /// Whether the list of accounts could decide the matter. It is slow to read: 20 accounts a call.
     pub fn needs_roll(&self, memo: &Memo, now: Time) -> bool {
         let settled = self.settled();
@@ -122,11 +138,10 @@ impl<'a> Case<'a> {
 
     /// No row is running, or those that are have been left behind, as a suspended account's can be.
     fn is_quiet(&self, now: Time) -> bool {
-        let running = self.evidence.rows.iter().filter(|row| self.state_of(row).is_some_and(|s| !s.is_final()));
-        running
-            .map(|row| row.updated.unwrap_or(now))
-            .max()
-            .is_none_or(|last| last < self.began || now.since(last) > pace::STALENESS)
+        let rows = || self.evidence.rows.iter();
+        let running = || rows().filter(|row| self.state_of(row).is_some_and(|state| !state.is_final()));
+        let is_still = |row: &Row| row.updated.is_some_and(|at| at < self.began || now.since(at) > pace::STALENESS);
+        running().all(is_still) && (running().count() <= FEW_ROWS || rows().all(is_still))
     }
 
     pub fn judge(&self, roll: &Roll, memo: &mut Memo, watch: &mut Stopwatch, now: Time) -> Operation {

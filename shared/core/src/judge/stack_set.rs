@@ -50,6 +50,11 @@ impl SetOperation {
         self.action != "DETECT_DRIFT"
     }
 
+    /// What it says, as a [`Witness`](super::Witness).
+    pub fn testimony(&self) -> String {
+        format!("{} {}", self.status, self.failed_count.unwrap_or_default())
+    }
+
     /// The operation as its status alone shows it: enough to choose by, never to report.
     pub fn outline(&self, set_id: &str, now: Time) -> Operation {
         let key = format!("{set_id}/{}", self.id);

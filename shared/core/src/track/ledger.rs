@@ -64,7 +64,8 @@ impl Ledger {
         if resource.kind == Kind::Stack {
             scope.identities.extend(hinted)
         } else {
-            scope.names.extend(hinted)
+            let is_recorded = |id: &String| self.recorded.iter().any(|key| key.ends_with(&format!("/{id}")));
+            scope.names.extend(hinted.filter(|id| !is_recorded(id)))
         }
         for Waiter { ask, pins, .. } in waiters {
             scope.identities.extend(ask.identity.clone());
@@ -113,9 +114,8 @@ impl Ledger {
         }
 
         // An event alone must not forge a verdict, so the resource has to have been seen.
-        let hints = look.hints.as_ref().filter(|hints| hints.deleting && look.resource.kind != Kind::Stack)?;
-        let (before, _) =
-            self.latest.as_ref().filter(|(pin, was_delete)| !was_delete && pin.began <= hints.latest + SKEW)?;
+        let told = look.hints.as_ref()?.latest_delete.filter(|_| look.resource.kind != Kind::Stack)?;
+        let (before, _) = self.latest.as_ref().filter(|(pin, was_delete)| !was_delete && pin.began <= told + SKEW)?;
         if self.absent_for(now)? < pace::VANISHED {
             return None;
         }
@@ -124,7 +124,7 @@ impl Ledger {
             verb: Verb::Delete,
             state: State::Succeeded,
             summary: "delete succeeded".into(),
-            began: hints.latest.max(before.began),
+            began: told.max(before.began),
             ended: Some(now),
             ..Operation::default()
         };
@@ -145,19 +145,23 @@ impl Ledger {
         self.absent_since.map(|since| now.since(since))
     }
 
-    /// Whether reads have shown what the hints told of, or have had the grace to do so.
-    pub(super) fn has_confirmed(&self, hints: &Hints, now: Time) -> bool {
+    /// Whether reads have shown what the hints told of.
+    pub(super) fn shows(&self, hints: &Hints) -> bool {
         let last_beginning = self.latest.as_ref().map(|(pin, _)| pin.began);
         let shown = |seen: Option<Time>, told: Time| seen >= Some(told - SAME_MOMENT);
         let moving = !self.open.is_empty();
-        let confirmed = hints.latest_beginning.is_none_or(|told| shown(last_beginning, told))
-            && (moving || shown(last_beginning.max(self.last_ending), hints.latest));
-        // Times that close could also be the previous operation's, so one more look follows.
-        (confirmed && now.since(hints.latest) >= SKEW) || now.since(hints.received) >= pace::GRACE
+        hints.latest_beginning.is_none_or(|told| shown(last_beginning, told))
+            && (moving || shown(last_beginning.max(self.last_ending), hints.latest))
+    }
+
+    /// The same, beyond doubt; or they have had the grace to do so.
+    pub(super) fn has_confirmed(&self, hints: &Hints, now: Time) -> bool {
+        (self.shows(hints) && now >= hints.last_look()) || now.since(hints.received) >= pace::GRACE
     }
 
     pub(super) fn rest(&mut self) {
         (self.watched, self.absent_since, self.failing_since, self.pushed) = (None, None, None, false);
+        self.memo.witness = None;
         self.memo.watch.end_lap();
     }
 }

@@ -1,5 +1,6 @@
 //! From one look's reading to deployments, signals, answers and the time of the next look.
 
+mod budget;
 mod deployment;
 mod ledger;
 mod schedule;
@@ -8,9 +9,10 @@ mod waiter;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+pub use budget::Budget;
 pub use deployment::{Change, Deployment, Transition};
 pub use ledger::{Ledger, Pin};
-pub use schedule::{Alarm, LEASE, Schedule};
+pub use schedule::{Alarm, LEASE, Release, Schedule, Turn};
 pub use waiter::{Answer, Waiter};
 
 use crate::pace::{self, Situation};
@@ -32,6 +34,17 @@ pub struct Look {
     /// When the last hint or waiter arrived.
     pub stirred: Time,
     pub scope: Scope,
+}
+
+impl Look {
+    fn situation(&self, waiters: &[Waiter]) -> Situation {
+        Situation {
+            calm: self.began.since(self.stirred),
+            awaited: waiters.iter().any(|waiter| waiter.answer.is_none()),
+            calls: self.calls,
+            ..Situation::default()
+        }
+    }
 }
 
 /// What to write, and when to look again.
@@ -60,6 +73,7 @@ pub fn conclude(
 ) -> Conclusion {
     let mut books = Books { look, stored, changes: Vec::new() };
     let (hints_spent, pause) = match result {
+        Ok(reading) if reading.unchanged => books.enter_glance(ledger, waiters),
         Ok(reading) => books.enter_reading(reading, ledger, waiters),
         Err(error) => books.enter_error(error, ledger, waiters),
     };
@@ -115,22 +129,32 @@ impl Books<'_> {
 
         let hints_spent = quiet || look.hints.as_ref().is_none_or(|hints| ledger.has_confirmed(hints, look.began));
         let running: Vec<&Operation> = reading.operations.iter().filter(|op| !op.state.is_final()).collect();
-        let open_waiters = || waiters.iter().filter(|waiter| waiter.answer.is_none());
         let sends_events = |operation: &&Operation| {
             operation.disagreement.is_none()
                 && (matches!(look.resource.kind, Kind::Stack | Kind::StackSet) || operation.records_ready)
         };
-        let pause = pace::interval(Situation {
-            calm: look.began.since(look.stirred),
+        let situation = Situation {
             expects_event: ledger.pushed && !running.is_empty() && running.iter().all(sends_events),
             waits_for_person: !running.is_empty() && running.iter().all(|op| op.state == State::ActionRequired),
-            awaited: open_waiters().next().is_some(),
-            calls: look.calls,
             retry_after: reading.retry_after,
-        });
+            ..look.situation(waiters)
+        };
+        let settled = self.stored.values().all(|stored| stored.report.state.is_final());
+        let all_told = settled && !situation.awaited && running.is_empty() && reading.lagging.is_none();
+        let last_look = look.hints.as_ref().filter(|hints| all_told && ledger.shows(hints)).map(Hints::last_look);
+        let pause = pace::interval(situation).max(last_look.map(|last| last.since(look.ended)).unwrap_or_default());
         let confirming = running.iter().any(|operation| operation.confirming)
             || absent_for.is_some_and(|absent_for| absent_for < pace::VANISHED);
         (hints_spent, if confirming { pause.min(pace::SPACING) } else { pause })
+    }
+
+    /// A glance has shown that what was running still is, and nothing more.
+    fn enter_glance(&self, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
+        let look = self.look;
+        ledger.failing_since = None;
+        waiters.iter_mut().for_each(|waiter| waiter.bide(look.began));
+        let expects_event = ledger.pushed && look.resource.kind == Kind::StackSet;
+        (look.hints.is_none(), pace::interval(Situation { expects_event, ..look.situation(waiters) }))
     }
 
     fn enter_error(&mut self, error: &ReadError, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
@@ -177,14 +201,15 @@ impl Books<'_> {
         };
         let absent_for = absent_for.map(|absent_for| absent_for.min(self.look.began.since(opened)));
         let gone = |patience: Duration| absent_for.is_some_and(|absent_for| absent_for >= patience);
-        let deleting = report.operation == Verb::Delete;
+        // A request's token, and a stack set, outlive the deletes that they tell of.
+        let removes_it = report.operation == Verb::Delete && !matches!(report.kind, Kind::StackSet | Kind::Request);
         // A pack's delete can carry the time of the Put that it follows.
         let later = |op: &Operation| op.began > pin.began || (op.began == pin.began && op.verb == Verb::Delete);
         // Stacks and stack sets keep their history, so only a new namesake can hide an operation of theirs.
         let replaces = |op: &Operation| {
             !matches!(report.kind, Kind::Stack | Kind::StackSet) || op.details.identifier != pin.identifier
         };
-        let (state, summary) = if deleting && report.kind != Kind::StackSet && gone(pace::SPACING) {
+        let (state, summary) = if removes_it && gone(pace::SPACING) {
             (State::Succeeded, "delete succeeded")
         } else if report.kind == Kind::Certificate && gone(pace::VANISHED) {
             (State::Cancelled, "the certificate was deleted while it was pending")

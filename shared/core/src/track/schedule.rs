@@ -21,6 +21,22 @@ pub struct Alarm {
     pub due: Time,
 }
 
+/// What the [`Budget`](super::Budget) says to a look.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turn {
+    Booked(Time),
+    AskAgain(Time),
+}
+
+/// What a look that stored everything tells the schedule.
+#[derive(Clone, Debug, Default)]
+pub struct Release {
+    pub answered: Vec<String>,
+    pub hints_spent: bool,
+    pub next: Option<Time>,
+    pub calls: u32,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
     pub resource: Resource,
@@ -35,6 +51,10 @@ pub struct Schedule {
     last_look: Time,
     /// Since when looks have been unable to store what they saw.
     stalled: Option<Time>,
+    /// The next look's place in the budget. No hint brings it forward.
+    pub turn: Option<Time>,
+    /// What the last look cost.
+    pub calls: u32,
     pub stirred: Time,
     pub hints: Option<Hints>,
     pub waiters: Vec<String>,
@@ -51,6 +71,8 @@ impl Schedule {
             again: false,
             last_look: Time::EPOCH,
             stalled: None,
+            turn: None,
+            calls: 0,
             stirred: Time::EPOCH,
             hints: None,
             waiters: Vec::new(),
@@ -103,7 +125,7 @@ impl Schedule {
         if self.is_leased(now) {
             return None;
         }
-        let wanted = now.max(self.last_look + pace::BURST);
+        let wanted = now.max(self.last_look + pace::BURST).max(self.turn.unwrap_or_default());
         match self.due {
             // The number stays: were it to rise with every hint, a backlog would kill each alarm in turn.
             Some(due) if due <= wanted => self.alarm().filter(|_| now.since(due) >= LATE),
@@ -142,26 +164,27 @@ impl Schedule {
         }
     }
 
+    /// Gives up a claim until its turn, and returns the alarm to send.
+    pub fn defer(&mut self, claim: u64, turn: Turn) -> Option<Alarm> {
+        let (Turn::Booked(due) | Turn::AskAgain(due)) = self.is_held_by(claim).then_some(turn)?;
+        self.turn = (turn == Turn::Booked(due)).then_some(due);
+        self.set(Some(due))
+    }
+
     /// Ends a look that could not store what it saw, and returns the alarm to send.
     pub fn stall(&mut self, claim: u64, now: Time) -> Option<Alarm> {
         let since = self.stalled.or(self.due).filter(|_| self.is_held_by(claim))?;
-        self.stalled = Some(since);
+        (self.stalled, self.turn) = (Some(since), None);
         self.set(Some(now + pace::backoff(now.since(since), true)))
     }
 
     /// Ends a look, and returns the alarm to send.
-    pub fn release(
-        &mut self,
-        claim: u64,
-        answered: &[String],
-        hints_spent: bool,
-        next: Option<Time>,
-        now: Time,
-    ) -> Option<Alarm> {
+    pub fn release(&mut self, claim: u64, release: &Release, now: Time) -> Option<Alarm> {
+        let &Release { ref answered, hints_spent, next, calls } = release;
         if !self.is_held_by(claim) {
             return None;
         }
-        self.stalled = None;
+        (self.stalled, self.turn, self.calls) = (None, None, calls);
         self.waiters.retain(|waiter| !answered.contains(waiter));
         if self.again {
             let soon = now.max(self.last_look + pace::BURST);
@@ -188,6 +211,20 @@ mod tests {
         (Schedule::new(resource.clone()), [Hint { resource, news: News::Began, at: at(0), id: None, pushed: true }])
     }
 
+    fn done() -> Release {
+        Release { hints_spent: true, ..Release::default() }
+    }
+
+    #[test]
+    fn a_hint_does_not_jump_the_queue() {
+        let (mut schedule, hint) = resting();
+        let alarm = schedule.hint(&hint, at(0)).unwrap();
+        let claim = schedule.claim(alarm.sequence, at(0)).unwrap();
+        let deferred = schedule.defer(claim, Turn::Booked(at(50))).unwrap();
+        assert_eq!((deferred.due, schedule.hint(&hint, at(10))), (at(50), None));
+        assert_eq!(schedule.overdue(at(50)), Duration::ZERO);
+    }
+
     #[test]
     fn a_burst_sets_one_alarm_and_its_duplicate_dies() {
         let (mut schedule, hint) = resting();
@@ -195,7 +232,7 @@ mod tests {
         assert_eq!(schedule.hint(&hint, at(0)), None);
         let claim = schedule.claim(alarm.sequence, at(1)).unwrap();
         assert_eq!(schedule.claim(alarm.sequence, at(1)), None);
-        schedule.release(claim, &[], true, Some(at(5)), at(1)).unwrap();
+        schedule.release(claim, &Release { next: Some(at(5)), ..done() }, at(1)).unwrap();
         assert_eq!(schedule.claim(alarm.sequence, at(9)), None);
     }
 
@@ -205,7 +242,7 @@ mod tests {
         let alarm = schedule.hint(&hint, at(0)).unwrap();
         let claim = schedule.claim(alarm.sequence, at(0)).unwrap();
         assert_eq!(schedule.hint(&hint, at(0)), None);
-        assert_eq!(schedule.release(claim, &[], true, None, at(0)).unwrap().due, at(1));
+        assert_eq!(schedule.release(claim, &done(), at(0)).unwrap().due, at(1));
         assert!(schedule.hints.is_some());
     }
 
@@ -215,7 +252,7 @@ mod tests {
         let alarm = schedule.hint(&hint, at(0)).unwrap();
         let slow = schedule.claim(alarm.sequence, at(0)).unwrap();
         schedule.claim(alarm.sequence, at(0) + LEASE).unwrap();
-        assert_eq!(schedule.release(slow, &[], true, None, at(60)), None);
+        assert_eq!(schedule.release(slow, &done(), at(60)), None);
         assert!(schedule.alarm().is_some());
     }
 

@@ -122,6 +122,12 @@ impl Waiter {
         }
     }
 
+    /// Takes a look that has nothing new.
+    pub(super) fn bide(&mut self, now: Time) {
+        self.trouble = None;
+        self.check_time(now);
+    }
+
     pub(super) fn observe(
         &mut self,
         reading: &Reading,
@@ -211,7 +217,7 @@ impl Waiter {
     /// With no operation to follow, absence or what stands may still answer.
     fn without_match(&mut self, reading: &Reading, absent_for: Option<Duration>, now: Time) -> Option<Subject> {
         let grace_is_over = self.grace_is_over(now) && reading.lagging.is_none();
-        let baseline = matches!(self.ask.pick, Pick::After { baseline: Some(_), .. });
+        let baseline = self.ask.saw_it_before();
         if absent_for.is_some_and(|absent_for| absent_for >= pace::SPACING)
             && (self.ask.awaits_absence() || (baseline && grace_is_over))
         {
@@ -246,7 +252,7 @@ impl Waiter {
 
     fn nothing_yet(&self, reading: &Reading, now: Time) -> (Report, Option<Exit>) {
         let Ask { resource, .. } = &self.ask;
-        let deleted = matches!(self.ask.pick, Pick::After { baseline: Some(_), .. }) || self.ask.awaits_absence();
+        let deleted = self.ask.saw_it_before() || self.ask.awaits_absence();
         let undecided = reading.lagging.is_some() || (reading.absent && deleted);
         let what = if reading.absent {
             format!("there is no such {} in {} {}", resource.kind, resource.place.account, resource.place.region)
@@ -297,6 +303,8 @@ impl Waiter {
         let targets = report.details.targets.filter(|_| self.ask.has_accounts()).unwrap_or_default();
         let tolerance = &self.ask.tolerance;
         let excused = report.state == State::PartiallyFailed && tolerance.excuses(&targets, &operation.failed_accounts);
+        // A remembered report has the counts, but not whose failures they are.
+        let all_named = operation.failed_accounts.values().sum::<u64>() >= targets.failed;
         let exit = match report.state {
             state
                 if (excused || state == State::Succeeded) && more_may_come && now.since(quiet_since) < pace::TRAIL =>
@@ -315,7 +323,9 @@ impl Waiter {
                 Some(Exit::Success)
             }
             State::RollingBack if self.ask.fail_fast => Some(Exit::Failed),
-            _ if self.ask.fail_fast && !tolerance.allows(&targets, &operation.failed_accounts) => Some(Exit::Failed),
+            _ if self.ask.fail_fast && all_named && !tolerance.allows(&targets, &operation.failed_accounts) => {
+                Some(Exit::Failed)
+            }
             _ if self.ask.until == Until::Now && !operation.confirming => Some(Exit::Unsettled),
             _ => None,
         };

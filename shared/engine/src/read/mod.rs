@@ -9,7 +9,7 @@ mod stack_causes;
 mod stack_log;
 mod stack_set;
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use deploywatch_core::judge::Memo;
@@ -36,21 +36,27 @@ pub(crate) struct Reader<'a> {
     pub now: Time,
     calls: AtomicU32,
     answered: AtomicU32,
+    throttled: AtomicBool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(cloud: &'a dyn Cloud, clock: &'a dyn Clock) -> Self {
-        Self { cloud, clock, now: clock.now(), calls: AtomicU32::new(0), answered: AtomicU32::new(0) }
+        let (calls, answered, throttled) = Default::default();
+        Self { cloud, clock, now: clock.now(), calls, answered, throttled }
     }
 
     pub fn calls(&self) -> u32 {
         self.calls.load(Relaxed)
     }
 
+    pub fn was_throttled(&self) -> bool {
+        self.throttled.load(Relaxed)
+    }
+
     pub async fn read(&self, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Reading> {
         let reading = match resource.kind {
             Kind::Pack => pack::read(self, resource, scope).await,
-            Kind::OrgPack => org_pack::read(self, resource, memo).await,
+            Kind::OrgPack => org_pack::read(self, resource, scope, memo).await,
             Kind::Stack => stack::read(self, resource, scope, memo).await,
             Kind::StackSet => stack_set::read(self, resource, scope, memo).await,
             Kind::Certificate => certificate::read(self, resource, memo).await,
@@ -73,7 +79,9 @@ impl<'a> Reader<'a> {
         let mut pauses = PAUSES.into_iter().take(patience);
         loop {
             self.calls.fetch_add(1, Relaxed);
-            match (call().await, pauses.next()) {
+            let result = call().await;
+            self.throttled.fetch_or(result.as_ref().is_err_and(|error| error.fault == Fault::Throttled), Relaxed);
+            match (result, pauses.next()) {
                 (Err(error), Some(pause)) if error.fault.passes() => {
                     tokio::time::sleep(Duration::from_millis(pause)).await
                 }

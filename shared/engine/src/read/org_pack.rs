@@ -1,13 +1,22 @@
-use deploywatch_core::judge::Memo;
 use deploywatch_core::judge::org_pack::{Case, Evidence, Put, Roll};
+use deploywatch_core::judge::{Memo, Witness};
 use deploywatch_core::status::ORG_PACK;
-use deploywatch_core::{Reading, Resource, State, Verb};
+use deploywatch_core::{Reading, Resource, Scope, State, Verb};
 
 use super::Reader;
 use crate::Read;
 
-pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Reading> {
+pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Reading> {
     let (cloud, name, now) = (reader.cloud, resource.name.as_str(), reader.now);
+    let earlier = memo.witness.take();
+    let routine = scope.only_follows() && !scope.hinted && !scope.fail_fast;
+    if let Some(witness) = earlier.as_ref().filter(|witness| routine && witness.suffices(now)) {
+        let rows = reader.call(|| cloud.org_pack_rows(name, Some(&witness.name), None)).await?.items;
+        if rows.iter().any(|row| row.account == witness.name && row.testimony() == witness.says) {
+            memo.witness = earlier;
+            return Ok(Reading::unchanged());
+        }
+    }
     let read_put = || async {
         Ok(reader.all(|token| cloud.org_packs(Some(name), token)).await?.into_iter().find(|put| put.name == name))
     };
@@ -21,7 +30,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> 
         (None, Some(summary)) if status.is_some() => (Put { name: name.into(), ..Put::default() }, summary),
         _ => return Ok(Reading::lagging("only one of the pack and its status shows")),
     };
-    let rows = match reader.all(|token| cloud.org_pack_rows(name, token)).await {
+    let rows = match reader.all(|token| cloud.org_pack_rows(name, None, token)).await {
         // The rows go with the pack.
         Err(error) if deleted && error.fault.passes() => Vec::new(),
         rows => rows?,
@@ -38,6 +47,8 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> 
         Roll::NotRead
     };
     let operation = case.judge(&roll, &mut memo.org_pack, &mut memo.watch, now);
+    let witness = case.witness().filter(|_| !operation.state.is_final() && !operation.confirming);
+    memo.witness = witness.map(|row| Witness::after(earlier.as_ref(), &row.account, row.testimony(), now));
     // The rows name no operation, so they are this one's only if no other has come while they were read.
     if operation.state.is_final() && !operation.is_deletion() {
         let summary = reader.call(|| cloud.org_pack_summary(name)).await?;

@@ -25,19 +25,24 @@ pub async fn read(
     let Some((id, mut page)) = reader.call(|| reader.cloud.stack_events(stack, None)).await? else { return Ok(None) };
     let mut known = logs.get(&id);
     let known_ids: HashSet<&str> = known.iter().flat_map(|log| &log.events).map(|event| event.id.as_str()).collect();
-    let mut fresh = Log::default();
+    let (mut fresh, mut gathered) = (Log::default(), Vec::new());
     for _ in 0..MOST_PAGES {
         let overlaps = page.items.iter().any(|event| known_ids.contains(event.id.as_str()));
-        fresh.prepend(page.items);
-        fresh.whole = page.next.is_none();
-        if let Some(known) = known.take_if(|_| overlaps) {
-            let mut joined = fresh.clone();
-            if joined.join(known) && joined.suffices(need.reach, need.names) {
-                return Ok(Some((id, joined)));
+        // Only the stack's own events mark where an operation begins, so other pages are merely gathered.
+        let decisive = page.next.is_none() || page.items.iter().any(|event| event.resource.is_none());
+        gathered.append(&mut page.items);
+        if decisive || (overlaps && known.is_some()) {
+            fresh.prepend(std::mem::take(&mut gathered));
+            fresh.whole = page.next.is_none();
+            if let Some(known) = known.take_if(|_| overlaps) {
+                let mut joined = fresh.clone();
+                if joined.join(known) && joined.suffices(need.reach, need.names) {
+                    return Ok(Some((id, joined)));
+                }
             }
-        }
-        if fresh.suffices(need.reach, need.names) {
-            return Ok(Some((id, fresh)));
+            if fresh.suffices(need.reach, need.names) {
+                return Ok(Some((id, fresh)));
+            }
         }
         page = match reader.call(|| reader.cloud.stack_events(stack, page.next.clone())).await? {
             Some((same, page)) if same == id => page,

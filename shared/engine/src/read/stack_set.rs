@@ -1,8 +1,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use deploywatch_core::judge::Memo;
 use deploywatch_core::judge::stack_instances::Layout;
 use deploywatch_core::judge::stack_set::{self, CallAs, Results, SetOperation, StackSet};
+use deploywatch_core::judge::{Memo, Witness};
 use deploywatch_core::{Details, InstanceGroup, Operation, Reading, Resource, Scope, Time};
 
 use super::Reader;
@@ -19,9 +19,10 @@ pub struct Set<'a> {
 }
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Reading> {
-    if let Some(operations) = still_running(reader, scope, memo).await? {
-        return Ok(Reading::of(operations));
+    if let Some(reading) = still_running(reader, scope, memo).await? {
+        return Ok(reading);
     }
+    memo.witness = None;
     let current = Set::find(reader, &resource.name, memo).await?.filter(|found| !found.set.deleted);
     memo.stack_set.set = current.as_ref().map(|current| current.set.clone());
     let mut reading = Reading { absent: current.is_none(), ..Reading::default() };
@@ -46,32 +47,32 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     Ok(reading)
 }
 
-/// The short look: while nothing new is asked or told, only the operations that are followed, if they all still run.
-async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> Read<Option<Vec<Operation>>> {
+/// The short look: while nothing else is asked or told, only the operations that are followed, if they all still run.
+async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> Read<Option<Reading>> {
     let known = memo.stack_set.set.clone().zip(memo.stack_set.call_as);
-    let Some((set, by)) = known.filter(|_| !scope.followed.is_empty() && !scope.selecting && !scope.hinted) else {
-        return Ok(None);
-    };
+    let Some((set, by)) = known.filter(|_| scope.only_follows()) else { return Ok(None) };
     let (prefix, set) = (format!("{}/", set.id), Set { reader, set, by });
+    let ids: Option<Vec<&str>> = scope.followed.keys().map(|key| key.strip_prefix(&prefix)).collect();
+    let told_of_others =
+        |ids: &Vec<&str>| scope.names.is_empty() || scope.names.iter().any(|name| !ids.contains(&name.as_str()));
+    let Some(ids) = ids.filter(|ids| !scope.hinted || !told_of_others(ids)) else { return Ok(None) };
     let mut operations = Vec::new();
-    for key in scope.followed.keys() {
-        let Some(id) = key.strip_prefix(&prefix) else { return Ok(None) };
+    for id in &ids {
         let Some(source) = set.describe(id).await?.filter(|source| !set.outline(source).state.is_final()) else {
             return Ok(None);
         };
-        let mut operation = set.outline(&source);
-        stack_set::judge(
-            &mut operation,
-            &source,
-            set.results(id).await?,
-            &BTreeSet::new(),
-            &mut memo.watch,
-            reader.now,
-        );
+        let (says, earlier) = (source.testimony(), memo.witness.as_ref().filter(|witness| witness.name == *id));
+        let routine = ids.len() == 1 && !scope.hinted && !scope.fail_fast;
+        if routine && earlier.is_some_and(|witness| witness.suffices(reader.now) && witness.says == says) {
+            return Ok(Some(Reading::unchanged()));
+        }
+        let (mut operation, results) = (set.outline(&source), set.results(id).await?);
+        memo.witness = Some(Witness::after(earlier, id, says, reader.now));
+        stack_set::judge(&mut operation, &source, results, &BTreeSet::new(), &mut memo.watch, reader.now);
         operations.push(operation);
     }
     operations.sort_by_key(|operation| operation.began);
-    Ok(Some(operations))
+    Ok(Some(Reading::of(operations)))
 }
 
 /// A stack set's present `StackInstancesGroup`, and whether it has the parameter overrides. `None`: there is no such set.

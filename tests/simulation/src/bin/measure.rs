@@ -19,12 +19,16 @@ fn serve(faults: Faults, deploys: impl IntoIterator<Item = Deploy>, waiters: usi
         service.world.write().unwrap().organization = 3;
         for deploy in deploys.into_iter().map(|deploy| service.begin(Deploy { began: at(10), ..deploy })) {
             for number in 0..waiters {
-                let registration =
-                    Registration { id: format!("{}-{number}", deploy.serial), ask: Ask::new(deploy.resource.clone()) };
+                let registration = Registration {
+                    id: format!("waiter-{}-{number}", deploy.serial),
+                    ask: Ask::new(deploy.resource.clone()),
+                };
                 service.wait(registration, at(10) + Duration::from_millis(40 * number as u64), false);
             }
         }
         service.clock.until(at(seconds)).await;
+        assert_eq!(service.trace().violations, [""; 0]);
+        assert_eq!(service.trace().answers.len(), waiters);
         service
     })
 }
@@ -86,11 +90,11 @@ fn peak_megabytes() -> u64 {
         / 1024
 }
 
-fn best_of_five(work: impl Fn()) -> Duration {
+/// `work` returns the part of its time that does not count.
+fn best_of_five(work: impl Fn() -> Duration) -> Duration {
     let time = |_| {
-        let start = Instant::now();
-        work();
-        start.elapsed()
+        let (start, excused) = (Instant::now(), work());
+        start.elapsed() - excused
     };
     (0..5).map(time).min().unwrap()
 }
@@ -105,7 +109,11 @@ fn unordered_list() {
     fastrand::Rng::with_seed(0).shuffle(&mut read);
     let (desired, actual) = (json!({"Rules": (0..5000).map(rule).collect::<Value>()}), json!({"Rules": read}));
     let took = best_of_five(|| {
-        assert_eq!(deploywatch_resources::diff(&schema, &desired, &actual, &Context::default()).verdict, Verdict::Match)
+        assert_eq!(
+            deploywatch_resources::diff(&schema, &desired, &actual, &Context::default()).verdict,
+            Verdict::Match
+        );
+        Duration::ZERO
     });
     println!("5,000 unordered objects: {took:.0?}, at a peak of {} MB\n", peak_megabytes());
 }
@@ -124,7 +132,8 @@ fn scaling() {
                     stage.world.write().unwrap().organization = size;
                     let deploy = stage.add(-1000, Deploy { size, stuck: true, ..Deploy::of(kind, "app").lasting(600) });
                     assert_eq!(stage.wait(Ask::new(deploy.resource)).await.report.state, State::Succeeded);
-                });
+                    *stage.world.read().unwrap().busy.lock().unwrap()
+                })
             })
         };
         let (small, large) = (time(size), time(size * 10));

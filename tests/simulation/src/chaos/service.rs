@@ -93,6 +93,16 @@ impl Service {
         self.faults.allowance.is_none_or(|allowance| *made <= allowance)
     }
 
+    /// A task's panic would otherwise pass for one more killed handler.
+    fn spawn(self: &Arc<Self>, task: impl Future<Output = ()> + Send + 'static) {
+        let (service, task) = (self.clone(), tokio::spawn(task));
+        tokio::spawn(async move {
+            if let Some(panic) = task.await.err().filter(tokio::task::JoinError::is_panic) {
+                service.trace().violations.push(panic.to_string());
+            }
+        });
+    }
+
     /// Hands a message to a handler: never, once or twice, and perhaps late. With `retried`, a failure brings it back.
     fn deliver<F>(
         self: &Arc<Self>,
@@ -107,7 +117,7 @@ impl Service {
         for _ in 0..copies {
             let late = self.roll(|rng| rng.u64(..30_000)) * u64::from(self.strikes(|faults| faults.delay));
             let (service, work) = (self.clone(), work.clone());
-            tokio::spawn(async move {
+            self.spawn(async move {
                 tokio::time::sleep(delay + Duration::from_millis(late)).await;
                 loop {
                     service.bill("invocations", 1);
@@ -194,7 +204,7 @@ impl Service {
     /// At a time, begins to wait: as the CLI does, or through the gate, whose caller tries until it is accepted.
     pub fn wait(self: &Arc<Self>, registration: Registration, at: Time, calls_back: bool) {
         let service = self.clone();
-        tokio::spawn(async move {
+        self.spawn(async move {
             service.clock.until(at).await;
             if !calls_back {
                 let handler = Handler::new(&service, false);

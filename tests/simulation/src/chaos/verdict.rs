@@ -115,15 +115,15 @@ fn check_signals(trace: &Trace, plot: &Plot, violations: &mut Vec<String>) -> us
             violations.push(format!("a repeat of {} differs", report.signal_id));
         }
     }
-    let mut signalled: BTreeMap<u64, &str> = BTreeMap::new();
+    let mut signalled: BTreeMap<u64, &Report> = BTreeMap::new();
     for (when, report) in trace.topic.iter().filter(|(_, report)| report.state.is_final()) {
         violations
             .extend(plot.contradiction(report, *when).map(|why| format!("a false signal: {}; {why}", brief(report))));
         let Some(deploy) = plot.subject(report) else { continue };
-        if signalled.insert(deploy.serial, &report.id).is_some_and(|id| id != report.id)
-            && plot.retries(deploy).len() == 1
-        {
-            violations.push(format!("one deployment has two ids: {}", brief(report)));
+        let other = signalled.insert(deploy.serial, report).filter(|other| other.id != report.id);
+        if let Some(other) = other.filter(|_| plot.retries(deploy).len() == 1) {
+            let truth: Vec<String> = plot.of(report).map(tell).collect();
+            violations.push(format!("one deployment has two ids: {}; {}; in {truth:?}", brief(other), brief(report)));
         }
     }
     for deploy in plot

@@ -1,14 +1,21 @@
 //! Certificates. ACM fills one in by stages: nothing, then its names, then one record after another.
 
+use std::time::Duration;
+
 use deploywatch_core::judge::certificate::{Certificate, Renewal, Validation};
 use deploywatch_core::{Time, Verb};
 
 use super::{Deploy, Method};
 
+/// The stages take seconds, however long the validation then takes.
+fn stage(deploy: &Deploy, hundredths: u32) -> Time {
+    deploy.began + deploy.lasts.min(Duration::from_secs(20)) * hundredths / 100
+}
+
 fn validations(deploy: &Deploy, at: Time) -> Vec<Validation> {
     let validation = |(name, position): (&String, u32)| {
         let ready = |method: Method| {
-            deploy.method == method && at >= deploy.after(20 + 20 * position / deploy.names.len() as u32)
+            deploy.method == method && at >= stage(deploy, 20 + 20 * position / deploy.names.len() as u32)
         };
         let apex = name.trim_start_matches("*.");
         let label = apex.replace('.', "");
@@ -28,8 +35,8 @@ fn validations(deploy: &Deploy, at: Time) -> Vec<Validation> {
 }
 
 pub fn describe(living: &[Deploy], at: Time) -> Option<Certificate> {
-    let first = living.first().filter(|first| at >= first.after(5))?;
-    let (named, over) = (at >= first.after(10), first.is_over(at));
+    let first = living.first().filter(|first| at >= stage(first, 5))?;
+    let (named, over) = (at >= stage(first, 10), first.is_over(at));
     let imported = living.iter().rfind(|deploy| deploy.verb == Verb::Import).map(|deploy| deploy.began);
     let status = if imported.is_some() || (over && !first.fails()) {
         "ISSUED"

@@ -9,6 +9,8 @@ mod stack_set;
 mod view;
 
 use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::time::Duration;
 
 use deploywatch_core::{Kind, Place, Resource, Time};
 use deploywatch_engine::Page;
@@ -32,11 +34,13 @@ pub struct World {
     serial: u64,
     /// How many member accounts there are. An organization pack excludes those beyond its size.
     pub organization: u32,
+    /// The real time that answering calls has taken, which a benchmark must not count.
+    pub busy: Mutex<Duration>,
 }
 
 impl Default for World {
     fn default() -> Self {
-        Self { histories: BTreeMap::new(), serial: 0, organization: 300 }
+        Self { histories: BTreeMap::new(), serial: 0, organization: 300, busy: Mutex::default() }
     }
 }
 

@@ -69,12 +69,18 @@ pub fn summary(living: &[Deploy], at: Time) -> Option<Row> {
 }
 
 /// For its first tenth, a deploy still shows the rows of the one before.
-pub fn rows(living: &[Deploy], at: Time, token: Option<&str>) -> Page<Row> {
+pub fn rows(living: &[Deploy], at: Time, only: Option<&str>, token: Option<&str>) -> Page<Row> {
     let Some(deploy) = living.iter().rfind(|deploy| at >= deploy.after(10)) else { return Page::default() };
-    page(deploy.size as usize, 100, token, |index| {
-        let (ended, reason) = deploy.part(index as u32);
-        row(deploy, account(index as u32), Some(ended).filter(|ended| *ended <= at), reason)
-    })
+    let of = |index: u32| {
+        let (ended, reason) = deploy.part(index);
+        row(deploy, account(index), Some(ended).filter(|ended| *ended <= at), reason)
+    };
+    match only {
+        Some(only) => {
+            Page { items: (0..deploy.size).filter(|index| account(*index) == only).map(of).collect(), next: None }
+        }
+        None => page(deploy.size as usize, 100, token, |index| of(index as u32)),
+    }
 }
 
 /// The members, and then the management account.

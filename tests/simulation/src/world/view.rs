@@ -1,6 +1,7 @@
 //! The world, as the engine's read calls see it.
 
 use std::sync::{Arc, RwLock};
+use std::time::Instant;
 
 use async_trait::async_trait;
 use deploywatch_core::judge::certificate::Certificate;
@@ -92,7 +93,10 @@ impl<'a> Scene<'a> {
 impl View {
     async fn see<T>(&self, api: &'static str, eventual: bool, show: impl FnOnce(&Scene<'_>) -> T) -> Read<T> {
         let at = self.vantage.moment(api, eventual).await?;
-        Ok(show(&Scene { world: &self.world.read().unwrap(), place: &self.place, at }))
+        let (world, start) = (self.world.read().unwrap(), Instant::now());
+        let shown = show(&Scene { world: &world, place: &self.place, at });
+        *world.busy.lock().unwrap() += start.elapsed();
+        Ok(shown)
     }
 }
 
@@ -151,10 +155,12 @@ impl Cloud for View {
         .await
     }
 
-    async fn org_pack_rows(&self, name: &str, token: Option<String>) -> Read<Page<Row>> {
+    async fn org_pack_rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
         const API: &str = "GetOrganizationConformancePackDetailedStatus";
         let rows = |s: &Scene<'_>| {
-            Some(s.living(Kind::OrgPack, name)).filter(|l| !l.is_empty()).map(|l| pack::rows(l, s.at, token.as_deref()))
+            Some(s.living(Kind::OrgPack, name))
+                .filter(|l| !l.is_empty())
+                .map(|l| pack::rows(l, s.at, account, token.as_deref()))
         };
         self.see(API, true, rows)
             .await?

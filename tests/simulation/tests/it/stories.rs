@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Exit, Fault, Kind, Pick, State, Time, Until, Verb, pace};
+use deploywatch_core::{Ask, Exit, Fault, Kind, Pick, State, Time, Tolerance, Until, Verb, pace};
 use deploywatch_engine::Clock;
 use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::{Deploy, Method};
+use deploywatch_simulation::world::{Deploy, Method, account};
 
 fn about(deploy: &Deploy) -> Ask {
     Ask::new(deploy.resource.clone())
@@ -187,4 +187,43 @@ async fn a_request_on_a_stack_set_is_judged_by_its_instances() {
     let request = stage.add(0, Deploy { subject, ..Deploy::of(Kind::Request, "token").lasting(40) });
     let answer = stage.wait(about(&request)).await;
     assert_eq!((answer.exit, answer.report.raw_status.as_deref()), (Exit::PartiallyFailed, Some("SUCCESS")));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_large_deployment_is_paged_through_only_now_and_then() {
+    for kind in [Kind::OrgPack, Kind::StackSet] {
+        let stage = Stage::open();
+        stage.world.write().unwrap().organization = 1000;
+        let deploy = stage.add(0, Deploy { size: 1000, ..Deploy::of(kind, "app").lasting(1200).failing(1) });
+        assert_eq!(stage.wait(about(&deploy)).await.exit, Exit::PartiallyFailed);
+        assert!(stage.clock.now().since(deploy.ended()) < pace::PROGRESS, "{kind}");
+        let calls = stage.calls.lock().unwrap().len();
+        assert!(calls < 1300, "{kind}: {calls} calls, where ten pages a look would be 3,000");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_shows_nothing_does_not_make_an_ignored_account_count() {
+    let stage = Stage::open();
+    let pack = stage.add(0, Deploy { size: 300, ..Deploy::of(Kind::OrgPack, "cis").lasting(600).failing(200) });
+    let ignored_accounts = (100..300).map(account).collect();
+    let ask =
+        Ask { fail_fast: true, tolerance: Tolerance { ignored_accounts, ..Tolerance::default() }, ..about(&pack) };
+    assert_eq!(tokio::join!(stage.wait(ask), flicker(&stage, 400, 405)).0.exit, Exit::Success);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_request_that_stops_showing_has_not_deleted_anything() {
+    let stage = Stage::open();
+    let request = stage.add(0, Deploy::of(Kind::Request, "token").then(Verb::Delete).lasting(60).failing(1));
+    let ask = Ask { for_delete: true, ..about(&request) };
+    assert_eq!(tokio::join!(stage.wait(ask), flicker(&stage, 2, 7)).0.exit, Exit::Failed);
+}
+
+/// Between two times, AWS shows nothing.
+async fn flicker(stage: &Stage, from: i64, to: i64) {
+    stage.clock.until(at(from)).await;
+    let world = std::mem::take(&mut *stage.world.write().unwrap());
+    stage.clock.until(at(to)).await;
+    *stage.world.write().unwrap() = world;
 }

@@ -86,10 +86,13 @@ fn by_process(
 }
 
 /// One apply for all. It is taken to know at its first read after the end, which flatters it slightly.
-fn by_tofu(simulator: &Simulator, shell: &Shell) -> Vec<Row> {
+fn by_tofu(deploys: &[Deploy]) -> Vec<Row> {
+    let simulator = &Simulator::start();
+    simulator.world.write().unwrap().organization = 3;
+    let of = |kind: Kind| deploys.iter().filter(move |deploy| deploy.resource.kind == kind).cloned();
     let mut configuration =
         "terraform {\n required_providers {\n aws = { source = \"hashicorp/aws\" }\n }\n}\n".to_owned();
-    for (deploy, number) in KINDS.into_iter().flat_map(deploys).zip(0..) {
+    for (deploy, number) in deploys.iter().zip(0..) {
         let name = &deploy.resource.name;
         let (resource, settings) = match deploy.resource.kind {
             Kind::Stack => ("cloudformation_stack", format!("name = {name:?}\ntemplate_body = \"{{}}\"")),
@@ -112,10 +115,10 @@ fn by_tofu(simulator: &Simulator, shell: &Shell) -> Vec<Row> {
         configuration += &format!("resource \"aws_{resource}\" \"r{number}\" {{\n{settings}\n}}\n");
         simulator.script(name, deploy.clone());
     }
-    let tofu = Tofu::new(shell, &configuration);
-    deploys(Kind::StackSet).into_iter().for_each(|set| _ = simulator.record(Deploy { began: Time::EPOCH, ..set }));
+    let tofu = Tofu::new(&Shell::at(&simulator.url), &configuration);
+    of(Kind::StackSet).for_each(|set| _ = simulator.record(Deploy { began: Time::EPOCH, ..set }));
     tofu.run("plan -out plan").ok();
-    deploys(Kind::Certificate).into_iter().for_each(|certificate| _ = simulator.begin(certificate));
+    of(Kind::Certificate).for_each(|certificate| _ = simulator.begin(certificate));
     // A resource may fail to read back what the simulator does not serve. Its wait is over by then.
     tofu.run("apply -parallelism 100 plan");
     let begun = simulator.state().begun.clone();
@@ -126,47 +129,53 @@ fn by_tofu(simulator: &Simulator, shell: &Shell) -> Vec<Row> {
         })
         .collect::<Vec<_>>()
     };
-    KINDS.into_iter().map(|kind| row(simulator, kind, Waiter::Tofu, &known(kind))).collect()
+    KINDS.into_iter().map(|kind| row(simulator, kind, Waiter::Tofu, &known(kind))).filter(|row| row.count > 0).collect()
 }
 
-fn of(bed: &Bed, cli: &str, waiter: Waiter) -> Vec<Row> {
-    // Each waiter has a simulator of its own, so that its calls can be told apart.
-    let simulator = &if waiter == Waiter::Service { bed.simulator.clone() } else { Simulator::start() };
-    simulator.world.write().unwrap().organization = 3;
-    let shell = &if waiter == Waiter::Service { bed.client() } else { Shell::at(&simulator.url) };
-    let one = |kind: Kind| {
-        let aws = match (waiter, kind) {
-            (Waiter::AwsCli, Kind::Stack) => ["cloudformation", "stack-create-complete", "--stack-name"],
-            (Waiter::AwsCli, Kind::Certificate) => ["acm", "certificate-validated", "--certificate-arn"],
-            (Waiter::AwsCli, Kind::Request) => ["cloudcontrol", "resource-request-success", "--request-token"],
-            (Waiter::AwsCli, _) => return None,
-            _ => {
-                return Some(by_process(simulator, kind, waiter, |name| {
-                    shell.command(cli, &["wait", kind.as_str(), name])
-                }));
-            }
-        };
-        Some(by_process(simulator, kind, waiter, |name| {
-            shell.command(tool("aws", "aws"), &[aws[0], "wait", aws[1], aws[2], name])
-        }))
+fn by_aws_cli(kind: Kind) -> Option<Row> {
+    let [service, waiter, flag] = match kind {
+        Kind::Stack => ["cloudformation", "stack-create-complete", "--stack-name"],
+        Kind::Certificate => ["acm", "certificate-validated", "--certificate-arn"],
+        Kind::Request => ["cloudcontrol", "resource-request-success", "--request-token"],
+        _ => return None,
     };
-    if waiter == Waiter::Tofu {
-        return by_tofu(simulator, shell);
-    }
+    let simulator = Simulator::start();
+    let command =
+        |name: &str| Shell::at(&simulator.url).command(tool("aws", "aws"), &[service, "wait", waiter, flag, name]);
+    Some(by_process(&simulator, kind, Waiter::AwsCli, command))
+}
+
+fn by_deploywatch(simulator: &Simulator, shell: &Shell, cli: &str, kind: Kind, waiter: Waiter) -> Row {
+    simulator.world.write().unwrap().organization = 3;
+    by_process(simulator, kind, waiter, |name| shell.command(cli, &["wait", kind.as_str(), name]))
+}
+
+/// One kind's rows. Each waiter has a simulator of its own, so that its calls can be told apart.
+fn batch(bed: &Bed, cli: &str, kind: Kind) -> Vec<Row> {
+    let own = Simulator::start();
     std::thread::scope(|scope| {
-        KINDS.map(|kind| scope.spawn(move || one(kind))).into_iter().filter_map(|row| row.join().unwrap()).collect()
+        let waiters = [
+            scope.spawn(|| vec![by_deploywatch(&bed.simulator, &bed.client(), cli, kind, Waiter::Service)]),
+            scope.spawn(|| vec![by_deploywatch(&own, &Shell::at(&own.url), cli, kind, Waiter::InProcess)]),
+            scope.spawn(|| by_tofu(&deploys(kind))),
+            scope.spawn(|| by_aws_cli(kind).into_iter().collect()),
+        ];
+        waiters.into_iter().flat_map(|rows| rows.join().unwrap()).collect()
     })
 }
 
+/// Two kinds at a time: with a hundred waiters, the emulator's own queue is most of the service's lag.
 pub fn measure(bed: &Bed, cli: &str) -> Vec<Row> {
-    let mut rows: Vec<Row> = std::thread::scope(|scope| {
-        Waiter::ALL
-            .map(|waiter| scope.spawn(move || of(bed, cli, waiter)))
-            .into_iter()
-            .flat_map(|rows| rows.join().unwrap())
-            .collect()
-    });
-    rows.retain(|row| row.count > 0);
-    rows.sort_by_key(|row| KINDS.iter().position(|kind| *kind == row.kind));
-    rows
+    let together = |kinds: &[Kind]| {
+        std::thread::scope(|scope| {
+            let batches: Vec<_> = kinds.iter().map(|kind| scope.spawn(|| batch(bed, cli, *kind))).collect();
+            batches.into_iter().flat_map(|rows| rows.join().unwrap()).collect::<Vec<_>>()
+        })
+    };
+    KINDS.chunks(2).flat_map(together).collect()
+}
+
+/// OpenTofu's rows for one deployment of 10 minutes of each kind. It has no virtual time.
+pub fn ten_minutes() -> Vec<Row> {
+    by_tofu(&KINDS.map(|kind| Deploy::of(kind, &format!("long-{kind}")).lasting(600)))
 }

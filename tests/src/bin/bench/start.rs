@@ -1,7 +1,7 @@
 //! From process start to first answer, and peak memory, beside Python with boto3.
 
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
@@ -21,11 +21,11 @@ print('done', file=sys.stderr, flush=True)
 sys.stdin.read()";
 
 /// The median time of five runs until `answered` returns, and the peak in megabytes then.
-fn time(command: impl Fn(usize) -> Command, answered: impl Fn(usize, &mut Child)) -> (Duration, f64) {
+fn time<T>(command: impl Fn(usize) -> Command, answered: impl Fn(usize, &mut Child) -> T) -> (Duration, f64) {
     let run = |number: usize| {
         let (mut command, start) = (command(number), Instant::now());
         let mut child = command.stdin(std::process::Stdio::piped()).spawn().unwrap();
-        answered(number, &mut child);
+        let _held = answered(number, &mut child);
         let (took, status) =
             (start.elapsed(), std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap());
         child.kill().and_then(|()| child.wait()).unwrap();
@@ -47,24 +47,24 @@ fn first_line(_: usize, child: &mut Child) {
     BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
 }
 
-/// Plays Lambda's runtime API for one event.
-fn invoke(listener: &TcpListener, event: &Value) {
+/// Plays Lambda's runtime API for one event. The function lives for as long as the connection that this returns.
+fn invoke(listener: &TcpListener, event: &Value) -> TcpStream {
     let body = event.to_string();
     let deadline = (now() + Duration::from_secs(60)).millis();
-    for stream in listener.incoming() {
-        let mut stream = stream.unwrap();
+    loop {
+        let (mut stream, _) = listener.accept().unwrap();
         let head: Vec<String> =
             BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        match head.first() {
-            Some(request) if request.starts_with("POST") => return assert!(request.contains("/response"), "{request}"),
-            _ => {
-                _ = write!(
-                    stream,
-                    "HTTP/1.1 200 OK\r\nlambda-runtime-aws-request-id: 1\r\nlambda-runtime-deadline-ms: {deadline}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
-                    body.len()
-                )
-            }
+        if let Some(request) = head.first().filter(|request| request.starts_with("POST")) {
+            assert!(request.contains("/response"), "{request}");
+            return stream;
         }
+        let headers = format!("lambda-runtime-aws-request-id: 1\r\nlambda-runtime-deadline-ms: {deadline}");
+        let length = body.len();
+        _ = write!(
+            stream,
+            "HTTP/1.1 200 OK\r\n{headers}\r\nconnection: close\r\ncontent-length: {length}\r\n\r\n{body}"
+        );
     }
 }
 
