@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
-use deploywatch_core::{Place, Question, Report, Time};
+use deploywatch_core::{Place, QUESTION_KEYS, Question, Report, Time};
 use serde_json::{Map, Value, json};
 use tf_provider::schema::AttributeType::{self, Bool, String as Text};
 use tf_provider::value::ValueAny;
@@ -12,29 +12,13 @@ use crate::adapter::{Managed, Record, Step};
 use crate::aws::Aws;
 use crate::fields::{Declared, Fields, computed, is_known, list_of_text, map_of_text, optional, required, set_of_text};
 
-const ASKED: [&str; 14] = [
-    "kind",
-    "target",
-    "account",
-    "region",
-    "since",
-    "operation",
-    "for",
-    "allow_unchanged",
-    "until",
-    "timeout",
-    "grace",
-    "fail_fast",
-    "max_failed",
-    "ignore_accounts",
-];
 const RECORD: [&str; 3] = ["name", "type", "value"];
 const GROUP: [&str; 3] = ["accounts", "organizational_unit_ids", "regions"];
 
 pub struct Wait;
 
 fn question(fields: &Fields) -> Step<Question> {
-    Ok(Question::default().with(&ASKED.iter().map(|name| ((*name).into(), fields.get(name))).collect())?)
+    Ok(Question::default().with(&QUESTION_KEYS.iter().map(|name| ((*name).into(), fields.get(name))).collect())?)
 }
 
 /// A wildcard shares its apex's record, so the two are one key.
@@ -127,7 +111,7 @@ impl Managed for Wait {
         if prior == Some(proposed) {
             return Ok(Vec::new());
         }
-        if ASKED.iter().all(|name| proposed.is_known(name)) {
+        if QUESTION_KEYS.iter().all(|name| proposed.is_known(name)) {
             question(proposed)?.ask(&Place::unknown(), Time::MAX)?;
         }
         proposed.defer(&["id", "state", "report", "outputs", "stack_instances_group", "validation_records"]);

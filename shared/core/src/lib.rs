@@ -30,7 +30,7 @@ pub use ask::{Ask, Baseline, Pick, Registration, Until};
 pub use hint::{Hint, Hints, News};
 pub use operation::{Nature, Operation, Reading, Scope};
 pub use policy::Policy;
-pub use question::Question;
+pub use question::{QUESTION_KEYS, Question};
 pub use read_error::{Fault, ReadError};
 pub use report::{Cause, Details, InstanceGroup, Mail, Override, Record, Redirect, Report, Targets, TargetsOfGroup};
 pub use resource::{Arn, InvalidTarget, Kind, Place, Resource, Target};

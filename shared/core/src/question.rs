@@ -27,7 +27,8 @@ pub struct Question {
     pub ignore_accounts: Vec<String>,
 }
 
-const KEYS: [&str; 15] = [
+/// The settings that [`Question::with`] takes.
+pub const QUESTION_KEYS: [&str; 15] = [
     "kind",
     "target",
     "account",
@@ -59,8 +60,12 @@ impl Question {
     /// Overrides what `fields` name. Keys may be in any case; CloudFormation sends every value as text.
     pub fn with(mut self, fields: &Map<String, Value>) -> Result<Self, String> {
         for (written, value) in fields.iter().filter(|(_, value)| !value.is_null() && *value != "") {
-            let Some(key) = KEYS.into_iter().find(|key| text::folded(key) == text::folded(written)) else {
-                return Err(format!("{:?} is not a setting{}", text::cut(written, 60), text::suggest(written, KEYS)));
+            let Some(key) = QUESTION_KEYS.into_iter().find(|key| text::folded(key) == text::folded(written)) else {
+                return Err(format!(
+                    "{:?} is not a setting{}",
+                    text::cut(written, 60),
+                    text::suggest(written, QUESTION_KEYS)
+                ));
             };
             let word = || scalar(key, value);
             let switch = || word()?.to_lowercase().parse::<bool>().map_err(|_| format!("{key} must be true or false"));

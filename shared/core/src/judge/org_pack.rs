@@ -92,7 +92,9 @@ impl<'a> Case<'a> {
             .delete
             .filter(|(began, failed)| *began >= evidence.put.at && failed.is_none_or(|failed| updated <= failed));
         let (began, failed) = same.unwrap_or((updated, None));
-        memo.delete = Some((began, failed.or((summary.state == State::Failed).then_some(updated))));
+        // A stale read can show the failure of the delete before.
+        let fails = summary.state == State::Failed && updated >= began;
+        memo.delete = Some((began, failed.or(fails.then_some(updated))));
         Self { evidence, began, deleting: true }
     }
 

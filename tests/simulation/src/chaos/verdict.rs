@@ -33,6 +33,10 @@ impl Plot {
             .filter(|deploy| deploy.resource.kind == report.kind && deploy.resource.name == report.target)
     }
 
+    fn story(&self, report: &Report) -> Vec<String> {
+        self.of(report).map(tell).collect()
+    }
+
     /// The deploy that a report is about. Where AWS gives no beginning, a report has some time during the deploy.
     fn subject<'a>(&'a self, report: &'a Report) -> Option<&'a Deploy> {
         let began = report.started_at?;
@@ -40,7 +44,12 @@ impl Plot {
         let candidates = self.of(report).filter(|deploy| class(deploy.verb) == class(report.operation));
         let distance =
             |deploy: &&Deploy| (deploy.began.since(began).max(began.since(deploy.ended())), deploy.began != began);
-        candidates.min_by_key(distance)
+        let nearest = candidates.clone().min_by_key(distance)?;
+        // A delete that only absence told of is dated from when the resource was last seen. It is the last one.
+        let unseen = report.operation == Verb::Delete && report.raw_status.is_none() && began > nearest.ended();
+        let last =
+            candidates.filter(|deploy| deploy.removes() && Some(deploy.ended()) <= report.settled_at).next_back();
+        last.filter(|_| unseen).or(Some(nearest))
     }
 
     /// A pack's delete has no id and no time of its own, so it may count as one with its retries.
@@ -63,7 +72,7 @@ impl Plot {
             State::Superseded | State::Cancelled => hidden,
             state => self.retries(deploy).iter().any(|each| state == each.truth() && each.is_over(when)),
         };
-        (!right).then(|| format!("the truth is {}", tell(deploy)))
+        (!right).then(|| format!("the truth is {}, in {:?}", tell(deploy), self.story(report)))
     }
 
     fn wrong_answer(&self, ask: &Ask, meant: &Deploy, answer: &Answer, when: Time) -> Option<String> {
@@ -122,7 +131,7 @@ fn check_signals(trace: &Trace, plot: &Plot, violations: &mut Vec<String>) -> us
         let Some(deploy) = plot.subject(report) else { continue };
         let other = signalled.insert(deploy.serial, report).filter(|other| other.id != report.id);
         if let Some(other) = other.filter(|_| plot.retries(deploy).len() == 1) {
-            let truth: Vec<String> = plot.of(report).map(tell).collect();
+            let truth = plot.story(report);
             violations.push(format!("one deployment has two ids: {}; {}; in {truth:?}", brief(other), brief(report)));
         }
     }
