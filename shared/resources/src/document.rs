@@ -29,6 +29,11 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Unreadable> {
     if let Some(line) = text.lines().position(|line| line.contains('\0') || (lossy && line.contains('\u{fffd}'))) {
         return Err(Unreadable::Encoding(line + 1));
     }
+    if let Some(line) = text.lines().position(|line| !line.trim().is_empty())
+        && ["//", "/*"].iter().any(|comment| text.trim_start().starts_with(comment))
+    {
+        return Err(Unreadable::Syntax(format!("bad JSON: it can have no comments, but has one at line {}", line + 1)));
+    }
     // YAML would accept much broken JSON, and give it another meaning.
     let is_json = text.trim_start().starts_with(['{', '[']) && text.contains("\":");
     match if is_json { json(&text) } else { json(&text).or_else(|_| yaml(&text)) }? {

@@ -6,6 +6,7 @@ mod cli;
 mod discovery;
 mod dns;
 mod documents;
+mod formats;
 mod gate;
 mod github;
 mod kinds;

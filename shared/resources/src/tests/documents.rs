@@ -68,3 +68,9 @@ fn a_misspelt_property_is_an_error_that_suggests_the_right_one() {
     assert!(error.contains("/kms_key_id is not a property of Test::Every::Thing (did you mean KmsKeyId?)"), "{error}");
     assert!(error.contains("/Rules/0/Prot") && error.contains("did you mean Port?"), "{error}");
 }
+
+#[test]
+fn a_comment_above_json_is_named_as_the_fault() {
+    let error = crate::document::parse(b"\n// the pool\n{\"Name\": \"a\"}").unwrap_err();
+    assert_eq!(error.to_string(), "bad JSON: it can have no comments, but has one at line 2");
+}
