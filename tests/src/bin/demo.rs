@@ -10,7 +10,7 @@ use deploywatch_tests::world::{Deploy, UNIT};
 use serde_json::{Value, json};
 
 fn title(text: &str) {
-    println!("\n{}\n{text}\n", "─".repeat(100));
+    println!("\n{}\n{text}\n", "─".repeat(80));
 }
 
 /// Runs the CLI as a user would, and checks its exit code.
