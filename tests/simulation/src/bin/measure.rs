@@ -5,7 +5,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use deploywatch_core::{Ask, Kind, Registration, State};
+use deploywatch_core::{Ask, Kind, Registration, State, Time};
+use deploywatch_engine::Key;
 use deploywatch_resources::{Context, Schema, Verdict};
 use deploywatch_simulation::chaos::{Faults, Service, runtime};
 use deploywatch_simulation::stage::{Stage, at};
@@ -118,31 +119,52 @@ fn unordered_list() {
     println!("5,000 unordered objects: {took:.0?}, at a peak of {} MB\n", peak_megabytes());
 }
 
+/// One verdict on a deployment of this size, less the simulator's own time.
+fn verdict(kind: Kind, size: u32) -> Duration {
+    best_of_five(|| {
+        runtime().block_on(async {
+            let stage = Stage::open();
+            stage.world.write().unwrap().organization = size;
+            let deploy = stage.add(-1000, Deploy { size, stuck: true, ..Deploy::of(kind, "app").lasting(600) });
+            assert_eq!(stage.wait(Ask::new(deploy.resource)).await.report.state, State::Succeeded);
+            *stage.world.read().unwrap().busy.lock().unwrap()
+        })
+    })
+}
+
+/// A verdict, a page of `list` and the whole `history`, on a resource that has so many deployments stored.
+fn among_stored(count: u32) -> Duration {
+    best_of_five(|| {
+        runtime().block_on(async {
+            let (start, stage) = (Instant::now(), Stage::open());
+            let resource = stage.add(-1000, Deploy::of(Kind::Stack, "app")).resource;
+            let client = deploywatch_engine::local(Arc::new(stage.sky()), Arc::new(stage.clock));
+            let ask = |id: &str| Registration { id: id.into(), ask: Ask::new(resource.clone()) };
+            client.wait(&ask("first"), &|_| {}).await;
+            let record = client.history(&resource).await.unwrap().remove(0);
+            for number in 1..count {
+                client.table.save(Key::deployment(&resource, &number.to_string()), 0, &record).await.unwrap();
+            }
+            let filling = start.elapsed();
+            assert_eq!(client.wait(&ask("second"), &|_| {}).await.report.state, State::Succeeded);
+            assert_eq!(client.list(Time::EPOCH, Time::MAX, 50, &|_| true).await.unwrap().len(), 50);
+            assert_eq!(client.history(&resource).await.unwrap().len(), count as usize);
+            filling
+        })
+    })
+}
+
 fn scaling() {
-    println!("| One verdict on | Time | Ten times as many | Ratio | Peak so far |\n|---|---|---|---|---|");
-    for (kind, noun, size) in [
-        (Kind::OrgPack, "accounts", 1000),
-        (Kind::StackSet, "instances", 10_000),
-        (Kind::Stack, "stack resources", 500),
-    ] {
-        let time = |size: u32| {
-            best_of_five(|| {
-                runtime().block_on(async {
-                    let stage = Stage::open();
-                    stage.world.write().unwrap().organization = size;
-                    let deploy = stage.add(-1000, Deploy { size, stuck: true, ..Deploy::of(kind, "app").lasting(600) });
-                    assert_eq!(stage.wait(Ask::new(deploy.resource)).await.report.state, State::Succeeded);
-                    *stage.world.read().unwrap().busy.lock().unwrap()
-                })
-            })
-        };
+    println!("| Size | Time | Ten times as many | Ratio | Peak so far |\n|---|---|---|---|---|");
+    let row = |size: u32, noun: &str, time: &dyn Fn(u32) -> Duration| {
         let (small, large) = (time(size), time(size * 10));
-        println!(
-            "| {size} {noun} | {small:.1?} | {large:.1?} | {:.1} | {} MB |",
-            large.div_duration_f64(small),
-            peak_megabytes()
-        );
-    }
+        let (ratio, peak) = (large.div_duration_f64(small), peak_megabytes());
+        println!("| {size} {noun} | {small:.1?} | {large:.1?} | {ratio:.1} | {peak} MB |");
+    };
+    row(1000, "accounts", &|size| verdict(Kind::OrgPack, size));
+    row(10_000, "instances", &|size| verdict(Kind::StackSet, size));
+    row(1000, "stack events", &|size| verdict(Kind::Stack, size / 2));
+    row(1000, "stored deployments", &among_stored);
     println!();
 }
 

@@ -41,14 +41,13 @@ impl Plot {
     fn subject<'a>(&'a self, report: &'a Report) -> Option<&'a Deploy> {
         let began = report.started_at?;
         let class = |verb: Verb| if verb == Verb::Update { Verb::Create } else { verb };
-        let candidates = self.of(report).filter(|deploy| class(deploy.verb) == class(report.operation));
+        let mut candidates = self.of(report).filter(|deploy| class(deploy.verb) == class(report.operation));
         let distance =
             |deploy: &&Deploy| (deploy.began.since(began).max(began.since(deploy.ended())), deploy.began != began);
         let nearest = candidates.clone().min_by_key(distance)?;
         // A delete that only absence told of is dated from when the resource was last seen. It is the last one.
         let unseen = report.operation == Verb::Delete && report.raw_status.is_none() && began > nearest.ended();
-        let last =
-            candidates.filter(|deploy| deploy.removes() && Some(deploy.ended()) <= report.settled_at).next_back();
+        let last = candidates.rfind(|deploy| deploy.removes() && Some(deploy.ended()) <= report.settled_at);
         last.filter(|_| unseen).or(Some(nearest))
     }
 
