@@ -1,12 +1,15 @@
 //! One batch from the inbox. Hints on one resource are merged into one write.
 
+use std::collections::BTreeMap;
+
 use aws_lambda_events::sqs::{SqsBatchResponse, SqsEvent};
 use deploywatch_aws::Queue;
-use deploywatch_core::{Hint, Place};
+use deploywatch_core::{Hint, Place, Resource};
 use deploywatch_engine::{Engine, Error};
 use deploywatch_events::{Malformed, Message};
 use deploywatch_lambda::{count, failures, messages};
-use futures::future::join_all;
+use futures::future::{OptionFuture, join_all};
+use tokio::sync::Mutex;
 
 pub struct Inbox {
     pub engine: Engine,
@@ -18,12 +21,25 @@ fn hints(message: &Result<Message, Malformed>) -> &[Hint] {
     if let Ok(Message::Hints(hints)) = message { hints } else { &[] }
 }
 
+fn awaited(message: &Result<Message, Malformed>) -> Option<&Resource> {
+    if let Ok(Message::Register(registration)) = message { Some(&registration.ask.resource) } else { None }
+}
+
 impl Inbox {
     pub async fn take(&self, batch: SqsEvent) -> SqsBatchResponse {
         let batch = messages(batch);
         let decoded: Vec<_> = batch.iter().map(|(_, body)| deploywatch_events::decode(body, &self.home)).collect();
         let hinted = self.engine.hint(decoded.iter().flat_map(hints).cloned().collect());
-        let others = join_all(batch.iter().zip(&decoded).map(|((id, body), message)| self.handle(id, body, message)));
+        // Waiters on one resource would only make each other's writes fail, so they take turns.
+        let turns: BTreeMap<_, Mutex<()>> =
+            decoded.iter().filter_map(awaited).map(|one| (one, Mutex::new(()))).collect();
+        let others = join_all(batch.iter().zip(&decoded).map(|((id, body), message)| {
+            let turn = awaited(message).and_then(|resource| turns.get(resource));
+            async move {
+                let _held = OptionFuture::from(turn.map(Mutex::lock)).await;
+                self.handle(id, body, message).await
+            }
+        }));
         let (unhinted, results) = tokio::join!(hinted, others);
         count(&[("Malformed", decoded.iter().filter(|message| message.is_err()).count())]);
 

@@ -68,8 +68,9 @@ pub fn zips() -> &'static PathBuf {
         if let Some(given) = std::env::var_os("ZIPS") {
             return given.into();
         }
+        // Were the binary left there, `cargo lambda deploy` would zip it again while other beds read the zip.
         const PACK: &str = r#"mkdir -p "$2" && cd "$2" && { [ bootstrap.zip -nt "$1" ] ||
-            { strip -o bootstrap "$1" && python3 -m zipfile -c new.zip bootstrap && mv new.zip bootstrap.zip; }; }"#;
+            { strip -o bootstrap "$1" && python3 -m zipfile -c new.zip bootstrap && rm bootstrap && mv new.zip bootstrap.zip; }; }"#;
         let folder = built("deploywatch").with_file_name("zips");
         for name in FUNCTIONS {
             let (binary, own) = (built(name), folder.join(name));
