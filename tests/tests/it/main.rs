@@ -16,6 +16,7 @@ mod moto;
 mod organization;
 mod real_stacks;
 mod recovery;
+mod released_api;
 mod resources;
 mod run;
 mod screens;

@@ -4,4 +4,5 @@ mod brief;
 mod chaos;
 mod parsers;
 mod races;
+mod released;
 mod stories;

@@ -23,7 +23,7 @@ impl Timer for Mute {
     }
 }
 
-fn engine(store: Arc<dyn Store>, clock: Paused) -> Engine {
+pub fn engine(store: Arc<dyn Store>, clock: Paused) -> Engine {
     Engine { table: Table::new(store, Arc::new(clock)), timer: Arc::new(Mute), policy: Policy::default() }
 }
 
@@ -35,7 +35,15 @@ async fn look(engine: &Engine, resource: &Resource, sky: &Sky) {
     engine.wake(&Wake::Look(alarm(engine, resource).await.unwrap()), sky).await.unwrap();
 }
 
-async fn answer(engine: &Engine) -> Option<Answer> {
+/// Makes each look at its time, until the chain rests or `end` comes.
+pub async fn look_when_due(engine: &Engine, resource: &Resource, stage: &Arc<Stage>, end: Time) {
+    while let Some(alarm) = alarm(engine, resource).await.filter(|alarm| alarm.due < end) {
+        stage.clock.until(alarm.due).await;
+        engine.wake(&Wake::Look(alarm), &stage.sky()).await.unwrap();
+    }
+}
+
+pub async fn answer(engine: &Engine) -> Option<Answer> {
     engine.table.waiter("waiter").await.unwrap().unwrap().answer
 }
 
