@@ -53,6 +53,7 @@ Resources:
                 Effect: Allow
                 Action:
                   - acm:DescribeCertificate
+                  - acm:ListCertificateDomainValidations
                   - acm:ListCertificates
                   - cloudformation:DescribeEvents
                   - cloudformation:DescribeStackEvents
@@ -134,6 +135,7 @@ Resources:
             - RequestCertificate
             - ImportCertificate
             - RenewCertificate
+            - UpdateCertificateOptions
             - DeleteCertificate
             - CreateResource
             - UpdateResource

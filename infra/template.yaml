@@ -232,6 +232,7 @@ Resources:
             - RequestCertificate
             - ImportCertificate
             - RenewCertificate
+            - UpdateCertificateOptions
             - DeleteCertificate
             - CreateResource
             - UpdateResource
@@ -396,6 +397,7 @@ Resources:
                 Effect: Allow
                 Action:
                   - acm:DescribeCertificate
+                  - acm:ListCertificateDomainValidations
                   - acm:ListCertificates
                   - cloudformation:DescribeEvents
                   - cloudformation:DescribeStackEvents

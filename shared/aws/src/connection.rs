@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::{Ask, Place, Registration, Time};
-use deploywatch_engine::{Client, Clock, Error, persist};
+use deploywatch_core::{Arn, Ask, Place, Question, Registration, Time};
+use deploywatch_engine::{Client, Clock, Error};
 
 use crate::failure::plumbing;
+use crate::retry::persist;
 use crate::{Accounts, Identity, Service, Session};
 
 pub struct Connection {
@@ -18,6 +19,17 @@ pub struct Connection {
     pub client: Client,
 }
 
+/// How a connection reaches what it watches.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Route<'a> {
+    /// The name or ARN of a deployed service's stack. Without one, AWS is read in process.
+    pub service: Option<&'a str>,
+    /// The ARN of a role that is assumed only to reach the service. Targets stay in the session's account.
+    pub service_role: Option<&'a str>,
+    /// The name of the role to assume, in process, in a target's account.
+    pub member_role: Option<&'a str>,
+}
+
 impl Connection {
     /// `patience` is how long to go on while AWS is throttling or cannot be reached.
     pub async fn open(
@@ -26,14 +38,25 @@ impl Connection {
         member_role: Option<&str>,
         patience: Duration,
     ) -> Result<Self, Error> {
+        Self::open_route(session, Route { service, service_role: None, member_role }, patience).await
+    }
+
+    /// As [`Self::open`], with every way to reach the service.
+    pub async fn open_route(session: Session, route: Route<'_>, patience: Duration) -> Result<Self, Error> {
+        let Route { service, service_role, member_role } = route;
         let identity = persist(patience, || session.identity()).await.map_err(|error| plumbing(&error))?;
         let home = Place::new(&identity.account, session.region().unwrap_or_default());
         let home = home.map_err(|error| Error::Refused(error.to_string()))?;
         let accounts = Arc::new(Accounts::new(&session, &home.account, member_role));
         let clock = Arc::new(identity.clock);
-        let service = match service {
-            Some(stack) => Some(Service::find(&session, stack, &home.account, patience).await?),
-            None => None,
+        let service = match (service, service_role) {
+            (Some(stack), None) => Some(Service::find(&session, stack, &home.account, patience).await?),
+            (Some(stack), Some(role)) => {
+                let hub = Arn::parse(role)
+                    .ok_or_else(|| Error::Refused(format!("the service role {role:?} is not an ARN")))?;
+                Some(Service::find(&session.assume(role, None).await, stack, hub.account, patience).await?)
+            }
+            (None, _) => None,
         };
         let client = match &service {
             Some(service) => service.client(clock),
@@ -45,6 +68,13 @@ impl Connection {
     /// By AWS's clock.
     pub fn now(&self) -> Time {
         self.identity.clock.now()
+    }
+
+    /// The question as asked at `now`, with a warning if its time may come from this machine's skewed clock.
+    pub fn ask(&self, question: &Question, now: Time) -> Result<Ask, String> {
+        let mut ask = question.ask(&self.home, now)?;
+        ask.warnings.extend(question.clock_warning(self.identity.clock.0));
+        Ok(ask)
     }
 
     pub fn registration(ask: Ask) -> Registration {

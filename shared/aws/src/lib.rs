@@ -2,15 +2,17 @@
 
 mod cloud;
 mod connection;
+mod credentials;
 pub mod failure;
 mod publish;
 mod queue;
+pub mod retry;
 mod service;
 mod session;
 mod store;
 
 pub use cloud::Accounts;
-pub use connection::Connection;
+pub use connection::{Connection, Route};
 pub use publish::{Publisher, envelope};
 pub use queue::Queue;
 pub use service::Service;

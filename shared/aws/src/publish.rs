@@ -27,13 +27,14 @@ pub fn envelope(report: &Report) -> (String, String) {
     let subject =
         format!("{}: {}", report.state.as_str().replace('_', " "), prose::subject(report.kind, &report.target));
     let mail = prose::plain(report);
-    let wrap =
-        |report: &Report| json!({"default": report.to_json(), "email": text::cut(&mail, MAIL_LIMIT)}).to_string();
-    let mut message = wrap(report);
-    if message.len() > MESSAGE_LIMIT {
-        // Escaping at worst doubles a report.
-        message = wrap(&report.clone().fitted(MESSAGE_LIMIT / 2 - MAIL_LIMIT - 100));
-    }
+    // Subscribers print the message as it is, so it is spelled as `--json` is.
+    let wrap = |report: Report| {
+        json!({"default": text::inert_json(&report.to_json()), "email": text::cut(&mail, MAIL_LIMIT)}).to_string()
+    };
+    // Escaping usually adds little, and at worst makes a report seven times as long.
+    let limits = [Report::LIMIT, MESSAGE_LIMIT / 2 - MAIL_LIMIT - 100];
+    let fitting = limits.into_iter().map(|limit| wrap(report.clone().fitted(limit))).find(|m| m.len() <= MESSAGE_LIMIT);
+    let message = fitting.unwrap_or_else(|| wrap(report.clone().fitted(MESSAGE_LIMIT / 10)));
     (subject.chars().filter(char::is_ascii).take(99).collect(), message)
 }
 

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deploywatch_core::{Kind, Target};
-use deploywatch_engine::{Client, Clock, Error, Table, persist};
+use deploywatch_engine::{Client, Clock, Error, Table};
 
 use crate::failure::plumbing;
+use crate::retry::persist;
 use crate::{DynamoStore, Queue, Session};
 
 #[derive(Clone, Debug)]
@@ -23,7 +24,9 @@ impl Service {
         let target =
             Target::parse(Kind::Stack, stack).map_err(|error| Error::Refused(format!("the service: {error}")))?;
         if let Some(hub) = target.account.filter(|hub| hub != account) {
-            return Err(Error::Refused(format!("the service is in account {hub}, not {account}: assume a role there")));
+            return Err(Error::Refused(format!(
+                "the service is in account {hub}, not {account}: give a service role there"
+            )));
         }
         let mut regions: Vec<&str> = match &target.region {
             Some(region) => vec![region],

@@ -24,6 +24,7 @@ use aws_smithy_types::date_time::Format;
 use deploywatch_core::pace;
 use deploywatch_engine::{Clock, Read, SystemClock};
 
+use crate::credentials::{NamedProfile, Reloading};
 use crate::failure::Called;
 
 /// A call that hangs must fail while the look still holds its lease.
@@ -56,30 +57,37 @@ pub struct Identity {
     pub clock: SystemClock,
 }
 
-impl Session {
-    /// Makes no call: credentials are fetched when first needed.
-    pub async fn load(login: &Login) -> Self {
+impl Login {
+    /// The SDK's configuration in `region`, before any role is assumed.
+    pub(crate) async fn sdk_config(&self) -> SdkConfig {
         let timeouts = TimeoutConfig::builder().connect_timeout(CONNECT).operation_attempt_timeout(ATTEMPT);
         let mut loader = aws_config::from_env().timeout_config(timeouts.build());
-        let mut profile = ProfileFileRegionProvider::builder();
-        if let Some(name) = &login.profile {
-            (loader, profile) = (loader.profile_name(name), profile.profile_name(name));
-        }
-        // The SDK's own chain would also wait for instance metadata, which is worth it only as a last resort.
-        let usual = RegionProviderChain::first_try(EnvironmentVariableRegionProvider::new()).or_else(profile.build());
-        let usual_region = usual.region().await.map(|region| region.to_string());
-        let region = login.region.clone().or(usual_region.clone()).or(login.fallback_region.clone()).map(Region::new);
-        if let Some(name) = &login.profile {
+        let region = self.region.clone().map(Region::new);
+        if let Some(name) = &self.profile {
             // As in the AWS CLI, a profile that is named outranks keys in the environment.
             let settings = ProviderConfig::without_region().with_region(region.clone());
-            loader = loader.credentials_provider(
-                ProfileFileCredentialsProvider::builder().configure(&settings).profile_name(name).build(),
-            );
+            let provider = ProfileFileCredentialsProvider::builder().configure(&settings).profile_name(name).build();
+            loader = loader.profile_name(name).credentials_provider(NamedProfile { name: name.clone(), provider });
         }
         if let Some(region) = region {
             loader = loader.region(region);
         }
-        let session = Self { config: loader.load().await, usual_region };
+        loader.load().await
+    }
+}
+
+impl Session {
+    /// Makes no call: credentials are fetched when first needed.
+    pub async fn load(login: &Login) -> Self {
+        let mut profile = ProfileFileRegionProvider::builder();
+        if let Some(name) = &login.profile {
+            profile = profile.profile_name(name);
+        }
+        // The SDK's own chain would also wait for instance metadata, which is worth it only as a last resort.
+        let usual = RegionProviderChain::first_try(EnvironmentVariableRegionProvider::new()).or_else(profile.build());
+        let usual_region = usual.region().await.map(|region| region.to_string());
+        let region = login.region.clone().or(usual_region.clone()).or(login.fallback_region.clone());
+        let session = Self { config: Reloading::config(&Login { region, ..login.clone() }).await, usual_region };
         match &login.role_arn {
             Some(role) => session.assume(role, login.external_id.as_deref()).await,
             None => session,
@@ -117,6 +125,13 @@ impl Session {
     #[must_use]
     pub fn without_retries(&self) -> Self {
         Self { config: self.config.to_builder().retry_config(RetryConfig::disabled()).build(), ..self.clone() }
+    }
+
+    /// For a call that may rightly take longer than the usual attempt.
+    #[must_use]
+    pub fn with_attempt_timeout(&self, attempt: Duration) -> Self {
+        let timeouts = TimeoutConfig::builder().connect_timeout(CONNECT).operation_attempt_timeout(attempt).build();
+        Self { config: self.config.to_builder().timeout_config(timeouts).build(), ..self.clone() }
     }
 
     pub async fn identity(&self) -> Read<Identity> {

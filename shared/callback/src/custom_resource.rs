@@ -28,6 +28,10 @@ impl Origins {
         let domain = match home.partition() {
             "aws-cn" => "amazonaws.com.cn",
             "aws-eusc" => "amazonaws.eu",
+            "aws-iso" => "c2s.ic.gov",
+            "aws-iso-b" => "sc2s.sgov.gov",
+            "aws-iso-e" => "cloud.adc-e.uk",
+            "aws-iso-f" => "csp.hci.ic.gov",
             _ => "amazonaws.com",
         };
         let hosts = ["s3".into(), format!("s3.{region}"), format!("s3-{region}"), format!("s3.dualstack.{region}")];
@@ -134,6 +138,22 @@ impl Reply {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_isolated_partition_has_its_own_domain() {
+        for (region, domain) in [
+            ("us-iso-east-1", "c2s.ic.gov"),
+            ("us-isob-east-1", "sc2s.sgov.gov"),
+            ("eu-isoe-west-1", "cloud.adc-e.uk"),
+            ("us-isof-south-1", "csp.hci.ic.gov"),
+        ] {
+            let origins = Origins::new(&Place::new("111122223333", region).unwrap(), None);
+            let host =
+                format!("https://cloudformation-custom-resource-response-{}.s3.{region}", region.replace('-', ""));
+            assert!(origins.check(&format!("{host}.{domain}/a")).is_ok(), "{region}");
+            assert!(origins.check(&format!("{host}.amazonaws.com/a")).is_err(), "{region}");
+        }
+    }
 
     #[test]
     fn only_cloudformations_own_hosts_are_answered() {

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Kind, Nature, Operation, Report, Resource, SKEW, State, Target, Time, Tolerance, Verb, pace};
 
+const MAX_WARNINGS: usize = 50;
+
 /// Which operation is meant.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,14 +29,27 @@ pub struct Baseline {
     pub id: String,
     pub began: Time,
     pub identifier: Option<String>,
+    /// It was a delete that had not failed, so the resource may go without any help from the command.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub deleting: bool,
 }
 
 impl Baseline {
     /// `None` if the report shows no operation, or a change set that the command may yet execute.
     pub fn of(report: &Report) -> Option<Self> {
         let began = report.started_at.filter(|_| (report.kind, report.state) != (Kind::Stack, State::Pending))?;
-        Some(Self { id: report.id.clone(), began, identifier: report.details.identifier.clone() })
+        let deleting =
+            report.operation == Verb::Delete && !matches!(report.state, State::Failed | State::PartiallyFailed);
+        Some(Self { id: report.id.clone(), began, identifier: report.details.identifier.clone(), deleting })
     }
+}
+
+/// When and how `run`'s command ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CommandExit {
+    pub at: Time,
+    /// Its exit status in words, if it failed.
+    pub failure: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,6 +79,15 @@ pub struct Ask {
     pub tolerance: Tolerance,
     /// Signal the deployment even if it ended long ago.
     pub announce: bool,
+    /// Replaces the time for which nothing new must begin before a success is final.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quiet_for: Option<Duration>,
+    /// How the command of [`Pick::After`] ended. Clients of the first release do not send it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<CommandExit>,
+    /// Doubts about the question itself, such as a skewed clock. The answer's report repeats them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 /// A waiter on its way to the engine. Sending it twice does no harm.
@@ -87,6 +111,9 @@ impl Ask {
             fail_fast: false,
             tolerance: Tolerance::default(),
             announce: false,
+            quiet_for: None,
+            command: None,
+            warnings: Vec::new(),
         }
     }
 
@@ -118,6 +145,7 @@ impl Ask {
                 "only organization packs, stack sets and requests on stack sets can fail in some accounts"
             }
             _ if self.tolerance.ignored_accounts.len() > 1000 => "at most 1,000 accounts can be ignored",
+            _ if self.warnings.len() > MAX_WARNINGS => "a question carries at most 50 warnings",
             _ => return Ok(()),
         };
         Err(problem.into())
@@ -130,7 +158,9 @@ impl Ask {
 
     /// It was there before `run`'s command, so if it is gone, the command deleted it. A request is never deleted.
     pub(crate) fn saw_it_before(&self) -> bool {
-        matches!(self.pick, Pick::After { baseline: Some(_), .. }) && self.resource.kind != Kind::Request
+        let Pick::After { baseline: Some(baseline), .. } = &self.pick else { return false };
+        // A stack set's delete takes only its instances.
+        self.resource.kind == Kind::StackSet || (!baseline.deleting && self.resource.kind != Kind::Request)
     }
 
     pub(crate) fn has_accounts(&self) -> bool {
@@ -154,6 +184,8 @@ impl Ask {
     pub(crate) fn candidates<'a>(&self, operations: &'a [Operation]) -> Vec<&'a Operation> {
         let candidate = |operation: &&Operation| {
             (operation.nature != Nature::Rollback || self.for_delete)
+                // `run`'s command has exited, so it will not execute a change set that it only made.
+                && (operation.nature != Nature::NotBegun || self.command.is_none())
                 && (self.identity.is_none() || operation.details.identifier == self.identity)
         };
         operations.iter().filter(candidate).collect()
@@ -207,22 +239,58 @@ impl Ask {
         }
     }
 
-    /// The one operation that is meant, if it shows yet.
+    /// The first operation that is meant, if it shows yet. A later one may take its [place](Self::gives_way).
     pub(crate) fn choose<'a>(&self, candidates: &[&'a Operation], absent: bool) -> Option<&'a Operation> {
         let latest = *candidates.last()?;
         let fits = |operation: &&Operation| !self.for_delete || operation.verb == Verb::Delete;
         let mut matching = candidates.iter().copied().filter(|operation| self.matches(operation)).filter(fits);
         match self.pick {
             Pick::Current => {
-                let running = candidates.iter().copied().rfind(|operation| !operation.state.is_final());
+                let is_running = |operation: &&Operation| {
+                    !operation.state.is_final() && (!operation.confirming || operation.key == latest.key)
+                };
+                let running = candidates.iter().copied().rfind(is_running);
                 // The history of a deleted namesake says nothing about the stack that is about to be made.
                 let finished = (!absent || self.for_delete || self.identity.is_some()).then_some(latest);
                 running.or(finished).filter(fits)
             }
             Pick::Operation(_) => matching.next_back(),
-            // A delete that made room for a create is a step, not the deploy.
-            Pick::Since(_) => matching.find(|op| self.for_delete || !op.is_deletion() || op.key == latest.key),
-            Pick::After { .. } => matching.clone().find(|op| op.state != State::Succeeded).or(matching.next_back()),
+            // Without the time of the command's exit, nothing shows that a later success is the command's too.
+            Pick::After { .. } if self.command.is_none() => {
+                matching.clone().find(|op| op.state != State::Succeeded).or(matching.next_back())
+            }
+            Pick::Since(_) | Pick::After { .. } => matching.next(),
         }
+    }
+
+    pub(crate) fn command_failed(&self) -> bool {
+        self.command.as_ref().is_some_and(|command| command.failure.is_some())
+    }
+
+    /// Whether this is a delete that may have only made room for a create.
+    pub(crate) fn may_be_replaced(&self, operation: &Operation) -> bool {
+        let removes_resource = !matches!(self.resource.kind, Kind::StackSet | Kind::Request);
+        let ended = operation.verb == Verb::Delete && matches!(operation.state, State::Succeeded | State::Superseded);
+        removes_resource && ended && self.start().is_some() && !self.for_delete && !self.command_failed()
+    }
+
+    /// Whether `later`, the next operation that is meant, is judged in place of `earlier`.
+    ///
+    /// The last operation of `run`'s command decides. One that began just after the command's exit may be the
+    /// command's, by a skewed clock, or somebody else's, so it can spoil a success and cannot mend a failure.
+    pub(crate) fn gives_way(&self, earlier: &Operation, later: &Operation) -> bool {
+        // A delete whose end was hidden may have failed, unless what follows it is a new resource.
+        let is_new = later.raw_status.as_deref().is_some_and(|status| status.starts_with("CREATE_"))
+            || later.details.identifier != earlier.details.identifier;
+        let replaces = self.may_be_replaced(earlier) && (earlier.state == State::Succeeded || is_new);
+        let is_commands = self.command.as_ref().is_some_and(|exit| match earlier.state {
+            // AWS gives no beginning for these, so they may have begun long before the time that they carry.
+            State::Succeeded if later.verb == Verb::Renew || self.is_untimed(later) => true,
+            State::Succeeded => later.began <= exit.at + SKEW,
+            // The delete may be the rollback of a create whose failure cannot be read.
+            State::Superseded if earlier.verb == Verb::Create && later.verb == Verb::Delete => false,
+            _ => later.began <= exit.at,
+        });
+        replaces || is_commands
     }
 }

@@ -5,6 +5,7 @@
 //! which turns those into stored deployments, signals and answers.
 
 mod ask;
+pub mod command;
 mod hint;
 pub mod judge;
 mod operation;
@@ -26,9 +27,9 @@ mod timeline;
 mod tolerance;
 pub mod track;
 
-pub use ask::{Ask, Baseline, Pick, Registration, Until};
+pub use ask::{Ask, Baseline, CommandExit, Pick, Registration, Until};
 pub use hint::{Hint, Hints, News};
-pub use operation::{Nature, Operation, Reading, Scope};
+pub use operation::{Nature, Operation, Reading, Scope, Standing};
 pub use policy::Policy;
 pub use question::{QUESTION_KEYS, Question};
 pub use read_error::{Fault, ReadError};

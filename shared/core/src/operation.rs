@@ -1,10 +1,14 @@
 //! What a look asks of a reader, and what a judge makes of the answer.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::status::Vocabulary;
-use crate::{Details, Resource, State, Time, Timeline, Verb};
+use crate::{Details, ReadError, Resource, State, Time, Timeline, Verb};
+
+/// The start of the key of a verdict on what stands.
+const UNCHANGED: &str = "unchanged:";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Nature {
@@ -42,6 +46,14 @@ pub struct Operation {
     pub disagreement: Option<String>,
     /// Failures per account, never cut.
     pub failed_accounts: BTreeMap<String, u64>,
+    /// How each of a stack set's instances stands, by account and region, so that several operations count it once.
+    pub instances: Arc<BTreeMap<(String, String), State>>,
+    /// How many accounts or instances it will reach at most, if that is known before it ends.
+    pub final_total: Option<u64>,
+    /// It also failed for a reason that lies in no account or instance, which no tolerance excuses.
+    pub own_failure: bool,
+    /// When it expires, if AWS allows it longer than [`EXPIRY`](crate::pace::EXPIRY).
+    pub expires: Option<Time>,
     pub timeline: Timeline,
     pub details: Details,
 }
@@ -72,6 +84,9 @@ impl Operation {
 
     /// Withholds an ending until further reads bear it out.
     pub(crate) fn hold(&mut self) {
+        if self.summary == self.headline() {
+            self.summary = "it seems to have ended, and a later read must confirm that".into();
+        }
         self.state = State::InProgress;
         self.withheld = self.ended.take().or(self.withheld);
         self.confirming = true;
@@ -87,7 +102,7 @@ impl Operation {
     /// What stands, sound, although nothing new was deployed.
     pub(crate) fn unchanged(&self) -> Self {
         let mut standing = Self {
-            key: format!("unchanged:{}", self.key),
+            key: format!("{UNCHANGED}{}", self.key),
             state: State::Succeeded,
             verb: Verb::None,
             summary: "nothing was deployed, and what stands is sound".into(),
@@ -98,9 +113,24 @@ impl Operation {
         standing
     }
 
+    pub(crate) fn is_unchanged(&self) -> bool {
+        self.key.starts_with(UNCHANGED)
+    }
+
     pub fn is_deletion(&self) -> bool {
         self.verb == Verb::Delete && self.state == State::Succeeded
     }
+}
+
+/// What `--allow-unchanged` judges when nothing has begun.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Standing {
+    /// The latest operation's verdict stands.
+    AsLatest,
+    /// The resource itself says more than its latest operation does.
+    Judged(Box<Operation>),
+    /// The evidence could not be read. This never passes.
+    Unknown(ReadError),
 }
 
 /// Everything that one successful look learned.
@@ -110,8 +140,16 @@ pub struct Reading {
     pub operations: Vec<Operation>,
     /// Nothing has that name now.
     pub absent: bool,
-    /// The verdict on what stands, where that is not the latest operation's.
+    /// Why the absence may be an illusion. A verdict that rests on the absence carries this as a warning.
+    pub absence_warning: Option<String>,
+    /// The verdict on what stands, where that is not the latest operation's. Read it through [`Self::what_stands`].
     pub standing: Option<Operation>,
+    /// Why what stands could not be read.
+    pub standing_error: Option<ReadError>,
+    /// Why only the latest operation shows, and without its id, although AWS keeps a history.
+    pub history_error: Option<ReadError>,
+    /// Until then, a deleted stack of the same name may still turn up, with operations before those that show.
+    pub earlier_may_show: Option<Time>,
     /// There are signs of an operation that cannot be read yet.
     pub lagging: Option<String>,
     /// What this is a part of. A part raises no signal of its own.
@@ -137,6 +175,14 @@ impl Reading {
 
     pub fn of(operations: Vec<Operation>) -> Self {
         Self { operations, ..Self::default() }
+    }
+
+    pub fn what_stands(&self) -> Standing {
+        match (&self.standing_error, &self.standing) {
+            (Some(error), _) => Standing::Unknown(error.clone()),
+            (None, Some(judged)) => Standing::Judged(Box::new(judged.clone())),
+            (None, None) => Standing::AsLatest,
+        }
     }
 }
 

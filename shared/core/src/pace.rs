@@ -10,7 +10,8 @@ const fn seconds(seconds: u64) -> Duration {
 pub const GRACE: Duration = seconds(120);
 /// The same for `run`, counted from its command's exit.
 pub const RUN_GRACE: Duration = seconds(10);
-/// A deployment that is unsettled for this long has expired. A certificate may take 72 hours.
+/// A deployment that is unsettled for this long has expired, unless it has a limit of its own. A certificate may take
+/// 72 hours.
 pub const EXPIRY: Duration = seconds(4 * 86_400);
 /// Two reads must be this far apart to confirm each other.
 pub const SPACING: Duration = seconds(2);
@@ -18,8 +19,16 @@ pub const SPACING: Duration = seconds(2);
 pub const CLOCK_ERROR: Duration = seconds(2);
 /// A new resource can flicker, so one that vanishes in mid-deploy must stay away this long.
 pub const VANISHED: Duration = seconds(7);
-/// How long details may trail a final status, and the quiet that ends a stack set's apply.
+/// How long details may trail a final status.
 pub const TRAIL: Duration = seconds(8);
+/// A read this long after something happened is taken to show it: 5 s for a stale read, and 2 s for two clocks.
+pub const FRESH_READ: Duration = seconds(7);
+/// A delete that something follows this soon was one half of a replacement.
+pub const REPLACEMENT: Duration = seconds(10);
+/// CloudFormation can write a stack's `CREATE_FAILED` or `UPDATE_FAILED` a moment before it begins the rollback.
+pub const ROLLBACK_START: Duration = seconds(5);
+/// When a stack's event log has failed for this long, `DescribeStacks` gives the verdict.
+pub const LOG_OUTAGE: Duration = seconds(20);
 /// Evidence that contradicts itself for this long ends a wait.
 pub const DISAGREEMENT: Duration = seconds(15 * 60);
 /// A service whose look is this late cannot observe.
@@ -30,6 +39,14 @@ pub const STALENESS: Duration = seconds(60);
 pub const PROGRESS: Duration = seconds(20);
 /// The least time between two looks, which merges a burst of events.
 pub const BURST: Duration = seconds(1);
+
+/// How long after a stack set operation of this length the same deploy can still show another.
+///
+/// CloudFormation's stack set handler looks at an operation after pauses of 2, 4, 8, 12, 16… seconds, and only then
+/// begins the next. After T seconds, that pause is at most √(8T) + 2 seconds. The next must then show in a read.
+pub fn stack_set_gap(took: Duration) -> Duration {
+    Duration::try_from_secs_f64((8.0 * took.as_secs_f64()).sqrt() + 2.0).unwrap_or(EXPIRY) + FRESH_READ
+}
 
 /// What the next look depends on.
 #[derive(Clone, Copy, Debug, Default)]

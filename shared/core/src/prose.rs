@@ -1,6 +1,6 @@
 //! A report in words: what happened, where, why, and what to do next. Every line is inert.
 
-use crate::{Cause, Kind, Place, Report, State, describe_duration, text};
+use crate::{Cause, Kind, Place, Report, State, Verb, describe_duration, text};
 
 /// Of each list. The report has the rest.
 const MOST_SHOWN: usize = 10;
@@ -33,7 +33,12 @@ pub fn subject(kind: Kind, target: &str) -> String {
 
 /// `org-pack cis: partially failed`.
 pub fn headline(report: &Report) -> String {
-    format!("{}: {}", subject(report.kind, &report.target), report.state.as_str().replace('_', " "))
+    let headline = format!("{}: {}", subject(report.kind, &report.target), report.state.as_str().replace('_', " "));
+    match (report.state, report.operation) {
+        // A command that deployed somewhere else ends this way too, so the reader must see where we looked.
+        (State::Succeeded, Verb::None) => format!("{headline}, with no change in {} {}", report.account, report.region),
+        _ => headline,
+    }
 }
 
 /// The verdict and its root cause, on one line.

@@ -1,10 +1,12 @@
 //! A waiter's question as people write it: in flags, a file of targets, a template or a state machine.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use crate::{Arn, Ask, Kind, Pick, Place, Target, Time, Tolerance, Until, parse_duration, text};
+use crate::time::Since;
+use crate::{Arn, Ask, Kind, Pick, Place, Target, Time, Tolerance, Until, describe_duration, parse_duration, text};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Question {
@@ -25,10 +27,15 @@ pub struct Question {
     pub fail_fast: bool,
     pub max_failed: Option<String>,
     pub ignore_accounts: Vec<String>,
+    /// Keeps `run` from allowing an unchanged resource, as it otherwise does.
+    pub require_change: bool,
+    pub quiet_for: Option<String>,
+    /// What was assumed while the settings were read.
+    pub warnings: Vec<String>,
 }
 
 /// The settings that [`Question::with`] takes.
-pub const QUESTION_KEYS: [&str; 15] = [
+pub const QUESTION_KEYS: [&str; 17] = [
     "kind",
     "target",
     "account",
@@ -44,6 +51,8 @@ pub const QUESTION_KEYS: [&str; 15] = [
     "fail_fast",
     "max_failed",
     "ignore_accounts",
+    "require_change",
+    "quiet_for",
 ];
 
 fn scalar(key: &str, value: &Value) -> Result<String, String> {
@@ -53,6 +62,18 @@ fn scalar(key: &str, value: &Value) -> Result<String, String> {
         Value::Number(number) if key.contains("account") => Ok(format!("{:0>12}", number.to_string())),
         Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
         _ => Err(format!("{key} must be text")),
+    }
+}
+
+/// A warning for each account id that [`scalar`] pads: a number with too few digits may also be a typing error.
+fn padding_warnings(value: &Value) -> Vec<String> {
+    match value {
+        Value::Array(accounts) => accounts.iter().flat_map(padding_warnings).take(3).collect(),
+        Value::Number(number) if number.to_string().len() < 12 => {
+            let id = number.to_string();
+            vec![format!("the account {id} has fewer than 12 digits, and was taken as {id:0>12}: write it in quotes")]
+        }
+        _ => Vec::new(),
     }
 }
 
@@ -69,6 +90,9 @@ impl Question {
             };
             let word = || scalar(key, value);
             let switch = || word()?.to_lowercase().parse::<bool>().map_err(|_| format!("{key} must be true or false"));
+            if key.contains("account") {
+                self.warnings.extend(padding_warnings(value));
+            }
             match key {
                 "kind" => self.kind = Some(word()?),
                 "target" => self.target = word()?,
@@ -79,7 +103,9 @@ impl Question {
                 "latest" => self.latest = switch()?,
                 "for" if word()? == "delete" => self.for_delete = true,
                 "for" => return Err("for takes only delete".into()),
-                "allow_unchanged" => self.allow_unchanged = switch()?,
+                "allow_unchanged" => (self.allow_unchanged, self.require_change) = (switch()?, !switch()?),
+                "require_change" => self.require_change = switch()?,
+                "quiet_for" => self.quiet_for = Some(word()?),
                 "until" => self.until = Some(word()?),
                 "timeout" => self.timeout = Some(word()?),
                 "grace" => self.grace = Some(word()?),
@@ -148,15 +174,38 @@ impl Question {
             Some("records-ready") => Until::RecordsReady,
             Some(_) => return Err("until takes records-ready or settled".into()),
         };
-        (ask.for_delete, ask.allow_unchanged, ask.fail_fast) = (self.for_delete, self.allow_unchanged, self.fail_fast);
+        (ask.for_delete, ask.fail_fast) = (self.for_delete, self.fail_fast);
+        ask.allow_unchanged = self.allow_unchanged && !self.require_change;
+        ask.quiet_for = duration(&self.quiet_for)?;
+        ask.warnings.clone_from(&self.warnings);
+        if let Some(Since::Midnight(midnight)) = self.since_form() {
+            ask.warnings.push(format!("since is a date without a time, and was taken as midnight UTC: {midnight}"));
+        }
         ask.grace = duration(&self.grace)?.unwrap_or(ask.grace);
         ask.deadline = duration(&self.timeout)?.map(|timeout| now + timeout);
-        let ignored = self.ignore_accounts.iter().map(|account| Place::account(account));
+        let ignored = self.ignore_accounts.iter().map(|account| Place::account(account.trim()));
         ask.tolerance = Tolerance {
             max_failed: self.max_failed.as_deref().map(str::parse).transpose()?,
             ignored_accounts: ignored.collect::<Result<BTreeSet<_>, _>>().map_err(|error| error.to_string())?,
         };
         ask.validate().map(|()| ask)
+    }
+
+    fn since_form(&self) -> Option<Since> {
+        self.since.as_deref()?.parse().ok()
+    }
+
+    /// The warning that a time deserves when AWS's clock is `aws_ahead` milliseconds ahead of the caller's. An age is
+    /// counted on AWS's clock, but nothing says which clock a time was read from.
+    pub fn clock_warning(&self, aws_ahead: i64) -> Option<String> {
+        let Some(Since::Instant(_)) = self.since_form().filter(|_| aws_ahead != 0) else { return None };
+        let skew = describe_duration(Duration::from_millis(aws_ahead.unsigned_abs().saturating_add(500)));
+        let (side, risk) =
+            if aws_ahead > 0 { ("behind", "pick an earlier deploy") } else { ("ahead of", "miss the deploy") };
+        Some(format!(
+            "this machine's clock is {skew} {side} AWS's, so a since time that was read from it can {risk}: \
+             set the clock, give an age such as 10m, or use run"
+        ))
     }
 }
 
@@ -176,7 +225,32 @@ mod tests {
         let plain =
             json!({"kind": "org-pack", "target": "cis", "fail_fast": true, "max_failed": 2, "ignore_accounts": [12]});
         let cloudformation = json!({"Kind": "org-pack", "Target": "cis", "FailFast": "true", "MaxFailed": "2", "IgnoreAccounts": ["000000000012"]});
-        assert_eq!(ask(plain).unwrap(), ask(cloudformation).unwrap());
+        let mut plain = ask(plain).unwrap();
+        assert!(plain.warnings.pop().unwrap().contains("12 has fewer than 12 digits, and was taken as 000000000012"));
+        assert_eq!(plain, ask(cloudformation).unwrap());
+    }
+
+    #[test]
+    fn a_date_is_midnight_utc_and_says_so() {
+        let ask = ask(json!({"kind": "stack", "target": "a", "since": "2026-03-02"})).unwrap();
+        assert_eq!(ask.pick, Pick::Since("2026-03-02T00:00:00Z".parse().unwrap()));
+        assert!(ask.warnings[0].contains("midnight UTC"));
+    }
+
+    #[test]
+    fn only_a_time_on_a_skewed_clock_draws_a_warning() {
+        let warning =
+            |since: &str, ahead| Question { since: Some(since.into()), ..Question::default() }.clock_warning(ahead);
+        assert!(warning("1772449200", 59_800).unwrap().contains("1m behind AWS's"));
+        assert!(warning("2026-03-02T11:00:00Z", -3000).unwrap().contains("3s ahead of AWS's"));
+        assert_eq!((warning("10m", 60_000), warning("1772449200", 0)), (None, None));
+    }
+
+    #[test]
+    fn the_new_settings_reach_the_question() {
+        let fields = json!({"Kind": "stack-set", "Target": "a", "QuietFor": "2s", "AllowUnchanged": true, "RequireChange": "true"});
+        let ask = ask(fields).unwrap();
+        assert_eq!((ask.quiet_for, ask.allow_unchanged), (Some(Duration::from_secs(2)), false));
     }
 
     #[test]

@@ -48,4 +48,9 @@ impl ReadError {
     pub fn new(fault: Fault, action: &str, message: &str) -> Self {
         Self { fault, action: action.into(), message: crate::text::cut(message, 1500).into() }
     }
+
+    /// Whether AWS answered with this error code, which the message begins with.
+    pub fn has_code(&self, code: &str) -> bool {
+        self.message.split(':').next() == Some(code)
+    }
 }

@@ -13,7 +13,10 @@ const BY_CODE: &[(&str, &str)] = &[
     ("ADDITIONAL_VERIFICATION_REQUIRED", "ACM's fraud check stopped the request: open a support case"),
     ("DOMAIN_NOT_ALLOWED", "A name is listed as unsafe on VirusTotal: have it cleared, then request again"),
     ("INVALID_PUBLIC_DOMAIN", "Check each name's top-level domain, then request again"),
-    ("CAA_ERROR", "Allow amazon.com in the domain's CAA records (issuewild for wildcards), then request again"),
+    (
+        "CAA_ERROR",
+        "Allow amazon.com in the domain's CAA records (issuewild for wildcards), then request or renew again",
+    ),
     ("DOMAIN_VALIDATION_DENIED", "Agree the request with whoever receives the validation mail, then request again"),
     ("PCA_LIMIT_EXCEEDED", "Raise the private CA's quota, then request again"),
     ("PCA_INVALID_ARN", "Correct the private CA's ARN"),
@@ -27,9 +30,15 @@ const BY_CODE: &[(&str, &str)] = &[
     ("SLR_NOT_FOUND", "Create ACM's service-linked role"),
     ("OTHER", "Check the names for typing errors, then request again"),
     ("VALIDATION_TIMED_OUT", "Request again, and publish the validation records within 72 hours"),
+    ("VALIDATION_UPDATE_FAILED", "Ask for DNS validation again, and publish the new records"),
     ("REVOKED", "Request a new certificate"),
     ("EXPIRED", "Request or import a new certificate"),
     ("INACTIVE", "Request a new certificate"),
+    // Stack sets
+    (
+        "RoleProvisioningFailed",
+        "Look for a service control policy or an IAM quota that keeps StackSets from making its role",
+    ),
     // Resource handlers, behind stacks and Cloud Control
     ("AccessDenied", "Grant the deploying role the action that the message names"),
     ("AlreadyExists", "Choose another name, or import the resource that has it"),

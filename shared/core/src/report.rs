@@ -232,6 +232,11 @@ impl Report {
             details: operation.details.clone(),
             error: None,
         };
+        // No cut can shorten these later, so one that is absurdly long would push the causes out of the report.
+        let Details { identifier, operation_id, resource_type, .. } = &mut report.details;
+        for name in [identifier, operation_id, resource_type].into_iter().flatten() {
+            *name = text::cut(name, MESSAGE_LIMIT).into();
+        }
         report.move_to(operation.state, operation.ended.unwrap_or(now));
         report
     }
@@ -324,6 +329,16 @@ impl Details {
 mod tests {
     use super::*;
     use crate::{Place, Target};
+
+    #[test]
+    fn a_huge_identifier_does_not_push_the_cause_out() {
+        let resource = Target::parse(Kind::Request, "5b7e").unwrap().at(Place::unknown());
+        let mut operation = Operation { state: State::Failed, ..Operation::default() };
+        operation.details.identifier = Some("x".repeat(1_000_000));
+        operation.details.causes.push(Cause::new("here", None, "the reason"));
+        let report = Report::of(&resource, &operation, Time::EPOCH).fitted(Report::LIMIT);
+        assert!(report.to_json().len() < Report::LIMIT && report.details.causes[0].message == "the reason");
+    }
 
     #[test]
     fn a_cut_report_keeps_its_root_cause_and_says_what_it_lost() {

@@ -131,6 +131,8 @@ impl Place {
             ("us-gov-", "aws-us-gov"),
             ("us-iso-", "aws-iso"),
             ("us-isob-", "aws-iso-b"),
+            ("eu-isoe-", "aws-iso-e"),
+            ("us-isof-", "aws-iso-f"),
             ("eusc-", "aws-eusc"),
         ];
         prefixes.into_iter().find(|(prefix, _)| self.region.starts_with(prefix)).map_or("aws", |(_, name)| name)

@@ -38,7 +38,7 @@ const fn plain(name: &'static str, state: State) -> Status {
     status(name, state, Verb::None)
 }
 
-pub const ALL: [&Vocabulary; 10] = [
+pub const ALL: [&Vocabulary; 11] = [
     &PACK,
     &ORG_PACK,
     &STACK,
@@ -48,6 +48,7 @@ pub const ALL: [&Vocabulary; 10] = [
     &STACK_INSTANCE,
     &CERTIFICATE,
     &RENEWAL,
+    &CERTIFICATE_UPDATE,
     &REQUEST,
 ];
 
@@ -209,6 +210,16 @@ pub const RENEWAL: Vocabulary = Vocabulary {
         status("PENDING_VALIDATION", ActionRequired, Renew),
         status("SUCCESS", Succeeded, Renew),
         status("FAILED", Failed, Renew),
+    ],
+};
+
+pub const CERTIFICATE_UPDATE: Vocabulary = Vocabulary {
+    title: "Certificate's move from email to DNS validation",
+    note: "`PENDING_DOMAIN_VALIDATION` is `in_progress` until every name has its record, and again once all are validated.",
+    statuses: &[
+        status("PENDING_DOMAIN_VALIDATION", ActionRequired, Update),
+        status("SUCCESS", Succeeded, Update),
+        status("FAILED", Failed, Update),
     ],
 };
 

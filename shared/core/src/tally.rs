@@ -1,6 +1,6 @@
 //! Counts accounts or instances as they stream past, grouping identical causes, in bounded memory.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::{Cause, Details, Operation, State, Targets, Time, Timeline};
 
@@ -17,7 +17,7 @@ pub struct Tally {
     omitted_causes: u64,
     omitted_places: u64,
     failed_accounts: BTreeMap<String, u64>,
-    skipped: Vec<String>,
+    skipped: BTreeSet<String>,
     running: Vec<String>,
     timeline: Timeline,
 }
@@ -55,21 +55,21 @@ impl Tally {
     }
 
     pub fn skip(&mut self, account: &str, region: &str) {
-        self.targets.total += 1;
-        self.targets.skipped += 1;
-        self.skipped.push(format!("{account} {region}"));
+        if self.skipped.insert(format!("{account} {region}")) {
+            self.targets.total += 1;
+            self.targets.skipped += 1;
+        }
     }
 
     /// Writes the counts and the causes, the commonest first, into `operation`.
     pub fn report_in(mut self, operation: &mut Operation) {
         self.causes.sort_by_key(|cause| std::cmp::Reverse(cause.count));
-        self.skipped.sort();
         operation.failed_accounts = self.failed_accounts;
         operation.timeline = self.timeline;
         let details = &mut operation.details;
         details.targets = Some(self.targets);
         details.causes = self.causes;
-        details.skipped = self.skipped;
+        details.skipped = self.skipped.into_iter().collect();
         details.running = self.running;
         details.omit("causes", self.omitted_causes);
         details.omit("places", self.omitted_places);

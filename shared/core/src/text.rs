@@ -27,8 +27,8 @@ pub fn line(text: &str) -> String {
             c => line.push(c),
         }
     }
-    // Runners obey `##[` and `##vso[` anywhere in a line, and `::` at its start.
-    let line = line.replace("##[", "## [").replace("##vso[", "## vso[");
+    // Runners obey these anywhere in a line, and `::` at its start.
+    let line = line.replace("##[", "## [").replace("##vso[", "## vso[").replace("##teamcity[", "## teamcity[");
     if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line }
 }
 
@@ -97,6 +97,7 @@ mod tests {
     #[test]
     fn a_line_holds_no_command() {
         assert_eq!(line(HOSTILE), r": :error::x \u{1b}[2J\u{9b}31m ## [error]y \u{202e}é");
+        assert_eq!(line("a ##teamcity[buildStatus] ##vso[task]"), "a ## teamcity[buildStatus] ## vso[task]");
     }
 
     #[test]

@@ -46,17 +46,40 @@ impl Time {
         Duration::from_millis(u64::try_from(self.0 - earlier.0).unwrap_or(0))
     }
 
-    /// Reads RFC 3339, epoch seconds, or an age counted back from `now`.
+    /// Reads RFC 3339, epoch seconds, a date, or an age counted back from `now`.
     pub fn parse_since(text: &str, now: Self) -> Result<Self, InvalidTime> {
+        Ok(match text.parse()? {
+            Since::Instant(time) | Since::Midnight(time) => time,
+            Since::Age(age) => now - age,
+        })
+    }
+}
+
+/// The ways to write the start of a question.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Since {
+    Instant(Time),
+    /// A bare date, taken as midnight UTC.
+    Midnight(Time),
+    Age(Duration),
+}
+
+impl FromStr for Since {
+    type Err = InvalidTime;
+    fn from_str(text: &str) -> Result<Self, InvalidTime> {
         let text = text.trim();
-        if let Ok(seconds) = text.parse::<f64>() {
+        let since = match text.parse::<f64>() {
             // A small number is a forgotten unit and a large one is milliseconds: either would pick the wrong operation.
-            return (1e9..1e10)
+            Ok(seconds) => (1e9..1e10)
                 .contains(&seconds)
-                .then(|| Self::from_millis((seconds * 1000.0).round() as i64))
-                .ok_or_else(|| InvalidTime::Instant(text.into()));
-        }
-        text.parse().or_else(|error| parse_duration(text).map(|age| now - age).map_err(|_| error))
+                .then(|| Self::Instant(Time::from_millis((seconds * 1000.0).round() as i64))),
+            // `11:00:00` is also a way to write eleven hours, but whoever gives it means a time of day.
+            Err(_) if text.contains(':') => text.parse().ok().map(Self::Instant),
+            Err(_) => (text.parse().ok().map(Self::Instant))
+                .or_else(|| format!("{text}T00:00:00Z").parse().ok().map(Self::Midnight))
+                .or_else(|| parse_duration(text).ok().map(Self::Age)),
+        };
+        since.ok_or_else(|| InvalidTime::Instant(text.into()))
     }
 }
 
@@ -150,7 +173,7 @@ mod tests {
 
     #[test]
     fn an_ambiguous_time_is_refused() {
-        for text in ["10", "1772449200000", "2026-03-02T11:00:00", "-5m", "NaN", ""] {
+        for text in ["10", "1772449200000", "2026-03-02T11:00:00", "11:00:00", "1d 11:00:00", "-5m", "NaN", ""] {
             assert!(Time::parse_since(text, Time::MAX).is_err(), "{text}");
         }
     }

@@ -34,22 +34,35 @@ pub struct Tolerance {
 }
 
 impl Tolerance {
-    /// Whether the failures so far are within bounds.
-    pub(crate) fn allows(&self, targets: &Targets, failed_accounts: &BTreeMap<String, u64>) -> bool {
+    /// Whether the failures are within bounds, among `total` accounts or instances.
+    fn allows(&self, targets: &Targets, failed_accounts: &BTreeMap<String, u64>, total: u64) -> bool {
         let ignored: u64 = self.ignored_accounts.iter().filter_map(|account| failed_accounts.get(account)).sum();
         let failed = targets.failed.saturating_sub(ignored);
         match self.max_failed {
             None => failed == 0,
             Some(MaxFailed::Count(most)) => failed <= most,
             Some(MaxFailed::Percent(most)) => {
-                failed as f64 * 100.0 <= most * targets.total.saturating_sub(targets.skipped) as f64
+                failed as f64 * 100.0 <= most * total.saturating_sub(targets.skipped) as f64
             }
         }
     }
 
+    /// Whether the failures so far are too many, however the rest goes. Rows appear gradually, so the rows that show
+    /// are no base for a percentage: without `final_total`, any number may still come.
+    pub(crate) fn is_exceeded(
+        &self,
+        targets: &Targets,
+        failed_accounts: &BTreeMap<String, u64>,
+        final_total: Option<u64>,
+    ) -> bool {
+        !self.allows(targets, failed_accounts, final_total.map_or(u64::MAX, |total| total.max(targets.total)))
+    }
+
     /// Whether a partial failure passes. One that left anything undeployed besides its counted failures does not.
     pub(crate) fn excuses(&self, targets: &Targets, failed_accounts: &BTreeMap<String, u64>) -> bool {
-        targets.failed > 0 && targets.running + targets.cancelled == 0 && self.allows(targets, failed_accounts)
+        targets.failed > 0
+            && targets.running + targets.cancelled == 0
+            && self.allows(targets, failed_accounts, targets.total)
     }
 }
 
@@ -72,6 +85,22 @@ mod tests {
         assert!(excused("3%", &[], THREE_FAILED) && !excused("2.9%", &[], THREE_FAILED));
         assert!(excused("1", &["a"], THREE_FAILED) && !excused("", &["a"], THREE_FAILED));
         assert!(excused("", &["a", "b"], THREE_FAILED));
+    }
+
+    #[test]
+    fn a_percentage_is_exceeded_early_only_when_the_total_is_known() {
+        let one_of_two = Targets { total: 2, succeeded: 1, failed: 1, ..Targets::default() };
+        for (most, total, exceeded) in [
+            ("10%", None, false),
+            ("10%", Some(20), false),
+            ("10%", Some(9), true),
+            ("0%", None, true),
+            ("0", None, true),
+            ("1", None, false),
+        ] {
+            let tolerance = Tolerance { max_failed: most.parse().ok(), ..Tolerance::default() };
+            assert_eq!(tolerance.is_exceeded(&one_of_two, &BTreeMap::new(), total), exceeded, "{most} of {total:?}");
+        }
     }
 
     #[test]

@@ -5,14 +5,16 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use deploywatch_core::track::{Answer, Deployment, Schedule, Waiter};
-use deploywatch_core::{Exit, Registration, Resource, Time, pace};
+use deploywatch_core::{Exit, Fault, ReadError, Registration, Resource, Time, pace};
 
 use crate::records::{Brief, DEPLOYMENTS, Seat};
 use crate::{Engine, Entry, Error, Key, Span, Table};
 
 pub(crate) const OVERDUE: &str = "the service's next look is 3 minutes overdue: run `deploywatch doctor`";
-/// How often the chain's health is read, and a registration that has not shown is sent again.
-const CHECKUP: Duration = Duration::from_secs(20);
+/// How often the chain's health is read. Progress tells of a look that is this late.
+const CHECKUP: Duration = Duration::from_secs(4);
+/// How often a registration that has not shown is sent again.
+const REGISTER_AGAIN: Duration = Duration::from_secs(20);
 /// A look that began before the deadline has this long to end.
 const LAST_LOOK: Duration = Duration::from_secs(3);
 
@@ -43,6 +45,22 @@ pub(crate) fn overdue(waiter: &Waiter, schedule: Option<&Schedule>, now: Time) -
     schedule
         .filter(|schedule| schedule.waiters.contains(&waiter.id))
         .map_or(age, |schedule| schedule.overdue(now).min(age))
+}
+
+/// How the chain of looks stands, as a waiter sees it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Health {
+    OnTime,
+    Late,
+    /// The wait gives up.
+    Overdue,
+}
+
+/// Shows `waiter` with a problem that lies in the service, and not in a look.
+fn show_trouble(waiter: &Waiter, problem: &str, now: Time, progress: &(dyn Fn(&Waiter) + Sync)) {
+    let mut shown = waiter.clone();
+    shown.set_trouble(ReadError::new(Fault::Transient, "asking the service", problem), now);
+    progress(&shown);
 }
 
 impl Table {
@@ -80,34 +98,40 @@ impl Client {
         trouble: &mut Option<(Error, Time)>,
         progress: &(dyn Fn(&Waiter) + Sync),
     ) -> Result<Answer, Error> {
-        let mut checked: Option<Time> = None;
-        let mut version = 0;
+        let (mut checked, mut registered): (Option<Time>, Option<Time>) = (None, None);
+        let (mut version, mut health) = (0, Health::OnTime);
         loop {
             let now = self.table.now();
             let step = async {
-                let mut stalled = false;
+                let mut found = None;
                 if checked.is_none_or(|checked| now.since(checked) >= CHECKUP) {
-                    stalled = self.check_up(registration, waiter, now).await?;
+                    found = Some(self.check_up(registration, waiter, &mut registered, now).await?);
                     checked = Some(now);
                 }
                 // Read last, since the look that ended the chain may have answered.
-                Ok((self.table.load::<Seat>(&Key::waiter(&registration.id)).await?, stalled))
+                Ok((self.table.load::<Seat>(&Key::waiter(&registration.id)).await?, found))
             };
             match step.await {
-                Ok((seat, stalled)) => {
-                    *trouble = None;
+                Ok((seat, found)) => {
+                    let before = (trouble.take().is_some(), health);
+                    health = found.unwrap_or(health);
                     if let Some(seat) = seat.filter(|seat| seat.version != version) {
-                        (version, *waiter) = (seat.version, seat.record.waiter);
+                        (version, *waiter, health) = (seat.version, seat.record.waiter, Health::OnTime);
                         if let Some(answer) = waiter.answer.take() {
                             return Ok(answer);
                         }
                         progress(waiter);
-                    } else if stalled {
-                        return Err(Error::Unavailable(OVERDUE.into()));
+                    } else if before != (false, health) {
+                        match health {
+                            Health::OnTime => progress(waiter),
+                            Health::Late => show_trouble(waiter, "its next look at AWS is late", now, progress),
+                            Health::Overdue => return Err(Error::Unavailable(OVERDUE.into())),
+                        }
                     }
                 }
                 Err(error @ Error::Refused(_)) => return Err(error),
                 Err(error) => {
+                    show_trouble(waiter, &error.to_string(), now, progress);
                     let since = trouble.take().map_or(now, |(_, since)| since);
                     *trouble = Some((error, since));
                     tokio::time::sleep(pace::backoff(now.since(since), true)).await;
@@ -117,14 +141,28 @@ impl Client {
         }
     }
 
-    /// Registers unless the chain knows the waiter, and says whether its look is overdue.
-    async fn check_up(&self, registration: &Registration, waiter: &Waiter, now: Time) -> Result<bool, Error> {
+    /// Registers unless the chain knows the waiter, and says how the chain stands.
+    async fn check_up(
+        &self,
+        registration: &Registration,
+        waiter: &Waiter,
+        registered: &mut Option<Time>,
+        now: Time,
+    ) -> Result<Health, Error> {
         let schedule = self.table.load::<Schedule>(&Key::schedule(&registration.ask.resource)).await?;
-        let schedule = schedule.map(|stored| stored.record);
-        if !schedule.as_ref().is_some_and(|schedule| schedule.waiters.contains(&registration.id)) {
+        let schedule =
+            schedule.map(|stored| stored.record).filter(|schedule| schedule.waiters.contains(&registration.id));
+        if schedule.is_none() && registered.is_none_or(|registered| now.since(registered) >= REGISTER_AGAIN) {
             self.desk.register(registration).await?;
+            *registered = Some(now);
         }
-        Ok(overdue(waiter, schedule.as_ref(), now) >= pace::OVERDUE)
+        // A look that holds its lease may only be a long one.
+        let is_looking = schedule.as_ref().is_some_and(|schedule| schedule.expected() > Some(now));
+        Ok(match overdue(waiter, schedule.as_ref(), now) {
+            late if late >= pace::OVERDUE => Health::Overdue,
+            late if late >= CHECKUP && !is_looking => Health::Late,
+            _ => Health::OnTime,
+        })
     }
 
     /// A resource's recorded deployments, the newest first.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use deploywatch_core::judge::certificate::Certificate;
+use deploywatch_core::judge::certificate::{Certificate, Validation};
 use deploywatch_core::judge::org_pack::{Account, Put, Row};
 use deploywatch_core::judge::pack::PackStatus;
 use deploywatch_core::judge::request::Request;
@@ -12,7 +12,7 @@ use deploywatch_core::judge::stack_instances::Pair;
 use deploywatch_core::judge::stack_log::StackEvent;
 use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation, StackSet};
 use deploywatch_core::survey::Sighting;
-use deploywatch_core::{Cause, Override, Place, ReadError};
+use deploywatch_core::{Cause, Fault, Override, Place, ReadError};
 
 pub type Read<T> = Result<T, ReadError>;
 
@@ -43,6 +43,10 @@ pub trait Cloud: Send + Sync {
 
     async fn org_packs(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>>;
     async fn org_pack_summary(&self, name: &str) -> Read<Option<Row>>;
+    /// Every organization pack's summary status. Without it, discovery misses a delete that fails.
+    async fn org_pack_summaries(&self, _token: Option<String>) -> Read<Page<Sighting>> {
+        Ok(Page::default())
+    }
     async fn org_pack_rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>>;
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>>;
 
@@ -65,6 +69,14 @@ pub trait Cloud: Send + Sync {
     async fn set_overrides(&self, set: &str, by: CallAs, account: &str, region: &str) -> Read<Vec<Override>>;
 
     async fn certificate(&self, arn: &str) -> Read<Option<Certificate>>;
+    /// The validations that a move from email to DNS asks for.
+    async fn requested_validations(&self, _arn: &str, _token: Option<String>) -> Read<Page<Validation>> {
+        Err(ReadError::new(
+            Fault::Refused,
+            "acm:ListCertificateDomainValidations",
+            "this reader does not make that call",
+        ))
+    }
     async fn certificates(&self, token: Option<String>) -> Read<Page<Sighting>>;
 
     async fn request(&self, token: &str) -> Read<Option<Request>>;

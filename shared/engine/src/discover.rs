@@ -1,5 +1,6 @@
 //! Lists the kinds that only CloudTrail would announce, for accounts that have no trail.
 
+use deploywatch_core::judge::org_pack::Put;
 use deploywatch_core::survey::{self, Sighting, Watermark};
 use deploywatch_core::{Fault, Kind, Place, Verb, status};
 
@@ -47,7 +48,17 @@ async fn list(reader: &Reader<'_>, kind: Kind) -> Read<Option<Vec<Sighting>>> {
         Kind::Request => reader.all(|token| cloud.requests(token)).await?,
         Kind::OrgPack => {
             let puts = reader.all(|token| cloud.org_packs(None, token)).await?;
-            puts.into_iter().map(|put| Sighting { name: put.name, at: put.at, deleting: false }).collect()
+            // A delete leaves the time of the last Put as it is, so only the status shows one that fails.
+            let mut deletes = match puts.is_empty() {
+                true => Vec::new(),
+                false => reader.all(|token| cloud.org_pack_summaries(token)).await?,
+            };
+            deletes.retain(|summary| summary.deleting);
+            let sighting = |put: Put| {
+                let delete = deletes.iter().find(|delete| delete.name == put.name && delete.at >= put.at);
+                delete.cloned().unwrap_or(Sighting { name: put.name, at: put.at, deleting: false })
+            };
+            puts.into_iter().map(sighting).collect()
         }
         Kind::Pack => {
             let packs = reader.all(|token| cloud.packs(None, token)).await?;

@@ -32,7 +32,7 @@ pub use local::local;
 pub use memory::MemoryStore;
 pub use outbox::{Delivery, Outbox};
 pub use ports::{Clock, Courier, Error, SystemClock, Timer, Wake};
-pub use read::{instances_of, names, persist};
+pub use read::{instances_of, names, persist, persist_and_tell};
 pub use store::{Entry, Index, Item, Key, Span, Store};
 pub use table::{Record, Stored, Table};
 

@@ -6,7 +6,9 @@ pub fn hints(event: &Event<'_>) -> Hints {
     let called =
         || event.text(&["responseElements", "certificateArn"]).or(event.text(&["requestParameters", "certificateArn"]));
     let (arn, news) = match event.name {
-        "RequestCertificate" | "ImportCertificate" | "RenewCertificate" => (called(), News::Began),
+        "RequestCertificate" | "ImportCertificate" | "RenewCertificate" | "UpdateCertificateOptions" => {
+            (called(), News::Began)
+        }
         "DeleteCertificate" => (called(), News::Deleting),
         "ACM Certificate Available" | "ACM Certificate Renewal Action Required" => {
             (event.first_resource(), News::Moved)

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use deploywatch_core::judge::stack_log::STACK_TYPE;
 use deploywatch_core::{Kind, Place, Target};
 
 use crate::stack::Change;
@@ -40,11 +41,12 @@ pub fn hints(text: &str, home: &Place) -> Hints {
         at: field("Timestamp").and_then(|time| time.parse().ok()).ok_or_else(|| malformed("its time is not valid"))?,
         status: field("ResourceStatus").unwrap_or_default(),
         reason: field("ResourceStatusReason"),
-        // A nested stack, as its parent's resource, has the same type as the parent.
-        own: match fields.get("PhysicalResourceId") {
-            Some(physical) => *physical == id,
-            None => field("LogicalResourceId") == Some(&stack.name),
-        },
+        // A nested stack has its parent's type, and a custom resource may have its stack's physical id.
+        own: field("ResourceType").is_none_or(|name| name == STACK_TYPE)
+            && match fields.get("PhysicalResourceId") {
+                Some(physical) => *physical == id,
+                None => field("LogicalResourceId") == Some(&stack.name),
+            },
         stack,
         place: Place { account, region },
     };

@@ -41,6 +41,13 @@ fn a_put_is_known_by_its_name_or_else_its_arn() {
 }
 
 #[test]
+fn a_change_of_a_certificates_options_may_begin_an_update() {
+    let arn = "arn:aws:acm:eu-west-1:210987654321:certificate/0a1b";
+    let detail = json!({"eventName": "UpdateCertificateOptions", "requestParameters": {"certificateArn": arn}});
+    assert_eq!(hints(&call("aws.acm", detail)), [format!("210987654321/eu-west-1/certificate/{arn} Began")]);
+}
+
+#[test]
 fn refused_calls_and_other_peoples_events_open_nothing() {
     let refused = json!({"eventName": "PutConformancePack", "errorCode": "ResourceInUseException",
         "requestParameters": {"conformancePackName": "base"}});
@@ -93,6 +100,9 @@ fn a_notifications_values_may_hold_newlines_and_lookalike_keys() {
     assert_eq!(hints(&own), ["210987654321/eu-west-1/stack/billing Began"]);
     assert_eq!(hints(&json!({"TopicArn": "t", "Message": own}).to_string()), hints(&own));
     assert_eq!(hints(&text(&format!("{STACK}/billing-child/77aa"))), [""; 0]);
+    // A custom resource may give itself the stack's id.
+    assert_eq!(hints(&format!("{own}ResourceType='Custom::Seed'\n")), [""; 0]);
+    assert_eq!(hints(&format!("{own}ResourceType='AWS::CloudFormation::Stack'\n")), hints(&own));
 }
 
 #[test]

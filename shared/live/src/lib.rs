@@ -1,6 +1,7 @@
 //! Diff, plan and apply against a live account, under the caller's credentials. The service never links this:
 //! it only reads what it watches, and never sees a declared value.
 
+mod answers;
 mod cache;
 mod org_pack;
 
@@ -10,9 +11,10 @@ use std::time::Duration;
 use aws_sdk_cloudcontrol::types::ProgressEvent;
 use aws_sdk_cloudformation::types::RegistryType;
 use deploywatch_aws::failure::Called;
+use deploywatch_aws::retry::persist;
 use deploywatch_aws::{Connection, Session};
-use deploywatch_core::{Ask, Kind, Place, ReadError, Resource};
-use deploywatch_engine::{Cloud, Clouds, Read, persist};
+use deploywatch_core::{Ask, Kind, Place, ReadError, Resource, pace};
+use deploywatch_engine::{Cloud, Clouds, Read};
 use deploywatch_resources::instances::{self, Declared};
 use deploywatch_resources::{Context, Diff, Finding, Plan, Schema};
 use serde_json::Value;
@@ -21,6 +23,11 @@ pub use org_pack::OrgPack;
 
 /// `DescribeType` allows two calls a second, for the whole account.
 const PATIENCE: Duration = Duration::from_secs(60);
+
+/// A type's read handler may take 30 s, and `GetResource` answers only after it.
+const READ_HANDLER: Duration = Duration::from_secs(40);
+/// How long a resource may stay unreadable after the request that made it has succeeded.
+const BECOMING_READABLE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -52,7 +59,7 @@ impl Live {
     pub async fn at(connection: &Arc<Connection>, place: Place) -> Result<Self, Error> {
         let session = connection.accounts.session(&place).await?.without_retries();
         Ok(Self {
-            control: aws_sdk_cloudcontrol::Client::new(&session.config),
+            control: aws_sdk_cloudcontrol::Client::new(&session.with_attempt_timeout(READ_HANDLER).config),
             registry: aws_sdk_cloudformation::Client::new(&session.config),
             cloud: connection.accounts.at(&place),
             connection: connection.clone(),
@@ -88,7 +95,7 @@ impl Live {
         const ACTION: &str = "cloudformation:GetResource";
         let get = || async {
             let found = self.control.get_resource().type_name(type_name).identifier(identifier).send().await;
-            found.unless(ACTION, |code, _| matches!(code, "ResourceNotFoundException" | "ResourceNotFound"))
+            found.unless(ACTION, |code, message| answers::is_absence(code, message, identifier))
         };
         let Some(found) = persist(PATIENCE, get).await? else { return Ok(None) };
         let model = found
@@ -105,6 +112,18 @@ impl Live {
         self.read(type_name, identifier)
             .await?
             .ok_or_else(|| Error::Input(format!("there is no {type_name} {identifier} in {account} {region}")))
+    }
+
+    /// The read-back of a resource that a request has just written. Some services show a new one only after a while.
+    pub async fn just_written(&self, type_name: &str, identifier: &str) -> Result<Value, Error> {
+        let start = tokio::time::Instant::now();
+        while start.elapsed() < BECOMING_READABLE {
+            if let Some(found) = self.read(type_name, identifier).await? {
+                return Ok(found);
+            }
+            tokio::time::sleep(pace::SPACING).await;
+        }
+        self.existing(type_name, identifier).await
     }
 
     /// As the offline diff, but that a stack set's declared instances are checked against the real ones.
@@ -160,7 +179,11 @@ impl Live {
     }
 
     async fn send<F: Future<Output = Read<Option<ProgressEvent>>>>(&self, call: impl Fn() -> F) -> Result<Ask, Error> {
-        let name = persist(PATIENCE, call).await?.and_then(|event| event.request_token).unwrap_or_default();
+        let name = match persist(PATIENCE, call).await {
+            Ok(event) => event.and_then(|event| event.request_token).unwrap_or_default(),
+            // Our client token is random, so the request that holds it is our own, whose answer was lost.
+            Err(error) => answers::request_holding_token(&error).ok_or(error)?,
+        };
         Ok(Ask::new(Resource { place: self.place.clone(), kind: Kind::Request, name }))
     }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use aws_sdk_config::types::ConformancePackInputParameter;
 use deploywatch_aws::failure::Called;
-use deploywatch_engine::persist;
+use deploywatch_aws::retry::persist;
+use deploywatch_core::{Fault, ReadError};
 
 use crate::{Error, Live, PATIENCE};
 
@@ -66,7 +67,12 @@ impl Live {
             .set_conformance_pack_input_parameters(pack.input_parameters.iter().map(parameter).collect())
             .set_excluded_accounts(Some(pack.excluded_accounts.clone()));
         Ok(persist(PATIENCE, || async {
-            call.clone().send().await.unless("config:PutOrganizationConformancePack", busy)
+            let result = call.clone().send().await.unless("config:PutOrganizationConformancePack", busy);
+            // Config denies an organization's first Put until the access that it has just set up has spread.
+            result.map_err(|error| match error.fault {
+                Fault::OrganizationDenied => ReadError { fault: Fault::Transient, ..error },
+                _ => error,
+            })
         })
         .await?
         .is_some())

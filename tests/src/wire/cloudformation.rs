@@ -1,6 +1,6 @@
 //! Stacks, stack sets and the registry.
 
-use deploywatch_core::judge::stack_log::StackEvent;
+use deploywatch_core::judge::stack_log::{STACK_TYPE, StackEvent};
 use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation};
 use deploywatch_core::{Kind, Target, Verb};
 use deploywatch_engine::Cloud;
@@ -28,6 +28,7 @@ fn name_of(id: &str) -> String {
 fn event(event: StackEvent, stack: &str) -> Value {
     let hook = event.hook.as_ref();
     json!({"StackId": stack, "StackName": name_of(stack), "EventId": event.id, "Timestamp": event.at,
+        "ResourceType": event.resource_type.unwrap_or(STACK_TYPE.into()),
         "LogicalResourceId": event.resource.unwrap_or_else(|| name_of(stack)), "PhysicalResourceId": event.physical_id.unwrap_or(stack.into()),
         "ResourceStatus": event.status, "ResourceStatusReason": event.reason, "OperationId": event.operation_id, "ClientRequestToken": event.token,
         "ResourceProperties": "a secret in the properties", "HookType": hook.map(|hook| &hook.name), "HookStatus": hook.map(|hook| &hook.status),

@@ -1,6 +1,7 @@
 //! AWS Config and Organizations.
 
 use deploywatch_core::judge::org_pack::Row;
+use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Kind, Resource, Verb};
 use deploywatch_engine::Cloud;
 use serde_json::{Value, json};
@@ -46,6 +47,13 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
         ("DescribeOrganizationConformancePackStatuses", Some(name)) => Ok(
             json!({"OrganizationConformancePackStatuses": [row(view.org_pack_summary(name).await?.ok_or_else(absent)?, name)]}),
         ),
+        ("DescribeOrganizationConformancePackStatuses", None) => {
+            let mut statuses = Vec::new();
+            for Sighting { name, .. } in view.org_pack_summaries(None).await?.items {
+                statuses.extend(view.org_pack_summary(&name).await?.map(|summary| row(summary, &name)));
+            }
+            Ok(json!({"OrganizationConformancePackStatuses": statuses}))
+        }
         ("GetOrganizationConformancePackDetailedStatus", Some(name)) => {
             let mut rows = view.org_pack_rows(name, input["Filters"]["AccountId"].as_str(), call.token()).await?;
             rows.items.retain(|row| input["Filters"]["Status"].as_str().is_none_or(|status| status == row.status));

@@ -34,6 +34,8 @@ pub struct State {
     /// Every call that was served or refused.
     pub calls: Vec<Call>,
     pub outages: Vec<Outage>,
+    /// Of the answers to actions that begin so, only this share is sent, as if a proxy had lost the rest.
+    pub cut: Option<(&'static str, f64)>,
     /// What the next write call on a name begins. Without one, it succeeds quickly.
     pub scripts: HashMap<String, Deploy>,
     /// Every deploy that has begun.

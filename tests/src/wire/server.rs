@@ -36,7 +36,10 @@ async fn handle(State(simulator): State<Simulator>, headers: HeaderMap, body: By
         }
         (None, _) => route(&simulator, &call).await,
     };
-    let (status, content_type, body) = call.answer(served);
+    let (status, content_type, mut body) = call.answer(served);
+    if let Some((_, share)) = simulator.state().cut.filter(|(action, _)| call.action.starts_with(action)) {
+        body.truncate((body.len() as f64 * share) as usize);
+    }
     (StatusCode::from_u16(status).unwrap(), [("content-type", content_type)], body).into_response()
 }
 

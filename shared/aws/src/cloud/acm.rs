@@ -1,6 +1,8 @@
 use aws_sdk_acm::Client;
-use aws_sdk_acm::types::{CertificateKeyPairOrigin, DomainValidation, Filters, KeyAlgorithm};
-use deploywatch_core::judge::certificate::{Certificate, Renewal, Validation};
+use aws_sdk_acm::types::{
+    CertificateKeyPairOrigin, DomainValidation, Filters, KeyAlgorithm, ResourceRecord, ValidationChallenge,
+};
+use deploywatch_core::judge::certificate::{Certificate, Renewal, Update, Validation};
 use deploywatch_core::survey::Sighting;
 use deploywatch_engine::{Page, Read};
 
@@ -24,6 +26,15 @@ pub async fn describe(client: &Client, arn: &str) -> Read<Option<Certificate>> {
         created: certificate.created_at.as_ref().map(time),
         issued: certificate.issued_at.as_ref().map(time),
         imported: certificate.imported_at.as_ref().map(time),
+        not_after: certificate.not_after.as_ref().map(time),
+        update: certificate.update_summary.and_then(|update| {
+            Some(Update {
+                requested: update.requested_at.or(update.updated_at).as_ref().map(time)?,
+                updated: update.updated_at.as_ref().map(time),
+                status: raw(update.status).unwrap_or_default(),
+                validations: Vec::new(),
+            })
+        }),
         renewal: certificate.renewal_summary.map(|renewal| Renewal {
             status: renewal.renewal_status.as_str().into(),
             reason: raw(renewal.renewal_status_reason),
@@ -33,13 +44,44 @@ pub async fn describe(client: &Client, arn: &str) -> Read<Option<Certificate>> {
     }))
 }
 
+fn record(record: ResourceRecord) -> Option<(String, String, String)> {
+    (!record.name.is_empty() && !record.value.is_empty())
+        .then(|| (record.name, record.r#type.as_str().into(), record.value))
+}
+
+pub async fn requested_validations(client: &Client, arn: &str, token: Option<String>) -> Read<Page<Validation>> {
+    let output = client.list_certificate_domain_validations().certificate_arn(arn).set_next_token(token).send().await;
+    let output =
+        output.of_owner("acm:ListCertificateDomainValidations", |code, _| code == "ResourceNotFoundException")?;
+    Ok(page(output.domain_validation_summary_list, output.next_token, |summary| {
+        // A name that has moved already has DNS as its active method. The email validation that it leaves is no answer.
+        let moved = summary
+            .active_validation_configuration
+            .filter(|active| raw(active.validation_method.as_ref()).as_deref() == Some("DNS"));
+        let Some(wanted) = summary.requested_validation_configuration.or(moved) else {
+            return Validation { domain: summary.domain_name, ..Validation::default() };
+        };
+        Validation {
+            domain: summary.domain_name,
+            method: raw(wanted.validation_method),
+            status: raw(wanted.validation_status),
+            record: match wanted.validation_challenge {
+                Some(ValidationChallenge::DnsValidationChallenge(challenge)) => {
+                    challenge.resource_record.and_then(record)
+                }
+                _ => None,
+            },
+            ..Validation::default()
+        }
+    }))
+}
+
 fn validation(option: DomainValidation) -> Validation {
-    let record = option.resource_record.filter(|record| !record.name.is_empty() && !record.value.is_empty());
     Validation {
         domain: option.domain_name,
         method: raw(option.validation_method),
         status: raw(option.validation_status),
-        record: record.map(|record| (record.name, record.r#type.as_str().into(), record.value)),
+        record: option.resource_record.and_then(record),
         emails: option.validation_emails.unwrap_or_default(),
         redirect: option
             .http_redirect

@@ -2,9 +2,11 @@
 
 use aws_sdk_config::Client;
 use aws_sdk_config::types::OrganizationResourceDetailedStatusFilters;
-use deploywatch_core::Arn;
 use deploywatch_core::judge::org_pack::{Account, Put, Row};
 use deploywatch_core::judge::pack::PackStatus;
+use deploywatch_core::status::ORG_PACK;
+use deploywatch_core::survey::Sighting;
+use deploywatch_core::{Arn, Verb};
 use deploywatch_engine::{Page, Read};
 
 use super::{filled, page, raw};
@@ -54,6 +56,16 @@ pub async fn summary(client: &Client, name: &str) -> Read<Option<Row>> {
         code: filled(summary.error_code),
         message: filled(summary.error_message),
         updated: summary.last_update_time.as_ref().map(time),
+    }))
+}
+
+pub async fn summaries(client: &Client, token: Option<String>) -> Read<Page<Sighting>> {
+    let call = client.describe_organization_conformance_pack_statuses().set_next_token(token);
+    let output = call.send().await.read("config:DescribeOrganizationConformancePackStatuses")?;
+    Ok(page(output.organization_conformance_pack_statuses, output.next_token, |summary| Sighting {
+        deleting: ORG_PACK.read(summary.status.as_str()).verb == Verb::Delete,
+        at: summary.last_update_time.as_ref().map(time).unwrap_or_default(),
+        name: summary.organization_conformance_pack_name,
     }))
 }
 

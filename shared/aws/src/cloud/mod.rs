@@ -3,15 +3,17 @@
 mod acm;
 mod cloudcontrol;
 mod config;
+mod instance_counts;
 mod stack;
 mod stack_set;
+mod whole_answer;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use aws_config::SdkConfig;
-use deploywatch_core::judge::certificate::Certificate;
+use deploywatch_core::judge::certificate::{Certificate, Validation};
 use deploywatch_core::judge::org_pack::{Account, Put, Row};
 use deploywatch_core::judge::pack::PackStatus;
 use deploywatch_core::judge::request::Request;
@@ -25,6 +27,15 @@ use deploywatch_engine::{Cloud, Clouds, Page, Read};
 use tokio::sync::OnceCell;
 
 use crate::Session;
+
+/// How to make one service's client, with [`whole_answer`] checked. The SDKs' builders have no trait in common.
+macro_rules! checked_client {
+    ($sdk:ident) => {
+        |config| {
+            $sdk::Client::from_conf($sdk::config::Builder::from(config).interceptor(whole_answer::WholeAnswer).build())
+        }
+    };
+}
 
 /// Past this many, the cached clients are dropped, so that a large organization fits a function's memory.
 const MOST_PLACES: usize = 256;
@@ -120,19 +131,19 @@ impl Clients {
     }
 
     async fn config(&self) -> Read<&aws_sdk_config::Client> {
-        self.client(&self.config, aws_sdk_config::Client::new).await
+        self.client(&self.config, checked_client!(aws_sdk_config)).await
     }
 
     async fn cloudformation(&self) -> Read<&aws_sdk_cloudformation::Client> {
-        self.client(&self.cloudformation, aws_sdk_cloudformation::Client::new).await
+        self.client(&self.cloudformation, checked_client!(aws_sdk_cloudformation)).await
     }
 
     async fn acm(&self) -> Read<&aws_sdk_acm::Client> {
-        self.client(&self.acm, aws_sdk_acm::Client::new).await
+        self.client(&self.acm, checked_client!(aws_sdk_acm)).await
     }
 
     async fn cloudcontrol(&self) -> Read<&aws_sdk_cloudcontrol::Client> {
-        self.client(&self.cloudcontrol, aws_sdk_cloudcontrol::Client::new).await
+        self.client(&self.cloudcontrol, checked_client!(aws_sdk_cloudcontrol)).await
     }
 
     async fn set<'a>(&'a self, name: &'a str, by: CallAs) -> Read<stack_set::Set<'a>> {
@@ -168,12 +179,16 @@ impl Cloud for Clients {
         config::summary(self.config().await?, name).await
     }
 
+    async fn org_pack_summaries(&self, token: Option<String>) -> Read<Page<Sighting>> {
+        config::summaries(self.config().await?, token).await
+    }
+
     async fn org_pack_rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
         config::rows(self.config().await?, name, account, token).await
     }
 
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {
-        config::accounts(self.client(&self.organizations, aws_sdk_organizations::Client::new).await?, token).await
+        config::accounts(self.client(&self.organizations, checked_client!(aws_sdk_organizations)).await?, token).await
     }
 
     async fn stack(&self, stack: &str) -> Read<Option<Stack>> {
@@ -228,6 +243,10 @@ impl Cloud for Clients {
         acm::describe(self.acm().await?, arn).await
     }
 
+    async fn requested_validations(&self, arn: &str, token: Option<String>) -> Read<Page<Validation>> {
+        acm::requested_validations(self.acm().await?, arn, token).await
+    }
+
     async fn certificates(&self, token: Option<String>) -> Read<Page<Sighting>> {
         acm::list(self.acm().await?, token).await
     }
@@ -260,6 +279,7 @@ mod tests {
             (status::STACK_INSTANCE, cloudformation::StackInstanceDetailedStatus::values()),
             (status::CERTIFICATE, aws_sdk_acm::types::CertificateStatus::values()),
             (status::RENEWAL, aws_sdk_acm::types::RenewalStatus::values()),
+            (status::CERTIFICATE_UPDATE, aws_sdk_acm::types::UpdateStatus::values()),
             (status::REQUEST, aws_sdk_cloudcontrol::types::OperationStatus::values()),
         ] {
             let unknown: Vec<_> = values.iter().filter(|value| vocabulary.find(value).is_none()).collect();

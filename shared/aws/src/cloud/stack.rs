@@ -1,14 +1,17 @@
 use aws_sdk_cloudformation::Client;
-use aws_sdk_cloudformation::types::{self, EventFilter, HookFailureMode, StackStatus};
+use aws_sdk_cloudformation::types::{self, DeploymentConfigMode, EventFilter, HookFailureMode, StackStatus};
 use deploywatch_core::judge::request::Hook;
 use deploywatch_core::judge::stack::Stack;
-use deploywatch_core::judge::stack_log::StackEvent;
+use deploywatch_core::judge::stack_log::{STACK_TYPE, StackEvent};
 use deploywatch_core::{Cause, Fault, ReadError};
 use deploywatch_engine::{Page, Read};
 
 use super::{filled, page, raw};
 use crate::failure::Called;
 use crate::time;
+
+/// Far more than the failures of a stack's 500 resources can fill. It only keeps a look from never ending.
+const MAX_VALIDATION_PAGES: usize = 200;
 
 /// There is no modelled error for this.
 fn absent(code: &str, message: &str) -> bool {
@@ -26,6 +29,7 @@ pub async fn describe(client: &Client, stack: &str) -> Read<Option<Stack>> {
         updated: stack.last_updated_time.as_ref().map(time),
         deleted: stack.deletion_time.as_ref().map(time),
         root: filled(stack.root_id),
+        express: stack.deployment_config.and_then(|config| config.mode) == Some(DeploymentConfigMode::Express),
         outputs: stack
             .outputs
             .into_iter()
@@ -47,14 +51,16 @@ pub async fn events(client: &Client, stack: &str, token: Option<String>) -> Read
 
 fn event(event: types::StackEvent) -> StackEvent {
     let physical_id = filled(event.physical_resource_id);
-    // A nested stack, as its parent's resource, has the same type as the parent and can have the same name.
-    let own = physical_id.is_some() && physical_id == event.stack_id;
+    // A nested stack has its parent's type and can have its name. A custom resource can have its stack's physical id.
+    let own =
+        physical_id.is_some() && physical_id == event.stack_id && event.resource_type.as_deref() == Some(STACK_TYPE);
     StackEvent {
         id: event.event_id.unwrap_or_default(),
         at: event.timestamp.as_ref().map(time).unwrap_or_default(),
         status: raw(event.resource_status).unwrap_or_default(),
         resource: (!own).then(|| event.logical_resource_id.unwrap_or_default()),
         physical_id: physical_id.filter(|_| !own),
+        resource_type: filled(event.resource_type).filter(|_| !own),
         reason: filled(event.resource_status_reason),
         operation_id: filled(event.operation_id),
         token: filled(event.client_request_token),
@@ -80,8 +86,12 @@ pub async fn list(client: &Client, deleted: bool, token: Option<String>) -> Read
 
 pub async fn validation_failures(client: &Client, stack: &str, operation: &str) -> Read<Vec<Cause>> {
     let call = client.describe_events().stack_name(stack).operation_id(operation);
-    let output = call.filters(EventFilter::builder().failed_events(true).build()).send().await;
-    let events = output.read("cloudformation:DescribeEvents")?.operation_events.unwrap_or_default();
+    let mut pages = call.filters(EventFilter::builder().failed_events(true).build()).into_paginator().send();
+    let mut events = Vec::new();
+    for _ in 0..MAX_VALIDATION_PAGES {
+        let Some(output) = pages.next().await else { break };
+        events.extend(output.read("cloudformation:DescribeEvents")?.operation_events.into_iter().flatten());
+    }
     let cause = |event: types::OperationEvent| {
         let reason = filled(event.validation_status_reason)
             .filter(|_| event.validation_failure_mode != Some(HookFailureMode::Warn))?;

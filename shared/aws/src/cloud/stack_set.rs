@@ -5,6 +5,7 @@ use deploywatch_core::judge::stack_instances::Pair;
 use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation, StackSet};
 use deploywatch_engine::{Page, Read};
 
+use super::instance_counts::InstanceCounts;
 use super::{filled, page, raw};
 use crate::failure::Called;
 use crate::time;
@@ -30,6 +31,8 @@ macro_rules! operation {
             created: $source.creation_timestamp.as_ref().map(time).unwrap_or_default(),
             ended: $source.end_timestamp.as_ref().map(time),
             failed_count: failures($source.status_details),
+            skipped_count: None,
+            total_count: None,
         }
     };
 }
@@ -77,8 +80,16 @@ impl<'a> Set<'a> {
     pub async fn operation(self, id: &str) -> Read<Option<SetOperation>> {
         let call =
             self.client.describe_stack_set_operation().stack_set_name(self.name).call_as(self.by).operation_id(id);
-        let output = call.send().await.unless("cloudformation:DescribeStackSetOperation", absent)?;
-        Ok(output.and_then(|output| output.stack_set_operation).map(|described| operation!(described)))
+        let counts = InstanceCounts::default();
+        let output = call.customize().interceptor(counts.clone()).send().await;
+        let described = output
+            .unless("cloudformation:DescribeStackSetOperation", absent)?
+            .and_then(|output| output.stack_set_operation);
+        Ok(described.map(|described| SetOperation {
+            skipped_count: counts.skipped(),
+            total_count: counts.total(),
+            ..operation!(described)
+        }))
     }
 
     pub async fn results(self, id: &str, token: Option<String>) -> Read<Page<Instance>> {

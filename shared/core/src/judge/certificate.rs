@@ -1,10 +1,10 @@
-//! ACM certificates: the first issuance or import, and each renewal or reimport.
+//! ACM certificates: the first issuance or import, and each renewal, reimport or move to DNS validation.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::status::{CERTIFICATE, RENEWAL};
+use crate::status::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
 use crate::{Cause, Details, Mail, Operation, Record, Redirect, State, Time, Verb, text};
 
 /// From `DescribeCertificate`. For its first seconds a certificate lacks nearly everything.
@@ -22,7 +22,19 @@ pub struct Certificate {
     pub created: Option<Time>,
     pub issued: Option<Time>,
     pub imported: Option<Time>,
+    pub not_after: Option<Time>,
     pub renewal: Option<Renewal>,
+    pub update: Option<Update>,
+}
+
+/// A move from email to DNS validation, from the certificate's `UpdateSummary`.
+#[derive(Clone, Debug, Default)]
+pub struct Update {
+    pub status: String,
+    pub requested: Time,
+    pub updated: Option<Time>,
+    /// From `ListCertificateDomainValidations`, which is read only while the update is pending.
+    pub validations: Vec<Validation>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -61,6 +73,12 @@ struct KnownRenewal {
     end: Option<(State, Time)>,
 }
 
+impl Update {
+    pub fn is_pending(&self) -> bool {
+        CERTIFICATE_UPDATE.read(&self.status).state == State::ActionRequired
+    }
+}
+
 impl Validation {
     fn succeeded(&self) -> bool {
         self.status.as_deref() == Some("SUCCESS")
@@ -78,16 +96,55 @@ impl Validation {
 pub fn judge(certificate: &Certificate, memo: &mut Memo, now: Time) -> Vec<Operation> {
     let first_seen = *memo.first_seen.get_or_insert(now);
     let issuance = issuance(certificate, first_seen);
-    let mut renewal = certificate.renewal.as_ref().map(|renewal| judge_renewal(certificate, renewal, memo, now));
-    // Whatever a renewal says, only an issued certificate is a success.
-    if let Some(renewal) = renewal.as_mut().filter(|r| issuance.state == State::Failed && r.state != State::Failed) {
-        renewal.state = State::Failed;
-        renewal.raw_status.clone_from(&issuance.raw_status);
-        renewal.summary.clone_from(&issuance.summary);
-        renewal.details.causes.clone_from(&issuance.details.causes);
+    let renewal = certificate.renewal.as_ref().map(|renewal| judge_renewal(certificate, renewal, memo, now));
+    let update = certificate.update.as_ref().map(|update| judge_update(certificate, update));
+    let mut later: Vec<Operation> = renewal.into_iter().chain(update).filter(|_| issuance.state.is_final()).collect();
+    later.sort_by_key(|operation| operation.began);
+    // Whatever a renewal or an update says, only an issued certificate is a success.
+    for operation in later.iter_mut().filter(|later| issuance.state == State::Failed && later.state != State::Failed) {
+        operation.state = State::Failed;
+        operation.raw_status.clone_from(&issuance.raw_status);
+        operation.summary.clone_from(&issuance.summary);
+        operation.details.causes.clone_from(&issuance.details.causes);
     }
-    let renewal = renewal.filter(|_| issuance.state.is_final());
-    [issuance].into_iter().chain(renewal).collect()
+    [issuance].into_iter().chain(later).collect()
+}
+
+/// What stands while a renewal is under way. ACM begins one 45 days or more before the certificate expires, and it
+/// can wait for a person all that time, so the certificate is as sound as it was before.
+pub fn standing_during_renewal(operations: &[Operation]) -> Option<Operation> {
+    let [.., before, renewal] = operations else { return None };
+    if renewal.verb != Verb::Renew || renewal.state.is_final() {
+        return None;
+    }
+    let mut standing = if before.state == State::Succeeded { before.unchanged() } else { before.clone() };
+    standing.details.warn(&format!("the certificate's renewal has not ended: {}", renewal.summary));
+    Some(standing)
+}
+
+fn judge_update(certificate: &Certificate, update: &Update) -> Operation {
+    let key = format!("update:{}", update.requested.millis());
+    let mut operation = Operation::with_status(key, update.requested, &CERTIFICATE_UPDATE, &update.status);
+    operation.verb = Verb::Update;
+    // Once the move has succeeded, the certificate's own validations are the new ones.
+    let validations = if operation.state == State::Succeeded { &certificate.validations } else { &update.validations };
+    describe_validation(&mut operation, certificate, validations);
+    match operation.state {
+        State::Succeeded => operation.summary = "it is now validated by DNS".into(),
+        State::Failed => {
+            operation.summary = "the move from email to DNS validation failed, and ACM gives no reason".into();
+            operation.details.causes.push(cause(
+                certificate,
+                validations,
+                "VALIDATION_UPDATE_FAILED",
+                &operation.summary,
+            ));
+        }
+        State::InProgress if operation.records_ready => operation.summary = "ACM has not ended the update yet".into(),
+        _ => {}
+    }
+    operation.ended = update.updated.filter(|_| operation.state.is_final());
+    operation
 }
 
 fn issuance(certificate: &Certificate, first_seen: Time) -> Operation {
@@ -158,15 +215,24 @@ fn judge_renewal(certificate: &Certificate, renewal: &Renewal, memo: &mut Memo, 
         operation.summary = operation.headline();
         operation.records_ready &= operation.state.is_final();
     }
-    if operation.state == State::Failed {
-        let code = renewal.reason.as_deref().unwrap_or("FAILED");
-        operation.details.causes.push(cause(
-            certificate,
-            &renewal.validations,
-            code,
-            &format!("renewal failed: {code}"),
-        ));
+    match (operation.state, renewal.reason.as_deref()) {
+        (State::Failed, reason) => {
+            let code = reason.unwrap_or("FAILED");
+            operation.details.causes.push(cause(
+                certificate,
+                &renewal.validations,
+                code,
+                &format!("renewal failed: {code}"),
+            ));
+        }
+        (State::Succeeded, _) | (_, None) => {}
+        // A CAA record, for one, can hold up a renewal whose names are all validated.
+        (_, Some(code)) => {
+            operation.summary = format!("the renewal is held up by {code}");
+            operation.details.causes.push(cause(certificate, &renewal.validations, code, &operation.summary));
+        }
     }
+    operation.expires = certificate.not_after.filter(|_| !operation.state.is_final());
     operation
 }
 

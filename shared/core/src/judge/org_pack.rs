@@ -63,6 +63,9 @@ pub struct Memo {
     delete: Option<(Time, Option<Time>)>,
     /// Accounts that lacked a final row, how many there were in all, and when the roll said so.
     awaited: Option<(Vec<String>, u64, Time)>,
+    /// The beginning of the operation for which the accounts were last counted, and the count if that was allowed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    counted: Option<(Time, Option<u64>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -138,6 +141,12 @@ impl<'a> Case<'a> {
         !self.summary_is_final() && !settled.is_empty() && !still_awaited && self.is_quiet(now)
     }
 
+    /// Whether an account has failed and nobody has counted the accounts, so that a percentage could not fail fast.
+    pub fn needs_count(&self, memo: &Memo) -> bool {
+        let has_failure = self.evidence.rows.iter().any(|row| self.state_of(row) == Some(State::Failed));
+        has_failure && !self.summary_is_final() && memo.counted.is_none_or(|(began, _)| began != self.began)
+    }
+
     /// No row is running, or those that are have been left behind, as a suspended account's can be.
     fn is_quiet(&self, now: Time) -> bool {
         let rows = || self.evidence.rows.iter();
@@ -157,6 +166,10 @@ impl<'a> Case<'a> {
 
         let accounts = if let Roll::Read(accounts) = roll { accounts.as_slice() } else { &[] };
         let active: BTreeSet<&str> = accounts.iter().filter(|a| a.active).map(|a| a.id.as_str()).collect();
+        if !matches!(roll, Roll::NotRead) {
+            let included = active.iter().filter(|id| !put.excluded.contains(**id)).count() as u64;
+            memo.counted = Some((self.began, matches!(roll, Roll::Read(_)).then_some(included)));
+        }
         let mut tally = Tally::default();
         let mut stale = 0;
         for row in rows {
@@ -173,6 +186,8 @@ impl<'a> Case<'a> {
                 tally.add(&row.account, region, state, row.updated, [row.code.as_deref(), row.message.as_deref()]);
             }
         }
+        let counted = memo.counted.filter(|(began, _)| *began == self.began).and_then(|(_, count)| count);
+        operation.final_total = counted.map(|count| count + tally.targets.skipped);
         tally.report_in(&mut operation);
 
         let note = if self.summary_is_final() {

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::stack_set::{self, SetOperation};
 use crate::status::REQUEST;
-use crate::{Cause, Operation, SKEW, State, Time, Verb};
+use crate::{Cause, Operation, SKEW, State, Time, Verb, pace};
 
-/// The longest pause that the stack set handler is taken to make between two of its operations.
-const HANDLER_PAUSE: Duration = Duration::from_secs(120);
+/// The longest that the stack set handler is taken to need before its first operation.
+const HANDLER_START: Duration = Duration::from_secs(120);
 
 /// From `GetResourceRequestStatus`. The resource's model is left out: it can hold secrets.
 #[derive(Clone, Debug, Default)]
@@ -108,32 +108,39 @@ pub fn stack_set_of<'a>(request: &'a Request, operation: &Operation) -> Option<&
     request.identifier.as_deref().filter(|_| deployed)
 }
 
-/// Which of a stack set's operations, oldest first, the request began. AWS links them in no way but by time.
+/// The latest time at which the handler that began `operation` can begin its next, or end its request.
+fn followed_by(operation: &SetOperation) -> Time {
+    operation.ended.map_or(Time::MAX, |ended| ended + pace::stack_set_gap(ended.since(operation.created)))
+}
+
+/// Which of a stack set's operations, oldest first, the request began.
+///
+/// AWS links them in no way but by time, and the request's one time may be its beginning, its end, or any moment
+/// between. So its operations are the unbroken run that reaches out from that time, both ways.
 pub fn own_operations<'a>(history: &'a [SetOperation], request: &Operation, memo: &Memo) -> Vec<&'a SetOperation> {
-    let from = if request.verb == Verb::Create { Time::EPOCH } else { request.began - SKEW };
-    let later = history.iter().filter(|operation| operation.created >= from);
-    if let Some(ended) = memo.seen_ended.filter(|_| memo.seen_running) {
-        return later.filter(|operation| operation.created <= ended).collect();
-    }
-    // Never seen running, its one time may be its beginning or its end: take the unbroken run of operations there.
-    let mut reach = request.began + HANDLER_PAUSE;
+    let (earlier, later): (Vec<_>, Vec<_>) =
+        history.iter().partition(|operation| operation.created < request.began - SKEW);
     let mut own = Vec::new();
-    for operation in later {
-        if operation.created > reach {
+    let mut next = request.began;
+    for operation in earlier.into_iter().rev() {
+        // The handler gives up at an operation that fails or is stopped, so only a request's last can be one.
+        let ends_request = matches!(operation.status.as_str(), "FAILED" | "STOPPED");
+        let is_foreign = ends_request && (request.state == State::Succeeded || !own.is_empty());
+        // A create made the set, so all that came before is its own.
+        if request.verb != Verb::Create && (is_foreign || followed_by(operation) < next) {
             break;
         }
-        reach = reach.max(operation.ended.unwrap_or(Time::MAX) + HANDLER_PAUSE);
-        own.push(operation);
+        next = operation.created;
+        own.insert(0, operation);
     }
-    if own.is_empty() {
-        let mut reach = request.began - HANDLER_PAUSE;
-        for operation in history.iter().rev().filter(|operation| operation.created < from) {
-            if operation.ended.unwrap_or(Time::MAX) < reach {
-                break;
-            }
-            reach = operation.created - HANDLER_PAUSE;
-            own.insert(0, operation);
+    let seen_end = memo.seen_ended.filter(|_| memo.seen_running);
+    let mut reach = own.last().map(|last| followed_by(last));
+    for operation in later {
+        if operation.created > seen_end.or(reach).unwrap_or(request.began + HANDLER_START).max(request.began + SKEW) {
+            break;
         }
+        reach = reach.max(Some(followed_by(operation)));
+        own.push(operation);
     }
     own
 }
@@ -141,6 +148,8 @@ pub fn own_operations<'a>(history: &'a [SetOperation], request: &Operation, memo
 /// Lets the stack set operations that a request began overrule it.
 pub fn weigh_in(request: &mut Operation, operations: &[Operation]) {
     let Some(group) = stack_set::together(&operations.iter().collect::<Vec<_>>()) else { return };
+    // A handler that fails never begins the rest of its operations, so no count of instances says what is missing.
+    request.own_failure = group.own_failure || request.state != State::Succeeded;
     request.state = match (request.state, group.state) {
         (_, state) if !state.is_final() => State::InProgress,
         (State::Succeeded, state) | (State::Failed, state @ State::PartiallyFailed) => state,

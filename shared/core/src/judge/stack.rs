@@ -5,18 +5,17 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::stack_log::{Log, StackEvent};
+pub use super::stack_without_log::{doubt, hides_nothing, improvise};
 use super::{Stopwatch, stack_causes};
 use crate::status::STACK;
-use crate::{Nature, Operation, ReadError, Scope, State, Time, Verb, pace};
+use crate::{Nature, Operation, State, Time, Verb, pace};
 
 /// `DescribeStacks` and the log stamp one beginning this closely.
-const SAME_MOMENT: Duration = Duration::from_secs(2);
-/// No operation is quicker, so two beginnings that lie closer are one.
-const SHORTEST: Duration = Duration::from_secs(1);
+pub(super) const SAME_MOMENT: Duration = Duration::from_secs(2);
 /// A rollback that comes later than this after a failure was asked for separately.
 const AUTOMATIC_ROLLBACK: Duration = Duration::from_secs(60);
 /// How long a verdict waits for the slower of the log and `DescribeStacks`.
-const OUTPUTS_LAG: Duration = Duration::from_secs(6);
+pub(super) const OUTPUTS_LAG: Duration = Duration::from_secs(6);
 
 /// From `DescribeStacks`.
 #[derive(Clone, Debug, Default)]
@@ -29,14 +28,22 @@ pub struct Stack {
     pub deleted: Option<Time>,
     pub root: Option<String>,
     pub outputs: BTreeMap<String, String>,
+    /// Its latest operation ran in express mode, which does not wait for resources to be ready or gone.
+    pub express: bool,
 }
 
 impl Stack {
+    /// Whether its latest operation is a delete. One that was refused leaves the earlier status beside a newer time
+    /// of deletion. A failed create that rolled back has such a time too, and was not deleted.
+    pub fn shows_delete(&self) -> bool {
+        let status = STACK.read(&self.status);
+        let is_good = status.state == State::Succeeded || self.status.ends_with("_ROLLBACK_COMPLETE");
+        status.verb == Verb::Delete || (is_good && self.deleted > self.updated)
+    }
+
     /// When the operation that it shows began.
     pub fn began(&self) -> Time {
-        // A failed create that rolled back has a deletion time too.
-        let deleted = self.deleted.filter(|_| STACK.read(&self.status).verb == Verb::Delete);
-        self.updated.max(deleted).unwrap_or(self.created)
+        self.updated.max(self.deleted.filter(|_| self.shows_delete())).unwrap_or(self.created)
     }
 
     /// Whether it has moved on to an operation after `latest`.
@@ -96,7 +103,10 @@ impl<'a> Draft<'a> {
                 return false;
             }
             (self.start, self.verb, self.state) = (event, status.verb, status.state);
-        } else if deleting && self.creates {
+        } else if (self.verb == Verb::Delete || self.undo.is_some()) && !deleting && status.state.is_final() {
+            // Only `DELETE_COMPLETE` ends a delete well. One that is refused goes back to the status that it had.
+            self.state = State::Failed;
+        } else if deleting && self.creates && (self.undo.is_some() || !event.is_guess()) {
             self.undo.get_or_insert(event);
             self.state = if status.state.is_final() { State::Failed } else { State::RollingBack };
         } else if event.can_begin() && status.state != State::Pending && !self.is_repeated_by(event) {
@@ -140,6 +150,10 @@ pub fn episodes(stack_id: &str, log: &Log, guessed: &[Time]) -> Vec<Episode> {
         operation.details.identifier = Some(stack_id.into());
         let undo = draft.undo.map(|undo| {
             let mut delete = Operation::with_status(format!("{stack_id}@undo"), undo.at, &STACK, &draft.last.status);
+            if delete.verb != Verb::Delete {
+                (delete.verb, delete.state) =
+                    (Verb::Delete, if operation.state.is_final() { State::Failed } else { State::InProgress });
+            }
             (delete.nature, delete.ended, delete.summary) = (Nature::Rollback, operation.ended, delete.headline());
             delete.details.identifier = Some(stack_id.into());
             Episode { operation: delete, events: events.clone() }
@@ -150,7 +164,7 @@ pub fn episodes(stack_id: &str, log: &Log, guessed: &[Time]) -> Vec<Episode> {
     episodes
 }
 
-fn gap(one: Time, other: Time) -> Duration {
+pub(super) fn gap(one: Time, other: Time) -> Duration {
     one.since(other).max(other.since(one))
 }
 
@@ -191,88 +205,39 @@ pub fn add_outputs(operation: &mut Operation, stack: &Stack, watch: &mut Stopwat
     }
 }
 
-/// Withholds an ending that only `DescribeStacks` vouches for, since it can be stale and the log may come back.
-pub fn doubt(operation: &mut Operation, error: &ReadError, watch: &mut Stopwatch, now: Time) {
-    operation.details.warn(&format!("judged without the stack's events, so causes may be missing: {error}"));
-    operation.undated_success = operation.state == State::Succeeded && operation.ended == Some(now);
-    let patience = if error.fault.passes() { OUTPUTS_LAG } else { pace::SPACING };
-    let ending = format!("{} {:?}", operation.key, operation.raw_status);
-    if operation.state.is_final() && watch.held(ending, now) < patience {
+/// Warns that a success in express mode says less than usual. Only `DescribeStacks` tells the mode.
+pub fn warn_of_express_mode(operation: &mut Operation, stack: &Stack) {
+    if stack.express && operation.state == State::Succeeded && !stack.is_past(operation) {
+        let unfinished = if operation.verb == Verb::Delete { "gone" } else { "ready" };
+        operation
+            .details
+            .warn(&format!("the stack was deployed in express mode, so its resources may not be {unfinished} yet"));
+    }
+}
+
+/// Withholds a failure that has only just been written, since its rollback may be about to begin.
+pub fn await_rollback(operation: &mut Operation, now: Time) {
+    let may_roll_back = matches!(operation.raw_status.as_deref(), Some("CREATE_FAILED" | "UPDATE_FAILED"));
+    if may_roll_back && operation.ended.is_some_and(|ended| now.since(ended) < pace::ROLLBACK_START) {
         operation.hold();
     }
 }
 
-/// Whether the stack runs a good version after `operation`, though the operation failed.
+/// Whether the stack runs a good version after `operation`, though the operation failed: it was rolled back, or it
+/// was a delete that CloudFormation refused.
 pub fn rolled_back_to_good(operation: &Operation) -> bool {
-    matches!(operation.raw_status.as_deref(), Some("UPDATE_ROLLBACK_COMPLETE" | "IMPORT_ROLLBACK_COMPLETE"))
+    match operation.raw_status.as_deref() {
+        Some("UPDATE_ROLLBACK_COMPLETE" | "IMPORT_ROLLBACK_COMPLETE") => true,
+        Some("CREATE_COMPLETE" | "UPDATE_COMPLETE" | "IMPORT_COMPLETE") => operation.verb == Verb::Delete,
+        _ => false,
+    }
 }
 
-/// What stands after a rollback to a good version.
+/// What stands after a rollback to a good version, or after a refused delete.
 pub fn standing_after_rollback(latest: &Operation) -> Operation {
     let mut standing = latest.unchanged();
     standing.details.targets = None;
-    standing.details.warn(&format!("the latest {} failed and was rolled back", latest.verb));
+    let what = if latest.verb == Verb::Delete { "was refused" } else { "failed and was rolled back" };
+    standing.details.warn(&format!("the latest {} {what}", latest.verb));
     standing
-}
-
-/// Whether `DescribeStacks` shows all that `scope` asks about. If not, a log that will come back is worth waiting for.
-pub fn hides_nothing(known: &Log, stack: &Stack, scope: &Scope) -> bool {
-    let began = stack.began();
-    let latest = episodes(&stack.id, known, &[]).pop().map(|episode| episode.operation);
-    let is_known = latest.is_some_and(|latest| gap(latest.began, began) < SHORTEST)
-        && known.suffices(scope.reaches(), &scope.names);
-    // Whatever came before the one that shows was over before the start of the question.
-    let is_first = began == stack.created || scope.reaches().is_none_or(|reach| began <= reach);
-    is_known || (is_first && scope.names.is_empty() && scope.followed.is_empty())
-}
-
-/// Carries `known` forward from `DescribeStacks` alone, for when the log cannot be read. Returns the
-/// log, and the beginning that had to be guessed.
-pub fn improvise(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) -> (Log, Option<Time>) {
-    let own = |status: &str, at: Time, reason: Option<&str>| StackEvent {
-        status: status.into(),
-        at,
-        reason: reason.map(Into::into),
-        ..StackEvent::default()
-    };
-    let mut log = Log { whole: true, ..known.clone() };
-    log.events.drain(..log.events.iter().position(StackEvent::can_begin).unwrap_or(log.events.len()));
-    let (status, began) = (STACK.read(&stack.status), stack.began());
-    let latest = episodes(&stack.id, &log, &[]).pop().map(|episode| episode.operation);
-    let mut guess = None;
-    match &latest {
-        Some(latest) if latest.began > began + SAME_MOMENT => return (log, None),
-        // It has nothing to add, or is stale.
-        Some(latest)
-            if gap(latest.began, began) <= SAME_MOMENT
-                && latest.state != State::Pending
-                && (latest.state.is_final() || status.state == State::InProgress) =>
-        {
-            return (log, None);
-        }
-        Some(latest) if gap(latest.began, began) <= SAME_MOMENT || latest.state == State::Pending => {}
-        _ if status.state == State::Pending => {}
-        _ => {
-            let opening = match status.verb {
-                Verb::Create => "CREATE_IN_PROGRESS",
-                Verb::Delete => "DELETE_IN_PROGRESS",
-                Verb::Import => "IMPORT_IN_PROGRESS",
-                Verb::None if stack.updated.is_none() => "CREATE_IN_PROGRESS",
-                _ => "UPDATE_IN_PROGRESS",
-            };
-            // The create came first, and how it ended is hidden. If a delete follows, it may be its rollback.
-            if latest.is_none()
-                && opening != "CREATE_IN_PROGRESS"
-                && stack.created < began
-                && reach.is_some_and(|reach| reach <= stack.created)
-            {
-                log.events.push(own("CREATE_IN_PROGRESS", stack.created, None));
-            }
-            log.events.push(own(opening, began, Some("User Initiated")));
-            guess = Some(began);
-        }
-    }
-    let at = if status.state == State::Pending { began } else { now };
-    log.events.push(own(&stack.status, at, stack.reason.as_deref().filter(|reason| *reason != "User Initiated")));
-    (log, guess)
 }

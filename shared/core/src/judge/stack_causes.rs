@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::stack_log::StackEvent;
+use super::stack_log::{STACK_TYPE, StackEvent};
 use crate::status::{STACK, STACK_RESOURCE};
 use crate::{Arn, Cause, Details, Kind, Operation, State, Targets, Time, Verb};
 
@@ -46,7 +46,11 @@ pub fn failures(events: &[StackEvent], stack_name: &str) -> Vec<Failure> {
         let failure = if let Some(hook) = event.hook.as_ref().filter(|hook| hook.failed() && !hook.only_warns) {
             Failure { at: event.at, cause: Cause::new(place, Some(&hook.status), &hook.describe()), nested: None }
         } else if event.resource.is_some() && state_of(event) == State::Failed {
-            let is_stack = |id: &String| Arn::parse(id).is_some_and(|arn| Kind::of(&arn) == Some(Kind::Stack));
+            // A custom resource picks its own physical id, which may be any stack's.
+            let is_stack = |id: &String| {
+                event.resource_type.as_deref().is_none_or(|name| name == STACK_TYPE)
+                    && Arn::parse(id).is_some_and(|arn| Kind::of(&arn) == Some(Kind::Stack))
+            };
             let cause = Cause::new(place, None, event.reason.as_deref().unwrap_or(&event.status));
             Failure { at: event.at, cause, nested: event.physical_id.clone().filter(is_stack) }
         } else {
@@ -59,13 +63,43 @@ pub fn failures(events: &[StackEvent], stack_name: &str) -> Vec<Failure> {
     failures
 }
 
-/// The stack's own account of its failure, for when no resource has one. It rides on the first bad status.
-pub fn own_reason(events: &[StackEvent], stack_name: &str) -> Cause {
-    let mut later = events.iter().filter(|event| event.is_own()).skip_while(|event| {
+/// The position of the stack's own event at which the operation turned bad: a failure, a rollback, or the delete
+/// that undoes a create.
+fn turning_point(events: &[StackEvent]) -> Option<usize> {
+    let is_delete = events.first().is_some_and(|first| STACK.read(&first.status).verb == Verb::Delete);
+    events.iter().position(|event| {
         let status = STACK.read(&event.status);
-        matches!(status.state, State::Pending | State::InProgress) && status.verb != Verb::Delete
+        let undoes = status.verb == Verb::Delete && !is_delete;
+        event.is_own() && (undoes || status.state == State::RollingBack || status.state.is_final())
+    })
+}
+
+/// Whether the stack failed by itself, and any resource only afterwards, during the rollback.
+pub fn failed_before_its_resources(events: &[StackEvent]) -> bool {
+    let Some((before, [turn, ..])) = turning_point(events).and_then(|position| events.split_at_checked(position))
+    else {
+        return false;
+    };
+    // A rollback that is the whole operation has no failure of its own, and a reason that blames resources adds nothing.
+    let has_own_reason = turn.reason.as_deref().is_some_and(|reason| !reason.starts_with("The following resource(s)"));
+    !before.is_empty() && has_own_reason && failures(before, "").is_empty()
+}
+
+/// The stack's own account of its failure. It rides on the event at which the operation turned bad, or on a later one.
+pub fn own_reason(events: &[StackEvent], stack_name: &str) -> Cause {
+    let turn = turning_point(events).unwrap_or(events.len());
+    let mut later = events.iter().enumerate().skip(turn).filter(|(_, event)| event.is_own());
+    let reason = later.find_map(|(position, event)| match event.reason.as_deref()? {
+        // These two words are all that AWS says of a person's act.
+        "User Initiated" if STACK.read(&event.status).verb == Verb::Delete => {
+            Some("somebody deleted the stack before its create had ended")
+        }
+        "User Initiated" if position == 0 => {
+            Some("somebody asked for the rollback of an operation that had failed earlier")
+        }
+        "User Initiated" => Some("somebody cancelled the operation, so it was rolled back"),
+        reason => Some(reason),
     });
-    let reason = later.find_map(|event| event.reason.as_deref());
     Cause::new(stack_name, None, reason.unwrap_or("AWS gave no reason"))
 }
 

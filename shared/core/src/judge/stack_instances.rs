@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::stack_set::{Instance, StackSet};
+use super::stack_set::{Instance, SUSPENDED, StackSet};
 use crate::status::STACK_INSTANCE;
-use crate::{InstanceGroup, Operation, Override, State, Tally, TargetsOfGroup};
+use crate::{InstanceGroup, Operation, Override, State, Tally, TargetsOfGroup, text};
 
-pub(super) const SUSPENDED: &str = "SKIPPED_SUSPENDED_ACCOUNT";
+/// A warning names this many instances, and counts the rest.
+const MAX_NAMED: usize = 10;
 
 /// An account or organizational unit, and a region.
 pub type Pair = (String, String);
@@ -19,6 +20,9 @@ pub struct Layout {
     pairs: BTreeMap<Pair, Option<String>>,
     overrides: BTreeMap<Pair, Vec<Override>>,
     tally: Tally,
+    /// How many instances are `PENDING`.
+    resting: u64,
+    inoperable: Vec<(String, String)>,
     pub suspended: BTreeSet<(String, String)>,
 }
 
@@ -29,6 +33,8 @@ impl Layout {
             pairs: BTreeMap::new(),
             overrides: BTreeMap::new(),
             tally: Tally::default(),
+            resting: 0,
+            inoperable: Vec::new(),
             suspended: BTreeSet::new(),
         }
     }
@@ -39,7 +45,14 @@ impl Layout {
         if let Some(target) = target.filter(|target| !target.is_empty()) {
             self.pairs.entry((target.clone(), region.clone())).or_insert_with(|| Some(account.clone()));
         }
-        if status == SUSPENDED {
+        if status == "INOPERABLE" {
+            self.inoperable.push((account.clone(), region.clone()));
+        }
+        if status == "PENDING" {
+            // An update that is aimed at some instances leaves the others `PENDING` until another reaches them.
+            self.resting += 1;
+            self.tally.skip(account, region);
+        } else if status == SUSPENDED {
             self.suspended.insert((account.clone(), region.clone()));
             self.tally.skip(account, region);
         } else {
@@ -89,22 +102,47 @@ impl Layout {
         targets.into_iter().map(group).collect()
     }
 
+    /// Names the `INOPERABLE` instances that `operation` has no result for, since updates leave those out silently.
+    pub fn warn_of_inoperable(&self, operation: &mut Operation) {
+        let left_out: Vec<_> =
+            self.inoperable.iter().filter(|place| !operation.instances.contains_key(place)).collect();
+        if !left_out.is_empty() {
+            let names: Vec<String> =
+                left_out.iter().take(MAX_NAMED).map(|(account, region)| format!("{account} {region}")).collect();
+            let (count, names) = (text::count(left_out.len() as u64, "INOPERABLE instance"), names.join(", "));
+            operation
+                .details
+                .warn(&format!("the operation left out {count}, which must be deleted and made again: {names}"));
+        }
+    }
+
     /// The verdict on what stands, where the latest operation's would be too kind: it may have
     /// succeeded in one region while an earlier one's failure remains in another.
     pub fn standing(&self, latest: Option<&Operation>) -> Option<Operation> {
+        let targets = self.tally.targets;
+        let hides_failures = |latest: &Operation| {
+            let own = latest.details.targets.unwrap_or_default();
+            let knows_more = targets.failed + targets.cancelled > own.failed + own.cancelled || targets.running > 0;
+            latest.state == State::PartiallyFailed && knows_more
+        };
         let mut standing = match latest {
-            Some(latest) if latest.state == State::Succeeded => latest.unchanged(),
+            Some(latest) if latest.state == State::Succeeded || hides_failures(latest) => latest.unchanged(),
             Some(_) => return None,
             None => Operation { key: self.set.id.clone(), ..Operation::default() }.unchanged(),
         };
         self.tally.clone().report_in(&mut standing);
         standing.details.stack_instances_group = Some(self.groups());
-        let targets = self.tally.targets;
+        if self.resting > 0 {
+            let resting = text::count(self.resting, "instance");
+            standing.details.warn(&format!("no operation has brought {resting} up to date; AWS shows that as PENDING"));
+        }
         if targets.failed + targets.cancelled > 0 {
             standing.state = targets.failure();
             standing.summary = format!("nothing was deployed; as things stand, {}", targets.describe("instance"));
-        } else if targets.running > 0 {
-            standing.dispute(format!("no operation is running, but {}", targets.describe("instance")));
+        }
+        if targets.running > 0 {
+            standing.summary = format!("no operation is running, but {}", targets.describe("instance"));
+            standing.dispute(standing.summary.clone());
         }
         Some(standing)
     }

@@ -8,6 +8,9 @@ use super::request::Hook;
 use crate::status::{STACK, STACK_RESOURCE};
 use crate::{SKEW, Scope, State, Time, text};
 
+/// The type of a stack's own events, and of a nested stack as its parent's resource.
+pub const STACK_TYPE: &str = "AWS::CloudFormation::Stack";
+
 /// The log is only a cache: past this many bytes it is dropped and read again.
 const MOST_BYTES: usize = 150_000;
 
@@ -23,6 +26,9 @@ pub struct StackEvent {
     pub resource: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub physical_id: Option<String>,
+    /// `None` for the stack itself, and in logs that the first release stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resource_type: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,6 +65,16 @@ impl StackEvent {
         self.operation_id.as_deref() == Some(name) || self.token.as_deref() == Some(name)
     }
 
+    /// Whether it stands for a beginning that `DescribeStacks` showed, with nothing to say what came just before.
+    pub(super) fn is_guess(&self) -> bool {
+        self.id.is_empty() && self.reason.as_deref() == Some("User Initiated")
+    }
+
+    /// Tells it from every other event. The id alone does not: the two events of one hook's run can share theirs.
+    fn identity(&self) -> (&str, Option<&str>) {
+        (&self.id, self.hook.as_ref().map(|hook| hook.status.as_str()))
+    }
+
     /// It could explain a failure, or tell of something left behind.
     fn is_notable(&self) -> bool {
         self.is_own()
@@ -89,6 +105,12 @@ pub struct Memo {
     pub root: Option<String>,
     /// Beginnings that were taken from `DescribeStacks` while the log could not be read.
     pub guessed: Vec<Time>,
+    /// Since when every read of the log has failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log_failing_since: Option<Time>,
+    /// The stack's id and the beginning of the last delete that was seen running.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_delete: Option<(String, Time)>,
 }
 
 impl Memo {
@@ -144,12 +166,12 @@ impl Log {
 
     /// Joins freshly read events to `known`, if they reach back to it. Says whether they did.
     pub fn join(&mut self, known: &Self) -> bool {
-        let fresh: HashSet<&str> = self.events.iter().map(|event| event.id.as_str()).collect();
-        let Some(overlap) = known.events.iter().position(|event| fresh.contains(event.id.as_str())) else {
+        let fresh: HashSet<_> = self.events.iter().map(StackEvent::identity).collect();
+        let Some(overlap) = known.events.iter().position(|event| fresh.contains(&event.identity())) else {
             return false;
         };
         // A stale read can end before what is known.
-        let after = known.events.iter().rposition(|event| fresh.contains(event.id.as_str())).unwrap_or(overlap);
+        let after = known.events.iter().rposition(|event| fresh.contains(&event.identity())).unwrap_or(overlap);
         self.events.extend(known.events.iter().skip(after + 1).cloned());
         self.events.splice(..0, known.events.iter().take(overlap).cloned());
         self.whole |= known.whole;

@@ -1,12 +1,17 @@
 //! Stack set operations. `SUCCEEDED` only means that the failure tolerance held, so the results are judged.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::Stopwatch;
+pub use super::stack_set_group::together;
 use crate::status::{STACK_SET_OPERATION, STACK_SET_RESULT};
 use crate::{Cause, Operation, SKEW, State, Tally, Targets, Time, Verb, pace, text};
+
+/// The detailed status of an instance whose account is suspended.
+pub(super) const SUSPENDED: &str = "SKIPPED_SUSPENDED_ACCOUNT";
 
 /// On whose behalf a stack set is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +48,10 @@ pub struct SetOperation {
     pub created: Time,
     pub ended: Option<Time>,
     pub failed_count: Option<u64>,
+    /// Instances that were skipped because their account's role could not be provisioned.
+    pub skipped_count: Option<u64>,
+    /// Every instance that it targets. AWS gives this once it has resolved the targets.
+    pub total_count: Option<u64>,
 }
 
 impl SetOperation {
@@ -88,34 +97,36 @@ pub struct Instance {
 #[derive(Clone, Debug, Default)]
 pub struct Results {
     tally: Tally,
-    listed: BTreeSet<(String, String)>,
+    listed: BTreeMap<(String, String), State>,
     cancelled: Vec<(String, String)>,
 }
 
 impl Results {
     pub fn add(&mut self, result: &Instance) {
         let Instance { account, region, reason, .. } = result;
-        self.listed.insert((account.clone(), region.clone()));
-        match STACK_SET_RESULT.read(&result.status).state {
+        let (place, state) = ((account.clone(), region.clone()), STACK_SET_RESULT.read(&result.status).state);
+        match state {
             // How a suspended account shows among the results is undocumented.
-            _ if result.status == super::stack_instances::SUSPENDED => self.tally.skip(account, region),
-            State::Cancelled => self.cancelled.push((account.clone(), region.clone())),
+            _ if result.status == SUSPENDED => return self.tally.skip(account, region),
+            State::Cancelled => self.cancelled.push(place.clone()),
             state => self.tally.add(account, region, state, None, [None, reason.as_deref()]),
         }
+        self.listed.insert(place, state);
     }
 
-    fn finish(mut self, suspended: &BTreeSet<(String, String)>) -> Tally {
+    fn report_in(mut self, operation: &mut Operation, suspended: &BTreeSet<(String, String)>) {
         for place @ (account, region) in &self.cancelled {
             if suspended.contains(place) {
-                self.tally.skip(account, region);
+                self.listed.remove(place);
             } else {
                 self.tally.add(account, region, State::Cancelled, None, [None; 2]);
             }
         }
-        for (account, region) in suspended.difference(&self.listed) {
+        for (account, region) in suspended.iter().filter(|place| !self.listed.contains_key(place)) {
             self.tally.skip(account, region);
         }
-        self.tally
+        self.tally.report_in(operation);
+        operation.instances = Arc::new(self.listed);
     }
 }
 
@@ -128,10 +139,11 @@ pub fn judge(
     watch: &mut Stopwatch,
     now: Time,
 ) {
-    let listed = results.listed.len() as u64;
-    results.finish(suspended).report_in(operation);
+    results.report_in(operation, suspended);
+    operation.final_total = source.total_count;
     if operation.state.is_final() {
-        settle(operation, source, listed, watch, now);
+        count_skipped_for_role(operation, source);
+        settle(operation, source, watch, now);
     }
     operation.summary = match operation.details.targets.filter(|targets| targets.total > 0) {
         Some(targets) => targets.describe("instance"),
@@ -139,12 +151,31 @@ pub fn judge(
     };
 }
 
-fn settle(operation: &mut Operation, source: &SetOperation, listed: u64, watch: &mut Stopwatch, now: Time) {
+/// Instances that were skipped for want of a role failed. AWS counts them, and may give them no result row.
+fn count_skipped_for_role(operation: &mut Operation, source: &SetOperation) {
+    let (rows, skipped) = (operation.details.targets.unwrap_or_default(), source.skipped_count.unwrap_or(0));
+    let unlisted = source.total_count.map_or(skipped, |total| total.saturating_sub(operation.instances.len() as u64));
+    // Even if the total leaves them out, rows that succeeded cannot be theirs.
+    let without_row = skipped.min(unlisted).max(skipped.saturating_sub(rows.failed + rows.cancelled));
+    if without_row > 0 {
+        operation.details.targets =
+            Some(Targets { total: rows.total + without_row, failed: rows.failed + without_row, ..rows });
+        let instances = text::count(without_row, "instance");
+        let message =
+            format!("CloudFormation skipped {instances}, because it could not provision the role in the account");
+        operation.details.causes.push(Cause::new(&source.id, Some("RoleProvisioningFailed"), &message));
+    }
+}
+
+fn settle(operation: &mut Operation, source: &SetOperation, watch: &mut Stopwatch, now: Time) {
     let mut targets = operation.details.targets.unwrap_or_default();
-    let claimed = operation.state;
+    let (claimed, has_no_rows) = (operation.state, operation.instances.is_empty());
     let held = watch.held(format!("{} {}", operation.key, source.status), now);
     let age = operation.ended.map_or(held, |ended| now.since(ended).max(held));
     let counted = source.failed_count.unwrap_or(0);
+    // An instance that was targeted and has no row has not been shown to succeed.
+    let unlisted = source.total_count.unwrap_or(0).saturating_sub(targets.total);
+    targets += Targets { total: unlisted, running: unlisted, ..Targets::default() };
     // The count may or may not include what a failure cancelled.
     let agree = targets.failed >= counted || (targets.failed > 0 && targets.failed + targets.cancelled == counted);
     if !agree || (claimed == State::Succeeded && targets.running > 0) {
@@ -156,7 +187,7 @@ fn settle(operation: &mut Operation, source: &SetOperation, listed: u64, watch: 
         ));
     }
     let unexplained = claimed == State::Failed && targets.failed == 0;
-    if (targets.running > 0 || listed == 0 || unexplained) && age < pace::TRAIL {
+    if (targets.running > 0 || has_no_rows || unexplained) && age < pace::TRAIL {
         return operation.hold();
     }
     targets.cancelled += std::mem::take(&mut targets.running);
@@ -167,66 +198,12 @@ fn settle(operation: &mut Operation, source: &SetOperation, listed: u64, watch: 
         State::Cancelled => State::Cancelled,
         _ => targets.failure(),
     };
+    operation.own_failure = unexplained || operation.state == State::Cancelled;
     if unexplained {
         let reason = source.reason.as_deref().unwrap_or("AWS names no instance and gives no reason");
         operation.details.causes.push(Cause::new(&source.id, None, reason));
     }
-    if listed == 0 && operation.state == State::Succeeded {
+    if has_no_rows && operation.state == State::Succeeded {
         operation.details.warn("the operation touched no instance");
     }
-}
-
-/// Several operations of one apply, oldest first, judged as one.
-pub fn together(operations: &[&Operation]) -> Option<Operation> {
-    let (first, last) = (*operations.first()?, *operations.last()?);
-    if operations.len() == 1 {
-        return Some(first.clone());
-    }
-    let all = |state: State| operations.iter().all(|operation| operation.state == state);
-    let failed = operations.iter().find(|op| matches!(op.state, State::Failed | State::PartiallyFailed));
-    let unsettled = operations.iter().find(|operation| !operation.state.is_final());
-    let spoilt = failed.or_else(|| operations.iter().find(|operation| operation.state != State::Succeeded));
-    let mut group = Operation {
-        key: operations.iter().map(|operation| operation.key.as_str()).collect::<Vec<_>>().join("+"),
-        verb: if operations.iter().all(|operation| operation.verb == first.verb) { first.verb } else { Verb::Update },
-        raw_status: unsettled.or(spoilt).unwrap_or(&last).raw_status.clone(),
-        began: first.began,
-        ended: operations.iter().filter_map(|operation| operation.ended).max().filter(|_| unsettled.is_none()),
-        confirming: operations.iter().any(|operation| operation.confirming),
-        disagreement: operations.iter().find_map(|operation| operation.disagreement.clone()),
-        ..Operation::default()
-    };
-    let mut targets = Targets::default();
-    let mut skipped = BTreeSet::new();
-    for Operation { details, failed_accounts, .. } in operations {
-        let own = details.targets.unwrap_or_default();
-        // Every operation lists the same suspended accounts.
-        targets += Targets { total: own.total - own.skipped, skipped: 0, ..own };
-        skipped.extend(details.skipped.iter().cloned());
-        group.details.causes.extend(details.causes.iter().cloned());
-        details.warnings.iter().for_each(|warning| group.details.warn(warning));
-        details.omitted.iter().for_each(|(list, number)| group.details.omit(list, *number));
-        for (account, failures) in failed_accounts {
-            *group.failed_accounts.entry(account.clone()).or_default() += failures;
-        }
-    }
-    targets += Targets { total: skipped.len() as u64, skipped: skipped.len() as u64, ..Targets::default() };
-    group.state = match (unsettled, failed, spoilt) {
-        _ if all(State::Pending) => State::Pending,
-        (Some(_), ..) => State::InProgress,
-        (_, Some(_), _) => targets.failure(),
-        (.., Some(spoilt)) => spoilt.state,
-        _ => State::Succeeded,
-    };
-    // An operation that failed with no instance to blame must not be excused along with those that have one.
-    let blameless =
-        |op: &&&Operation| op.state.is_final() && op.state != State::Succeeded && op.failed_accounts.is_empty();
-    targets.cancelled = targets.cancelled.max(operations.iter().filter(blameless).count() as u64);
-    group.summary = format!("{} in {} operations", targets.describe("instance"), operations.len());
-    group.details.targets = Some(targets);
-    group.details.skipped = skipped.into_iter().collect();
-    group.details.identifier.clone_from(&last.details.identifier);
-    group.details.stack_instances_group =
-        operations.iter().rev().find_map(|op| op.details.stack_instances_group.clone());
-    Some(group)
 }

@@ -1,5 +1,6 @@
 //! What the looks at one resource remember. Only a look writes it, and its version fences that look's other writes.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,9 @@ impl Pin {
 pub struct Ledger {
     pub memo: Memo,
     pub open: Vec<Pin>,
+    /// By key, when each open deployment expires that may outlast [`pace::EXPIRY`].
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) expiries: BTreeMap<String, Time>,
     recorded: Vec<String>,
     /// The latest operation ever seen, and whether it was a delete.
     latest: Option<(Pin, bool)>,
@@ -67,11 +71,12 @@ impl Ledger {
             let is_recorded = |id: &String| self.recorded.iter().any(|key| key.ends_with(&format!("/{id}")));
             scope.names.extend(hinted.filter(|id| !is_recorded(id)))
         }
-        for Waiter { ask, pins, .. } in waiters {
+        for waiter @ Waiter { ask, pins, .. } in waiters {
             scope.identities.extend(ask.identity.clone());
             scope.fail_fast |= ask.fail_fast;
             // One that began before the question's start may yet prove to be an earlier one.
-            if pins.iter().any(|pin| Some(pin.began) >= ask.threshold()) && !ask.is_for_group() {
+            let is_certain = pins.iter().any(|pin| Some(pin.began) >= ask.threshold());
+            if is_certain && !ask.is_for_group() && !waiter.may_move_on(self.watched.map(|(_, last)| last)) {
                 continue;
             }
             scope.latest |= ask.pick == Pick::Current || (ask.allow_unchanged && pins.is_empty());
@@ -112,6 +117,7 @@ impl Ledger {
             }
             let ended = operation.ended.or(operation.state.is_final().then_some(operation.began));
             self.last_ending = self.last_ending.max(ended);
+            self.expiries.extend(operation.expires.map(|expires| (operation.key.clone(), expires)));
         }
 
         // An event alone must not forge a verdict, so the resource has to have been seen.

@@ -1,9 +1,11 @@
 //! From one look's reading to deployments, signals, answers and the time of the next look.
 
 mod budget;
+mod decision;
 mod deployment;
 mod ledger;
 mod schedule;
+mod selection;
 mod subject;
 mod waiter;
 
@@ -83,6 +85,7 @@ pub fn conclude(
     books.changes.iter().for_each(|change| ledger.note(change));
     // A pin can outlive its record, whose retention ran out.
     ledger.open.retain(|pin| books.stored.get(&pin.key).is_some_and(|stored| !stored.report.state.is_final()));
+    ledger.expiries.retain(|key, _| ledger.open.iter().any(|pin| pin.key == *key));
 
     let open = waiters.iter().filter(|waiter| waiter.answer.is_none());
     let busy = !ledger.open.is_empty() || !hints_spent || open.clone().next().is_some();
@@ -207,9 +210,10 @@ impl Books<'_> {
         let removes_it = report.operation == Verb::Delete && !matches!(report.kind, Kind::StackSet | Kind::Request);
         // A pack's delete can carry the time of the Put that it follows.
         let later = |op: &Operation| op.began > pin.began || (op.began == pin.began && op.verb == Verb::Delete);
-        // Stacks and stack sets keep their history, so only a new namesake can hide an operation of theirs.
+        // Stacks and stack sets keep their history, so while that can be read only a new namesake can hide an operation of theirs.
         let replaces = |op: &Operation| {
-            !matches!(report.kind, Kind::Stack | Kind::StackSet) || op.details.identifier != pin.identifier
+            let keeps_history = matches!(report.kind, Kind::Stack | Kind::StackSet) && reading.history_error.is_none();
+            !keeps_history || op.details.identifier != pin.identifier
         };
         // Just after its beginning, a stale read can date from before the resource was made.
         let is_young = self.look.began.since(pin.began) < pace::VANISHED;
@@ -236,12 +240,12 @@ impl Books<'_> {
     fn expire(&mut self, ledger: &Ledger, error: Option<&ReadError>) {
         let now = self.look.began;
         for pin in &ledger.open {
-            let Some(stored) = self.stored.get(&pin.key).filter(|stored| now.since(stored.opened) >= pace::EXPIRY)
-            else {
-                continue;
+            let has_expired = |stored: &&Deployment| {
+                now.since(stored.opened) >= pace::EXPIRY && Some(&now) >= ledger.expiries.get(&pin.key)
             };
+            let Some(stored) = self.stored.get(&pin.key).filter(has_expired) else { continue };
             let mut report = stored.report.clone();
-            waiter::expire(&mut report, error.map(ToString::to_string).as_deref(), now);
+            waiter::expire(&mut report, now.since(stored.opened), error.map(ToString::to_string).as_deref(), now);
             self.revise(&pin.key, report, None);
         }
     }

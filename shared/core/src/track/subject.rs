@@ -1,19 +1,24 @@
 //! What a look gives a waiter to report.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::{Deployment, Pin};
-use crate::{Operation, Reading, Report, State};
+use crate::judge::stack_set;
+use crate::{Kind, Operation, Place, Reading, Report, State};
 
 pub(super) struct Subject {
     pub operation: Operation,
     /// The stored report, where the read no longer shows the operation.
     pub remembered: Option<Report>,
+    /// How long the operation took, or in a group the one that ended last.
+    pub last_took: Duration,
 }
 
 impl From<Operation> for Subject {
     fn from(operation: Operation) -> Self {
-        Self { operation, remembered: None }
+        let last_took = operation.ended.map(|ended| ended.since(operation.began)).unwrap_or_default();
+        Self { operation, remembered: None, last_took }
     }
 }
 
@@ -25,8 +30,25 @@ impl Subject {
         }
     }
 
+    /// A stack set's operations, oldest first, as one subject.
+    pub fn together(mut subjects: Vec<Self>) -> Option<Self> {
+        if subjects.len() == 1 {
+            return subjects.pop();
+        }
+        let last_took = subjects.iter().max_by_key(|subject| subject.operation.ended)?.last_took;
+        let operations: Vec<&Operation> = subjects.iter().map(|subject| &subject.operation).collect();
+        Some(Self { last_took, ..stack_set::together(&operations)?.into() })
+    }
+
     fn remember(pin: &Pin, report: &Report) -> Self {
+        // A cause's places are accounts and regions. Where the list was cut, the failures that it lost stay unnamed.
+        let places = report.details.causes.iter().flat_map(|cause| [&cause.place].into_iter().chain(&cause.also));
+        let mut failed_accounts = BTreeMap::new();
+        for account in places.filter_map(|place| Place::account(place.split(' ').next()?).ok()) {
+            *failed_accounts.entry(account).or_default() += 1;
+        }
         let operation = Operation {
+            failed_accounts,
             key: pin.key.clone(),
             verb: report.operation,
             state: report.state,
@@ -35,9 +57,11 @@ impl Subject {
             ended: report.settled_at,
             // A report does not say whether its time of ending is AWS's, or only that of the look that saw it.
             undated_success: report.state == State::Succeeded,
+            // Nor does it say whether a request failed by itself, beside its instances.
+            own_failure: report.kind == Kind::Request,
             details: report.details.clone(),
             ..Operation::default()
         };
-        Self { operation, remembered: Some(report.clone()) }
+        Self { remembered: Some(report.clone()), ..operation.into() }
     }
 }

@@ -1,16 +1,15 @@
 //! One question, answered only from looks that began after it was asked.
+//!
+//! This file keeps the waiter's state and its clocks. `selection` finds the operation that it means, and `decision`
+//! says whether that ends the wait.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::subject::Subject;
 use super::{Deployment, Pin};
-use crate::judge::stack_set;
-use crate::{
-    Ask, Exit, Kind, Operation, Pick, ReadError, Reading, Report, State, Time, Until, Verb, describe_duration, pace,
-};
+use crate::{Ask, Exit, Operation, ReadError, Reading, Report, State, Time, Until, describe_duration, pace};
 
 /// How a wait ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,12 +27,18 @@ pub struct Waiter {
     pub(super) pins: Vec<Pin>,
     /// Its operation was seen running after the question's start, later than a stale read could explain.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    ran_on: bool,
+    pub(super) ran_on: bool,
     first_look: Option<Time>,
     /// Whether a look of its own found the resource there.
-    seen_present: bool,
+    pub(super) seen_present: bool,
     /// Since when its group has had nothing running.
-    quiet_since: Option<Time>,
+    pub(super) quiet_since: Option<Time>,
+    /// Its operation has ended, and the verdict waits until then in case another shows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) held_until: Option<Time>,
+    /// When its operation expires, if that is later than usual.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    expires: Option<Time>,
     disagreement: Option<(String, Time)>,
     /// The error of the last look, and since when looks have failed that way.
     trouble: Option<(ReadError, Time)>,
@@ -53,6 +58,8 @@ impl Waiter {
             first_look: None,
             seen_present: false,
             quiet_since: None,
+            held_until: None,
+            expires: None,
             disagreement: None,
             trouble: None,
             progress: None,
@@ -65,6 +72,11 @@ impl Waiter {
         self.trouble.as_ref().map(|(error, _)| error)
     }
 
+    /// Shows a client's own trouble with the service where a failed look would show. It is never stored.
+    pub fn set_trouble(&mut self, error: ReadError, since: Time) {
+        self.trouble = Some((error, since));
+    }
+
     pub(super) fn follows(&self, operation: &Operation) -> bool {
         self.pins.iter().any(|pin| pin.key == operation.key)
     }
@@ -72,8 +84,8 @@ impl Waiter {
     /// The next moment at which time alone could change its answer.
     pub(super) fn next_moment(&self, now: Time) -> Option<Time> {
         let moments = [
-            self.pins.is_empty().then(|| self.registered + self.ask.grace),
-            self.quiet_since.map(|since| since + pace::TRAIL),
+            (self.pins.is_empty() || self.ask.command_failed()).then(|| self.registered + self.ask.grace),
+            self.held_until,
             self.trouble.as_ref().and_then(|(error, since)| Some(*since + error.fault.patience()?)),
             self.ask.deadline,
         ];
@@ -94,10 +106,12 @@ impl Waiter {
         let unknown = || Report::without_operation(&self.ask.resource, State::Pending, "nothing could be read", now);
         let mut report = self.progress.clone().unwrap_or_else(unknown);
         report.set_error(error);
+        self.ask.warnings.iter().for_each(|warning| report.details.warn(warning));
         Answer { exit, report }
     }
 
-    pub fn end(&mut self, answer: Answer) {
+    pub fn end(&mut self, mut answer: Answer) {
+        self.ask.warnings.iter().for_each(|warning| answer.report.details.warn(warning));
         self.progress = None;
         self.answer = Some(Answer { report: answer.report.fitted(Report::LIMIT), ..answer });
     }
@@ -127,17 +141,23 @@ impl Waiter {
         absent_for: Option<Duration>,
         now: Time,
     ) {
-        self.trouble = None;
+        self.held_until = None;
         self.seen_present |= !reading.absent;
         let first_look = *self.first_look.get_or_insert(now);
         let absent_for = absent_for.map(|absent_for| absent_for.min(now.since(first_look)));
-        let subject = self.follow(reading, stored, now).or_else(|| self.without_match(reading, absent_for, now));
+        let subject = match self.select(reading, stored, absent_for, now) {
+            Ok(subject) => subject,
+            // The look succeeded for others, but what this waiter needs could not be read.
+            Err(error) => return self.suffer(&error, now),
+        };
+        self.trouble = None;
+        self.expires = self.expires.max(subject.as_ref().and_then(|subject| subject.operation.expires));
         let disagreement = subject.as_ref().map_or(&reading.lagging, |subject| &subject.operation.disagreement).clone();
         let since = self.disagreement.take().filter(|(earlier, _)| Some(earlier) == disagreement.as_ref());
         self.disagreement = since.or(disagreement.map(|disagreement| (disagreement, now)));
 
         let (report, exit) = match &subject {
-            Some(subject) => self.weigh(subject, first_look, now),
+            Some(subject) => self.weigh(subject, reading, first_look, now),
             None => self.nothing_yet(reading, now),
         };
         match exit {
@@ -155,221 +175,21 @@ impl Waiter {
             self.end(self.unanswered(Exit::Unsettled, &format!("AWS contradicts itself: {what}"), now));
         } else if self.ask.deadline.is_some_and(|deadline| now >= deadline) {
             self.end(self.timed_out(now));
-        } else if now.since(self.registered) >= pace::EXPIRY {
+        } else if now.since(self.registered) >= pace::EXPIRY && Some(now) >= self.expires {
             let mut answer = self.timed_out(now);
-            expire(&mut answer.report, None, now);
+            expire(&mut answer.report, now.since(self.registered), None, now);
             self.end(answer);
         }
     }
 
-    fn grace_is_over(&self, now: Time) -> bool {
+    pub(super) fn grace_is_over(&self, now: Time) -> bool {
         now.since(self.registered) >= self.ask.grace
-    }
-
-    fn doubts(&self, operation: &Operation) -> bool {
-        !self.ran_on && self.ask.may_have_ended_before(operation)
-    }
-
-    fn is_earlier(&self, Subject { operation, remembered }: &Subject) -> bool {
-        let by_its_times = if !self.ask.is_untimed(operation) {
-            self.ask.ended_before(operation)
-        } else if remembered.is_some() {
-            // Its ending is dated by a look.
-            Some(operation.began) < self.ask.threshold() && operation.ended.is_some_and(|at| self.may_predate(at))
-        } else {
-            !self.ask.for_delete && matches!(self.ask.pick, Pick::Since(_)) && self.ask.ended_before(operation)
-        };
-        by_its_times || self.doubts(operation)
-    }
-
-    /// Whether a read at `time` could show how things were before the question's start.
-    fn may_predate(&self, time: Time) -> bool {
-        time < self.ask.threshold().unwrap_or(self.registered) + pace::VANISHED
-    }
-
-    /// A stale read can show as running what was over before the question's start.
-    fn unpin_earlier(&mut self, reading: &Reading, stored: &BTreeMap<String, Deployment>, now: Time) {
-        let is_fresh = self.ask.threshold().is_some_and(|threshold| now.since(threshold) >= pace::STALENESS);
-        for pin in std::mem::take(&mut self.pins) {
-            if let Some(subject) = Subject::find(&pin, reading, stored) {
-                if self.is_earlier(&subject) {
-                    continue;
-                }
-                let Subject { operation, remembered } = subject;
-                let seen_running = remembered.is_none() && !operation.state.is_final() && operation.withheld.is_none();
-                self.ran_on |= is_fresh && seen_running;
-            }
-            self.pins.push(pin);
-        }
-    }
-
-    /// Pins what the question selects, and returns how that stands.
-    fn follow(&mut self, reading: &Reading, stored: &BTreeMap<String, Deployment>, now: Time) -> Option<Subject> {
-        self.unpin_earlier(reading, stored, now);
-        let mut candidates = self.ask.candidates(&reading.operations);
-        // A success that may be an earlier one counts only if nothing follows it within the grace.
-        let last_resort = candidates.last().filter(|_| self.grace_is_over(now)).map(|operation| &operation.key);
-        candidates.retain(|operation| !self.doubts(operation) || Some(&operation.key) == last_resort);
-        if self.ask.is_for_group() {
-            let new = candidates.iter().filter(|operation| self.ask.matches(operation) && !self.follows(operation));
-            let new: Vec<Pin> = new.map(|operation| Pin::on(operation)).collect();
-            self.quiet_since = self.quiet_since.filter(|_| new.is_empty());
-            self.pins.extend(new);
-            self.pins.sort_by_key(|pin| pin.began);
-        } else if self.pins.is_empty() {
-            let chosen = self.ask.choose(&candidates, reading.absent)?;
-            let after_command = matches!(self.ask.pick, Pick::After { .. });
-            // Something newer may be about to show: the running operation, or the create that follows a delete.
-            let hidden = reading.lagging.is_some() && (after_command || self.ask.pick == Pick::Current);
-            let replacing = after_command && chosen.is_deletion() && !self.ask.for_delete && !self.grace_is_over(now);
-            if chosen.state.is_final() && (hidden || replacing) {
-                return None;
-            }
-            self.pins.push(Pin::on(chosen));
-        }
-        let find = |pin: &Pin| Subject::find(pin, reading, stored);
-        let mut subjects: Vec<Subject> = self.pins.iter().map(find).collect::<Option<_>>()?;
-        if subjects.len() > 1 {
-            let operations: Vec<&Operation> = subjects.iter().map(|subject| &subject.operation).collect();
-            return stack_set::together(&operations).map(Subject::from);
-        }
-        // Deleting a stack set's instances is only a step towards deleting the set.
-        let is_step = self.ask.for_delete && self.ask.resource.kind == Kind::StackSet;
-        let subject = subjects.pop()?;
-        if is_step && (subject.operation.is_deletion() || reading.absent) {
-            self.pins.clear();
-            self.registered = self.registered.max(subject.operation.ended.unwrap_or(now));
-            return None;
-        }
-        Some(subject)
-    }
-
-    /// With no operation to follow, absence or what stands may still answer.
-    fn without_match(&mut self, reading: &Reading, absent_for: Option<Duration>, now: Time) -> Option<Subject> {
-        let grace_is_over = self.grace_is_over(now) && reading.lagging.is_none();
-        let baseline = self.ask.saw_it_before();
-        if absent_for.is_some_and(|absent_for| absent_for >= pace::SPACING)
-            && !self.may_predate(now)
-            && (self.ask.awaits_absence() || (baseline && grace_is_over))
-        {
-            let mut gone = Operation {
-                key: "absent".into(),
-                verb: Verb::Delete,
-                state: State::Succeeded,
-                summary: "it is gone".into(),
-                began: self.ask.start().unwrap_or(self.registered),
-                ..Operation::default()
-            };
-            if !self.seen_present && !baseline {
-                gone.details.warn("it was absent at first sight: check the name, account and region");
-            }
-            return Some(gone.into());
-        }
-        if !grace_is_over || !self.ask.allow_unchanged || self.ask.for_delete || reading.absent {
-            return None;
-        }
-        let latest = self.ask.candidates(&reading.operations).pop();
-        let standing = reading.standing.clone().filter(|_| self.ask.identity.is_none() || latest.is_some());
-        match (standing, latest) {
-            (_, Some(latest)) if latest.is_deletion() && self.ask.resource.kind != Kind::StackSet => None,
-            (Some(standing), _) => Some(standing.into()),
-            (None, Some(latest)) if latest.state == State::Succeeded => Some(latest.unchanged().into()),
-            (None, latest) => {
-                self.pins.push(Pin::on(latest?));
-                latest.cloned().map(Subject::from)
-            }
-        }
-    }
-
-    fn nothing_yet(&self, reading: &Reading, now: Time) -> (Report, Option<Exit>) {
-        let Ask { resource, .. } = &self.ask;
-        let deleted = self.ask.saw_it_before() || self.ask.awaits_absence();
-        let undecided = reading.lagging.is_some() || (reading.absent && deleted);
-        let what = if reading.absent {
-            format!("there is no such {} in {} {}", resource.kind, resource.place.account, resource.place.region)
-        } else if self.ask.for_delete {
-            "it exists, and no delete has begun".into()
-        } else {
-            match &self.ask.pick {
-                Pick::Current => "it has had no operation".into(),
-                Pick::Operation(id) => format!("it has no operation {id}"),
-                Pick::Since(start) | Pick::After { started: start, .. } => {
-                    format!("no operation has begun since {start}")
-                }
-            }
-        };
-        if self.grace_is_over(now) && !undecided {
-            (Report::without_operation(resource, State::NotFound, &what, now), Some(Exit::NotFound))
-        } else {
-            let summary = reading.lagging.as_ref().unwrap_or(&what);
-            let exit =
-                (self.ask.until == Until::Now && now.since(self.registered) >= pace::TRAIL).then_some(Exit::Unsettled);
-            (Report::without_operation(resource, State::Pending, summary, now), exit)
-        }
-    }
-
-    /// The report on `subject`, and the exit if the wait is over.
-    fn weigh(&mut self, subject: &Subject, first_look: Time, now: Time) -> (Report, Option<Exit>) {
-        let Subject { operation, remembered } = subject;
-        let mut report = remembered.clone().unwrap_or_else(|| Report::of(&self.ask.resource, operation, now));
-        if operation.key.starts_with("unchanged:") {
-            (report.started_at, report.settled_at) = (None, report.settled_at.map(|_| now));
-        }
-        let previous = self.progress.as_ref().filter(|previous| previous.id == report.id);
-        if let Some(previous) = previous.filter(|previous| previous.state.advance(report.state) != report.state) {
-            return (previous.clone(), None);
-        }
-        if let Some(age) = operation.ended.map(|ended| first_look.since(ended)).filter(|age| *age >= pace::STALENESS)
-            && self.ask.pick == Pick::Current
-            && self.ask.until != Until::Now
-        {
-            report.details.warn(&format!("this operation ended {} before the wait began", describe_duration(age)));
-        }
-        if self.doubts(operation) {
-            report.details.warn("this operation may be an earlier one: it began just before the start of the wait");
-        }
-
-        let more_may_come = self.ask.is_for_group()
-            && matches!(self.ask.pick, Pick::Since(_))
-            && self.ask.until != Until::Now
-            && !self.pins.is_empty();
-        let quiet_since = self.quiet_since.take().unwrap_or(now).min(operation.ended.unwrap_or(now));
-        let targets = report.details.targets.filter(|_| self.ask.has_accounts()).unwrap_or_default();
-        let tolerance = &self.ask.tolerance;
-        let excused = report.state == State::PartiallyFailed && tolerance.excuses(&targets, &operation.failed_accounts);
-        // A remembered report has the counts, but not whose failures they are.
-        let all_named = operation.failed_accounts.values().sum::<u64>() >= targets.failed;
-        let exit = match report.state {
-            state
-                if (excused || state == State::Succeeded) && more_may_come && now.since(quiet_since) < pace::TRAIL =>
-            {
-                self.quiet_since = Some(quiet_since);
-                report.move_to(State::InProgress, now);
-                None
-            }
-            _ if excused => {
-                report.details.warn("the failures are within what this wait tolerates");
-                Some(Exit::Success)
-            }
-            state if state.is_final() => Some(state.exit()),
-            _ if self.ask.until == Until::RecordsReady && operation.records_ready => {
-                report.move_to(State::ActionRequired, now);
-                Some(Exit::Success)
-            }
-            State::RollingBack if self.ask.fail_fast => Some(Exit::Failed),
-            _ if self.ask.fail_fast && all_named && !tolerance.allows(&targets, &operation.failed_accounts) => {
-                Some(Exit::Failed)
-            }
-            _ if self.ask.until == Until::Now && !operation.confirming => Some(Exit::Unsettled),
-            _ => None,
-        };
-        (report, exit)
     }
 }
 
-pub(super) fn expire(report: &mut Report, error: Option<&str>, now: Time) {
+pub(super) fn expire(report: &mut Report, waited: Duration, error: Option<&str>, now: Time) {
     report.move_to(State::Expired, now);
-    report.summary = format!("unsettled after {}: {}", describe_duration(pace::EXPIRY), report.summary);
+    report.summary = format!("unsettled after {}: {}", describe_duration(waited), report.summary);
     if let Some(error) = error {
         report.set_error(error);
     }

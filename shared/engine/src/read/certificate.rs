@@ -5,8 +5,11 @@ use super::Reader;
 use crate::Read;
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Reading> {
-    Ok(match reader.call(|| reader.cloud.certificate(&resource.name)).await? {
-        Some(found) => Reading::of(certificate::judge(&found, &mut memo.certificate, reader.now)),
-        None => Reading::absent(),
-    })
+    let arn = &resource.name;
+    let Some(mut found) = reader.call(|| reader.cloud.certificate(arn)).await? else { return Ok(Reading::absent()) };
+    if let Some(update) = found.update.as_mut().filter(|update| update.is_pending()) {
+        update.validations = reader.all(|token| reader.cloud.requested_validations(arn, token)).await?;
+    }
+    let operations = certificate::judge(&found, &mut memo.certificate, reader.now);
+    Ok(Reading { standing: certificate::standing_during_renewal(&operations), ..Reading::of(operations) })
 }

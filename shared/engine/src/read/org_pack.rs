@@ -37,7 +37,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     };
     let evidence = Evidence { region: resource.place.region.clone(), put, summary, rows };
     let case = Case::open(&evidence, &mut memo.org_pack, now);
-    let roll = if case.needs_roll(&memo.org_pack, now) {
+    let roll = if case.needs_roll(&memo.org_pack, now) || (scope.fail_fast && case.needs_count(&memo.org_pack)) {
         match reader.all(|token| cloud.accounts(token)).await {
             Ok(accounts) => Roll::Read(accounts),
             Err(error) if error.fault.passes() => return Err(error),

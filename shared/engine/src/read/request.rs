@@ -2,10 +2,10 @@ use std::time::Duration;
 
 use deploywatch_core::judge::stack_set::SetOperation;
 use deploywatch_core::judge::{Memo, request};
-use deploywatch_core::{Operation, Reading, Resource, Time, Verb};
+use deploywatch_core::{Fault, Operation, ReadError, Reading, Resource, State, Time, Verb};
 
 use super::Reader;
-use super::stack_set::Set;
+use super::stack_set::{MAY_BE_HIDDEN, Set};
 use crate::Read;
 
 /// The stack set handler's own time limit.
@@ -23,6 +23,12 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> 
 /// These reads are evidence: without them a success could hide failed accounts.
 async fn weigh_stack_set(reader: &Reader<'_>, set: &str, operation: &mut Operation, memo: &mut Memo) -> Read<()> {
     let Some(set) = Set::find(reader, set, memo).await? else {
+        if operation.state == State::Succeeded {
+            let message = format!(
+                "the request's stack set {set} does not show, so its instances cannot be judged. {MAY_BE_HIDDEN}"
+            );
+            return Err(ReadError::new(Fault::Refused, "cloudformation:DescribeStackSet", &message));
+        }
         operation.details.warn("its stack set cannot be found, so its instances were not judged");
         return Ok(());
     };

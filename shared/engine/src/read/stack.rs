@@ -3,8 +3,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use deploywatch_core::judge::Memo;
 use deploywatch_core::judge::stack::{self, Episode, Stack};
 use deploywatch_core::judge::stack_log::Log;
+use deploywatch_core::judge::stack_without_log;
 use deploywatch_core::{
-    Fault, Kind, Nature, Operation, ReadError, Reading, Resource, Scope, State, Target, Time, pace,
+    Fault, Kind, Nature, Operation, ReadError, Reading, Resource, Scope, State, Target, Time, Verb, pace,
 };
 
 use super::stack_log::{self, Need};
@@ -38,14 +39,15 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     let mut ids: BTreeSet<String> = scope.identities.clone();
     // It may have been deleted, or replaced, since the last look.
     ids.extend(memo.stack.current.clone().filter(|_| need.reach.is_some()));
-    if current.as_ref().is_none_or(|current| current.log.leaves_room(scope)) {
-        ids.extend(deleted(reader, resource, scope).await?);
-    }
-    let made = current.as_ref().and_then(|current| current.log.made_late(scope));
-    if ids.iter().all(|id| current.as_ref().is_some_and(|current| current.id == *id))
-        && made.is_some_and(|made| reader.now.since(made) < pace::TRAIL)
+    let mut earlier_may_show = None;
+    if current.as_ref().is_none_or(|current| current.log.leaves_room(scope))
+        && let Some(deleted) = deleted(reader, resource, scope).await?
     {
-        return Ok(Reading::lagging("the stack is new, and the list of deleted ones may not show its forerunner yet"));
+        ids.extend(deleted);
+        // The list of deleted stacks lags, so it may not show the stack that this one has just replaced.
+        let alone = current.as_ref().filter(|current| ids.iter().all(|id| *id == current.id));
+        let made = alone.and_then(|current| current.log.made_late(scope));
+        earlier_may_show = made.map(|made| made + pace::TRAIL).filter(|until| *until > reader.now);
     }
     let mut namesakes = Vec::new();
     for id in ids.iter().filter(|id| current.as_ref().is_none_or(|current| current.id != **id)) {
@@ -54,7 +56,11 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     // A stale read by name can give an older stack than one that is read by its id.
     namesakes.extend(current);
     namesakes.sort_by_key(Namesake::recency);
-    let mut reading = Reading { absent: namesakes.is_empty(), ..Reading::default() };
+    let mut reading = Reading { absent: namesakes.is_empty(), earlier_may_show, ..Reading::default() };
+    reading.history_error = namesakes.iter().find_map(|namesake| Some(namesake.improvised.as_ref()?.1.clone()));
+    if reading.history_error.is_none() {
+        memo.stack.log_failing_since = None;
+    }
 
     let mut logs = BTreeMap::new();
     let last = namesakes.len().saturating_sub(1);
@@ -71,8 +77,13 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
                 let (events, deep) = (namesake.log.events.get(events).unwrap_or_default(), operation.state.is_final());
                 stack_causes::explain(reader, &resource.name, events, deep || scope.fail_fast, &mut operation).await;
             }
-            if let Some((_, error)) = &namesake.improvised {
-                stack::doubt(&mut operation, error, &mut memo.watch, reader.now);
+            if operation.verb == Verb::Delete && operation.nature == Nature::Deployment && !operation.state.is_final() {
+                memo.stack.last_delete = Some((namesake.id.clone(), operation.began));
+            }
+            match &namesake.improvised {
+                Some((_, error)) => stack::doubt(&mut operation, error, &mut memo.watch, reader.now),
+                None if is_latest => stack::await_rollback(&mut operation, reader.now),
+                None => {}
             }
             reading.operations.push(operation);
         }
@@ -98,11 +109,22 @@ async fn namesake(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut Me
         Ok(found) => return Ok(found.map(|(id, log)| Namesake { id, log, improvised: None })),
         Err(error) => error,
     };
-    let Some(found) = reader.call(|| reader.cloud.stack(stack)).await.map_err(|_| error.clone())? else {
+    let failing = reader.now.since(*memo.stack.log_failing_since.get_or_insert(reader.now));
+    let Some(mut found) = reader.call(|| reader.cloud.stack(stack)).await.map_err(|_| error.clone())? else {
         return Ok(None);
     };
+    // AWS does not document whether a refused delete leaves its time of deletion behind, so the one we saw stands in.
+    let seen = memo
+        .stack
+        .last_delete
+        .as_ref()
+        .filter(|(id, began)| *id == found.id && reader.now >= *began + pace::FRESH_READ);
+    found.deleted = found.deleted.or(seen.map(|(_, began)| *began));
     let known = memo.stack.logs.get(&found.id).cloned().unwrap_or_default();
-    if error.fault.passes() && !stack::hides_nothing(&known, &found, scope) {
+    // Throttling ends, so a throttled log is worth waiting for if it alone knows the answer. Other errors can last.
+    let has_waited = failing >= pace::LOG_OUTAGE
+        && (error.fault != Fault::Throttled || stack_without_log::shows_what_is_followed(&found, scope));
+    if error.fault.passes() && !has_waited && !stack::hides_nothing(&known, &found, scope) {
         return Err(error);
     }
     let (log, guess) = stack::improvise(&known, &found, need.reach, reader.now);
@@ -115,21 +137,26 @@ async fn namesake(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut Me
 }
 
 /// The ids of stacks that had the name and were deleted within a waiter's reach, as a create that undoes itself is.
-async fn deleted(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<BTreeSet<String>> {
+/// `None`: they may not be listed.
+async fn deleted(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<Option<BTreeSet<String>>> {
     let mut ids = BTreeSet::new();
     if scope.begun_from.is_some() || !scope.names.is_empty() {
         let mut pages = 0;
         let take = |stacks: Vec<Stack>| {
             let named = |id: &str| Target::parse(Kind::Stack, id).is_ok_and(|target| target.name == resource.name);
-            ids.extend(stacks.into_iter().filter(|s| named(&s.id) && s.deleted >= scope.begun_from).map(|s| s.id));
+            // An operation that is asked for by its id may be of any age.
+            let in_reach = |stack: &Stack| stack.deleted >= scope.begun_from || !scope.names.is_empty();
+            ids.extend(stacks.into_iter().filter(|stack| named(&stack.id) && in_reach(stack)).map(|stack| stack.id));
             pages += 1;
             pages == DELETED_PAGES
         };
         // Without this permission such a stack is merely not found.
-        let listed = reader.pages(|token| reader.cloud.stacks(true, token), take).await;
-        listed.or_else(|error| if error.fault.passes() { Err(error) } else { Ok(()) })?;
+        match reader.pages(|token| reader.cloud.stacks(true, token), take).await {
+            Err(error) if !error.fault.passes() => return Ok(None),
+            listed => listed?,
+        }
     }
-    Ok(ids)
+    Ok(Some(ids))
 }
 
 /// Adds what only `DescribeStacks` tells of the newest stack: its root, its outputs, and whether the log lags.
@@ -159,6 +186,7 @@ async fn conclude(
                 reading.lagging = Some(format!("DescribeStacks shows {}, which the events do not yet", stack.status));
             }
             if let Some(shown) = shown {
+                stack::warn_of_express_mode(shown, &stack);
                 stack::add_outputs(shown, &stack, &mut memo.watch, reader.now);
             }
             (memo.stack.current, memo.stack.root) = (Some(stack.id), stack.root);
@@ -173,7 +201,7 @@ async fn conclude(
             ));
         }
         (Err(error), Some(shown)) if shown.state == State::Succeeded && !shown.is_deletion() => {
-            shown.details.warn(&format!("the outputs are left out: {error}"));
+            shown.details.warn(&format!("the outputs are left out, and express mode would go unnoticed: {error}"));
         }
         _ => {}
     }

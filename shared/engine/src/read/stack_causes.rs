@@ -17,13 +17,14 @@ pub async fn explain(reader: &Reader<'_>, name: &str, events: &[StackEvent], dee
     let failures = stack_causes::failures(events, name);
     let mut causes =
         if deep { follow(reader, failures, operation).await } else { failures.into_iter().map(|f| f.cause).collect() };
-    if causes.is_empty() {
-        let details = &operation.details;
+    if causes.is_empty() || stack_causes::failed_before_its_resources(events) {
+        let (details, mut own) = (&operation.details, Vec::new());
         if let Some((stack, id)) = details.identifier.as_ref().zip(details.operation_id.as_ref()).filter(|_| deep) {
             // Newer than many policies and emulators, so its failure is not worth a warning.
-            causes = reader.call(|| reader.cloud.validation_failures(stack, id)).await.unwrap_or_default();
+            own = reader.call(|| reader.cloud.validation_failures(stack, id)).await.unwrap_or_default();
         }
-        causes.push(stack_causes::own_reason(events, name));
+        own.push(stack_causes::own_reason(events, name));
+        causes.splice(..0, own);
     }
     operation.details.causes = causes;
 }
@@ -44,7 +45,13 @@ async fn follow(reader: &Reader<'_>, mut pending: Vec<Failure>, operation: &mut 
     pending.reverse();
     while let Some(failure) = pending.pop() {
         let inner = match &failure.nested {
-            Some(nested) if visited.len() < MOST_NESTED && visited.insert((nested.clone(), failure.at)) => {
+            Some(_) if visited.len() >= MOST_NESTED => {
+                let warning =
+                    format!("only {MOST_NESTED} nested stacks were read, so the others may know deeper causes");
+                operation.details.warn(&warning);
+                Vec::new()
+            }
+            Some(nested) if visited.insert((nested.clone(), failure.at)) => {
                 within(reader, nested, failure.at, operation).await
             }
             _ => Vec::new(),

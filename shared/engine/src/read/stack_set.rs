@@ -11,6 +11,17 @@ use crate::{Clock, Cloud, Read};
 /// Parameter overrides take one call for each target and region.
 const MOST_OVERRIDES: usize = 25;
 
+/// CloudFormation refuses an administrator who lacks this permission in the same words as it refuses anybody else.
+pub const MAY_BE_HIDDEN: &str = "AWS refused to look for the stack set as DELEGATED_ADMIN. If this account is a delegated \
+    administrator, the set may exist: allow organizations:ListDelegatedAdministrators";
+
+enum Search<'a> {
+    Found(Set<'a>),
+    Absent,
+    /// The account has no such set of its own, and may not look among its organization's.
+    AbsentOrHidden,
+}
+
 /// A stack set that was found, and on whose behalf.
 pub struct Set<'a> {
     reader: &'a Reader<'a>,
@@ -23,9 +34,13 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         return Ok(reading);
     }
     memo.witness = None;
-    let current = Set::find(reader, &resource.name, memo).await?.filter(|found| !found.set.deleted);
+    let (current, absence_warning) = match Set::search(reader, &resource.name, memo).await? {
+        Search::Found(found) => (Some(found).filter(|found| !found.set.deleted), None),
+        Search::Absent => (None, None),
+        Search::AbsentOrHidden => (None, Some(MAY_BE_HIDDEN.into())),
+    };
     memo.stack_set.set = current.as_ref().map(|current| current.set.clone());
-    let mut reading = Reading { absent: current.is_none(), ..Reading::default() };
+    let mut reading = Reading { absent: current.is_none(), absence_warning, ..Reading::default() };
     // A deleted set still answers to its id, and tells how its last operations ended.
     for id in scope.identities.iter().filter(|id| current.as_ref().is_none_or(|current| current.set.id != **id)) {
         if let Some(earlier) = Set::find(reader, id, memo).await?.filter(|earlier| earlier.set.id == *id) {
@@ -38,9 +53,13 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         let never_deployed = wanted.is_empty() && scope.latest;
         let (operations, mut layout) = current.judge(wanted, quiet, memo).await?;
         if never_deployed {
-            layout = current.layout(&mut Details::default()).await.ok();
+            layout = Some(current.layout(&mut Details::default()).await);
         }
-        reading.standing = layout.and_then(|layout| layout.standing(operations.last()));
+        match layout {
+            Some(Ok(layout)) => reading.standing = layout.standing(operations.last()),
+            Some(Err(error)) => reading.standing_error = Some(error),
+            None => {}
+        }
         reading.operations.extend(operations);
     }
     reading.operations.sort_by_key(|operation| operation.began);
@@ -85,22 +104,31 @@ pub async fn instances_of(cloud: &dyn Cloud, set: &str, clock: &dyn Clock) -> Re
 
 impl<'a> Set<'a> {
     pub async fn find(reader: &'a Reader<'a>, name: &str, memo: &mut Memo) -> Read<Option<Self>> {
-        let known = memo.stack_set.call_as;
+        Ok(if let Search::Found(found) = Self::search(reader, name, memo).await? { Some(found) } else { None })
+    }
+
+    async fn search(reader: &'a Reader<'a>, name: &str, memo: &mut Memo) -> Read<Search<'a>> {
+        let (known, mut absence) = (memo.stack_set.call_as, Search::Absent);
         let mut order = [CallAs::Own, CallAs::DelegatedAdmin];
         order.sort_by_key(|by| Some(*by) != known);
         for by in order {
             match reader.call(|| reader.cloud.stack_set(name, by)).await {
                 Ok(Some(set)) => {
                     memo.stack_set.call_as = Some(by);
-                    return Ok(Some(Self { reader, set, by }));
+                    return Ok(Search::Found(Self { reader, set, by }));
                 }
                 Ok(None) => {}
-                // Most accounts are no delegated administrator. For one that was, it is a lost permission.
-                Err(error) if known != Some(by) && error.message.contains("not a delegated administrator") => {}
+                // Most accounts are no delegated administrator, which AWS says in several ways under one code.
+                // For an account that was one, it is a lost permission.
+                Err(error)
+                    if by == CallAs::DelegatedAdmin && known != Some(by) && error.has_code("ValidationError") =>
+                {
+                    absence = Search::AbsentOrHidden;
+                }
                 Err(error) => return Err(error),
             }
         }
-        Ok(None)
+        Ok(absence)
     }
 
     /// The deployments back to `reach`, and at least the latest, oldest first.
@@ -157,7 +185,7 @@ impl<'a> Set<'a> {
         listed: Vec<SetOperation>,
         latest: bool,
         memo: &mut Memo,
-    ) -> Read<(Vec<Operation>, Option<Layout>)> {
+    ) -> Read<(Vec<Operation>, Option<Read<Layout>>)> {
         let mut read = Vec::new();
         for listed in listed {
             let source = self.describe(&listed.id).await?.unwrap_or(listed);
@@ -167,17 +195,22 @@ impl<'a> Set<'a> {
         let quiet = latest && read.iter().all(|(operation, ..)| operation.state.is_final());
         let mut layout = None;
         if let Some((Operation { details, .. }, ..)) = read.last_mut().filter(|_| quiet) {
-            match self.layout(details).await {
-                Ok(found) => details.stack_instances_group = Some(layout.insert(found).groups()),
+            match layout.insert(self.layout(details).await) {
+                Ok(found) => details.stack_instances_group = Some(found.groups()),
                 Err(error) => details.warn(&format!("the instance groups are left out: {error}")),
             }
         }
-        let suspended = layout.as_ref().map(|layout| layout.suspended.clone()).unwrap_or_default();
+        let instances = layout.as_ref().and_then(|layout| layout.as_ref().ok());
+        let suspended = instances.map(|layout| layout.suspended.clone()).unwrap_or_default();
         let judge = |(mut operation, source, results): (Operation, SetOperation, Results)| {
             stack_set::judge(&mut operation, &source, results, &suspended, &mut memo.watch, self.reader.now);
             operation
         };
-        Ok((read.into_iter().map(judge).collect(), layout))
+        let mut operations: Vec<Operation> = read.into_iter().map(judge).collect();
+        if let Some((instances, last)) = instances.zip(operations.last_mut()) {
+            instances.warn_of_inoperable(last);
+        }
+        Ok((operations, layout))
     }
 
     async fn layout(&self, details: &mut Details) -> Read<Layout> {

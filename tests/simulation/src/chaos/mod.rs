@@ -1,14 +1,23 @@
 //! A deterministic simulation of the whole service: the real engine, on a virtual clock, from a seed.
 //!
-//! [`plot`] makes up deployments, [`service`] plays Lambda, the queues and the stream, [`ports`] injects the faults,
-//! and [`verdict`] checks the invariants. One thread and one seeded generator make a run replay exactly.
+//! [`plot`] makes up deployments and [`questions`] those who wait for them. [`service`] plays Lambda, the queues and
+//! the stream, while [`ports`] and [`outages`] inject the faults. The oracle is [`truth`], [`allowed`] and [`answers`];
+//! [`verdict`] runs it and checks the other invariants. One thread and one seeded generator make a run replay exactly.
 
+mod allowed;
+mod answers;
+mod outages;
 mod plot;
 mod ports;
+mod questions;
 mod service;
+mod truth;
 mod verdict;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
+
+use deploywatch_core::Ask;
 
 pub use ports::Faults;
 pub use service::{Service, Trace};
@@ -21,12 +30,15 @@ const STORM: i64 = 600;
 const RECOVERY: Duration = Duration::from_secs(600);
 const REST: Duration = Duration::from_secs(180);
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq)]
 pub struct Outcome {
     pub deployments: usize,
     pub signals: usize,
     pub answers: usize,
     pub faults: u64,
+    /// The statuses that were played, by the title of their vocabulary.
+    pub statuses: BTreeSet<(&'static str, &'static str)>,
+    pub questions: Vec<Ask>,
     /// A digest of every write, in order.
     pub fingerprint: u64,
     pub violations: Vec<String>,
@@ -41,6 +53,7 @@ pub fn run(seed: u64) -> Outcome {
         let mut rng = fastrand::Rng::with_seed(seed);
         let service = Service::start(Faults::random(&mut rng, at(STORM)), rng.fork());
         let plot = plot::play(&service, &mut rng);
+        questions::ask(&service, &plot, &mut rng);
         service.clock.until(at(STORM) + RECOVERY).await;
         let looks = service.trace().alarms;
         tokio::time::sleep(REST).await;

@@ -1,18 +1,19 @@
-//! Deployments with known outcomes, back to back on one resource and overlapping across several, and those who wait.
+//! Deployments with known outcomes, back to back on one resource and overlapping across several.
 
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::{Ask, Kind, Pick, Registration, Time, Verb};
+use deploywatch_core::judge::stack_set::Instance;
+use deploywatch_core::{Kind, Resource, Verb};
 use fastrand::Rng;
 
 use super::Service;
 use crate::stage::at;
-use crate::world::Deploy;
+use crate::world::{Course, Deploy, account};
 
 /// How long operations last, in milliseconds. A brief one can fit within the skew, or hide behind a stale read.
-const BRIEF: Range<u64> = 1000..12_000;
+pub const BRIEF: Range<u64> = 1000..12_000;
 const USUAL: Range<u64> = 12_000..40_000;
 /// An organization pack's rows name no operation, so the guarantees need each of its operations to outlast a stale read.
 const BRIEF_IN_ORGANIZATION: Range<u64> = 6000..12_000;
@@ -20,89 +21,128 @@ const BRIEF_IN_ORGANIZATION: Range<u64> = 6000..12_000;
 #[derive(Default)]
 pub struct Plot {
     pub deploys: Vec<Deploy>,
-    /// Each with the deploy that it means.
-    pub waiters: Vec<(Registration, Deploy)>,
+    /// Change sets of new stacks. They are no deployments, and a create may or may not follow.
+    pub change_sets: Vec<Deploy>,
 }
 
-fn next_verb(kind: Kind, last: Option<&Deploy>, rng: &mut Rng) -> Option<Verb> {
-    let Some(last) = last else {
-        return Some(if kind == Kind::Request {
-            [Verb::Create, Verb::Update, Verb::Delete][rng.usize(..3)]
-        } else {
-            Verb::Create
-        });
-    };
-    match kind {
-        Kind::Request => None,
-        // Renewals have no ids, and lie months apart.
-        Kind::Certificate if last.fails() || last.removes() => None,
-        Kind::Certificate => {
-            Some(if rng.u8(..4) == 0 || last.verb == Verb::Renew { Verb::Delete } else { Verb::Renew })
-        }
-        _ if last.removes() => Some(Verb::Create),
-        // A stack whose create or delete failed can only be deleted.
-        Kind::Stack if last.fails() && last.verb != Verb::Update => Some(Verb::Delete),
-        _ => Some(if rng.u8(..4) == 0 { Verb::Delete } else { Verb::Update }),
+impl Plot {
+    /// A resource's deploys, oldest first.
+    pub fn history(&self, resource: &Resource) -> Vec<&Deploy> {
+        self.deploys.iter().filter(|deploy| deploy.resource == *resource).collect()
     }
 }
 
+pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())].clone()
+}
+
+/// The status that a stack rests in after this deploy.
+pub fn final_status(deploy: &Deploy) -> String {
+    deploy.stack_events(0).pop().unwrap().status
+}
+
+fn next_verb(kind: Kind, history: &[Deploy], rng: &mut Rng) -> Option<Verb> {
+    use Verb::{Create, Delete, Import, Renew, Update};
+    let Some(last) = history.last() else {
+        return Some(if kind == Kind::Request { pick(rng, &[Create, Update, Delete]) } else { Create });
+    };
+    let choices: &[Verb] = match kind {
+        Kind::Request => return None,
+        Kind::Certificate if history[0].fails() || last.removes() => return None,
+        // A certificate shows only its latest renewal and its latest update, which lie months apart.
+        Kind::Certificate => {
+            let verbs = [Renew, Renew, Update, Delete].into_iter();
+            return Some(pick(rng, &verbs.filter(|verb| history.iter().all(|d| d.verb != *verb)).collect::<Vec<_>>()));
+        }
+        _ if last.removes() || last.course == Course::NotExecuted => &[Create],
+        // A stack whose create, delete or rollback failed can only be deleted.
+        Kind::Stack if !is_usable(&final_status(last)) => &[Delete],
+        Kind::Stack => &[Update, Update, Import, Delete, Delete],
+        _ => &[Update, Update, Update, Delete],
+    };
+    Some(pick(rng, choices))
+}
+
+const USABLE: [&str; 5] =
+    ["CREATE_COMPLETE", "UPDATE_COMPLETE", "IMPORT_COMPLETE", "UPDATE_ROLLBACK_COMPLETE", "IMPORT_ROLLBACK_COMPLETE"];
+
+/// Whether a stack in this status runs a good version.
+pub fn is_usable(status: &str) -> bool {
+    USABLE.contains(&status)
+}
+
+fn course(deploy: &Deploy, last: Option<&Deploy>, rng: &mut Rng) -> Course {
+    use Course::{NoRollback, NotExecuted, Plain, RollbackFails, Stopped};
+    match (deploy.resource.kind, deploy.verb, deploy.fails()) {
+        (Kind::Stack, Verb::Create, false) if last.is_none_or(Deploy::removes) => {
+            pick(rng, &[Plain, Plain, NotExecuted])
+        }
+        (Kind::Stack, Verb::Create, true) => pick(rng, &[Plain, Plain, NoRollback, RollbackFails]),
+        (Kind::Stack, Verb::Update, true) => pick(rng, &[Plain, Plain, NoRollback, RollbackFails, Stopped]),
+        (Kind::Stack, Verb::Import, true) => pick(rng, &[Plain, RollbackFails]),
+        (Kind::Stack, Verb::Delete, true) => {
+            let before = last.map(final_status).unwrap_or_default();
+            USABLE.into_iter().find(|status| *status == before && rng.u8(..4) > 0).map_or(Plain, Course::Refused)
+        }
+        (Kind::StackSet | Kind::Request, _, false) => pick(rng, &[Plain, Plain, Plain, Plain, Stopped]),
+        _ => Plain,
+    }
+}
+
+/// What earlier operations left, or for a new set an instance that none of its operations reaches.
+fn untouched(deploy: &Deploy, last: Option<&Deploy>, rng: &mut Rng) -> Vec<Instance> {
+    let Some(last) = last else {
+        let status = pick(rng, &["PENDING", "SKIPPED_SUSPENDED_ACCOUNT", "INOPERABLE", "FAILED_IMPORT"]).into();
+        let other = Instance { account: account(99), status, reason: None, ..deploy.instance(0, deploy.began) };
+        return rng.bool().then_some(other).into_iter().collect();
+    };
+    let touched: Vec<String> = (0..deploy.size).map(|index| account(deploy.first + index)).collect();
+    last.instances(last.ended(), None).items.into_iter().filter(|other| !touched.contains(&other.account)).collect()
+}
+
+fn next_deploy(kind: Kind, history: &[Deploy], rng: &mut Rng) -> Option<Deploy> {
+    let (verb, last) = (next_verb(kind, history, rng)?, history.last());
+    let instant = (kind, verb) == (Kind::Certificate, Verb::Delete);
+    let size = last.filter(|_| kind != Kind::StackSet).map_or(rng.u32(1..=4), |last| last.size);
+    let brief = if kind == Kind::OrgPack { BRIEF_IN_ORGANIZATION } else { BRIEF };
+    let lasts = pick(rng, &[brief, USUAL]);
+    let gap = [0, rng.u64(..3000), rng.u64(..20_000), rng.u64(..60_000)];
+    let mut deploy = Deploy {
+        verb,
+        began: last.map_or(at(70 + rng.i64(0..30)), Deploy::ended) + Duration::from_millis(pick(rng, &gap)),
+        size,
+        lasts: Duration::from_millis(if instant { 0 } else { rng.u64(lasts) }),
+        failures: if instant || rng.bool() { 0 } else { rng.u32(1..=size) },
+        stuck: verb != Verb::Delete && rng.bool(),
+        depth: rng.u32(..3).saturating_sub(1),
+        silent: rng.u8(..5) == 0,
+        variant: rng.u32(..420),
+        first: if kind == Kind::StackSet { rng.u32(..3) } else { 0 },
+        ..Deploy::of(kind, "app")
+    };
+    deploy.course = course(&deploy, last, rng);
+    if deploy.course != Course::Plain {
+        deploy.depth = 0;
+    }
+    if kind == Kind::StackSet {
+        deploy.untouched = untouched(&deploy, last, rng);
+    }
+    Some(deploy)
+}
+
+/// Makes up the deployments, and adds them to the service's world.
 pub fn play(service: &Arc<Service>, rng: &mut Rng) -> Plot {
     let mut plot = Plot::default();
     service.world.write().unwrap().organization = 4;
     for kind in Kind::ALL {
-        let mut began = at(70) + Duration::from_millis(rng.u64(..30_000));
-        let mut last: Option<Deploy> = None;
+        let mut history = Vec::new();
         for _ in 0..rng.u8(1..=4) {
-            let Some(verb) = next_verb(kind, last.as_ref(), rng) else { break };
-            let instant = (kind, verb) == (Kind::Certificate, Verb::Delete);
-            let size = last.as_ref().map_or(rng.u32(1..=4), |last| last.size);
-            let brief = if kind == Kind::OrgPack { BRIEF_IN_ORGANIZATION } else { BRIEF };
-            let lasts = if rng.bool() { brief } else { USUAL };
-            let deploy = service.begin(Deploy {
-                verb,
-                began,
-                size,
-                lasts: Duration::from_millis(if instant { 0 } else { rng.u64(lasts) }),
-                failures: if instant || rng.bool() { 0 } else { rng.u32(1..=size) },
-                stuck: verb != Verb::Delete && rng.bool(),
-                depth: rng.u32(..3).saturating_sub(1),
-                silent: rng.u8(..5) == 0,
-                ..Deploy::of(kind, "app")
-            });
-            for _ in 0..rng.u8(..3) {
-                wait_for(service, &deploy, rng, &mut plot);
-            }
-            began = deploy.ended() + Duration::from_millis([0, rng.u64(..3000), rng.u64(..60_000)][rng.usize(..3)]);
-            plot.deploys.push(deploy.clone());
-            last = Some(deploy);
+            history.extend(next_deploy(kind, &history, rng).map(|deploy| service.begin(deploy)));
         }
+        let (change_sets, deploys): (Vec<_>, Vec<_>) =
+            history.into_iter().partition(|deploy| deploy.course == Course::NotExecuted);
+        plot.change_sets.extend(change_sets);
+        plot.deploys.extend(deploys);
     }
-    // One whose deployment never appears.
-    wait_for(service, &Deploy { began: at(100), ..Deploy::of(Kind::ALL[rng.usize(..6)], "absent") }, rng, &mut plot);
     plot
-}
-
-fn wait_for(service: &Arc<Service>, deploy: &Deploy, rng: &mut Rng, plot: &mut Plot) {
-    let kind = deploy.resource.kind;
-    let by_id = matches!(kind, Kind::Stack | Kind::StackSet) && rng.bool();
-    // A client's clock can be fast. Whatever ended at its very time, or later, is as likely to be meant.
-    let fast = Duration::from_millis([0, rng.u64(..BRIEF.start)][rng.usize(..2)]);
-    let before = plot.deploys.last().filter(|last| last.resource == deploy.resource);
-    let since = before.map_or(Time::EPOCH, |last| last.ended() + Duration::from_millis(1)).max(deploy.began + fast);
-    let ask = Ask {
-        pick: if by_id { Pick::Operation(deploy.operation_id()) } else { Pick::Since(since) },
-        for_delete: deploy.verb == Verb::Delete && kind != Kind::StackSet,
-        grace: Duration::from_secs(30),
-        ..Ask::new(deploy.resource.clone())
-    };
-    // Before it begins, while it runs, just as it settles, or afterwards.
-    let moments = [
-        deploy.began - Duration::from_secs(3),
-        deploy.after(rng.u32(..100)),
-        deploy.ended(),
-        deploy.after(rng.u32(100..200)),
-    ];
-    let registration = Registration { id: format!("waiter-{}", plot.waiters.len()), ask };
-    service.wait(registration.clone(), moments[rng.usize(..4)], rng.bool());
-    plot.waiters.push((registration, deploy.clone()));
 }

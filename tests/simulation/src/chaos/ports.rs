@@ -1,10 +1,11 @@
 //! One handler's view of the world, in which any call may be slow, fail, half succeed, or be its last.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use deploywatch_core::status::Vocabulary;
 use deploywatch_core::track::{Answer, Deployment, Schedule};
 use deploywatch_core::{Fault, ReadError, Registration, Report, Time, pace};
 use deploywatch_engine::records::Seat;
@@ -13,11 +14,12 @@ use fastrand::Rng;
 use tokio::sync::Notify;
 
 use super::Service;
+use super::outages::Outage;
 use crate::world::Vantage;
 
 /// The bounds that the guarantees state, in milliseconds.
-const MOST_STALENESS: u64 = 5000;
-const MOST_SKEW: i64 = 1000;
+pub const MOST_STALENESS: u64 = 5000;
+pub const MOST_SKEW: i64 = 1000;
 
 /// How often each thing goes wrong, in a thousand.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,11 +37,17 @@ pub struct Faults {
     pub skew: u32,
     /// How many calls a second each API allows.
     pub allowance: Option<u32>,
+    pub outages: [Option<Outage>; 3],
 }
 
 impl Faults {
     /// Each seed turns some faults off and others far up, which finds more than the same mix every time.
     pub fn random(rng: &mut Rng, until: Time) -> Self {
+        // Only a run without faults can bound the lag.
+        if rng.u8(..4) == 0 {
+            return Self::default();
+        }
+        let outages = [(); 3].map(|()| rng.bool().then(|| Outage::random(rng, until)));
         let mut rate = |most: u32| if rng.u8(..4) == 0 { 0 } else { rng.u32(..=most) };
         Self {
             until,
@@ -53,7 +61,12 @@ impl Faults {
             freeze: rate(8),
             skew: rate(1000),
             allowance: None,
+            outages,
         }
+    }
+
+    pub fn is_calm(&self) -> bool {
+        self.until == Time::EPOCH
     }
 }
 
@@ -64,13 +77,16 @@ pub struct Handler {
     mortal: bool,
     pub killed: Notify,
     pub frozen: Notify,
+    /// The waiters that it loaded, and the moments that its reads of AWS showed.
+    pub seen: Mutex<(Vec<String>, Vec<Time>)>,
 }
 
 impl Handler {
     pub fn new(service: &Arc<Service>, mortal: bool) -> Arc<Self> {
         let skew =
             if service.strikes(|faults| faults.skew) { service.roll(|rng| rng.i64(-MOST_SKEW..=MOST_SKEW)) } else { 0 };
-        Arc::new(Self { service: service.clone(), skew, mortal, killed: Notify::new(), frozen: Notify::new() })
+        let (killed, frozen, seen) = Default::default();
+        Arc::new(Self { service: service.clone(), skew, mortal, killed, frozen, seen })
     }
 
     async fn travel(&self) {
@@ -138,6 +154,7 @@ impl Store for Handler {
     async fn get(&self, key: &Key) -> Result<Option<Item>, Error> {
         let item = self.attempt(self.service.store.get(key)).await?;
         self.service.bill("read units", item.as_ref().map_or(0, |item| item.body.len()) / 4096 + 1);
+        self.seen.lock().unwrap().0.extend(key.partition.strip_prefix("waiter#").map(Into::into));
         Ok(item)
     }
 
@@ -212,8 +229,18 @@ impl Vantage for Handler {
         if !service.admits(api) || service.strikes(|faults| faults.throttle) {
             return Err(ReadError::new(Fault::Throttled, api, "Rate exceeded"));
         }
+        let now = service.clock.now();
+        if let Some(outage) = service.outages().find(|outage| outage.api == api && outage.overlaps(now, now)) {
+            service.trace().faults += 1;
+            return Err(ReadError::new(outage.fault, api, "injected"));
+        }
         let stale = eventual && service.strikes(|faults| faults.stale);
-        Ok(service.clock.now()
-            - Duration::from_millis(if stale { service.roll(|rng| rng.u64(..=MOST_STALENESS)) } else { 0 }))
+        let shown = now - Duration::from_millis(if stale { service.roll(|rng| rng.u64(..=MOST_STALENESS)) } else { 0 });
+        self.seen.lock().unwrap().1.push(shown);
+        Ok(shown)
+    }
+
+    fn served(&self, vocabulary: &Vocabulary, status: &str) {
+        self.service.trace().statuses.extend(vocabulary.find(status).map(|status| (vocabulary.title, status.name)));
     }
 }

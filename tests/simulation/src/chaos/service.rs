@@ -1,16 +1,17 @@
 //! Lambda, the queues, the stream and the minute's rule, as tasks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::DefaultHasher;
 use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 use std::time::Duration;
 
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Hint, Policy, Registration, Report, Resource, Time};
+use deploywatch_core::{Ask, CommandExit, Exit, Hint, Policy, Registration, Report, Resource, Time, command};
 use deploywatch_engine::{Client, Clock, Engine, Error, Key, MemoryStore, Outbox, Table, Wake};
 use deploywatch_events::Message;
 use fastrand::Rng;
 
+use super::outages::Outage;
 use super::ports::{Faults, Handler};
 use crate::stage::{Paused, Sky};
 use crate::world::{Deploy, World, events, home};
@@ -18,11 +19,26 @@ use crate::world::{Deploy, World, events, home};
 /// A message whose handler failed comes back after this long.
 const VISIBILITY: Duration = Duration::from_secs(60);
 
+/// A question, as it was put to the service.
+#[derive(Clone, Debug)]
+pub struct Asked {
+    pub ask: Ask,
+    /// By the true clock, as are the command's times.
+    pub at: Time,
+    /// When `run` asked for the latest operation, and when it then started its command. That exited at `at`.
+    pub command: Option<(Time, Time)>,
+}
+
 /// What happened.
 #[derive(Default)]
 pub struct Trace {
     pub topic: Vec<(Time, Report)>,
     pub bus: Vec<Report>,
+    pub questions: BTreeMap<String, Asked>,
+    /// For each waiter, the earliest and the latest moment that each of its successful looks was shown.
+    pub shown: BTreeMap<String, Vec<(Time, Time)>>,
+    /// The statuses that reads were answered with, by the title of their vocabulary.
+    pub statuses: BTreeSet<(&'static str, &'static str)>,
     pub answers: BTreeMap<String, Vec<(Time, Answer)>>,
     /// The hints that were taken in.
     pub hints: Vec<Hint>,
@@ -42,7 +58,7 @@ pub struct Service {
     pub clock: Paused,
     pub world: Arc<RwLock<World>>,
     pub store: MemoryStore,
-    faults: Faults,
+    pub faults: Faults,
     rng: Mutex<Rng>,
     trace: Mutex<Trace>,
 }
@@ -79,6 +95,10 @@ impl Service {
         let strikes = self.clock.now() < self.faults.until && self.roll(|rng| rng.u32(..1000)) < rate(&self.faults);
         self.trace().faults += u64::from(strikes);
         strikes
+    }
+
+    pub fn outages(&self) -> impl Iterator<Item = &Outage> {
+        self.faults.outages.iter().flatten()
     }
 
     pub fn bill(&self, what: &'static str, units: usize) {
@@ -156,7 +176,13 @@ impl Service {
             async move {
                 let is_old = matches!(&wake, Wake::Look(alarm) if service.trace().sequences.get(&alarm.resource) > Some(&alarm.sequence));
                 let sky = Sky { world: service.world.clone(), vantage: handler.clone() };
-                if engine(handler).wake(&wake, &sky).await?.looks > 0 && is_old {
+                let work = engine(handler.clone()).wake(&wake, &sky).await?;
+                let (waiters, moments) = std::mem::take(&mut *handler.seen.lock().unwrap());
+                let span = moments.iter().copied().min().zip(moments.iter().copied().max());
+                for waiter in waiters.into_iter().filter(|_| work.failed_looks == 0) {
+                    service.trace().shown.entry(waiter).or_default().extend(span);
+                }
+                if work.looks > 0 && is_old {
                     service.trace().violations.push(format!("an old alarm began a second chain: {wake:?}"));
                 }
                 Ok(())
@@ -202,15 +228,20 @@ impl Service {
         self.trace().answers.entry(waiter.into()).or_default().push((self.clock.now(), answer));
     }
 
+    fn note_question(&self, registration: &Registration, command: Option<(Time, Time)>) {
+        let asked = Asked { ask: registration.ask.clone(), at: self.clock.now(), command };
+        self.trace().questions.insert(registration.id.clone(), asked);
+    }
+
     /// At a time, begins to wait: as the CLI does, or through the gate, whose caller tries until it is accepted.
     pub fn wait(self: &Arc<Self>, registration: Registration, at: Time, calls_back: bool) {
         let service = self.clone();
         self.spawn(async move {
             service.clock.until(at).await;
+            service.note_question(&registration, None);
             if !calls_back {
-                let handler = Handler::new(&service, false);
-                let client = Client { pause: Duration::from_secs(3), ..Client::new(table(&handler), handler) };
-                return service.answered(&registration.id, client.wait(&registration, &|_| {}).await);
+                let answer = client(&Handler::new(&service, false)).wait(&registration, &|_| {}).await;
+                return service.answered(&registration.id, answer);
             }
             loop {
                 let handler = Handler::new(&service, true);
@@ -221,6 +252,37 @@ impl Service {
             }
         });
     }
+
+    /// Does as `deploywatch run` does, from `at`. Its command lasts until `planned.at`, and begins nothing itself:
+    /// whichever of the plot's deploys begin meanwhile are the command's.
+    pub fn run_command(self: &Arc<Self>, Registration { id, ask }: Registration, at: Time, planned: CommandExit) {
+        let service = self.clone();
+        self.spawn(async move {
+            service.clock.until(at).await;
+            let handler = Handler::new(&service, false);
+            let first = Registration { id: format!("{id}-before"), ask: command::before(&ask) };
+            service.note_question(&first, None);
+            let before = client(&handler).wait(&first, &|_| {}).await;
+            service.answered(&first.id, before.clone());
+            if before.exit == Exit::CannotObserve {
+                return;
+            }
+            let (started, truly_started) = (handler.now(), service.clock.now());
+            service.clock.until(planned.at).await;
+            let exit = CommandExit { at: handler.now(), ..planned };
+            let deadline = ask.deadline.map(|deadline| exit.at + deadline.since(at));
+            let ask = command::after(Ask { deadline, ..ask }, &before.report, started, &exit);
+            let second = Registration { id, ask };
+            service.note_question(&second, Some((at, truly_started)));
+            let mut answer = client(&handler).wait(&second, &|_| {}).await;
+            command::apply_exit(&mut answer, &exit);
+            service.answered(&second.id, answer);
+        });
+    }
+}
+
+fn client(handler: &Arc<Handler>) -> Client {
+    Client { pause: Duration::from_secs(2), ..Client::new(table(handler), handler.clone()) }
 }
 
 fn table(handler: &Arc<Handler>) -> Table {

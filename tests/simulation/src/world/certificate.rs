@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deploywatch_core::judge::certificate::{Certificate, Renewal, Validation};
+use deploywatch_core::judge::certificate::{Certificate, Renewal, Update, Validation};
 use deploywatch_core::{Time, Verb};
 
 use super::{Deploy, Method};
@@ -10,6 +10,19 @@ use super::{Deploy, Method};
 /// The stages take seconds, however long the validation then takes.
 fn stage(deploy: &Deploy, hundredths: u32) -> Time {
     deploy.began + deploy.lasts.min(Duration::from_secs(20)) * hundredths / 100
+}
+
+impl Deploy {
+    /// When the last of a certificate's names gets its record.
+    pub fn records_ready(&self) -> Time {
+        stage(self, 40)
+    }
+}
+
+/// The validations of a move from email to DNS that is under way.
+pub fn requested_validations(living: &[Deploy], at: Time) -> Vec<Validation> {
+    let pending = living.last().filter(|last| last.verb == Verb::Update && !last.is_over(at));
+    pending.map(|update| validations(update, at)).unwrap_or_default()
 }
 
 fn validations(deploy: &Deploy, at: Time) -> Vec<Validation> {
@@ -41,11 +54,11 @@ pub fn describe(living: &[Deploy], at: Time) -> Option<Certificate> {
     let status = if imported.is_some() || (over && !first.fails()) {
         "ISSUED"
     } else if over {
-        "FAILED"
+        ["FAILED", "VALIDATION_TIMED_OUT", "REVOKED", "EXPIRED", "INACTIVE"][first.variant as usize % 5]
     } else {
         "PENDING_VALIDATION"
     };
-    let issued = living.iter().rfind(|deploy| deploy.is_over(at) && !deploy.fails());
+    let issued = living.iter().rfind(|deploy| deploy.is_over(at) && !deploy.fails() && deploy.verb != Verb::Update);
     let kind = if imported.is_some() {
         "IMPORTED"
     } else if first.method == Method::Private {
@@ -66,10 +79,22 @@ pub fn describe(living: &[Deploy], at: Time) -> Option<Certificate> {
         created: Some(first.began),
         issued: issued.filter(|_| imported.is_none()).map(Deploy::ended),
         imported,
+        not_after: issued.map(|deploy| deploy.ended() + Duration::from_secs(198 * 86_400)),
+        update: living.iter().rfind(|deploy| deploy.verb == Verb::Update).map(|update| {
+            let ending = if update.fails() { "FAILED" } else { "SUCCESS" };
+            Update {
+                status: if update.is_over(at) { ending } else { "PENDING_DOMAIN_VALIDATION" }.into(),
+                requested: update.began,
+                updated: Some(if update.is_over(at) { update.ended() } else { update.began }),
+                validations: Vec::new(),
+            }
+        }),
         renewal: living.iter().rfind(|deploy| deploy.verb == Verb::Renew).map(|renewal| {
             let over = renewal.is_over(at);
             Renewal {
-                status: if !over {
+                status: if !over && renewal.has_extra_phase() {
+                    "PENDING_VALIDATION"
+                } else if !over {
                     "PENDING_AUTO_RENEWAL"
                 } else if renewal.fails() {
                     "FAILED"

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use deploywatch_core::judge::stack_set::Instance;
 use deploywatch_core::{Kind, Place, Resource, State, Time, Verb};
 
 pub const UNIT: &str = "ou-ab12-cd34ef56";
@@ -20,6 +21,21 @@ pub enum Method {
     Private,
 }
 
+/// How a deploy departs from the plain success or failure that its `failures` give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Course {
+    Plain,
+    /// A stack's delete is refused, and the stack goes back to this status.
+    Refused(&'static str),
+    /// Somebody stops a stack set operation or a request halfway, or cancels a stack's update.
+    Stopped,
+    /// A stack fails with rollback turned off.
+    NoRollback,
+    RollbackFails,
+    /// A new stack's change set is made and not executed. This is no deployment.
+    NotExecuted,
+}
+
 #[derive(Clone, Debug)]
 pub struct Deploy {
     pub resource: Resource,
@@ -28,8 +44,15 @@ pub struct Deploy {
     pub lasts: Duration,
     /// How many accounts, instances or resources it has. They end one after another.
     pub size: u32,
-    /// How many of them, the last ones, fail.
+    /// How many of them fail: the last ones, or in some variants the first.
     pub failures: u32,
+    pub course: Course,
+    /// Picks among the statuses and timings that AWS may show for one outcome. 0 is the plainest.
+    pub variant: u32,
+    /// The index of the first account that a stack set operation touches.
+    pub first: u32,
+    /// The instances of a stack set that this operation leaves as they are.
+    pub untouched: Vec<Instance>,
     /// `{n}` stands for the failing one's index.
     pub reason: String,
     /// An organization pack's summary never leaves `IN_PROGRESS`.
@@ -81,6 +104,10 @@ impl Deploy {
             lasts: Duration::from_secs(3),
             size: 3,
             failures: 0,
+            course: Course::Plain,
+            variant: 0,
+            first: 0,
+            untouched: Vec::new(),
             reason: reason.into(),
             stuck: false,
             depth: 0,
@@ -113,7 +140,7 @@ impl Deploy {
     /// The next deploy of the same resource: the same, but that it succeeds.
     #[must_use]
     pub fn then(&self, verb: Verb) -> Self {
-        Self { verb, failures: 0, ..self.clone() }
+        Self { verb, failures: 0, course: Course::Plain, ..self.clone() }
     }
 
     pub fn ended(&self) -> Time {
@@ -135,6 +162,7 @@ impl Deploy {
 
     pub fn truth(&self) -> State {
         match self.failures {
+            0 if self.course == Course::Stopped => State::Cancelled,
             0 => State::Succeeded,
             some if some < self.size && matches!(self.resource.kind, Kind::OrgPack | Kind::StackSet) => {
                 State::PartiallyFailed
@@ -150,8 +178,14 @@ impl Deploy {
 
     /// When the part with this index ends, and its reason if it fails.
     pub fn part(&self, index: u32) -> (Time, Option<String>) {
-        let reason = (index + self.failures >= self.size).then(|| self.reason.replace("{n}", &index.to_string()));
+        let fails = if self.variant % 4 >= 2 { index < self.failures } else { index + self.failures >= self.size };
+        let reason = fails.then(|| self.reason.replace("{n}", &index.to_string()));
         (self.began + self.lasts * (index + 1) / self.size, reason)
+    }
+
+    /// It waits before it starts, or has a cleanup phase, where its kind can.
+    pub fn has_extra_phase(&self) -> bool {
+        self.variant % 2 == 1
     }
 
     /// `CREATE`, `UPDATE` or `DELETE`.

@@ -74,14 +74,17 @@ pub fn events(deploy: &Deploy) -> Vec<(Time, Value)> {
             let asked = match deploy.verb {
                 Verb::Create => call("acm", "RequestCertificate", null, arn),
                 Verb::Import => call("acm", "ImportCertificate", null, arn),
+                Verb::Update => call("acm", "UpdateCertificateOptions", arn, null),
                 _ => call("acm", &format!("{title}Certificate"), arn, null),
             };
-            // A failure has no event.
+            // A failure has no event, and neither has the end of a move to DNS validation.
             let available =
                 native(deploy.ended(), "aws.acm", "ACM Certificate Available", name, json!({"Action": "ISSUANCE"}));
             [asked]
                 .into_iter()
-                .chain(Some(available).filter(|_| !deploy.fails() && deploy.verb != Verb::Delete))
+                .chain(
+                    Some(available).filter(|_| !deploy.fails() && !matches!(deploy.verb, Verb::Delete | Verb::Update)),
+                )
                 .collect()
         }
         Kind::Request => {

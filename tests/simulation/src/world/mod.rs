@@ -4,6 +4,7 @@ mod certificate;
 mod deploy;
 mod events;
 mod pack;
+mod request;
 mod stack;
 mod stack_set;
 mod view;
@@ -15,7 +16,7 @@ use std::time::Duration;
 use deploywatch_core::{Kind, Place, Resource, Time};
 use deploywatch_engine::Page;
 
-pub use deploy::{Deploy, Method, UNIT, account};
+pub use deploy::{Course, Deploy, Method, UNIT, account};
 pub use events::{envelope, events};
 pub use view::{Vantage, View};
 

@@ -3,9 +3,10 @@
 use deploywatch_core::judge::request::Hook;
 use deploywatch_core::judge::stack::Stack;
 use deploywatch_core::judge::stack_log::StackEvent;
-use deploywatch_core::{Kind, Time, Verb};
+use deploywatch_core::status::STACK_RESOURCE;
+use deploywatch_core::{Kind, State, Time, Verb};
 
-use super::Deploy;
+use super::{Course, Deploy};
 
 impl Deploy {
     /// The id of its stack, or of the one so many levels down. Each deploy has nested stacks of its own.
@@ -24,7 +25,11 @@ impl Deploy {
 
     /// All its events at one level of nesting, oldest first.
     pub fn stack_events(&self, level: u32) -> Vec<StackEvent> {
-        let verb = if level > 0 { "CREATE" } else { self.action() };
+        let verb = match self.verb {
+            _ if level > 0 => "CREATE",
+            Verb::Import => "IMPORT",
+            _ => self.action(),
+        };
         let mut events = Vec::new();
         let mut add = |at: Time, resource: Option<&str>, status: &str, reason: Option<&str>| {
             events.push(StackEvent {
@@ -34,6 +39,8 @@ impl Deploy {
                 resource: resource.map(Into::into),
                 physical_id: resource
                     .map(|name| if name == "Inner" { self.stack_id(level + 1) } else { name.to_lowercase() }),
+                resource_type: resource
+                    .map(|name| if name == "Inner" { "AWS::CloudFormation::Stack" } else { "AWS::SQS::Queue" }.into()),
                 reason: reason.map(Into::into),
                 operation_id: Some(self.operation_id()),
                 token: Some(format!("token-{}", self.serial)),
@@ -46,26 +53,49 @@ impl Deploy {
             });
         };
         let [running, complete, failed] = ["IN_PROGRESS", "COMPLETE", "FAILED"].map(|phase| format!("{verb}_{phase}"));
-        add(self.after(level), None, &running, Some("User Initiated"));
+        if self.course == Course::NotExecuted {
+            add(self.began, None, "REVIEW_IN_PROGRESS", Some("User Initiated"));
+            return events;
+        }
+        add(self.after(level.min(5)), None, &running, Some("User Initiated"));
+        if let Course::Refused(status) = self.course {
+            add(
+                self.ended(),
+                None,
+                status,
+                Some("Delete canceled. Cannot delete export queue as it is in use by shop."),
+            );
+            return events;
+        }
+        if self.variant > 0 {
+            let fitting = STACK_RESOURCE.statuses.iter().filter(|status| self.fails() || status.state != State::Failed);
+            add(self.after(8), Some("Other"), fitting.cycle().nth(self.variant as usize).unwrap().name, None);
+        }
+        let cleans_up = verb == "UPDATE" && self.has_extra_phase();
         for index in 0..self.size.saturating_sub(self.failures) {
             let (name, step) = (format!("Part{index}"), 30 * index / self.size);
             add(self.after(10 + step), Some(&name), &running, None);
             add(self.after(10 + 30 * (index + 1) / self.size), Some(&name), &complete, None);
         }
         if !self.fails() {
+            if cleans_up {
+                add(self.after(80), None, "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS", None);
+            }
             add(self.ended(), None, &complete, None);
             return events;
         }
-        let failure = self.after(60 - level);
+        let failure = self.after(60 - level.min(15));
         match self.resource.kind {
             Kind::Stack if level < self.depth => {
                 add(failure, Some("Inner"), &failed, Some("Embedded stack was not successfully created"))
             }
+            _ if self.course == Course::Stopped => {}
             _ if self.hooked => add(failure, Some("Guarded"), &running, None),
             _ => add(failure, Some("Queue"), &failed, Some(&self.reason)),
         }
         add(failure, Some("Archive"), &failed, Some("Resource creation cancelled"));
-        let summary = Some("The following resource(s) failed");
+        let summary =
+            Some(if self.course == Course::Stopped { "User Initiated" } else { "The following resource(s) failed" });
         match self.verb {
             _ if level > 0 => {
                 add(failure, None, &failed, summary);
@@ -73,10 +103,15 @@ impl Deploy {
                 add(self.after(90), None, "DELETE_COMPLETE", None);
             }
             Verb::Delete => add(self.ended(), None, &failed, summary),
-            verb => {
-                let prefix = if verb == Verb::Create { "ROLLBACK" } else { "UPDATE_ROLLBACK" };
+            _ if self.course == Course::NoRollback => add(self.ended(), None, &failed, summary),
+            _ => {
+                let prefix = if verb == "CREATE" { "ROLLBACK".into() } else { format!("{verb}_ROLLBACK") };
                 add(self.after(65), None, &format!("{prefix}_IN_PROGRESS"), summary);
-                add(self.ended(), None, &format!("{prefix}_COMPLETE"), None);
+                if cleans_up {
+                    add(self.after(80), None, "UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS", None);
+                }
+                let ending = if self.course == Course::RollbackFails { "FAILED" } else { "COMPLETE" };
+                add(self.ended(), None, &format!("{prefix}_{ending}"), None);
             }
         }
         events
@@ -109,10 +144,13 @@ impl Found {
             status: last.status.clone(),
             reason: last.reason.clone(),
             created: self.events[0].at,
-            updated: began("UPDATE_IN_PROGRESS"),
+            updated: began("UPDATE_IN_PROGRESS")
+                .max(began("IMPORT_IN_PROGRESS"))
+                .max(began("REVIEW_IN_PROGRESS").and(began("CREATE_IN_PROGRESS"))),
             deleted: began("DELETE_IN_PROGRESS"),
             root: self.root.clone(),
             outputs: deployed.iter().map(|event| ("Release".into(), event.operation_id.clone().unwrap())).collect(),
+            express: false,
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Service-managed stack sets, whose failure tolerance holds unless every instance fails.
 
 use deploywatch_core::judge::stack_set::{Instance, SetOperation};
-use deploywatch_core::{State, Time};
+use deploywatch_core::{State, Time, Verb};
 use deploywatch_engine::Page;
 
-use super::{Deploy, account, page};
+use super::{Course, Deploy, account, page};
 
 impl Deploy {
     pub fn set_id(&self) -> String {
@@ -13,12 +13,13 @@ impl Deploy {
 
     pub fn set_operation(&self, at: Time) -> SetOperation {
         let over = self.is_over(at);
-        let status = if !over {
-            "RUNNING"
-        } else if self.truth() == State::Failed {
-            "FAILED"
-        } else {
-            "SUCCEEDED"
+        let status = match self.truth() {
+            State::Cancelled if over => "STOPPED",
+            State::Failed if over => "FAILED",
+            _ if over => "SUCCEEDED",
+            State::Cancelled if at >= self.after(50) => "STOPPING",
+            _ if self.has_extra_phase() && at < self.after(20) => "QUEUED",
+            _ => "RUNNING",
         };
         SetOperation {
             id: self.operation_id(),
@@ -28,28 +29,47 @@ impl Deploy {
             created: self.began,
             ended: over.then(|| self.ended()),
             failed_count: Some(if over { self.failures.into() } else { 0 }),
+            skipped_count: None,
+            total_count: (self.variant % 5 == 1 && status != "QUEUED").then_some(self.size.into()),
         }
     }
 
+    /// The instance with this index among those that it touches.
+    pub fn instance(&self, index: u32, at: Time) -> Instance {
+        let (unit, region) = self.pairs[index as usize % self.pairs.len()].clone();
+        let (ended, reason) = self.part(index);
+        let status = if self.course == Course::Stopped && ended > self.after(50) && at >= self.after(50) {
+            "CANCELLED"
+        } else if at >= ended {
+            if reason.is_some() { "FAILED" } else { "SUCCEEDED" }
+        } else if self.has_extra_phase() && index > 0 && at < self.part(index - 1).0 {
+            "PENDING"
+        } else {
+            "RUNNING"
+        };
+        Instance {
+            account: account(self.first + index),
+            region,
+            status: status.into(),
+            reason: reason.filter(|_| at >= ended),
+            organizational_unit: Some(unit),
+        }
+    }
+
+    /// In some variants, an instance has no row until it starts.
+    pub fn results(&self, at: Time, token: Option<&str>) -> Page<Instance> {
+        let mut results = page(self.size as usize, 100, token, |index| self.instance(index as u32, at));
+        results.items.retain(|row| self.variant % 3 != 1 || row.status != "PENDING");
+        results
+    }
+
+    /// Every instance of the set, while this is its latest operation.
     pub fn instances(&self, at: Time, token: Option<&str>) -> Page<Instance> {
-        page(self.size as usize, 100, token, |index| {
-            let (unit, region) = self.pairs[index % self.pairs.len()].clone();
-            let (ended, reason) = self.part(index as u32);
-            let status = if at < ended {
-                "RUNNING"
-            } else if reason.is_some() {
-                "FAILED"
-            } else {
-                "SUCCEEDED"
-            };
-            let reason = reason.filter(|_| at >= ended);
-            Instance {
-                account: account(index as u32),
-                region,
-                status: status.into(),
-                reason,
-                organizational_unit: Some(unit),
-            }
+        let removed = self.verb == Verb::Delete && self.truth() == State::Succeeded && self.is_over(at);
+        let own = if removed { 0 } else { self.size as usize };
+        page(own + self.untouched.len(), 100, token, |index| match index.checked_sub(own) {
+            Some(other) => self.untouched[other].clone(),
+            None => self.instance(index as u32, at),
         })
     }
 }

@@ -4,18 +4,20 @@ use std::sync::{Arc, RwLock};
 use std::time::Instant;
 
 use async_trait::async_trait;
-use deploywatch_core::judge::certificate::Certificate;
+use deploywatch_core::judge::certificate::{Certificate, Validation};
 use deploywatch_core::judge::org_pack::{Account, Put, Row};
 use deploywatch_core::judge::pack::PackStatus;
-use deploywatch_core::judge::request::{Hook, Request};
+use deploywatch_core::judge::request::Request;
 use deploywatch_core::judge::stack::Stack;
 use deploywatch_core::judge::stack_instances::Pair;
 use deploywatch_core::judge::stack_log::StackEvent;
 use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation, StackSet};
+use deploywatch_core::status::{self, Vocabulary};
 use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Cause, Fault, Kind, Override, Place, ReadError, Resource, Target, Time, Verb};
 use deploywatch_engine::{Cloud, Page, Read};
 
+use super::request::request;
 use super::stack::Found;
 use super::{Deploy, World, certificate, pack, page_of};
 
@@ -24,6 +26,9 @@ use super::{Deploy, World, certificate, pack, page_of};
 pub trait Vantage: Send + Sync {
     /// The moment that a call to this API shows, or why it fails. Only an `eventual` API may show an earlier one.
     async fn moment(&self, api: &'static str, eventual: bool) -> Read<Time>;
+
+    /// Hears of each status that a call was answered with.
+    fn served(&self, _vocabulary: &Vocabulary, _status: &str) {}
 }
 
 pub struct View {
@@ -98,34 +103,9 @@ impl View {
         *world.busy.lock().unwrap() += start.elapsed();
         Ok(shown)
     }
-}
 
-fn request(deploy: &Deploy, at: Time) -> Request {
-    let (over, failed) = (deploy.is_over(at), deploy.is_over(at) && deploy.fails());
-    let hook = Hook {
-        name: "Corp::Guard".into(),
-        status: "HOOK_COMPLETE_FAILED".into(),
-        message: Some(deploy.reason.clone()),
-        only_warns: false,
-    };
-    Request {
-        token: deploy.resource.name.clone(),
-        type_name: Some(deploy.subject.0.clone()),
-        identifier: Some(deploy.subject.1.clone()),
-        operation: deploy.action().into(),
-        status: if failed {
-            "FAILED"
-        } else if over {
-            "SUCCESS"
-        } else {
-            "IN_PROGRESS"
-        }
-        .into(),
-        code: failed.then(|| "GeneralServiceException".into()),
-        message: failed.then(|| if deploy.hooked { "A hook failed".into() } else { deploy.reason.clone() }),
-        event_time: Some(if over { deploy.ended() } else { deploy.began }),
-        retry_after: None,
-        hooks: Some(hook).filter(|_| failed && deploy.hooked).into_iter().collect(),
+    fn served<'a>(&self, vocabulary: &Vocabulary, statuses: impl IntoIterator<Item = &'a String>) {
+        statuses.into_iter().for_each(|status| self.vantage.served(vocabulary, status));
     }
 }
 
@@ -135,7 +115,9 @@ impl Cloud for View {
         let all = |s: &Scene<'_>| {
             s.all(Kind::Pack, name).into_iter().filter_map(|living| pack::status(living, s.at)).collect::<Vec<_>>()
         };
-        self.see("DescribeConformancePackStatus", true, |s| page_of(&all(s), 20, token.as_deref())).await
+        let page = self.see("DescribeConformancePackStatus", true, |s| page_of(&all(s), 20, token.as_deref())).await?;
+        self.served(&status::PACK, page.items.iter().map(|pack| &pack.state));
+        Ok(page)
     }
 
     async fn org_packs(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>> {
@@ -155,6 +137,17 @@ impl Cloud for View {
         .await
     }
 
+    async fn org_pack_summaries(&self, token: Option<String>) -> Read<Page<Sighting>> {
+        let all = |s: &Scene<'_>| {
+            let sighting = |living: &[Deploy]| {
+                let (last, at) = (living.last()?, pack::summary(living, s.at)?.updated?);
+                Some(Sighting { name: last.resource.name.clone(), at, deleting: last.verb == Verb::Delete })
+            };
+            s.all(Kind::OrgPack, None).into_iter().filter_map(sighting).collect::<Vec<_>>()
+        };
+        self.see("DescribeOrganizationConformancePackStatuses", true, |s| page_of(&all(s), 100, token.as_deref())).await
+    }
+
     async fn org_pack_rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
         const API: &str = "GetOrganizationConformancePackDetailedStatus";
         let rows = |s: &Scene<'_>| {
@@ -162,9 +155,10 @@ impl Cloud for View {
                 .filter(|l| !l.is_empty())
                 .map(|l| pack::rows(l, s.at, account, token.as_deref()))
         };
-        self.see(API, true, rows)
-            .await?
-            .ok_or_else(|| ReadError::new(Fault::Transient, API, "NoSuchOrganizationConformancePackException"))
+        let gone = || ReadError::new(Fault::Transient, API, "NoSuchOrganizationConformancePackException");
+        let page = self.see(API, true, rows).await?.ok_or_else(gone)?;
+        self.served(&status::ORG_PACK, page.items.iter().map(|row| &row.status));
+        Ok(page)
     }
 
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {
@@ -182,7 +176,12 @@ impl Cloud for View {
             let older = events.len().saturating_sub(100);
             (id, Page { items: events.drain(older..).rev().collect(), next: (older > 0).then(|| older.to_string()) })
         };
-        self.see("DescribeStackEvents", true, |s| s.stack(stack).map(events)).await
+        let found = self.see("DescribeStackEvents", true, |s| s.stack(stack).map(events)).await?;
+        for event in found.iter().flat_map(|(_, page)| &page.items) {
+            let vocabulary = if event.resource.is_none() { &status::STACK } else { &status::STACK_RESOURCE };
+            self.served(vocabulary, [&event.status]);
+        }
+        Ok(found)
     }
 
     async fn stacks(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
@@ -220,18 +219,24 @@ impl Cloud for View {
     }
 
     async fn set_operation(&self, set: &str, _: CallAs, id: &str) -> Read<Option<SetOperation>> {
-        self.see("DescribeStackSetOperation", false, |s| s.set_deploy(set, id).map(|deploy| deploy.set_operation(s.at)))
-            .await
+        let describe = |s: &Scene<'_>| s.set_deploy(set, id).map(|deploy| deploy.set_operation(s.at));
+        let found = self.see("DescribeStackSetOperation", false, describe).await?;
+        self.served(&status::STACK_SET_OPERATION, found.iter().map(|operation| &operation.status));
+        Ok(found)
     }
 
     async fn set_results(&self, set: &str, _: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>> {
-        let results = |s: &Scene<'_>| s.set_deploy(set, id).map(|deploy| deploy.instances(s.at, token.as_deref()));
-        Ok(self.see("ListStackSetOperationResults", true, results).await?.unwrap_or_default())
+        let results = |s: &Scene<'_>| s.set_deploy(set, id).map(|deploy| deploy.results(s.at, token.as_deref()));
+        let page = self.see("ListStackSetOperationResults", true, results).await?.unwrap_or_default();
+        self.served(&status::STACK_SET_RESULT, page.items.iter().map(|row| &row.status));
+        Ok(page)
     }
 
     async fn set_instances(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<Instance>> {
-        let instances = |s: &Scene<'_>| s.layout(set).map(|deploy| deploy.instances(s.at, token.as_deref()));
-        Ok(self.see("ListStackInstances", true, instances).await?.unwrap_or_default())
+        let instances = |s: &Scene<'_>| s.set(set).last().map(|deploy| deploy.instances(s.at, token.as_deref()));
+        let page = self.see("ListStackInstances", true, instances).await?.unwrap_or_default();
+        self.served(&status::STACK_INSTANCE, page.items.iter().map(|row| &row.status));
+        Ok(page)
     }
 
     async fn set_targets(&self, set: &str, _: CallAs, _: Option<String>) -> Read<Page<Pair>> {
@@ -244,7 +249,19 @@ impl Cloud for View {
     }
 
     async fn certificate(&self, arn: &str) -> Read<Option<Certificate>> {
-        self.see("DescribeCertificate", true, |s| certificate::describe(s.living(Kind::Certificate, arn), s.at)).await
+        let describe = |s: &Scene<'_>| certificate::describe(s.living(Kind::Certificate, arn), s.at);
+        let found = self.see("DescribeCertificate", true, describe).await?;
+        if let Some(found) = &found {
+            self.served(&status::CERTIFICATE, [&found.status]);
+            self.served(&status::RENEWAL, found.renewal.iter().map(|renewal| &renewal.status));
+            self.served(&status::CERTIFICATE_UPDATE, found.update.iter().map(|update| &update.status));
+        }
+        Ok(found)
+    }
+
+    async fn requested_validations(&self, arn: &str, token: Option<String>) -> Read<Page<Validation>> {
+        let all = |s: &Scene<'_>| certificate::requested_validations(s.living(Kind::Certificate, arn), s.at);
+        self.see("ListCertificateDomainValidations", true, |s| page_of(&all(s), 2, token.as_deref())).await
     }
 
     async fn certificates(&self, token: Option<String>) -> Read<Page<Sighting>> {
@@ -264,10 +281,10 @@ impl Cloud for View {
     }
 
     async fn request(&self, token: &str) -> Read<Option<Request>> {
-        self.see("GetResourceRequestStatus", true, |s| {
-            s.living(Kind::Request, token).last().map(|deploy| request(deploy, s.at))
-        })
-        .await
+        let describe = |s: &Scene<'_>| s.living(Kind::Request, token).last().map(|deploy| request(deploy, s.at));
+        let found = self.see("GetResourceRequestStatus", true, describe).await?;
+        self.served(&status::REQUEST, found.iter().map(|request| &request.status));
+        Ok(found)
     }
 
     async fn requests(&self, token: Option<String>) -> Read<Page<Sighting>> {

@@ -1,16 +1,65 @@
-use deploywatch_simulation::chaos::{run, run_all};
+use std::collections::{BTreeMap, BTreeSet};
+
+use deploywatch_core::{Ask, MaxFailed, Pick, Until, status};
+use deploywatch_simulation::chaos::{Outcome, run, run_all};
+
+/// A way to ask, and how to tell it.
+type Way = (&'static str, fn(&Ask) -> bool);
+
+const WAYS_TO_ASK: [Way; 15] = [
+    ("no selector", |ask| ask.pick == Pick::Current && ask.until == Until::Settled),
+    ("status", |ask| ask.until == Until::Now),
+    ("--since", |ask| matches!(ask.pick, Pick::Since(_))),
+    ("--operation", |ask| matches!(ask.pick, Pick::Operation(_))),
+    ("--for delete", |ask| ask.for_delete),
+    ("--allow-unchanged", |ask| ask.allow_unchanged && ask.command.is_none()),
+    ("--until records-ready", |ask| ask.until == Until::RecordsReady),
+    ("--fail-fast", |ask| ask.fail_fast),
+    ("--timeout", |ask| ask.deadline.is_some()),
+    ("--max-failed N", |ask| matches!(ask.tolerance.max_failed, Some(MaxFailed::Count(_)))),
+    ("--max-failed N%", |ask| matches!(ask.tolerance.max_failed, Some(MaxFailed::Percent(_)))),
+    ("--ignore-account", |ask| !ask.tolerance.ignored_accounts.is_empty()),
+    ("run", |ask| ask.command.is_some() && ask.allow_unchanged),
+    ("run --require-change", |ask| {
+        ask.command.as_ref().is_some_and(|exit| exit.failure.is_none()) && !ask.allow_unchanged
+    }),
+    ("run with a failed command", |ask| ask.command.as_ref().is_some_and(|exit| exit.failure.is_some())),
+];
+
+/// A service that said nothing, or was asked nothing, would break no invariant either.
+fn assert_much_was_played(outcomes: &BTreeMap<u64, Outcome>) {
+    let sum = |count: fn(&Outcome) -> usize| outcomes.values().map(count).sum::<usize>();
+    let (deployments, questions) = (sum(|outcome| outcome.deployments), sum(|outcome| outcome.questions.len()));
+    let (signals, answers) = (sum(|outcome| outcome.signals), sum(|outcome| outcome.answers));
+    assert!(
+        signals * 10 > deployments * 8 && answers * 10 > questions * 8,
+        "{deployments} {signals} {questions} {answers}"
+    );
+
+    for (way, is_asked) in WAYS_TO_ASK {
+        let times = outcomes.values().flat_map(|outcome| &outcome.questions).filter(|ask| is_asked(ask)).count();
+        assert!(times >= 100, "{way} was asked {times} times");
+    }
+    let played: BTreeSet<_> = outcomes.values().flat_map(|outcome| outcome.statuses.iter().copied()).collect();
+    let known = status::ALL.iter().flat_map(|list| list.statuses.iter().map(|status| (list.title, status.name)));
+    assert_eq!(known.filter(|status| !played.contains(status)).collect::<Vec<_>>(), [], "these were never played");
+}
 
 #[test]
 fn five_hundred_seeds_break_no_invariant() {
-    let (mut deployments, mut signals, mut answers, mut violations) = (0, 0, 0, Vec::new());
-    run_all(0..500, |seed, outcome| {
-        (deployments, signals, answers) =
-            (deployments + outcome.deployments, signals + outcome.signals, answers + outcome.answers);
-        violations.extend(outcome.violations.into_iter().map(|violation| format!("seed {seed}: {violation}")));
-    });
-    assert!(violations.is_empty(), "replay one with `soak 1 SEED`:\n{}", violations.join("\n"));
-    // A service that said nothing would break no invariant either.
-    assert!(signals * 10 > deployments * 8 && answers * 10 > deployments * 8, "{deployments} {signals} {answers}");
+    let mut outcomes = BTreeMap::new();
+    run_all(0..500, |seed, outcome| _ = outcomes.insert(seed, outcome));
+    let violations = outcomes
+        .iter()
+        .flat_map(|(seed, outcome)| outcome.violations.iter().map(move |v| format!("seed {seed}: {v}\n")));
+    let violations: String = violations.collect();
+    assert!(violations.is_empty(), "replay one with `soak 1 SEED`:\n{violations}");
+    assert_much_was_played(&outcomes);
+
+    // A change that only moves or renames code leaves these as they are. Any other change may record new ones.
+    let fingerprints: String =
+        outcomes.iter().map(|(seed, outcome)| format!("{seed} {:016x}\n", outcome.fingerprint)).collect();
+    expect_test::expect_file!["../../../golden/fingerprints.txt"].assert_eq(&fingerprints);
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 mod brief;
 mod chaos;
+mod commands;
+mod evidence;
 mod parsers;
 mod races;
 mod released;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use deploywatch_core::track::{Alarm, Answer, Deployment, Schedule};
+use deploywatch_core::track::{Alarm, Answer, Deployment, Schedule, Waiter};
 use deploywatch_core::{Ask, Exit, Hint, Kind, News, Pick, Policy, Registration, Resource, Time, Verb};
 use deploywatch_engine::{Clock, Engine, Entry, Error, Item, Key, MemoryStore, Read, Span, Store, Table, Timer, Wake};
 use deploywatch_simulation::stage::{Paused, Sky, Stage, at};
@@ -166,4 +166,46 @@ async fn an_issuance_that_is_only_remembered_does_not_answer_for_its_renewal() {
         tokio::time::sleep(Duration::from_secs(2)).await;
     };
     assert_eq!(exit, Exit::NotFound);
+}
+
+/// A store whose every call fails between two times.
+struct Down(MemoryStore, Paused, std::ops::Range<Time>);
+
+impl Down {
+    fn reach(&self) -> Result<&MemoryStore, Error> {
+        if self.2.contains(&self.1.now()) { Err(Error::Unavailable("connection refused".into())) } else { Ok(&self.0) }
+    }
+}
+
+#[async_trait]
+impl Store for Down {
+    async fn get(&self, key: &Key) -> Result<Option<Item>, Error> {
+        self.reach()?.get(key).await
+    }
+
+    async fn commit(&self, items: Vec<Item>) -> Result<(), Error> {
+        self.reach()?.commit(items).await
+    }
+
+    async fn query(&self, partition: &str, prefix: &str) -> Result<Vec<Item>, Error> {
+        self.reach()?.query(partition, prefix).await
+    }
+
+    async fn entries(&self, span: &Span) -> Result<Vec<Entry>, Error> {
+        self.reach()?.entries(span).await
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn progress_tells_within_ten_seconds_of_a_service_that_is_down_or_does_not_look() {
+    for (down, problem) in [(at(1)..Time::MAX, "connection refused"), (at(0)..at(0), "look at AWS is late")] {
+        let stage = Stage::open();
+        let engine = engine(Arc::new(Down(MemoryStore::default(), stage.clock, down)), stage.clock);
+        let client = deploywatch_engine::Client::new(engine.table.clone(), Arc::new(engine));
+        let registration = Registration { id: "waiter".into(), ask: Ask::new(Deploy::of(Kind::Pack, "app").resource) };
+        let told = std::sync::Mutex::new(String::new());
+        let progress = |waiter: &Waiter| told.lock().unwrap().extend(waiter.trouble().map(ToString::to_string));
+        tokio::time::timeout(Duration::from_secs(10), client.wait(&registration, &progress)).await.unwrap_err();
+        assert!(told.lock().unwrap().contains(problem), "{told:?}");
+    }
 }

@@ -61,7 +61,8 @@ fn story(phase: &str, stage: &Stage) -> (Ask, Exit) {
         "following a rollback" => (since(&update(Kind::Stack, -60, 80, 1), -60), Exit::Failed),
         "following a command" => {
             let ours = update(Kind::Stack, -1, 60, 1);
-            let baseline = Baseline { id: "earlier".into(), began: at(-600), identifier: Some(ours.stack_id(0)) };
+            let baseline =
+                Baseline { id: "earlier".into(), began: at(-600), identifier: Some(ours.stack_id(0)), deleting: false };
             (Ask { pick: Pick::After { started: at(-2), baseline: Some(baseline) }, ..about(&ours) }, Exit::Failed)
         }
         "following a delete" => {

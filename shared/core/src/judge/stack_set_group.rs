@@ -1,0 +1,103 @@
+//! Several stack set operations of one deploy, judged as one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{Operation, State, Targets, Verb};
+
+/// Of two outcomes for one instance, the one with the higher rank counts. A later success does not undo a failure,
+/// since a waiter that looked between the two operations has reported that failure already.
+fn rank(state: State) -> u8 {
+    match state {
+        State::Succeeded => 0,
+        State::Cancelled => 1,
+        State::Failed => 3,
+        _ => 2,
+    }
+}
+
+/// Counts each account and region once, however many of the operations touched it.
+fn count_instances(operations: &[&Operation], group: &mut Operation) -> Targets {
+    let mut worst: BTreeMap<&(String, String), State> = BTreeMap::new();
+    let mut targets = Targets::default();
+    for operation in operations {
+        let mut named = Targets::default();
+        for (place, &state) in operation.instances.iter() {
+            let state = if operation.state.is_final() && !state.is_final() { State::Cancelled } else { state };
+            named.count(state);
+            worst
+                .entry(place)
+                .and_modify(|known| *known = std::cmp::max_by_key(*known, state, |s| rank(*s)))
+                .or_insert(state);
+        }
+        // AWS counts some instances without naming them, and a stored report names none.
+        let own = operation.details.targets.unwrap_or_default();
+        targets += Targets {
+            total: own.total.saturating_sub(own.skipped + named.total),
+            succeeded: own.succeeded.saturating_sub(named.succeeded),
+            failed: own.failed.saturating_sub(named.failed),
+            running: own.running.saturating_sub(named.running),
+            cancelled: own.cancelled.saturating_sub(named.cancelled),
+            skipped: 0,
+        };
+        // Without its names, its instances may be counted twice, which would make a percentage too small.
+        group.own_failure |= operation.instances.is_empty() && own.succeeded > 0;
+    }
+    for ((account, _), state) in worst {
+        targets.count(state);
+        if state == State::Failed {
+            *group.failed_accounts.entry(account.clone()).or_default() += 1;
+        }
+    }
+    // Every operation lists the same suspended accounts.
+    let skipped: BTreeSet<&String> = operations.iter().flat_map(|operation| &operation.details.skipped).collect();
+    targets += Targets { total: skipped.len() as u64, skipped: skipped.len() as u64, ..Targets::default() };
+    group.details.skipped = skipped.into_iter().cloned().collect();
+    targets
+}
+
+/// Several operations of one apply, oldest first, judged as one.
+pub fn together(operations: &[&Operation]) -> Option<Operation> {
+    let (first, last) = (*operations.first()?, *operations.last()?);
+    if operations.len() == 1 {
+        return Some(first.clone());
+    }
+    let failed = operations.iter().find(|op| matches!(op.state, State::Failed | State::PartiallyFailed));
+    let unsettled = operations.iter().find(|operation| !operation.state.is_final());
+    let spoilt = failed.or_else(|| operations.iter().find(|operation| operation.state != State::Succeeded));
+    // An operation that failed with no instance to blame must not be excused along with those that have one.
+    let blameless = |op: &&Operation| {
+        op.state.is_final() && op.state != State::Succeeded && op.details.targets.is_none_or(|own| own.failed == 0)
+    };
+    let mut group = Operation {
+        key: operations.iter().map(|operation| operation.key.as_str()).collect::<Vec<_>>().join("+"),
+        verb: if operations.iter().all(|operation| operation.verb == first.verb) { first.verb } else { Verb::Update },
+        raw_status: unsettled.or(spoilt).unwrap_or(&last).raw_status.clone(),
+        began: first.began,
+        ended: operations.iter().filter_map(|operation| operation.ended).max().filter(|_| unsettled.is_none()),
+        confirming: operations.iter().any(|operation| operation.confirming),
+        disagreement: operations.iter().find_map(|operation| operation.disagreement.clone()),
+        own_failure: operations.iter().any(|operation| operation.own_failure || blameless(operation)),
+        ..Operation::default()
+    };
+    let targets = count_instances(operations, &mut group);
+    for Operation { details, .. } in operations {
+        let new: Vec<_> =
+            details.causes.iter().filter(|cause| !group.details.causes.contains(cause)).cloned().collect();
+        group.details.causes.extend(new);
+        details.warnings.iter().for_each(|warning| group.details.warn(warning));
+        details.omitted.iter().for_each(|(list, number)| group.details.omit(list, *number));
+    }
+    group.state = match (unsettled, failed, spoilt) {
+        _ if operations.iter().all(|operation| operation.state == State::Pending) => State::Pending,
+        (Some(_), ..) => State::InProgress,
+        (_, Some(_), _) => targets.failure(),
+        (.., Some(spoilt)) => spoilt.state,
+        _ => State::Succeeded,
+    };
+    group.summary = format!("{} in {} operations", targets.describe("instance"), operations.len());
+    group.details.targets = Some(targets);
+    group.details.identifier.clone_from(&last.details.identifier);
+    group.details.stack_instances_group =
+        operations.iter().rev().find_map(|op| op.details.stack_instances_group.clone());
+    Some(group)
+}

@@ -1,0 +1,160 @@
+//! Decides whether what a waiter has selected ends its wait, and with which exit.
+
+use std::time::Duration;
+
+use super::Waiter;
+use super::subject::Subject;
+use crate::{Ask, Exit, Operation, Pick, Reading, Report, State, Time, Until, describe_duration, pace};
+
+/// A reason to keep a verdict back, because another operation may yet show and change it.
+struct Hold {
+    until: Time,
+    reason: &'static str,
+}
+
+impl Waiter {
+    pub(super) fn nothing_yet(&self, reading: &Reading, now: Time) -> (Report, Option<Exit>) {
+        let Ask { resource, .. } = &self.ask;
+        let place = format!("{} {}", resource.place.account, resource.place.region);
+        let deleted = self.ask.saw_it_before() || self.ask.awaits_absence();
+        let undecided = reading.lagging.is_some() || (reading.absent && deleted);
+        let what = match &self.ask.pick {
+            _ if reading.absent => format!("there is no such {} in {place}", resource.kind),
+            _ if self.ask.for_delete => "it exists, and no delete has begun".into(),
+            _ if self.only_change_set(reading) => format!("its change set in {place} has not been executed"),
+            Pick::Current => "it has had no operation".into(),
+            Pick::Operation(id) => format!("it has no operation {id}"),
+            Pick::Since(start) | Pick::After { started: start, .. } => {
+                format!("no operation has begun in {place} since {start}")
+            }
+        };
+        if self.grace_is_over(now) && !undecided {
+            let mut report = Report::without_operation(resource, State::NotFound, &what, now);
+            reading.absence_warning.iter().for_each(|warning| report.details.warn(warning));
+            (report, Some(Exit::NotFound))
+        } else {
+            let summary = reading.lagging.as_ref().unwrap_or(&what);
+            let exit =
+                (self.ask.until == Until::Now && now.since(self.registered) >= pace::TRAIL).then_some(Exit::Unsettled);
+            (Report::without_operation(resource, State::Pending, summary, now), exit)
+        }
+    }
+
+    /// The report on `subject`, and the exit if the wait is over.
+    pub(super) fn weigh(
+        &mut self,
+        subject: &Subject,
+        reading: &Reading,
+        first_look: Time,
+        now: Time,
+    ) -> (Report, Option<Exit>) {
+        let operation = &subject.operation;
+        let mut report = self.report_on(subject, first_look, now);
+        let previous = self.progress.as_ref().filter(|previous| previous.id == report.id);
+        if let Some(previous) = previous.filter(|previous| previous.state.advance(report.state) != report.state) {
+            return (previous.clone(), None);
+        }
+        let quiet_since = self.quiet_since.take().unwrap_or(now).min(operation.ended.unwrap_or(now));
+        let Some(exit) = self.exit_for(operation, &report, now) else { return (report, None) };
+
+        let holds = self.holds(subject, reading, exit, quiet_since);
+        if let Some(hold) = holds.into_iter().filter(|hold| hold.until > now).max_by_key(|hold| hold.until) {
+            (self.quiet_since, self.held_until) = (Some(quiet_since), Some(hold.until));
+            if report.state.is_final() {
+                report.move_to(State::InProgress, now);
+                report.summary = format!("the {} has ended; {}", operation.verb, hold.reason);
+            }
+            return (report, None);
+        }
+        match (exit, report.state) {
+            (Exit::Success, State::PartiallyFailed) => {
+                report.details.warn("the failures are within what this wait tolerates")
+            }
+            (Exit::Success, state) if !state.is_final() => report.move_to(State::ActionRequired, now),
+            _ => {}
+        }
+        (report, Some(exit))
+    }
+
+    fn report_on(&self, Subject { operation, remembered, .. }: &Subject, first_look: Time, now: Time) -> Report {
+        let mut report = remembered.clone().unwrap_or_else(|| Report::of(&self.ask.resource, operation, now));
+        if operation.is_unchanged() {
+            (report.started_at, report.settled_at) = (None, report.settled_at.map(|_| now));
+            let place = format!("nothing was deployed in {} {}", report.account, report.region);
+            report.summary = report.summary.replacen("nothing was deployed", &place, 1);
+        }
+        if let Some(age) = operation.ended.map(|ended| first_look.since(ended)).filter(|age| *age >= pace::STALENESS)
+            && self.ask.pick == Pick::Current
+            && self.ask.until != Until::Now
+        {
+            report.details.warn(&format!("this operation ended {} before the wait began", describe_duration(age)));
+        }
+        if self.doubts(operation) {
+            report.details.warn("this operation may be an earlier one: it began just before the start of the wait");
+        }
+        report
+    }
+
+    /// The exit that this operation gives, taken alone. `None`: the wait goes on.
+    fn exit_for(&self, operation: &Operation, report: &Report, now: Time) -> Option<Exit> {
+        let Ask { tolerance, fail_fast, until, .. } = &self.ask;
+        let Operation { failed_accounts, own_failure, .. } = operation;
+        let targets = report.details.targets.filter(|_| self.ask.has_accounts()).unwrap_or_default();
+        // A remembered report has the counts, but may not say whose failures they are.
+        let all_named = failed_accounts.values().sum::<u64>() >= targets.failed;
+        // More operations may join a group, and bring more instances.
+        let final_total = operation.final_total.filter(|_| !self.ask.is_for_group());
+        match report.state {
+            State::PartiallyFailed if !own_failure && tolerance.excuses(&targets, failed_accounts) => {
+                Some(Exit::Success)
+            }
+            state if state.is_final() => Some(state.exit()),
+            _ if *until == Until::RecordsReady && operation.records_ready => Some(Exit::Success),
+            // A command that failed will not publish the records either, so nothing is moving.
+            State::ActionRequired if self.ask.command_failed() && self.grace_is_over(now) => Some(Exit::Failed),
+            State::RollingBack if *fail_fast => Some(Exit::Failed),
+            _ if *fail_fast && all_named && tolerance.is_exceeded(&targets, failed_accounts, final_total) => {
+                Some(Exit::Failed)
+            }
+            _ if *until == Until::Now && !operation.confirming => Some(Exit::Unsettled),
+            _ => None,
+        }
+    }
+
+    /// Every reason not to end with `exit` yet. `quiet_since` is when the subject ended, or was first seen to have.
+    fn holds(&self, subject: &Subject, reading: &Reading, exit: Exit, quiet_since: Time) -> Vec<Hold> {
+        let (ask, passes) = (&self.ask, exit == Exit::Success);
+        if ask.until == Until::Now {
+            return Vec::new();
+        }
+        let hold = |from: Time, usual: Duration, reason| Hold { until: from + ask.quiet_for.unwrap_or(usual), reason };
+        let mut holds = Vec::new();
+        if let Some(until) = self.earlier_may_show(reading) {
+            holds.push(Hold { until, reason: "checking that no earlier stack had the same name" });
+        }
+        // A stale read can hide the last operation that the command began. In a group, a failure stands anyway.
+        if let Some(exit) =
+            ask.command.as_ref().filter(|exit| passes || (exit.failure.is_none() && !ask.is_for_group()))
+        {
+            holds.push(hold(exit.at, pace::FRESH_READ, "checking that the command began nothing after it"));
+        }
+        // What began before the question's start is not meant if it also ended before that, which a stale read hides.
+        let Subject { operation, .. } = subject;
+        if let Some(start) = ask.threshold().filter(|start| operation.began < *start && !operation.state.is_final()) {
+            holds.push(Hold { until: start + pace::FRESH_READ, reason: "checking that it is not an earlier one" });
+        }
+        if passes && !self.pins.is_empty() {
+            if ask.is_for_group() && matches!(ask.pick, Pick::Since(_)) {
+                let gap = pace::stack_set_gap(subject.last_took);
+                holds.push(hold(quiet_since, gap, "waiting to see whether the same deploy begins another operation"));
+            } else if ask.may_be_replaced(operation) {
+                holds.push(hold(
+                    quiet_since,
+                    pace::REPLACEMENT + pace::FRESH_READ,
+                    "waiting to see whether it is made again",
+                ));
+            }
+        }
+        holds
+    }
+}

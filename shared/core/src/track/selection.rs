@@ -1,0 +1,230 @@
+//! Finds, in one look's reading, the operation that a waiter means, or else what can stand in for one.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::subject::Subject;
+use super::{Deployment, Pin, Waiter};
+use crate::{Kind, Nature, Operation, Pick, ReadError, Reading, SKEW, Standing, State, Time, Tolerance, Verb, pace};
+
+/// A script can fail many times before it succeeds, and the warnings are stored with the waiter.
+const MAX_EARLIER_FAILURES: usize = 10;
+
+impl Waiter {
+    /// What to report on. `Ok(None)`: nothing yet. An error: the evidence that it would take could not be read.
+    pub(super) fn select(
+        &mut self,
+        reading: &Reading,
+        stored: &BTreeMap<String, Deployment>,
+        absent_for: Option<Duration>,
+        now: Time,
+    ) -> Result<Option<Subject>, ReadError> {
+        if let Some(subject) = self.follow(reading, stored, now).or_else(|| self.absence(reading, absent_for, now)) {
+            return Ok(Some(subject));
+        }
+        match (&self.ask.pick, &reading.history_error) {
+            (Pick::Operation(_), Some(error)) => Err(error.clone()),
+            _ => self.what_stands(reading, now),
+        }
+    }
+
+    /// Whether a later operation could still take the place of the one that is pinned, as of the look at `last_look`.
+    pub(super) fn may_move_on(&self, last_look: Option<Time>) -> bool {
+        let follows_delete = self.progress.as_ref().is_some_and(|progress| progress.operation == Verb::Delete);
+        let just_exited =
+            self.ask.command.as_ref().is_some_and(|exit| last_look < Some(exit.at + SKEW + pace::FRESH_READ));
+        just_exited || self.held_until.is_some() || (follows_delete && !self.ask.for_delete)
+    }
+
+    pub(super) fn doubts(&self, operation: &Operation) -> bool {
+        !self.ran_on && self.ask.may_have_ended_before(operation)
+    }
+
+    fn is_earlier(&self, Subject { operation, remembered, .. }: &Subject) -> bool {
+        let by_its_times = if !self.ask.is_untimed(operation) {
+            self.ask.ended_before(operation)
+        } else if remembered.is_some() {
+            // Its ending is dated by a look.
+            Some(operation.began) < self.ask.threshold() && operation.ended.is_some_and(|at| self.may_predate(at))
+        } else {
+            !self.ask.for_delete && matches!(self.ask.pick, Pick::Since(_)) && self.ask.ended_before(operation)
+        };
+        by_its_times || self.doubts(operation)
+    }
+
+    /// Whether a read at `time` could show how things were before the question's start.
+    fn may_predate(&self, time: Time) -> bool {
+        time < self.ask.threshold().unwrap_or(self.registered) + pace::VANISHED
+    }
+
+    /// A stale read can show as running what was over before the question's start.
+    fn unpin_earlier(&mut self, reading: &Reading, stored: &BTreeMap<String, Deployment>, now: Time) {
+        let is_fresh = self.ask.threshold().is_some_and(|threshold| now.since(threshold) >= pace::STALENESS);
+        for pin in std::mem::take(&mut self.pins) {
+            if let Some(subject) = Subject::find(&pin, reading, stored) {
+                if self.is_earlier(&subject) {
+                    continue;
+                }
+                let Subject { operation, remembered, .. } = subject;
+                let seen_running = remembered.is_none() && !operation.state.is_final() && operation.withheld.is_none();
+                self.ran_on |= is_fresh && seen_running;
+            }
+            self.pins.push(pin);
+        }
+    }
+
+    /// Pins what the question selects, and returns how that stands.
+    fn follow(&mut self, reading: &Reading, stored: &BTreeMap<String, Deployment>, now: Time) -> Option<Subject> {
+        self.unpin_earlier(reading, stored, now);
+        let mut candidates = self.ask.candidates(&reading.operations);
+        // A success that may be an earlier one counts only if nothing follows it within the grace.
+        let last_resort = candidates.last().filter(|_| self.grace_is_over(now)).map(|operation| &operation.key);
+        candidates.retain(|operation| !self.doubts(operation) || Some(&operation.key) == last_resort);
+        let subject = match self.ask.is_for_group() {
+            true => self.follow_group(&candidates, reading, stored)?,
+            false => self.follow_one(&candidates, reading, stored)?,
+        };
+        // Deleting a stack set's instances is only a step towards deleting the set.
+        let is_step = self.ask.for_delete && self.ask.resource.kind == Kind::StackSet;
+        if is_step && (subject.operation.is_deletion() || reading.absent) {
+            self.pins.clear();
+            self.registered = self.registered.max(subject.operation.ended.unwrap_or(now));
+            return None;
+        }
+        Some(subject)
+    }
+
+    fn follow_group(
+        &mut self,
+        candidates: &[&Operation],
+        reading: &Reading,
+        stored: &BTreeMap<String, Deployment>,
+    ) -> Option<Subject> {
+        let new = candidates.iter().filter(|operation| self.ask.matches(operation) && !self.follows(operation));
+        let new: Vec<Pin> = new.map(|operation| Pin::on(operation)).collect();
+        self.quiet_since = self.quiet_since.filter(|_| new.is_empty());
+        self.pins.extend(new);
+        self.pins.sort_by_key(|pin| pin.began);
+        Subject::together(self.pins.iter().map(|pin| Subject::find(pin, reading, stored)).collect::<Option<_>>()?)
+    }
+
+    fn follow_one(
+        &mut self,
+        candidates: &[&Operation],
+        reading: &Reading,
+        stored: &BTreeMap<String, Deployment>,
+    ) -> Option<Subject> {
+        let first = match self.pins.first() {
+            Some(pin) => Subject::find(pin, reading, stored)?,
+            None => self.ask.choose(candidates, reading.absent)?.clone().into(),
+        };
+        let subject = self.last_in_turn(first, candidates);
+        // Something newer may be about to show: the running operation, or the create that follows a delete.
+        let could_give_way = match self.ask.pick {
+            Pick::Current => self.pins.is_empty(),
+            Pick::After { .. } => true,
+            Pick::Since(_) | Pick::Operation(_) => self.ask.may_be_replaced(&subject.operation),
+        };
+        if subject.operation.state.is_final() && reading.lagging.is_some() && could_give_way {
+            return None;
+        }
+        if self.earlier_may_show(reading).is_none() && !self.follows(&subject.operation) {
+            self.pins = vec![Pin::on(&subject.operation)];
+        }
+        Some(subject)
+    }
+
+    /// Until when an operation may turn up that `--since` would pick before any that shows now.
+    pub(super) fn earlier_may_show(&self, reading: &Reading) -> Option<Time> {
+        reading.earlier_may_show.filter(|_| self.pins.is_empty() && matches!(self.ask.pick, Pick::Since(_)))
+    }
+
+    /// Moves from `subject` to each later operation that takes its place, and warns of the failures that it passes.
+    fn last_in_turn(&mut self, mut subject: Subject, candidates: &[&Operation]) -> Subject {
+        let fits = |operation: &&&Operation| !self.ask.for_delete || operation.verb == Verb::Delete;
+        let meant: Vec<&Operation> =
+            candidates.iter().filter(fits).copied().filter(|op| self.ask.matches(op)).collect();
+        let Operation { key, began, .. } = &subject.operation;
+        let passed = match meant.iter().position(|operation| operation.key == *key) {
+            Some(position) => position + 1,
+            None => meant.partition_point(|operation| operation.began <= *began),
+        };
+        for &later in meant.iter().skip(passed) {
+            if !self.ask.gives_way(&subject.operation, later) {
+                break;
+            }
+            let passed = std::mem::replace(&mut subject, later.clone().into()).operation;
+            if passed.state != State::Succeeded && self.ask.warnings.len() < MAX_EARLIER_FAILURES {
+                let cause = passed.details.causes.first().map(|cause| format!(": {}: {}", cause.place, cause.message));
+                let how = if passed.state == State::Failed { "failed" } else { "was not seen to succeed" };
+                let warning =
+                    format!("an earlier {} of the same deploy {how}{}", passed.verb, cause.unwrap_or_default());
+                if !self.ask.warnings.contains(&warning) {
+                    self.ask.warnings.push(warning);
+                }
+            }
+        }
+        // A command that fails often cleans up after itself, and the failure before that says more than the cleanup.
+        let cleaned_up = self.ask.command_failed() && subject.operation.state == State::Succeeded;
+        let failure =
+            meant.into_iter().rfind(|op| cleaned_up && op.state == State::Failed && op.began < subject.operation.began);
+        failure.map_or(subject, |failure| failure.clone().into())
+    }
+
+    /// With no operation to follow, a resource that is gone answers a question about its delete.
+    fn absence(&self, reading: &Reading, absent_for: Option<Duration>, now: Time) -> Option<Subject> {
+        let deleted_by_command = self.ask.saw_it_before() && self.grace_is_over(now) && reading.lagging.is_none();
+        let confirmed = absent_for? >= pace::SPACING && !self.may_predate(now);
+        if !confirmed || !(self.ask.awaits_absence() || deleted_by_command) {
+            return None;
+        }
+        let mut gone = Operation {
+            key: "absent".into(),
+            verb: Verb::Delete,
+            state: State::Succeeded,
+            summary: "it is gone".into(),
+            began: self.ask.start().unwrap_or(self.registered),
+            ..Operation::default()
+        };
+        if !self.seen_present && !self.ask.saw_it_before() {
+            gone.details.warn("it was absent at first sight: check the name, account and region");
+            reading.absence_warning.iter().for_each(|warning| gone.details.warn(warning));
+        }
+        Some(gone.into())
+    }
+
+    /// `--allow-unchanged`: once the grace is over, the verdict on the resource as it is.
+    fn what_stands(&mut self, reading: &Reading, now: Time) -> Result<Option<Subject>, ReadError> {
+        let grace_is_over = self.grace_is_over(now) && reading.lagging.is_none();
+        let ask = &self.ask;
+        if !grace_is_over || !ask.allow_unchanged || ask.for_delete || reading.absent || self.only_change_set(reading) {
+            return Ok(None);
+        }
+        let is_set = ask.resource.kind == Kind::StackSet;
+        let latest = ask.candidates(&reading.operations).pop();
+        // Without an operation of its own, a stack set that was named by its id is not the one that has the name now.
+        let standing =
+            if ask.identity.is_none() || latest.is_some() { reading.what_stands() } else { Standing::AsLatest };
+        let could_pass = latest.is_none_or(|latest| match latest.state {
+            State::Succeeded => true,
+            State::PartiallyFailed => ask.tolerance != Tolerance::default(),
+            _ => false,
+        });
+        Ok(match (standing, latest) {
+            (_, Some(latest)) if latest.is_deletion() && !is_set => None,
+            (Standing::Unknown(error), _) if could_pass => return Err(error),
+            (Standing::Judged(standing), _) => Some((*standing).into()),
+            (_, Some(latest)) if latest.state == State::Succeeded => Some(latest.unchanged().into()),
+            (_, latest) => {
+                // A stack set's latest operation is not pinned: once it has ended, the instances must be judged too.
+                self.pins.extend(latest.filter(|_| !is_set).map(Pin::on));
+                latest.cloned().map(Subject::from)
+            }
+        })
+    }
+
+    /// Whether `run`'s command left a new stack with nothing but a change set.
+    pub(super) fn only_change_set(&self, reading: &Reading) -> bool {
+        self.ask.command.is_some() && reading.operations.last().is_some_and(|last| last.nature == Nature::NotBegun)
+    }
+}

@@ -1,0 +1,391 @@
+//! Every verdict that the plot allows for one question, by the rules that the manual promises.
+
+use std::time::Duration;
+
+use deploywatch_core::{Ask, Exit, Kind, Pick, State, Time, Until, Verb};
+
+use super::plot::{Plot, final_status, is_usable};
+use super::ports::{MOST_SKEW, MOST_STALENESS};
+use super::service::Asked;
+use super::truth::{Accounts, handler_gap};
+use crate::world::{Course, Deploy};
+
+// The oracle has its own copy of each promised time, so that a change to the product's cannot pass unnoticed.
+/// An operation that began this long before the start of the question is still meant.
+const START_SKEW: Duration = Duration::from_secs(5);
+/// `run` passes over what ended this long before its command started.
+const COMMAND_SKEW: Duration = Duration::from_secs(2);
+/// A delete is no answer if something begins this soon after it.
+const REPLACEMENT: Duration = Duration::from_secs(10);
+/// The time that a wait may take to rule out a stale read.
+const FRESH_READ: Duration = Duration::from_secs(7);
+
+#[derive(Clone, Copy, Debug)]
+pub enum About<'a> {
+    Deploy(&'a Deploy),
+    /// Several stack set operations, of which this is the first, and how many instances failed.
+    Group(&'a Deploy, u64),
+    /// The resource is gone, whichever delete did that.
+    Absence,
+    /// What stands, or that nothing was found.
+    NoOperation,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Allowed<'a> {
+    pub about: About<'a>,
+    pub state: State,
+    pub exit: Exit,
+    /// An answer before this is a guess.
+    pub known: Time,
+    /// In a run without faults, the next look after this must give it.
+    pub due: Time,
+}
+
+/// One question, and the circumstances in which it was answered.
+pub struct Wait<'a> {
+    pub plot: &'a Plot,
+    pub asked: &'a Asked,
+    pub history: Vec<&'a Deploy>,
+    pub answered: Time,
+    pub calm: bool,
+    /// Whether AWS could tell how an operation ended once a later one had begun.
+    pub keeps_history: bool,
+    /// The moments that each successful look for this waiter was shown, from the earliest to the latest.
+    pub shown: &'a [(Time, Time)],
+}
+
+impl<'a> Wait<'a> {
+    fn ask(&self) -> &'a Ask {
+        &self.asked.ask
+    }
+
+    fn kind(&self) -> Kind {
+        self.ask().resource.kind
+    }
+
+    pub fn skew(&self) -> Duration {
+        Duration::from_millis(if self.calm { 0 } else { MOST_SKEW.unsigned_abs() })
+    }
+
+    /// How far a look's view can lie behind its own clock's word.
+    pub fn blur(&self) -> Duration {
+        Duration::from_millis(if self.calm { 0 } else { MOST_STALENESS }) + self.skew() * 2
+    }
+
+    fn grace_ends(&self) -> Time {
+        self.asked.at + self.ask().grace
+    }
+
+    fn next(&self, deploy: &Deploy) -> Option<&'a Deploy> {
+        self.history.iter().copied().find(|next| next.serial > deploy.serial)
+    }
+
+    /// Until when it is the latest operation.
+    fn replaced(&self, deploy: &Deploy) -> Time {
+        self.next(deploy).map_or(Time::MAX, |next| next.began)
+    }
+
+    /// The deploys that were the latest at some moment that a look can have been shown.
+    pub fn latest(&self) -> Vec<&'a Deploy> {
+        let was_latest = |d: &&Deploy| d.began <= self.answered && self.replaced(d) >= self.asked.at - self.blur();
+        self.history.iter().copied().filter(was_latest).collect()
+    }
+
+    /// The first moment from `from` on, and before the answer, at which nothing had the name.
+    fn absent_from(&self, from: Time) -> Option<Time> {
+        // A certificate takes a moment to show.
+        let shows = |d: Option<&'a Deploy>| {
+            d.map_or(Time::MAX, |d| if self.kind() == Kind::Certificate { d.after(5) } else { d.began })
+        };
+        let removals = self.history.iter().filter(|d| d.removes()).map(|d| (d.ended(), shows(self.next(d))));
+        let mut gaps = [(Time::EPOCH, shows(self.history.first().copied()))].into_iter().chain(removals);
+        gaps.find(|(start, end)| *end >= from && *start <= self.answered).map(|(start, _)| start.max(from))
+    }
+
+    /// Where AWS shows only the latest operation, a waiter can miss one, unless a look was shown nothing else.
+    fn may_miss(&self, deploy: &Deploy) -> bool {
+        let hidden = if deploy.removes() { deploy.ended() } else { self.replaced(deploy) };
+        let visible = if self.kind() == Kind::Certificate { deploy.after(5) } else { deploy.began };
+        // A waiter that has been shown a later one has settled on that. An organization pack takes several reads, and
+        // those that lie on both sides of its end contradict each other.
+        let is_torn = |first, last| self.kind() == Kind::OrgPack && first < deploy.ended() && deploy.ended() <= last;
+        let mut early = self.shown.iter().take_while(|(_, last)| *last < hidden);
+        let was_shown = early.any(|&(first, last)| first > visible && !is_torn(first, last));
+        !self.keeps_history && hidden <= self.answered && (!was_shown || self.kind() == Kind::Stack)
+    }
+
+    /// Whether it began just before the question's start and AWS does not date its end, so that it may count as an
+    /// earlier one.
+    fn may_seem_earlier(&self, deploy: &Deploy) -> bool {
+        let undated = match self.kind() {
+            // Once a later operation hides a success, only the stored report has a time, which may be a look's.
+            Kind::Pack | Kind::OrgPack => {
+                deploy.verb == Verb::Delete || (!deploy.fails() && self.replaced(deploy) <= self.answered)
+            }
+            Kind::Certificate => self.history.iter().any(|later| later.verb == Verb::Renew || later.removes()),
+            Kind::Stack => !self.keeps_history,
+            Kind::StackSet | Kind::Request => false,
+        };
+        undated && self.ask().start().is_some_and(|start| self.plot.retries(deploy)[0].began < start)
+    }
+
+    fn hidden_ending(&self, deploy: &'a Deploy) -> Vec<Allowed<'a>> {
+        let known = if deploy.removes() { deploy.ended() } else { self.replaced(deploy) };
+        // A resource that has gone is given some seconds to come back.
+        let due = self.next(deploy).filter(|next| next.removes()).map_or(known, Deploy::ended) + FRESH_READ;
+        let hidden = |state| Allowed { about: About::Deploy(deploy), state, exit: Exit::Cancelled, known, due };
+        let can_hide = !self.keeps_history && self.next(deploy).is_some();
+        [State::Superseded, State::Cancelled].into_iter().filter(|_| can_hide).map(hidden).collect()
+    }
+
+    /// The verdicts on one deploy.
+    fn on(&self, deploy: &'a Deploy) -> Vec<Allowed<'a>> {
+        let mut allowed = Vec::new();
+        for each in self.plot.retries(deploy) {
+            allowed.extend(self.hidden_ending(each));
+            let (about, state, known) = (About::Deploy(deploy), each.truth(), each.ended());
+            let exit = Accounts::touched_by(&[each]).exit(state, &self.ask().tolerance);
+            // A delete is confirmed by absence, and a failure may yet be followed by its rollback.
+            let confirmed = each.removes() || each.course == Course::NoRollback;
+            allowed.push(Allowed { about, state, exit, known, due: known + FRESH_READ * u32::from(confirmed) });
+        }
+        if self.ask().until == Until::RecordsReady {
+            let known = if deploy.verb == Verb::Renew { deploy.began } else { deploy.records_ready() };
+            let (about, state) = (About::Deploy(deploy), State::ActionRequired);
+            allowed.push(Allowed { about, state, exit: Exit::Success, known, due: deploy.ended() });
+        }
+        allowed
+    }
+
+    /// The verdicts when nothing began: on what stands if that was asked for, and else that nothing was found.
+    fn without_operation(&self) -> Vec<Allowed<'a>> {
+        let (known, due) = (self.grace_ends() - self.skew() * 2, self.grace_ends() + FRESH_READ);
+        let plain = |state: State| Allowed { about: About::NoOperation, state, exit: state.exit(), known, due };
+        let judges = self.ask().allow_unchanged && !self.ask().for_delete;
+        let mut allowed = Vec::new();
+        if !judges || self.absent_from(self.asked.at - self.blur()).is_some() {
+            // A delete that may be the one that is meant is followed to its end.
+            let deleted = self.latest().into_iter().rfind(|d| d.removes()).map_or(due, |d| d.ended() + FRESH_READ);
+            allowed.push(Allowed { due: due.max(deleted), ..plain(State::NotFound) });
+        }
+        for latest in self.latest().into_iter().filter(|_| judges) {
+            let own = self.on(latest).into_iter().map(|own| Allowed { due: own.due.max(due), ..own });
+            let after = |allowed| Allowed { known: latest.ended().max(known), due: latest.ended().max(due), ..allowed };
+            match self.kind() {
+                Kind::StackSet => {
+                    let (standing, touched) = (Accounts::standing_after(latest), Accounts::touched_by(&[latest]));
+                    let is_judged = matches!(latest.truth(), State::Succeeded | State::PartiallyFailed);
+                    // A slow look can read the instances after an operation that it did not see.
+                    let failing = standing.not_succeeded() > 0 && !self.calm;
+                    allowed.extend(failing.then(|| plain(standing.failure())));
+                    if is_judged && standing.not_succeeded() > touched.not_succeeded() {
+                        let (state, tolerance) = (standing.failure(), &self.ask().tolerance);
+                        allowed.push(after(Allowed { exit: standing.exit(state, tolerance), ..plain(state) }));
+                        allowed.extend(own.filter(|own| own.exit != Exit::Success));
+                    } else if latest.truth() == State::Succeeded {
+                        allowed.push(after(plain(State::Succeeded)));
+                    } else {
+                        allowed.extend(own);
+                    }
+                    continue;
+                }
+                _ if latest.removes() => {}
+                Kind::Stack if is_usable(&final_status(latest)) => allowed.push(after(plain(State::Succeeded))),
+                // A certificate under renewal is as sound as it was before.
+                Kind::Certificate if latest.verb == Verb::Renew && latest.ended() >= self.asked.at - self.blur() => {
+                    let before = self.history.iter().rfind(|before| before.serial < latest.serial).unwrap();
+                    let failed = self.on(before).into_iter().map(|own| Allowed { due, ..own });
+                    allowed.extend(if before.fails() { failed.collect() } else { vec![plain(State::Succeeded)] });
+                    allowed.extend((!latest.fails()).then(|| after(plain(State::Succeeded))));
+                }
+                _ if !latest.fails() => allowed.push(after(plain(State::Succeeded))),
+                _ => {}
+            }
+            allowed.extend(own);
+        }
+        allowed
+    }
+
+    /// The verdicts on the first of `meant`, or on a later one where the rules pass over it.
+    fn on_first_of(&self, meant: &[&'a Deploy]) -> Vec<Allowed<'a>> {
+        let mut allowed = Vec::new();
+        for &deploy in meant {
+            if deploy.began + self.blur() + Duration::from_secs(1) >= self.grace_ends() {
+                allowed.extend(self.without_operation());
+            }
+            let may_pass_over = self.may_miss(deploy) || self.may_seem_earlier(deploy);
+            if !deploy.removes() || self.ask().for_delete {
+                allowed.extend(self.on(deploy));
+                let retried = self.plot.retries(deploy).len() > 1
+                    && self.next(deploy).is_some_and(|next| next.verb == Verb::Delete);
+                if !may_pass_over && !retried {
+                    return allowed;
+                }
+                continue;
+            }
+            // A replacement must be seen, unless it has itself gone again before any look.
+            let is_unseen = |next: &Deploy| self.may_miss(next) && self.absent_from(next.ended()).is_some();
+            let is_replaced =
+                self.next(deploy).is_some_and(|next| next.began <= deploy.ended() + REPLACEMENT && !is_unseen(next));
+            let own = self.on(deploy).into_iter().filter(|own| own.exit != Exit::Success || !is_replaced);
+            allowed.extend(own.map(|own| Allowed { due: own.due + REPLACEMENT + FRESH_READ, ..own }));
+            if self.next(deploy).is_none() && !may_pass_over {
+                return allowed;
+            }
+        }
+        allowed.extend(self.without_operation());
+        allowed
+    }
+
+    /// The verdicts on the first few of a stack set's operations together. A pass must cover at least `required` of
+    /// them, and under `--since` every one that the same tool can have begun.
+    fn on_group(&self, meant: &[&'a Deploy], required: usize) -> Vec<Allowed<'a>> {
+        let mut allowed = Vec::new();
+        if meant.first().is_none_or(|first| first.began + self.blur() >= self.grace_ends()) {
+            allowed.extend(self.without_operation());
+        }
+        for (count, &last) in (1..).zip(meant) {
+            let (group, accounts) = (&meant[..count], Accounts::touched_by(&meant[..count]));
+            let state = match group.iter().map(|deploy| deploy.truth()).find(|state| *state != State::Succeeded) {
+                _ if group.iter().any(|deploy| deploy.fails()) => accounts.failure(),
+                state => state.unwrap_or(State::Succeeded),
+            };
+            let stopped = group.iter().any(|deploy| deploy.course == Course::Stopped);
+            let exit = if stopped { state.exit() } else { accounts.exit(state, &self.ask().tolerance) };
+            let by_time = matches!(self.ask().pick, Pick::Since(_));
+            if exit == Exit::Success
+                && (count < required || (by_time && self.replaced(last) <= last.ended() + handler_gap(last)))
+            {
+                continue;
+            }
+            let quiet = Duration::from_secs_f64((8.0 * last.lasts.as_secs_f64()).sqrt() + 2.0) + FRESH_READ;
+            let due = last.ended() + quiet * u32::from(by_time && exit == Exit::Success);
+            allowed.push(Allowed {
+                about: About::Group(meant[0], accounts.failed()),
+                state,
+                exit,
+                known: last.ended(),
+                due,
+            });
+        }
+        allowed
+    }
+
+    fn absence(&self, from: Time) -> Option<Allowed<'a>> {
+        let known = self.absent_from(from)?;
+        let last_removal = self.history.iter().rfind(|d| d.removes() && d.ended() <= self.answered).map(|d| d.ended());
+        let due = last_removal.unwrap_or(known).max(self.asked.at) + FRESH_READ;
+        Some(Allowed { about: About::Absence, state: State::Succeeded, exit: Exit::Success, known, due })
+    }
+
+    fn begun_from(&self, is_meant: impl Fn(&Deploy) -> bool) -> Vec<&'a Deploy> {
+        let fits = |deploy: &&Deploy| !self.ask().for_delete || deploy.verb == Verb::Delete;
+        self.history.iter().copied().skip_while(|deploy| !is_meant(deploy)).filter(fits).collect()
+    }
+
+    /// An operation that began within the skew, and whose ending is hidden, could have been meant.
+    fn just_before(&self, start: Time) -> Vec<Allowed<'a>> {
+        let near = self.history.iter().filter(|deploy| deploy.began < start && deploy.began + START_SKEW >= start);
+        // ACM gives a failure no time.
+        let undated = near.clone().filter(|_| self.kind() == Kind::Certificate).flat_map(|deploy| self.on(deploy));
+        near.flat_map(|deploy| self.hidden_ending(deploy))
+            .chain(undated.filter(|own| own.exit == Exit::Failed))
+            .collect()
+    }
+
+    fn since(&self, start: Time) -> Vec<Allowed<'a>> {
+        let meant = self.begun_from(|deploy| deploy.began + START_SKEW >= start && deploy.ended() >= start);
+        if self.kind() == Kind::StackSet {
+            return self.on_group(&meant, 0);
+        }
+        let gone = self.absence(start).filter(|_| self.ask().for_delete);
+        [self.on_first_of(&meant), self.just_before(start), gone.into_iter().collect()].concat()
+    }
+
+    fn after_command(&self, noted: Time, started: Time) -> Vec<Allowed<'a>> {
+        let (exited, for_delete) = (self.asked.at, self.ask().for_delete);
+        // The read before the command can miss what began just before it.
+        let maybe_own = self.begun_from(|deploy| {
+            let reaches = deploy.ended() + COMMAND_SKEW + self.skew() >= started;
+            reaches && (deploy.began + START_SKEW + self.skew() >= started || deploy.verb == Verb::Delete)
+        });
+        let first_own = maybe_own.iter().take_while(|deploy| deploy.began < started).count();
+        let begun = maybe_own.iter().take_while(|deploy| deploy.began <= exited).count();
+        let mut allowed = self.just_before(started - self.skew());
+        if self.kind() == Kind::StackSet {
+            allowed.extend((0..=first_own).flat_map(|skip| self.on_group(&maybe_own[skip..], begun - skip)));
+        } else {
+            // The last of the command's own decides. With none, the first that began near it does.
+            let deciding = if begun > first_own { begun - 1..=begun - 1 } else { 0..=first_own };
+            allowed.extend(deciding.flat_map(|first| self.on_first_of(&maybe_own[first..])));
+            // One that began about when the command exited may or may not be its own. That doubt never makes a pass
+            // of a failure, but for what the clocks cannot tell apart.
+            for pair in maybe_own.windows(2).filter(|pair| pair[1].began + self.skew() >= exited) {
+                allowed.extend(self.on(pair[0]).into_iter().filter(|own| own.exit != Exit::Success));
+                let is_doubtful =
+                    pair[0].truth() == State::Succeeded && pair[1].began <= exited + START_SKEW + self.skew();
+                if is_doubtful || pair[1].began <= exited + self.skew() {
+                    allowed.extend(self.on_first_of(&self.begun_from(|deploy| deploy.serial == pair[1].serial)));
+                }
+            }
+            allowed.extend(maybe_own[..begun].iter().flat_map(|deploy| self.hidden_ending(deploy)));
+            if let Some(last) = maybe_own[..begun].last().filter(|_| !self.keeps_history) {
+                // AWS gives a renewal and a pack's delete no beginning, so either may be the command's.
+                let undated =
+                    maybe_own[begun..].iter().filter(|later| matches!(later.verb, Verb::Renew | Verb::Delete));
+                for later in undated.filter(|_| !last.fails()) {
+                    allowed.extend(self.on_first_of(&self.begun_from(|deploy| deploy.serial == later.serial)));
+                }
+                // A delete that no look saw leaves only the report on what came before it.
+                let before = maybe_own[..begun].iter().rev().nth(1).filter(|_| last.removes() && self.may_miss(last));
+                allowed.extend(before.into_iter().flat_map(|before| self.on(before)));
+            }
+            let existed = self.history.iter().any(|deploy| deploy.began <= started);
+            let deleted = self.history.iter().any(|d| d.removes() && d.ended() + self.blur() >= noted);
+            allowed.extend(self.absence(exited - self.blur()).filter(|_| for_delete || (existed && deleted)));
+        }
+        let settled = |allowed: Allowed<'a>| {
+            let wait = if matches!(allowed.about, About::Absence) { self.ask().grace } else { Duration::ZERO };
+            Allowed { due: allowed.due.max(exited + FRESH_READ + wait), ..allowed }
+        };
+        allowed.into_iter().map(settled).collect()
+    }
+
+    pub fn allowed(&self) -> Vec<Allowed<'a>> {
+        let ask = self.ask();
+        match (&ask.pick, self.asked.command) {
+            _ if self.kind() == Kind::Request => self.on_first_of(&self.history),
+            (_, Some((noted, started))) => self.after_command(noted, started),
+            (Pick::Since(start), _) => self.since(*start),
+            (pick, _) => {
+                let mut allowed: Vec<_> =
+                    self.absence(self.asked.at - self.blur()).filter(|_| ask.for_delete).into_iter().collect();
+                if let Pick::Operation(id) = pick {
+                    let named = self.history.iter().copied().find(|deploy| deploy.operation_id() == *id);
+                    allowed.extend(named.iter().flat_map(|deploy| self.on(deploy)));
+                    if named.is_none_or(|deploy| self.may_miss(deploy)) {
+                        allowed.extend(self.without_operation());
+                    }
+                    return allowed;
+                }
+                let fitting = self.latest().into_iter().filter(|deploy| !ask.for_delete || deploy.verb == Verb::Delete);
+                allowed.extend(fitting.flat_map(|deploy| self.on(deploy)));
+                // An organization pack's Put and its status are read apart, and a stale Put names the deploy before.
+                let first = self
+                    .latest()
+                    .first()
+                    .map(|first| first.serial)
+                    .filter(|_| self.kind() == Kind::OrgPack && !self.calm);
+                let last_put =
+                    self.history.iter().rfind(|deploy| Some(deploy.serial) < first && deploy.verb != Verb::Delete);
+                allowed.extend(last_put.into_iter().flat_map(|put| self.hidden_ending(put)));
+                let no_delete = ask.for_delete && self.latest().iter().any(|deploy| deploy.verb != Verb::Delete);
+                if no_delete || self.absent_from(self.grace_ends() - self.blur()).is_some() {
+                    allowed.extend(self.without_operation());
+                }
+                allowed
+            }
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Denials and server errors that strike one API for a while, or for the whole storm.
+
+use std::time::Duration;
+
+use deploywatch_core::{Fault, Kind, Time};
+use fastrand::Rng;
+
+use crate::stage::at;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Need {
+    /// A verdict can be impossible without it.
+    Evidence,
+    /// A verdict never needs it.
+    Extra,
+}
+
+/// Every read that the world serves.
+const APIS: [(&str, Kind, Need); 21] = [
+    ("DescribeConformancePackStatus", Kind::Pack, Need::Evidence),
+    ("DescribeOrganizationConformancePacks", Kind::OrgPack, Need::Evidence),
+    ("DescribeOrganizationConformancePackStatuses", Kind::OrgPack, Need::Evidence),
+    ("GetOrganizationConformancePackDetailedStatus", Kind::OrgPack, Need::Evidence),
+    ("ListAccounts", Kind::OrgPack, Need::Extra),
+    ("DescribeStacks", Kind::Stack, Need::Evidence),
+    ("DescribeStackEvents", Kind::Stack, Need::Evidence),
+    ("ListStacks", Kind::Stack, Need::Extra),
+    ("DescribeEvents", Kind::Stack, Need::Extra),
+    ("DescribeStackSet", Kind::StackSet, Need::Evidence),
+    ("ListStackSetOperations", Kind::StackSet, Need::Evidence),
+    ("DescribeStackSetOperation", Kind::StackSet, Need::Evidence),
+    ("ListStackSetOperationResults", Kind::StackSet, Need::Evidence),
+    ("ListStackInstances", Kind::StackSet, Need::Evidence),
+    ("ListStackSetAutoDeploymentTargets", Kind::StackSet, Need::Extra),
+    ("DescribeStackInstance", Kind::StackSet, Need::Extra),
+    ("DescribeCertificate", Kind::Certificate, Need::Evidence),
+    ("ListCertificateDomainValidations", Kind::Certificate, Need::Evidence),
+    ("ListCertificates", Kind::Certificate, Need::Extra),
+    ("GetResourceRequestStatus", Kind::Request, Need::Evidence),
+    ("ListResourceRequests", Kind::Request, Need::Extra),
+];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Outage {
+    pub api: &'static str,
+    pub kind: Kind,
+    need: Need,
+    pub fault: Fault,
+    from: Time,
+    until: Time,
+}
+
+impl Outage {
+    pub fn random(rng: &mut Rng, storm_ends: Time) -> Self {
+        let (api, kind, need) = APIS[rng.usize(..APIS.len())];
+        let from = at(rng.i64(0..200));
+        let until = if rng.bool() { storm_ends } else { from + Duration::from_millis(rng.u64(1000..40_000)) };
+        let fault = if rng.u8(..4) == 0 { Fault::Transient } else { Fault::Refused };
+        Self { api, kind, need, fault, from, until }
+    }
+
+    pub fn overlaps(&self, from: Time, to: Time) -> bool {
+        self.from <= to && from < self.until
+    }
+
+    /// Whether it is a reason for a wait on this kind to give up.
+    pub fn denies_evidence_of(&self, kind: Kind) -> bool {
+        self.kind == kind && self.need == Need::Evidence && self.fault == Fault::Refused
+    }
+}

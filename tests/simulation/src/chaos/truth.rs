@@ -1,0 +1,136 @@
+//! What really happened, worked out from the plot alone. Nothing here calls a judge or a selector of the product.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use deploywatch_core::{Exit, Kind, MaxFailed, Report, State, Tolerance, Verb};
+
+use super::plot::Plot;
+use crate::world::{Deploy, account};
+
+pub fn tell(deploy: &Deploy) -> String {
+    let Deploy { resource, verb, course, began, .. } = deploy;
+    format!("{} {verb} {} ({course:?}), {began} to {}", resource.kind, deploy.truth(), deploy.ended())
+}
+
+pub fn brief(report: &Report) -> String {
+    let Report { kind, target, operation, state, started_at, settled_at, summary, error, .. } = report;
+    format!("{kind} {target} {operation} {state}, {started_at:?} to {settled_at:?}, {summary:?} {error:?}")
+}
+
+impl Plot {
+    pub fn of<'a>(&'a self, report: &'a Report) -> impl DoubleEndedIterator<Item = &'a Deploy> + Clone {
+        self.deploys
+            .iter()
+            .filter(|deploy| deploy.resource.kind == report.kind && deploy.resource.name == report.target)
+    }
+
+    pub fn story(&self, report: &Report) -> Vec<String> {
+        self.of(report).chain(self.change_sets.iter().filter(|_| report.kind == Kind::Stack)).map(tell).collect()
+    }
+
+    /// The deploy that a report claims to be about. Where AWS gives no beginning, a report has some time during it.
+    pub fn subject<'a>(&'a self, report: &'a Report) -> Option<&'a Deploy> {
+        let began = report.started_at?;
+        let is_put = |verb: Verb| verb == Verb::Update && matches!(report.kind, Kind::Pack | Kind::OrgPack);
+        let class = |verb: Verb| if is_put(verb) { Verb::Create } else { verb };
+        let mut candidates = self.of(report).filter(|deploy| class(deploy.verb) == class(report.operation));
+        let distance =
+            |deploy: &&Deploy| (deploy.began.since(began).max(began.since(deploy.ended())), deploy.began != began);
+        let nearest = candidates.clone().min_by_key(distance)?;
+        // A delete that only absence told of is dated from when the resource was last seen. It is the last one.
+        let unseen = report.operation == Verb::Delete && report.raw_status.is_none() && began >= nearest.ended();
+        let last = candidates.rfind(|deploy| deploy.removes() && Some(deploy.ended()) <= report.settled_at);
+        last.filter(|_| unseen).or(Some(nearest))
+    }
+
+    /// A pack's delete has no id and no time of its own, so it may count as one with its retries.
+    pub fn retries<'a>(&'a self, deploy: &'a Deploy) -> Vec<&'a Deploy> {
+        let untimed =
+            |other: &Deploy| other.verb == Verb::Delete && matches!(other.resource.kind, Kind::Pack | Kind::OrgPack);
+        let same = |other: &&Deploy| {
+            other.serial == deploy.serial
+                || (untimed(deploy) && untimed(other) && other.incarnation == deploy.incarnation)
+        };
+        self.deploys.iter().filter(same).collect()
+    }
+}
+
+/// How long after an operation's end CloudFormation's stack set handler notices it, and so begins the next.
+/// It looks after pauses of 2, 4, 8, 12, 16… seconds. Any tool is allowed 8 s.
+pub fn handler_gap(deploy: &Deploy) -> Duration {
+    let looks = (0..).map(|count: u64| Duration::from_secs(2 + 2 * count * (count + 1)));
+    let noticed = looks.into_iter().find(|look| *look > deploy.lasts).unwrap();
+    (noticed - deploy.lasts).max(Duration::from_secs(8))
+}
+
+/// Accounts or instances, each counted once, by the worst that befell it.
+#[derive(Default)]
+pub struct Accounts(BTreeMap<String, Fate>);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    Succeeded,
+    Cancelled,
+    Failed,
+}
+
+impl Accounts {
+    fn add(&mut self, account: String, status: &str) {
+        let fate = match status {
+            "SUCCEEDED" => Fate::Succeeded,
+            "CANCELLED" => Fate::Cancelled,
+            "FAILED" | "FAILED_IMPORT" | "INOPERABLE" => Fate::Failed,
+            _ => return,
+        };
+        self.0.entry(account).and_modify(|known| *known = fate.max(*known)).or_insert(fate);
+    }
+
+    pub fn touched_by(deploys: &[&Deploy]) -> Self {
+        let mut accounts = Self::default();
+        for deploy in deploys {
+            for index in 0..deploy.size {
+                accounts.add(account(deploy.first + index), &deploy.instance(index, deploy.ended()).status);
+            }
+        }
+        accounts
+    }
+
+    /// A stack set's instances once this operation is over.
+    pub fn standing_after(deploy: &Deploy) -> Self {
+        let mut accounts = Self::default();
+        deploy.instances(deploy.ended(), None).items.into_iter().for_each(|row| accounts.add(row.account, &row.status));
+        accounts
+    }
+
+    fn count(&self, fate: Fate) -> u64 {
+        self.0.values().filter(|own| **own == fate).count() as u64
+    }
+
+    pub fn failed(&self) -> u64 {
+        self.count(Fate::Failed)
+    }
+
+    pub fn not_succeeded(&self) -> u64 {
+        self.0.len() as u64 - self.count(Fate::Succeeded)
+    }
+
+    /// The state if something went wrong.
+    pub fn failure(&self) -> State {
+        if self.count(Fate::Succeeded) > 0 { State::PartiallyFailed } else { State::Failed }
+    }
+
+    /// The exit for a verdict in this state over these accounts.
+    pub fn exit(&self, state: State, tolerance: &Tolerance) -> Exit {
+        let counted =
+            |(id, fate): &(&String, &Fate)| **fate == Fate::Failed && !tolerance.ignored_accounts.contains(*id);
+        let failed = self.0.iter().filter(counted).count() as u64;
+        let within = match tolerance.max_failed {
+            None => failed == 0,
+            Some(MaxFailed::Count(most)) => failed <= most,
+            Some(MaxFailed::Percent(most)) => failed as f64 * 100.0 <= most * self.0.len() as f64,
+        };
+        let excused = state == State::PartiallyFailed && within && self.count(Fate::Cancelled) == 0;
+        if excused { Exit::Success } else { state.exit() }
+    }
+}

@@ -1,0 +1,125 @@
+//! `run`, and deploys of several operations.
+
+use std::time::Duration;
+
+use deploywatch_core::track::Answer;
+use deploywatch_core::{Ask, CommandExit, Exit, Kind, State, Verb, command, pace};
+use deploywatch_engine::Clock;
+use deploywatch_simulation::stage::{Stage, at};
+use deploywatch_simulation::world::{Course, Deploy};
+
+use crate::stories::{about, since, verdict};
+
+/// As `deploywatch run`, with a command that lasts from now until second `exits`.
+async fn run(stage: &std::sync::Arc<Stage>, deploy: &Deploy, exits: i64, failure: Option<&str>) -> Answer {
+    let ask = Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..about(deploy) };
+    let (before, started) = (stage.wait(command::before(&ask)).await, stage.clock.now());
+    stage.clock.until(at(exits)).await;
+    let exit = CommandExit { at: at(exits), failure: failure.map(Into::into) };
+    let mut answer = stage.wait(command::after(ask, &before.report, started, &exit)).await;
+    command::apply_exit(&mut answer, &exit);
+    answer
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stale_read_does_not_hide_the_commands_last_operation() {
+    for kind in [Kind::Pack, Kind::Stack, Kind::StackSet] {
+        let stage = Stage::open();
+        let first = stage.add(5, Deploy::of(kind, "app").lasting(10));
+        stage.add(29, first.then(Verb::Update).lasting(60).failing(3));
+        stage.lag(Duration::from_secs(5), at(35));
+        assert_eq!(run(&stage, &first, 30, None).await.exit, Exit::Failed, "{kind}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_commands_last_operation_decides_and_a_strangers_cannot_mend_it() {
+    for (exits, exit) in [(25, Exit::Success), (18, Exit::Failed)] {
+        let stage = Stage::open();
+        let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
+        stage.add(5, made.then(Verb::Update).lasting(10).failing(1));
+        stage.add(20, made.then(Verb::Update).lasting(2));
+        let answer = run(&stage, &made, exits, None).await;
+        assert_eq!(answer.exit, exit);
+        let warned =
+            answer.report.details.warnings.join("").contains("an earlier update of the same deploy failed: Queue");
+        assert_eq!(warned, exit == Exit::Success);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failed_command_is_explained_by_its_failure_and_not_by_its_cleanup() {
+    let stage = Stage::open();
+    let failed = stage.add(5, Deploy::of(Kind::Stack, "app").lasting(10).failing(1));
+    stage.add(20, failed.then(Verb::Delete).lasting(60));
+    let answer = run(&stage, &failed, 21, Some("exit status: 1")).await;
+    assert_eq!(verdict(&answer), (Exit::Failed, State::Failed, Verb::Create));
+    assert_eq!(answer.report.details.causes[0].message, failed.reason);
+}
+
+#[tokio::test(start_paused = true)]
+async fn run_does_not_wait_for_what_is_not_moving() {
+    let change_set = Deploy { course: Course::NotExecuted, ..Deploy::of(Kind::Stack, "app") };
+    let unvalidated = Deploy::of(Kind::Certificate, "app").lasting(86_400);
+    for (deploy, failure, exit) in [
+        (&change_set, None, Exit::NotFound),
+        (&change_set, Some("exit status: 1"), Exit::Failed),
+        (&unvalidated, Some("exit status: 1"), Exit::Failed),
+    ] {
+        let stage = Stage::open();
+        let deploy = stage.add(5, deploy.clone());
+        assert_eq!(run(&stage, &deploy, 20, failure).await.exit, exit);
+        assert!(stage.clock.now() < at(35));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_delete_that_was_running_before_the_command_is_not_its_success() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
+    stage.add(-20, made.then(Verb::Delete).lasting(25));
+    assert_eq!(run(&stage, &made, 10, None).await.exit, Exit::NotFound);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_delete_that_a_create_follows_is_a_replacement() {
+    for kind in [Kind::Pack, Kind::OrgPack, Kind::Stack] {
+        for (gap, wanted) in [(0, Verb::Create), (10, Verb::Create), (60, Verb::Delete)] {
+            let stage = Stage::open();
+            let made = stage.add(-600, Deploy::of(kind, "app"));
+            stage.add(0, made.then(Verb::Delete).lasting(20));
+            stage.add(20 + gap, made.then(Verb::Create).lasting(20).failing(3));
+            let answer = stage.wait(since(&made, 0)).await;
+            assert_eq!(
+                (answer.report.operation, answer.exit == Exit::Success),
+                (wanted, wanted == Verb::Delete),
+                "{kind} {gap}"
+            );
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stack_sets_quiet_grows_with_its_operation_unless_the_caller_shortens_it() {
+    for (quiet_for, exit, by) in [(None, Exit::Failed, 3800), (Some(Duration::from_secs(2)), Exit::Success, 3625)] {
+        let stage = Stage::open();
+        let first = stage.add(0, Deploy::of(Kind::StackSet, "app").lasting(3615));
+        stage.add(3786, first.then(Verb::Update).lasting(3).failing(3));
+        assert_eq!(stage.wait(Ask { quiet_for, ..since(&first, 0) }).await.exit, exit);
+        assert!(stage.clock.now() < at(by + 10));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn progress_never_says_that_a_verdict_which_is_held_back_succeeded() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
+    stage.add(0, made.then(Verb::Delete));
+    let held = stage.wait(Ask { deadline: Some(at(12)), ..since(&made, 0) }).await;
+    assert_eq!(held.report.summary, "the delete has ended; waiting to see whether it is made again");
+
+    stage.fail("DescribeStackEvents", deploywatch_core::Fault::Refused, at(3600));
+    let made = stage.add(-600, Deploy::of(Kind::Stack, "other"));
+    let held = stage.wait(Ask { deadline: Some(stage.clock.now()), ..about(&made) }).await;
+    assert_eq!((held.report.state, held.report.summary.contains("succeeded")), (State::InProgress, false));
+}
