@@ -13,10 +13,20 @@ Exit codes:
   3  failed in some accounts   8  succeeded, but --verify found drift
   4  cancelled or superseded";
 
-/// Examples, and then the exit codes.
+/// Examples, and then the exit codes of a wait.
 fn help(examples: &[&str]) -> String {
+    help_with_exits(examples, EXIT_CODES)
+}
+
+/// Examples, and then the exit codes of a command that gives no deployment's verdict.
+fn help_without_verdict(examples: &[&str], own_exits: &[&str]) -> String {
+    let exits: String = own_exits.iter().map(|exit| format!("  {exit}\n")).collect();
+    help_with_exits(examples, &format!("Exit codes:\n{exits}  2  bad usage or input\n  7  AWS could not be read"))
+}
+
+fn help_with_exits(examples: &[&str], exits: &str) -> String {
     let examples: String = examples.iter().map(|example| format!("  deploywatch {example}\n")).collect();
-    format!("Examples:\n{examples}\n{EXIT_CODES}")
+    format!("Examples:\n{examples}\n{exits}")
 }
 
 /// Tells a deploy tool the truth about an AWS deployment: whether it is over, how it ended, and why
@@ -45,7 +55,7 @@ pub struct Global {
     /// A profile of the AWS configuration files
     #[arg(long, global = true)]
     pub profile: Option<String>,
-    /// Assume this role first
+    /// Assume this role first. Targets are then in its account, unless --account says otherwise
     #[arg(long, global = true, value_name = "ARN")]
     pub role_arn: Option<String>,
     /// The role to assume in a target's account, where that is not the credentials' own
@@ -54,6 +64,9 @@ pub struct Global {
     /// The stack of a deployed service. Without one, AWS is read from here
     #[arg(long, global = true, value_name = "NAME-OR-ARN", env = "DEPLOYWATCH_SERVICE")]
     pub service: Option<String>,
+    /// Assume this role only to reach the service. Targets stay in the account of your own credentials
+    #[arg(long, global = true, value_name = "ARN", env = "DEPLOYWATCH_SERVICE_ROLE")]
+    pub service_role: Option<String>,
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -79,22 +92,31 @@ pub enum Command {
     #[command(after_help = help(&["run org-pack cis --regions us-east-1,eu-west-1 -- terraform apply"]))]
     Run(Run),
     /// Have the service track and signal a deployment, and exit
-    #[command(after_help = help(&["watch pack baseline --since 5m --service deploywatch"]))]
+    #[command(after_help = help_without_verdict(&["watch pack baseline --since 5m --service deploywatch"], &["0  the service is watching"]))]
     Watch(Watch),
     /// Say how the latest deployment stands, without waiting
     #[command(after_help = help(&["status stack-set network --json"]))]
     Status(Status),
     /// List the service's deployments, the newest first. --account and --region narrow the list
-    #[command(after_help = help(&["list --state failed,partially_failed --since 1d"]))]
+    #[command(after_help = help_without_verdict(&["list --state failed,partially_failed --since 1d"], &["0  listed"]))]
     List(List),
     /// Show a resource's deployments, or one deployment's transitions
-    #[command(after_help = help(&["history stack billing", "history org-pack cis --id c48b1853 --html cis.html"]))]
+    #[command(after_help = help_without_verdict(
+        &["history stack billing", "history org-pack cis --id c48b1853 --html cis.html"],
+        &["0  shown", "5  no such deployment is recorded"],
+    ))]
     History(History),
     /// Compare a resource with what was declared, by meaning. Exits 0 on a match and 1 on drift
-    #[command(after_help = help(&["diff AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs"]))]
+    #[command(after_help = help_without_verdict(
+        &["diff AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs"],
+        &["0  match", "1  drift"],
+    ))]
     Diff(Diff),
     /// Work out the update that Cloud Control will accept. Exits 1 if there is none
-    #[command(after_help = help(&["plan AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs --format patch"]))]
+    #[command(after_help = help_without_verdict(
+        &["plan AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs --format patch"],
+        &["0  nothing needs to change, or an update can do it", "1  it must be replaced, or no patch can pass"],
+    ))]
     Plan(Plan),
     /// Create or update a resource through Cloud Control, wait, and compare. It never deletes or replaces
     #[command(after_help = help(&["apply AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs --yes"]))]
@@ -126,7 +148,7 @@ pub struct Targets {
 #[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Which operation [default: the running one, else the latest]")]
 pub struct Selector {
-    /// The first begun at or after this time: RFC 3339, epoch seconds, or an age like 10m
+    /// The first begun at or after this time: RFC 3339, epoch seconds, a date (UTC), or an age like 10m
     #[arg(long, value_name = "TIME", conflicts_with = "operation")]
     pub since: Option<String>,
     /// The stack or stack set operation with this id or client request token
@@ -140,9 +162,15 @@ pub struct Terms {
     /// Wait for a delete; absence is then success
     #[arg(long = "for", value_parser = ["delete"])]
     pub goal: Option<String>,
-    /// If nothing begins within the grace, judge what stands
+    /// If nothing begins within the grace, judge what stands [default for run]
     #[arg(long)]
     pub allow_unchanged: bool,
+    /// If nothing begins within the grace, exit 5 [default for wait]
+    #[arg(long, conflicts_with = "allow_unchanged")]
+    pub require_change: bool,
+    /// How long nothing new must begin before a success is final [default: as long as the same deploy could need]
+    #[arg(long, value_name = "DURATION")]
+    pub quiet_for: Option<String>,
     /// End once a certificate's validation records are all known
     #[arg(long, value_parser = ["records-ready", "settled"])]
     pub until: Option<String>,
@@ -186,6 +214,9 @@ pub struct Wait {
 
 #[derive(Debug, Args)]
 pub struct Run {
+    /// After a success, compare a stack set's instances with this file
+    #[arg(long, value_name = "FILE")]
+    pub verify: Option<PathBuf>,
     #[command(flatten)]
     pub targets: Targets,
     /// The deploy command. It is run without a shell
@@ -301,7 +332,7 @@ pub struct List {
     /// Only these kinds
     #[arg(long, value_delimiter = ',')]
     pub kind: Vec<String>,
-    /// Only these states
+    /// Only these states; running stands for every state that is not final
     #[arg(long, value_delimiter = ',')]
     pub state: Vec<String>,
     /// Only those begun since this time or age

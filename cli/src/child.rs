@@ -1,19 +1,51 @@
-//! Runs the deploy command, with its input, output and signals passed through.
+//! Runs the deploy command so that it fares as it would without us.
+//!
+//! The command shares our process group, so a signal to the group reaches it directly. A signal to us alone is passed
+//! on. Each must arrive exactly once: Terraform takes a second Ctrl-C as an order to abandon its state.
 
 use std::ffi::OsString;
-use std::io::IsTerminal;
-use std::process::ExitStatus;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
 
-use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use tokio::process::Command;
+use tokio::process::{Child, ChildStdin, Command};
 
 use crate::signals::Signals;
+
+/// A signal to the whole group has ended the [`Guard`] within this time.
+const GROUP_SIGNAL: Duration = Duration::from_millis(250);
 
 pub struct Ended {
     pub status: ExitStatus,
     /// The last signal that arrived meanwhile.
     pub signal: Option<Signal>,
+}
+
+/// A shell in our process group that does two things which we cannot do ourselves.
+///
+/// A process cannot tell whether a signal was sent to it or to its group, but the guard ends only in the second case.
+/// And a process cannot pass on SIGKILL, but the guard's input closes when we die, and it then kills the command.
+struct Guard {
+    // Fields are dropped in this order, so the shell is killed before its input closes.
+    shell: Child,
+    _input: Option<ChildStdin>,
+}
+
+impl Guard {
+    /// `None` on a system without a shell. Every signal is then passed on.
+    fn of(command: Pid) -> Option<Self> {
+        let script = r#"trap exit HUP INT QUIT TERM; read -r _; kill -s KILL "$1""#;
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", script, "sh", &command.to_string()]).env_clear().kill_on_drop(true);
+        let mut shell = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+        // Waiting for a child closes the input that it still holds.
+        Some(Self { _input: shell.stdin.take(), shell })
+    }
+
+    async fn got_the_signal_too(&mut self) -> bool {
+        tokio::time::timeout(GROUP_SIGNAL, self.shell.wait()).await.is_ok()
+    }
 }
 
 /// With `spare_stdout` its output goes to standard error, so that standard output holds one JSON document.
@@ -25,25 +57,26 @@ pub async fn run(words: &[OsString], spare_stdout: bool, signals: &mut Signals) 
     if spare_stdout {
         command.stdout(std::io::stderr());
     }
-    // Each signal must reach it exactly once: Terraform takes a second Ctrl-C as an order to abandon its state.
-    // A terminal signals our whole group, which it must share to read the keyboard. Otherwise it gets its own.
-    let shares_group = std::io::stdin().is_terminal() || std::io::stderr().is_terminal();
-    if !shares_group {
-        command.process_group(0);
-    }
     let mut child = command.spawn().map_err(failed)?;
-    let mut last = None;
+    let pid = child.id().and_then(|id| id.try_into().ok()).map(Pid::from_raw).ok_or("the command has no process id")?;
+    let (mut guard, mut last) = (Guard::of(pid), None);
     loop {
         let signal = tokio::select! {
-            status = child.wait() => return Ok(Ended { status: status.map_err(failed)?, signal: last }),
+            // A signal to the group may end the command before we have heard of it.
+            biased;
             signal = signals.next() => signal,
+            status = child.wait() => return Ok(Ended { status: status.map_err(failed)?, signal: last }),
         };
         last = Some(signal);
-        // It may have just ended, which the next turn finds.
-        let _ = match child.id().and_then(|id| id.try_into().ok()).map(Pid::from_raw) {
-            Some(pid) if !shares_group => killpg(pid, signal),
-            Some(pid) if !matches!(signal, Signal::SIGINT | Signal::SIGQUIT) => kill(pid, signal),
-            _ => Ok(()),
+        let reached_group = match &mut guard {
+            Some(guard) => guard.got_the_signal_too().await,
+            None => false,
         };
+        if reached_group {
+            guard = Guard::of(pid);
+        } else {
+            // It may have just ended, which the next turn finds.
+            let _ = kill(pid, signal);
+        }
     }
 }

@@ -1,25 +1,43 @@
 //! Finds out whose credentials these are, and sets up the engine in process or the way to the service.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
-use deploywatch_aws::{Connection, Login, Session};
-use deploywatch_core::{Place, Question};
+use deploywatch_aws::retry::{self, persist};
+use deploywatch_aws::{Connection, Login, Route, Session};
+use deploywatch_core::prose::Tone;
+use deploywatch_core::{Arn, Place, Question, ReadError};
 
 use crate::args::Global;
+use crate::output;
 use crate::stop::Stop;
 
 /// How long a command that does not wait puts up with a failing AWS.
 pub const PATIENCE: Duration = Duration::from_secs(20);
 
+/// How often a failure that is being retried is shown again.
+const REMINDER: Duration = Duration::from_secs(30);
+
+/// Says that a call is being retried, so that no command is silent while AWS cannot be reached.
+fn tell_of_retries() -> impl Fn(&ReadError) + Send + Sync {
+    let told: Mutex<Option<Instant>> = Mutex::default();
+    move |error| {
+        let mut told = told.lock().unwrap_or_else(PoisonError::into_inner);
+        if told.is_none_or(|told| told.elapsed() >= REMINDER) {
+            *told = Some(Instant::now());
+            output::note(Tone::Warning, &format!("trying again: {error}"));
+        }
+    }
+}
+
 /// A session in the region of the flags, of the environment, or else of the first target.
 pub async fn session(global: &Global, questions: &[Question]) -> Result<Session, Stop> {
     global.region.as_deref().map(Place::region).transpose().map_err(|error| error.to_string())?;
     let regions: Vec<Option<String>> = questions.iter().map(|question| question.parse_target().ok()?.region).collect();
-    let service_region =
-        global.service().and_then(|service| Some(deploywatch_core::Arn::parse(service)?.region.to_owned()));
+    let service_region = global.service().and_then(|service| Some(Arn::parse(service)?.region.to_owned()));
     let fallback =
         regions.iter().cloned().collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().next().or(service_region));
+    retry::listen(tell_of_retries());
     let login = Login {
         region: global.region.clone(),
         fallback_region: fallback,
@@ -35,7 +53,28 @@ pub async fn session(global: &Global, questions: &[Question]) -> Result<Session,
 
 pub async fn open(global: &Global, session: Session, patience: Duration) -> Result<Arc<Connection>, Stop> {
     let member_role = global.member_role.as_deref().filter(|role| !role.is_empty());
-    Ok(Arc::new(Connection::open(session, global.service(), member_role, patience).await?))
+    let service_role = global.service_role.as_deref().filter(|role| !role.is_empty());
+    if let Some(role) = service_role.filter(|role| Arn::parse(role).is_none()) {
+        return Err(format!("--service-role takes a role's ARN, not {role:?}").into());
+    }
+    let route = Route { service: global.service(), service_role, member_role };
+    Ok(Arc::new(Connection::open_route(session, route, patience).await?))
+}
+
+/// The account of the caller's own credentials, where `--role-arn` may have been given only to reach the service in
+/// another. `run`'s command inherits those credentials, and not the role.
+pub async fn callers_other_account(global: &Global, connection: &Connection) -> Result<Option<String>, Stop> {
+    if global.role_arn.is_none()
+        || connection.service.is_none()
+        || global.service_role.as_ref().is_some_and(|role| !role.is_empty())
+    {
+        return Ok(None);
+    }
+    let login =
+        Login { region: Some(connection.home.region.clone()), profile: global.profile.clone(), ..Login::default() };
+    let session = Session::load(&login).await;
+    let identity = persist(PATIENCE, || session.identity()).await?;
+    Ok(Some(identity.account).filter(|account| *account != connection.home.account))
 }
 
 /// For the commands that only a deployed service can answer.

@@ -9,9 +9,13 @@ use crate::args::{self, Global};
 use crate::stop::Stop;
 use crate::{connect, output};
 
-fn state(name: &str) -> Result<State, String> {
-    let known = State::ALL.into_iter().find(|state| text::folded(state.as_str()) == text::folded(name));
-    known.ok_or_else(|| format!("{name:?} is not a state{}", text::suggest(name, State::ALL.map(State::as_str))))
+fn states(name: &str) -> Result<Vec<State>, String> {
+    let is_named = |state: &State| match text::folded(name).as_str() {
+        "running" => !state.is_final(),
+        folded => text::folded(state.as_str()) == folded,
+    };
+    let named = Some(State::ALL.into_iter().filter(is_named).collect::<Vec<_>>()).filter(|named| !named.is_empty());
+    named.ok_or_else(|| format!("{name:?} is not a state{}", text::suggest(name, State::ALL.map(State::as_str))))
 }
 
 /// Where a row stands in the order, which is also the token of the page after it.
@@ -28,9 +32,9 @@ pub async fn list(global: &Global, args: &args::List) -> Result<u8, Stop> {
     let kinds = args
         .kind
         .iter()
-        .map(|kind| kind.parse::<Kind>().map_err(|error| error.to_string()))
+        .map(|kind| kind.trim().parse::<Kind>().map_err(|error| error.to_string()))
         .collect::<Result<Vec<_>, _>>()?;
-    let states = args.state.iter().map(|name| state(name)).collect::<Result<Vec<_>, _>>()?;
+    let states = args.state.iter().map(|name| states(name)).collect::<Result<Vec<_>, _>>()?.concat();
     let after = args.next.as_deref().map(parse_token).transpose()?;
     let since = |now| {
         args.since.as_deref().map(|since| Time::parse_since(since, now).map_err(|error| error.to_string())).transpose()

@@ -44,5 +44,5 @@ async fn main() -> ExitCode {
         Command::Redrive => redrive::redrive(&global).await,
         Command::Completions { shell } => Ok(output::completions(*shell)),
     };
-    ExitCode::from(ended.unwrap_or_else(|stop| stop.report(global.json)))
+    ExitCode::from(output::checked(ended.unwrap_or_else(|stop| stop.report(global.json))))
 }

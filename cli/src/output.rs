@@ -1,13 +1,17 @@
-//! Writing. A closed pipe is no error, and must not change the exit code.
+//! Writing. A closed pipe is no error, and must not change the exit code. A result that is lost otherwise is one.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
+use std::sync::OnceLock;
 
 use console::Style;
 use deploywatch_core::prose::Tone;
-use deploywatch_core::text;
+use deploywatch_core::{Exit, text};
 use serde::Serialize;
 
 pub type Line = (Tone, String);
+
+/// Why the first write to standard output that failed did so.
+static WRITE_ERROR: OnceLock<String> = OnceLock::new();
 
 /// It is plain unless the stream is a terminal that wants colour.
 pub fn style(tone: Tone) -> Style {
@@ -22,7 +26,19 @@ pub fn style(tone: Tone) -> Style {
 
 /// Text that is already safe to show.
 pub fn raw(text: &str) {
-    let _ = std::io::stdout().write_all(text.as_bytes());
+    let mut stdout = std::io::stdout();
+    if let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
+        && error.kind() != ErrorKind::BrokenPipe
+    {
+        WRITE_ERROR.get_or_init(|| error.to_string());
+    }
+}
+
+/// The exit code, given that the command itself ended with `code`. A caller who did not get the result must not go on.
+pub fn checked(code: u8) -> u8 {
+    let Some(why) = WRITE_ERROR.get() else { return code };
+    error(&format!("cannot write the result to standard output: {why}"));
+    if code == 0 { Exit::USAGE } else { code }
 }
 
 pub fn lines(lines: &[Line]) {

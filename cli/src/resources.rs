@@ -171,11 +171,13 @@ pub async fn apply(global: &Global, args: &args::Apply) -> Result<u8, Stop> {
         }
     }?;
     ask.deadline = timeout.map(|timeout| connection.now() + timeout);
-    let mut verdict = wait::attend(connection, vec![ask], &mut Signals::catch(), &View::open()).await;
+    let mut signals = Signals::catch();
+    let mut verdict = wait::attend(connection, vec![ask], &mut signals, &View::open()).await;
     verify::check(
         connection,
         &verify::Expected::Resource(desired.clone(), Some(Box::new(schema.clone()))),
         &mut verdict,
+        &mut signals,
     )
     .await;
     Ok(verdict.deliver(global.json, false))

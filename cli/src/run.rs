@@ -1,7 +1,13 @@
 //! `run`: note the latest operation, run the deploy, wait for what came after.
 
+use std::sync::Arc;
+use std::time::Duration;
+
+use deploywatch_aws::Connection;
+use deploywatch_core::command::{self, Candidate};
 use deploywatch_core::prose::Tone;
-use deploywatch_core::{Ask, Baseline, Exit, Kind, Pick, Question, Tolerance, pace};
+use deploywatch_core::track::Answer;
+use deploywatch_core::{Ask, CommandExit, Exit, Kind, Question, Time, pace};
 
 use crate::args::{self, Global, Selector};
 use crate::signals::Signals;
@@ -9,7 +15,17 @@ use crate::stop::Stop;
 use crate::verdict::Verdict;
 use crate::view::View;
 use crate::wait::{self, Prepared};
-use crate::{child, output, targets};
+use crate::{child, connect, output, targets, verify};
+
+/// After a signal, one last look says how things stand, if it can within this time.
+const LAST_LOOK: Duration = Duration::from_millis(1200);
+
+/// A target in one account. A target whose account is in doubt is watched in two.
+struct Watched {
+    /// The target's position among the questions.
+    target: usize,
+    question: Question,
+}
 
 pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
     let questions = targets::questions(global, &args.targets, &Selector::default(), &args.terms)?;
@@ -23,11 +39,50 @@ pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
             return Err("run waits for what its command begins, so its targets take no selector".into());
         }
     }
+    let expected = args.verify.as_deref().map(|path| verify::expected(path, &questions)).transpose()?;
+    let began = std::time::Instant::now();
     let verdict = match wait::prepare(global, &questions, pace::GRACE).await? {
-        Ok(prepared) => deploy(global, args, &questions, prepared).await?,
+        Ok(Prepared { connection, .. }) => {
+            let watched = watched(global, &connection, &questions).await?;
+            let mut signals = Signals::catch();
+            let began = connection.now() - began.elapsed();
+            let mut verdict = deploy(global, args, &connection, &watched, began, &mut signals).await?;
+            if let Some(expected) = &expected {
+                verify::check(&connection, expected, &mut verdict, &mut signals).await;
+            }
+            verdict
+        }
         Err(verdict) => not_run(verdict),
     };
     Ok(verdict.deliver(global.json, args.targets.combined(questions.len())))
+}
+
+async fn watched(global: &Global, connection: &Connection, questions: &[Question]) -> Result<Vec<Watched>, Stop> {
+    let has_no_account = |question: &Question| question.parse_target().is_ok_and(|target| target.account.is_none());
+    let other = match questions.iter().any(has_no_account) {
+        true => connect::callers_other_account(global, connection).await?,
+        false => None,
+    };
+    if let Some(other) = &other {
+        let both =
+            format!("Watching both {} and {other}, since the command may deploy to either.", connection.home.account);
+        output::note(Tone::Warning, &format!("{both} If the role is only for the service, give it as --service-role."));
+    }
+    let in_each_account = |(target, question): (usize, &Question)| {
+        let second = other.clone().filter(|_| has_no_account(question));
+        let second = second.map(|account| Question { account: Some(account), ..question.clone() });
+        [question.clone()].into_iter().chain(second).map(move |question| Watched { target, question })
+    };
+    Ok(questions.iter().enumerate().flat_map(in_each_account).collect())
+}
+
+/// `items` has one item for each of `watched`. Returns them in one list for each target.
+fn by_target<T>(watched: &[Watched], items: impl IntoIterator<Item = T>) -> Vec<Vec<T>> {
+    let mut items = items.into_iter();
+    watched
+        .chunk_by(|one, next| one.target == next.target)
+        .map(|same| items.by_ref().take(same.len()).collect())
+        .collect()
 }
 
 fn not_run(mut verdict: Verdict) -> Verdict {
@@ -39,40 +94,45 @@ fn not_run(mut verdict: Verdict) -> Verdict {
 async fn deploy(
     global: &Global,
     args: &args::Run,
-    questions: &[Question],
-    prepared: Prepared,
+    connection: &Arc<Connection>,
+    watched: &[Watched],
+    began: Time,
+    signals: &mut Signals,
 ) -> Result<Verdict, Stop> {
-    let Prepared { connection, asks } = prepared;
-    let mut signals = Signals::catch();
-    let plain = |ask: Ask| Ask {
-        for_delete: false,
-        allow_unchanged: false,
-        tolerance: Tolerance::default(),
-        ..Ask::at_once(ask)
-    };
-    let before = wait::attend(&connection, asks.into_iter().map(plain).collect(), &mut signals, &View::silent()).await;
-    if before.signal.is_some() || before.answers.iter().any(|answer| answer.exit == Exit::CannotObserve) {
-        return Ok(not_run(before));
+    let asks = |now| watched.iter().map(|each| connection.ask(&each.question, now)).collect::<Result<Vec<Ask>, _>>();
+    let first_asks = asks(began)?.iter().map(command::before).collect();
+    let before = wait::attend(connection, first_asks, signals, &View::troubles_only()).await;
+    let of_each_target = by_target(watched, &before.answers);
+    let is_unreadable = |answers: &Vec<&Answer>| answers.iter().all(|answer| answer.exit == Exit::CannotObserve);
+    if before.signal.is_some() || of_each_target.iter().any(is_unreadable) {
+        let answers = of_each_target.iter().filter_map(|answers| answers.first().copied().cloned()).collect();
+        return Ok(not_run(Verdict { signal: before.signal, ..Verdict::new(answers) }));
     }
 
     let started = connection.now();
-    let ended = child::run(&args.command, global.json, &mut signals).await?;
-    let mut asks = Vec::new();
-    for (question, before) in questions.iter().zip(&before.answers) {
-        // The grace and the timeout count from here.
-        let mut ask = question.ask(&connection.home, connection.now())?;
-        ask.pick = Pick::After { started, baseline: Baseline::of(&before.report) };
-        ask.allow_unchanged = true;
-        ask.grace = if question.grace.is_some() { ask.grace } else { pace::RUN_GRACE };
-        asks.push(if ended.signal.is_some() { Ask::at_once(ask) } else { ask });
-    }
-    let mut verdict = wait::attend(&connection, asks, &mut signals, &View::open()).await;
-    verdict.signal = verdict.signal.or(ended.signal);
-    if !ended.status.success() {
-        for answer in &mut verdict.answers {
-            answer.report.details.warn(&format!("the command failed, with {}", ended.status));
-            answer.exit = if answer.exit == Exit::Success { Exit::Failed } else { answer.exit };
-        }
-    }
-    Ok(verdict)
+    let ended = child::run(&args.command, global.json, signals).await?;
+    let exit =
+        CommandExit { at: connection.now(), failure: (!ended.status.success()).then(|| ended.status.to_string()) };
+    // The grace and the timeout count from the command's exit.
+    let after = |((ask, each), before): ((Ask, &Watched), &Answer)| {
+        let grace = if each.question.grace.is_some() { ask.grace } else { pace::RUN_GRACE };
+        let ask = Ask { allow_unchanged: !each.question.require_change, grace, ..ask };
+        let ask = command::after(ask, &before.report, started, &exit);
+        // After a signal the user wants to be gone, and a look this early proves nothing to be unchanged.
+        if ended.signal.is_some() { Ask { allow_unchanged: false, ..ask.at_once() } } else { ask }
+    };
+    let second_asks = asks(exit.at)?.into_iter().zip(watched).zip(&before.answers).map(after).collect();
+    let limit = ended.signal.map(|signal| (signal, LAST_LOOK));
+    let verdict = wait::attend_within(connection, second_asks, signals, &View::open(), limit).await;
+
+    let candidates = before.answers.into_iter().zip(verdict.answers).zip(watched);
+    let candidates = candidates.map(|((before, after), each)| (Candidate { before, after }, each.question.for_delete));
+    let conclude = |candidates: Vec<(Candidate, bool)>| {
+        let (candidates, for_delete): (Vec<Candidate>, Vec<bool>) = candidates.into_iter().unzip();
+        let mut answer = command::either_account(candidates, started, for_delete.contains(&true))?;
+        command::apply_exit(&mut answer, &exit);
+        Some(answer)
+    };
+    let answers = by_target(watched, candidates).into_iter().filter_map(conclude).collect();
+    Ok(Verdict { signal: verdict.signal.or(ended.signal), ..Verdict::new(answers) })
 }

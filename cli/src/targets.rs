@@ -29,6 +29,8 @@ pub fn questions(
         operation: selector.operation.clone(),
         for_delete: terms.goal.is_some(),
         allow_unchanged: terms.allow_unchanged,
+        require_change: terms.require_change,
+        quiet_for: terms.quiet_for.clone(),
         until: terms.until.clone(),
         timeout: terms.timeout.clone(),
         grace: terms.grace.clone(),
@@ -41,8 +43,15 @@ pub fn questions(
     if let Some(file) = &targets.file {
         questions.extend(listed(&common, file)?);
     }
+    let has_region = |question: &Question| question.parse_target().is_ok_and(|target| target.region.is_some());
+    // They are counted before they are made, since a long file in many regions would fill the memory.
+    let copies = |question: &Question| targets.regions.as_ref().filter(|_| !has_region(question)).map_or(1, Vec::len);
+    let count: usize = questions.iter().map(copies).sum();
+    if count > MOST_TARGETS {
+        return Err(format!("there are {count} targets, and one command takes at most {MOST_TARGETS}").into());
+    }
     if let Some(regions) = &targets.regions {
-        let spread = |question: Question| match question.parse_target().is_ok_and(|target| target.region.is_some()) {
+        let spread = |question: Question| match has_region(&question) {
             true => vec![question],
             false => regions
                 .iter()
@@ -50,11 +59,6 @@ pub fn questions(
                 .collect(),
         };
         questions = questions.into_iter().flat_map(spread).collect();
-    }
-    if questions.len() > MOST_TARGETS {
-        return Err(
-            format!("there are {} targets, and one command takes at most {MOST_TARGETS}", questions.len()).into()
-        );
     }
     questions.iter().try_for_each(check)?;
     Ok(questions)
@@ -83,6 +87,9 @@ fn listed(common: &Question, file: &Path) -> Result<Vec<Question>, String> {
         .ok_or_else(|| format!("{name} must hold a list of targets, such as `- {{kind: stack, target: billing}}`"))?;
     if entries.is_empty() {
         return Err(format!("{name} lists no target"));
+    }
+    if entries.len() > MOST_TARGETS {
+        return Err(format!("{name} lists {} targets, and one command takes at most {MOST_TARGETS}", entries.len()));
     }
     let read = |entry: &Value| {
         let questions = match entry {

@@ -12,7 +12,17 @@ use serde::Serialize;
 use crate::output::{self, Line};
 use crate::{github, resources, signals};
 
+/// What an exit of 0 means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The target passed.
+    Judging,
+    /// The service has taken the target on, and its deployment may yet fail.
+    Watching,
+}
+
 pub struct Verdict {
+    pub purpose: Purpose,
     pub answers: Vec<Answer>,
     /// What `--verify` found, by the answer's position.
     pub diffs: BTreeMap<usize, Diff>,
@@ -41,7 +51,7 @@ struct Combined<'a> {
 
 impl Verdict {
     pub fn new(answers: Vec<Answer>) -> Self {
-        Self { answers, diffs: BTreeMap::new(), signal: None }
+        Self { purpose: Purpose::Judging, answers, diffs: BTreeMap::new(), signal: None }
     }
 
     /// The worst verdict decides; among equals, the worst state.
@@ -55,7 +65,12 @@ impl Verdict {
 
     fn summary(&self) -> String {
         let passed = self.answers.iter().filter(|answer| answer.exit == Exit::Success).count();
-        format!("{passed} of {} passed", text::count(self.answers.len() as u64, "target"))
+        let all = text::count(self.answers.len() as u64, "target");
+        match self.purpose {
+            Purpose::Judging => format!("{passed} of {all} passed"),
+            Purpose::Watching if passed == self.answers.len() => format!("Watching {all}"),
+            Purpose::Watching => format!("Watching {passed} of {all}"),
+        }
     }
 
     pub fn lines(&self, combined: bool) -> Vec<Line> {

@@ -11,6 +11,7 @@ use deploywatch_resources::{Diff, Schema};
 use serde_json::Value;
 
 use crate::input;
+use crate::signals::Signals;
 use crate::stop::Stop;
 use crate::verdict::Verdict;
 
@@ -36,22 +37,31 @@ pub fn expected(path: &Path, questions: &[Question]) -> Result<Expected, Stop> {
     }
 }
 
-pub async fn check(connection: &Arc<Connection>, expected: &Expected, verdict: &mut Verdict) {
+/// Checks each target that passed, unless a signal has ended the wait or arrives meanwhile.
+pub async fn check(connection: &Arc<Connection>, expected: &Expected, verdict: &mut Verdict, signals: &mut Signals) {
     for (position, answer) in verdict.answers.iter_mut().enumerate().filter(|(_, answer)| answer.exit == Exit::Success)
     {
-        match compare(connection, expected, &answer.report).await {
-            Ok(diff) => {
+        let compared = match verdict.signal {
+            Some(signal) => Err(signal),
+            None => tokio::select! {
+                compared = compare(connection, expected, &answer.report) => Ok(compared),
+                signal = signals.next() => Err(*verdict.signal.insert(signal)),
+            },
+        };
+        let why = match compared {
+            Ok(Ok(diff)) => {
                 if diff.verdict == deploywatch_resources::Verdict::Drift {
                     answer.exit = Exit::Drifted;
                 }
                 verdict.diffs.insert(position, diff);
+                continue;
             }
-            // A check that could not be made is no pass.
-            Err(error) => {
-                answer.exit = Exit::CannotObserve;
-                answer.report.set_error(&format!("it could not be verified: {error}"));
-            }
-        }
+            Ok(Err(error)) => error.to_string(),
+            Err(signal) => format!("{signal} interrupted the check"),
+        };
+        // A check that could not be made is no pass.
+        answer.exit = Exit::CannotObserve;
+        answer.report.set_error(&format!("it could not be verified: {why}"));
     }
 }
 
@@ -73,5 +83,5 @@ async fn compare(connection: &Arc<Connection>, expected: &Expected, report: &Rep
         None => live.schema(type_name).await?,
     };
     let desired = schema.declared(document.clone()).map_err(|error| Error::Input(error.to_string()))?;
-    live.diff(&schema, identifier, &desired, &live.existing(type_name, identifier).await?).await
+    live.diff(&schema, identifier, &desired, &live.just_written(type_name, identifier).await?).await
 }

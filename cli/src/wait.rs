@@ -6,7 +6,7 @@ use std::time::Duration;
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::track::{Answer, Waiter};
-use deploywatch_core::{Ask, Exit, Place, Question, Report, State, Until, pace, parse_duration, text};
+use deploywatch_core::{Ask, Exit, Kind, Place, Question, Report, State, Until, pace, parse_duration, text};
 use deploywatch_engine::{Clock, Clouds, SystemClock};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
@@ -16,7 +16,7 @@ use crate::args::{self, Global, Selector, Terms};
 use crate::records::Extras;
 use crate::signals::Signals;
 use crate::stop::Stop;
-use crate::verdict::Verdict;
+use crate::verdict::{Purpose, Verdict};
 use crate::view::View;
 use crate::{connect, output, targets, verify};
 
@@ -42,20 +42,20 @@ pub async fn prepare(
     let region = session.region().unwrap_or_default().to_owned();
     let timeouts = questions.iter().map(|question| parse_duration(question.timeout.as_ref()?).ok());
     let patience = timeouts.collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max()).unwrap_or(patience);
-    let asks =
-        |home: &Place, now| questions.iter().map(|question| question.ask(home, now)).collect::<Result<Vec<_>, _>>();
     match connect::open(global, session, patience).await {
         Ok(connection) => {
             // Ages and timeouts count from the command's start, by AWS's clock.
             let started = deploywatch_core::Time::from_millis(started.millis() + connection.identity.clock.0);
-            Ok(Ok(Prepared { asks: asks(&connection.home, started)?, connection }))
+            let asks = questions.iter().map(|question| connection.ask(question, started)).collect::<Result<_, _>>()?;
+            Ok(Ok(Prepared { asks, connection }))
         }
         Err(Stop::CannotObserve(error)) => {
             let unanswered = |mut ask: Ask| {
                 ask.resource.place.account.retain(|_| global.account.is_some() || ask.identity.is_some());
                 Waiter::new("", ask, started).unanswered(Exit::CannotObserve, &error, started)
             };
-            let asks = asks(&Place { region, ..Place::unknown() }, started)?;
+            let home = Place { region, ..Place::unknown() };
+            let asks = questions.iter().map(|question| question.ask(&home, started)).collect::<Result<Vec<_>, _>>()?;
             Ok(Err(Verdict::new(asks.into_iter().map(unanswered).collect())))
         }
         Err(usage) => Err(usage),
@@ -69,10 +69,10 @@ pub async fn wait(global: &Global, args: &args::Wait) -> Result<u8, Stop> {
     let expected = args.verify.as_deref().map(|path| verify::expected(path, &questions)).transpose()?;
     let verdict = match prepare(global, &questions, pace::EXPIRY).await? {
         Ok(Prepared { connection, asks }) => {
-            let view = View::open();
-            let mut verdict = extras.around(&view, attend(&connection, asks, &mut Signals::catch(), &view)).await;
-            if let Some(expected) = expected.filter(|_| verdict.signal.is_none()) {
-                verify::check(&connection, &expected, &mut verdict).await;
+            let (view, mut signals) = (View::open(), Signals::catch());
+            let mut verdict = extras.around(&view, attend(&connection, asks, &mut signals, &view)).await;
+            if let Some(expected) = expected {
+                verify::check(&connection, &expected, &mut verdict, &mut signals).await;
             }
             verdict
         }
@@ -87,7 +87,7 @@ pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
     let extras = Extras::new(global, certificates, &questions)?;
     let verdict = match prepare(global, &questions, connect::PATIENCE).await? {
         Ok(Prepared { connection, asks }) => {
-            let view = View::silent();
+            let view = View::troubles_only();
             extras
                 .around(
                     &view,
@@ -113,6 +113,7 @@ pub async fn watch(global: &Global, args: &args::Watch) -> Result<u8, Stop> {
     for answer in verdict.answers.iter_mut().filter(|answer| answer.exit != Exit::CannotObserve) {
         answer.exit = Exit::Success;
     }
+    verdict.purpose = Purpose::Watching;
     Ok(verdict.deliver(global.json, args.targets.combined(questions.len())))
 }
 
@@ -137,6 +138,22 @@ async fn register(connection: &Connection, ask: Ask) -> Answer {
 
 /// Waits for every answer, unless a signal or `--fail-fast` ends the wait first.
 pub async fn attend(connection: &Connection, asks: Vec<Ask>, signals: &mut Signals, view: &View) -> Verdict {
+    attend_within(connection, asks, signals, view, None).await
+}
+
+/// As [`attend`]. `limit` is a signal that has already arrived, and how long the wait may go on in spite of it.
+pub async fn attend_within(
+    connection: &Connection,
+    asks: Vec<Ask>,
+    signals: &mut Signals,
+    view: &View,
+    limit: Option<(Signal, Duration)>,
+) -> Verdict {
+    let out_of_time = async {
+        let Some((signal, time)) = limit else { return std::future::pending().await };
+        tokio::time::sleep(time).await;
+        signal
+    };
     let registrations: Vec<_> = asks.into_iter().map(Connection::registration).collect();
     view.begin(registrations.iter().map(|each| Waiter::new(&each.id, each.ask.clone(), connection.now())).collect());
     let wait = |(row, registration)| async move {
@@ -148,6 +165,7 @@ pub async fn attend(connection: &Connection, asks: Vec<Ask>, signals: &mut Signa
     let signal: Option<Signal> = tokio::select! {
         () = async { while waits.next().await == Some(false) {} } => None,
         signal = signals.next() => Some(signal),
+        signal = out_of_time => Some(signal),
         never = view.animate() => never,
         never = suggest(connection, view) => never,
     };
@@ -161,9 +179,24 @@ pub async fn attend(connection: &Connection, asks: Vec<Ask>, signals: &mut Signa
             .for_each(|waiter| output::note(Tone::Plain, &reattach(connection, waiter)));
     }
     let answer = |waiter: Waiter| {
-        waiter.answer.clone().unwrap_or_else(|| waiter.unanswered(Exit::Unsettled, why, connection.now()))
+        let mut answer =
+            waiter.answer.clone().unwrap_or_else(|| waiter.unanswered(Exit::Unsettled, why, connection.now()));
+        warn_of_kind_as_name(&mut answer.report);
+        answer
     };
     Verdict { signal, ..Verdict::new(waiters.into_iter().map(answer).collect()) }
+}
+
+/// `stack old pack baseline` names three stacks, though it reads as a stack and a pack.
+fn warn_of_kind_as_name(report: &mut Report) {
+    let never_seen = report.raw_status.is_none() && report.details.identifier.is_none();
+    if never_seen && report.target.parse::<Kind>().is_ok() {
+        let Report { kind, target, .. } = &report;
+        let warning = format!(
+            "{target} was taken for the name of a {kind}, as was every word after it. To wait for several kinds, list them with --file"
+        );
+        report.details.warn(&warning);
+    }
 }
 
 /// The command that waits for the same operation. Every part of it has been checked to be one shell word.

@@ -6,7 +6,8 @@ inputs:
     description: pack, org-pack, stack, stack-set, certificate or request. An ARN needs none
   target:
     description: Names or ARNs, apart by spaces
-    required: true
+  file:
+    description: More targets, from a JSON or YAML list
   run:
     description: A deploy command for bash. The wait is then for what it begins
   since:
@@ -33,8 +34,18 @@ inputs:
     description: A file to compare the result with
   service:
     description: The stack of a deployed service
+  service-role:
+    description: The ARN of a role to assume only to reach the service
+  role-arn:
+    description: The ARN of a role to assume first
+  member-role:
+    description: The role to assume in a target's account, where that is another
+  quiet-for:
+    description: How long nothing new must begin before a success is final
   allow-unchanged:
-    description: true, to judge what stands if nothing begins
+    description: true, to judge what stands if nothing begins. With run that is the default, and false turns it off
+  require-change:
+    description: true, to fail if nothing begins. It is the same as allow-unchanged false
   fail-fast:
     description: true, to end as soon as failure is certain
 
@@ -79,6 +90,7 @@ runs:
       env:
         INPUT_KIND: ${{ inputs.kind }}
         INPUT_TARGET: ${{ inputs.target }}
+        INPUT_FILE: ${{ inputs.file }}
         INPUT_RUN: ${{ inputs.run }}
         INPUT_SINCE: ${{ inputs.since }}
         INPUT_OPERATION: ${{ inputs.operation }}
@@ -92,5 +104,10 @@ runs:
         INPUT_IGNORE_ACCOUNT: ${{ inputs.ignore-account }}
         INPUT_VERIFY: ${{ inputs.verify }}
         INPUT_SERVICE: ${{ inputs.service }}
+        INPUT_SERVICE_ROLE: ${{ inputs.service-role }}
+        INPUT_ROLE_ARN: ${{ inputs.role-arn }}
+        INPUT_MEMBER_ROLE: ${{ inputs.member-role }}
+        INPUT_QUIET_FOR: ${{ inputs.quiet-for }}
+        INPUT_REQUIRE_CHANGE: ${{ inputs.require-change }}
         INPUT_ALLOW_UNCHANGED: ${{ inputs.allow-unchanged }}
         INPUT_FAIL_FAST: ${{ inputs.fail-fast }}

@@ -4,12 +4,13 @@ set -euo pipefail
 
 flags=()
 for name in since operation for until regions account timeout grace max-failed ignore-account verify service \
-  allow-unchanged fail-fast; do
+  file service-role role-arn member-role quiet-for allow-unchanged require-change fail-fast; do
   variable="INPUT_$(tr 'a-z-' 'A-Z_' <<< "$name")"
   value="${!variable:-}"
   case "$name:$value" in
-    "$name:" | allow-unchanged:false | fail-fast:false) ;;
-    allow-unchanged:true | fail-fast:true) flags+=("--$name") ;;
+    "$name:" | require-change:false | fail-fast:false) ;;
+    allow-unchanged:false) [ "${INPUT_REQUIRE_CHANGE:-}" = true ] || flags+=(--require-change) ;;
+    allow-unchanged:true | require-change:true | fail-fast:true) flags+=("--$name") ;;
     *) flags+=("--$name=$value") ;;
   esac
 done

@@ -19,7 +19,8 @@ const HEARTBEAT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
-    Silent,
+    /// For a single look, which needs no progress unless it fails.
+    TroublesOnly,
     Log,
     Live,
 }
@@ -48,11 +49,11 @@ impl View {
     pub fn open() -> Self {
         let set = |name: &str| std::env::var(name).unwrap_or_default();
         let live = Term::stderr().is_term() && set("TERM") != "dumb" && matches!(set("CI").as_str(), "" | "false");
-        Self { mode: if live { Mode::Live } else { Mode::Log }, ..Self::silent() }
+        Self { mode: if live { Mode::Live } else { Mode::Log }, ..Self::troubles_only() }
     }
 
-    pub fn silent() -> Self {
-        Self { mode: Mode::Silent, began: Instant::now(), board: Mutex::default() }
+    pub fn troubles_only() -> Self {
+        Self { mode: Mode::TroublesOnly, began: Instant::now(), board: Mutex::default() }
     }
 
     fn board(&self) -> MutexGuard<'_, Board> {
@@ -77,7 +78,12 @@ impl View {
         let Some(shown) = board.rows.get_mut(row) else { return };
         let before = shown.clone();
         change(shown);
-        let lines = if self.mode == Mode::Log { log::changes(&before, shown, several) } else { Vec::new() };
+        let is_logged = match self.mode {
+            Mode::Log => true,
+            Mode::TroublesOnly => shown.trouble().is_some() && shown.answer.is_none(),
+            Mode::Live => false,
+        };
+        let lines = if is_logged { log::changes(&before, shown, several) } else { Vec::new() };
         lines.iter().for_each(|(tone, line)| self.say(&mut board, *tone, line));
     }
 
@@ -89,7 +95,7 @@ impl View {
     /// A line that stays, above the live frame.
     pub fn note(&self, line: &str) {
         let mut board = self.board();
-        if self.mode != Mode::Silent {
+        if self.mode != Mode::TroublesOnly {
             let _ = Term::stderr().write_str(&erase(&mut board));
             self.say(&mut board, Tone::Warning, line);
         }

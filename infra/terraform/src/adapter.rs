@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use deploywatch_core::text;
 use tf_provider::schema::{Block, Schema};
 use tf_provider::value::{ValueAny, ValueEmpty};
-use tf_provider::{AttributePath, Diagnostics, Resource};
+use tf_provider::{AttributePath, Diagnostic, Diagnostics, Resource};
 
 use crate::aws::Aws;
 use crate::fields::{Declared, Fields, is_known};
@@ -59,7 +59,12 @@ pub fn block(attributes: Vec<Declared>) -> Block {
 }
 
 fn told<T>(diagnostics: &mut Diagnostics, step: Step<T>) -> Option<T> {
-    step.map_err(|failure| diagnostics.root_error(failure.summary, failure.detail)).ok()
+    step.map_err(|failure| diagnostics.add_error(diagnostic(failure))).ok()
+}
+
+/// The library's own constructors append a backtrace whenever `RUST_BACKTRACE` is set, which tells a user nothing.
+fn diagnostic(Failure { summary, detail }: Failure) -> Diagnostic {
+    Diagnostic { summary: summary.into(), detail: detail.into(), attribute: AttributePath::root() }
 }
 
 impl<M: Managed> Adapter<M> {
@@ -77,7 +82,7 @@ impl<M: Managed> Adapter<M> {
     async fn apply(&self, diagnostics: &mut Diagnostics, prior: State, planned: State) -> Option<(State, Private)> {
         let mut record = Record { state: prior.map(Fields), warnings: Vec::new() };
         told(diagnostics, M::apply(&self.0, Fields(planned?), &mut record).await);
-        record.warnings.into_iter().for_each(|warning| diagnostics.root_warning(warning.summary, warning.detail));
+        record.warnings.into_iter().for_each(|warning| diagnostics.add_warning(diagnostic(warning)));
         Some(Self::settled(record.state))
     }
 }

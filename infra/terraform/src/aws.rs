@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use deploywatch_aws::{Connection, Login, Session};
+use deploywatch_aws::{Connection, Login, Route, Session};
 use deploywatch_core::track::{Answer, Waiter};
 use deploywatch_core::{Ask, Exit, Report, Time, parse_duration, prose};
 use deploywatch_live::Live;
@@ -55,10 +55,14 @@ impl Aws {
             session.region().ok_or("no region is set: give the provider one, or set AWS_REGION")?;
             let service =
                 settings.text("service").or(std::env::var("DEPLOYWATCH_SERVICE").ok()).filter(|name| !name.is_empty());
-            Ok(Arc::new(
-                Connection::open(session, service.as_deref(), settings.text("member_role").as_deref(), PATIENCE)
-                    .await?,
-            ))
+            let service_role = settings.text("service_role").or(std::env::var("DEPLOYWATCH_SERVICE_ROLE").ok());
+            let member_role = settings.text("member_role");
+            let route = Route {
+                service: service.as_deref(),
+                service_role: service_role.as_deref().filter(|role| !role.is_empty()),
+                member_role: member_role.as_deref(),
+            };
+            Ok(Arc::new(Connection::open_route(session, route, PATIENCE).await?))
         };
         self.connection.get_or_try_init(open).await
     }

@@ -30,6 +30,7 @@ impl Provider for Deploywatch {
             optional("region", Text, "By default, that of the environment or the profile"),
             optional("profile", Text, "A profile of the AWS configuration files"),
             optional("service", Text, "The stack of a deployed service. By default DEPLOYWATCH_SERVICE, or none"),
+            optional("service_role", Text, "The ARN of a role to assume only to reach the service"),
             optional("member_role", Text, "The role to assume in a target's account, where that is another"),
         ]);
         Some(Schema {

@@ -81,6 +81,7 @@ impl Managed for Wait {
             optional("until", Text, "records-ready, to end once a certificate's records are known"),
             optional("timeout", Text, "Fail after this long"),
             optional("grace", Text, "How long to look for an operation that matches"),
+            optional("quiet_for", Text, "How long nothing new must begin before a success is final"),
             optional("fail_fast", Bool, "Fail as soon as failure is certain"),
             optional("max_failed", Text, "How many accounts or instances may fail, as N or N%"),
             optional("ignore_accounts", set_of_text(), "Accounts whose failures do not count"),
@@ -123,7 +124,7 @@ impl Managed for Wait {
 
     async fn apply(aws: &Aws, mut planned: Fields, record: &mut Record) -> Step<()> {
         let connection = aws.connection().await?;
-        let report = aws.pass(question(&planned)?.ask(&connection.home, connection.now())?).await?;
+        let report = aws.pass(connection.ask(&question(&planned)?, connection.now())?).await?;
         let groups = report.details.stack_instances_group.iter().flatten().map(|group| {
             let targets = &group.deployment_targets;
             json!({"accounts": targets.accounts, "organizational_unit_ids": targets.organizational_unit_ids, "regions": group.regions})

@@ -117,9 +117,12 @@ impl Shell {
         self.command(program, arguments).output().unwrap().into()
     }
 
-    /// The CLI, with arguments that hold no spaces.
+    /// The CLI, with arguments that hold no spaces. It would keep ignoring any signal that the tests' own runner
+    /// ignores, as a background job does with SIGINT.
     pub fn cli(&self, line: &str) -> Command {
-        self.command(built("deploywatch"), &line.split_whitespace().collect::<Vec<_>>())
+        let mut command = self.command("env", &["--default-signal"]);
+        command.arg(built("deploywatch")).args(line.split_whitespace());
+        command
     }
 
     pub fn deploywatch(&self, line: &str) -> Ran {

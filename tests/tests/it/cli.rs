@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use deploywatch_core::{Kind, Place, Time};
-use deploywatch_tests::bed::Shell;
+use deploywatch_tests::bed::{Shell, built};
 use deploywatch_tests::wire::{Simulator, now};
 use deploywatch_tests::world::{Deploy, HOME, account};
 use serde_json::json;
@@ -74,6 +74,8 @@ fn fail_fast_does_not_wait_for_the_other_targets() {
 fn tolerated_failures_change_the_exit_code_and_not_the_state() {
     let (simulator, shell) = simulated();
     ended(&simulator, Deploy { size: 200, ..Deploy::of(Kind::OrgPack, "cis").failing(2) });
+    let spaced = format!("{}, {}", account(198), account(199));
+    shell.run(built("deploywatch"), &["wait", "org-pack", "cis", "--ignore-account", &spaced]).exits(0);
     let both = format!("--ignore-account {} --ignore-account {}", account(198), account(199));
     for (flags, code) in
         [("--max-failed 2", 0), ("--max-failed 1", 3), ("--max-failed 1%", 0), ("--max-failed 0.9%", 3), (&both, 0)]
@@ -86,11 +88,18 @@ fn tolerated_failures_change_the_exit_code_and_not_the_state() {
 #[test]
 fn bad_usage_is_named_before_any_call() {
     let (empty, misspelt) = (file("[]"), file("- {kind: stack, target: a}\n- {kind: stack, traget: b}"));
+    let [many, far_too_many] = [600, 5000].map(|count| file("- stack a\n".repeat(count)));
     for (line, wanted) in [
         ("wait stackset a", "did you mean stack-set?"),
         ("wait stack", "give a kind and a target"),
         ("wait stack a --timeout soon", "is not a duration"),
         ("wait stack a --since 10", "is not a time"),
+        ("wait stack a --since 11:00:00", "is not a time"),
+        ("run stack a --allow-unchanged --require-change -- true", "cannot be used with"),
+        ("wait stack a --service s --service-role reader", "takes a role's ARN"),
+        ("list --state sleeping", "is not a state"),
+        (&format!("wait --file {} --regions us-east-1,eu-west-1", many.display()), "there are 1200 targets"),
+        (&format!("wait --file {}", far_too_many.display()), "lists 5000 targets"),
         ("wait pack a --operation x", "only stacks and stack sets"),
         ("wait stack a --until records-ready", "only certificates"),
         ("wait stack a --regions=", "is not a region"),
@@ -127,4 +136,31 @@ fn status_does_not_wait() {
     simulator.begin(Deploy::of(Kind::Stack, "endless").lasting(86_400));
     assert_eq!(shell.deploywatch("status stack endless --json").json(6)["state"], "in_progress");
     assert_eq!(shell.deploywatch("status stack absent --json").json(5)["state"], "not_found");
+}
+
+#[test]
+fn a_kind_that_was_taken_for_a_name_is_pointed_out() {
+    let (_simulator, shell) = simulated();
+    let reports = &shell.deploywatch("wait stack old pack baseline --for delete --json").json(0)["reports"];
+    let points_to_file = |position: usize| reports[position]["warnings"].to_string().contains("--file");
+    assert_eq!([0, 1, 2].map(points_to_file), [false, true, false]);
+}
+
+#[test]
+fn a_stack_set_that_may_be_hidden_from_an_administrator_is_not_plainly_gone() {
+    let (_simulator, shell) = simulated();
+    let report = shell.deploywatch("wait stack-set network --for delete --json").json(0);
+    assert!(report["warnings"].to_string().contains("organizations:ListDelegatedAdministrators"), "{report}");
+}
+
+#[test]
+fn only_commands_that_give_a_verdict_show_its_exit_codes() {
+    for (command, shown) in [("wait", true), ("apply", true), ("diff", false), ("plan", false), ("list", false)] {
+        let help = Shell::default().deploywatch(&format!("{command} --help")).ok();
+        assert_eq!(
+            (help.contains("Exit codes:"), help.contains("failed in some accounts")),
+            (true, shown),
+            "{command}"
+        );
+    }
 }

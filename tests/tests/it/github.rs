@@ -81,3 +81,39 @@ fn a_cli_that_is_on_the_path_is_not_built_again() {
     let path = format!("{}:/usr/bin:/bin", built("deploywatch").parent().unwrap().display());
     assert_eq!(shell.with("PATH", &path).run(&script, &["key"]).ok(), "");
 }
+
+#[test]
+fn a_failed_command_or_a_required_change_never_outputs_success() {
+    let (simulator, shell) = simulated();
+    ended(&simulator, Deploy::of(Kind::Stack, "app"));
+    for (run, allow_unchanged, state, code) in
+        [("true", "", "succeeded", 0), ("true", "false", "not_found", 5), ("false", "", "failed", 1)]
+    {
+        let inputs = json!({"kind": "stack", "target": "app", "grace": "0s", "quiet-for": "0s", "run": run, "allow-unchanged": allow_unchanged});
+        let step = action(&shell, &inputs);
+        assert_eq!((step.outputs["state"].as_str(), step.ran.code), (state, code), "{:?}", step.ran);
+        assert_eq!(step.summary.contains("succeeded"), code == 0, "{}", step.summary);
+    }
+}
+
+#[test]
+fn the_action_takes_a_file_roles_and_verify_with_run() {
+    let (simulator, shell) = simulated();
+    let member = deploywatch_core::Place::new("222233334444", "us-east-1").unwrap();
+    ended(&simulator, Deploy::at(&member, Kind::StackSet, "network"));
+    let targets = file("- {kind: stack-set, target: network, account: '222233334444'}");
+    let other_instances =
+        file("- {DeploymentTargets: {OrganizationalUnitIds: [ou-zz99-zz99zz99]}, Regions: [us-east-1]}");
+    let inputs = json!({"file": targets, "verify": other_instances, "run": "true", "grace": "0s", "quiet-for": "0s",
+        "role-arn": "arn:aws:iam::555566667777:role/ci", "member-role": "reader"});
+    action(&shell, &inputs).ran.exits(8);
+    let mut assumed: Vec<_> = simulator
+        .state()
+        .calls
+        .iter()
+        .map(|call| call.text("RoleArn").to_owned())
+        .filter(|arn| !arn.is_empty())
+        .collect();
+    assumed.dedup();
+    assert_eq!(assumed, ["arn:aws:iam::555566667777:role/ci", "arn:aws:iam::222233334444:role/reader"]);
+}

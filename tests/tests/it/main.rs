@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
+mod answers;
 mod cli;
 mod discovery;
 mod dns;
@@ -22,6 +23,7 @@ mod run;
 mod screens;
 mod secrets;
 mod service;
+mod signals;
 mod store;
 mod subscribers;
 mod template;

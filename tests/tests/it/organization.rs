@@ -1,9 +1,12 @@
 //! Member accounts, strangers and clients.
 
-use deploywatch_core::{Kind, Place};
+use deploywatch_core::{Kind, Place, Verb};
 use deploywatch_tests::bed::{Bed, MEMBER, Shell, element, eventually};
 use deploywatch_tests::world::{Deploy, HOME, REGION, events};
 use serde_json::json;
+
+use crate::cli::ended;
+use crate::run::once_begun;
 
 #[test]
 fn a_members_deployments_are_tracked_through_its_role() {
@@ -24,6 +27,24 @@ fn a_members_deployments_are_tracked_through_its_role() {
     let unannounced = bed.simulator.begin(Deploy::at(&member, Kind::Pack, "members-pack").silent());
     bed.heartbeat(MEMBER);
     assert_eq!(bed.signal(&unannounced)["state"], "succeeded");
+    a_member_that_deploys_is_not_judged_by_the_hubs_stack(bed, &member);
+}
+
+/// The member reaches the service through a role in the hub, and both accounts have a stack of one name.
+fn a_member_that_deploys_is_not_judged_by_the_hubs_stack(bed: &Bed, member: &Place) {
+    let trust = json!({"Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": format!("arn:aws:iam::{MEMBER}:root")}}]});
+    bed.api.query("iam", "CreateRole", &[("RoleName", "client"), ("AssumeRolePolicyDocument", &trust.to_string())]);
+    bed.api.query("iam", "AttachRolePolicy", &[("RoleName", "client"), ("PolicyArn", &bed.outputs["ClientPolicyArn"])]);
+    let shell = bed.client().with("AWS_ACCESS_KEY_ID", MEMBER);
+    for flag in ["role-arn", "service-role"] {
+        let name = format!("billing-{flag}");
+        ended(&bed.simulator, Deploy::of(Kind::Stack, &name));
+        let members = ended(&bed.simulator, Deploy::at(member, Kind::Stack, &name));
+        let flags = format!("stack {name} --json --{flag} arn:aws:iam::{HOME}:role/client");
+        let deploy = || _ = bed.simulator.begin(members.then(Verb::Update).failing(1));
+        let report = once_begun(&shell, &flags, deploy).json(1);
+        assert_eq!((&report["account"], &report["state"]), (&json!(MEMBER), &json!("failed")), "{flag}");
+    }
 }
 
 #[test]

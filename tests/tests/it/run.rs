@@ -5,26 +5,30 @@ use std::io::{BufRead, BufReader};
 use deploywatch_core::{Kind, Verb};
 use deploywatch_tests::bed::{Ran, Shell, built};
 use deploywatch_tests::wire::Simulator;
-use deploywatch_tests::world::Deploy;
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use deploywatch_tests::world::{Deploy, HOME, REGION};
+use serde_json::json;
 
-use crate::cli::{ago, simulated};
+use crate::cli::{ago, file, simulated};
 
-/// Runs a script under `run`, and calls `meanwhile` once it has said its first line on standard error.
-fn around(shell: &Shell, flags: &str, script: &str, meanwhile: impl FnOnce(&mut std::process::Child)) -> Ran {
+/// Runs a script under `run`, and calls `meanwhile` once it has said `begun` on standard error.
+fn around(shell: &Shell, flags: &str, script: &str, meanwhile: impl FnOnce()) -> Ran {
     let mut command = shell.cli(&format!("run {flags} -- sh -c"));
     let mut child = command.arg(script).stdin(std::process::Stdio::piped()).spawn().unwrap();
     let mut stderr = BufReader::new(child.stderr.take().unwrap());
-    stderr.read_line(&mut String::new()).unwrap();
-    meanwhile(&mut child);
+    (&mut stderr).lines().find(|line| line.as_ref().unwrap() == "begun");
+    meanwhile();
     let ran = Ran::from(child.wait_with_output().unwrap());
     Ran { stderr: std::io::read_to_string(stderr).unwrap(), ..ran }
 }
 
 const UNTIL_INPUT_ENDS: &str = "echo begun >&2; cat; echo said";
 
-fn with_an_earlier_success(kind: Kind) -> (Simulator, Shell, Deploy) {
+/// `run`, with a command that succeeds and during which `deploy` is called.
+pub fn once_begun(shell: &Shell, flags: &str, deploy: impl FnOnce()) -> Ran {
+    around(shell, flags, UNTIL_INPUT_ENDS, deploy)
+}
+
+pub fn with_an_earlier_success(kind: Kind) -> (Simulator, Shell, Deploy) {
     let (simulator, shell) = simulated();
     let earlier = simulator.record(Deploy { began: ago(2), ..Deploy::of(kind, "app").lasting(1) });
     (simulator, shell, earlier)
@@ -34,8 +38,8 @@ fn with_an_earlier_success(kind: Kind) -> (Simulator, Shell, Deploy) {
 fn it_judges_what_the_command_began_and_not_what_ended_just_before() {
     for kind in [Kind::Pack, Kind::OrgPack, Kind::Stack, Kind::StackSet] {
         let (simulator, shell, earlier) = with_an_earlier_success(kind);
-        let begin = |_: &mut _| _ = simulator.begin(earlier.then(Verb::Update).failing(3));
-        let ran = around(&shell, &format!("{kind} app"), UNTIL_INPUT_ENDS, begin);
+        let begin = || _ = simulator.begin(earlier.then(Verb::Update).failing(3));
+        let ran = once_begun(&shell, &format!("{kind} app"), begin);
         assert!(ran.exits(1).starts_with(&format!("said\n{kind} app: failed")), "{ran:?}");
     }
 }
@@ -44,18 +48,36 @@ fn it_judges_what_the_command_began_and_not_what_ended_just_before() {
 fn a_failed_command_never_exits_0_and_the_report_still_says_what_aws_did() {
     let (simulator, shell, earlier) = with_an_earlier_success(Kind::OrgPack);
     let script = format!("{UNTIL_INPUT_ENDS}; exit 9");
-    let ran = around(&shell, "org-pack app --json", &script, |_| _ = simulator.begin(earlier.then(Verb::Update)));
+    let ran = around(&shell, "org-pack app --json", &script, || _ = simulator.begin(earlier.then(Verb::Update)));
     let report = ran.json(1);
-    assert_eq!(report["state"], "succeeded");
-    assert!(report["warnings"].to_string().contains("exit status: 9") && ran.stderr.contains("said"));
+    assert_eq!((&report["state"], &report["raw_status"]), (&json!("failed"), &json!("UPDATE_SUCCESSFUL")));
+    assert!(report["causes"].to_string().contains("exit status: 9") && ran.stderr.contains("said"));
 }
 
 #[test]
-fn a_signal_reaches_the_command_once() {
+fn no_change_names_where_it_looked_and_fails_if_a_change_is_required() {
     let (_simulator, shell, _) = with_an_earlier_success(Kind::Stack);
-    let script = "trap 'echo caught; exit 3' INT; echo begun >&2; while :; do sleep 0.1; done";
-    let interrupt = |child: &mut std::process::Child| kill(Pid::from_raw(child.id() as i32), Signal::SIGINT).unwrap();
-    assert_eq!(around(&shell, "stack app", script, interrupt).exits(130).matches("caught").count(), 1);
+    let unchanged = shell.deploywatch("run stack app --grace 1s -- true").ok();
+    assert!(
+        unchanged.starts_with(&format!("stack app: succeeded, with no change in {HOME} {REGION}\n")),
+        "{unchanged}"
+    );
+    assert_eq!(
+        shell.deploywatch("run stack app --grace 1s --require-change --json -- true").json(5)["state"],
+        "not_found"
+    );
+    let targets = file("- {kind: stack, target: app, allow_unchanged: false}");
+    shell.deploywatch(&format!("run --file {} --grace 1s -- true", targets.display())).exits(5);
+}
+
+#[test]
+fn the_timeout_bounds_the_read_before_the_command() {
+    let (simulator, shell) = simulated();
+    simulator.refuse("Throttling", |call| call.service == "config");
+    let ran = shell.deploywatch("run pack app --timeout 3s -- echo deployed");
+    assert!(!ran.exits(7).contains("deployed") && ran.stderr.contains("trying again: config:"), "{ran:?}");
+    // Without the timeout it would go on for two minutes, and make many more calls.
+    assert!(simulator.state().calls.len() < 10);
 }
 
 #[test]

@@ -97,7 +97,9 @@ fn two_operations_between_two_looks_are_two_signals() {
 fn watch_registers_and_the_signal_follows() {
     let bed = Bed::shared();
     let pack = bed.simulator.begin(Deploy::of(Kind::OrgPack, "watched").lasting(5).failing(1).silent());
-    bed.client().deploywatch("watch org-pack watched").exits(0);
+    bed.simulator.begin(Deploy::of(Kind::OrgPack, "watched-long").lasting(60).silent());
+    assert!(bed.client().deploywatch("watch org-pack watched watched-long").ok().ends_with("Watching 2 targets\n"));
+    assert!(bed.client().deploywatch("list --state running --kind org-pack").ok().contains("watched-long"));
     assert_eq!(bed.signal(&pack)["state"], "partially_failed");
     assert_eq!(
         bed.client().deploywatch("status org-pack watched --json").json(3)["signal_id"],

@@ -7,7 +7,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::json;
 
-use crate::cli::simulated;
+use crate::cli::{ago, simulated};
 
 const APPLY: &str = "apply -auto-approve";
 const DESTROY: &str = "destroy -auto-approve";
@@ -181,4 +181,29 @@ fn a_wait_fails_what_the_aws_provider_passes() {
             && simulator.state().calls.iter().any(|call| call.action == "AssumeRole"),
         "{applied:?}"
     );
+}
+
+#[test]
+#[ignore = "needs OpenTofu"]
+fn a_wait_takes_its_own_quiet_and_warns_without_a_backtrace() {
+    let (simulator, shell) = simulated();
+    // After an operation this long, the usual quiet would outlast the timeout.
+    simulator.record(Deploy { began: ago(3600), ..Deploy::of(Kind::StackSet, "network").lasting(3600).failing(1) });
+    let configuration = r#"
+        terraform {
+          required_providers {
+            deploywatch = { source = "local/deploywatch/deploywatch" }
+          }
+        }
+        resource "deploywatch_wait" "network" {
+          kind       = "stack-set"
+          target     = "network"
+          since      = "2h"
+          max_failed = "1"
+          quiet_for  = "0s"
+          timeout    = "30s"
+        }
+    "#;
+    let applied = Tofu::new(&shell.with("RUST_BACKTRACE", "1"), configuration).run(APPLY).ok();
+    assert!(applied.contains("within what this wait tolerates") && !applied.contains("tf_provider::"), "{applied}");
 }
