@@ -5,6 +5,7 @@ use std::time::Duration;
 use deploywatch_core::{Fault, Kind, Time};
 use fastrand::Rng;
 
+use super::plot::pick;
 use crate::stage::at;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +41,10 @@ const APIS: [(&str, Kind, Need); 21] = [
     ("ListResourceRequests", Kind::Request, Need::Extra),
 ];
 
+/// A look goes on without these, so their failure is the likeliest to turn into a wrong verdict. Half of all outages
+/// strike one of them.
+const SURVIVABLE: [&str; 3] = ["ListStackInstances", "DescribeStackEvents", "ListAccounts"];
+
 #[derive(Clone, Copy, Debug)]
 pub struct Outage {
     pub api: &'static str,
@@ -52,7 +57,10 @@ pub struct Outage {
 
 impl Outage {
     pub fn random(rng: &mut Rng, storm_ends: Time) -> Self {
-        let (api, kind, need) = APIS[rng.usize(..APIS.len())];
+        let (api, kind, need) = match rng.bool().then(|| pick(rng, &SURVIVABLE)) {
+            Some(name) => APIS.into_iter().find(|(api, ..)| *api == name).unwrap(),
+            None => pick(rng, &APIS),
+        };
         let from = at(rng.i64(0..200));
         let until = if rng.bool() { storm_ends } else { from + Duration::from_millis(rng.u64(1000..40_000)) };
         let fault = if rng.u8(..4) == 0 { Fault::Transient } else { Fault::Refused };

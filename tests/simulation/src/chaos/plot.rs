@@ -9,6 +9,7 @@ use deploywatch_core::{Kind, Resource, Verb};
 use fastrand::Rng;
 
 use super::Service;
+use super::truth::handler_gap;
 use crate::stage::at;
 use crate::world::{Course, Deploy, account};
 
@@ -106,7 +107,9 @@ fn next_deploy(kind: Kind, history: &[Deploy], rng: &mut Rng) -> Option<Deploy> 
     let size = last.filter(|_| kind != Kind::StackSet).map_or(rng.u32(1..=4), |last| last.size);
     let brief = if kind == Kind::OrgPack { BRIEF_IN_ORGANIZATION } else { BRIEF };
     let lasts = pick(rng, &[brief, USUAL]);
-    let gap = [0, rng.u64(..3000), rng.u64(..20_000), rng.u64(..60_000)];
+    // The hardest gap is the longest that still belongs to one deploy.
+    let longest = last.filter(|_| kind == Kind::StackSet).map_or(10_000, |last| handler_gap(last).as_millis() as u64);
+    let gap = [0, rng.u64(..3000), longest - rng.u64(..2000), rng.u64(..20_000), rng.u64(..60_000)];
     let mut deploy = Deploy {
         verb,
         began: last.map_or(at(70 + rng.i64(0..30)), Deploy::ended) + Duration::from_millis(pick(rng, &gap)),

@@ -32,6 +32,14 @@ pub fn ask(service: &Arc<Service>, plot: &Plot, rng: &mut Rng) {
             }
         }
     }
+    // After a resource's last deploy nothing begins, so only these are sure to be judged by what stands.
+    let is_last =
+        |deploy: &&Deploy| plot.history(&deploy.resource).last().is_some_and(|last| last.serial == deploy.serial);
+    plot.deploys
+        .iter()
+        .filter(is_last)
+        .filter(|last| last.resource.kind != Kind::Request)
+        .for_each(|last| askers.rerun(last));
     plot.change_sets.iter().for_each(|change_set| askers.run(change_set));
     // One whose deployment never appears.
     let kind = pick(askers.rng, &Kind::ALL);
@@ -58,6 +66,7 @@ impl Askers<'_> {
         }
         if matches!(kind, Kind::OrgPack | Kind::StackSet) && self.rng.bool() {
             let limits = [MaxFailed::Count(1), MaxFailed::Count(2), MaxFailed::Percent(25.0), MaxFailed::Percent(40.0)];
+            ask.fail_fast = self.rng.bool();
             ask.tolerance = Tolerance {
                 max_failed: Some(pick(self.rng, &limits)),
                 ignored_accounts: self.one_in(4).then(|| account(self.rng.u32(..4))).into_iter().collect(),

@@ -59,7 +59,7 @@ impl Deploy {
     /// In some variants, an instance has no row until it starts.
     pub fn results(&self, at: Time, token: Option<&str>) -> Page<Instance> {
         let mut results = page(self.size as usize, 100, token, |index| self.instance(index as u32, at));
-        results.items.retain(|row| self.variant % 3 != 1 || row.status != "PENDING");
+        results.items.retain(|row| self.variant.is_multiple_of(3) || row.status != "PENDING");
         results
     }
 
