@@ -341,6 +341,12 @@ impl<'a> Wait<'a> {
                 let before = maybe_own[..begun].iter().rev().nth(1).filter(|_| last.removes() && self.may_miss(last));
                 allowed.extend(before.into_iter().flat_map(|before| self.on(before)));
             }
+            // Without the log, a delete that failed since the read before the command has no time of ending.
+            let undated =
+                self.history.iter().filter(|d| d.verb == Verb::Delete && d.fails() && d.ended() + self.blur() >= noted);
+            allowed.extend(
+                undated.filter(|d| !self.keeps_history && d.began < started).flat_map(|deploy| self.on(deploy)),
+            );
             let existed = self.history.iter().any(|deploy| deploy.began <= started);
             let deleted = self.history.iter().any(|d| d.removes() && d.ended() + self.blur() >= noted);
             allowed.extend(self.absence(exited - self.blur()).filter(|_| for_delete || (existed && deleted)));

@@ -126,6 +126,11 @@ impl Handler {
         let mut trace = self.service.trace();
         (self.service.clock.now(), &after.key.partition, &after.key.sort, &after.body).hash(&mut trace.digest);
         trace.digest.write_u64(after.version);
+        // A look can die, or be told that it failed, after this write. The waiter has been shown that moment all the same.
+        if let Some(waiter) = after.key.partition.strip_prefix("waiter#") {
+            let latest = self.seen.lock().unwrap().1.iter().copied().max();
+            trace.shown.entry(waiter.into()).or_default().extend(latest.map(|latest| (Time::EPOCH, latest)));
+        }
         let settled = before.is_some_and(|before| match after.key.sort.split('#').next() {
             Some("deployment") => serde_json::from_str::<Deployment>(&before.body).unwrap().report.state.is_final(),
             Some("waiter") => serde_json::from_str::<Seat>(&before.body).unwrap().waiter.answer.is_some(),

@@ -35,7 +35,8 @@ pub struct Trace {
     pub topic: Vec<(Time, Report)>,
     pub bus: Vec<Report>,
     pub questions: BTreeMap<String, Asked>,
-    /// For each waiter, the earliest and the latest moment that each of its successful looks was shown.
+    /// For each waiter, the earliest and the latest moment that each of its looks was shown. The earliest is the
+    /// epoch for a look that is not known to have succeeded.
     pub shown: BTreeMap<String, Vec<(Time, Time)>>,
     /// The statuses that reads were answered with, by the title of their vocabulary.
     pub statuses: BTreeSet<(&'static str, &'static str)>,
