@@ -51,7 +51,7 @@ pub struct Wait<'a> {
     pub calm: bool,
     /// Whether AWS could tell how an operation ended once a later one had begun.
     pub keeps_history: bool,
-    /// The moments that each successful look for this waiter was shown, from the earliest to the latest.
+    /// This waiter's entries in `Trace::shown`: which moments of AWS's state each of its looks read.
     pub shown: &'a [(Time, Time)],
 }
 
@@ -341,12 +341,13 @@ impl<'a> Wait<'a> {
                 let before = maybe_own[..begun].iter().rev().nth(1).filter(|_| last.removes() && self.may_miss(last));
                 allowed.extend(before.into_iter().flat_map(|before| self.on(before)));
             }
-            // Without the log, a delete that failed since the read before the command has no time of ending.
-            let undated =
-                self.history.iter().filter(|d| d.verb == Verb::Delete && d.fails() && d.ended() + self.blur() >= noted);
-            allowed.extend(
-                undated.filter(|d| !self.keeps_history && d.began < started).flat_map(|deploy| self.on(deploy)),
-            );
+            if !self.keeps_history {
+                // Without an event log, AWS does not say when a delete failed. So `run` may report an earlier delete
+                // that failed after its first read, since it cannot tell that from a delete by its command.
+                let deletes = self.history.iter().filter(|d| d.verb == Verb::Delete && d.began < started);
+                let failed = deletes.filter(|d| d.fails() && d.ended() + self.blur() >= noted);
+                allowed.extend(failed.flat_map(|deploy| self.on(deploy)));
+            }
             let existed = self.history.iter().any(|deploy| deploy.began <= started);
             let deleted = self.history.iter().any(|d| d.removes() && d.ended() + self.blur() >= noted);
             allowed.extend(self.absence(exited - self.blur()).filter(|_| for_delete || (existed && deleted)));

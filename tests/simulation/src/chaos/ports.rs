@@ -126,7 +126,8 @@ impl Handler {
         let mut trace = self.service.trace();
         (self.service.clock.now(), &after.key.partition, &after.key.sort, &after.body).hash(&mut trace.digest);
         trace.digest.write_u64(after.version);
-        // A look can die, or be told that it failed, after this write. The waiter has been shown that moment all the same.
+        // The handler can die after this write, or be told that the write failed. The stored waiter then still holds
+        // what the handler read, so the oracle must count those reads.
         if let Some(waiter) = after.key.partition.strip_prefix("waiter#") {
             let latest = self.seen.lock().unwrap().1.iter().copied().max();
             trace.shown.entry(waiter.into()).or_default().extend(latest.map(|latest| (Time::EPOCH, latest)));
