@@ -15,13 +15,13 @@ const OUTPUT_LIMIT: usize = 250_000;
 /// A step's summary may take 1 MiB.
 const SUMMARY_LIMIT: usize = 900_000;
 /// GitHub shows no more errors for one step.
-const MOST_ANNOTATIONS: usize = 10;
+const MAX_ANNOTATIONS: usize = 10;
 
 pub fn publish(verdict: &Verdict, document: &Value) {
     if std::env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
         return;
     }
-    for answer in verdict.answers.iter().filter(|answer| answer.exit != Exit::Success).take(MOST_ANNOTATIONS) {
+    for answer in verdict.answers.iter().filter(|answer| answer.exit != Exit::Success).take(MAX_ANNOTATIONS) {
         // The runner reads commands from standard error too, which leaves standard output to the result.
         let _ = writeln!(
             std::io::stderr(),

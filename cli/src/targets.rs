@@ -10,7 +10,7 @@ use crate::input;
 use crate::stop::Stop;
 
 /// Each takes its own read calls, out of the quota that the deploy needs too.
-const MOST_TARGETS: usize = 1000;
+const MAX_TARGETS: usize = 1000;
 
 /// Every question, checked as far as that can be done without AWS.
 pub fn questions(
@@ -47,8 +47,8 @@ pub fn questions(
     // They are counted before they are made, since a long file in many regions would fill the memory.
     let copies = |question: &Question| targets.regions.as_ref().filter(|_| !has_region(question)).map_or(1, Vec::len);
     let count: usize = questions.iter().map(copies).sum();
-    if count > MOST_TARGETS {
-        return Err(format!("there are {count} targets, and one command takes at most {MOST_TARGETS}").into());
+    if count > MAX_TARGETS {
+        return Err(format!("there are {count} targets, and one command takes at most {MAX_TARGETS}").into());
     }
     if let Some(regions) = &targets.regions {
         let spread = |question: Question| match has_region(&question) {
@@ -88,8 +88,8 @@ fn listed(common: &Question, file: &Path) -> Result<Vec<Question>, String> {
     if entries.is_empty() {
         return Err(format!("{name} lists no target"));
     }
-    if entries.len() > MOST_TARGETS {
-        return Err(format!("{name} lists {} targets, and one command takes at most {MOST_TARGETS}", entries.len()));
+    if entries.len() > MAX_TARGETS {
+        return Err(format!("{name} lists {} targets, and one command takes at most {MAX_TARGETS}", entries.len()));
     }
     let read = |entry: &Value| {
         let questions = match entry {

@@ -6,7 +6,7 @@ use deploywatch_core::{Part, State, Time, describe_duration, text};
 
 const STYLE: &str = include_str!("page.css");
 /// The newest so many deployments.
-const MOST: usize = 50;
+const MAX_DEPLOYMENTS: usize = 50;
 
 fn escape(words: &str) -> String {
     text::line(words).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
@@ -21,8 +21,12 @@ pub fn page(deployments: &[Deployment], now: Time) -> String {
         .first()
         .map(|newest| escape(&prose::subject(newest.report.kind, &newest.report.target)))
         .unwrap_or_default();
-    let sections: String =
-        deployments.iter().take(MOST).enumerate().map(|(position, each)| section(each, position == 0, now)).collect();
+    let sections: String = deployments
+        .iter()
+        .take(MAX_DEPLOYMENTS)
+        .enumerate()
+        .map(|(position, each)| section(each, position == 0, now))
+        .collect();
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\

@@ -10,7 +10,7 @@ use super::report_of;
 use crate::output::Line;
 
 const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
-const MOST_CAUSES: usize = 5;
+const MAX_CAUSES: usize = 5;
 
 /// `7:12`, or `1:07:12`.
 pub fn clock(elapsed: Duration) -> String {
@@ -60,7 +60,7 @@ fn block(row: &Waiter, elapsed: Duration, width: usize) -> Vec<Line> {
     if !details.running.is_empty() {
         lines.push((Tone::Quiet, format!("  now: {}", details.running.join(", "))));
     }
-    let causes = details.causes.iter().take(MOST_CAUSES);
+    let causes = details.causes.iter().take(MAX_CAUSES);
     lines.extend(causes.map(|cause| (Tone::Bad, format!("  ✗ {}: {}", cause.place, cause.message))));
     let records = details.records.iter().filter(|_| state == State::ActionRequired);
     // A record must not be cut, so one that does not fit takes two lines.

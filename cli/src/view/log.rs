@@ -8,7 +8,7 @@ use super::report_of;
 use crate::output::Line;
 
 /// Of the causes that one look turns up. The last screen has more.
-const MOST_CAUSES: usize = 5;
+const MAX_CAUSES: usize = 5;
 
 fn label(waiter: &Waiter, with_place: bool) -> String {
     let resource = &waiter.ask.resource;
@@ -35,7 +35,7 @@ pub fn changes(before: &Waiter, after: &Waiter, several: bool) -> Vec<Line> {
         let known = before.progress.as_ref().map(|report| &report.details);
         let new_cause =
             |cause: &&Cause| known.is_none_or(|known| known.causes.iter().all(|old| old.message != cause.message));
-        let causes = report.details.causes.iter().filter(new_cause).take(MOST_CAUSES);
+        let causes = report.details.causes.iter().filter(new_cause).take(MAX_CAUSES);
         lines.extend(causes.map(|cause| (Tone::Bad, format!("failed at {}: {}", cause.place, cause.message))));
         let new_record =
             |record: &&Record| known.is_none_or(|known| known.records.iter().all(|old| old.name != record.name));

@@ -60,7 +60,7 @@ impl Inbox {
             Ok(Message::Register(registration)) => self.engine.register(registration, false).await,
             Err(why) => {
                 tracing::warn!(id, %why, "a malformed message goes to the dead letters");
-                self.dead_letters.bury(body, &why.to_string()).await
+                self.dead_letters.dead_letter(body, &why.to_string()).await
             }
         }
     }

@@ -1,4 +1,4 @@
-mod courier;
+mod channels;
 mod stream;
 
 use std::sync::Arc;
@@ -13,10 +13,10 @@ use lambda_runtime::{Error, LambdaEvent, service_fn};
 async fn main() -> Result<(), Error> {
     let context = Context::load().await?;
     let origins = Origins::new(&context.home, optional("EXTRA_RESPONSE_ORIGIN").as_deref());
-    let courier = courier::Channels {
+    let channels = channels::Channels {
         publisher: Publisher::new(&context.session, &required("TOPIC")?, &required("BUS")?),
         callbacks: Callbacks { vault: context.vault()?, origins, session: context.session },
     };
-    let outbox = &Outbox { table: context.table, courier: Arc::new(courier) };
+    let outbox = &Outbox { table: context.table, courier: Arc::new(channels) };
     lambda_runtime::run(service_fn(|event: LambdaEvent<_>| stream::take(outbox, event.payload))).await
 }

@@ -1,6 +1,7 @@
 //! The engine's traits on the AWS SDK: readers, store, timer and publishers.
 
 mod cloud;
+mod compat;
 mod connection;
 mod credentials;
 pub mod failure;

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use aws_sdk_sqs::Client;
 use aws_sdk_sqs::types::{MessageAttributeValue, QueueAttributeName};
 use deploywatch_core::{Registration, pace};
-use deploywatch_engine::{Desk, Error, Read, Timer, Wake};
+use deploywatch_engine::{Error, Read, Registrar, Timer, Wake};
 
 use crate::Session;
 use crate::failure::Called;
@@ -56,7 +56,7 @@ impl Queue {
     }
 
     /// Leaves a dead letter, with the reason as an attribute.
-    pub async fn bury(&self, body: &str, reason: &str) -> Result<(), Error> {
+    pub async fn dead_letter(&self, body: &str, reason: &str) -> Result<(), Error> {
         let reason = MessageAttributeValue::builder().data_type("String").string_value(reason).build();
         let reason = reason.map_err(|error| Error::Refused(error.to_string()))?;
         let call =
@@ -116,7 +116,7 @@ impl Timer for Queue {
 }
 
 #[async_trait]
-impl Desk for Queue {
+impl Registrar for Queue {
     async fn register(&self, registration: &Registration) -> Result<(), Error> {
         self.post(&deploywatch_events::encode(registration), Duration::ZERO).await
     }

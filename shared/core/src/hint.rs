@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Kind, Resource, SKEW, Time};
 
 /// Ids beyond this many are dropped: a look finds their operations by time anyway.
-const MOST_IDS: usize = 20;
+const MAX_IDS: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum News {
@@ -82,7 +82,7 @@ impl Hints {
         hints.received = now;
         if let Some(id) = hint.id.as_ref().filter(|id| !hints.ids.contains(id)) {
             hints.ids.insert(0, id.clone());
-            hints.ids.truncate(MOST_IDS);
+            hints.ids.truncate(MAX_IDS);
         }
         hints
     }

@@ -6,6 +6,7 @@
 
 mod ask;
 pub mod command;
+mod compat;
 mod hint;
 pub mod judge;
 mod operation;

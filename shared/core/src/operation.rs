@@ -154,7 +154,7 @@ pub struct Reading {
     pub lagging: Option<String>,
     /// What this is a part of. A part raises no signal of its own.
     pub owner: Option<Resource>,
-    /// Only a [`Witness`](crate::judge::Witness) was read, and it says what it said before.
+    /// Only a [`RunningSample`](crate::judge::RunningSample) was read, and it says what it said before.
     pub unchanged: bool,
     /// How long AWS asks us to stay away.
     pub retry_after: Option<Duration>,

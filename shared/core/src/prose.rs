@@ -3,7 +3,7 @@
 use crate::{Cause, Kind, Place, Report, State, Verb, describe_duration, text};
 
 /// Of each list. The report has the rest.
-const MOST_SHOWN: usize = 10;
+const MAX_SHOWN: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -124,7 +124,7 @@ pub fn lines(report: &Report) -> Vec<(Tone, String)> {
     if let Some(error) = &report.error {
         lines.push(Tone::Bad, 2, &format!("no verdict: {error}"));
     }
-    lines.section("Why", details.causes.iter(), MOST_SHOWN, |lines, cause| {
+    lines.section("Why", details.causes.iter(), MAX_SHOWN, |lines, cause| {
         lines.push(Tone::Bad, 2, &places(cause));
         lines.push(Tone::Plain, 4, &cause.message);
         if let Some(remedy) = &cause.remedy {
@@ -135,17 +135,17 @@ pub fn lines(report: &Report) -> Vec<(Tone, String)> {
         challenges(&mut lines, report);
     }
     let groups = details.stack_instances_group.as_deref().unwrap_or_default();
-    lines.section("Instance groups", groups.iter(), MOST_SHOWN, |lines, group| {
+    lines.section("Instance groups", groups.iter(), MAX_SHOWN, |lines, group| {
         let targets = &group.deployment_targets;
         let names: Vec<&str> =
             targets.accounts.iter().chain(&targets.organizational_unit_ids).map(String::as_str).collect();
         lines.push(Tone::Plain, 2, &format!("{} in {}", text::cut(&names.join(", "), 200), group.regions.join(", ")));
     });
-    lines.section("Skipped", details.skipped.iter(), MOST_SHOWN, |lines, place| lines.push(Tone::Plain, 2, place));
+    lines.section("Skipped", details.skipped.iter(), MAX_SHOWN, |lines, place| lines.push(Tone::Plain, 2, place));
     lines.section("Outputs", details.outputs.iter(), usize::MAX, |lines, (key, value)| {
         lines.push(Tone::Plain, 2, &format!("{key} = {value}"));
     });
-    lines.section("Warnings", details.warnings.iter(), MOST_SHOWN, |lines, warning| {
+    lines.section("Warnings", details.warnings.iter(), MAX_SHOWN, |lines, warning| {
         lines.push(Tone::Warning, 2, warning)
     });
     let identifier =

@@ -282,7 +282,7 @@ fn halve<T>(list: &mut Vec<T>) -> usize {
 
 impl Details {
     /// How many names `running` holds.
-    pub(crate) const MOST_RUNNING: usize = 5;
+    pub(crate) const MAX_RUNNING: usize = 5;
 
     pub fn warn(&mut self, warning: &str) {
         let warning = text::cut(warning, MESSAGE_LIMIT).into_owned();

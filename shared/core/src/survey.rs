@@ -10,7 +10,7 @@ use crate::{Hint, Kind, News, Place, Target, Time};
 /// Listings are eventually consistent, so each survey looks again at what the last ones may have missed.
 const OVERLAP: Duration = Duration::from_secs(600);
 /// Only a cache: what is forgotten here costs a look, which finds the deployment recorded.
-const MOST_SEEN: usize = 1000;
+const MAX_SEEN: usize = 1000;
 
 /// One entry of a listing.
 #[derive(Clone, Debug)]
@@ -48,7 +48,7 @@ pub fn compare(
     let next = Watermark {
         installed,
         surveyed: now,
-        seen: recent().take(MOST_SEEN).map(|s| (s.name.clone(), (s.at, s.deleting))).collect(),
+        seen: recent().take(MAX_SEEN).map(|s| (s.name.clone(), (s.at, s.deleting))).collect(),
         present: packs.map(|sighting| sighting.name.clone()).collect(),
     };
     let Some(last) = last else { return (Watermark { seen: BTreeMap::new(), ..next }, Vec::new()) };

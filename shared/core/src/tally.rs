@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use crate::{Cause, Details, Operation, State, Targets, Time, Timeline};
 
 /// More distinct causes than this would not fit a report anyway.
-const MOST_CAUSES: usize = 200;
-const MOST_PLACES: usize = 10_000;
+const MAX_CAUSES: usize = 200;
+const MAX_PLACES: usize = 10_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
@@ -28,7 +28,7 @@ impl Tally {
         let ([code, message], place) = (failure, format!("{account} {region}"));
         self.targets.count(state);
         self.timeline.add(&place, state, None, ended);
-        if state == State::InProgress && self.running.len() < Details::MOST_RUNNING {
+        if state == State::InProgress && self.running.len() < Details::MAX_RUNNING {
             self.running.push(place.clone());
         }
         if state != State::Failed {
@@ -40,13 +40,13 @@ impl Tally {
         let key = (code.map(Into::into), message.replace(account, "").replace(region, ""));
         if let Some(cause) = self.positions.get(&key).and_then(|position| self.causes.get_mut(*position)) {
             cause.count += 1;
-            if self.places < MOST_PLACES {
+            if self.places < MAX_PLACES {
                 self.places += 1;
                 cause.also.push(place);
             } else {
                 self.omitted_places += 1;
             }
-        } else if self.causes.len() < MOST_CAUSES {
+        } else if self.causes.len() < MAX_CAUSES {
             self.positions.insert(key, self.causes.len());
             self.causes.push(Cause::new(&place, code, message));
         } else {

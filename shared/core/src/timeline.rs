@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{State, Time, text};
 
 /// A record keeps so many: the failures, then what is running, then the slowest.
-const MOST_PARTS: usize = 200;
+const MAX_PARTS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Part {
@@ -40,8 +40,8 @@ impl Timeline {
             began,
             ended: ended.filter(|_| state.is_final()),
         });
-        if self.0.len() > 20 * MOST_PARTS {
-            thin(&mut self.0, 10 * MOST_PARTS);
+        if self.0.len() > 20 * MAX_PARTS {
+            thin(&mut self.0, 10 * MAX_PARTS);
         }
     }
 
@@ -60,7 +60,7 @@ impl Timeline {
             None => part.clone(),
         };
         let mut parts = self.0.iter().map(join).collect();
-        thin(&mut parts, MOST_PARTS);
+        thin(&mut parts, MAX_PARTS);
         parts
     }
 }

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use deploywatch_core::track::{Answer, Deployment, Schedule, Waiter};
 use deploywatch_core::{Exit, Fault, ReadError, Registration, Resource, Time, pace};
 
-use crate::records::{Brief, DEPLOYMENTS, Seat};
+use crate::records::{Brief, DEPLOYMENTS, WaiterRecord};
 use crate::{Engine, Entry, Error, Key, Span, Table};
 
 pub(crate) const OVERDUE: &str = "the service's next look is 3 minutes overdue: run `deploywatch doctor`";
@@ -20,12 +20,12 @@ const LAST_LOOK: Duration = Duration::from_secs(3);
 
 /// Where a waiter registers.
 #[async_trait]
-pub trait Desk: Send + Sync {
+pub trait Registrar: Send + Sync {
     async fn register(&self, registration: &Registration) -> Result<(), Error>;
 }
 
 #[async_trait]
-impl Desk for Engine {
+impl Registrar for Engine {
     async fn register(&self, registration: &Registration) -> Result<(), Error> {
         Engine::register(self, registration, false).await
     }
@@ -34,7 +34,7 @@ impl Desk for Engine {
 #[derive(Clone)]
 pub struct Client {
     pub table: Table,
-    pub desk: Arc<dyn Desk>,
+    pub desk: Arc<dyn Registrar>,
     /// The pause between two reads of the waiter's item.
     pub pause: Duration,
 }
@@ -65,12 +65,12 @@ fn show_trouble(waiter: &Waiter, problem: &str, now: Time, progress: &(dyn Fn(&W
 
 impl Table {
     pub async fn waiter(&self, id: &str) -> Result<Option<Waiter>, Error> {
-        Ok(self.load::<Seat>(&Key::waiter(id)).await?.map(|seat| seat.record.waiter))
+        Ok(self.load::<WaiterRecord>(&Key::waiter(id)).await?.map(|stored| stored.record.waiter))
     }
 }
 
 impl Client {
-    pub fn new(table: Table, desk: Arc<dyn Desk>) -> Self {
+    pub fn new(table: Table, desk: Arc<dyn Registrar>) -> Self {
         Self { table, desk, pause: Duration::from_millis(250) }
     }
 
@@ -109,14 +109,14 @@ impl Client {
                     checked = Some(now);
                 }
                 // Read last, since the look that ended the chain may have answered.
-                Ok((self.table.load::<Seat>(&Key::waiter(&registration.id)).await?, found))
+                Ok((self.table.load::<WaiterRecord>(&Key::waiter(&registration.id)).await?, found))
             };
             match step.await {
-                Ok((seat, found)) => {
+                Ok((stored, found)) => {
                     let before = (trouble.take().is_some(), health);
                     health = found.unwrap_or(health);
-                    if let Some(seat) = seat.filter(|seat| seat.version != version) {
-                        (version, *waiter, health) = (seat.version, seat.record.waiter, Health::OnTime);
+                    if let Some(stored) = stored.filter(|stored| stored.version != version) {
+                        (version, *waiter, health) = (stored.version, stored.record.waiter, Health::OnTime);
                         if let Some(answer) = waiter.answer.take() {
                             return Ok(answer);
                         }

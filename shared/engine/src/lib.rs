@@ -8,6 +8,7 @@
 
 mod client;
 mod cloud;
+mod compat;
 mod discover;
 mod local;
 mod look;
@@ -26,12 +27,13 @@ use std::sync::Arc;
 
 use deploywatch_core::Policy;
 
-pub use client::{Client, Desk};
+pub use client::{Client, Registrar};
 pub use cloud::{Cloud, Clouds, Page, Read};
+pub use compat::{Courier, Desk};
 pub use local::local;
 pub use memory::MemoryStore;
 pub use outbox::{Delivery, Outbox};
-pub use ports::{Clock, Courier, Error, SystemClock, Timer, Wake};
+pub use ports::{Clock, Error, Sender, SystemClock, Timer, Wake};
 pub use read::{instances_of, names, persist, persist_and_tell};
 pub use store::{Entry, Index, Item, Key, Span, Store};
 pub use table::{Record, Stored, Table};
@@ -57,7 +59,7 @@ impl Engine {
     /// Does what a timer message asks. After an error the message should be delivered again.
     pub async fn wake(&self, wake: &Wake, clouds: &dyn Clouds) -> Result<Work, Error> {
         match wake {
-            Wake::Look(alarm) => self.look(alarm, clouds).await,
+            Wake::Look(timer) => self.look(timer, clouds).await,
             Wake::Discover(place) => self.discover(place, clouds).await,
             Wake::Sweep => self.sweep().await,
             Wake::Redrive => self.table.revive_all().await.map(|()| Work::default()),

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use deploywatch_core::track::{self, Alarm, Change, Deployment, LEASE, Ledger, Look, Release, Schedule, Turn, Waiter};
+use deploywatch_core::track::{
+    self, Change, Deployment, LEASE, Ledger, Look, LookTimer, Release, Schedule, Turn, Waiter,
+};
 use deploywatch_core::{Hint, News, Resource};
 
 use crate::read::Reader;
-use crate::records::{Channel, Letter, Owed, Seat};
+use crate::records::{Channel, OutboxEntry, Payload, WaiterRecord};
 use crate::{Clouds, Engine, Error, Key, Stored, Work, each};
 
 /// A queue delays by whole seconds; the rest is slept here.
@@ -18,13 +20,13 @@ const CHANGES_AT_ONCE: usize = 8;
 const STREAM_LAG: Duration = Duration::from_secs(30);
 
 impl Engine {
-    pub(crate) async fn look(&self, alarm: &Alarm, clouds: &dyn Clouds) -> Result<Work, Error> {
-        let resource = &alarm.resource;
-        tokio::time::sleep(alarm.due.since(self.table.now()).min(EARLY)).await;
+    pub(crate) async fn look(&self, timer: &LookTimer, clouds: &dyn Clouds) -> Result<Work, Error> {
+        let resource = &timer.resource;
+        tokio::time::sleep(timer.due.since(self.table.now()).min(EARLY)).await;
         // Read before the claim, so that any look that claims later makes this version old. Otherwise a look that lost
         // its lease could open a deployment on a chain that has come to rest.
         let ledger = self.table.load::<Ledger>(&Key::ledger(resource)).await;
-        let claim = |schedule: &mut Schedule, now| Some((schedule.claim(alarm.sequence, now)?, schedule.clone()));
+        let claim = |schedule: &mut Schedule, now| Some((schedule.claim(timer.sequence, now)?, schedule.clone()));
         let claimed = self.table.update(&Key::schedule(resource), &Schedule::new(resource.clone()), claim).await?;
         let Some((claim, schedule)) = claimed else { return Ok(Work::default()) };
         match self.turn(&schedule, claim).await {
@@ -35,7 +37,7 @@ impl Engine {
         }
         let outcome = tokio::select! {
             biased;
-            outcome = async { self.conduct(schedule, ledger?, clouds).await } => outcome,
+            outcome = async { self.run_look(schedule, ledger?, clouds).await } => outcome,
             never = self.hold(resource, claim) => never,
         };
         match outcome {
@@ -65,7 +67,7 @@ impl Engine {
         }
     }
 
-    async fn conduct(
+    async fn run_look(
         &self,
         schedule: Schedule,
         before: Option<Stored<Ledger>>,
@@ -73,10 +75,11 @@ impl Engine {
     ) -> Result<(Release, Work), Error> {
         let Schedule { resource, hints, stirred, waiters: ids, .. } = schedule;
         let before = before.unwrap_or(Stored { version: 0, record: Ledger::default() });
-        let seats = each(&ids, |id| async move { self.table.load::<Seat>(&Key::waiter(id)).await }).await;
-        let seats = seats.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
-        let seats: Vec<Stored<Seat>> = seats.filter(|seat| seat.record.waiter.answer.is_none()).collect();
-        let mut waiters: Vec<Waiter> = seats.iter().map(|seat| seat.record.waiter.clone()).collect();
+        let records = each(&ids, |id| async move { self.table.load::<WaiterRecord>(&Key::waiter(id)).await }).await;
+        let records = records.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+        let records: Vec<Stored<WaiterRecord>> =
+            records.filter(|stored| stored.record.waiter.answer.is_none()).collect();
+        let mut waiters: Vec<Waiter> = records.iter().map(|stored| stored.record.waiter.clone()).collect();
 
         let mut ledger = before.record.clone();
         let scope = ledger.scope(&resource, hints.as_ref(), &waiters);
@@ -97,7 +100,7 @@ impl Engine {
             Look { resource, began: reader.now, ended: self.table.now(), calls: work.calls, hints, stirred, scope };
         let conclusion = track::conclude(&look, &result, &mut ledger, stored, &mut waiters);
         self.record(&look.resource, before, &ledger, &conclusion.changes, versions).await?;
-        let waiting = self.answer(seats, waiters).await?;
+        let waiting = self.answer(records, waiters).await?;
 
         if let Some(owner) = result.ok().and_then(|reading| reading.owner).filter(|_| look.hints.is_some()) {
             // Only a courtesy: the owner has looks of its own.
@@ -145,7 +148,7 @@ impl Engine {
                 items.insert(key.clone(), self.table.item(key, read, deployment));
                 if *signal {
                     let key = Key::signal(resource, deployment);
-                    items.insert(key.clone(), self.table.item(key, 0, &self.owed_signal(deployment)));
+                    items.insert(key.clone(), self.table.item(key, 0, &self.signal_entry(deployment)));
                 }
             }
             let fence = if later.is_empty() { ledger } else { &interim.record };
@@ -166,9 +169,9 @@ impl Engine {
         }
     }
 
-    fn owed_signal(&self, deployment: &Deployment) -> Owed {
-        Owed {
-            letter: Letter::Signal(deployment.report.clone()),
+    fn signal_entry(&self, deployment: &Deployment) -> OutboxEntry {
+        OutboxEntry {
+            letter: Payload::Signal(deployment.report.clone()),
             channels: vec![Channel::Topic, Channel::Bus],
             due: Some(self.table.now() + STREAM_LAG),
             trouble: None,
@@ -177,14 +180,14 @@ impl Engine {
     }
 
     /// Writes the waiters that changed, and returns the ids of those that still wait.
-    async fn answer(&self, seats: Vec<Stored<Seat>>, waiters: Vec<Waiter>) -> Result<Vec<String>, Error> {
-        let save = |(Stored { version, record }, waiter): (Stored<Seat>, Waiter)| async move {
+    async fn answer(&self, records: Vec<Stored<WaiterRecord>>, waiters: Vec<Waiter>) -> Result<Vec<String>, Error> {
+        let save = |(Stored { version, record }, waiter): (Stored<WaiterRecord>, Waiter)| async move {
             let waiting = waiter.answer.is_none().then(|| waiter.id.clone());
             if waiter != record.waiter {
-                self.table.save(Key::waiter(&waiter.id), version, &Seat { waiter, ..record }).await?;
+                self.table.save(Key::waiter(&waiter.id), version, &WaiterRecord { waiter, ..record }).await?;
             }
             Ok(waiting)
         };
-        each(seats.into_iter().zip(waiters), save).await.into_iter().filter_map(Result::transpose).collect()
+        each(records.into_iter().zip(waiters), save).await.into_iter().filter_map(Result::transpose).collect()
     }
 }

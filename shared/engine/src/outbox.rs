@@ -6,8 +6,8 @@ use std::time::Duration;
 use deploywatch_core::track::{Answer, Schedule};
 use deploywatch_core::{Exit, Time, pace, text};
 
-use crate::records::{Channel, GIVEN_UP, Letter, OWED, Owed};
-use crate::{Courier, Entry, Error, Key, Stored, Table, client, each};
+use crate::records::{Channel, GIVEN_UP, OWED, OutboxEntry, Payload};
+use crate::{Entry, Error, Key, Sender, Stored, Table, client, each};
 
 /// After failing for this long, a letter waits for `deploywatch redrive`.
 const PERSISTENCE: Duration = Duration::from_secs(86_400);
@@ -15,7 +15,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(900);
 /// A look has this long to answer a waiter whose time has run out.
 const LAST_LOOK: Duration = Duration::from_secs(10);
 /// Of each shard, in one sweep.
-const MOST: usize = 200;
+const MAX_PER_SHARD: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Delivery {
@@ -30,52 +30,52 @@ pub enum Delivery {
 #[derive(Clone)]
 pub struct Outbox {
     pub table: Table,
-    pub courier: Arc<dyn Courier>,
+    pub courier: Arc<dyn Sender>,
 }
 
 impl Outbox {
     /// Delivers what a fresh write under `key` made owed.
     pub async fn deliver(&self, key: &Key) -> Result<Delivery, Error> {
         let key = key.owed();
-        let stored = self.table.load::<Owed>(&key).await?.filter(|stored| !stored.record.channels.is_empty());
-        let Some(Stored { mut version, record: mut owed }) = stored else { return Ok(Delivery::Nothing) };
-        owed.fresh = false;
-        if let Letter::Callback { waiter, answer: answer @ None } = &mut owed.letter {
+        let stored = self.table.load::<OutboxEntry>(&key).await?.filter(|stored| !stored.record.channels.is_empty());
+        let Some(Stored { mut version, record: mut entry }) = stored else { return Ok(Delivery::Nothing) };
+        entry.fresh = false;
+        if let Payload::Callback { waiter, answer: answer @ None } = &mut entry.letter {
             let found = self.answer_of(waiter).await?;
             match found.clone() {
                 Ok(found) => *answer = Some(found),
-                Err(later) => owed.due = Some(later),
+                Err(later) => entry.due = Some(later),
             }
-            self.table.save(key.clone(), version, &owed).await?;
+            self.table.save(key.clone(), version, &entry).await?;
             if found.is_err() {
                 return Ok(Delivery::Nothing);
             }
             version += 1;
         }
         let mut failure = None;
-        for channel in std::mem::take(&mut owed.channels) {
-            if let Err(error) = self.send(&owed.letter, channel).await {
+        for channel in std::mem::take(&mut entry.channels) {
+            if let Err(error) = self.send(&entry.letter, channel).await {
                 tracing::warn!(key.partition, key.sort, ?channel, %error, "a delivery failed");
-                owed.channels.push(channel);
+                entry.channels.push(channel);
                 failure = Some(error);
             }
         }
-        let delivery = failure.map_or(Delivery::Made, |error| postpone(&mut owed, &error, self.table.now()));
-        self.table.save(key, version, &owed).await?;
+        let delivery = failure.map_or(Delivery::Made, |error| postpone(&mut entry, &error, self.table.now()));
+        self.table.save(key, version, &entry).await?;
         Ok(delivery)
     }
 
     /// Tries again whatever is still owed, since a stream forgets after a day.
     pub async fn sweep(&self) -> Result<Vec<Result<Delivery, Error>>, Error> {
-        let due = self.table.due(OWED, self.table.now(), MOST).await?;
+        let due = self.table.due(OWED, self.table.now(), MAX_PER_SHARD).await?;
         Ok(each(due, |entry| async move { self.deliver(&entry.key).await }).await)
     }
 
-    async fn send(&self, letter: &Letter, channel: Channel) -> Result<(), Error> {
-        match (letter, channel) {
-            (Letter::Signal(report), Channel::Topic) => self.courier.to_topic(report).await,
-            (Letter::Signal(report), Channel::Bus) => self.courier.to_bus(report).await,
-            (Letter::Callback { waiter, answer: Some(answer) }, _) => self.courier.call_back(waiter, answer).await,
+    async fn send(&self, payload: &Payload, channel: Channel) -> Result<(), Error> {
+        match (payload, channel) {
+            (Payload::Signal(report), Channel::Topic) => self.courier.to_topic(report).await,
+            (Payload::Signal(report), Channel::Bus) => self.courier.to_bus(report).await,
+            (Payload::Callback { waiter, answer: Some(answer) }, _) => self.courier.call_back(waiter, answer).await,
             _ => Err(Error::Refused("the letter does not fit its channel".into())),
         }
     }
@@ -102,12 +102,12 @@ impl Outbox {
     }
 }
 
-fn postpone(owed: &mut Owed, error: &Error, now: Time) -> Delivery {
-    let since = owed.trouble.as_ref().map_or(now, |(since, _)| *since);
+fn postpone(entry: &mut OutboxEntry, error: &Error, now: Time) -> Delivery {
+    let since = entry.trouble.as_ref().map_or(now, |(since, _)| *since);
     let failing = now.since(since);
-    owed.trouble = Some((since, text::cut(&error.to_string(), 1000).into()));
-    owed.due = (failing < PERSISTENCE).then(|| now + (failing / 10).min(LONGEST_PAUSE));
-    if owed.due.is_some() { Delivery::Postponed } else { Delivery::GivenUp }
+    entry.trouble = Some((since, text::cut(&error.to_string(), 1000).into()));
+    entry.due = (failing < PERSISTENCE).then(|| now + (failing / 10).min(LONGEST_PAUSE));
+    if entry.due.is_some() { Delivery::Postponed } else { Delivery::GivenUp }
 }
 
 impl Table {
@@ -118,11 +118,11 @@ impl Table {
 
     pub(crate) async fn revive_all(&self) -> Result<(), Error> {
         let revive = |Entry { key, .. }| async move {
-            let Some(Stored { version, record }) = self.load::<Owed>(&key).await? else { return Ok(()) };
+            let Some(Stored { version, record }) = self.load::<OutboxEntry>(&key).await? else { return Ok(()) };
             if record.due.is_some() || record.channels.is_empty() {
                 return Ok(());
             }
-            self.save(key, version, &Owed { due: Some(self.now()), trouble: None, fresh: true, ..record }).await
+            self.save(key, version, &OutboxEntry { due: Some(self.now()), trouble: None, fresh: true, ..record }).await
         };
         each(self.given_up().await?, revive).await.into_iter().collect()
     }

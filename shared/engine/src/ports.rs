@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
-use deploywatch_core::track::{Alarm, Answer};
+use deploywatch_core::track::{Answer, LookTimer};
 use deploywatch_core::{Place, Report, Time};
 use serde::{Deserialize, Serialize};
 
@@ -39,7 +39,7 @@ impl Clock for SystemClock {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Wake {
-    Look(Alarm),
+    Look(LookTimer),
     Discover(Place),
     Sweep,
     /// Make the letters that were given up on owed again. An operator asks for this, and needs no right to write.
@@ -54,7 +54,7 @@ pub trait Timer: Send + Sync {
 
 /// Carries signals and answers out. `Ok` means that the channel has accepted it.
 #[async_trait]
-pub trait Courier: Send + Sync {
+pub trait Sender: Send + Sync {
     async fn to_topic(&self, report: &Report) -> Result<(), Error>;
     async fn to_bus(&self, report: &Report) -> Result<(), Error>;
     /// Answers the callback that was left for this waiter.

@@ -5,6 +5,8 @@ use deploywatch_core::track::{Answer, Budget, Deployment, Ledger, Schedule, Wait
 use deploywatch_core::{Kind, Place, Report, Resource, State, Time, Verb, text};
 use serde::{Deserialize, Serialize};
 
+#[allow(deprecated)]
+pub use crate::compat::{Letter, Owed, Seat};
 use crate::{Key, Record};
 
 /// The lanes of the index.
@@ -65,7 +67,7 @@ impl Key {
 
 /// A waiter, as it is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Seat {
+pub struct WaiterRecord {
     pub waiter: Waiter,
     /// Its answer is owed to a callback.
     pub calls_back: bool,
@@ -81,9 +83,9 @@ pub enum Channel {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Letter {
+pub enum Payload {
     Signal(Report),
-    /// Owed from the moment of registration, so that it is answered even if no look ever happens.
+    /// OutboxEntry from the moment of registration, so that it is answered even if no look ever happens.
     Callback {
         waiter: String,
         answer: Option<Answer>,
@@ -92,8 +94,8 @@ pub enum Letter {
 
 /// A signal or a callback, and the channels that have not accepted it yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Owed {
-    pub letter: Letter,
+pub struct OutboxEntry {
+    pub letter: Payload,
     pub channels: Vec<Channel>,
     /// When the sweep should try next. `None` with channels left: it was given up on.
     pub due: Option<Time>,
@@ -152,13 +154,13 @@ impl Record for Deployment {
     }
 }
 
-impl Record for Seat {
+impl Record for WaiterRecord {
     fn is_fresh(&self) -> bool {
         self.calls_back && self.waiter.answer.is_some()
     }
 }
 
-impl Record for Owed {
+impl Record for OutboxEntry {
     fn listed(&self) -> Option<(&'static str, Time, Option<String>)> {
         match (self.due, &self.trouble) {
             _ if self.channels.is_empty() => None,

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use deploywatch_core::track::{Alarm, Schedule, Waiter};
+use deploywatch_core::track::{LookTimer, Schedule, Waiter};
 use deploywatch_core::{Ask, Exit, Hint, Place, Registration, Resource, Time, pace};
 
-use crate::records::{Channel, Letter, Owed, Seat};
+use crate::records::{Channel, OutboxEntry, Payload, WaiterRecord};
 use crate::{Engine, Error, Key, Wake};
 
 impl Engine {
@@ -34,26 +34,26 @@ impl Engine {
     pub async fn register(&self, registration: &Registration, calls_back: bool) -> Result<(), Error> {
         let Registration { id, ask } = registration;
         let (key, now) = (Key::waiter(id), self.table.now());
-        let seat = match self.table.load::<Seat>(&key).await? {
+        let stored = match self.table.load::<WaiterRecord>(&key).await? {
             Some(stored) => stored.record,
             None => {
                 let mut waiter = Waiter::new(id, ask.clone(), now);
                 if let Some(refusal) = self.refusal(ask).await? {
                     waiter.end(waiter.unanswered(Exit::CannotObserve, &refusal, now));
                 }
-                let seat = Seat { waiter, calls_back };
-                let mut items = vec![self.table.item(key, 0, &seat)];
+                let stored = WaiterRecord { waiter, calls_back };
+                let mut items = vec![self.table.item(key, 0, &stored)];
                 if calls_back {
-                    items.push(self.table.item(Key::callback(id), 0, &owed_callback(id, ask, now)));
+                    items.push(self.table.item(Key::callback(id), 0, &callback_entry(id, ask, now)));
                 }
                 self.table.store.commit(items).await?;
-                seat
+                stored
             }
         };
-        if seat.waiter.answer.is_some() {
+        if stored.waiter.answer.is_some() {
             return Ok(());
         }
-        self.reschedule(&seat.waiter.ask.resource, |schedule, now| schedule.admit(id, now)).await
+        self.reschedule(&stored.waiter.ask.resource, |schedule, now| schedule.admit(id, now)).await
     }
 
     async fn refusal(&self, ask: &Ask) -> Result<Option<String>, Error> {
@@ -72,23 +72,23 @@ impl Engine {
     pub(crate) async fn reschedule(
         &self,
         resource: &Resource,
-        change: impl FnMut(&mut Schedule, Time) -> Option<Alarm>,
+        change: impl FnMut(&mut Schedule, Time) -> Option<LookTimer>,
     ) -> Result<(), Error> {
         match self.table.update(&Key::schedule(resource), &Schedule::new(resource.clone()), change).await? {
-            Some(alarm) => self.sound(alarm).await,
+            Some(timer) => self.send_timer(timer).await,
             None => Ok(()),
         }
     }
 
-    pub(crate) async fn sound(&self, alarm: Alarm) -> Result<(), Error> {
-        let delay = alarm.due.since(self.table.now());
-        self.timer.send(&Wake::Look(alarm), delay).await
+    pub(crate) async fn send_timer(&self, timer: LookTimer) -> Result<(), Error> {
+        let delay = timer.due.since(self.table.now());
+        self.timer.send(&Wake::Look(timer), delay).await
     }
 }
 
-fn owed_callback(waiter: &str, ask: &Ask, now: Time) -> Owed {
-    Owed {
-        letter: Letter::Callback { waiter: waiter.into(), answer: None },
+fn callback_entry(waiter: &str, ask: &Ask, now: Time) -> OutboxEntry {
+    OutboxEntry {
+        letter: Payload::Callback { waiter: waiter.into(), answer: None },
         channels: vec![Channel::Callback],
         due: Some(ask.deadline.unwrap_or(Time::MAX).min(now + pace::OVERDUE)),
         trouble: None,

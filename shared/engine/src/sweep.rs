@@ -10,7 +10,7 @@ use crate::{Engine, Entry, Error, Work, each};
 /// An alarm may be this late and still be on its way.
 const PATIENCE: Duration = Duration::from_secs(15);
 /// Of each shard. The oldest come first, so a backlog drains over several sweeps.
-const MOST: usize = 500;
+const MAX_PER_SHARD: usize = 500;
 
 impl Engine {
     pub(crate) async fn sweep(&self) -> Result<Work, Error> {
@@ -20,11 +20,11 @@ impl Engine {
             let schedule = self.table.load::<Schedule>(&entry.key).await?.map(|stored| stored.record);
             let overdue = schedule.filter(|schedule| schedule.expected().is_some_and(|expected| expected <= limit));
             // The number stays: if the first alarm was only late, one of the two dies.
-            let Some(alarm) = overdue.and_then(|schedule| schedule.alarm()) else { return Ok(0) };
-            tracing::warn!(resource = %alarm.resource, "a look is overdue");
-            self.sound(alarm).await.map(|()| 1)
+            let Some(timer) = overdue.and_then(|schedule| schedule.timer()) else { return Ok(0) };
+            tracing::warn!(resource = %timer.resource, "a look is overdue");
+            self.send_timer(timer).await.map(|()| 1)
         };
-        let restarted = each(self.table.due(LOOKS, limit, MOST).await?, restart).await;
+        let restarted = each(self.table.due(LOOKS, limit, MAX_PER_SHARD).await?, restart).await;
         Ok(Work { overdue: restarted.into_iter().sum::<Result<u32, Error>>()?, ..Work::default() })
     }
 }

@@ -14,7 +14,7 @@ use crate::{Clock, Entry, Error, Index, Item, Key, Span, Store};
 const FORMAT: u32 = 1;
 /// Each lane of the index is spread over this many partitions. Part of the format.
 const SHARDS: u32 = 8;
-const MOST_CONFLICTS: u32 = 10;
+const MAX_CONFLICTS: u32 = 10;
 const PAGE: usize = 200;
 
 /// Something that is stored as one item.
@@ -100,7 +100,7 @@ impl Table {
         initial: &R,
         mut change: impl FnMut(&mut R, Time) -> T,
     ) -> Result<T, Error> {
-        for _ in 0..MOST_CONFLICTS {
+        for _ in 0..MAX_CONFLICTS {
             let stored = self.load::<R>(key).await?;
             let (version, before) = stored.as_ref().map_or((0, initial), |stored| (stored.version, &stored.record));
             let mut record = before.clone();

@@ -2,10 +2,13 @@
 
 use serde_json::Value;
 
-pub const MOST_BYTES: usize = 8 * 1024 * 1024;
-const MOST_LEVELS: usize = 128;
+#[allow(deprecated)]
+pub use crate::compat::MOST_BYTES;
+
+pub const MAX_BYTES: usize = 8 * 1024 * 1024;
+const MAX_LEVELS: usize = 128;
 /// Every node takes at least two bytes when written out.
-const MOST_NODES: usize = MOST_BYTES / 2;
+const MAX_NODES: usize = MAX_BYTES / 2;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unreadable {
@@ -22,7 +25,7 @@ pub enum Unreadable {
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Value, Unreadable> {
-    if bytes.len() > MOST_BYTES {
+    if bytes.len() > MAX_BYTES {
         return Err(Unreadable::TooLarge);
     }
     let (text, _, lossy) = encoding_rs::UTF_8.decode(bytes);
@@ -53,10 +56,10 @@ fn yaml(text: &str) -> Result<Value, Unreadable> {
     use serde_saphyr::budget::BudgetBreach;
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! {
-            max_depth: MOST_LEVELS,
-            max_nodes: MOST_NODES,
-            max_events: MOST_NODES * 2,
-            max_total_scalar_bytes: MOST_BYTES,
+            max_depth: MAX_LEVELS,
+            max_nodes: MAX_NODES,
+            max_events: MAX_NODES * 2,
+            max_total_scalar_bytes: MAX_BYTES,
             enforce_alias_anchor_ratio: false,
         },
         // `!Ref x` becomes `{"Ref": "x"}`.

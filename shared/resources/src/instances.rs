@@ -10,7 +10,7 @@ use crate::{Finding, FindingKind, Invalid, value};
 
 pub const TYPE: &str = "AWS::CloudFormation::StackSet";
 pub const PROPERTY: &str = "StackInstancesGroup";
-const MOST_FINDINGS: usize = 100;
+const MAX_FINDINGS: usize = 100;
 
 type Overrides = BTreeMap<String, String>;
 
@@ -122,6 +122,6 @@ impl Declared {
             (!overrides_known && self.pairs.values().any(|ours| !ours.is_empty()))
                 .then_some("the parameter overrides could not be read"),
         ];
-        missing.chain(extra).take(MOST_FINDINGS).chain(doubts.into_iter().flatten().map(unverifiable)).collect()
+        missing.chain(extra).take(MAX_FINDINGS).chain(doubts.into_iter().flatten().map(unverifiable)).collect()
     }
 }

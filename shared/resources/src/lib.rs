@@ -5,6 +5,7 @@
 
 mod audit;
 mod compare;
+mod compat;
 pub mod document;
 mod finding;
 pub mod instances;

@@ -9,7 +9,7 @@ use deploywatch_core::{Ask, Fault, Place, ReadError, Registration, Time};
 use deploywatch_engine::{Client, Clock, Cloud, Clouds, Read};
 use tokio::time::Instant;
 
-use crate::world::{Deploy, Vantage, View, World};
+use crate::world::{CallModel, Deploy, View, World};
 
 /// Virtual time, from a fixed day.
 #[derive(Clone, Copy, Debug)]
@@ -39,14 +39,14 @@ pub fn at(seconds: i64) -> Time {
 }
 
 /// A world, and how calls to it fare.
-pub struct Sky {
+pub struct Connector {
     pub world: Arc<RwLock<World>>,
-    pub vantage: Arc<dyn Vantage>,
+    pub call_model: Arc<dyn CallModel>,
 }
 
-impl Clouds for Sky {
+impl Clouds for Connector {
     fn at(&self, place: &Place) -> Arc<dyn Cloud> {
-        Arc::new(View { world: self.world.clone(), place: place.clone(), vantage: self.vantage.clone() })
+        Arc::new(View { world: self.world.clone(), place: place.clone(), call_model: self.call_model.clone() })
     }
 }
 
@@ -63,7 +63,7 @@ pub struct Stage {
 }
 
 #[async_trait]
-impl Vantage for Stage {
+impl CallModel for Stage {
     async fn moment(&self, api: &'static str, _: bool) -> Read<Time> {
         self.calls.lock().unwrap().push(api);
         let now = self.clock.now();
@@ -101,15 +101,15 @@ impl Stage {
         *self.lag.lock().unwrap() = (by, until);
     }
 
-    pub fn sky(self: &Arc<Self>) -> Sky {
-        Sky { world: self.world.clone(), vantage: self.clone() }
+    pub fn connector(self: &Arc<Self>) -> Connector {
+        Connector { world: self.world.clone(), call_model: self.clone() }
     }
 
     /// Waits as the CLI does without a service.
     pub async fn wait(self: &Arc<Self>, ask: Ask) -> Answer {
         let client = Client {
             pause: Duration::from_millis(200),
-            ..deploywatch_engine::local(Arc::new(self.sky()), Arc::new(self.clock))
+            ..deploywatch_engine::local(Arc::new(self.connector()), Arc::new(self.clock))
         };
         client.wait(&Registration { id: "waiter".into(), ask }, &|_| {}).await
     }

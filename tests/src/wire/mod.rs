@@ -20,7 +20,7 @@ use tokio::sync::mpsc::UnboundedSender;
 pub use cloudcontrol::Registry;
 pub use protocol::{Call, Refusal};
 
-use crate::world::{Deploy, Vantage, View, World, events};
+use crate::world::{CallModel, Deploy, View, World, events};
 
 pub fn now() -> Time {
     SystemClock(0).now()
@@ -63,7 +63,7 @@ pub struct Simulator {
 struct Present;
 
 #[async_trait]
-impl Vantage for Present {
+impl CallModel for Present {
     async fn moment(&self, _: &'static str, _: bool) -> Read<Time> {
         Ok(now())
     }
@@ -122,6 +122,6 @@ impl Simulator {
     }
 
     fn view(&self, place: &Place) -> View {
-        View { world: self.world.clone(), place: place.clone(), vantage: Arc::new(Present) }
+        View { world: self.world.clone(), place: place.clone(), call_model: Arc::new(Present) }
     }
 }

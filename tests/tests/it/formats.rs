@@ -6,7 +6,7 @@ use deploywatch_callback::Callback;
 use deploywatch_core::Time;
 use deploywatch_core::survey::Watermark;
 use deploywatch_core::track::{Budget, Deployment, Ledger, Schedule};
-use deploywatch_engine::records::{Owed, Seat};
+use deploywatch_engine::records::{OutboxEntry, WaiterRecord};
 use deploywatch_engine::{Error, Item, Key, MemoryStore, Record, Store, SystemClock, Table};
 use deploywatch_tests::bed::root;
 use serde_json::Value;
@@ -43,8 +43,8 @@ async fn every_item_of_format_1_opens_whole() {
             "schedule" => reopened::<Schedule>(1, body).await,
             "ledger" => reopened::<Ledger>(1, body).await,
             "deployment" => reopened::<Deployment>(1, body).await,
-            "signal" | "callback" => reopened::<Owed>(1, body).await,
-            "waiter" => reopened::<Seat>(1, body).await,
+            "signal" | "callback" => reopened::<OutboxEntry>(1, body).await,
+            "waiter" => reopened::<WaiterRecord>(1, body).await,
             "survey" => reopened::<Watermark>(1, body).await,
             "budget" => reopened::<Budget>(1, body).await,
             "vault" => reopened::<Callback>(1, body).await,

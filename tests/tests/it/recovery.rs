@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use deploywatch_aws::{DynamoStore, Publisher};
 use deploywatch_core::{Kind, Report, State};
-use deploywatch_engine::records::{OWED, Owed};
+use deploywatch_engine::records::{OWED, OutboxEntry};
 use deploywatch_engine::{SystemClock, Table};
 use deploywatch_tests::bed::{Bed, SERVICE, Shell, eventually};
 use deploywatch_tests::wire::{Simulator, now};
@@ -29,9 +29,14 @@ fn redrive_replays_dead_letters_and_signals_that_were_given_up_on() {
             let table =
                 Table::new(Arc::new(DynamoStore::new(&session(&bed.api.url), SERVICE)), Arc::new(SystemClock(0)));
             let key = table.due(OWED, now(), 1).await.unwrap().pop()?.key;
-            let stored = table.load::<Owed>(&key).await.unwrap().filter(|stored| stored.record.trouble.is_some())?;
+            let stored =
+                table.load::<OutboxEntry>(&key).await.unwrap().filter(|stored| stored.record.trouble.is_some())?;
             table
-                .save(key, stored.version, &Owed { trouble: Some((ago(90_000), String::new())), ..stored.record })
+                .save(
+                    key,
+                    stored.version,
+                    &OutboxEntry { trouble: Some((ago(90_000), String::new())), ..stored.record },
+                )
                 .await
                 .ok()
         })

@@ -38,7 +38,7 @@ macro_rules! checked_client {
 }
 
 /// Past this many, the cached clients are dropped, so that a large organization fits a function's memory.
-const MOST_PLACES: usize = 256;
+const MAX_PLACES: usize = 256;
 
 /// One account's own credentials, and a role of one name in every other.
 pub struct Accounts {
@@ -58,12 +58,12 @@ impl Accounts {
 
     fn clients(&self, place: &Place) -> Arc<Clients> {
         let mut places = self.places.lock().unwrap_or_else(PoisonError::into_inner);
-        if places.len() >= MOST_PLACES {
+        if places.len() >= MAX_PLACES {
             places.retain(|known, _| known == place || known.account == self.home);
         }
         let make = || {
             let mut logins = self.logins.lock().unwrap_or_else(PoisonError::into_inner);
-            if logins.len() >= MOST_PLACES * 4 {
+            if logins.len() >= MAX_PLACES * 4 {
                 logins.clear();
             }
             let role = |name: &String| format!("arn:{}:iam::{}:role/{name}", place.partition(), place.account);

@@ -19,6 +19,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+#[allow(deprecated)]
+pub use crate::compat::Witness;
 use crate::{Time, pace};
 
 /// What judges and readers carry from one look to the next.
@@ -26,7 +28,7 @@ use crate::{Time, pace};
 #[serde(default)]
 pub struct Memo {
     pub watch: Stopwatch,
-    pub witness: Option<Witness>,
+    pub witness: Option<RunningSample>,
     pub org_pack: org_pack::Memo,
     pub stack: stack_log::Memo,
     pub stack_set: stack_set::Memo,
@@ -37,14 +39,14 @@ pub struct Memo {
 /// One thing that the last whole read saw running: an account, or an operation. While a single call shows it unchanged,
 /// the deployment is not over, and the rest is read only now and then, for its progress.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Witness {
+pub struct RunningSample {
     pub name: String,
     pub says: String,
     first_read: Time,
     last_read: Time,
 }
 
-impl Witness {
+impl RunningSample {
     pub fn after(earlier: Option<&Self>, name: &str, says: String, now: Time) -> Self {
         Self { name: name.into(), says, first_read: earlier.map_or(now, |earlier| earlier.first_read), last_read: now }
     }

@@ -6,6 +6,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::{Deserialize, Serialize};
 
 use super::Stopwatch;
+#[allow(deprecated)]
+pub use crate::compat::Roll;
 use crate::status::ORG_PACK;
 use crate::{Cause, Operation, SKEW, State, Tally, Time, Verb, pace, text};
 
@@ -33,8 +35,8 @@ pub struct Row {
 }
 
 impl Row {
-    /// What it says, as a [`Witness`](super::Witness).
-    pub fn testimony(&self) -> String {
+    /// What it says, as a [`RunningSample`](super::RunningSample).
+    pub fn snapshot(&self) -> String {
         format!("{} {}", self.status, self.updated.unwrap_or_default())
     }
 }
@@ -49,7 +51,7 @@ pub struct Account {
 
 /// Who should have a row.
 #[derive(Clone, Debug)]
-pub enum Roll {
+pub enum AccountList {
     NotRead,
     Read(Vec<Account>),
     /// Why it cannot be read.
@@ -125,13 +127,13 @@ impl<'a> Case<'a> {
     }
 
     /// The running row that moved last, unless the summary can end the wait without it.
-    pub fn witness(&self) -> Option<&'a Row> {
+    pub fn running_sample(&self) -> Option<&'a Row> {
         let running = |row: &&Row| self.state_of(row).is_some_and(|s| !s.is_final()) && row.updated >= Some(self.began);
         self.evidence.rows.iter().filter(running).max_by_key(|row| row.updated).filter(|_| !self.summary_is_final())
     }
 
     /// Whether the list of accounts could decide the matter. It is slow to read: 20 accounts a call.
-    pub fn needs_roll(&self, memo: &Memo, now: Time) -> bool {
+    pub fn needs_account_list(&self, memo: &Memo, now: Time) -> bool {
         let settled = self.settled();
         let still_awaited = memo.awaited.as_ref().is_some_and(|(accounts, _, read)| {
             *read >= self.began
@@ -155,7 +157,7 @@ impl<'a> Case<'a> {
         running().all(is_still) && (running().count() <= FEW_ROWS || rows().all(is_still))
     }
 
-    pub fn judge(&self, roll: &Roll, memo: &mut Memo, watch: &mut Stopwatch, now: Time) -> Operation {
+    pub fn judge(&self, account_list: &AccountList, memo: &mut Memo, watch: &mut Stopwatch, now: Time) -> Operation {
         let Evidence { region, put, summary, rows } = self.evidence;
         let key = format!("{}:{}", if self.deleting { "delete" } else { "put" }, self.began.millis());
         let mut operation = Operation::with_status(key, self.began, &ORG_PACK, &summary.status);
@@ -164,11 +166,11 @@ impl<'a> Case<'a> {
             operation.verb = Verb::Create;
         }
 
-        let accounts = if let Roll::Read(accounts) = roll { accounts.as_slice() } else { &[] };
+        let accounts = if let AccountList::Read(accounts) = account_list { accounts.as_slice() } else { &[] };
         let active: BTreeSet<&str> = accounts.iter().filter(|a| a.active).map(|a| a.id.as_str()).collect();
-        if !matches!(roll, Roll::NotRead) {
+        if !matches!(account_list, AccountList::NotRead) {
             let included = active.iter().filter(|id| !put.excluded.contains(**id)).count() as u64;
-            memo.counted = Some((self.began, matches!(roll, Roll::Read(_)).then_some(included)));
+            memo.counted = Some((self.began, matches!(account_list, AccountList::Read(_)).then_some(included)));
         }
         let mut tally = Tally::default();
         let mut stale = 0;
@@ -195,7 +197,7 @@ impl<'a> Case<'a> {
             ""
         } else {
             operation.state = State::InProgress;
-            self.follow_rows(&mut operation, roll, memo, watch, now);
+            self.follow_rows(&mut operation, account_list, memo, watch, now);
             if operation.state.is_final() { "; AWS's summary status is stuck" } else { "" }
         };
         operation.summary = match operation.details.targets.filter(|targets| targets.total > 0) {
@@ -247,10 +249,17 @@ impl<'a> Case<'a> {
     }
 
     /// Under a stuck summary it takes a fresh final row for every account.
-    fn follow_rows(&self, operation: &mut Operation, roll: &Roll, memo: &mut Memo, watch: &mut Stopwatch, now: Time) {
+    fn follow_rows(
+        &self,
+        operation: &mut Operation,
+        account_list: &AccountList,
+        memo: &mut Memo,
+        watch: &mut Stopwatch,
+        now: Time,
+    ) {
         let Evidence { put, summary, rows, .. } = self.evidence;
         let settled = self.settled();
-        if let Roll::Read(accounts) = roll {
+        if let AccountList::Read(accounts) = account_list {
             let expected = accounts.iter().filter(|a| a.active && !a.management && !put.excluded.contains(&a.id));
             let missing: Vec<&String> = expected.map(|a| &a.id).filter(|id| !settled.contains(id.as_str())).collect();
             let sample = missing.iter().take(20).map(|&id| id.clone()).collect();
@@ -262,8 +271,8 @@ impl<'a> Case<'a> {
         }
         let last_row = rows.iter().filter_map(|row| row.updated).max();
         operation.withheld = last_row;
-        match (roll, &memo.awaited) {
-            (Roll::Denied(reason), _) => {
+        match (account_list, &memo.awaited) {
+            (AccountList::Denied(reason), _) => {
                 let mut accounts = DefaultHasher::new();
                 settled.hash(&mut accounts);
                 if watch.held(format!("{} {:x}", operation.key, accounts.finish()), now) < pace::SPACING {
@@ -276,8 +285,8 @@ impl<'a> Case<'a> {
                 return operation
                     .dispute(format!("every row is final, but there is none for {missing}, such as {first}"));
             }
-            (Roll::NotRead, None) => return,
-            (Roll::Read(_), None) => {}
+            (AccountList::NotRead, None) => return,
+            (AccountList::Read(_), None) => {}
         }
         // A summary that moved after the last row may belong to a Put that does not show yet.
         if summary.updated > last_row.map(|last| last + SKEW)
@@ -314,7 +323,10 @@ mod tests {
         };
         let is_final = |now: Time| {
             let (mut memo, mut watch) = (Memo::default(), Stopwatch::default());
-            Case::open(&evidence, &mut memo, now).judge(&Roll::NotRead, &mut memo, &mut watch, now).state.is_final()
+            Case::open(&evidence, &mut memo, now)
+                .judge(&AccountList::NotRead, &mut memo, &mut watch, now)
+                .state
+                .is_final()
         };
         assert_eq!([103, 109].map(at).map(is_final), [false, true]);
     }

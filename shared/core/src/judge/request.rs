@@ -5,6 +5,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::stack_set::{self, SetOperation};
+#[allow(deprecated)]
+pub use crate::compat::weigh_in;
 use crate::status::REQUEST;
 use crate::{Cause, Operation, SKEW, State, Time, Verb, pace};
 
@@ -146,7 +148,7 @@ pub fn own_operations<'a>(history: &'a [SetOperation], request: &Operation, memo
 }
 
 /// Lets the stack set operations that a request began overrule it.
-pub fn weigh_in(request: &mut Operation, operations: &[Operation]) {
+pub fn apply_stack_set_operations(request: &mut Operation, operations: &[Operation]) {
     let Some(group) = stack_set::together(&operations.iter().collect::<Vec<_>>()) else { return };
     // A handler that fails never begins the rest of its operations, so no count of instances says what is missing.
     request.own_failure = group.own_failure || request.state != State::Succeeded;

@@ -129,7 +129,7 @@ pub(super) fn survey(events: &[StackEvent], operation: &mut Operation) {
     }
     for (resource, event) in last {
         let status = STACK_RESOURCE.read(&event.status);
-        if !status.state.is_final() && details.running.len() < Details::MOST_RUNNING {
+        if !status.state.is_final() && details.running.len() < Details::MAX_RUNNING {
             details.running.push(resource.into());
         }
         if status.verb == Verb::Delete && matches!(status.state, State::Failed | State::Cancelled) {

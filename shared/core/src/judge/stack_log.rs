@@ -12,7 +12,7 @@ use crate::{SKEW, Scope, State, Time, text};
 pub const STACK_TYPE: &str = "AWS::CloudFormation::Stack";
 
 /// The log is only a cache: past this many bytes it is dropped and read again.
-const MOST_BYTES: usize = 150_000;
+const MAX_BYTES: usize = 150_000;
 
 /// From `DescribeStackEvents`. The resource's properties are left out: they can hold secrets.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -115,7 +115,7 @@ pub struct Memo {
 
 impl Memo {
     pub fn bound(&mut self) {
-        if serde_json::to_vec(&self.logs).map_or(0, |json| json.len()) > MOST_BYTES {
+        if serde_json::to_vec(&self.logs).map_or(0, |json| json.len()) > MAX_BYTES {
             self.logs.values_mut().for_each(|log| *log = Log::default());
         }
     }

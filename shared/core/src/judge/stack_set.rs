@@ -59,8 +59,8 @@ impl SetOperation {
         self.action != "DETECT_DRIFT"
     }
 
-    /// What it says, as a [`Witness`](super::Witness).
-    pub fn testimony(&self) -> String {
+    /// What it says, as a [`RunningSample`](super::RunningSample).
+    pub fn snapshot(&self) -> String {
         format!("{} {}", self.status, self.failed_count.unwrap_or_default())
     }
 

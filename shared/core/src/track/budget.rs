@@ -16,7 +16,7 @@ const RECOVERY: Duration = Duration::from_secs(15 * 60);
 /// How far looks may run ahead of the budget.
 const BURST: Duration = Duration::from_secs(2);
 /// One look through a thousand pages must not hold up the rest for long.
-const MOST_AT_ONCE: Duration = Duration::from_secs(60);
+const MAX_AT_ONCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,12 +31,12 @@ impl Budget {
         self.slowed.filter(|(at, _)| now.since(*at) < RECOVERY)
     }
 
-    /// Books so many calls, and says when they may begin.
+    /// Reconciler so many calls, and says when they may begin.
     pub fn book(&mut self, calls: u32, now: Time) -> Time {
         let slow = |(_, times): (Time, u32)| SLOW_GAP.saturating_mul(2u32.saturating_pow(times)).min(SLOWEST_GAP);
         let gap = self.slowed(now).map_or(USUAL_GAP, slow);
         let turn = now.max(self.booked_until - BURST);
-        self.booked_until = self.booked_until.max(now) + gap.saturating_mul(calls.max(1)).min(MOST_AT_ONCE);
+        self.booked_until = self.booked_until.max(now) + gap.saturating_mul(calls.max(1)).min(MAX_AT_ONCE);
         turn
     }
 

@@ -41,7 +41,7 @@ impl Waiter {
     }
 
     /// The report on `subject`, and the exit if the wait is over.
-    pub(super) fn weigh(
+    pub(super) fn decide(
         &mut self,
         subject: &Subject,
         reading: &Reading,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Part, Report, State, Time, Timeline};
 
 /// A state can flap between `in_progress` and `action_required`; the history must not grow without end.
-const MOST_TRANSITIONS: usize = 50;
+const MAX_TRANSITIONS: usize = 50;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Deployment {
@@ -61,7 +61,7 @@ impl Deployment {
         let state = self.report.state;
         let first_time = self.transitions.iter().all(|transition| transition.state != state);
         let moved = self.transitions.last().is_none_or(|last| last.state != state);
-        if first_time || (moved && self.transitions.len() < MOST_TRANSITIONS) {
+        if first_time || (moved && self.transitions.len() < MAX_TRANSITIONS) {
             self.transitions.push(Transition { state, at: now });
         }
         let signal = self.announced && first_time && (state.is_final() || state == State::ActionRequired);

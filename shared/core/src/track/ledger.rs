@@ -10,7 +10,7 @@ use crate::judge::Memo;
 use crate::{Hints, Kind, Operation, Pick, Reading, Resource, SKEW, Scope, State, Time, Verb, pace};
 
 /// Only a cache: a settled deployment that is forgotten here is found in the table.
-const MOST_RECORDED: usize = 32;
+const MAX_RECORDED: usize = 32;
 /// An event's time and a read's differ by rounding, and by the time that the call took.
 const SAME_MOMENT: Duration = Duration::from_secs(2);
 
@@ -96,7 +96,7 @@ impl Ledger {
         self.open.retain(|pin| pin.key != *key);
         if report.state.is_final() {
             self.recorded.insert(0, key.clone());
-            self.recorded.truncate(MOST_RECORDED);
+            self.recorded.truncate(MAX_RECORDED);
         } else {
             let began = report.started_at.unwrap_or(change.deployment.opened);
             self.open.push(Pin { key: key.clone(), began, identifier: report.details.identifier.clone() });

@@ -15,9 +15,11 @@ use std::time::Duration;
 pub use budget::Budget;
 pub use deployment::{Change, Deployment, Transition};
 pub use ledger::{Ledger, Pin};
-pub use schedule::{Alarm, LEASE, Release, Schedule, Turn};
+pub use schedule::{LEASE, LookTimer, Release, Schedule, Turn};
 pub use waiter::{Answer, Waiter};
 
+#[allow(deprecated)]
+pub use crate::compat::Alarm;
 use crate::pace::{self, Situation};
 use crate::{Hints, Kind, Nature, Operation, ReadError, Reading, Report, Resource, Scope, State, Time, Timeline, Verb};
 
@@ -75,16 +77,16 @@ pub fn conclude(
     stored: BTreeMap<String, Deployment>,
     waiters: &mut [Waiter],
 ) -> Conclusion {
-    let mut books = Books { look, stored, changes: Vec::new() };
+    let mut reconciler = Reconciler { look, stored, changes: Vec::new() };
     let (hints_spent, pause) = match result {
-        Ok(reading) if reading.unchanged => books.enter_glance(ledger, waiters),
-        Ok(reading) => books.enter_reading(reading, ledger, waiters),
-        Err(error) => books.enter_error(error, ledger, waiters),
+        Ok(reading) if reading.unchanged => reconciler.on_unchanged(ledger, waiters),
+        Ok(reading) => reconciler.on_seen(reading, ledger, waiters),
+        Err(error) => reconciler.on_read_error(error, ledger, waiters),
     };
-    books.expire(ledger, result.as_ref().err());
-    books.changes.iter().for_each(|change| ledger.note(change));
+    reconciler.expire(ledger, result.as_ref().err());
+    reconciler.changes.iter().for_each(|change| ledger.note(change));
     // A pin can outlive its record, whose retention ran out.
-    ledger.open.retain(|pin| books.stored.get(&pin.key).is_some_and(|stored| !stored.report.state.is_final()));
+    ledger.open.retain(|pin| reconciler.stored.get(&pin.key).is_some_and(|stored| !stored.report.state.is_final()));
     ledger.expiries.retain(|key, _| ledger.open.iter().any(|pin| pin.key == *key));
 
     let open = waiters.iter().filter(|waiter| waiter.answer.is_none());
@@ -94,18 +96,18 @@ pub fn conclude(
     if !busy {
         ledger.rest();
     }
-    Conclusion { changes: books.changes, hints_spent, next }
+    Conclusion { changes: reconciler.changes, hints_spent, next }
 }
 
 /// The stored deployments, while one look updates them.
-struct Books<'a> {
+struct Reconciler<'a> {
     look: &'a Look,
     stored: BTreeMap<String, Deployment>,
     changes: Vec<Change>,
 }
 
-impl Books<'_> {
-    fn enter_reading(&mut self, reading: &Reading, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
+impl Reconciler<'_> {
+    fn on_seen(&mut self, reading: &Reading, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
         let look = self.look;
         let unseen_deletion = ledger.enter(reading, look);
         let absent_for = ledger.absent_for(look.began);
@@ -154,18 +156,18 @@ impl Books<'_> {
     }
 
     /// A glance has shown that what was running still is, and nothing more.
-    fn enter_glance(&self, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
+    fn on_unchanged(&self, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
         let look = self.look;
         ledger.failing_since = None;
-        waiters.iter_mut().for_each(|waiter| waiter.bide(look.began));
+        waiters.iter_mut().for_each(|waiter| waiter.on_unchanged(look.began));
         let expects_event = ledger.pushed && look.resource.kind == Kind::StackSet;
         (look.hints.is_none(), pace::interval(Situation { expects_event, ..look.situation(waiters) }))
     }
 
-    fn enter_error(&mut self, error: &ReadError, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
+    fn on_read_error(&mut self, error: &ReadError, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
         let now = self.look.began;
         let failing = now.since(*ledger.failing_since.get_or_insert(now));
-        waiters.iter_mut().for_each(|waiter| waiter.suffer(error, now));
+        waiters.iter_mut().for_each(|waiter| waiter.on_read_error(error, now));
         let awaited = waiters.iter().any(|waiter| waiter.answer.is_none());
         // Only a successful read can dismiss a hint.
         let hints_spent = self.look.hints.as_ref().is_none_or(|hints| now.since(hints.received) > pace::EXPIRY);

@@ -11,11 +11,11 @@ pub const LEASE: Duration = Duration::from_secs(45);
 /// An alarm this late may have been lost, so a hint sends it again.
 const LATE: Duration = Duration::from_secs(3);
 /// Waiters on one resource. Their ids must fit one item.
-const MOST_WAITERS: usize = 2000;
+const MAX_WAITERS: usize = 2000;
 
 /// A timer message. One with an old number dies, so a duplicate starts no second chain.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Alarm {
+pub struct LookTimer {
     pub resource: Resource,
     pub sequence: u64,
     pub due: Time,
@@ -80,8 +80,8 @@ impl Schedule {
     }
 
     /// The alarm that should be on its way, if any.
-    pub fn alarm(&self) -> Option<Alarm> {
-        self.due.map(|due| Alarm { resource: self.resource.clone(), sequence: self.sequence, due })
+    pub fn timer(&self) -> Option<LookTimer> {
+        self.due.map(|due| LookTimer { resource: self.resource.clone(), sequence: self.sequence, due })
     }
 
     /// When the sweep should step in if nothing has happened.
@@ -95,30 +95,30 @@ impl Schedule {
     }
 
     /// Takes hints, and returns the alarm to send.
-    pub fn hint(&mut self, hints: &[Hint], now: Time) -> Option<Alarm> {
+    pub fn hint(&mut self, hints: &[Hint], now: Time) -> Option<LookTimer> {
         for hint in hints.iter().filter(|hint| hint.news != News::Hasten) {
             self.hints = Some(Hints::merge(self.hints.take(), hint, now));
         }
-        (self.due.is_some() || self.hints.is_some()).then(|| self.stir(now))?
+        (self.due.is_some() || self.hints.is_some()).then(|| self.request_look(now))?
     }
 
     pub fn has_room(&self) -> bool {
-        self.waiters.len() < MOST_WAITERS
+        self.waiters.len() < MAX_WAITERS
     }
 
     /// Takes a waiter, and returns the alarm to send.
-    pub fn admit(&mut self, waiter: &str, now: Time) -> Option<Alarm> {
+    pub fn admit(&mut self, waiter: &str, now: Time) -> Option<LookTimer> {
         if !self.waiters.iter().any(|known| known == waiter) {
             self.waiters.push(waiter.into());
         }
-        self.stir(now)
+        self.request_look(now)
     }
 
     fn is_leased(&self, now: Time) -> bool {
         self.leased_until.is_some_and(|until| until > now)
     }
 
-    fn stir(&mut self, now: Time) -> Option<Alarm> {
+    fn request_look(&mut self, now: Time) -> Option<LookTimer> {
         self.stirred = now;
         // Even a look whose lease ran out may still finish, and must not take these for dealt with.
         self.again = true;
@@ -128,16 +128,16 @@ impl Schedule {
         let wanted = now.max(self.last_look + pace::burst(self.calls)).max(self.turn.unwrap_or_default());
         match self.due {
             // The number stays: were it to rise with every hint, a backlog would kill each alarm in turn.
-            Some(due) if due <= wanted => self.alarm().filter(|_| now.since(due) >= LATE),
+            Some(due) if due <= wanted => self.timer().filter(|_| now.since(due) >= LATE),
             _ => self.set(Some(wanted)),
         }
     }
 
-    fn set(&mut self, due: Option<Time>) -> Option<Alarm> {
+    fn set(&mut self, due: Option<Time>) -> Option<LookTimer> {
         self.sequence += 1;
         self.due = due;
         self.leased_until = None;
-        self.alarm()
+        self.timer()
     }
 
     /// Begins the look that `sequence` called for, and returns its claim. `None`: the alarm is old or a duplicate.
@@ -165,21 +165,21 @@ impl Schedule {
     }
 
     /// Gives up a claim until its turn, and returns the alarm to send.
-    pub fn defer(&mut self, claim: u64, turn: Turn) -> Option<Alarm> {
+    pub fn defer(&mut self, claim: u64, turn: Turn) -> Option<LookTimer> {
         let (Turn::Booked(due) | Turn::AskAgain(due)) = self.is_held_by(claim).then_some(turn)?;
         self.turn = (turn == Turn::Booked(due)).then_some(due);
         self.set(Some(due))
     }
 
     /// Ends a look that could not store what it saw, and returns the alarm to send.
-    pub fn stall(&mut self, claim: u64, now: Time) -> Option<Alarm> {
+    pub fn stall(&mut self, claim: u64, now: Time) -> Option<LookTimer> {
         let since = self.stalled.or(self.due).filter(|_| self.is_held_by(claim))?;
         (self.stalled, self.turn) = (Some(since), None);
         self.set(Some(now + pace::backoff(now.since(since), true)))
     }
 
     /// Ends a look, and returns the alarm to send.
-    pub fn release(&mut self, claim: u64, release: &Release, now: Time) -> Option<Alarm> {
+    pub fn release(&mut self, claim: u64, release: &Release, now: Time) -> Option<LookTimer> {
         let &Release { ref answered, hints_spent, next, calls } = release;
         if !self.is_held_by(claim) {
             return None;
@@ -218,8 +218,8 @@ mod tests {
     #[test]
     fn a_hint_does_not_jump_the_queue() {
         let (mut schedule, hint) = resting();
-        let alarm = schedule.hint(&hint, at(0)).unwrap();
-        let claim = schedule.claim(alarm.sequence, at(0)).unwrap();
+        let timer = schedule.hint(&hint, at(0)).unwrap();
+        let claim = schedule.claim(timer.sequence, at(0)).unwrap();
         let deferred = schedule.defer(claim, Turn::Booked(at(50))).unwrap();
         assert_eq!((deferred.due, schedule.hint(&hint, at(10))), (at(50), None));
         assert_eq!(schedule.overdue(at(50)), Duration::ZERO);
@@ -228,19 +228,19 @@ mod tests {
     #[test]
     fn a_burst_sets_one_alarm_and_its_duplicate_dies() {
         let (mut schedule, hint) = resting();
-        let alarm = schedule.hint(&hint, at(0)).unwrap();
+        let timer = schedule.hint(&hint, at(0)).unwrap();
         assert_eq!(schedule.hint(&hint, at(0)), None);
-        let claim = schedule.claim(alarm.sequence, at(1)).unwrap();
-        assert_eq!(schedule.claim(alarm.sequence, at(1)), None);
+        let claim = schedule.claim(timer.sequence, at(1)).unwrap();
+        assert_eq!(schedule.claim(timer.sequence, at(1)), None);
         schedule.release(claim, &Release { next: Some(at(5)), ..done() }, at(1)).unwrap();
-        assert_eq!(schedule.claim(alarm.sequence, at(9)), None);
+        assert_eq!(schedule.claim(timer.sequence, at(9)), None);
     }
 
     #[test]
     fn a_hint_during_a_look_causes_another() {
         let (mut schedule, hint) = resting();
-        let alarm = schedule.hint(&hint, at(0)).unwrap();
-        let claim = schedule.claim(alarm.sequence, at(0)).unwrap();
+        let timer = schedule.hint(&hint, at(0)).unwrap();
+        let claim = schedule.claim(timer.sequence, at(0)).unwrap();
         assert_eq!(schedule.hint(&hint, at(0)), None);
         assert_eq!(schedule.release(claim, &done(), at(0)).unwrap().due, at(1));
         assert!(schedule.hints.is_some());
@@ -249,8 +249,8 @@ mod tests {
     #[test]
     fn a_costly_look_is_not_repeated_as_soon() {
         let (mut schedule, hint) = resting();
-        let alarm = schedule.hint(&hint, at(0)).unwrap();
-        let claim = schedule.claim(alarm.sequence, at(0)).unwrap();
+        let timer = schedule.hint(&hint, at(0)).unwrap();
+        let claim = schedule.claim(timer.sequence, at(0)).unwrap();
         schedule.release(claim, &Release { calls: 4, ..done() }, at(0));
         assert_eq!(schedule.admit("late", at(1)).unwrap().due, at(2));
     }
@@ -258,11 +258,11 @@ mod tests {
     #[test]
     fn a_look_that_lost_its_lease_cannot_end_the_chain() {
         let (mut schedule, hint) = resting();
-        let alarm = schedule.hint(&hint, at(0)).unwrap();
-        let slow = schedule.claim(alarm.sequence, at(0)).unwrap();
-        schedule.claim(alarm.sequence, at(0) + LEASE).unwrap();
+        let timer = schedule.hint(&hint, at(0)).unwrap();
+        let slow = schedule.claim(timer.sequence, at(0)).unwrap();
+        schedule.claim(timer.sequence, at(0) + LEASE).unwrap();
         assert_eq!(schedule.release(slow, &done(), at(60)), None);
-        assert!(schedule.alarm().is_some());
+        assert!(schedule.timer().is_some());
     }
 
     #[test]

@@ -116,7 +116,7 @@ impl Waiter {
         self.answer = Some(Answer { report: answer.report.fitted(Report::LIMIT), ..answer });
     }
 
-    pub(super) fn suffer(&mut self, error: &ReadError, now: Time) {
+    pub(super) fn on_read_error(&mut self, error: &ReadError, now: Time) {
         let same = self.trouble.as_ref().filter(|(earlier, _)| earlier.fault == error.fault);
         let since = same.map_or(now, |(_, since)| *since);
         self.trouble = Some((error.clone(), since));
@@ -129,7 +129,7 @@ impl Waiter {
     }
 
     /// Takes a look that has nothing new.
-    pub(super) fn bide(&mut self, now: Time) {
+    pub(super) fn on_unchanged(&mut self, now: Time) {
         self.trouble = None;
         self.check_time(now);
     }
@@ -148,7 +148,7 @@ impl Waiter {
         let subject = match self.select(reading, stored, absent_for, now) {
             Ok(subject) => subject,
             // The look succeeded for others, but what this waiter needs could not be read.
-            Err(error) => return self.suffer(&error, now),
+            Err(error) => return self.on_read_error(&error, now),
         };
         self.trouble = None;
         self.expires = self.expires.max(subject.as_ref().and_then(|subject| subject.operation.expires));
@@ -157,7 +157,7 @@ impl Waiter {
         self.disagreement = since.or(disagreement.map(|disagreement| (disagreement, now)));
 
         let (report, exit) = match &subject {
-            Some(subject) => self.weigh(subject, reading, first_look, now),
+            Some(subject) => self.decide(subject, reading, first_look, now),
             None => self.nothing_yet(reading, now),
         };
         match exit {

@@ -26,7 +26,7 @@ const LONG_LOOK: u32 = 10;
 /// A short look gives up sooner, so that its waiters hear of the trouble.
 const SHORT_PATIENCE: usize = 3;
 /// Twice the largest list that AWS's quotas allow.
-const MOST_PAGES: u32 = 2000;
+const MAX_PAGES: u32 = 2000;
 
 /// The calls of one look.
 pub(crate) struct Reader<'a> {
@@ -97,7 +97,7 @@ impl<'a> Reader<'a> {
         mut take: impl FnMut(Vec<T>) -> bool,
     ) -> Read<()> {
         let mut token: Option<String> = None;
-        for _ in 0..MOST_PAGES {
+        for _ in 0..MAX_PAGES {
             let Page { items, next } = self.call(|| call(token.clone())).await?;
             if take(items) || next.is_none() {
                 return Ok(());

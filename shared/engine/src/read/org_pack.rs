@@ -1,5 +1,5 @@
-use deploywatch_core::judge::org_pack::{Case, Evidence, Put, Roll};
-use deploywatch_core::judge::{Memo, Witness};
+use deploywatch_core::judge::org_pack::{AccountList, Case, Evidence, Put};
+use deploywatch_core::judge::{Memo, RunningSample};
 use deploywatch_core::status::ORG_PACK;
 use deploywatch_core::{Reading, Resource, Scope, State, Verb};
 
@@ -10,9 +10,9 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     let (cloud, name, now) = (reader.cloud, resource.name.as_str(), reader.now);
     let earlier = memo.witness.take();
     let routine = scope.only_follows() && !scope.hinted && !scope.fail_fast;
-    if let Some(witness) = earlier.as_ref().filter(|witness| routine && witness.suffices(now)) {
-        let rows = reader.call(|| cloud.org_pack_rows(name, Some(&witness.name), None)).await?.items;
-        if rows.iter().any(|row| row.account == witness.name && row.testimony() == witness.says) {
+    if let Some(sample) = earlier.as_ref().filter(|sample| routine && sample.suffices(now)) {
+        let rows = reader.call(|| cloud.org_pack_rows(name, Some(&sample.name), None)).await?.items;
+        if rows.iter().any(|row| row.account == sample.name && row.snapshot() == sample.says) {
             memo.witness = earlier;
             return Ok(Reading::unchanged());
         }
@@ -37,18 +37,19 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     };
     let evidence = Evidence { region: resource.place.region.clone(), put, summary, rows };
     let case = Case::open(&evidence, &mut memo.org_pack, now);
-    let roll = if case.needs_roll(&memo.org_pack, now) || (scope.fail_fast && case.needs_count(&memo.org_pack)) {
-        match reader.all(|token| cloud.accounts(token)).await {
-            Ok(accounts) => Roll::Read(accounts),
-            Err(error) if error.fault.passes() => return Err(error),
-            Err(error) => Roll::Denied(error.to_string()),
-        }
-    } else {
-        Roll::NotRead
-    };
-    let operation = case.judge(&roll, &mut memo.org_pack, &mut memo.watch, now);
-    let witness = case.witness().filter(|_| !operation.state.is_final() && !operation.confirming);
-    memo.witness = witness.map(|row| Witness::after(earlier.as_ref(), &row.account, row.testimony(), now));
+    let account_list =
+        if case.needs_account_list(&memo.org_pack, now) || (scope.fail_fast && case.needs_count(&memo.org_pack)) {
+            match reader.all(|token| cloud.accounts(token)).await {
+                Ok(accounts) => AccountList::Read(accounts),
+                Err(error) if error.fault.passes() => return Err(error),
+                Err(error) => AccountList::Denied(error.to_string()),
+            }
+        } else {
+            AccountList::NotRead
+        };
+    let operation = case.judge(&account_list, &mut memo.org_pack, &mut memo.watch, now);
+    let sample = case.running_sample().filter(|_| !operation.state.is_final() && !operation.confirming);
+    memo.witness = sample.map(|row| RunningSample::after(earlier.as_ref(), &row.account, row.snapshot(), now));
     // The rows name no operation, so they are this one's only if no other has come while they were read.
     if operation.state.is_final() && !operation.is_deletion() {
         let summary = reader.call(|| cloud.org_pack_summary(name)).await?;

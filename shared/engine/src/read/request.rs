@@ -15,13 +15,13 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> 
     let Some(found) = reader.call(|| reader.cloud.request(&resource.name)).await? else { return Ok(Reading::absent()) };
     let mut operation = request::judge(&found, &mut memo.request, reader.now);
     if let Some(set) = request::stack_set_of(&found, &operation) {
-        weigh_stack_set(reader, set, &mut operation, memo).await?;
+        judge_stack_set(reader, set, &mut operation, memo).await?;
     }
     Ok(Reading { retry_after: found.retry_after.map(|at| at.since(reader.now)), ..Reading::of(vec![operation]) })
 }
 
 /// These reads are evidence: without them a success could hide failed accounts.
-async fn weigh_stack_set(reader: &Reader<'_>, set: &str, operation: &mut Operation, memo: &mut Memo) -> Read<()> {
+async fn judge_stack_set(reader: &Reader<'_>, set: &str, operation: &mut Operation, memo: &mut Memo) -> Read<()> {
     let Some(set) = Set::find(reader, set, memo).await? else {
         if operation.state == State::Succeeded {
             let message = format!(
@@ -37,6 +37,6 @@ async fn weigh_stack_set(reader: &Reader<'_>, set: &str, operation: &mut Operati
     let own: Vec<SetOperation> =
         request::own_operations(&history, operation, &memo.request).into_iter().cloned().collect();
     let (operations, _) = set.judge(own, true, memo).await?;
-    request::weigh_in(operation, &operations);
+    request::apply_stack_set_operations(operation, &operations);
     Ok(())
 }

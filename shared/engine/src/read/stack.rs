@@ -14,7 +14,7 @@ use crate::Read;
 
 /// AWS keeps deleted stacks for 90 days and cannot list them by name, so only the first pages are searched.
 const DELETED_PAGES: usize = 3;
-const MOST_GUESSES: usize = 8;
+const MAX_GUESSES: usize = 8;
 
 /// One of the stacks that have had the name.
 struct Namesake {
@@ -131,7 +131,7 @@ async fn namesake(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut Me
     let guessed = &mut memo.stack.guessed;
     if let Some(guess) = guess.filter(|guess| !guessed.contains(guess)) {
         guessed.insert(0, guess);
-        guessed.truncate(MOST_GUESSES);
+        guessed.truncate(MAX_GUESSES);
     }
     Ok(Some(Namesake { id: found.id.clone(), log, improvised: Some((found, error)) }))
 }

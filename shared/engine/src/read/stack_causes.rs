@@ -10,7 +10,7 @@ use super::Reader;
 use super::stack_log::{self, Need};
 
 /// Nested stacks read for one operation.
-const MOST_NESTED: usize = 100;
+const MAX_NESTED: usize = 100;
 
 /// Gives an operation that failed, or is rolling back, its causes. Only a `deep` search makes calls.
 pub async fn explain(reader: &Reader<'_>, name: &str, events: &[StackEvent], deep: bool, operation: &mut Operation) {
@@ -45,9 +45,9 @@ async fn follow(reader: &Reader<'_>, mut pending: Vec<Failure>, operation: &mut 
     pending.reverse();
     while let Some(failure) = pending.pop() {
         let inner = match &failure.nested {
-            Some(_) if visited.len() >= MOST_NESTED => {
+            Some(_) if visited.len() >= MAX_NESTED => {
                 let warning =
-                    format!("only {MOST_NESTED} nested stacks were read, so the others may know deeper causes");
+                    format!("only {MAX_NESTED} nested stacks were read, so the others may know deeper causes");
                 operation.details.warn(&warning);
                 Vec::new()
             }

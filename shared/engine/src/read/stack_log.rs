@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use deploywatch_core::judge::stack_log::Log;
 use deploywatch_core::{Fault, ReadError, Time};
 
-use super::{MOST_PAGES, Reader, endless};
+use super::{MAX_PAGES, Reader, endless};
 use crate::Read;
 
 /// How much of a log is needed, besides its latest operation.
@@ -26,7 +26,7 @@ pub async fn read(
     let mut known = logs.get(&id);
     let known_ids: HashSet<&str> = known.iter().flat_map(|log| &log.events).map(|event| event.id.as_str()).collect();
     let (mut fresh, mut gathered) = (Log::default(), Vec::new());
-    for _ in 0..MOST_PAGES {
+    for _ in 0..MAX_PAGES {
         let overlaps = page.items.iter().any(|event| known_ids.contains(event.id.as_str()));
         // Only the stack's own events mark where an operation begins, so other pages are merely gathered.
         let decisive = page.next.is_none() || page.items.iter().any(|event| event.resource.is_none());

@@ -2,14 +2,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use deploywatch_core::judge::stack_instances::Layout;
 use deploywatch_core::judge::stack_set::{self, CallAs, Results, SetOperation, StackSet};
-use deploywatch_core::judge::{Memo, Witness};
+use deploywatch_core::judge::{Memo, RunningSample};
 use deploywatch_core::{Details, InstanceGroup, Operation, Reading, Resource, Scope, Time};
 
 use super::Reader;
 use crate::{Clock, Cloud, Read};
 
 /// Parameter overrides take one call for each target and region.
-const MOST_OVERRIDES: usize = 25;
+const MAX_OVERRIDES: usize = 25;
 
 /// CloudFormation refuses an administrator who lacks this permission in the same words as it refuses anybody else.
 pub const MAY_BE_HIDDEN: &str = "AWS refused to look for the stack set as DELEGATED_ADMIN. If this account is a delegated \
@@ -80,13 +80,13 @@ async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> R
         let Some(source) = set.describe(id).await?.filter(|source| !set.outline(source).state.is_final()) else {
             return Ok(None);
         };
-        let (says, earlier) = (source.testimony(), memo.witness.as_ref().filter(|witness| witness.name == *id));
+        let (says, earlier) = (source.snapshot(), memo.witness.as_ref().filter(|witness| witness.name == *id));
         let routine = ids.len() == 1 && !scope.hinted && !scope.fail_fast;
         if routine && earlier.is_some_and(|witness| witness.suffices(reader.now) && witness.says == says) {
             return Ok(Some(Reading::unchanged()));
         }
         let (mut operation, results) = (set.outline(&source), set.results(id).await?);
-        memo.witness = Some(Witness::after(earlier, id, says, reader.now));
+        memo.witness = Some(RunningSample::after(earlier, id, says, reader.now));
         stack_set::judge(&mut operation, &source, results, &BTreeSet::new(), &mut memo.watch, reader.now);
         operations.push(operation);
     }
@@ -224,10 +224,9 @@ impl<'a> Set<'a> {
             details.warn(&format!("an empty organizational unit would be missing from the instance groups: {error}"));
         }
         let samples = layout.samples();
-        if samples.len() > MOST_OVERRIDES {
-            details.warn(&format!(
-                "parameter overrides are left out: there are over {MOST_OVERRIDES} targets and regions"
-            ));
+        if samples.len() > MAX_OVERRIDES {
+            details
+                .warn(&format!("parameter overrides are left out: there are over {MAX_OVERRIDES} targets and regions"));
             return Ok(layout);
         }
         let mut overrides = BTreeMap::new();

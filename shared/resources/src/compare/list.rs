@@ -8,7 +8,7 @@ use crate::quirks::Quirk;
 use crate::{Finding, value};
 
 /// Of the members that differ, so many are explained. Explaining takes a comparison of each with each.
-const MOST_EXPLAINED: usize = 20;
+const MAX_EXPLAINED: usize = 20;
 
 impl Comparer<'_> {
     pub(super) fn list<'v>(&self, spot: &Spot<'v>, desired: &'v [Value], actual: &[Value]) -> Vec<Finding> {
@@ -62,7 +62,7 @@ impl Comparer<'_> {
             });
             return findings;
         }
-        for &ours in missing.iter().take(MOST_EXPLAINED) {
+        for &ours in missing.iter().take(MAX_EXPLAINED) {
             let Some(member) = desired.get(ours) else { continue };
             let inner = spot.member(ours, &node);
             // The likeliest counterpart shows which part differs.
@@ -76,10 +76,10 @@ impl Comparer<'_> {
                 None => inner.drift(&format!("{} is declared, but the list lacks it", inner.show(member))),
             });
         }
-        if missing.len() > MOST_EXPLAINED {
-            findings.extend(spot.drift(&format!("{} more members differ", missing.len() - MOST_EXPLAINED)));
+        if missing.len() > MAX_EXPLAINED {
+            findings.extend(spot.drift(&format!("{} more members differ", missing.len() - MAX_EXPLAINED)));
         } else if filled.is_none() && !open {
-            let shown = extra.iter().filter_map(|theirs| Some((theirs, actual.get(*theirs)?))).take(MOST_EXPLAINED);
+            let shown = extra.iter().filter_map(|theirs| Some((theirs, actual.get(*theirs)?))).take(MAX_EXPLAINED);
             findings.extend(shown.flat_map(|(theirs, member)| {
                 spot.drift(&format!("member {theirs}, {}, is not declared", spot.show(member)))
             }));

@@ -12,7 +12,7 @@ use crate::validate::{Validator, Violation};
 use crate::{Schema, value};
 
 /// One repair can uncover another, as an emptied object does its parent.
-const MOST_ROUNDS: usize = 10;
+const MAX_ROUNDS: usize = 10;
 
 pub struct Draft<'a> {
     schema: &'a Schema,
@@ -144,7 +144,7 @@ impl<'a> Draft<'a> {
     pub fn finish(mut self) -> Plan {
         let validator = Validator::new(self.schema);
         let mut violations = validator.violations(&self.model);
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             if violations.iter().filter(|violation| self.repair(violation)).count() == 0 {
                 break;
             }

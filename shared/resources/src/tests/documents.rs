@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::schema;
-use crate::document::{MOST_BYTES, Unreadable, parse};
+use crate::document::{MAX_BYTES, Unreadable, parse};
 
 #[test]
 fn a_file_as_people_save_it_reads_like_a_clean_one() {
@@ -30,7 +30,7 @@ fn input_past_the_limits_is_refused() {
     let mut bomb = format!("a0: &a0 {}\n", "x".repeat(1000));
     bomb.extend((1..12).map(|n| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(", "))));
     assert_eq!(parse(bomb.as_bytes()), Err(Unreadable::TooLarge));
-    assert_eq!(parse(&vec![b' '; MOST_BYTES + 1]), Err(Unreadable::TooLarge));
+    assert_eq!(parse(&vec![b' '; MAX_BYTES + 1]), Err(Unreadable::TooLarge));
     for (open, close) in [("{\"a\":", "}"), ("[", "]"), ("{a: ", "}")] {
         let nested = |levels: usize| parse(format!("{}1{}", open.repeat(levels), close.repeat(levels)).as_bytes());
         // The main thread, which reads files, has a stack of this size.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use deploywatch_core::{Ask, Exit, Kind, Pick, State, Time, Until, Verb};
 
 use super::plot::{Plot, final_status, is_usable};
-use super::ports::{MOST_SKEW, MOST_STALENESS};
+use super::ports::{MAX_SKEW, MAX_STALENESS};
 use super::service::Asked;
 use super::truth::{Accounts, handler_gap};
 use crate::world::{Course, Deploy};
@@ -65,12 +65,12 @@ impl<'a> Wait<'a> {
     }
 
     pub fn skew(&self) -> Duration {
-        Duration::from_millis(if self.calm { 0 } else { MOST_SKEW.unsigned_abs() })
+        Duration::from_millis(if self.calm { 0 } else { MAX_SKEW.unsigned_abs() })
     }
 
     /// How far a look's view can lie behind its own clock's word.
     pub fn blur(&self) -> Duration {
-        Duration::from_millis(if self.calm { 0 } else { MOST_STALENESS }) + self.skew() * 2
+        Duration::from_millis(if self.calm { 0 } else { MAX_STALENESS }) + self.skew() * 2
     }
 
     fn grace_ends(&self) -> Time {

@@ -25,7 +25,7 @@ pub use service::{Service, Trace};
 use crate::stage::at;
 
 /// The faults stop after this many seconds. By then every deployment has ended.
-const STORM: i64 = 600;
+const FAULTS_END: i64 = 600;
 /// By then, whatever the faults delayed must have been done.
 const RECOVERY: Duration = Duration::from_secs(600);
 const REST: Duration = Duration::from_secs(180);
@@ -51,10 +51,10 @@ pub fn runtime() -> tokio::runtime::Runtime {
 pub fn run(seed: u64) -> Outcome {
     runtime().block_on(async {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let service = Service::start(Faults::random(&mut rng, at(STORM)), rng.fork());
+        let service = Service::start(Faults::random(&mut rng, at(FAULTS_END)), rng.fork());
         let plot = plot::play(&service, &mut rng);
         questions::ask(&service, &plot, &mut rng);
-        service.clock.until(at(STORM) + RECOVERY).await;
+        service.clock.until(at(FAULTS_END) + RECOVERY).await;
         let looks = service.trace().alarms;
         tokio::time::sleep(REST).await;
         verdict::check(&service, &plot, looks)

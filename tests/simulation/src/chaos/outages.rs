@@ -56,13 +56,13 @@ pub struct Outage {
 }
 
 impl Outage {
-    pub fn random(rng: &mut Rng, storm_ends: Time) -> Self {
+    pub fn random(rng: &mut Rng, faults_end: Time) -> Self {
         let (api, kind, need) = match rng.bool().then(|| pick(rng, &SURVIVABLE)) {
             Some(name) => APIS.into_iter().find(|(api, ..)| *api == name).unwrap(),
             None => pick(rng, &APIS),
         };
         let from = at(rng.i64(0..200));
-        let until = if rng.bool() { storm_ends } else { from + Duration::from_millis(rng.u64(1000..40_000)) };
+        let until = if rng.bool() { faults_end } else { from + Duration::from_millis(rng.u64(1000..40_000)) };
         let fault = if rng.u8(..4) == 0 { Fault::Transient } else { Fault::Refused };
         Self { api, kind, need, fault, from, until }
     }

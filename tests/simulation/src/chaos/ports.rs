@@ -8,18 +8,18 @@ use async_trait::async_trait;
 use deploywatch_core::status::Vocabulary;
 use deploywatch_core::track::{Answer, Deployment, Schedule};
 use deploywatch_core::{Fault, ReadError, Registration, Report, Time, pace};
-use deploywatch_engine::records::Seat;
-use deploywatch_engine::{Clock, Courier, Desk, Entry, Error, Item, Key, Read, Span, Store, Timer, Wake};
+use deploywatch_engine::records::WaiterRecord;
+use deploywatch_engine::{Clock, Entry, Error, Item, Key, Read, Registrar, Sender, Span, Store, Timer, Wake};
 use fastrand::Rng;
 use tokio::sync::Notify;
 
 use super::Service;
 use super::outages::Outage;
-use crate::world::Vantage;
+use crate::world::CallModel;
 
 /// The bounds that the guarantees state, in milliseconds.
-pub const MOST_STALENESS: u64 = 5000;
-pub const MOST_SKEW: i64 = 1000;
+pub const MAX_STALENESS: u64 = 5000;
+pub const MAX_SKEW: i64 = 1000;
 
 /// How often each thing goes wrong, in a thousand.
 #[derive(Clone, Copy, Debug, Default)]
@@ -84,7 +84,7 @@ pub struct Handler {
 impl Handler {
     pub fn new(service: &Arc<Service>, mortal: bool) -> Arc<Self> {
         let skew =
-            if service.strikes(|faults| faults.skew) { service.roll(|rng| rng.i64(-MOST_SKEW..=MOST_SKEW)) } else { 0 };
+            if service.strikes(|faults| faults.skew) { service.roll(|rng| rng.i64(-MAX_SKEW..=MAX_SKEW)) } else { 0 };
         let (killed, frozen, seen) = Default::default();
         Arc::new(Self { service: service.clone(), skew, mortal, killed, frozen, seen })
     }
@@ -122,7 +122,7 @@ impl Handler {
     }
 
     /// Checks what must hold of every write.
-    fn witness(&self, before: Option<&Item>, after: &Item) {
+    fn check_write(&self, before: Option<&Item>, after: &Item) {
         let mut trace = self.service.trace();
         (self.service.clock.now(), &after.key.partition, &after.key.sort, &after.body).hash(&mut trace.digest);
         trace.digest.write_u64(after.version);
@@ -134,17 +134,17 @@ impl Handler {
         }
         let settled = before.is_some_and(|before| match after.key.sort.split('#').next() {
             Some("deployment") => serde_json::from_str::<Deployment>(&before.body).unwrap().report.state.is_final(),
-            Some("waiter") => serde_json::from_str::<Seat>(&before.body).unwrap().waiter.answer.is_some(),
+            Some("waiter") => serde_json::from_str::<WaiterRecord>(&before.body).unwrap().waiter.answer.is_some(),
             _ => false,
         });
         if settled && before.is_some_and(|before| before.body != after.body) {
             trace.violations.push(format!("a final state changed: {:?}", after.key));
         }
-        if let Some(alarm) = (after.key.sort == "schedule")
-            .then(|| serde_json::from_str::<Schedule>(&after.body).unwrap().alarm())
+        if let Some(timer) = (after.key.sort == "schedule")
+            .then(|| serde_json::from_str::<Schedule>(&after.body).unwrap().timer())
             .flatten()
         {
-            trace.sequences.insert(alarm.resource, alarm.sequence);
+            trace.sequences.insert(timer.resource, timer.sequence);
         }
     }
 }
@@ -173,7 +173,7 @@ impl Store for Handler {
             let units =
                 |item: &Item| (item.body.len() / 1024 + 1) * items.len().min(2) + 2 * usize::from(item.index.is_some());
             self.service.bill("write units", items.iter().map(units).sum());
-            before.iter().zip(&items).for_each(|(before, after)| self.witness(before.as_ref(), after));
+            before.iter().zip(&items).for_each(|(before, after)| self.check_write(before.as_ref(), after));
             items.iter().filter(|item| item.fresh).for_each(|item| self.service.stream(item.key.clone()));
             Ok(())
         })
@@ -200,14 +200,14 @@ impl Timer for Handler {
 }
 
 #[async_trait]
-impl Desk for Handler {
+impl Registrar for Handler {
     async fn register(&self, registration: &Registration) -> Result<(), Error> {
         self.effect(|| self.service.post(deploywatch_events::encode(registration), Duration::ZERO)).await
     }
 }
 
 #[async_trait]
-impl Courier for Handler {
+impl Sender for Handler {
     async fn to_topic(&self, report: &Report) -> Result<(), Error> {
         self.service.bill("topic messages", 1);
         self.effect(|| self.service.trace().topic.push((self.service.clock.now(), report.clone()))).await
@@ -228,7 +228,7 @@ impl Courier for Handler {
 }
 
 #[async_trait]
-impl Vantage for Handler {
+impl CallModel for Handler {
     async fn moment(&self, api: &'static str, eventual: bool) -> Read<Time> {
         let service = &self.service;
         self.travel().await;
@@ -241,7 +241,7 @@ impl Vantage for Handler {
             return Err(ReadError::new(outage.fault, api, "injected"));
         }
         let stale = eventual && service.strikes(|faults| faults.stale);
-        let shown = now - Duration::from_millis(if stale { service.roll(|rng| rng.u64(..=MOST_STALENESS)) } else { 0 });
+        let shown = now - Duration::from_millis(if stale { service.roll(|rng| rng.u64(..=MAX_STALENESS)) } else { 0 });
         self.seen.lock().unwrap().1.push(shown);
         Ok(shown)
     }

@@ -13,7 +13,7 @@ use fastrand::Rng;
 
 use super::outages::Outage;
 use super::ports::{Faults, Handler};
-use crate::stage::{Paused, Sky};
+use crate::stage::{Connector, Paused};
 use crate::world::{Deploy, World, events, home};
 
 /// A message whose handler failed comes back after this long.
@@ -176,8 +176,8 @@ impl Service {
             let wake = wake.clone();
             async move {
                 let is_old = matches!(&wake, Wake::Look(alarm) if service.trace().sequences.get(&alarm.resource) > Some(&alarm.sequence));
-                let sky = Sky { world: service.world.clone(), vantage: handler.clone() };
-                let work = engine(handler.clone()).wake(&wake, &sky).await?;
+                let connector = Connector { world: service.world.clone(), call_model: handler.clone() };
+                let work = engine(handler.clone()).wake(&wake, &connector).await?;
                 let (waiters, moments) = std::mem::take(&mut *handler.seen.lock().unwrap());
                 let span = moments.iter().copied().min().zip(moments.iter().copied().max());
                 for waiter in waiters.into_iter().filter(|_| work.failed_looks == 0) {

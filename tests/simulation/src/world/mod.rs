@@ -18,7 +18,7 @@ use deploywatch_engine::Page;
 
 pub use deploy::{Course, Deploy, Method, UNIT, account};
 pub use events::{envelope, events};
-pub use view::{Vantage, View};
+pub use view::{CallModel, View};
 
 /// The account that ministack gives its root key.
 pub const HOME: &str = "000000000000";

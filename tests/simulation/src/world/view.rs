@@ -23,7 +23,7 @@ use super::{Deploy, World, certificate, pack, page_of};
 
 /// Decides what becomes of each call.
 #[async_trait]
-pub trait Vantage: Send + Sync {
+pub trait CallModel: Send + Sync {
     /// The moment that a call to this API shows, or why it fails. Only an `eventual` API may show an earlier one.
     async fn moment(&self, api: &'static str, eventual: bool) -> Read<Time>;
 
@@ -34,7 +34,7 @@ pub trait Vantage: Send + Sync {
 pub struct View {
     pub world: Arc<RwLock<World>>,
     pub place: Place,
-    pub vantage: Arc<dyn Vantage>,
+    pub call_model: Arc<dyn CallModel>,
 }
 
 /// One place at one moment.
@@ -97,7 +97,7 @@ impl<'a> Scene<'a> {
 
 impl View {
     async fn see<T>(&self, api: &'static str, eventual: bool, show: impl FnOnce(&Scene<'_>) -> T) -> Read<T> {
-        let at = self.vantage.moment(api, eventual).await?;
+        let at = self.call_model.moment(api, eventual).await?;
         let (world, start) = (self.world.read().unwrap(), Instant::now());
         let shown = show(&Scene { world: &world, place: &self.place, at });
         *world.busy.lock().unwrap() += start.elapsed();
@@ -105,7 +105,7 @@ impl View {
     }
 
     fn served<'a>(&self, vocabulary: &Vocabulary, statuses: impl IntoIterator<Item = &'a String>) {
-        statuses.into_iter().for_each(|status| self.vantage.served(vocabulary, status));
+        statuses.into_iter().for_each(|status| self.call_model.served(vocabulary, status));
     }
 }
 

@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use deploywatch_core::track::{Alarm, Answer, Deployment, Schedule, Waiter};
+use deploywatch_core::track::{Answer, Deployment, LookTimer, Schedule, Waiter};
 use deploywatch_core::{Ask, Exit, Hint, Kind, News, Pick, Policy, Registration, Resource, Time, Verb};
 use deploywatch_engine::{Clock, Engine, Entry, Error, Item, Key, MemoryStore, Read, Span, Store, Table, Timer, Wake};
-use deploywatch_simulation::stage::{Paused, Sky, Stage, at};
-use deploywatch_simulation::world::{Deploy, Vantage};
+use deploywatch_simulation::stage::{Connector, Paused, Stage, at};
+use deploywatch_simulation::world::{CallModel, Deploy};
 
 use crate::stories::since;
 
@@ -27,19 +27,19 @@ pub fn engine(store: Arc<dyn Store>, clock: Paused) -> Engine {
     Engine { table: Table::new(store, Arc::new(clock)), timer: Arc::new(Mute), policy: Policy::default() }
 }
 
-async fn alarm(engine: &Engine, resource: &Resource) -> Option<Alarm> {
-    engine.table.load::<Schedule>(&Key::schedule(resource)).await.unwrap().unwrap().record.alarm()
+async fn timer(engine: &Engine, resource: &Resource) -> Option<LookTimer> {
+    engine.table.load::<Schedule>(&Key::schedule(resource)).await.unwrap().unwrap().record.timer()
 }
 
-async fn look(engine: &Engine, resource: &Resource, sky: &Sky) {
-    engine.wake(&Wake::Look(alarm(engine, resource).await.unwrap()), sky).await.unwrap();
+async fn look(engine: &Engine, resource: &Resource, connector: &Connector) {
+    engine.wake(&Wake::Look(timer(engine, resource).await.unwrap()), connector).await.unwrap();
 }
 
 /// Makes each look at its time, until the chain rests or `end` comes.
 pub async fn look_when_due(engine: &Engine, resource: &Resource, stage: &Arc<Stage>, end: Time) {
-    while let Some(alarm) = alarm(engine, resource).await.filter(|alarm| alarm.due < end) {
+    while let Some(alarm) = timer(engine, resource).await.filter(|alarm| alarm.due < end) {
         stage.clock.until(alarm.due).await;
-        engine.wake(&Wake::Look(alarm), &stage.sky()).await.unwrap();
+        engine.wake(&Wake::Look(alarm), &stage.connector()).await.unwrap();
     }
 }
 
@@ -92,27 +92,27 @@ impl Store for Freezing {
 async fn a_look_that_lost_its_lease_opens_nothing_on_a_resting_chain() {
     for after in 0..12 {
         let (stage, store) = (Stage::open(), Arc::new(MemoryStore::default()));
-        let (clock, sky, healthy) = (stage.clock, stage.sky(), engine(store.clone(), stage.clock));
+        let (clock, connector, healthy) = (stage.clock, stage.connector(), engine(store.clone(), stage.clock));
         let pack = stage.add(0, Deploy::of(Kind::Pack, "base"));
         stage.add(190, pack.clone().then(Verb::Update).lasting(60));
         healthy.hint(began(&pack, None)).await;
 
-        let first = Wake::Look(alarm(&healthy, &pack.resource).await.unwrap());
+        let first = Wake::Look(timer(&healthy, &pack.resource).await.unwrap());
         let frozen = engine(Arc::new(Freezing { store, clock, calls: 0.into(), after, thaw: at(200) }), clock);
         let others = async {
             for second in 50..180 {
                 clock.until(at(second)).await;
-                if let Some(alarm) = alarm(&healthy, &pack.resource).await {
-                    healthy.wake(&Wake::Look(alarm), &sky).await.unwrap();
+                if let Some(alarm) = timer(&healthy, &pack.resource).await {
+                    healthy.wake(&Wake::Look(alarm), &connector).await.unwrap();
                 }
             }
         };
-        tokio::join!(frozen.wake(&first, &sky), others).0.unwrap();
+        tokio::join!(frozen.wake(&first, &connector), others).0.unwrap();
 
         let Key { partition, sort } = Key::deployment(&pack.resource, "");
         let stored: Vec<Deployment> = healthy.table.load_all(&partition, &sort).await.unwrap();
         let settled: Vec<bool> = stored.iter().map(|deployment| deployment.report.state.is_final()).collect();
-        assert_eq!((settled, alarm(&healthy, &pack.resource).await), (vec![true], None), "after {after} calls");
+        assert_eq!((settled, timer(&healthy, &pack.resource).await), (vec![true], None), "after {after} calls");
     }
 }
 
@@ -120,7 +120,7 @@ async fn a_look_that_lost_its_lease_opens_nothing_on_a_resting_chain() {
 struct StaleOnce(Paused, AtomicUsize);
 
 #[async_trait]
-impl Vantage for StaleOnce {
+impl CallModel for StaleOnce {
     async fn moment(&self, _: &'static str, _: bool) -> Read<Time> {
         Ok(self.0.now() - Duration::from_secs(if self.1.fetch_add(1, Relaxed) == 0 { 4 } else { 0 }))
     }
@@ -137,8 +137,8 @@ async fn a_stale_read_by_name_does_not_put_a_new_stack_before_its_forerunner() {
     engine.hint(began(&new, Some(new.stack_id(0)))).await;
     let ask = Ask { pick: Pick::Since(failed.began), ..Ask::new(failed.resource.clone()) };
     engine.register(&Registration { id: "waiter".into(), ask }, false).await.unwrap();
-    let sky = Sky { vantage: Arc::new(StaleOnce(stage.clock, 0.into())), ..stage.sky() };
-    look(&engine, &failed.resource, &sky).await;
+    let connector = Connector { call_model: Arc::new(StaleOnce(stage.clock, 0.into())), ..stage.connector() };
+    look(&engine, &failed.resource, &connector).await;
 
     let answer = answer(&engine).await;
     assert_eq!(answer.map(|answer| (answer.exit, answer.report.started_at)), Some((Exit::Failed, Some(failed.began))));
@@ -151,15 +151,15 @@ async fn an_issuance_that_is_only_remembered_does_not_answer_for_its_renewal() {
     stage.add(-1, issuance.then(Verb::Renew).lasting(3).failing(1));
     stage.add(2, issuance.then(Verb::Delete).lasting(0));
 
-    let (engine, sky) = (engine(Arc::new(MemoryStore::default()), stage.clock), stage.sky());
+    let (engine, connector) = (engine(Arc::new(MemoryStore::default()), stage.clock), stage.connector());
     engine.hint(began(&issuance, None)).await;
-    look(&engine, &issuance.resource, &sky).await;
+    look(&engine, &issuance.resource, &connector).await;
     // The waiter's first look shows the issuance as running, and its next shows nothing.
     stage.lag(Duration::from_secs(3), at(2));
     let ask = Ask { grace: Duration::from_secs(5), ..since(&issuance, 0) };
     engine.register(&Registration { id: "waiter".into(), ask }, false).await.unwrap();
     let exit = loop {
-        look(&engine, &issuance.resource, &sky).await;
+        look(&engine, &issuance.resource, &connector).await;
         if let Some(answer) = answer(&engine).await {
             break answer.exit;
         }

@@ -1,7 +1,7 @@
 use super::{UNKNOWN, assert_covers, at};
 use crate::State::{Failed, InProgress, PartiallyFailed, Succeeded};
 use crate::Verb::{self, Create, Delete, Update};
-use crate::judge::org_pack::{Account, Case, Evidence, Memo, Put, Roll, Row};
+use crate::judge::org_pack::{Account, AccountList, Case, Evidence, Memo, Put, Row};
 use crate::judge::{Stopwatch, pack};
 use crate::{Operation, status};
 
@@ -47,10 +47,11 @@ fn organization(summary: (&str, i64), rows: &[&str], accounts: usize) -> Operati
         summary: row(String::new(), summary.0, summary.1),
         rows: rows.iter().enumerate().map(|(index, status)| row(index.to_string(), status, 30)).collect(),
     };
-    let roll =
-        Roll::Read((0..accounts).map(|id| Account { id: id.to_string(), active: true, management: false }).collect());
+    let account_list = AccountList::Read(
+        (0..accounts).map(|id| Account { id: id.to_string(), active: true, management: false }).collect(),
+    );
     let mut memo = Memo::default();
-    Case::open(&evidence, &mut memo, at(600)).judge(&roll, &mut memo, &mut Stopwatch::default(), at(600))
+    Case::open(&evidence, &mut memo, at(600)).judge(&account_list, &mut memo, &mut Stopwatch::default(), at(600))
 }
 
 #[test]

@@ -3,7 +3,7 @@ use deploywatch_aws::Publisher;
 use deploywatch_callback::Callbacks;
 use deploywatch_core::Report;
 use deploywatch_core::track::Answer;
-use deploywatch_engine::{Courier, Error};
+use deploywatch_engine::{Error, Sender};
 
 pub struct Channels {
     pub publisher: Publisher,
@@ -11,7 +11,7 @@ pub struct Channels {
 }
 
 #[async_trait]
-impl Courier for Channels {
+impl Sender for Channels {
     async fn to_topic(&self, report: &Report) -> Result<(), Error> {
         self.publisher.to_topic(report).await
     }
