@@ -4,11 +4,11 @@ use std::fs::OpenOptions;
 use std::io::Write;
 
 use deploywatch_core::prose::{self, Tone};
+use deploywatch_core::track::Answer;
 use deploywatch_core::{Exit, Report, text};
 use serde_json::Value;
 
 use crate::output;
-use crate::verdict::Verdict;
 
 /// A job's outputs may take 1 MB, counted in UTF-16.
 const OUTPUT_LIMIT: usize = 250_000;
@@ -17,11 +17,12 @@ const SUMMARY_LIMIT: usize = 900_000;
 /// GitHub shows no more errors for one step.
 const MAX_ANNOTATIONS: usize = 10;
 
-pub fn publish(verdict: &Verdict, document: &Value) {
+/// `worst` is the answer that decided the exit `code`, and `document` is what `--json` prints.
+pub fn publish(answers: &[Answer], worst: Option<&Answer>, code: u8, document: &Value) {
     if std::env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
         return;
     }
-    for answer in verdict.answers.iter().filter(|answer| answer.exit != Exit::Success).take(MAX_ANNOTATIONS) {
+    for answer in answers.iter().filter(|answer| answer.exit != Exit::Success).take(MAX_ANNOTATIONS) {
         // The runner reads commands from standard error too, which leaves standard output to the result.
         let _ = writeln!(
             std::io::stderr(),
@@ -29,8 +30,8 @@ pub fn publish(verdict: &Verdict, document: &Value) {
             prose::sentence(&answer.report).replace('%', "%25")
         );
     }
-    append("GITHUB_OUTPUT", &outputs(verdict, document));
-    let sections = verdict.answers.iter().map(|answer| summary(&answer.report));
+    append("GITHUB_OUTPUT", &worst.map(|worst| outputs(&worst.report, code, document)).unwrap_or_default());
+    let sections = answers.iter().map(|answer| summary(&answer.report));
     let fitting = sections.scan(0, |size, section| {
         *size += section.len();
         (*size <= SUMMARY_LIMIT).then_some(section)
@@ -48,12 +49,11 @@ fn append(variable: &str, content: &str) {
 }
 
 /// Every value is one line, so none can end itself and begin another.
-fn outputs(verdict: &Verdict, document: &Value) -> String {
-    let Some(worst) = verdict.worst().map(|worst| &worst.report) else { return String::new() };
+fn outputs(worst: &Report, code: u8, document: &Value) -> String {
     let whole = Some(document.to_string()).filter(|whole| whole.len() <= OUTPUT_LIMIT);
     let outputs = [
         ("state", worst.state.to_string()),
-        ("exit-code", verdict.code().to_string()),
+        ("exit-code", code.to_string()),
         ("id", worst.id.clone()),
         ("operation", worst.operation.to_string()),
         ("summary", prose::sentence(worst)),

@@ -11,6 +11,7 @@ mod list;
 mod output;
 mod records;
 mod redrive;
+mod resource_text;
 mod resources;
 mod run;
 mod signals;

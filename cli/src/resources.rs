@@ -4,17 +4,17 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use deploywatch_core::prose::Tone;
-use deploywatch_core::{Exit, Place, text};
+use deploywatch_core::{Exit, Place};
 use deploywatch_live::Live;
-use deploywatch_resources::{Action, Context, Diff, FindingKind, Plan, Schema, Verdict};
+use deploywatch_resources::{Action, Context, Diff, Plan, Schema, Verdict};
 use serde_json::{Value, json};
 
 use crate::args::{self, Declaration, Format, Global, ReadBack};
-use crate::output::{self, Line};
+use crate::resource_text::{diff_lines, plan_lines};
 use crate::signals::Signals;
 use crate::stop::Stop;
 use crate::view::View;
-use crate::{connect, input, verify, wait};
+use crate::{connect, input, output, verify, wait};
 
 fn in_file<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Stop {
     move |error| format!("{}: {error}", input::name(path)).into()
@@ -200,35 +200,4 @@ fn confirm(yes: bool, json: bool) -> Result<bool, Stop> {
         output::json(&json!({"schema_version": 1, "error": "nothing was sent"}));
     }
     Ok(agreed)
-}
-
-pub fn diff_lines(diff: &Diff) -> Vec<Line> {
-    let drifts = diff.findings.iter().filter(|finding| finding.is_drift()).count() as u64;
-    let headline = match diff.verdict {
-        Verdict::Match => (Tone::Good, "match: it is what was declared".into()),
-        Verdict::Drift => (Tone::Bad, format!("drift: {}", text::count(drifts, "difference"))),
-    };
-    let findings = diff.findings.iter().map(|finding| {
-        let (tone, mark) = match finding.kind {
-            FindingKind::Drift => (Tone::Bad, '✗'),
-            FindingKind::Unverifiable => (Tone::Warning, '?'),
-            FindingKind::Equivalent => (Tone::Quiet, '≈'),
-        };
-        let rule = finding.rule.map(|rule| format!(" [{rule}]")).unwrap_or_default();
-        (tone, format!("  {mark} {}: {}{rule}", finding.path, finding.reason))
-    });
-    [headline].into_iter().chain(findings).collect()
-}
-
-/// A patch's values can be secrets, so only its paths are shown.
-fn plan_lines(plan: &Plan) -> Vec<Line> {
-    let headline = match plan.action {
-        Action::None => (Tone::Good, "none: nothing needs to change"),
-        Action::Update => (Tone::Warning, "update: it can be changed in place"),
-        Action::Replace => (Tone::Bad, "replace: it can only be deleted and made again"),
-        Action::Impossible => (Tone::Bad, "impossible: no patch can pass"),
-    };
-    let reasons = plan.reasons.iter().map(|reason| (Tone::Plain, format!("  {reason}")));
-    let steps = plan.patch.iter().map(|step| (Tone::Quiet, format!("  patch: {} {}", step.op, step.path)));
-    [(headline.0, headline.1.into())].into_iter().chain(reasons).chain(steps).collect()
 }

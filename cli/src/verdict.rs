@@ -10,7 +10,7 @@ use nix::sys::signal::Signal;
 use serde::Serialize;
 
 use crate::output::{self, Line};
-use crate::{github, resources, signals};
+use crate::{github, resource_text, signals};
 
 /// What an exit of 0 means.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,7 +78,7 @@ impl Verdict {
         // The worst comes last, where the eye is.
         answers.sort_by_key(|(_, answer)| answer.exit);
         let screens = |(position, answer): (usize, &Answer)| {
-            [prose::lines(&answer.report)].into_iter().chain(self.diffs.get(&position).map(resources::diff_lines))
+            [prose::lines(&answer.report)].into_iter().chain(self.diffs.get(&position).map(resource_text::diff_lines))
         };
         let mut screens: Vec<Vec<Line>> = answers.into_iter().flat_map(screens).collect();
         if combined {
@@ -109,7 +109,7 @@ impl Verdict {
         } else {
             output::lines(&self.lines(combined))
         }
-        github::publish(self, &document);
+        github::publish(&self.answers, self.worst(), self.code(), &document);
         self.code()
     }
 }

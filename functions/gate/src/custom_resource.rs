@@ -18,7 +18,7 @@ const SERVICE_TIMEOUT: Duration = Duration::from_secs(3600);
 /// If the looks have stopped, the answer waits for a sweep, and those come a minute apart.
 const MARGIN: Duration = Duration::from_secs(150);
 
-pub async fn take(gate: &Gate, event: &Fields) -> Result<(), Error> {
+pub async fn handle(gate: &Gate, event: &Fields) -> Result<(), Error> {
     let text = |key: &str| event.get(key).and_then(Value::as_str).map(str::to_owned);
     let reply = Reply {
         url: text("ResponseURL").unwrap_or_default(),
@@ -50,12 +50,12 @@ async fn begin(gate: &Gate, event: &Fields, reply: &Reply) -> Result<Option<Resp
         return Ok(Some(passed("the stack is rolling back")));
     }
     let mut fields = event.get("ResourceProperties").and_then(Value::as_object).cloned().unwrap_or_default();
-    let timeout = gate::take(&mut fields, "ServiceTimeout").map(|timeout| timeout.to_string().replace('"', ""));
+    let timeout = gate::remove_field(&mut fields, "ServiceTimeout").map(|timeout| timeout.to_string().replace('"', ""));
     let timeout =
         timeout.map(|timeout| parse_duration(&timeout)).transpose()?.unwrap_or(SERVICE_TIMEOUT).min(SERVICE_TIMEOUT);
     // `Triggers` is only there to change, so that CloudFormation sends an update.
     for key in ["ServiceToken", "Triggers"] {
-        gate::take(&mut fields, key);
+        gate::remove_field(&mut fields, key);
     }
     let mut question = Question::default().with(&fields)?;
     if !question.has_selector() {

@@ -1,4 +1,4 @@
-//! Tells the four callers apart, and holds what they share.
+//! What the gate's four kinds of caller share: checking a question, registering its waiter, and waiting for it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,8 +10,6 @@ use deploywatch_engine::{Client, Engine};
 use lambda_runtime::Error;
 use serde_json::{Map, Value};
 
-use crate::{custom_resource, invoke, pipeline, task};
-
 pub type Fields = Map<String, Value>;
 
 pub struct Gate {
@@ -21,26 +19,12 @@ pub struct Gate {
 }
 
 /// Removes a field, however its key is spelled.
-pub fn take(fields: &mut Fields, key: &str) -> Option<Value> {
+pub fn remove_field(fields: &mut Fields, key: &str) -> Option<Value> {
     let written = fields.keys().find(|written| text::folded(written) == text::folded(key))?.clone();
     fields.remove(&written)
 }
 
 impl Gate {
-    /// `limit` is when Lambda will end this invocation.
-    pub async fn take(&self, event: Value, limit: Time) -> Result<Value, Error> {
-        let Value::Object(mut fields) = event else { return Err("the payload must be a JSON object".into()) };
-        if let Some(job) = fields.get("CodePipeline.job") {
-            pipeline::take(self, job).await.map(|()| Value::Null)
-        } else if fields.contains_key("ResponseURL") {
-            custom_resource::take(self, &fields).await.map(|()| Value::Null)
-        } else if let Some(token) = take(&mut fields, "task_token") {
-            task::take(self, &token, &fields).await
-        } else {
-            invoke::take(self, fields, limit).await
-        }
-    }
-
     pub fn now(&self) -> Time {
         self.engine.table.now()
     }

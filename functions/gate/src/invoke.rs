@@ -12,13 +12,13 @@ use crate::gate::{self, Fields, Gate};
 const PATIENCE: Duration = Duration::from_secs(50);
 const MARGIN: Duration = Duration::from_secs(5);
 
-pub async fn take(gate: &Gate, mut fields: Fields, limit: Time) -> Result<Value, Error> {
-    let patience = match gate::take(&mut fields, "patience") {
+pub async fn handle(gate: &Gate, mut fields: Fields, limit: Time) -> Result<Value, Error> {
+    let patience = match gate::remove_field(&mut fields, "patience") {
         Some(Value::String(text)) => parse_duration(&text)?,
         Some(other) => parse_duration(&other.to_string())?,
         None => PATIENCE,
     };
-    let registration = match gate::take(&mut fields, "waiter") {
+    let registration = match gate::remove_field(&mut fields, "waiter") {
         Some(id) => gate.resume(id.as_str().unwrap_or_default()).await?.0,
         None => {
             let ask = gate.ask(&Question::default().with(&fields)?)?;

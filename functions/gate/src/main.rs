@@ -2,6 +2,7 @@ mod custom_resource;
 mod gate;
 mod invoke;
 mod pipeline;
+mod route;
 mod task;
 
 use deploywatch_callback::{Callbacks, Origins};
@@ -20,7 +21,7 @@ async fn main() -> Result<(), Error> {
     };
     let handler = |event: LambdaEvent<_>| {
         let limit = Time::from_millis(event.context.deadline.try_into().unwrap_or(i64::MAX));
-        gate.take(event.payload, limit)
+        route::handle(gate, event.payload, limit)
     };
     lambda_runtime::run(service_fn(handler)).await
 }

@@ -23,7 +23,7 @@ enum Progress {
     Waiting { waiter: String, summary: String },
 }
 
-pub async fn take(gate: &Gate, job: &Value) -> Result<(), Error> {
+pub async fn handle(gate: &Gate, job: &Value) -> Result<(), Error> {
     let id = job.get("id").and_then(Value::as_str).ok_or("the job has no id")?;
     let client = Client::new(&gate.callbacks.session.config);
     let details =

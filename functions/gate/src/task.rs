@@ -9,7 +9,7 @@ use crate::gate::{Fields, Gate};
 
 const LONGEST_TOKEN: usize = 2048;
 
-pub async fn take(gate: &Gate, token: &Value, fields: &Fields) -> Result<Value, Error> {
+pub async fn handle(gate: &Gate, token: &Value, fields: &Fields) -> Result<Value, Error> {
     let token = token
         .as_str()
         .filter(|token| (1..=LONGEST_TOKEN).contains(&token.len()))

@@ -26,7 +26,7 @@ fn awaited(message: &Result<Message, Malformed>) -> Option<&Resource> {
 }
 
 impl Inbox {
-    pub async fn take(&self, batch: SqsEvent) -> SqsBatchResponse {
+    pub async fn handle_batch(&self, batch: SqsEvent) -> SqsBatchResponse {
         let batch = messages(batch);
         let decoded: Vec<_> = batch.iter().map(|(_, body)| deploywatch_events::decode(body, &self.home)).collect();
         let hinted = self.engine.hint(decoded.iter().flat_map(hints).cloned().collect());

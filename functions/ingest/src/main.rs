@@ -9,8 +9,8 @@ async fn main() -> Result<(), Error> {
     let timers = context.timers()?;
     let dead_letters = timers.beside(&required("DEAD_LETTER_QUEUE")?);
     let inbox = &inbox::Inbox { engine: context.engine(timers)?, home: context.home, dead_letters };
-    lambda_runtime::run(service_fn(
-        |event: LambdaEvent<_>| async move { Ok::<_, Error>(inbox.take(event.payload).await) },
-    ))
+    lambda_runtime::run(service_fn(|event: LambdaEvent<_>| async move {
+        Ok::<_, Error>(inbox.handle_batch(event.payload).await)
+    }))
     .await
 }

@@ -18,5 +18,5 @@ async fn main() -> Result<(), Error> {
         callbacks: Callbacks { vault: context.vault()?, origins, session: context.session },
     };
     let outbox = &Outbox { table: context.table, courier: Arc::new(channels) };
-    lambda_runtime::run(service_fn(|event: LambdaEvent<_>| stream::take(outbox, event.payload))).await
+    lambda_runtime::run(service_fn(|event: LambdaEvent<_>| stream::handle(outbox, event.payload))).await
 }

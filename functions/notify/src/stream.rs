@@ -6,7 +6,7 @@ use deploywatch_lambda::count;
 use futures::future::join_all;
 use serde_json::Value;
 
-pub async fn take(outbox: &Outbox, event: Value) -> Result<DynamoDbEventResponse, lambda_runtime::Error> {
+pub async fn handle(outbox: &Outbox, event: Value) -> Result<DynamoDbEventResponse, lambda_runtime::Error> {
     let mut response = DynamoDbEventResponse::default();
     let Some(records) = event.get("Records").and_then(Value::as_array) else {
         report(&outbox.sweep().await?);

@@ -10,6 +10,6 @@ async fn main() -> Result<(), Error> {
     let engine = &context.engine(context.timers()?)?;
     let accounts = &Accounts::new(&context.session, &context.home.account, optional("MEMBER_ROLE").as_deref());
     let handler =
-        |event: LambdaEvent<_>| async move { Ok::<_, Error>(timers::take(engine, accounts, event.payload).await) };
+        |event: LambdaEvent<_>| async move { Ok::<_, Error>(timers::handle(engine, accounts, event.payload).await) };
     lambda_runtime::run(service_fn(handler)).await
 }

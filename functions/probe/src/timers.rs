@@ -5,7 +5,7 @@ use deploywatch_engine::{Clouds, Engine, Error, Wake, Work};
 use deploywatch_lambda::{count, failures, messages};
 use futures::future::join_all;
 
-pub async fn take(engine: &Engine, clouds: &dyn Clouds, batch: SqsEvent) -> SqsBatchResponse {
+pub async fn handle(engine: &Engine, clouds: &dyn Clouds, batch: SqsEvent) -> SqsBatchResponse {
     let wake = |(id, body): (String, String)| async move {
         let work = match serde_json::from_str::<Wake>(&body) {
             Ok(wake) => engine.wake(&wake, clouds).await,

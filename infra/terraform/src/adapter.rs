@@ -1,31 +1,16 @@
 //! Fits a resource's few decisions to Terraform's protocol.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use deploywatch_core::text;
 use tf_provider::schema::{Block, Schema};
 use tf_provider::value::{ValueAny, ValueEmpty};
 use tf_provider::{AttributePath, Diagnostic, Diagnostics, Resource};
 
 use crate::aws::Aws;
+use crate::failure::{Failure, Step};
 use crate::fields::{Declared, Fields, is_known};
-
-/// Why a step failed, in words that are safe to show.
-pub struct Failure {
-    pub summary: String,
-    pub detail: String,
-}
-
-impl<E: Display> From<E> for Failure {
-    fn from(error: E) -> Self {
-        Self { summary: text::line(&error.to_string()), detail: String::new() }
-    }
-}
-
-pub type Step<T> = Result<T, Failure>;
 
 /// What an apply leaves, whether or not it fails.
 pub struct Record {

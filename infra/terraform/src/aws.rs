@@ -9,7 +9,7 @@ use deploywatch_core::{Ask, Exit, Report, Time, parse_duration, prose};
 use deploywatch_live::Live;
 use tokio::sync::{OnceCell, watch};
 
-use crate::adapter::{Failure, Step};
+use crate::failure::{Failure, Step};
 use crate::fields::Fields;
 
 const PATIENCE: Duration = Duration::from_secs(60);

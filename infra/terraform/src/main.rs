@@ -2,6 +2,7 @@
 
 mod adapter;
 mod aws;
+mod failure;
 mod fields;
 mod interrupt;
 mod org_pack;

@@ -10,8 +10,9 @@ use deploywatch_live::{Error, OrgPack};
 use serde_json::{Value, json};
 use tf_provider::schema::AttributeType::{Bool, String as Text};
 
-use crate::adapter::{Managed, Record, Step};
+use crate::adapter::{Managed, Record};
 use crate::aws::{Aws, explain};
+use crate::failure::Step;
 use crate::fields::{Declared, Fields, computed, list_of_text, map_of_text, optional, required, set_of_text};
 
 const SENT: [&str; 7] = [

@@ -8,8 +8,9 @@ use deploywatch_resources::{Action, Diff, Plan, Schema, document};
 use serde_json::{Value, json};
 use tf_provider::schema::AttributeType::String as Text;
 
-use crate::adapter::{Failure, Managed, Record, Step};
+use crate::adapter::{Managed, Record};
 use crate::aws::{Aws, explain};
+use crate::failure::{Failure, Step};
 use crate::fields::{Declared, Fields, computed, list_of_text, optional, required, sensitive};
 
 const DECLARED: [&str; 2] = ["properties", "sensitive_properties"];

@@ -8,8 +8,9 @@ use serde_json::{Map, Value, json};
 use tf_provider::schema::AttributeType::{self, Bool, String as Text};
 use tf_provider::value::ValueAny;
 
-use crate::adapter::{Managed, Record, Step};
+use crate::adapter::{Managed, Record};
 use crate::aws::Aws;
+use crate::failure::Step;
 use crate::fields::{Declared, Fields, computed, is_known, list_of_text, map_of_text, optional, required, set_of_text};
 
 const RECORD: [&str; 3] = ["name", "type", "value"];
