@@ -13,7 +13,7 @@ use crate::output;
 use crate::stop::Stop;
 
 /// How long a command that does not wait puts up with a failing AWS.
-pub const PATIENCE: Duration = Duration::from_secs(20);
+pub const RETRY_FOR: Duration = Duration::from_secs(20);
 
 /// How often a failure that is being retried is shown again.
 const REMINDER: Duration = Duration::from_secs(30);
@@ -73,12 +73,12 @@ pub async fn callers_other_account(global: &Global, connection: &Connection) -> 
     let login =
         Login { region: Some(connection.home.region.clone()), profile: global.profile.clone(), ..Login::default() };
     let session = Session::load(&login).await;
-    let identity = persist(PATIENCE, || session.identity()).await?;
+    let identity = persist(RETRY_FOR, || session.identity()).await?;
     Ok(Some(identity.account).filter(|account| *account != connection.home.account))
 }
 
 /// For the commands that only a deployed service can answer.
 pub async fn to_service(global: &Global, command: &str) -> Result<Arc<Connection>, Stop> {
     global.service().ok_or_else(|| format!("{command} needs a service: give --service, or set DEPLOYWATCH_SERVICE"))?;
-    open(global, session(global, &[]).await?, PATIENCE).await
+    open(global, session(global, &[]).await?, RETRY_FOR).await
 }

@@ -16,8 +16,8 @@ use crate::stop::Stop;
 use crate::{connect, output};
 
 /// Nothing has this name, so a read that is allowed finds nothing.
-const NOTHING: &str = "deploywatch-doctor";
-const PATIENCE: Duration = Duration::from_secs(20);
+const UNUSED_NAME: &str = "deploywatch-doctor";
+const SERVICE_TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -83,7 +83,7 @@ async fn examine(global: &Global) -> Vec<Check> {
         checks.push(reads(kind, &failures, global.service().is_some()));
     }
     if global.service().is_some() {
-        match connect::open(global, session, PATIENCE).await {
+        match connect::open(global, session, SERVICE_TIMEOUT).await {
             Ok(connection) => checks.extend(service(&connection, place).await),
             Err(Stop::Usage(problem) | Stop::CannotObserve(problem)) => {
                 checks.push(check(
@@ -101,12 +101,12 @@ async fn examine(global: &Global) -> Vec<Check> {
 async fn denials(cloud: &dyn Cloud, place: &Place, kind: Kind) -> Vec<ReadError> {
     const ZEROS: &str = "00000000-0000-4000-8000-000000000000";
     let results = match kind {
-        Kind::Pack => vec![cloud.packs(Some(NOTHING), None).await.err()],
+        Kind::Pack => vec![cloud.packs(Some(UNUSED_NAME), None).await.err()],
         Kind::OrgPack => {
-            vec![cloud.org_packs(Some(NOTHING), None).await.err(), cloud.org_pack_summary(NOTHING).await.err()]
+            vec![cloud.org_packs(Some(UNUSED_NAME), None).await.err(), cloud.org_pack_summary(UNUSED_NAME).await.err()]
         }
-        Kind::Stack => vec![cloud.stack(NOTHING).await.err(), cloud.stack_events(NOTHING, None).await.err()],
-        Kind::StackSet => vec![cloud.stack_set(NOTHING, CallAs::Own).await.err()],
+        Kind::Stack => vec![cloud.stack(UNUSED_NAME).await.err(), cloud.stack_events(UNUSED_NAME, None).await.err()],
+        Kind::StackSet => vec![cloud.stack_set(UNUSED_NAME, CallAs::Own).await.err()],
         Kind::Certificate => {
             vec![
                 cloud
@@ -148,8 +148,8 @@ fn reads(kind: Kind, failures: &[ReadError], has_service: bool) -> Check {
 async fn service(connection: &Connection, place: Place) -> Vec<Check> {
     let start = connection.now();
     let ask = Ask {
-        deadline: Some(start + PATIENCE),
-        ..Ask::at_once(Ask::new(Resource { place, kind: Kind::Stack, name: NOTHING.into() }))
+        deadline: Some(start + SERVICE_TIMEOUT),
+        ..Ask::at_once(Ask::new(Resource { place, kind: Kind::Stack, name: UNUSED_NAME.into() }))
     };
     let answer = connection.client.wait(&Connection::registration(ask), &|_| {}).await;
     let answers = match answer.exit {

@@ -52,7 +52,7 @@ async fn load(
     let (schema, live) = match schema {
         Some(schema) if actual.is_some() => (schema, None),
         given => {
-            let connection = connect::open(global, connect::session(global, &[]).await?, connect::PATIENCE).await?;
+            let connection = connect::open(global, connect::session(global, &[]).await?, connect::RETRY_FOR).await?;
             let account = Place::account(global.account.as_ref().unwrap_or(&connection.home.account))
                 .map_err(|error| error.to_string())?;
             let live = Live::at(&connection, Place { account, ..connection.home.clone() }).await?;

@@ -23,7 +23,7 @@ use crate::{connect, output, targets, verify};
 /// How long `watch` stays for the service's first look.
 const FIRST_LOOK: Duration = Duration::from_secs(10);
 /// A name that has not shown for this long may be mistyped.
-const SUSPICION: Duration = Duration::from_secs(4);
+const SUGGEST_AFTER: Duration = Duration::from_secs(4);
 
 /// Questions, ready to be asked.
 pub struct Prepared {
@@ -85,7 +85,7 @@ pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
     let args::Status { targets, certificates } = args;
     let questions = targets::questions(global, targets, &Selector::default(), &Terms::default())?;
     let extras = Extras::new(global, certificates, &questions)?;
-    let verdict = match prepare(global, &questions, connect::PATIENCE).await? {
+    let verdict = match prepare(global, &questions, connect::RETRY_FOR).await? {
         Ok(Prepared { connection, asks }) => {
             let view = View::troubles_only();
             extras
@@ -103,7 +103,7 @@ pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
 pub async fn watch(global: &Global, args: &args::Watch) -> Result<u8, Stop> {
     global.service().ok_or("watch needs a service to do the watching: give --service, or use wait")?;
     let questions = targets::questions(global, &args.targets, &args.selector, &args.terms)?;
-    let mut verdict = match prepare(global, &questions, connect::PATIENCE).await? {
+    let mut verdict = match prepare(global, &questions, connect::RETRY_FOR).await? {
         Ok(Prepared { connection, asks }) => {
             let registered = asks.into_iter().map(|ask| register(&connection, Ask { announce: true, ..ask }));
             Verdict::new(futures::future::join_all(registered).await)
@@ -216,7 +216,7 @@ fn reattach(connection: &Connection, waiter: &Waiter) -> String {
 
 /// While the grace runs, names what exists that is close to a name that does not.
 async fn suggest<T>(connection: &Connection, view: &View) -> T {
-    tokio::time::sleep(SUSPICION).await;
+    tokio::time::sleep(SUGGEST_AFTER).await;
     for resource in view.unfound().into_iter().take(5) {
         // Only a courtesy: a client of the service may have no right to list.
         let names = deploywatch_engine::names(&*connection.accounts.at(&resource.place), resource.kind)

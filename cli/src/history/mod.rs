@@ -18,7 +18,7 @@ pub async fn history(global: &Global, args: &args::History) -> Result<u8, Stop> 
     let questions = targets::named(&common, &args.words)?;
     let [question] = questions.as_slice() else { return Err("history takes one target".into()) };
     question.parse_target()?;
-    let Prepared { connection, mut asks } = match wait::prepare(global, &questions, connect::PATIENCE).await? {
+    let Prepared { connection, mut asks } = match wait::prepare(global, &questions, connect::RETRY_FOR).await? {
         Ok(prepared) => prepared,
         Err(verdict) => return Ok(verdict.deliver(global.json, false)),
     };

@@ -9,14 +9,14 @@ use serde_json::{Value, json};
 use crate::gate::{self, Fields, Gate};
 
 /// The SDKs give up on a call after a minute, and then repeat it.
-const PATIENCE: Duration = Duration::from_secs(50);
+const DEFAULT_WAIT: Duration = Duration::from_secs(50);
 const MARGIN: Duration = Duration::from_secs(5);
 
 pub async fn handle(gate: &Gate, mut fields: Fields, limit: Time) -> Result<Value, Error> {
     let patience = match gate::remove_field(&mut fields, "patience") {
         Some(Value::String(text)) => parse_duration(&text)?,
         Some(other) => parse_duration(&other.to_string())?,
-        None => PATIENCE,
+        None => DEFAULT_WAIT,
     };
     let registration = match gate::remove_field(&mut fields, "waiter") {
         Some(id) => gate.resume(id.as_str().unwrap_or_default()).await?.0,

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::gate::Gate;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const WAIT_PER_JOB: Duration = Duration::from_secs(10);
 /// CodePipeline ends an action after 24 hours, with no reason given.
 const LONGEST_WAIT: Duration = Duration::from_secs(23 * 3600);
 const SUMMARY_LIMIT: usize = 2048;
@@ -63,7 +63,7 @@ async fn advance(gate: &Gate, client: &Client, id: &str, job: &Value) -> Result<
         Some(waiter) => gate.resume(waiter).await?,
         None => (begin(gate, client, id, job).await?, None),
     };
-    Ok(match gate.wait(&registration, PATIENCE).await {
+    Ok(match gate.wait(&registration, WAIT_PER_JOB).await {
         Some(answer) => Progress::Ended(Box::new(answer)),
         None => Progress::Waiting { waiter: registration.id, summary: summary.unwrap_or_else(|| "waiting".into()) },
     })

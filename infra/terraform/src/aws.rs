@@ -12,7 +12,7 @@ use tokio::sync::{OnceCell, watch};
 use crate::failure::{Failure, Step};
 use crate::fields::Fields;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const RETRY_FOR: Duration = Duration::from_secs(60);
 
 pub struct Aws {
     settings: OnceLock<Fields>,
@@ -62,7 +62,7 @@ impl Aws {
                 service_role: service_role.as_deref().filter(|role| !role.is_empty()),
                 member_role: member_role.as_deref(),
             };
-            Ok(Arc::new(Connection::open_route(session, route, PATIENCE).await?))
+            Ok(Arc::new(Connection::open_route(session, route, RETRY_FOR).await?))
         };
         self.connection.get_or_try_init(open).await
     }

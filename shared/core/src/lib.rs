@@ -31,6 +31,7 @@ pub mod track;
 pub use ask::{Ask, Baseline, CommandExit, Pick, Registration, Until};
 pub use hint::{Hint, Hints, News};
 pub use operation::{Nature, Operation, Reading, Scope, Standing};
+pub use pace::SKEW;
 pub use policy::Policy;
 pub use question::{QUESTION_KEYS, Question};
 pub use read_error::{Fault, ReadError};
@@ -38,6 +39,6 @@ pub use report::{Cause, Details, InstanceGroup, Mail, Override, Record, Redirect
 pub use resource::{Arn, InvalidTarget, Kind, Place, Resource, Target};
 pub use state::{Exit, State, Verb};
 pub use tally::Tally;
-pub use time::{InvalidTime, SKEW, Time, describe_duration, parse_duration};
+pub use time::{InvalidTime, Time, describe_duration, parse_duration};
 pub use timeline::{Part, Timeline};
 pub use tolerance::{MaxFailed, Tolerance};

@@ -1,4 +1,7 @@
-//! How long to wait, for everything.
+//! Every duration that rests on how AWS behaves, and the pauses between looks.
+//!
+//! Each rule has a constant of its own, even where two have the same value, so that one can be tuned alone. A limit
+//! that concerns only one module, such as a lease or a timeout, stays in that module.
 
 use std::time::Duration;
 
@@ -6,39 +9,92 @@ const fn seconds(seconds: u64) -> Duration {
     Duration::from_secs(seconds)
 }
 
-/// How long a waiter, or a hint, waits for something that matches.
-pub const GRACE: Duration = seconds(120);
-/// The same for `run`, counted from its command's exit.
-pub const RUN_GRACE: Duration = seconds(10);
-/// A deployment that is unsettled for this long has expired, unless it has a limit of its own. A certificate may take
-/// 72 hours.
-pub const EXPIRY: Duration = seconds(4 * 86_400);
-/// Two reads must be this far apart to confirm each other.
-pub const SPACING: Duration = seconds(2);
-/// A local clock is left alone unless AWS's differs by more.
+// Clocks.
+
+/// How far the clock of a caller may differ from AWS's. It also covers CloudTrail's times, which have no fractions.
+pub const SKEW: Duration = seconds(5);
+/// The local clock is corrected only if it differs from AWS's `Date` header by more than this.
 pub const CLOCK_ERROR: Duration = seconds(2);
-/// A new resource can flicker, so one that vanishes in mid-deploy must stay away this long.
-pub const VANISHED: Duration = seconds(7);
-/// How long details may trail a final status.
-pub const TRAIL: Duration = seconds(8);
+/// An event and a read can date the same moment this far apart, because of rounding and the duration of the call.
+pub(crate) const EVENT_TIME_ERROR: Duration = seconds(2);
+
+// Eventual consistency, for every kind.
+
 /// A read this long after something happened is taken to show it: 5 s for a stale read, and 2 s for two clocks.
 pub const FRESH_READ: Duration = seconds(7);
-/// A delete that something follows this soon was one half of a replacement.
-pub const REPLACEMENT: Duration = seconds(10);
-/// CloudFormation can write a stack's `CREATE_FAILED` or `UPDATE_FAILED` a moment before it begins the rollback.
-pub const ROLLBACK_START: Duration = seconds(5);
-/// When a stack's event log has failed for this long, `DescribeStacks` gives the verdict.
-pub const LOG_OUTAGE: Duration = seconds(20);
-/// Evidence that contradicts itself for this long ends a wait.
-pub const DISAGREEMENT: Duration = seconds(15 * 60);
-/// A service whose look is this late cannot observe.
-pub const OVERDUE: Duration = seconds(180);
-/// The oldest that we assume any read to be.
+/// The oldest that a read is ever assumed to be. Rules that can afford a long wait use this in place of [`FRESH_READ`].
 pub const STALENESS: Duration = seconds(60);
-/// How old the progress of an organization pack or a stack set may grow while it is polled.
+/// Two reads confirm each other only if they are this far apart.
+pub const SPACING: Duration = seconds(2);
+/// A resource that disappears in the middle of a deployment counts as deleted once it has been absent for this long.
+/// A new resource can be missing from a few reads.
+pub const VANISHED: Duration = seconds(7);
+/// How long the results of accounts or instances may take to catch up with a final summary status.
+pub const TRAIL: Duration = seconds(8);
+/// A listing can miss a new entry for this long, so each round of discovery looks this far back again.
+pub(crate) const LISTING_OVERLAP: Duration = seconds(600);
+/// A create that begins this soon after a delete is the second half of one replacement.
+pub const REPLACEMENT: Duration = seconds(10);
+
+// Stacks.
+
+/// `DescribeStacks` and the event log date the beginning of one operation at most this far apart.
+pub(crate) const STACK_TIME_ERROR: Duration = seconds(2);
+/// No stack operation is quicker than this, so two beginnings that lie closer together are the same one.
+pub(crate) const SHORTEST_STACK_OPERATION: Duration = seconds(1);
+/// How long a success waits for `DescribeStacks` to catch up with the event log, so that the report has the outputs.
+pub(crate) const OUTPUTS_LAG: Duration = seconds(6);
+/// How long an ending that only `DescribeStacks` shows must stay the same while the event log is failing.
+pub(crate) const ENDING_WITHOUT_LOG: Duration = seconds(6);
+/// When a stack's event log has failed for this long, `DescribeStacks` alone gives the verdict.
+pub const LOG_OUTAGE: Duration = seconds(20);
+/// CloudFormation can write a stack's `CREATE_FAILED` or `UPDATE_FAILED` this long before it begins the rollback.
+pub const ROLLBACK_START: Duration = seconds(5);
+/// A rollback that begins later than this after a failure was asked for by somebody, and is an operation of its own.
+pub(crate) const AUTOMATIC_ROLLBACK: Duration = seconds(60);
+/// How long `ListStacks` may take to show a stack that has just been deleted.
+pub const DELETED_STACKS_LAG: Duration = seconds(8);
+
+// Cloud Control requests on stack sets.
+
+/// The longest that the stack set handler is assumed to need before it begins its first operation.
+pub(crate) const HANDLER_START: Duration = seconds(120);
+/// The time limit in the stack set handler's schema. No request can own an operation that is older than this.
+pub const LONGEST_REQUEST: Duration = seconds(36 * 3600);
+
+// Denials.
+
+/// A new role's permissions take a moment to spread, so a denial is retried for this long.
+pub(crate) const NEW_PERMISSIONS: Duration = seconds(3);
+/// Config can answer `OrganizationAccessDeniedException` for this long after an organization's first Put.
+pub(crate) const NEW_ORGANIZATION_ACCESS: Duration = seconds(30);
+
+// How long a wait lasts.
+
+/// How long a waiter, or a hint, waits for a matching operation to appear.
+pub const GRACE: Duration = seconds(120);
+/// The grace of `run`, counted from the exit of its command.
+pub const RUN_GRACE: Duration = seconds(10);
+/// How long `status` waits for reads that contradict each other, before it reports the resource as pending.
+pub(crate) const STATUS_LAG: Duration = seconds(8);
+/// Without a selector, an operation that ended at least this long before the wait began is reported with a warning.
+pub(crate) const OLD_OPERATION: Duration = seconds(60);
+/// A deployment that has not ended after this long has expired, unless it has a limit of its own. This leaves room
+/// for a certificate, which may wait 72 hours for its validation.
+pub const EXPIRY: Duration = seconds(4 * 86_400);
+/// When AWS's answers have contradicted each other for this long, the wait ends without a verdict.
+pub const DISAGREEMENT: Duration = seconds(15 * 60);
+/// When the service's next look is this late, the wait ends with "cannot observe".
+pub const OVERDUE: Duration = seconds(180);
+
+// Pauses between looks.
+
+/// While an organization rollout or a stack set runs, all of its accounts are read at least this often.
 pub const PROGRESS: Duration = seconds(20);
-/// The least time between two looks, which merges a burst of events.
+/// The shortest pause between two looks, so that a burst of events causes only one.
 pub const BURST: Duration = seconds(1);
+/// The longest pause that AWS can ask for with `RetryAfter`.
+const MAX_RETRY_AFTER: Duration = seconds(8);
 
 /// How long after a stack set operation of this length the same deploy can still show another.
 ///
@@ -80,7 +136,7 @@ pub fn interval(situation: Situation) -> Duration {
     };
     // A look through many pages must not take the quota that the deploy itself needs.
     let earned = Duration::from_millis(250).saturating_mul(situation.calls).min(seconds(120));
-    usual.max(earned).max(situation.retry_after.unwrap_or_default().min(TRAIL))
+    usual.max(earned).max(situation.retry_after.unwrap_or_default().min(MAX_RETRY_AFTER))
 }
 
 /// How soon a hint or a new waiter may call for another look, after one that took so many calls.

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::pace;
+
 /// Whether trying again can help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,9 +29,8 @@ impl Fault {
     pub fn patience(self) -> Option<Duration> {
         match self {
             Self::Throttled | Self::Transient => None,
-            Self::OrganizationDenied => Some(Duration::from_secs(30)),
-            // A new role's permissions take a moment to spread.
-            Self::Refused => Some(Duration::from_secs(3)),
+            Self::OrganizationDenied => Some(pace::NEW_ORGANIZATION_ACCESS),
+            Self::Refused => Some(pace::NEW_PERMISSIONS),
         }
     }
 }

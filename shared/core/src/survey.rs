@@ -1,14 +1,11 @@
 //! Finds, in a listing, the deployments that no event announced.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Hint, Kind, News, Place, Target, Time};
+use crate::{Hint, Kind, News, Place, Target, Time, pace};
 
-/// Listings are eventually consistent, so each survey looks again at what the last ones may have missed.
-const OVERLAP: Duration = Duration::from_secs(600);
 /// Only a cache: what is forgotten here costs a look, which finds the deployment recorded.
 const MAX_SEEN: usize = 1000;
 
@@ -41,7 +38,7 @@ pub fn compare(
     now: Time,
 ) -> (Watermark, Vec<Hint>) {
     let installed = last.map_or(now, |last| last.installed);
-    let from = last.map_or(now, |last| installed.max(last.surveyed - OVERLAP));
+    let from = last.map_or(now, |last| installed.max(last.surveyed - pace::LISTING_OVERLAP));
     // A pack that is being deleted may still show the time of its last Put.
     let recent = || listing.iter().filter(|sighting| sighting.at >= from || sighting.deleting);
     let packs = listing.iter().filter(|_| matches!(kind, Kind::Pack | Kind::OrgPack));

@@ -8,9 +8,6 @@ use std::time::Duration;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-/// How far two clocks may differ. CloudTrail's times also lack fractions.
-pub const SKEW: Duration = Duration::from_secs(5);
-
 /// An instant in whole milliseconds, held between 1970 and the year 9000.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(i64);

@@ -10,7 +10,7 @@ use crate::records::{Channel, GIVEN_UP, OWED, OutboxEntry, Payload};
 use crate::{Entry, Error, Key, Sender, Stored, Table, client, each};
 
 /// After failing for this long, a letter waits for `deploywatch redrive`.
-const PERSISTENCE: Duration = Duration::from_secs(86_400);
+const GIVE_UP_AFTER: Duration = Duration::from_secs(86_400);
 const LONGEST_PAUSE: Duration = Duration::from_secs(900);
 /// A look has this long to answer a waiter whose time has run out.
 const LAST_LOOK: Duration = Duration::from_secs(10);
@@ -106,7 +106,7 @@ fn postpone(entry: &mut OutboxEntry, error: &Error, now: Time) -> Delivery {
     let since = entry.trouble.as_ref().map_or(now, |(since, _)| *since);
     let failing = now.since(since);
     entry.trouble = Some((since, text::cut(&error.to_string(), 1000).into()));
-    entry.due = (failing < PERSISTENCE).then(|| now + (failing / 10).min(LONGEST_PAUSE));
+    entry.due = (failing < GIVE_UP_AFTER).then(|| now + (failing / 10).min(LONGEST_PAUSE));
     if entry.due.is_some() { Delivery::Postponed } else { Delivery::GivenUp }
 }
 

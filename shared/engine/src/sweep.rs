@@ -8,13 +8,13 @@ use crate::records::LOOKS;
 use crate::{Engine, Entry, Error, Work, each};
 
 /// An alarm may be this late and still be on its way.
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMER_LOST_AFTER: Duration = Duration::from_secs(15);
 /// Of each shard. The oldest come first, so a backlog drains over several sweeps.
 const MAX_PER_SHARD: usize = 500;
 
 impl Engine {
     pub(crate) async fn sweep(&self) -> Result<Work, Error> {
-        let limit = self.table.now() - PATIENCE;
+        let limit = self.table.now() - TIMER_LOST_AFTER;
         let restart = |entry: Entry| async move {
             // The index lags, so the item has the last word.
             let schedule = self.table.load::<Schedule>(&entry.key).await?.map(|stored| stored.record);

@@ -22,7 +22,7 @@ use serde_json::Value;
 pub use org_pack::OrgPack;
 
 /// `DescribeType` allows two calls a second, for the whole account.
-const PATIENCE: Duration = Duration::from_secs(60);
+const RETRY_FOR: Duration = Duration::from_secs(60);
 
 /// A type's read handler may take 30 s, and `GetResource` answers only after it.
 const READ_HANDLER: Duration = Duration::from_secs(40);
@@ -83,7 +83,7 @@ impl Live {
                 self.registry.describe_type().r#type(RegistryType::Resource).type_name(type_name).send().await;
             described.unless("cloudformation:DescribeType", |code, _| code == "TypeNotFoundException")
         };
-        let text = persist(PATIENCE, describe).await?.and_then(|described| described.schema);
+        let text = persist(RETRY_FOR, describe).await?.and_then(|described| described.schema);
         let text =
             text.ok_or_else(|| Error::Input(format!("there is no type {type_name} in {}", self.place.region)))?;
         cache::store(&self.place, type_name, &text);
@@ -97,7 +97,7 @@ impl Live {
             let found = self.control.get_resource().type_name(type_name).identifier(identifier).send().await;
             found.unless(ACTION, |code, message| answers::is_absence(code, message, identifier))
         };
-        let Some(found) = persist(PATIENCE, get).await? else { return Ok(None) };
+        let Some(found) = persist(RETRY_FOR, get).await? else { return Ok(None) };
         let model = found
             .resource_description
             .and_then(|found| serde_json::from_str(&found.properties?).ok())
@@ -145,7 +145,7 @@ impl Live {
 
     pub async fn instances(&self, set: &str, declared: &Declared) -> Result<Vec<Finding>, Error> {
         let found =
-            persist(PATIENCE, || deploywatch_engine::instances_of(&*self.cloud, set, &self.connection.identity.clock))
+            persist(RETRY_FOR, || deploywatch_engine::instances_of(&*self.cloud, set, &self.connection.identity.clock))
                 .await?;
         let (groups, overrides_known) = found.ok_or_else(|| Error::Input(format!("there is no stack set {set}")))?;
         Ok(declared.compare(&groups, overrides_known))
@@ -179,7 +179,7 @@ impl Live {
     }
 
     async fn send<F: Future<Output = Read<Option<ProgressEvent>>>>(&self, call: impl Fn() -> F) -> Result<Ask, Error> {
-        let name = match persist(PATIENCE, call).await {
+        let name = match persist(RETRY_FOR, call).await {
             Ok(event) => event.and_then(|event| event.request_token).unwrap_or_default(),
             // Our client token is random, so the request that holds it is our own, whose answer was lost.
             Err(error) => answers::request_holding_token(&error).ok_or(error)?,

@@ -7,7 +7,7 @@ use deploywatch_aws::failure::Called;
 use deploywatch_aws::retry::persist;
 use deploywatch_core::{Fault, ReadError};
 
-use crate::{Error, Live, PATIENCE};
+use crate::{Error, Live, RETRY_FOR};
 
 #[derive(Clone, Debug, Default)]
 pub struct OrgPack {
@@ -33,7 +33,7 @@ impl Live {
     pub async fn org_pack(&self, name: &str) -> Result<Option<OrgPack>, Error> {
         let call = aws_sdk_config::Client::new(&self.session.config).describe_organization_conformance_packs();
         let call = call.organization_conformance_pack_names(name);
-        let found = persist(PATIENCE, || async {
+        let found = persist(RETRY_FOR, || async {
             call.clone().send().await.unless("config:DescribeOrganizationConformancePacks", absent)
         })
         .await?;
@@ -66,7 +66,7 @@ impl Live {
             .set_delivery_s3_key_prefix(pack.delivery_s3_key_prefix.clone())
             .set_conformance_pack_input_parameters(pack.input_parameters.iter().map(parameter).collect())
             .set_excluded_accounts(Some(pack.excluded_accounts.clone()));
-        Ok(persist(PATIENCE, || async {
+        Ok(persist(RETRY_FOR, || async {
             let result = call.clone().send().await.unless("config:PutOrganizationConformancePack", busy);
             // Config denies an organization's first Put until the access that it has just set up has spread.
             result.map_err(|error| match error.fault {
@@ -92,6 +92,6 @@ impl Live {
                 result.unless("config:DeleteOrganizationConformancePack", absent).map(|_| true)
             }
         };
-        Ok(persist(PATIENCE, delete).await?)
+        Ok(persist(RETRY_FOR, delete).await?)
     }
 }

@@ -1,7 +1,5 @@
 //! Cloud Control requests. A token names one operation.
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 
 use super::stack_set::{self, SetOperation};
@@ -9,9 +7,6 @@ use super::stack_set::{self, SetOperation};
 pub use crate::compat::weigh_in;
 use crate::status::REQUEST;
 use crate::{Cause, Operation, SKEW, State, Time, Verb, pace};
-
-/// The longest that the stack set handler is taken to need before its first operation.
-const HANDLER_START: Duration = Duration::from_secs(120);
 
 /// From `GetResourceRequestStatus`. The resource's model is left out: it can hold secrets.
 #[derive(Clone, Debug, Default)]
@@ -138,7 +133,9 @@ pub fn own_operations<'a>(history: &'a [SetOperation], request: &Operation, memo
     let seen_end = memo.seen_ended.filter(|_| memo.seen_running);
     let mut reach = own.last().map(|last| followed_by(last));
     for operation in later {
-        if operation.created > seen_end.or(reach).unwrap_or(request.began + HANDLER_START).max(request.began + SKEW) {
+        if operation.created
+            > seen_end.or(reach).unwrap_or(request.began + pace::HANDLER_START).max(request.began + SKEW)
+        {
             break;
         }
         reach = reach.max(Some(followed_by(operation)));

@@ -10,13 +10,6 @@ use super::{Stopwatch, stack_causes};
 use crate::status::STACK;
 use crate::{Nature, Operation, State, Time, Verb, pace};
 
-/// `DescribeStacks` and the log stamp one beginning this closely.
-pub(super) const SAME_MOMENT: Duration = Duration::from_secs(2);
-/// A rollback that comes later than this after a failure was asked for separately.
-const AUTOMATIC_ROLLBACK: Duration = Duration::from_secs(60);
-/// How long a verdict waits for the slower of the log and `DescribeStacks`.
-pub(super) const OUTPUTS_LAG: Duration = Duration::from_secs(6);
-
 /// From `DescribeStacks`.
 #[derive(Clone, Debug, Default)]
 pub struct Stack {
@@ -49,7 +42,7 @@ impl Stack {
     /// Whether it has moved on to an operation after `latest`.
     pub fn is_past(&self, latest: &Operation) -> bool {
         // Some operations stamp the stack at their end.
-        latest.state.is_final() && self.began() > latest.ended.unwrap_or(latest.began) + SAME_MOMENT
+        latest.state.is_final() && self.began() > latest.ended.unwrap_or(latest.began) + pace::STACK_TIME_ERROR
             || latest.ended.is_some_and(|ended| self.began() > ended) && !STACK.read(&self.status).state.is_final()
     }
 }
@@ -85,8 +78,8 @@ impl<'a> Draft<'a> {
         let status = STACK.read(&event.status);
         let deleting = status.verb == Verb::Delete;
         if self.state.is_final() {
-            let asked =
-                event.reason.as_deref() == Some("User Initiated") || event.at.since(self.last.at) > AUTOMATIC_ROLLBACK;
+            let asked = event.reason.as_deref() == Some("User Initiated")
+                || event.at.since(self.last.at) > pace::AUTOMATIC_ROLLBACK;
             if !status.state.is_final() && (status.state != State::RollingBack || asked) {
                 return false;
             }
@@ -139,7 +132,8 @@ pub fn episodes(stack_id: &str, log: &Log, guessed: &[Time]) -> Vec<Episode> {
     }
     // An operation first known from `DescribeStacks` keeps the key that it got then.
     let nearest = |guess: Time| drafts.iter().map(|draft| draft.start.at).min_by_key(|at| gap(*at, guess));
-    let stamp = |at: Time| guessed.iter().copied().find(|&g| gap(g, at) <= SAME_MOMENT && nearest(g) == Some(at));
+    let stamp =
+        |at: Time| guessed.iter().copied().find(|&g| gap(g, at) <= pace::STACK_TIME_ERROR && nearest(g) == Some(at));
     let ends = drafts.iter().skip(1).map(|draft| draft.first).chain([log.events.len()]);
     let mut episodes = Vec::new();
     for (draft, end) in drafts.iter().zip(ends) {
@@ -194,11 +188,11 @@ fn describe(key: String, draft: &Draft<'_>, events: &[StackEvent]) -> Operation 
 pub fn add_outputs(operation: &mut Operation, stack: &Stack, watch: &mut Stopwatch, now: Time) {
     let stands = operation.state == State::Succeeded && operation.verb != Verb::Delete;
     let shown = operation.raw_status.as_ref() == Some(&stack.status)
-        && (operation.verb == Verb::Create || stack.began() + SAME_MOMENT >= operation.began);
+        && (operation.verb == Verb::Create || stack.began() + pace::STACK_TIME_ERROR >= operation.began);
     let past = stack.is_past(operation);
     if shown && !past && (stands || rolled_back_to_good(operation)) {
         operation.details.outputs.clone_from(&stack.outputs);
-    } else if stands && !past && watch.held(format!("{} outputs", operation.key), now) < OUTPUTS_LAG {
+    } else if stands && !past && watch.held(format!("{} outputs", operation.key), now) < pace::OUTPUTS_LAG {
         operation.hold();
     } else if stands {
         operation.details.warn("the outputs are left out: DescribeStacks shows another operation");

@@ -1,21 +1,16 @@
 //! Judges a stack from `DescribeStacks` alone, for when its event log cannot be read.
 
-use std::time::Duration;
-
 use super::Stopwatch;
-use super::stack::{OUTPUTS_LAG, SAME_MOMENT, Stack, episodes, gap};
+use super::stack::{Stack, episodes, gap};
 use super::stack_log::{Log, StackEvent};
 use crate::status::STACK;
 use crate::{Operation, ReadError, Scope, State, Time, Verb, pace};
-
-/// No operation is quicker, so two beginnings that lie closer are one.
-const SHORTEST: Duration = Duration::from_secs(1);
 
 /// Withholds an ending that only `DescribeStacks` vouches for, since it can be stale and the log may come back.
 pub fn doubt(operation: &mut Operation, error: &ReadError, watch: &mut Stopwatch, now: Time) {
     operation.details.warn(&format!("judged without the stack's events, so causes may be missing: {error}"));
     operation.undated_success = operation.state == State::Succeeded && operation.ended == Some(now);
-    let patience = if error.fault.passes() { OUTPUTS_LAG } else { pace::SPACING };
+    let patience = if error.fault.passes() { pace::ENDING_WITHOUT_LOG } else { pace::SPACING };
     let ending = format!("{} {:?}", operation.key, operation.raw_status);
     if operation.state.is_final() && watch.held(ending, now) < patience {
         operation.hold();
@@ -26,7 +21,7 @@ pub fn doubt(operation: &mut Operation, error: &ReadError, watch: &mut Stopwatch
 pub fn hides_nothing(known: &Log, stack: &Stack, scope: &Scope) -> bool {
     let began = stack.began();
     let latest = episodes(&stack.id, known, &[]).pop().map(|episode| episode.operation);
-    let is_known = latest.is_some_and(|latest| gap(latest.began, began) < SHORTEST)
+    let is_known = latest.is_some_and(|latest| gap(latest.began, began) < pace::SHORTEST_STACK_OPERATION)
         && known.suffices(scope.reaches(), &scope.names);
     // Whatever came before the one that shows was over before the start of the question.
     let is_first = began == stack.created || scope.reaches().is_none_or(|reach| began <= reach);
@@ -35,7 +30,8 @@ pub fn hides_nothing(known: &Log, stack: &Stack, scope: &Scope) -> bool {
 
 /// Whether `DescribeStacks` still shows the one operation that is being followed, and nothing else is asked.
 pub fn shows_what_is_followed(stack: &Stack, scope: &Scope) -> bool {
-    scope.only_follows() && scope.followed.values().all(|began| gap(*began, stack.began()) < SHORTEST)
+    scope.only_follows()
+        && scope.followed.values().all(|began| gap(*began, stack.began()) < pace::SHORTEST_STACK_OPERATION)
 }
 
 /// Carries `known` forward from `DescribeStacks` alone, for when the log cannot be read. Returns the
@@ -52,10 +48,10 @@ pub fn improvise(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) -> 
     let (status, began) = (STACK.read(&stack.status), stack.began());
     let latest = episodes(&stack.id, &log, &[]).pop().map(|episode| episode.operation);
     // `DescribeStacks` stamps an operation before its first event, so a stamp that is clearly later is the next one's.
-    let is_shown = |latest: &Operation| began < latest.began + SHORTEST;
+    let is_shown = |latest: &Operation| began < latest.began + pace::SHORTEST_STACK_OPERATION;
     let mut guess = None;
     match &latest {
-        Some(latest) if latest.began > began + SAME_MOMENT => return (log, None),
+        Some(latest) if latest.began > began + pace::STACK_TIME_ERROR => return (log, None),
         // It has nothing to add, or is stale.
         Some(latest)
             if is_shown(latest)

@@ -34,8 +34,8 @@ impl Waiter {
             (report, Some(Exit::NotFound))
         } else {
             let summary = reading.lagging.as_ref().unwrap_or(&what);
-            let exit =
-                (self.ask.until == Until::Now && now.since(self.registered) >= pace::TRAIL).then_some(Exit::Unsettled);
+            let exit = (self.ask.until == Until::Now && now.since(self.registered) >= pace::STATUS_LAG)
+                .then_some(Exit::Unsettled);
             (Report::without_operation(resource, State::Pending, summary, now), exit)
         }
     }
@@ -83,7 +83,8 @@ impl Waiter {
             let place = format!("nothing was deployed in {} {}", report.account, report.region);
             report.summary = report.summary.replacen("nothing was deployed", &place, 1);
         }
-        if let Some(age) = operation.ended.map(|ended| first_look.since(ended)).filter(|age| *age >= pace::STALENESS)
+        if let Some(age) =
+            operation.ended.map(|ended| first_look.since(ended)).filter(|age| *age >= pace::OLD_OPERATION)
             && self.ask.pick == Pick::Current
             && self.ask.until != Until::Now
         {

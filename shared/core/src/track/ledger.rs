@@ -11,8 +11,6 @@ use crate::{Hints, Kind, Operation, Pick, Reading, Resource, SKEW, Scope, State,
 
 /// Only a cache: a settled deployment that is forgotten here is found in the table.
 const MAX_RECORDED: usize = 32;
-/// An event's time and a read's differ by rounding, and by the time that the call took.
-const SAME_MOMENT: Duration = Duration::from_secs(2);
 
 /// Enough to find an operation again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,7 +51,7 @@ impl Ledger {
     pub fn scope(&self, resource: &Resource, hints: Option<&Hints>, waiters: &[Waiter]) -> Scope {
         let watched = self.watched.map(|(first, last)| first.max(last - pace::STALENESS));
         let mut scope = Scope {
-            news_from: hints.map(|hints| hints.earliest - SAME_MOMENT).into_iter().chain(watched).min(),
+            news_from: hints.map(|hints| hints.earliest - pace::EVENT_TIME_ERROR).into_iter().chain(watched).min(),
             recorded: self.recorded.iter().cloned().collect(),
             awaited: !waiters.is_empty(),
             selecting: waiters.iter().any(|waiter| waiter.pins.is_empty()),
@@ -155,7 +153,7 @@ impl Ledger {
     /// Whether reads have shown what the hints told of.
     pub(super) fn shows(&self, hints: &Hints) -> bool {
         let last_beginning = self.latest.as_ref().map(|(pin, _)| pin.began);
-        let shown = |seen: Option<Time>, told: Time| seen >= Some(told - SAME_MOMENT);
+        let shown = |seen: Option<Time>, told: Time| seen >= Some(told - pace::EVENT_TIME_ERROR);
         let moving = !self.open.is_empty();
         hints.latest_beginning.is_none_or(|told| shown(last_beginning, told))
             && (moving || shown(last_beginning.max(self.last_ending), hints.latest))

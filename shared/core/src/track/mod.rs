@@ -24,7 +24,7 @@ use crate::pace::{self, Situation};
 use crate::{Hints, Kind, Nature, Operation, ReadError, Reading, Report, Resource, Scope, State, Time, Timeline, Verb};
 
 /// A deployment that a waiter turns up is news to subscribers only if it ended this recently.
-const STILL_NEWS: Duration = Duration::from_secs(3600);
+const SIGNAL_WITHIN: Duration = Duration::from_secs(3600);
 
 /// The circumstances of one look.
 #[derive(Clone, Debug)]
@@ -129,7 +129,7 @@ impl Reconciler<'_> {
             waiter.observe(reading, &self.stored, absent_for, look.began);
             let unrecorded = |op: &&Operation| waiter.follows(op) && !self.stored.contains_key(&op.key);
             for operation in reading.operations.iter().filter(unrecorded).collect::<Vec<_>>() {
-                let recent = look.began.since(operation.ended.unwrap_or(operation.began)) < STILL_NEWS;
+                let recent = look.began.since(operation.ended.unwrap_or(operation.began)) < SIGNAL_WITHIN;
                 self.open(operation, !quiet && (recent || waiter.ask.announce || !operation.state.is_final()));
             }
         }
@@ -218,7 +218,7 @@ impl Reconciler<'_> {
             !keeps_history || op.details.identifier != pin.identifier
         };
         // Just after its beginning, a stale read can date from before the resource was made.
-        let is_young = self.look.began.since(pin.began) < pace::VANISHED;
+        let is_young = self.look.began.since(pin.began) < pace::FRESH_READ;
         let (state, summary) = if removes_it && gone(if is_young { pace::VANISHED } else { pace::SPACING }) {
             (State::Succeeded, "delete succeeded")
         } else if report.kind == Kind::Certificate && gone(pace::VANISHED) {

@@ -54,7 +54,7 @@ impl Waiter {
 
     /// Whether a read at `time` could show how things were before the question's start.
     fn may_predate(&self, time: Time) -> bool {
-        time < self.ask.threshold().unwrap_or(self.registered) + pace::VANISHED
+        time < self.ask.threshold().unwrap_or(self.registered) + pace::FRESH_READ
     }
 
     /// A stale read can show as running what was over before the question's start.

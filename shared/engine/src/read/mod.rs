@@ -24,7 +24,7 @@ const PAUSES: [u64; 6] = [200, 500, 1000, 2000, 4000, 8000];
 /// A look that has made this many calls has too much to lose by starting again.
 const LONG_LOOK: u32 = 10;
 /// A short look gives up sooner, so that its waiters hear of the trouble.
-const SHORT_PATIENCE: usize = 3;
+const SHORT_LOOK_RETRIES: usize = 3;
 /// Twice the largest list that AWS's quotas allow.
 const MAX_PAGES: u32 = 2000;
 
@@ -73,7 +73,7 @@ impl<'a> Reader<'a> {
     async fn call<T, F: Future<Output = Read<T>>>(&self, call: impl Fn() -> F) -> Read<T> {
         let patience = match self.answered.load(Relaxed) {
             0 => 0,
-            1..LONG_LOOK => SHORT_PATIENCE,
+            1..LONG_LOOK => SHORT_LOOK_RETRIES,
             _ => PAUSES.len(),
         };
         let mut pauses = PAUSES.into_iter().take(patience);

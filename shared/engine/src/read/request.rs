@@ -1,15 +1,10 @@
-use std::time::Duration;
-
 use deploywatch_core::judge::stack_set::SetOperation;
 use deploywatch_core::judge::{Memo, request};
-use deploywatch_core::{Fault, Operation, ReadError, Reading, Resource, State, Time, Verb};
+use deploywatch_core::{Fault, Operation, ReadError, Reading, Resource, State, Time, Verb, pace};
 
 use super::Reader;
 use super::stack_set::{MAY_BE_HIDDEN, Set};
 use crate::Read;
-
-/// The stack set handler's own time limit.
-const LONGEST_REQUEST: Duration = Duration::from_secs(36 * 3600);
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Reading> {
     let Some(found) = reader.call(|| reader.cloud.request(&resource.name)).await? else { return Ok(Reading::absent()) };
@@ -32,7 +27,7 @@ async fn judge_stack_set(reader: &Reader<'_>, set: &str, operation: &mut Operati
         operation.details.warn("its stack set cannot be found, so its instances were not judged");
         return Ok(());
     };
-    let reach = if operation.verb == Verb::Create { Time::EPOCH } else { operation.began - LONGEST_REQUEST };
+    let reach = if operation.verb == Verb::Create { Time::EPOCH } else { operation.began - pace::LONGEST_REQUEST };
     let history = set.history(Some(reach)).await?;
     let own: Vec<SetOperation> =
         request::own_operations(&history, operation, &memo.request).into_iter().cloned().collect();

@@ -47,7 +47,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         // The list of deleted stacks lags, so it may not show the stack that this one has just replaced.
         let alone = current.as_ref().filter(|current| ids.iter().all(|id| *id == current.id));
         let made = alone.and_then(|current| current.log.made_late(scope));
-        earlier_may_show = made.map(|made| made + pace::TRAIL).filter(|until| *until > reader.now);
+        earlier_may_show = made.map(|made| made + pace::DELETED_STACKS_LAG).filter(|until| *until > reader.now);
     }
     let mut namesakes = Vec::new();
     for id in ids.iter().filter(|id| current.as_ref().is_none_or(|current| current.id != **id)) {
