@@ -3,22 +3,13 @@
 use std::error::Error as StdError;
 
 use aws_credential_types::provider::error::CredentialsError;
+use aws_runtime::retries::classifiers::THROTTLING_ERRORS;
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use deploywatch_core::{Fault, ReadError};
 use deploywatch_engine::{Error, Read};
 
-const THROTTLES: [&str; 8] = [
-    "Throttling",
-    "ThrottlingException",
-    "ThrottledException",
-    "RequestThrottled",
-    "RequestThrottledException",
-    "RequestLimitExceeded",
-    "TooManyRequestsException",
-    "ProvisionedThroughputExceededException",
-];
 const PASSING: [&str; 7] = [
     "InternalFailure",
     "InternalError",
@@ -73,7 +64,7 @@ fn classify<E: ProvideErrorMetadata + StdError + 'static>(
     let SdkError::ServiceError(service) = error else { return unanswered(action, error) };
     let (code, status) = (error.code().unwrap_or_default(), service.raw().status().as_u16());
     let fault = match status {
-        _ if status == 429 || THROTTLES.contains(&code) => Fault::Throttled,
+        _ if status == 429 || THROTTLING_ERRORS.contains(&code) => Fault::Throttled,
         _ if code == "OrganizationAccessDeniedException" => Fault::OrganizationDenied,
         400..500 if status != 408 && !PASSING.contains(&code) => Fault::Refused,
         // Also a success whose body was cut short.
@@ -97,7 +88,7 @@ fn unanswered<E: StdError + 'static>(action: &str, error: &SdkError<E, HttpRespo
         .zip(dumped("message"))
         .map_or(message.clone(), |(code, words)| format!("no credentials: {code}: {words}"));
     let credentials = chain.iter().filter_map(|cause| cause.downcast_ref::<CredentialsError>()).next_back();
-    let passing = ["dispatch failure", "timed out", "timeout"].iter().chain(&THROTTLES).chain(&PASSING);
+    let passing = ["dispatch failure", "timed out", "timeout"].iter().chain(THROTTLING_ERRORS).chain(&PASSING);
     let fault = match (credentials, error) {
         (Some(CredentialsError::ProviderTimedOut(_)), _) => Fault::Transient,
         (Some(CredentialsError::ProviderError(_)), _) if passing.clone().any(|word| message.contains(word)) => {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use wildmatch::WildMatchPattern;
+
 use crate::{Hint, InvalidTarget, Kind, News, Place};
 
 #[derive(Clone, Debug)]
@@ -56,11 +58,9 @@ impl Policy {
     }
 }
 
+/// Only `*` is special. The library wants a wildcard for one character too, so it gets one that no name contains.
 fn matches(pattern: &str, name: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = name.strip_prefix(head).and_then(|name| name.strip_suffix(tail));
-    inner.and_then(|inner| middle.split('*').try_fold(inner, |left, part| Some(left.split_once(part)?.1))).is_some()
+    WildMatchPattern::<'*', '\0'>::new(pattern).matches(name)
 }
 
 #[cfg(test)]
@@ -75,7 +75,8 @@ mod tests {
 
     #[test]
     fn only_what_is_tracked_opens_a_deployment() {
-        let policy = Policy::parse("stack, request", "prod-*, *-eu-*-db, !*-tmp", Some("111122223333")).unwrap();
+        let policy =
+            Policy::parse("stack, request", "prod-*, *-eu-*-db, !*-tmp, de?-app", Some("111122223333")).unwrap();
         for (kind, name, wanted) in [
             (Kind::Stack, "prod-app", News::Began),
             (Kind::Stack, "a-eu-1-db", News::Began),

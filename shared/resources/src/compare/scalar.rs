@@ -1,8 +1,9 @@
 //! The rules by which two different scalars mean the same.
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 
 use deploywatch_core::{Arn, Time, parse_duration};
+use ipnet::IpNet;
 use serde_json::Value;
 
 use super::{Comparer, Mode, QUIRK, Spot};
@@ -51,14 +52,8 @@ fn period(text: &str) -> Option<u64> {
 }
 
 /// A CIDR block without its host bits, or an address.
-fn network(text: &str) -> Option<(bool, u128, u32)> {
-    let (address, length) = text.split_once('/').map_or((text, None), |(address, length)| (address, Some(length)));
-    let (bits, width): (u128, u32) = match address.parse().ok()? {
-        IpAddr::V4(address) => (address.to_bits().into(), 32),
-        IpAddr::V6(address) => (Ipv6Addr::to_bits(address), 128),
-    };
-    let length = length.map_or(Some(width), |length| length.parse().ok())?;
-    Some((width == 32, bits.checked_shr(width.checked_sub(length)?).unwrap_or(0), length))
+fn network(text: &str) -> Option<IpNet> {
+    text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from)).ok().as_ref().map(IpNet::trunc)
 }
 
 impl Comparer<'_> {
@@ -145,7 +140,7 @@ impl Comparer<'_> {
             ("period", "it is the same period, in another unit")
         } else if both(&|text| text.parse::<Time>().ok().map(|time| time.to_string())) {
             ("instant", "it is the same instant")
-        } else if both(&|text| network(text).map(|network| format!("{network:?}"))) {
+        } else if both(&|text| network(text).map(|network| network.to_string())) {
             ("network", "it is the same network")
         } else {
             return None;
