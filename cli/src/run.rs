@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use deploywatch_aws::Connection;
 use deploywatch_core::command::{self, Candidate};
+use deploywatch_core::kinds::Select;
 use deploywatch_core::prose::Tone;
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, CommandExit, Exit, Kind, Question, Time, pace};
+use deploywatch_core::{Ask, CommandExit, Exit, Question, Time, pace};
 
 use crate::args::{self, Global, Selector};
 use crate::signals::Signals;
@@ -30,7 +31,7 @@ struct Watched {
 pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
     let questions = targets::questions(global, &args.targets, &Selector::default(), &args.terms)?;
     for question in &questions {
-        if question.parse_target()?.kind == Kind::Request {
+        if question.parse_target()?.kind.rules().select == Select::Always {
             return Err(
                 "a request has no token before its command has run: use `wait request TOKEN`, or `apply`".into()
             );

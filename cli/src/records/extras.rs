@@ -1,6 +1,6 @@
 //! What the certificate flags add to `wait` and `status`.
 
-use deploywatch_core::{Kind, Question};
+use deploywatch_core::Question;
 
 use crate::args::{Certificates, Global, RecordFormat};
 use crate::records::dns::Dns;
@@ -17,7 +17,7 @@ impl Extras {
     pub fn new(global: &Global, flags: &Certificates, questions: &[Question]) -> Result<Self, String> {
         let has_certificate = questions
             .iter()
-            .any(|question| question.parse_target().is_ok_and(|target| target.kind == Kind::Certificate));
+            .any(|question| question.parse_target().is_ok_and(|target| target.kind.rules().has_records));
         if (flags.check_dns || flags.records.is_some()) && !has_certificate {
             return Err("--records and --check-dns are for certificates".into());
         } else if flags.records.is_some() && global.json {

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Kind, Nature, Operation, Report, Resource, SKEW, State, Target, Time, Tolerance, Verb, pace};
+use crate::kinds::{Delete, HintId, Pending, Rules, Select};
+use crate::{Nature, Operation, Report, Resource, SKEW, State, Target, Time, Tolerance, Verb, pace};
 
 const MAX_WARNINGS: usize = 50;
 
@@ -37,7 +38,8 @@ pub struct Baseline {
 impl Baseline {
     /// `None` if the report shows no operation, or a change set that the command may yet execute.
     pub fn of(report: &Report) -> Option<Self> {
-        let began = report.started_at.filter(|_| (report.kind, report.state) != (Kind::Stack, State::Pending))?;
+        let is_proposed = report.state == State::Pending && report.kind.rules().pending == Pending::Proposed;
+        let began = report.started_at.filter(|_| !is_proposed)?;
         let deleting =
             report.operation == Verb::Delete && !matches!(report.state, State::Failed | State::PartiallyFailed);
         Some(Self { id: report.id.clone(), began, identifier: report.details.identifier.clone(), deleting })
@@ -126,22 +128,23 @@ impl Ask {
     /// Says what is wrong with a question that could never be answered as meant.
     pub fn validate(&self) -> Result<(), String> {
         self.resource.validate().map_err(|error| error.to_string())?;
-        let kind = self.resource.kind;
+        let (kind, rules) = (self.resource.kind, self.rules());
         let baseline = if let Pick::After { baseline, .. } = &self.pick { baseline.as_ref() } else { None };
-        let stack_id = baseline.and_then(|baseline| baseline.identifier.as_ref()).filter(|_| kind == Kind::Stack);
-        for identity in self.identity.iter().chain(stack_id) {
+        let earlier_id =
+            baseline.and_then(|baseline| baseline.identifier.as_ref()).filter(|_| rules.hint_id == HintId::Identity);
+        for identity in self.identity.iter().chain(earlier_id) {
             if !Target::parse(kind, identity).is_ok_and(|target| target.name == self.resource.name) {
                 return Err("the id does not belong to the target".into());
             }
         }
         let problem = match &self.pick {
-            Pick::Operation(_) if !matches!(kind, Kind::Stack | Kind::StackSet) => {
+            Pick::Operation(_) if !matches!(rules.select, Select::ByTimeOrId | Select::Grouped) => {
                 "only stacks and stack sets have operation ids; select by time instead"
             }
             Pick::Operation(id) if id.is_empty() || id.len() > 128 => "an operation id has 1 to 128 characters",
-            _ if self.until == Until::RecordsReady && kind != Kind::Certificate => "only certificates have records",
+            _ if self.until == Until::RecordsReady && !rules.has_records => "only certificates have records",
             _ if self.until == Until::RecordsReady && self.for_delete => "a deleted certificate has no records",
-            _ if self.tolerance != Tolerance::default() && !self.has_accounts() => {
+            _ if self.tolerance != Tolerance::default() && !rules.has_accounts => {
                 "only organization packs, stack sets and requests on stack sets can fail in some accounts"
             }
             _ if self.tolerance.ignored_accounts.len() > 1000 => "at most 1,000 accounts can be ignored",
@@ -153,18 +156,18 @@ impl Ask {
 
     /// A request's token that is unknown says nothing about its resource.
     pub(crate) fn awaits_absence(&self) -> bool {
-        self.for_delete && self.resource.kind != Kind::Request
+        self.for_delete && self.rules().delete != Delete::OfAnother
     }
 
     /// It was there before `run`'s command, so if it is gone, the command deleted it. A request is never deleted.
     pub(crate) fn saw_it_before(&self) -> bool {
         let Pick::After { baseline: Some(baseline), .. } = &self.pick else { return false };
         // A stack set's delete takes only its instances.
-        self.resource.kind == Kind::StackSet || (!baseline.deleting && self.resource.kind != Kind::Request)
+        self.rules().delete == Delete::Stepwise || (!baseline.deleting && self.rules().delete.removes_target())
     }
 
-    pub(crate) fn has_accounts(&self) -> bool {
-        matches!(self.resource.kind, Kind::OrgPack | Kind::StackSet | Kind::Request)
+    pub(crate) fn rules(&self) -> &'static Rules {
+        self.resource.kind.rules()
     }
 
     /// The time from which operations count, if the question has one.
@@ -177,7 +180,7 @@ impl Ask {
 
     /// One apply can be several stack set operations, which are then judged together.
     pub(crate) fn is_for_group(&self) -> bool {
-        self.resource.kind == Kind::StackSet && self.start().is_some() && !self.for_delete
+        self.rules().select == Select::Grouped && self.start().is_some() && !self.for_delete
     }
 
     /// The operations that could be meant at all, oldest first.
@@ -194,7 +197,7 @@ impl Ask {
     /// What was over by then is not meant, although it began within the skew.
     pub(crate) fn threshold(&self) -> Option<Time> {
         match self.pick {
-            _ if self.resource.kind == Kind::Request => None,
+            _ if self.rules().select == Select::Always => None,
             Pick::Since(start) => Some(start),
             Pick::After { started, .. } => Some(started - pace::CLOCK_ERROR),
             Pick::Current | Pick::Operation(_) => None,
@@ -212,7 +215,7 @@ impl Ask {
 
     /// A pack that is being deleted may still show the times of its last Put.
     pub(crate) fn is_untimed(&self, operation: &Operation) -> bool {
-        matches!(self.resource.kind, Kind::Pack | Kind::OrgPack) && operation.verb == Verb::Delete
+        self.rules().delete == Delete::UntimedAbsence && operation.verb == Verb::Delete
     }
 
     pub(crate) fn matches(&self, operation: &Operation) -> bool {
@@ -221,7 +224,7 @@ impl Ask {
         let deleting = untimed && !operation.state.is_final();
         match &self.pick {
             // A token names one operation, whose times say little.
-            _ if self.resource.kind == Kind::Request => true,
+            _ if self.rules().select == Select::Always => true,
             Pick::Current => true,
             Pick::Operation(id) => operation.names.contains(id),
             Pick::Since(start) => {
@@ -269,9 +272,12 @@ impl Ask {
 
     /// Whether this is a delete that may have only made room for a create.
     pub(crate) fn may_be_replaced(&self, operation: &Operation) -> bool {
-        let removes_resource = !matches!(self.resource.kind, Kind::StackSet | Kind::Request);
         let ended = operation.verb == Verb::Delete && matches!(operation.state, State::Succeeded | State::Superseded);
-        removes_resource && ended && self.start().is_some() && !self.for_delete && !self.command_failed()
+        self.rules().delete.removes_target()
+            && ended
+            && self.start().is_some()
+            && !self.for_delete
+            && !self.command_failed()
     }
 
     /// Whether `later`, the next operation that is meant, is judged in place of `earlier`.

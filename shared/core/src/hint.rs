@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Kind, Resource, SKEW, Time};
+use crate::{Resource, SKEW, Time};
 
 /// Ids beyond this many are dropped: a look finds their operations by time anyway.
 const MAX_IDS: usize = 20;
@@ -34,7 +34,7 @@ impl Hint {
     /// A member account's copy of an organization pack is a part of that pack, and no deployment of its own.
     #[must_use]
     pub fn unless_part(mut self) -> Self {
-        if self.resource.kind == Kind::Pack && self.resource.name.starts_with("OrgConformsPack-") {
+        if self.resource.kind.spec().naming.part_prefix.is_some_and(|prefix| self.resource.name.starts_with(prefix)) {
             self.news = News::Hasten;
         }
         self

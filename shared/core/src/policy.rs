@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use wildmatch::WildMatchPattern;
 
+use crate::kinds::NamedBy;
 use crate::{Hint, InvalidTarget, Kind, News, Place};
 
 #[derive(Clone, Debug)]
@@ -42,8 +43,7 @@ impl Policy {
     /// Drops a stranger's hint. One on something untracked still hastens whoever waits on it.
     pub fn admit(&self, mut hint: Hint) -> Option<Hint> {
         let resource = &hint.resource;
-        // AWS makes these names up, so no pattern could mean them.
-        let unnamed = matches!(resource.kind, Kind::Certificate | Kind::Request);
+        let unnamed = resource.kind.spec().naming.named_by == NamedBy::Aws;
         if !self.kinds.contains(&resource.kind) || !(unnamed || self.tracks(&resource.name)) {
             hint.news = News::Hasten;
         }

@@ -1,5 +1,6 @@
 //! A report in words: what happened, where, why, and what to do next. Every line is inert.
 
+use crate::kinds::History;
 use crate::{Cause, Kind, Place, Report, State, Verb, describe_duration, text};
 
 /// Of each list. The report has the rest.
@@ -27,8 +28,7 @@ impl Tone {
 
 /// `org-pack cis`.
 pub fn subject(kind: Kind, target: &str) -> String {
-    let name = if kind == Kind::Certificate { target.rsplit('/').next().unwrap_or(target) } else { target };
-    text::line(&format!("{kind} {name}"))
+    text::line(&format!("{kind} {}", short_name(target)))
 }
 
 /// `org-pack cis: partially failed`.
@@ -66,20 +66,26 @@ pub fn console_link(report: &Report) -> Option<String> {
         "aws-us-gov" => "console.amazonaws-us-gov.com".into(),
         _ => return None,
     };
-    let encode = |id: &str| percent_encoding::utf8_percent_encode(id, ESCAPED).to_string();
-    let id = encode(report.details.identifier.as_ref().unwrap_or(&report.target));
-    let (service, page) = match report.kind {
-        _ if report.started_at.is_none() => return None,
-        Kind::Pack | Kind::OrgPack => ("config", "conformance-packs".into()),
-        Kind::Stack => ("cloudformation", format!("stacks/events?stackId={id}")),
-        Kind::StackSet => ("cloudformation", format!("stacksets/{id}/operations")),
-        Kind::Certificate => ("acm", format!("certificates/{}", encode(report.target.rsplit('/').next()?))),
-        Kind::Request => return None,
-    };
+    report.started_at?;
+    let (service, page) = (report.kind.spec().console_page)(report)?;
     Some(format!("https://{host}/{service}/home?region={region}#/{page}"))
 }
 
-const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC.remove(b'-');
+/// `text`, escaped for use in a URL.
+pub(crate) fn encoded(text: &str) -> String {
+    const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC.remove(b'-');
+    percent_encoding::utf8_percent_encode(text, ESCAPED).to_string()
+}
+
+/// AWS's id of the report's resource, or else its name, escaped for use in a URL.
+pub(crate) fn encoded_identifier(report: &Report) -> String {
+    encoded(report.details.identifier.as_ref().unwrap_or(&report.target))
+}
+
+/// The name as it is, unless it is an ARN. Then it is the part after the last slash.
+pub(crate) fn short_name(name: &str) -> &str {
+    name.rsplit_once('/').filter(|_| name.starts_with("arn:")).map_or(name, |(_, id)| id)
+}
 
 #[derive(Default)]
 struct Lines(Vec<(Tone, String)>);
@@ -148,8 +154,9 @@ pub fn lines(report: &Report) -> Vec<(Tone, String)> {
     lines.section("Warnings", details.warnings.iter(), MAX_SHOWN, |lines, warning| {
         lines.push(Tone::Warning, 2, warning)
     });
-    let identifier =
-        details.identifier.as_ref().filter(|_| report.kind == Kind::Request).map(|id| format!("identifier: {id}"));
+    // A token does not say which resource was deployed, so the identifier must.
+    let is_token = report.kind.rules().history == History::Token;
+    let identifier = details.identifier.as_ref().filter(|_| is_token).map(|id| format!("identifier: {id}"));
     let cut = details.omitted.iter().map(|(list, number)| format!("{number} {list} did not fit the report"));
     let notes: Vec<String> = identifier.into_iter().chain(cut).chain(console_link(report)).collect();
     if !notes.is_empty() {

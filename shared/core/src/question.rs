@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
+use crate::kinds::Select;
 use crate::time::Since;
 use crate::{Arn, Ask, Kind, Pick, Place, Target, Time, Tolerance, Until, describe_duration, parse_duration, text};
 
@@ -124,7 +125,7 @@ impl Question {
 
     /// Whether it could not be answered by an earlier deploy, or says that it may be.
     pub fn has_selector(&self) -> bool {
-        let unique = self.parse_target().is_ok_and(|target| target.kind == Kind::Request);
+        let unique = self.parse_target().is_ok_and(|target| target.kind.rules().select == Select::Always);
         self.since.is_some() || self.operation.is_some() || self.latest || self.for_delete || unique
     }
 

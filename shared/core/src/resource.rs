@@ -1,88 +1,17 @@
 //! What is watched, and how users and events name it.
 
 use std::fmt;
-use std::str::FromStr;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use strum::{EnumCount, VariantArray};
 
-use crate::text;
-
-/// The kinds of thing that can be deployed.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    EnumCount,
-    VariantArray,
-)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    Pack,
-    OrgPack,
-    Stack,
-    StackSet,
-    Certificate,
-    Request,
-}
-
-impl Kind {
-    pub const ALL: [Self; Self::COUNT] = *Self::VARIANTS.first_chunk().unwrap();
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Pack => "pack",
-            Self::OrgPack => "org-pack",
-            Self::Stack => "stack",
-            Self::StackSet => "stack-set",
-            Self::Certificate => "certificate",
-            Self::Request => "request",
-        }
-    }
-
-    /// The kind of what an ARN names.
-    pub fn of(arn: &Arn<'_>) -> Option<Self> {
-        match (arn.service, arn.resource.split('/').next()?) {
-            ("config", "conformance-pack") => Some(Self::Pack),
-            ("config", "organization-conformance-pack") => Some(Self::OrgPack),
-            ("cloudformation", "stack") => Some(Self::Stack),
-            ("cloudformation", "stackset") => Some(Self::StackSet),
-            ("acm", "certificate") => Some(Self::Certificate),
-            _ => None,
-        }
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
-}
-
-impl FromStr for Kind {
-    type Err = InvalidTarget;
-    fn from_str(name: &str) -> Result<Self, InvalidTarget> {
-        Self::ALL
-            .into_iter()
-            .find(|kind| kind.as_str() == name)
-            .ok_or_else(|| InvalidTarget::Kind(quote(name), text::suggest(name, Self::ALL.map(Self::as_str))))
-    }
-}
+use crate::kinds::{ArnAccount, Written};
+use crate::{Kind, text};
 
 /// A target that cannot name anything in AWS.
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidTarget {
-    #[error("{0} is not a kind{1}; the kinds are pack, org-pack, stack, stack-set, certificate and request")]
+    #[error("{0} is not a kind{1}; the kinds are {kinds}", kinds = Kind::names("and", |_| true))]
     Kind(String, String),
     #[error("{1} is not the name or ARN of a {0}")]
     Name(Kind, String),
@@ -94,7 +23,7 @@ pub enum InvalidTarget {
     Region(String),
 }
 
-fn quote(value: &str) -> String {
+pub(crate) fn quote(value: &str) -> String {
     format!("{:?}", text::cut(value, 200))
 }
 
@@ -213,33 +142,20 @@ pub struct Target {
 
 impl Target {
     pub fn parse(kind: Kind, text: &str) -> Result<Self, InvalidTarget> {
-        let invalid = || match kind {
-            Kind::Certificate => InvalidTarget::Certificate(quote(text)),
-            _ => InvalidTarget::Name(kind, quote(text)),
-        };
+        let naming = &kind.spec().naming;
+        let invalid = || (naming.invalid)(kind, quote(text));
         let arn = Arn::parse(text);
-        let path = match &arn {
-            Some(arn) if Kind::of(arn) == Some(kind) => arn.resource.split_once('/').ok_or_else(invalid)?.1,
-            None if kind != Kind::Certificate => text,
-            _ => return Err(invalid()),
+        let written = match &arn {
+            Some(arn) if Kind::of(arn) == Some(kind) => {
+                Written::Arn { whole: text, path: arn.resource.split_once('/').ok_or_else(invalid)?.1 }
+            }
+            Some(_) => return Err(invalid()),
+            None => Written::Name(text),
         };
-        let (name, identity) = match (kind, arn.is_some()) {
-            (Kind::Certificate, _) if !path.is_empty() => (text, None),
-            (Kind::StackSet, _) => path.split_once(':').map_or((path, None), |(name, _)| (name, Some(path))),
-            (Kind::Stack, true) => path.split_once('/').map_or((path, None), |(name, _)| (name, Some(text))),
-            (Kind::Pack, true) => (path.split_once('/').map_or(path, |(name, _)| name), None),
-            (Kind::OrgPack, true) => (path.rsplit_once('-').map_or(path, |(name, _)| name), None),
-            _ => (path, None),
-        };
-        let (longest, punctuation) = match kind {
-            Kind::Pack => (256, "-"),
-            Kind::OrgPack | Kind::Stack | Kind::StackSet => (128, "-"),
-            Kind::Certificate => (256, "-:/"),
-            Kind::Request => (128, "-+/="),
-        };
+        let (name, identity) = (naming.split)(written).ok_or_else(invalid)?;
         let spelled = |text: &str, more: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || more.contains(c));
         let identity_fits = identity.is_none_or(|identity| identity.len() <= 512 && spelled(identity, "-:/"));
-        if !(1..=longest).contains(&name.len()) || !spelled(name, punctuation) || !identity_fits {
+        if !(1..=naming.max_length).contains(&name.len()) || !spelled(name, naming.punctuation) || !identity_fits {
             return Err(invalid());
         }
         let place = arn.map(|arn| Place::new(arn.account, arn.region)).transpose()?;
@@ -247,7 +163,7 @@ impl Target {
             kind,
             name: name.into(),
             region: place.as_ref().map(|place| place.region.clone()),
-            account: place.filter(|_| kind != Kind::StackSet).map(|place| place.account),
+            account: place.filter(|_| naming.arn_account == ArnAccount::Owner).map(|place| place.account),
             identity: identity.map(Into::into),
         })
     }

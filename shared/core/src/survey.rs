@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::kinds::Delete;
 use crate::{Hint, Kind, News, Place, Target, Time, pace};
 
 /// Only a cache: what is forgotten here costs a look, which finds the deployment recorded.
@@ -41,12 +42,12 @@ pub fn compare(
     let from = last.map_or(now, |last| installed.max(last.surveyed - pace::LISTING_OVERLAP));
     // A pack that is being deleted may still show the time of its last Put.
     let recent = || listing.iter().filter(|sighting| sighting.at >= from || sighting.deleting);
-    let packs = listing.iter().filter(|_| matches!(kind, Kind::Pack | Kind::OrgPack));
+    let remembered = listing.iter().filter(|_| kind.rules().delete == Delete::UntimedAbsence);
     let next = Watermark {
         installed,
         surveyed: now,
         seen: recent().take(MAX_SEEN).map(|s| (s.name.clone(), (s.at, s.deleting))).collect(),
-        present: packs.map(|sighting| sighting.name.clone()).collect(),
+        present: remembered.map(|sighting| sighting.name.clone()).collect(),
     };
     let Some(last) = last else { return (Watermark { seen: BTreeMap::new(), ..next }, Vec::new()) };
     let new = recent().filter(|s| last.seen.get(&s.name) != Some(&(s.at, s.deleting))).map(|s| match s.deleting {

@@ -100,7 +100,7 @@ impl Waiter {
     fn exit_for(&self, operation: &Operation, report: &Report, now: Time) -> Option<Exit> {
         let Ask { tolerance, fail_fast, until, .. } = &self.ask;
         let Operation { failed_accounts, own_failure, .. } = operation;
-        let targets = report.details.targets.filter(|_| self.ask.has_accounts()).unwrap_or_default();
+        let targets = report.details.targets.filter(|_| self.ask.rules().has_accounts).unwrap_or_default();
         // A remembered report has the counts, but may not say whose failures they are.
         let all_named = failed_accounts.values().sum::<u64>() >= targets.failed;
         // More operations may join a group, and bring more instances.

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, Look, Waiter};
 use crate::judge::Memo;
-use crate::{Hints, Kind, Operation, Pick, Reading, Resource, SKEW, Scope, State, Time, Verb, pace};
+use crate::kinds::{Delete, HintId};
+use crate::{Hints, Operation, Pick, Reading, Resource, SKEW, Scope, State, Time, Verb, pace};
 
 /// Only a cache: a settled deployment that is forgotten here is found in the table.
 const MAX_RECORDED: usize = 32;
@@ -63,11 +64,12 @@ impl Ledger {
             scope.identities.extend(pin.identifier.clone());
         }
         let hinted = hints.into_iter().flat_map(|hints| hints.ids.iter().cloned());
-        if resource.kind == Kind::Stack {
-            scope.identities.extend(hinted)
-        } else {
-            let is_recorded = |id: &String| self.recorded.iter().any(|key| key.ends_with(&format!("/{id}")));
-            scope.names.extend(hinted.filter(|id| !is_recorded(id)))
+        match resource.kind.rules().hint_id {
+            HintId::Identity => scope.identities.extend(hinted),
+            HintId::Operation => {
+                let is_recorded = |id: &String| self.recorded.iter().any(|key| key.ends_with(&format!("/{id}")));
+                scope.names.extend(hinted.filter(|id| !is_recorded(id)));
+            }
         }
         for waiter @ Waiter { ask, pins, .. } in waiters {
             scope.identities.extend(ask.identity.clone());
@@ -103,13 +105,13 @@ impl Ledger {
 
     /// Notes a successful read. Returns the delete that it reveals, if one was announced and was too quick to see.
     pub(super) fn enter(&mut self, reading: &Reading, look: &Look) -> Option<Operation> {
-        let now = look.began;
+        let (now, delete) = (look.began, look.resource.kind.rules().delete);
         self.failing_since = None;
         self.pushed |= look.hints.as_ref().is_some_and(|hints| hints.pushed);
         self.watched = Some((self.watched.map_or(now, |(first, _)| first), now));
         self.absent_since = reading.absent.then(|| self.absent_since.unwrap_or(now));
         for operation in &reading.operations {
-            let is_delete = operation.verb == Verb::Delete && look.resource.kind != Kind::StackSet;
+            let is_delete = operation.verb == Verb::Delete && delete != Delete::Stepwise;
             if self.latest.as_ref().is_none_or(|(pin, _)| (operation.began, is_delete) > (pin.began, false)) {
                 self.latest = Some((Pin::on(operation), is_delete));
             }
@@ -119,7 +121,7 @@ impl Ledger {
         }
 
         // An event alone must not forge a verdict, so the resource has to have been seen.
-        let told = look.hints.as_ref()?.latest_delete.filter(|_| look.resource.kind != Kind::Stack)?;
+        let told = look.hints.as_ref()?.latest_delete.filter(|_| delete != Delete::Logged)?;
         let (before, _) = self.latest.as_ref().filter(|(pin, was_delete)| !was_delete && pin.began <= told + SKEW)?;
         if self.absent_for(now)? < pace::VANISHED {
             return None;

@@ -20,8 +20,9 @@ pub use waiter::{Answer, Waiter};
 
 #[allow(deprecated)]
 pub use crate::compat::Alarm;
+use crate::kinds::{EndEvent, History};
 use crate::pace::{self, Situation};
-use crate::{Hints, Kind, Nature, Operation, ReadError, Reading, Report, Resource, Scope, State, Time, Timeline, Verb};
+use crate::{Hints, Nature, Operation, ReadError, Reading, Report, Resource, Scope, State, Time, Timeline, Verb};
 
 /// A deployment that a waiter turns up is news to subscribers only if it ended this recently.
 const SIGNAL_WITHIN: Duration = Duration::from_secs(3600);
@@ -47,7 +48,7 @@ impl Look {
             calm: self.began.since(self.stirred),
             awaited: waiters.iter().any(|waiter| waiter.answer.is_none()),
             calls: self.calls,
-            is_stack_set: self.resource.kind == Kind::StackSet,
+            is_stack_set: self.resource.kind.rules().slow_polls,
             ..Situation::default()
         }
     }
@@ -138,7 +139,11 @@ impl Reconciler<'_> {
         let running: Vec<&Operation> = reading.operations.iter().filter(|op| !op.state.is_final()).collect();
         let sends_events = |operation: &&Operation| {
             operation.disagreement.is_none()
-                && (matches!(look.resource.kind, Kind::Stack | Kind::StackSet) || operation.records_ready)
+                && match look.resource.kind.rules().end_event {
+                    EndEvent::Always => true,
+                    EndEvent::OnceRecordsReady => operation.records_ready,
+                    EndEvent::Never => false,
+                }
         };
         let situation = Situation {
             expects_event: ledger.pushed && !running.is_empty() && running.iter().all(sends_events),
@@ -160,7 +165,7 @@ impl Reconciler<'_> {
         let look = self.look;
         ledger.failing_since = None;
         waiters.iter_mut().for_each(|waiter| waiter.on_unchanged(look.began));
-        let expects_event = ledger.pushed && look.resource.kind == Kind::StackSet;
+        let expects_event = ledger.pushed && look.resource.kind.rules().end_event == EndEvent::Always;
         (look.hints.is_none(), pace::interval(Situation { expects_event, ..look.situation(waiters) }))
     }
 
@@ -208,30 +213,30 @@ impl Reconciler<'_> {
         };
         let absent_for = absent_for.map(|absent_for| absent_for.min(self.look.began.since(opened)));
         let gone = |patience: Duration| absent_for.is_some_and(|absent_for| absent_for >= patience);
-        // A request's token, and a stack set, outlive the deletes that they tell of.
-        let removes_it = report.operation == Verb::Delete && !matches!(report.kind, Kind::StackSet | Kind::Request);
+        let rules = report.kind.rules();
+        let removes_it = report.operation == Verb::Delete && rules.delete.removes_target();
         // A pack's delete can carry the time of the Put that it follows.
         let later = |op: &Operation| op.began > pin.began || (op.began == pin.began && op.verb == Verb::Delete);
         // Stacks and stack sets keep their history, so while that can be read only a new namesake can hide an operation of theirs.
         let replaces = |op: &Operation| {
-            let keeps_history = matches!(report.kind, Kind::Stack | Kind::StackSet) && reading.history_error.is_none();
+            let keeps_history = rules.history == History::Kept && reading.history_error.is_none();
             !keeps_history || op.details.identifier != pin.identifier
         };
         // Just after its beginning, a stale read can date from before the resource was made.
         let is_young = self.look.began.since(pin.began) < pace::FRESH_READ;
         let (state, summary) = if removes_it && gone(if is_young { pace::VANISHED } else { pace::SPACING }) {
-            (State::Succeeded, "delete succeeded")
-        } else if report.kind == Kind::Certificate && gone(pace::VANISHED) {
-            (State::Cancelled, "the certificate was deleted while it was pending")
+            (State::Succeeded, "delete succeeded".into())
+        } else if rules.when_vanished == State::Cancelled && gone(pace::VANISHED) {
+            (State::Cancelled, format!("the {} was deleted while it was pending", report.kind))
         } else if gone(pace::VANISHED) {
-            (State::Superseded, "it was deleted before the end of this operation could be read")
+            (rules.when_vanished, "it was deleted before the end of this operation could be read".into())
         } else if reading.operations.iter().any(|operation| later(operation) && replaces(operation)) {
-            (State::Superseded, "a later operation hid how this one ended")
+            (State::Superseded, "a later operation hid how this one ended".into())
         } else {
             return;
         };
         report.move_to(state, self.look.began);
-        report.summary = summary.into();
+        report.summary = summary;
         if state == State::Succeeded {
             (report.raw_status, report.details.targets) = (None, None);
             report.details.causes.clear();

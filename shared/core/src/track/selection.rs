@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::subject::Subject;
 use super::{Deployment, Pin, Waiter};
-use crate::{Kind, Nature, Operation, Pick, ReadError, Reading, SKEW, Standing, State, Time, Tolerance, Verb, pace};
+use crate::kinds::{Delete, Select};
+use crate::{Nature, Operation, Pick, ReadError, Reading, SKEW, Standing, State, Time, Tolerance, Verb, pace};
 
 /// A script can fail many times before it succeeds, and the warnings are stored with the waiter.
 const MAX_EARLIER_FAILURES: usize = 10;
@@ -85,7 +86,7 @@ impl Waiter {
             false => self.follow_one(&candidates, reading, stored)?,
         };
         // Deleting a stack set's instances is only a step towards deleting the set.
-        let is_step = self.ask.for_delete && self.ask.resource.kind == Kind::StackSet;
+        let is_step = self.ask.for_delete && self.ask.rules().delete == Delete::Stepwise;
         if is_step && (subject.operation.is_deletion() || reading.absent) {
             self.pins.clear();
             self.registered = self.registered.max(subject.operation.ended.unwrap_or(now));
@@ -200,7 +201,6 @@ impl Waiter {
         if !grace_is_over || !ask.allow_unchanged || ask.for_delete || reading.absent || self.only_change_set(reading) {
             return Ok(None);
         }
-        let is_set = ask.resource.kind == Kind::StackSet;
         let latest = ask.candidates(&reading.operations).pop();
         // Without an operation of its own, a stack set that was named by its id is not the one that has the name now.
         let standing =
@@ -211,13 +211,13 @@ impl Waiter {
             _ => false,
         });
         Ok(match (standing, latest) {
-            (_, Some(latest)) if latest.is_deletion() && !is_set => None,
+            (_, Some(latest)) if latest.is_deletion() && ask.rules().delete != Delete::Stepwise => None,
             (Standing::Unknown(error), _) if could_pass => return Err(error),
             (Standing::Judged(standing), _) => Some((*standing).into()),
             (_, Some(latest)) if latest.state == State::Succeeded => Some(latest.unchanged().into()),
             (_, latest) => {
                 // A stack set's latest operation is not pinned: once it has ended, the instances must be judged too.
-                self.pins.extend(latest.filter(|_| !is_set).map(Pin::on));
+                self.pins.extend(latest.filter(|_| ask.rules().select != Select::Grouped).map(Pin::on));
                 latest.cloned().map(Subject::from)
             }
         })

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::{Deployment, Pin};
 use crate::judge::stack_set;
-use crate::{Kind, Operation, Place, Reading, Report, State};
+use crate::kinds::History;
+use crate::{Operation, Place, Reading, Report, State};
 
 pub(super) struct Subject {
     pub operation: Operation,
@@ -58,7 +59,7 @@ impl Subject {
             // A report does not say whether its time of ending is AWS's, or only that of the look that saw it.
             undated_success: report.state == State::Succeeded,
             // Nor does it say whether a request failed by itself, beside its instances.
-            own_failure: report.kind == Kind::Request,
+            own_failure: report.kind.rules().history == History::Token,
             details: report.details.clone(),
             ..Operation::default()
         };

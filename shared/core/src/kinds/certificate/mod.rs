@@ -1,0 +1,95 @@
+//! The kind `certificate`: an ACM certificate.
+
+use super::spec::*;
+use crate::status::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
+use crate::{InvalidTarget, State, prose};
+
+/// The facts about this kind.
+pub static SPEC: Spec = Spec {
+    name: "certificate",
+    help: "An ACM certificate",
+    target_help: "ARN",
+    naming: Naming {
+        arn: Some(("acm", "certificate")),
+        arn_account: ArnAccount::Owner,
+        split,
+        max_length: 256,
+        punctuation: "-:/",
+        named_by: NamedBy::Aws,
+        part_prefix: None,
+        invalid: |_, text| InvalidTarget::Certificate(text),
+    },
+    rules: Rules {
+        history: History::LatestOnly,
+        select: Select::ByTime,
+        delete: Delete::Absence,
+        end_event: EndEvent::OnceRecordsReady,
+        hint_id: HintId::Operation,
+        discovery: Discovery::Listing,
+        pending: Pending::Queued,
+        when_vanished: State::Cancelled,
+        has_accounts: false,
+        has_records: true,
+        slow_polls: false,
+    },
+    iam: &[
+        Action::required("acm:DescribeCertificate"),
+        Action::required("acm:ListCertificateDomainValidations"),
+        Action::optional("acm:ListCertificates"),
+    ],
+    events: &[EventPattern {
+        source: "aws.acm",
+        detail_types: &[
+            "ACM Certificate Available",
+            "ACM Certificate Renewal Action Required",
+            "ACM Certificate Expired",
+            "ACM Certificate Revoked",
+        ],
+        calls: &[
+            "RequestCertificate",
+            "ImportCertificate",
+            "RenewCertificate",
+            "UpdateCertificateOptions",
+            "DeleteCertificate",
+        ],
+    }],
+    statuses: &[&CERTIFICATE, &RENEWAL, &CERTIFICATE_UPDATE],
+    remedies: REMEDIES,
+    console_page: |report| Some(("acm", format!("certificates/{}", prose::encoded(prose::short_name(&report.target))))),
+};
+
+/// A certificate has no name but its ARN.
+fn split(written: Written<'_>) -> Option<NameAndId<'_>> {
+    match written {
+        Written::Arn { whole, path } if !path.is_empty() => Some((whole, None)),
+        _ => None,
+    }
+}
+
+const REMEDIES: &[(&str, &str)] = &[
+    ("NO_AVAILABLE_CONTACTS", "No mailbox answered: mend the domain's MX records, or validate by DNS"),
+    ("ADDITIONAL_VERIFICATION_REQUIRED", "ACM's fraud check stopped the request: open a support case"),
+    ("DOMAIN_NOT_ALLOWED", "A name is listed as unsafe on VirusTotal: have it cleared, then request again"),
+    ("INVALID_PUBLIC_DOMAIN", "Check each name's top-level domain, then request again"),
+    (
+        "CAA_ERROR",
+        "Allow amazon.com in the domain's CAA records (issuewild for wildcards), then request or renew again",
+    ),
+    ("DOMAIN_VALIDATION_DENIED", "Agree the request with whoever receives the validation mail, then request again"),
+    ("PCA_LIMIT_EXCEEDED", "Raise the private CA's quota, then request again"),
+    ("PCA_INVALID_ARN", "Correct the private CA's ARN"),
+    ("PCA_INVALID_STATE", "Make the private CA active, then request again"),
+    ("PCA_REQUEST_FAILED", "Look up the private CA's IssueCertificate call in CloudTrail"),
+    ("PCA_NAME_CONSTRAINTS_VALIDATION", "Ask only for names that the private CA's constraints allow"),
+    ("PCA_RESOURCE_NOT_FOUND", "Check that the private CA exists and is shared with this account"),
+    ("PCA_INVALID_ARGS", "Check the key algorithm and the names against the private CA's settings"),
+    ("PCA_INVALID_DURATION", "Renew the private CA's own certificate, which expires too soon"),
+    ("PCA_ACCESS_DENIED", "Give ACM permission to issue from the private CA"),
+    ("SLR_NOT_FOUND", "Create ACM's service-linked role"),
+    ("OTHER", "Check the names for typing errors, then request again"),
+    ("VALIDATION_TIMED_OUT", "Request again, and publish the validation records within 72 hours"),
+    ("VALIDATION_UPDATE_FAILED", "Ask for DNS validation again, and publish the new records"),
+    ("REVOKED", "Request a new certificate"),
+    ("EXPIRED", "Request or import a new certificate"),
+    ("INACTIVE", "Request a new certificate"),
+];

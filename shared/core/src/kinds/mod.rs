@@ -1,0 +1,107 @@
+//! The kinds of resource that deploywatch can watch. This file is the only list of them.
+//!
+//! Each kind is a folder beside this file. `docs/adding-a-kind.md` walks through adding one.
+
+pub mod certificate;
+pub mod org_pack;
+pub mod pack;
+pub mod request;
+mod spec;
+pub mod stack;
+pub mod stack_set;
+
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{EnumCount, VariantArray};
+
+pub use spec::*;
+
+use crate::resource::quote;
+use crate::{Arn, InvalidTarget, text};
+
+/// The kinds of thing that can be deployed.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    EnumCount,
+    VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Pack,
+    OrgPack,
+    Stack,
+    StackSet,
+    Certificate,
+    Request,
+}
+
+impl Kind {
+    /// Every kind, in the order of their declaration.
+    pub const ALL: [Self; Self::COUNT] = *Self::VARIANTS.first_chunk().unwrap();
+
+    /// The facts about this kind.
+    pub fn spec(self) -> &'static Spec {
+        match self {
+            Self::Pack => &pack::SPEC,
+            Self::OrgPack => &org_pack::SPEC,
+            Self::Stack => &stack::SPEC,
+            Self::StackSet => &stack_set::SPEC,
+            Self::Certificate => &certificate::SPEC,
+            Self::Request => &request::SPEC,
+        }
+    }
+
+    /// How the code that all kinds share must treat this one.
+    pub fn rules(self) -> &'static Rules {
+        &self.spec().rules
+    }
+
+    /// The kind's name on the command line and in reports, such as `stack-set`.
+    pub fn as_str(self) -> &'static str {
+        self.spec().name
+    }
+
+    /// The kind of the resource that an ARN names.
+    pub fn of(arn: &Arn<'_>) -> Option<Self> {
+        let named = (arn.service, arn.resource.split('/').next()?);
+        Self::ALL.into_iter().find(|kind| kind.spec().naming.arn == Some(named))
+    }
+
+    /// The names of the kinds that `wanted` accepts, for a message: `pack, stack or request`.
+    pub fn names(conjunction: &str, wanted: impl Fn(&Spec) -> bool) -> String {
+        let names: Vec<&str> = Self::ALL.into_iter().filter(|kind| wanted(kind.spec())).map(Self::as_str).collect();
+        match names.split_last() {
+            Some((last, others)) if !others.is_empty() => format!("{} {conjunction} {last}", others.join(", ")),
+            _ => names.concat(),
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl FromStr for Kind {
+    type Err = InvalidTarget;
+    fn from_str(name: &str) -> Result<Self, InvalidTarget> {
+        Self::ALL
+            .into_iter()
+            .find(|kind| kind.as_str() == name)
+            .ok_or_else(|| InvalidTarget::Kind(quote(name), text::suggest(name, Self::ALL.map(Self::as_str))))
+    }
+}

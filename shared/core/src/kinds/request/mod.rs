@@ -1,0 +1,56 @@
+//! The kind `request`: one Cloud Control request to create, update or delete a resource.
+
+use super::spec::*;
+use crate::status::REQUEST;
+use crate::{InvalidTarget, State};
+
+/// The facts about this kind.
+pub static SPEC: Spec = Spec {
+    name: "request",
+    help: "A Cloud Control request. One on a stack set also needs the actions of `stack-set`",
+    target_help: "Request token",
+    naming: Naming {
+        arn: None,
+        arn_account: ArnAccount::Owner,
+        split,
+        max_length: 128,
+        punctuation: "-+/=",
+        named_by: NamedBy::Aws,
+        part_prefix: None,
+        invalid: InvalidTarget::Name,
+    },
+    rules: Rules {
+        history: History::Token,
+        select: Select::Always,
+        delete: Delete::OfAnother,
+        end_event: EndEvent::Never,
+        hint_id: HintId::Operation,
+        discovery: Discovery::Listing,
+        pending: Pending::Queued,
+        when_vanished: State::Superseded,
+        has_accounts: true,
+        has_records: false,
+        slow_polls: false,
+    },
+    iam: &[
+        Action::required("cloudformation:GetResourceRequestStatus"),
+        Action::optional("cloudformation:ListResourceRequests"),
+    ],
+    events: &[EventPattern {
+        source: "aws.cloudcontrolapi",
+        detail_types: &[],
+        calls: &["CreateResource", "UpdateResource", "DeleteResource", "CancelResourceRequest"],
+    }],
+    statuses: &[&REQUEST],
+    // A request fails with the codes of resource handlers, which the kind `stack` lists.
+    remedies: &[],
+    console_page: |_| None,
+};
+
+/// A request has a token and no ARN.
+fn split(written: Written<'_>) -> Option<NameAndId<'_>> {
+    match written {
+        Written::Name(token) => Some((token, None)),
+        Written::Arn { .. } => None,
+    }
+}

@@ -1,0 +1,81 @@
+//! The kind `stack`: a CloudFormation stack.
+
+use super::spec::*;
+use crate::status::{STACK, STACK_RESOURCE};
+use crate::{InvalidTarget, State, prose};
+
+/// The facts about this kind.
+pub static SPEC: Spec = Spec {
+    name: "stack",
+    help: "A CloudFormation stack",
+    target_help: "Name or stack id",
+    naming: Naming {
+        arn: Some(("cloudformation", "stack")),
+        arn_account: ArnAccount::Owner,
+        split,
+        max_length: 128,
+        punctuation: "-",
+        named_by: NamedBy::User,
+        part_prefix: None,
+        invalid: InvalidTarget::Name,
+    },
+    rules: Rules {
+        history: History::Kept,
+        select: Select::ByTimeOrId,
+        delete: Delete::Logged,
+        end_event: EndEvent::Always,
+        hint_id: HintId::Identity,
+        discovery: Discovery::Events,
+        pending: Pending::Proposed,
+        when_vanished: State::Superseded,
+        has_accounts: false,
+        has_records: false,
+        slow_polls: false,
+    },
+    iam: &[
+        Action::required("cloudformation:DescribeStacks"),
+        Action::required("cloudformation:DescribeStackEvents"),
+        Action::optional("cloudformation:ListStacks"),
+        Action::optional("cloudformation:DescribeEvents"),
+    ],
+    events: &[EventPattern {
+        source: "aws.cloudformation",
+        detail_types: &["CloudFormation Stack Status Change"],
+        calls: &[],
+    }],
+    statuses: &[&STACK, &STACK_RESOURCE],
+    remedies: REMEDIES,
+    console_page: |report| {
+        Some(("cloudformation", format!("stacks/events?stackId={}", prose::encoded_identifier(report))))
+    },
+};
+
+/// An ARN ends in `stack/NAME/UUID`, and the whole of it is the stack's id.
+fn split(written: Written<'_>) -> Option<NameAndId<'_>> {
+    Some(match written {
+        Written::Name(name) => (name, None),
+        Written::Arn { whole, path } => path.split_once('/').map_or((path, None), |(name, _)| (name, Some(whole))),
+    })
+}
+
+const REMEDIES: &[(&str, &str)] = &[
+    ("AccessDenied", "Grant the deploying role the action that the message names"),
+    ("AlreadyExists", "Choose another name, or import the resource that has it"),
+    ("GeneralServiceException", "Read the service's message; look the call up in CloudTrail if it says too little"),
+    ("InternalFailure", "Try again; open a support case if it recurs"),
+    ("InvalidCredentials", "Deploy with credentials that outlast the operation"),
+    ("InvalidRequest", "Correct the property that the message names"),
+    ("NetworkFailure", "Try again"),
+    ("NotFound", "Something that the resource needs is gone: check for changes made outside the deploy"),
+    ("NotStabilized", "The resource never became ready: look at its own events and logs"),
+    ("NotUpdatable", "That property cannot change in place: replace the resource"),
+    ("ResourceConflict", "Another operation holds the resource: try again when it has ended"),
+    ("ServiceInternalError", "Try again; open a support case if it recurs"),
+    ("ServiceLimitExceeded", "Raise the quota in Service Quotas, or remove unused resources"),
+    ("ServiceTimeout", "Try again"),
+    ("Throttling", "Try again, with fewer operations at once"),
+    ("UnauthorizedTaggingOperation", "Grant the deploying role the service's tagging actions"),
+    ("HOOK_COMPLETE_FAILED", "Change the resource to meet the hook's rule"),
+    ("HOOK_FAILED", "The hook itself broke: tell its owner"),
+    ("VALIDATION_ERROR", "Correct the template where the message points"),
+];
