@@ -7,6 +7,7 @@
 mod ask;
 pub mod command;
 mod compat;
+mod group;
 mod hint;
 pub mod judge;
 pub mod kinds;
@@ -19,6 +20,7 @@ mod read_error;
 pub mod remedy;
 mod report;
 mod resource;
+mod select;
 mod state;
 pub mod status;
 pub mod survey;

@@ -9,7 +9,6 @@ pub mod stack_causes;
 pub mod stack_instances;
 pub mod stack_log;
 pub mod stack_set;
-mod stack_set_group;
 pub mod stack_without_log;
 #[cfg(test)]
 pub(crate) mod tests;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Stopwatch;
-pub use super::stack_set_group::together;
+pub use crate::group::together;
 use crate::status::{STACK_SET_OPERATION, STACK_SET_RESULT};
 use crate::{Cause, Operation, SKEW, State, Tally, Targets, Time, Verb, pace, text};
 

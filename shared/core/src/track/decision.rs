@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Waiter;
-use super::subject::Subject;
+use crate::select::Subject;
 use crate::{Ask, Exit, Operation, Pick, Reading, Report, State, Time, Until, describe_duration, pace};
 
 /// A reason to keep a verdict back, because another operation may yet show and change it.

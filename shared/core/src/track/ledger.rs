@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Change, Look, Waiter};
 use crate::judge::Memo;
 use crate::kinds::{Delete, HintId};
-use crate::{Hints, Operation, Pick, Reading, Resource, SKEW, Scope, State, Time, Verb, pace};
+use crate::{Hints, Operation, Reading, Resource, SKEW, Scope, State, Time, Verb, pace};
 
 /// Only a cache: a settled deployment that is forgotten here is found in the table.
 const MAX_RECORDED: usize = 32;
@@ -22,7 +22,7 @@ pub struct Pin {
 }
 
 impl Pin {
-    pub(super) fn on(operation: &Operation) -> Self {
+    pub(crate) fn on(operation: &Operation) -> Self {
         Self { key: operation.key.clone(), began: operation.began, identifier: operation.details.identifier.clone() }
     }
 }
@@ -71,21 +71,8 @@ impl Ledger {
                 scope.names.extend(hinted.filter(|id| !is_recorded(id)));
             }
         }
-        for waiter @ Waiter { ask, pins, .. } in waiters {
-            scope.identities.extend(ask.identity.clone());
-            scope.fail_fast |= ask.fail_fast;
-            // One that began before the question's start may yet prove to be an earlier one.
-            let is_certain = pins.iter().any(|pin| Some(pin.began) >= ask.threshold());
-            if is_certain && !ask.is_for_group() && !waiter.may_move_on(self.watched.map(|(_, last)| last)) {
-                continue;
-            }
-            scope.latest |= ask.pick == Pick::Current || (ask.allow_unchanged && pins.is_empty());
-            scope.begun_from = scope.begun_from.into_iter().chain(ask.start().map(|start| start - SKEW)).min();
-            match &ask.pick {
-                Pick::Operation(name) => scope.names.extend([name.clone()]),
-                Pick::After { baseline: Some(baseline), .. } => scope.identities.extend(baseline.identifier.clone()),
-                _ => {}
-            }
+        for waiter in waiters {
+            waiter.add_to_scope(&mut scope, self.watched.map(|(_, last)| last));
         }
         scope
     }

@@ -5,8 +5,6 @@ mod decision;
 mod deployment;
 mod ledger;
 mod schedule;
-mod selection;
-mod subject;
 mod waiter;
 
 use std::collections::{BTreeMap, BTreeSet};

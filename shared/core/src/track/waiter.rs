@@ -24,18 +24,18 @@ pub struct Waiter {
     pub ask: Ask,
     pub registered: Time,
     /// The operations that it has settled on: one, or a stack set's group.
-    pub(super) pins: Vec<Pin>,
+    pub(crate) pins: Vec<Pin>,
     /// Its operation was seen running after the question's start, later than a stale read could explain.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(super) ran_on: bool,
+    pub(crate) ran_on: bool,
     first_look: Option<Time>,
     /// Whether a look of its own found the resource there.
-    pub(super) seen_present: bool,
+    pub(crate) seen_present: bool,
     /// Since when its group has had nothing running.
-    pub(super) quiet_since: Option<Time>,
+    pub(crate) quiet_since: Option<Time>,
     /// Its operation has ended, and the verdict waits until then in case another shows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) held_until: Option<Time>,
+    pub(crate) held_until: Option<Time>,
     /// When its operation expires, if that is later than usual.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     expires: Option<Time>,
@@ -77,7 +77,7 @@ impl Waiter {
         self.trouble = Some((error, since));
     }
 
-    pub(super) fn follows(&self, operation: &Operation) -> bool {
+    pub(crate) fn follows(&self, operation: &Operation) -> bool {
         self.pins.iter().any(|pin| pin.key == operation.key)
     }
 
@@ -182,7 +182,7 @@ impl Waiter {
         }
     }
 
-    pub(super) fn grace_is_over(&self, now: Time) -> bool {
+    pub(crate) fn grace_is_over(&self, now: Time) -> bool {
         now.since(self.registered) >= self.ask.grace
     }
 }

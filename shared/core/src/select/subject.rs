@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Deployment, Pin};
-use crate::judge::stack_set;
 use crate::kinds::History;
+use crate::track::{Deployment, Pin};
 use crate::{Operation, Place, Reading, Report, State};
 
-pub(super) struct Subject {
+pub(crate) struct Subject {
     pub operation: Operation,
     /// The stored report, where the read no longer shows the operation.
     pub remembered: Option<Report>,
@@ -38,7 +37,7 @@ impl Subject {
         }
         let last_took = subjects.iter().max_by_key(|subject| subject.operation.ended)?.last_took;
         let operations: Vec<&Operation> = subjects.iter().map(|subject| &subject.operation).collect();
-        Some(Self { last_took, ..stack_set::together(&operations)?.into() })
+        Some(Self { last_took, ..crate::group::together(&operations)?.into() })
     }
 
     fn remember(pin: &Pin, report: &Report) -> Self {

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::subject::Subject;
-use super::{Deployment, Pin, Waiter};
+use super::Subject;
 use crate::kinds::{Delete, Select};
-use crate::{Nature, Operation, Pick, ReadError, Reading, SKEW, Standing, State, Time, Tolerance, Verb, pace};
+use crate::track::{Deployment, Pin, Waiter};
+use crate::{Nature, Operation, Pick, ReadError, Reading, Standing, State, Time, Tolerance, Verb, pace};
 
 /// A script can fail many times before it succeeds, and the warnings are stored with the waiter.
 const MAX_EARLIER_FAILURES: usize = 10;
 
 impl Waiter {
     /// What to report on. `Ok(None)`: nothing yet. An error: the evidence that it would take could not be read.
-    pub(super) fn select(
+    pub(crate) fn select(
         &mut self,
         reading: &Reading,
         stored: &BTreeMap<String, Deployment>,
@@ -29,15 +29,7 @@ impl Waiter {
         }
     }
 
-    /// Whether a later operation could still take the place of the one that is pinned, as of the look at `last_look`.
-    pub(super) fn may_move_on(&self, last_look: Option<Time>) -> bool {
-        let follows_delete = self.progress.as_ref().is_some_and(|progress| progress.operation == Verb::Delete);
-        let just_exited =
-            self.ask.command.as_ref().is_some_and(|exit| last_look < Some(exit.at + SKEW + pace::FRESH_READ));
-        just_exited || self.held_until.is_some() || (follows_delete && !self.ask.for_delete)
-    }
-
-    pub(super) fn doubts(&self, operation: &Operation) -> bool {
+    pub(crate) fn doubts(&self, operation: &Operation) -> bool {
         !self.ran_on && self.ask.may_have_ended_before(operation)
     }
 
@@ -136,7 +128,7 @@ impl Waiter {
     }
 
     /// Until when an operation may turn up that `--since` would pick before any that shows now.
-    pub(super) fn earlier_may_show(&self, reading: &Reading) -> Option<Time> {
+    pub(crate) fn earlier_may_show(&self, reading: &Reading) -> Option<Time> {
         reading.earlier_may_show.filter(|_| self.pins.is_empty() && matches!(self.ask.pick, Pick::Since(_)))
     }
 
@@ -224,7 +216,7 @@ impl Waiter {
     }
 
     /// Whether `run`'s command left a new stack with nothing but a change set.
-    pub(super) fn only_change_set(&self, reading: &Reading) -> bool {
+    pub(crate) fn only_change_set(&self, reading: &Reading) -> bool {
         self.ask.command.is_some() && reading.operations.last().is_some_and(|last| last.nature == Nature::NotBegun)
     }
 }

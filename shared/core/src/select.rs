@@ -1,0 +1,149 @@
+//! Which operation a question means, and what a look must read to find it.
+//!
+//! This file holds the rules that depend on the question alone. `follow` applies them to each look of a waiter,
+//! `subject` is what that gives, and `scope` tells the reader what the next look needs.
+
+mod follow;
+mod scope;
+mod subject;
+
+pub(crate) use subject::Subject;
+
+use crate::kinds::{Delete, Select};
+use crate::{Ask, Baseline, Nature, Operation, Pick, SKEW, State, Time, Verb, pace};
+
+impl Ask {
+    /// A request's token that is unknown says nothing about its resource.
+    pub(crate) fn awaits_absence(&self) -> bool {
+        self.for_delete && self.rules().delete != Delete::OfAnother
+    }
+
+    /// It was there before `run`'s command, so if it is gone, the command deleted it. A request is never deleted.
+    pub(crate) fn saw_it_before(&self) -> bool {
+        let Pick::After { baseline: Some(baseline), .. } = &self.pick else { return false };
+        // A stack set's delete takes only its instances.
+        self.rules().delete == Delete::Stepwise || (!baseline.deleting && self.rules().delete.removes_target())
+    }
+
+    /// One apply can be several stack set operations, which are then judged together.
+    pub(crate) fn is_for_group(&self) -> bool {
+        self.rules().select == Select::Grouped && self.start().is_some() && !self.for_delete
+    }
+
+    /// The operations that could be meant at all, oldest first.
+    pub(crate) fn candidates<'a>(&self, operations: &'a [Operation]) -> Vec<&'a Operation> {
+        let candidate = |operation: &&Operation| {
+            (operation.nature != Nature::Rollback || self.for_delete)
+                // `run`'s command has exited, so it will not execute a change set that it only made.
+                && (operation.nature != Nature::NotBegun || self.command.is_none())
+                && (self.identity.is_none() || operation.details.identifier == self.identity)
+        };
+        operations.iter().filter(candidate).collect()
+    }
+
+    /// What was over by then is not meant, although it began within the skew.
+    pub(crate) fn threshold(&self) -> Option<Time> {
+        match self.pick {
+            _ if self.rules().select == Select::Always => None,
+            Pick::Since(start) => Some(start),
+            Pick::After { started, .. } => Some(started - pace::CLOCK_ERROR),
+            Pick::Current | Pick::Operation(_) => None,
+        }
+    }
+
+    /// An earlier operation does not become ours because its ending is still being confirmed.
+    pub(crate) fn ended_before(&self, operation: &Operation) -> bool {
+        operation.ended.or(operation.withheld).zip(self.threshold()).is_some_and(|(end, threshold)| end < threshold)
+    }
+
+    pub(crate) fn may_have_ended_before(&self, operation: &Operation) -> bool {
+        operation.undated_success && !self.for_delete && Some(operation.began) < self.threshold()
+    }
+
+    /// A pack that is being deleted may still show the times of its last Put.
+    pub(crate) fn is_untimed(&self, operation: &Operation) -> bool {
+        self.rules().delete == Delete::UntimedAbsence && operation.verb == Verb::Delete
+    }
+
+    pub(crate) fn matches(&self, operation: &Operation) -> bool {
+        let began_by = |start: Time| operation.began >= start - SKEW;
+        let untimed = self.is_untimed(operation);
+        let deleting = untimed && !operation.state.is_final();
+        match &self.pick {
+            // A token names one operation, whose times say little.
+            _ if self.rules().select == Select::Always => true,
+            Pick::Current => true,
+            Pick::Operation(id) => operation.names.contains(id),
+            Pick::Since(start) => {
+                let reaches = deleting || (untimed && operation.ended.is_some());
+                (began_by(*start) || (reaches && self.for_delete)) && !self.ended_before(operation)
+            }
+            Pick::After { started, baseline } => {
+                let is_later = |baseline: &Baseline| {
+                    operation.began >= baseline.began && self.resource.deployment_id(&operation.key) != baseline.id
+                };
+                (began_by(*started) || deleting || operation.verb == Verb::Delete && operation.ended >= Some(*started))
+                    && !self.ended_before(operation)
+                    && (baseline.as_ref().is_none_or(is_later) || (deleting && self.for_delete))
+            }
+        }
+    }
+
+    /// The first operation that is meant, if it shows yet. A later one may take its [place](Self::gives_way).
+    pub(crate) fn choose<'a>(&self, candidates: &[&'a Operation], absent: bool) -> Option<&'a Operation> {
+        let latest = *candidates.last()?;
+        let fits = |operation: &&Operation| !self.for_delete || operation.verb == Verb::Delete;
+        let mut matching = candidates.iter().copied().filter(|operation| self.matches(operation)).filter(fits);
+        match self.pick {
+            Pick::Current => {
+                let is_running = |operation: &&Operation| {
+                    !operation.state.is_final() && (!operation.confirming || operation.key == latest.key)
+                };
+                let running = candidates.iter().copied().rfind(is_running);
+                // The history of a deleted namesake says nothing about the stack that is about to be made.
+                let finished = (!absent || self.for_delete || self.identity.is_some()).then_some(latest);
+                running.or(finished).filter(fits)
+            }
+            Pick::Operation(_) => matching.next_back(),
+            // Without the time of the command's exit, nothing shows that a later success is the command's too.
+            Pick::After { .. } if self.command.is_none() => {
+                matching.clone().find(|op| op.state != State::Succeeded).or(matching.next_back())
+            }
+            Pick::Since(_) | Pick::After { .. } => matching.next(),
+        }
+    }
+
+    pub(crate) fn command_failed(&self) -> bool {
+        self.command.as_ref().is_some_and(|command| command.failure.is_some())
+    }
+
+    /// Whether this is a delete that may have only made room for a create.
+    pub(crate) fn may_be_replaced(&self, operation: &Operation) -> bool {
+        let ended = operation.verb == Verb::Delete && matches!(operation.state, State::Succeeded | State::Superseded);
+        self.rules().delete.removes_target()
+            && ended
+            && self.start().is_some()
+            && !self.for_delete
+            && !self.command_failed()
+    }
+
+    /// Whether `later`, the next operation that is meant, is judged in place of `earlier`.
+    ///
+    /// The last operation of `run`'s command decides. One that began just after the command's exit may be the
+    /// command's, by a skewed clock, or somebody else's, so it can spoil a success and cannot mend a failure.
+    pub(crate) fn gives_way(&self, earlier: &Operation, later: &Operation) -> bool {
+        // A delete whose end was hidden may have failed, unless what follows it is a new resource.
+        let is_new = later.raw_status.as_deref().is_some_and(|status| status.starts_with("CREATE_"))
+            || later.details.identifier != earlier.details.identifier;
+        let replaces = self.may_be_replaced(earlier) && (earlier.state == State::Succeeded || is_new);
+        let is_commands = self.command.as_ref().is_some_and(|exit| match earlier.state {
+            // AWS gives no beginning for these, so they may have begun long before the time that they carry.
+            State::Succeeded if later.verb == Verb::Renew || self.is_untimed(later) => true,
+            State::Succeeded => later.began <= exit.at + SKEW,
+            // The delete may be the rollback of a create whose failure cannot be read.
+            State::Superseded if earlier.verb == Verb::Create && later.verb == Verb::Delete => false,
+            _ => later.began <= exit.at,
+        });
+        replaces || is_commands
+    }
+}

@@ -1,0 +1,33 @@
+//! What a look must read so that a waiter can select its operation.
+
+use crate::track::Waiter;
+use crate::{Pick, SKEW, Scope, Time, Verb, pace};
+
+impl Waiter {
+    /// Widens `scope` to cover this waiter. `last_look` is when the last successful look at its resource began.
+    pub(crate) fn add_to_scope(&self, scope: &mut Scope, last_look: Option<Time>) {
+        let Self { ask, pins, .. } = self;
+        scope.identities.extend(ask.identity.clone());
+        scope.fail_fast |= ask.fail_fast;
+        // One that began before the question's start may yet prove to be an earlier one.
+        let is_certain = pins.iter().any(|pin| Some(pin.began) >= ask.threshold());
+        if is_certain && !ask.is_for_group() && !self.may_move_on(last_look) {
+            return;
+        }
+        scope.latest |= ask.pick == Pick::Current || (ask.allow_unchanged && pins.is_empty());
+        scope.begun_from = scope.begun_from.into_iter().chain(ask.start().map(|start| start - SKEW)).min();
+        match &ask.pick {
+            Pick::Operation(name) => scope.names.extend([name.clone()]),
+            Pick::After { baseline: Some(baseline), .. } => scope.identities.extend(baseline.identifier.clone()),
+            _ => {}
+        }
+    }
+
+    /// Whether a later operation could still take the place of the one that is pinned, as of the look at `last_look`.
+    fn may_move_on(&self, last_look: Option<Time>) -> bool {
+        let follows_delete = self.progress.as_ref().is_some_and(|progress| progress.operation == Verb::Delete);
+        let just_exited =
+            self.ask.command.as_ref().is_some_and(|exit| last_look < Some(exit.at + SKEW + pace::FRESH_READ));
+        just_exited || self.held_until.is_some() || (follows_delete && !self.ask.for_delete)
+    }
+}
