@@ -3,11 +3,14 @@
 
 #![allow(deprecated, missing_docs)]
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
 use crate::judge::org_pack::{AccountList, Case, Memo, Row};
 use crate::judge::request;
 use crate::judge::stack_set::SetOperation;
-use crate::track::{LookTimer, Schedule};
-use crate::{Operation, Time};
+use crate::track::{self, Conclusion, Deployment, Ledger, Look, LookTimer, Schedule, Waiter};
+use crate::{Observation, Operation, Presence, ReadError, Resource, Scope, Seen, Time};
 
 #[deprecated(note = "use `LookTimer`")]
 pub type Alarm = LookTimer;
@@ -52,4 +55,60 @@ impl<'a> Case<'a> {
     pub fn needs_roll(&self, memo: &Memo, now: Time) -> bool {
         self.needs_account_list(memo, now)
     }
+}
+
+#[deprecated(note = "use `Observation`")]
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    pub operations: Vec<Operation>,
+    pub absent: bool,
+    pub standing: Option<Operation>,
+    pub lagging: Option<String>,
+    pub owner: Option<Resource>,
+    pub unchanged: bool,
+    pub retry_after: Option<Duration>,
+}
+
+impl Reading {
+    pub fn absent() -> Self {
+        Self { absent: true, ..Self::default() }
+    }
+
+    pub fn unchanged() -> Self {
+        Self { unchanged: true, ..Self::default() }
+    }
+
+    pub fn lagging(why: &str) -> Self {
+        Self { lagging: Some(why.into()), ..Self::default() }
+    }
+
+    pub fn of(operations: Vec<Operation>) -> Self {
+        Self { operations, ..Self::default() }
+    }
+}
+
+impl From<Reading> for Observation {
+    fn from(Reading { operations, absent, standing, lagging, owner, unchanged, retry_after }: Reading) -> Self {
+        if unchanged {
+            return Self::Unchanged;
+        }
+        let (presence, standing) = (Presence::absent_if(absent), standing.into());
+        Seen { presence, standing, lagging, owner, retry_after, ..Seen::of(operations) }.into()
+    }
+}
+
+#[deprecated(note = "use `deployments_to_load`")]
+pub fn keys_to_load(scope: &Scope, reading: Option<&Reading>) -> BTreeSet<String> {
+    track::deployments_to_load(scope, reading.map(|reading| Seen::of(reading.operations.clone())).as_ref())
+}
+
+#[deprecated(note = "use `apply_look`")]
+pub fn conclude(
+    look: &Look,
+    result: &Result<Reading, ReadError>,
+    ledger: &mut Ledger,
+    stored: BTreeMap<String, Deployment>,
+    waiters: &mut [Waiter],
+) -> Conclusion {
+    track::apply_look(look, &result.clone().map(Into::into), ledger, stored, waiters)
 }

@@ -1,7 +1,7 @@
 //! What deploywatch knows, with no I/O, no clock and no SDK.
 //!
 //! A *resource* is what is watched, a *deployment* is one operation on it, and a *waiter* asks about one.
-//! Start at [`judge`], which turns what AWS said into [`Operation`]s, then read [`track::conclude`],
+//! Start at [`judge`], which turns what AWS said into [`Operation`]s, then read [`track::apply_look`],
 //! which turns those into stored deployments, signals and answers.
 
 mod ask;
@@ -11,6 +11,7 @@ mod group;
 mod hint;
 pub mod judge;
 pub mod kinds;
+mod observation;
 mod operation;
 pub mod pace;
 mod policy;
@@ -32,9 +33,12 @@ mod tolerance;
 pub mod track;
 
 pub use ask::{Ask, Baseline, CommandExit, Pick, Registration, Until};
+#[allow(deprecated)]
+pub use compat::Reading;
 pub use hint::{Hint, Hints, News};
 pub use kinds::Kind;
-pub use operation::{Nature, Operation, Reading, Scope, Standing};
+pub use observation::{Observation, Presence, Scope, Seen, Standing};
+pub use operation::{Nature, Operation};
 pub use pace::SKEW;
 pub use policy::Policy;
 pub use question::{QUESTION_KEYS, Question};

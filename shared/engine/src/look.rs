@@ -6,7 +6,7 @@ use std::time::Duration;
 use deploywatch_core::track::{
     self, Change, Deployment, LEASE, Ledger, Look, LookTimer, Release, Schedule, Turn, Waiter,
 };
-use deploywatch_core::{Hint, News, Resource};
+use deploywatch_core::{Hint, News, Observation, Resource};
 
 use crate::read::Reader;
 use crate::records::{Channel, OutboxEntry, Payload, WaiterRecord};
@@ -94,15 +94,15 @@ impl Engine {
         }
         let work = Work { looks: 1, failed_looks: result.is_err().into(), calls: reader.calls(), overdue: 0 };
 
-        let (stored, versions) =
-            self.load_deployments(&resource, track::keys_to_load(&scope, result.as_ref().ok())).await?;
+        let seen = result.as_ref().ok().and_then(Observation::seen);
+        let (stored, versions) = self.load_deployments(&resource, track::deployments_to_load(&scope, seen)).await?;
         let look =
             Look { resource, began: reader.now, ended: self.table.now(), calls: work.calls, hints, stirred, scope };
-        let conclusion = track::conclude(&look, &result, &mut ledger, stored, &mut waiters);
+        let conclusion = track::apply_look(&look, &result, &mut ledger, stored, &mut waiters);
         self.record(&look.resource, before, &ledger, &conclusion.changes, versions).await?;
         let waiting = self.answer(records, waiters).await?;
 
-        if let Some(owner) = result.ok().and_then(|reading| reading.owner).filter(|_| look.hints.is_some()) {
+        if let Some(owner) = seen.and_then(|seen| seen.owner.clone()).filter(|_| look.hints.is_some()) {
             // Only a courtesy: the owner has looks of its own.
             self.hint(vec![Hint { resource: owner, news: News::Hasten, at: look.began, id: None, pushed: true }]).await;
         }

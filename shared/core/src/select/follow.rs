@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Subject;
 use crate::kinds::{Delete, Select};
 use crate::track::{Deployment, Pin, Waiter};
-use crate::{Nature, Operation, Pick, ReadError, Reading, Standing, State, Time, Tolerance, Verb, pace};
+use crate::{Nature, Operation, Pick, ReadError, Seen, Standing, State, Time, Tolerance, Verb, pace};
 
 /// A script can fail many times before it succeeds, and the warnings are stored with the waiter.
 const MAX_EARLIER_FAILURES: usize = 10;
@@ -15,17 +15,17 @@ impl Waiter {
     /// What to report on. `Ok(None)`: nothing yet. An error: the evidence that it would take could not be read.
     pub(crate) fn select(
         &mut self,
-        reading: &Reading,
+        seen: &Seen,
         stored: &BTreeMap<String, Deployment>,
         absent_for: Option<Duration>,
         now: Time,
     ) -> Result<Option<Subject>, ReadError> {
-        if let Some(subject) = self.follow(reading, stored, now).or_else(|| self.absence(reading, absent_for, now)) {
+        if let Some(subject) = self.follow(seen, stored, now).or_else(|| self.absence(seen, absent_for, now)) {
             return Ok(Some(subject));
         }
-        match (&self.ask.pick, &reading.history_error) {
+        match (&self.ask.pick, &seen.history_error) {
             (Pick::Operation(_), Some(error)) => Err(error.clone()),
-            _ => self.what_stands(reading, now),
+            _ => self.what_stands(seen, now),
         }
     }
 
@@ -51,10 +51,10 @@ impl Waiter {
     }
 
     /// A stale read can show as running what was over before the question's start.
-    fn unpin_earlier(&mut self, reading: &Reading, stored: &BTreeMap<String, Deployment>, now: Time) {
+    fn unpin_earlier(&mut self, seen: &Seen, stored: &BTreeMap<String, Deployment>, now: Time) {
         let is_fresh = self.ask.threshold().is_some_and(|threshold| now.since(threshold) >= pace::STALENESS);
         for pin in std::mem::take(&mut self.pins) {
-            if let Some(subject) = Subject::find(&pin, reading, stored) {
+            if let Some(subject) = Subject::find(&pin, seen, stored) {
                 if self.is_earlier(&subject) {
                     continue;
                 }
@@ -67,19 +67,19 @@ impl Waiter {
     }
 
     /// Pins what the question selects, and returns how that stands.
-    fn follow(&mut self, reading: &Reading, stored: &BTreeMap<String, Deployment>, now: Time) -> Option<Subject> {
-        self.unpin_earlier(reading, stored, now);
-        let mut candidates = self.ask.candidates(&reading.operations);
+    fn follow(&mut self, seen: &Seen, stored: &BTreeMap<String, Deployment>, now: Time) -> Option<Subject> {
+        self.unpin_earlier(seen, stored, now);
+        let mut candidates = self.ask.candidates(&seen.operations);
         // A success that may be an earlier one counts only if nothing follows it within the grace.
         let last_resort = candidates.last().filter(|_| self.grace_is_over(now)).map(|operation| &operation.key);
         candidates.retain(|operation| !self.doubts(operation) || Some(&operation.key) == last_resort);
         let subject = match self.ask.is_for_group() {
-            true => self.follow_group(&candidates, reading, stored)?,
-            false => self.follow_one(&candidates, reading, stored)?,
+            true => self.follow_group(&candidates, seen, stored)?,
+            false => self.follow_one(&candidates, seen, stored)?,
         };
         // Deleting a stack set's instances is only a step towards deleting the set.
         let is_step = self.ask.for_delete && self.ask.rules().delete == Delete::Stepwise;
-        if is_step && (subject.operation.is_deletion() || reading.absent) {
+        if is_step && (subject.operation.is_deletion() || seen.is_absent()) {
             self.pins.clear();
             self.registered = self.registered.max(subject.operation.ended.unwrap_or(now));
             return None;
@@ -90,7 +90,7 @@ impl Waiter {
     fn follow_group(
         &mut self,
         candidates: &[&Operation],
-        reading: &Reading,
+        seen: &Seen,
         stored: &BTreeMap<String, Deployment>,
     ) -> Option<Subject> {
         let new = candidates.iter().filter(|operation| self.ask.matches(operation) && !self.follows(operation));
@@ -98,18 +98,18 @@ impl Waiter {
         self.quiet_since = self.quiet_since.filter(|_| new.is_empty());
         self.pins.extend(new);
         self.pins.sort_by_key(|pin| pin.began);
-        Subject::together(self.pins.iter().map(|pin| Subject::find(pin, reading, stored)).collect::<Option<_>>()?)
+        Subject::together(self.pins.iter().map(|pin| Subject::find(pin, seen, stored)).collect::<Option<_>>()?)
     }
 
     fn follow_one(
         &mut self,
         candidates: &[&Operation],
-        reading: &Reading,
+        seen: &Seen,
         stored: &BTreeMap<String, Deployment>,
     ) -> Option<Subject> {
         let first = match self.pins.first() {
-            Some(pin) => Subject::find(pin, reading, stored)?,
-            None => self.ask.choose(candidates, reading.absent)?.clone().into(),
+            Some(pin) => Subject::find(pin, seen, stored)?,
+            None => self.ask.choose(candidates, seen.is_absent())?.clone().into(),
         };
         let subject = self.last_in_turn(first, candidates);
         // Something newer may be about to show: the running operation, or the create that follows a delete.
@@ -118,18 +118,18 @@ impl Waiter {
             Pick::After { .. } => true,
             Pick::Since(_) | Pick::Operation(_) => self.ask.may_be_replaced(&subject.operation),
         };
-        if subject.operation.state.is_final() && reading.lagging.is_some() && could_give_way {
+        if subject.operation.state.is_final() && seen.lagging.is_some() && could_give_way {
             return None;
         }
-        if self.earlier_may_show(reading).is_none() && !self.follows(&subject.operation) {
+        if self.earlier_may_show(seen).is_none() && !self.follows(&subject.operation) {
             self.pins = vec![Pin::on(&subject.operation)];
         }
         Some(subject)
     }
 
     /// Until when an operation may turn up that `--since` would pick before any that shows now.
-    pub(crate) fn earlier_may_show(&self, reading: &Reading) -> Option<Time> {
-        reading.earlier_may_show.filter(|_| self.pins.is_empty() && matches!(self.ask.pick, Pick::Since(_)))
+    pub(crate) fn earlier_may_show(&self, seen: &Seen) -> Option<Time> {
+        seen.earlier_may_show.filter(|_| self.pins.is_empty() && matches!(self.ask.pick, Pick::Since(_)))
     }
 
     /// Moves from `subject` to each later operation that takes its place, and warns of the failures that it passes.
@@ -165,8 +165,8 @@ impl Waiter {
     }
 
     /// With no operation to follow, a resource that is gone answers a question about its delete.
-    fn absence(&self, reading: &Reading, absent_for: Option<Duration>, now: Time) -> Option<Subject> {
-        let deleted_by_command = self.ask.saw_it_before() && self.grace_is_over(now) && reading.lagging.is_none();
+    fn absence(&self, seen: &Seen, absent_for: Option<Duration>, now: Time) -> Option<Subject> {
+        let deleted_by_command = self.ask.saw_it_before() && self.grace_is_over(now) && seen.lagging.is_none();
         let confirmed = absent_for? >= pace::SPACING && !self.may_predate(now);
         if !confirmed || !(self.ask.awaits_absence() || deleted_by_command) {
             return None;
@@ -181,22 +181,22 @@ impl Waiter {
         };
         if !self.seen_present && !self.ask.saw_it_before() {
             gone.details.warn("it was absent at first sight: check the name, account and region");
-            reading.absence_warning.iter().for_each(|warning| gone.details.warn(warning));
+            seen.presence.warning().into_iter().for_each(|warning| gone.details.warn(warning));
         }
         Some(gone.into())
     }
 
     /// `--allow-unchanged`: once the grace is over, the verdict on the resource as it is.
-    fn what_stands(&mut self, reading: &Reading, now: Time) -> Result<Option<Subject>, ReadError> {
-        let grace_is_over = self.grace_is_over(now) && reading.lagging.is_none();
+    fn what_stands(&mut self, seen: &Seen, now: Time) -> Result<Option<Subject>, ReadError> {
+        let grace_is_over = self.grace_is_over(now) && seen.lagging.is_none();
         let ask = &self.ask;
-        if !grace_is_over || !ask.allow_unchanged || ask.for_delete || reading.absent || self.only_change_set(reading) {
+        if !grace_is_over || !ask.allow_unchanged || ask.for_delete || seen.is_absent() || self.only_change_set(seen) {
             return Ok(None);
         }
-        let latest = ask.candidates(&reading.operations).pop();
+        let latest = ask.candidates(&seen.operations).pop();
         // Without an operation of its own, a stack set that was named by its id is not the one that has the name now.
         let standing =
-            if ask.identity.is_none() || latest.is_some() { reading.what_stands() } else { Standing::AsLatest };
+            if ask.identity.is_none() || latest.is_some() { seen.standing.clone() } else { Standing::AsLatest };
         let could_pass = latest.is_none_or(|latest| match latest.state {
             State::Succeeded => true,
             State::PartiallyFailed => ask.tolerance != Tolerance::default(),
@@ -216,7 +216,7 @@ impl Waiter {
     }
 
     /// Whether `run`'s command left a new stack with nothing but a change set.
-    pub(crate) fn only_change_set(&self, reading: &Reading) -> bool {
-        self.ask.command.is_some() && reading.operations.last().is_some_and(|last| last.nature == Nature::NotBegun)
+    pub(crate) fn only_change_set(&self, seen: &Seen) -> bool {
+        self.ask.command.is_some() && seen.operations.last().is_some_and(|last| last.nature == Nature::NotBegun)
     }
 }

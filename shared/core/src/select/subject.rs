@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::kinds::History;
 use crate::track::{Deployment, Pin};
-use crate::{Operation, Place, Reading, Report, State};
+use crate::{Operation, Place, Report, Seen, State};
 
 pub(crate) struct Subject {
     pub operation: Operation,
@@ -23,8 +23,8 @@ impl From<Operation> for Subject {
 }
 
 impl Subject {
-    pub fn find(pin: &Pin, reading: &Reading, stored: &BTreeMap<String, Deployment>) -> Option<Self> {
-        match reading.operations.iter().find(|operation| operation.key == pin.key) {
+    pub fn find(pin: &Pin, seen: &Seen, stored: &BTreeMap<String, Deployment>) -> Option<Self> {
+        match seen.operations.iter().find(|operation| operation.key == pin.key) {
             Some(operation) => Some(operation.clone().into()),
             None => stored.get(&pin.key).map(|stored| Self::remember(pin, &stored.report)),
         }

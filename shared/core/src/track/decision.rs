@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Waiter;
 use crate::select::Subject;
-use crate::{Ask, Exit, Operation, Pick, Reading, Report, State, Time, Until, describe_duration, pace};
+use crate::{Ask, Exit, Nature, Operation, Pick, Report, Seen, State, Time, Until, describe_duration, pace};
 
 /// A reason to keep a verdict back, because another operation may yet show and change it.
 struct Hold {
@@ -13,15 +13,15 @@ struct Hold {
 }
 
 impl Waiter {
-    pub(super) fn nothing_yet(&self, reading: &Reading, now: Time) -> (Report, Option<Exit>) {
+    pub(super) fn nothing_yet(&self, seen: &Seen, now: Time) -> (Report, Option<Exit>) {
         let Ask { resource, .. } = &self.ask;
         let place = format!("{} {}", resource.place.account, resource.place.region);
         let deleted = self.ask.saw_it_before() || self.ask.awaits_absence();
-        let undecided = reading.lagging.is_some() || (reading.absent && deleted);
+        let undecided = seen.lagging.is_some() || (seen.is_absent() && deleted);
         let what = match &self.ask.pick {
-            _ if reading.absent => format!("there is no such {} in {place}", resource.kind),
+            _ if seen.is_absent() => format!("there is no such {} in {place}", resource.kind),
             _ if self.ask.for_delete => "it exists, and no delete has begun".into(),
-            _ if self.only_change_set(reading) => format!("its change set in {place} has not been executed"),
+            _ if self.only_change_set(seen) => format!("its change set in {place} has not been executed"),
             Pick::Current => "it has had no operation".into(),
             Pick::Operation(id) => format!("it has no operation {id}"),
             Pick::Since(start) | Pick::After { started: start, .. } => {
@@ -30,10 +30,10 @@ impl Waiter {
         };
         if self.grace_is_over(now) && !undecided {
             let mut report = Report::without_operation(resource, State::NotFound, &what, now);
-            reading.absence_warning.iter().for_each(|warning| report.details.warn(warning));
+            seen.presence.warning().into_iter().for_each(|warning| report.details.warn(warning));
             (report, Some(Exit::NotFound))
         } else {
-            let summary = reading.lagging.as_ref().unwrap_or(&what);
+            let summary = seen.lagging.as_ref().unwrap_or(&what);
             let exit = (self.ask.until == Until::Now && now.since(self.registered) >= pace::STATUS_LAG)
                 .then_some(Exit::Unsettled);
             (Report::without_operation(resource, State::Pending, summary, now), exit)
@@ -44,7 +44,7 @@ impl Waiter {
     pub(super) fn decide(
         &mut self,
         subject: &Subject,
-        reading: &Reading,
+        seen: &Seen,
         first_look: Time,
         now: Time,
     ) -> (Report, Option<Exit>) {
@@ -57,7 +57,7 @@ impl Waiter {
         let quiet_since = self.quiet_since.take().unwrap_or(now).min(operation.ended.unwrap_or(now));
         let Some(exit) = self.exit_for(operation, &report, now) else { return (report, None) };
 
-        let holds = self.holds(subject, reading, exit, quiet_since);
+        let holds = self.holds(subject, seen, exit, quiet_since);
         if let Some(hold) = holds.into_iter().filter(|hold| hold.until > now).max_by_key(|hold| hold.until) {
             (self.quiet_since, self.held_until) = (Some(quiet_since), Some(hold.until));
             if report.state.is_final() {
@@ -78,7 +78,7 @@ impl Waiter {
 
     fn report_on(&self, Subject { operation, remembered, .. }: &Subject, first_look: Time, now: Time) -> Report {
         let mut report = remembered.clone().unwrap_or_else(|| Report::of(&self.ask.resource, operation, now));
-        if operation.is_unchanged() {
+        if operation.nature == Nature::Unchanged {
             (report.started_at, report.settled_at) = (None, report.settled_at.map(|_| now));
             let place = format!("nothing was deployed in {} {}", report.account, report.region);
             report.summary = report.summary.replacen("nothing was deployed", &place, 1);
@@ -123,14 +123,14 @@ impl Waiter {
     }
 
     /// Every reason not to end with `exit` yet. `quiet_since` is when the subject ended, or was first seen to have.
-    fn holds(&self, subject: &Subject, reading: &Reading, exit: Exit, quiet_since: Time) -> Vec<Hold> {
+    fn holds(&self, subject: &Subject, seen: &Seen, exit: Exit, quiet_since: Time) -> Vec<Hold> {
         let (ask, passes) = (&self.ask, exit == Exit::Success);
         if ask.until == Until::Now {
             return Vec::new();
         }
         let hold = |from: Time, usual: Duration, reason| Hold { until: from + ask.quiet_for.unwrap_or(usual), reason };
         let mut holds = Vec::new();
-        if let Some(until) = self.earlier_may_show(reading) {
+        if let Some(until) = self.earlier_may_show(seen) {
             holds.push(Hold { until, reason: "checking that no earlier stack had the same name" });
         }
         // A stale read can hide the last operation that the command began. In a group, a failure stands anyway.

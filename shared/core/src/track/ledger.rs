@@ -8,10 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::{Change, Look, Waiter};
 use crate::judge::Memo;
 use crate::kinds::{Delete, HintId};
-use crate::{Hints, Operation, Reading, Resource, SKEW, Scope, State, Time, Verb, pace};
+use crate::{Hints, Operation, Resource, SKEW, Scope, Seen, State, Time, Verb, pace};
 
 /// Only a cache: a settled deployment that is forgotten here is found in the table.
 const MAX_RECORDED: usize = 32;
+/// How the key of a delete begins if no read showed the delete itself, but only an event and the absence afterwards.
+/// The stored format has no other place for that fact.
+const INFERRED_DELETE: &str = "gone:";
 
 /// Enough to find an operation again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +25,10 @@ pub struct Pin {
 }
 
 impl Pin {
+    fn is_inferred_delete(&self) -> bool {
+        self.key.starts_with(INFERRED_DELETE)
+    }
+
     pub(crate) fn on(operation: &Operation) -> Self {
         Self { key: operation.key.clone(), began: operation.began, identifier: operation.details.identifier.clone() }
     }
@@ -91,13 +98,13 @@ impl Ledger {
     }
 
     /// Notes a successful read. Returns the delete that it reveals, if one was announced and was too quick to see.
-    pub(super) fn enter(&mut self, reading: &Reading, look: &Look) -> Option<Operation> {
+    pub(super) fn enter(&mut self, seen: &Seen, look: &Look) -> Option<Operation> {
         let (now, delete) = (look.began, look.resource.kind.rules().delete);
         self.failing_since = None;
         self.pushed |= look.hints.as_ref().is_some_and(|hints| hints.pushed);
         self.watched = Some((self.watched.map_or(now, |(first, _)| first), now));
-        self.absent_since = reading.absent.then(|| self.absent_since.unwrap_or(now));
-        for operation in &reading.operations {
+        self.absent_since = seen.is_absent().then(|| self.absent_since.unwrap_or(now));
+        for operation in &seen.operations {
             let is_delete = operation.verb == Verb::Delete && delete != Delete::Stepwise;
             if self.latest.as_ref().is_none_or(|(pin, _)| (operation.began, is_delete) > (pin.began, false)) {
                 self.latest = Some((Pin::on(operation), is_delete));
@@ -114,7 +121,7 @@ impl Ledger {
             return None;
         }
         let mut deletion = Operation {
-            key: format!("gone:{}", before.key),
+            key: format!("{INFERRED_DELETE}{}", before.key),
             verb: Verb::Delete,
             state: State::Succeeded,
             summary: "delete succeeded".into(),
@@ -131,7 +138,7 @@ impl Ledger {
     /// A stale read can show a delete that a later read has already seen through.
     pub(super) fn may_open(&self, operation: &Operation) -> bool {
         self.latest.as_ref().is_none_or(|(pin, was_delete)| {
-            !(*was_delete && pin.key.starts_with("gone:") && pin.key != operation.key && operation.verb == Verb::Delete)
+            !(*was_delete && pin.is_inferred_delete() && pin.key != operation.key && operation.verb == Verb::Delete)
         })
     }
 
@@ -142,7 +149,7 @@ impl Ledger {
     /// Whether reads have shown what the hints told of.
     pub(super) fn shows(&self, hints: &Hints) -> bool {
         let last_beginning = self.latest.as_ref().map(|(pin, _)| pin.began);
-        let shown = |seen: Option<Time>, told: Time| seen >= Some(told - pace::EVENT_TIME_ERROR);
+        let shown = |read: Option<Time>, told: Time| read >= Some(told - pace::EVENT_TIME_ERROR);
         let moving = !self.open.is_empty();
         hints.latest_beginning.is_none_or(|told| shown(last_beginning, told))
             && (moving || shown(last_beginning.max(self.last_ending), hints.latest))

@@ -17,10 +17,12 @@ pub use schedule::{LEASE, LookTimer, Release, Schedule, Turn};
 pub use waiter::{Answer, Waiter};
 
 #[allow(deprecated)]
-pub use crate::compat::Alarm;
+pub use crate::compat::{Alarm, conclude, keys_to_load};
 use crate::kinds::{EndEvent, History};
 use crate::pace::{self, Situation};
-use crate::{Hints, Nature, Operation, ReadError, Reading, Report, Resource, Scope, State, Time, Timeline, Verb};
+use crate::{
+    Hints, Nature, Observation, Operation, ReadError, Report, Resource, Scope, Seen, State, Time, Timeline, Verb,
+};
 
 /// A deployment that a waiter turns up is news to subscribers only if it ended this recently.
 const SIGNAL_WITHIN: Duration = Duration::from_secs(3600);
@@ -62,24 +64,24 @@ pub struct Conclusion {
     pub next: Option<Time>,
 }
 
-/// The keys of the stored deployments that [`conclude`] needs.
-pub fn keys_to_load(scope: &Scope, reading: Option<&Reading>) -> BTreeSet<String> {
-    let shown = reading.into_iter().flat_map(|reading| &reading.operations).map(|operation| &operation.key);
+/// The keys of the stored deployments that [`apply_look`] needs.
+pub fn deployments_to_load(scope: &Scope, seen: Option<&Seen>) -> BTreeSet<String> {
+    let shown = seen.into_iter().flat_map(|seen| &seen.operations).map(|operation| &operation.key);
     scope.followed.keys().chain(shown).cloned().collect()
 }
 
 /// Applies a look's result to the ledger and the waiters, and says what else follows from it.
-pub fn conclude(
+pub fn apply_look(
     look: &Look,
-    result: &Result<Reading, ReadError>,
+    result: &Result<Observation, ReadError>,
     ledger: &mut Ledger,
     stored: BTreeMap<String, Deployment>,
     waiters: &mut [Waiter],
 ) -> Conclusion {
     let mut reconciler = Reconciler { look, stored, changes: Vec::new() };
     let (hints_spent, pause) = match result {
-        Ok(reading) if reading.unchanged => reconciler.on_unchanged(ledger, waiters),
-        Ok(reading) => reconciler.on_seen(reading, ledger, waiters),
+        Ok(Observation::Unchanged) => reconciler.on_unchanged(ledger, waiters),
+        Ok(Observation::Seen(seen)) => reconciler.on_seen(seen, ledger, waiters),
         Err(error) => reconciler.on_read_error(error, ledger, waiters),
     };
     reconciler.expire(ledger, result.as_ref().err());
@@ -106,13 +108,13 @@ struct Reconciler<'a> {
 }
 
 impl Reconciler<'_> {
-    fn on_seen(&mut self, reading: &Reading, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
+    fn on_seen(&mut self, seen: &Seen, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
         let look = self.look;
-        let unseen_deletion = ledger.enter(reading, look);
+        let unseen_deletion = ledger.enter(seen, look);
         let absent_for = ledger.absent_for(look.began);
-        let quiet = reading.owner.is_some();
+        let quiet = seen.owner.is_some();
 
-        for operation in reading.operations.iter().chain(&unseen_deletion) {
+        for operation in seen.operations.iter().chain(&unseen_deletion) {
             if self.stored.contains_key(&operation.key) {
                 self.advance(operation);
             } else if !quiet && look.scope.is_news(operation) && ledger.may_open(operation) {
@@ -120,21 +122,21 @@ impl Reconciler<'_> {
             }
         }
         for pin in &ledger.open {
-            if !reading.operations.iter().any(|operation| operation.key == pin.key) {
-                self.account_for_missing(pin, reading, absent_for);
+            if !seen.operations.iter().any(|operation| operation.key == pin.key) {
+                self.account_for_missing(pin, seen, absent_for);
             }
         }
         for waiter in waiters.iter_mut() {
-            waiter.observe(reading, &self.stored, absent_for, look.began);
+            waiter.observe(seen, &self.stored, absent_for, look.began);
             let unrecorded = |op: &&Operation| waiter.follows(op) && !self.stored.contains_key(&op.key);
-            for operation in reading.operations.iter().filter(unrecorded).collect::<Vec<_>>() {
+            for operation in seen.operations.iter().filter(unrecorded).collect::<Vec<_>>() {
                 let recent = look.began.since(operation.ended.unwrap_or(operation.began)) < SIGNAL_WITHIN;
                 self.open(operation, !quiet && (recent || waiter.ask.announce || !operation.state.is_final()));
             }
         }
 
         let hints_spent = quiet || look.hints.as_ref().is_none_or(|hints| ledger.has_confirmed(hints, look.began));
-        let running: Vec<&Operation> = reading.operations.iter().filter(|op| !op.state.is_final()).collect();
+        let running: Vec<&Operation> = seen.operations.iter().filter(|op| !op.state.is_final()).collect();
         let sends_events = |operation: &&Operation| {
             operation.disagreement.is_none()
                 && match look.resource.kind.rules().end_event {
@@ -146,11 +148,11 @@ impl Reconciler<'_> {
         let situation = Situation {
             expects_event: ledger.pushed && !running.is_empty() && running.iter().all(sends_events),
             waits_for_person: !running.is_empty() && running.iter().all(|op| op.state == State::ActionRequired),
-            retry_after: reading.retry_after,
+            retry_after: seen.retry_after,
             ..look.situation(waiters)
         };
         let settled = self.stored.values().all(|stored| stored.report.state.is_final());
-        let all_told = settled && !situation.awaited && running.is_empty() && reading.lagging.is_none();
+        let all_told = settled && !situation.awaited && running.is_empty() && seen.lagging.is_none();
         let last_look = look.hints.as_ref().filter(|hints| all_told && ledger.shows(hints)).map(Hints::last_look);
         let pause = pace::interval(situation).max(last_look.map(|last| last.since(look.ended)).unwrap_or_default());
         let confirming = running.iter().any(|operation| operation.confirming)
@@ -204,7 +206,7 @@ impl Reconciler<'_> {
     }
 
     /// An open deployment that the read no longer shows was deleted or replaced, unless the read is stale.
-    fn account_for_missing(&mut self, pin: &Pin, reading: &Reading, absent_for: Option<Duration>) {
+    fn account_for_missing(&mut self, pin: &Pin, seen: &Seen, absent_for: Option<Duration>) {
         let Some((mut report, opened)) = self.stored.get(&pin.key).map(|stored| (stored.report.clone(), stored.opened))
         else {
             return;
@@ -217,7 +219,7 @@ impl Reconciler<'_> {
         let later = |op: &Operation| op.began > pin.began || (op.began == pin.began && op.verb == Verb::Delete);
         // Stacks and stack sets keep their history, so while that can be read only a new namesake can hide an operation of theirs.
         let replaces = |op: &Operation| {
-            let keeps_history = rules.history == History::Kept && reading.history_error.is_none();
+            let keeps_history = rules.history == History::Kept && seen.history_error.is_none();
             !keeps_history || op.details.identifier != pin.identifier
         };
         // Just after its beginning, a stale read can date from before the resource was made.
@@ -228,7 +230,7 @@ impl Reconciler<'_> {
             (State::Cancelled, format!("the {} was deleted while it was pending", report.kind))
         } else if gone(pace::VANISHED) {
             (rules.when_vanished, "it was deleted before the end of this operation could be read".into())
-        } else if reading.operations.iter().any(|operation| later(operation) && replaces(operation)) {
+        } else if seen.operations.iter().any(|operation| later(operation) && replaces(operation)) {
             (State::Superseded, "a later operation hid how this one ended".into())
         } else {
             return;

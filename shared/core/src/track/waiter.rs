@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Deployment, Pin};
-use crate::{Ask, Exit, Operation, ReadError, Reading, Report, State, Time, Until, describe_duration, pace};
+use crate::{Ask, Exit, Operation, ReadError, Report, Seen, State, Time, Until, describe_duration, pace};
 
 /// How a wait ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -136,29 +136,29 @@ impl Waiter {
 
     pub(super) fn observe(
         &mut self,
-        reading: &Reading,
+        seen: &Seen,
         stored: &BTreeMap<String, Deployment>,
         absent_for: Option<Duration>,
         now: Time,
     ) {
         self.held_until = None;
-        self.seen_present |= !reading.absent;
+        self.seen_present |= !seen.is_absent();
         let first_look = *self.first_look.get_or_insert(now);
         let absent_for = absent_for.map(|absent_for| absent_for.min(now.since(first_look)));
-        let subject = match self.select(reading, stored, absent_for, now) {
+        let subject = match self.select(seen, stored, absent_for, now) {
             Ok(subject) => subject,
             // The look succeeded for others, but what this waiter needs could not be read.
             Err(error) => return self.on_read_error(&error, now),
         };
         self.trouble = None;
         self.expires = self.expires.max(subject.as_ref().and_then(|subject| subject.operation.expires));
-        let disagreement = subject.as_ref().map_or(&reading.lagging, |subject| &subject.operation.disagreement).clone();
+        let disagreement = subject.as_ref().map_or(&seen.lagging, |subject| &subject.operation.disagreement).clone();
         let since = self.disagreement.take().filter(|(earlier, _)| Some(earlier) == disagreement.as_ref());
         self.disagreement = since.or(disagreement.map(|disagreement| (disagreement, now)));
 
         let (report, exit) = match &subject {
-            Some(subject) => self.decide(subject, reading, first_look, now),
-            None => self.nothing_yet(reading, now),
+            Some(subject) => self.decide(subject, seen, first_look, now),
+            None => self.nothing_yet(seen, now),
         };
         match exit {
             Some(exit) => self.end(Answer { exit, report }),

@@ -1,15 +1,15 @@
 use deploywatch_core::judge::{Memo, certificate};
-use deploywatch_core::{Reading, Resource};
+use deploywatch_core::{Resource, Seen};
 
 use super::Reader;
 use crate::Read;
 
-pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Reading> {
+pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Seen> {
     let arn = &resource.name;
-    let Some(mut found) = reader.call(|| reader.cloud.certificate(arn)).await? else { return Ok(Reading::absent()) };
+    let Some(mut found) = reader.call(|| reader.cloud.certificate(arn)).await? else { return Ok(Seen::absent()) };
     if let Some(update) = found.update.as_mut().filter(|update| update.is_pending()) {
         update.validations = reader.all(|token| reader.cloud.requested_validations(arn, token)).await?;
     }
     let operations = certificate::judge(&found, &mut memo.certificate, reader.now);
-    Ok(Reading { standing: certificate::standing_during_renewal(&operations), ..Reading::of(operations) })
+    Ok(Seen { standing: certificate::standing_during_renewal(&operations).into(), ..Seen::of(operations) })
 }

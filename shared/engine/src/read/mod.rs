@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use deploywatch_core::judge::Memo;
-use deploywatch_core::{Fault, Kind, ReadError, Reading, Resource, Scope, Target, Time, pace};
+use deploywatch_core::{Fault, Kind, Observation, ReadError, Resource, Scope, Target, Time, pace};
 
 pub use stack_set::instances_of;
 
@@ -53,20 +53,20 @@ impl<'a> Reader<'a> {
         self.throttled.load(Relaxed)
     }
 
-    pub async fn read(&self, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Reading> {
-        let reading = match resource.kind {
-            Kind::Pack => pack::read(self, resource, scope).await,
+    pub async fn read(&self, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
+        let observation = match resource.kind {
+            Kind::Pack => pack::read(self, resource, scope).await.map(Into::into),
             Kind::OrgPack => org_pack::read(self, resource, scope, memo).await,
-            Kind::Stack => stack::read(self, resource, scope, memo).await,
+            Kind::Stack => stack::read(self, resource, scope, memo).await.map(Into::into),
             Kind::StackSet => stack_set::read(self, resource, scope, memo).await,
-            Kind::Certificate => certificate::read(self, resource, memo).await,
-            Kind::Request => request::read(self, resource, memo).await,
+            Kind::Certificate => certificate::read(self, resource, memo).await.map(Into::into),
+            Kind::Request => request::read(self, resource, memo).await.map(Into::into),
         };
         memo.stack.bound();
-        if reading.is_ok() {
+        if observation.is_ok() {
             memo.watch.end_lap();
         }
-        reading
+        observation
     }
 
     /// Makes a call. It is retried only when that saves earlier calls; otherwise the next look is the retry.

@@ -1,12 +1,12 @@
 use deploywatch_core::judge::org_pack::{AccountList, Case, Evidence, Put};
 use deploywatch_core::judge::{Memo, RunningSample};
 use deploywatch_core::status::ORG_PACK;
-use deploywatch_core::{Reading, Resource, Scope, State, Verb};
+use deploywatch_core::{Observation, Presence, Resource, Scope, Seen, State, Verb};
 
 use super::Reader;
 use crate::Read;
 
-pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Reading> {
+pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
     let (cloud, name, now) = (reader.cloud, resource.name.as_str(), reader.now);
     let earlier = memo.witness.take();
     let routine = scope.only_follows() && !scope.hinted && !scope.fail_fast;
@@ -14,7 +14,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         let rows = reader.call(|| cloud.org_pack_rows(name, Some(&sample.name), None)).await?.items;
         if rows.iter().any(|row| row.account == sample.name && row.snapshot() == sample.says) {
             memo.witness = earlier;
-            return Ok(Reading::unchanged());
+            return Ok(Observation::Unchanged);
         }
     }
     let read_put = || async {
@@ -25,10 +25,10 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     let status = summary.as_ref().map(|summary| ORG_PACK.read(&summary.status)).filter(|s| s.verb == Verb::Delete);
     let deleted = status.is_some_and(|status| status.state == State::Succeeded);
     let (put, summary) = match (put, summary) {
-        (None, None) => return Ok(Reading::absent()),
+        (None, None) => return Ok(Seen::absent().into()),
         (Some(put), Some(summary)) => (put, summary),
         (None, Some(summary)) if status.is_some() => (Put { name: name.into(), ..Put::default() }, summary),
-        _ => return Ok(Reading::lagging("only one of the pack and its status shows")),
+        _ => return Ok(Seen::lagging("only one of the pack and its status shows").into()),
     };
     let rows = match reader.all(|token| cloud.org_pack_rows(name, None, token)).await {
         // The rows go with the pack.
@@ -55,8 +55,8 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         let summary = reader.call(|| cloud.org_pack_summary(name)).await?;
         let put = read_put().await?.map(|put| put.at).unwrap_or_default();
         if summary.as_ref() != Some(&evidence.summary) || put != evidence.put.at {
-            return Ok(Reading::lagging("the pack changed while it was being read"));
+            return Ok(Seen::lagging("the pack changed while it was being read").into());
         }
     }
-    Ok(Reading { absent: operation.is_deletion(), ..Reading::of(vec![operation]) })
+    Ok(Seen { presence: Presence::absent_if(operation.is_deletion()), ..Seen::of(vec![operation]) }.into())
 }

@@ -1,17 +1,17 @@
 use deploywatch_core::judge::pack;
-use deploywatch_core::{Reading, Resource, Scope, State};
+use deploywatch_core::{Resource, Scope, Seen, State};
 
 use super::{Reader, stack_causes};
 use crate::Read;
 
-pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<Reading> {
+pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<Seen> {
     let packs = reader.all(|token| reader.cloud.packs(Some(&resource.name), token)).await?;
-    let Some(found) = packs.iter().find(|pack| pack.name == resource.name) else { return Ok(Reading::absent()) };
+    let Some(found) = packs.iter().find(|pack| pack.name == resource.name) else { return Ok(Seen::absent()) };
     let mut operation = pack::judge(found);
     if let Some(stack) =
         found.stack_arn.as_ref().filter(|_| operation.state == State::Failed && scope.wants(&operation, true))
     {
         stack_causes::of_backing_stack(reader, stack, &mut operation).await;
     }
-    Ok(Reading::of(vec![operation]))
+    Ok(Seen::of(vec![operation]))
 }

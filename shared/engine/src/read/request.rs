@@ -1,18 +1,18 @@
 use deploywatch_core::judge::stack_set::SetOperation;
 use deploywatch_core::judge::{Memo, request};
-use deploywatch_core::{Fault, Operation, ReadError, Reading, Resource, State, Time, Verb, pace};
+use deploywatch_core::{Fault, Operation, ReadError, Resource, Seen, State, Time, Verb, pace};
 
 use super::Reader;
 use super::stack_set::{MAY_BE_HIDDEN, Set};
 use crate::Read;
 
-pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Reading> {
-    let Some(found) = reader.call(|| reader.cloud.request(&resource.name)).await? else { return Ok(Reading::absent()) };
+pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Seen> {
+    let Some(found) = reader.call(|| reader.cloud.request(&resource.name)).await? else { return Ok(Seen::absent()) };
     let mut operation = request::judge(&found, &mut memo.request, reader.now);
     if let Some(set) = request::stack_set_of(&found, &operation) {
         judge_stack_set(reader, set, &mut operation, memo).await?;
     }
-    Ok(Reading { retry_after: found.retry_after.map(|at| at.since(reader.now)), ..Reading::of(vec![operation]) })
+    Ok(Seen { retry_after: found.retry_after.map(|at| at.since(reader.now)), ..Seen::of(vec![operation]) })
 }
 
 /// These reads are evidence: without them a success could hide failed accounts.

@@ -5,7 +5,7 @@ use deploywatch_core::judge::stack::{self, Episode, Stack};
 use deploywatch_core::judge::stack_log::Log;
 use deploywatch_core::judge::stack_without_log;
 use deploywatch_core::{
-    Fault, Kind, Nature, Operation, ReadError, Reading, Resource, Scope, State, Target, Time, Verb, pace,
+    Fault, Kind, Nature, Operation, Presence, ReadError, Resource, Scope, Seen, State, Target, Time, Verb, pace,
 };
 
 use super::stack_log::{self, Need};
@@ -33,7 +33,7 @@ impl Namesake {
     }
 }
 
-pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Reading> {
+pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Seen> {
     let need = Need { reach: scope.reaches(), names: &scope.names };
     let current = namesake(reader, &resource.name, scope, memo).await?;
     let mut ids: BTreeSet<String> = scope.identities.clone();
@@ -56,9 +56,9 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     // A stale read by name can give an older stack than one that is read by its id.
     namesakes.extend(current);
     namesakes.sort_by_key(Namesake::recency);
-    let mut reading = Reading { absent: namesakes.is_empty(), earlier_may_show, ..Reading::default() };
-    reading.history_error = namesakes.iter().find_map(|namesake| Some(namesake.improvised.as_ref()?.1.clone()));
-    if reading.history_error.is_none() {
+    let mut seen = Seen { presence: Presence::absent_if(namesakes.is_empty()), earlier_may_show, ..Seen::default() };
+    seen.history_error = namesakes.iter().find_map(|namesake| Some(namesake.improvised.as_ref()?.1.clone()));
+    if seen.history_error.is_none() {
         memo.stack.log_failing_since = None;
     }
 
@@ -85,21 +85,21 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
                 None if is_latest => stack::await_rollback(&mut operation, reader.now),
                 None => {}
             }
-            reading.operations.push(operation);
+            seen.operations.push(operation);
         }
         if position == last {
-            conclude(reader, &namesake, latest.as_ref(), scope, memo, &mut reading).await?;
+            conclude(reader, &namesake, latest.as_ref(), scope, memo, &mut seen).await?;
         }
         namesake.log.compact(need.reach, need.names);
         let log =
             if namesake.improvised.is_some() { memo.stack.logs.get(&namesake.id).cloned() } else { Some(namesake.log) };
         logs.extend(log.map(|log| (namesake.id, log)));
     }
-    reading.operations.sort_by_key(|operation| operation.began);
+    seen.operations.sort_by_key(|operation| operation.began);
     memo.stack.logs = logs;
     let root = memo.stack.root.as_ref().and_then(|root| Target::parse(Kind::Stack, root).ok());
-    reading.owner = root.map(|root| root.at(resource.place.clone()));
-    Ok(reading)
+    seen.owner = root.map(|root| root.at(resource.place.clone()));
+    Ok(seen)
 }
 
 /// Reads a stack's log, or makes do with `DescribeStacks`.
@@ -114,12 +114,12 @@ async fn namesake(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut Me
         return Ok(None);
     };
     // AWS does not document whether a refused delete leaves its time of deletion behind, so the one we saw stands in.
-    let seen = memo
+    let last_delete = memo
         .stack
         .last_delete
         .as_ref()
         .filter(|(id, began)| *id == found.id && reader.now >= *began + pace::FRESH_READ);
-    found.deleted = found.deleted.or(seen.map(|(_, began)| *began));
+    found.deleted = found.deleted.or(last_delete.map(|(_, began)| *began));
     let known = memo.stack.logs.get(&found.id).cloned().unwrap_or_default();
     // Throttling ends, so a throttled log is worth waiting for if it alone knows the answer. Other errors can last.
     let has_waited = failing >= pace::LOG_OUTAGE
@@ -166,13 +166,13 @@ async fn conclude(
     latest: Option<&Operation>,
     scope: &Scope,
     memo: &mut Memo,
-    reading: &mut Reading,
+    seen: &mut Seen,
 ) -> Read<()> {
     let unknown = memo.stack.current.as_ref() != Some(&newest.id);
     let settled = latest.is_none_or(|latest| latest.state.is_final());
-    reading.absent = latest.is_some_and(|latest| latest.raw_status.as_deref() == Some("DELETE_COMPLETE"));
-    let shown =
-        reading.operations.iter_mut().find(|operation| latest.is_some_and(|latest| latest.key == operation.key));
+    let is_deleted = latest.is_some_and(|latest| latest.raw_status.as_deref() == Some("DELETE_COMPLETE"));
+    seen.presence = Presence::absent_if(is_deleted);
+    let shown = seen.operations.iter_mut().find(|operation| latest.is_some_and(|latest| latest.key == operation.key));
     let described = match &newest.improvised {
         Some((stack, _)) => Ok(Some(stack.clone())),
         None if unknown || (settled && (shown.is_some() || scope.awaited)) => {
@@ -183,7 +183,7 @@ async fn conclude(
     match (described, shown) {
         (Ok(Some(stack)), shown) => {
             if latest.is_none_or(|latest| stack.is_past(latest)) {
-                reading.lagging = Some(format!("DescribeStacks shows {}, which the events do not yet", stack.status));
+                seen.lagging = Some(format!("DescribeStacks shows {}, which the events do not yet", stack.status));
             }
             if let Some(shown) = shown {
                 stack::warn_of_express_mode(shown, &stack);
@@ -205,8 +205,7 @@ async fn conclude(
         }
         _ => {}
     }
-    let rolled_back =
-        reading.operations.last().filter(|last| last.state.is_final() && stack::rolled_back_to_good(last));
-    reading.standing = rolled_back.map(stack::standing_after_rollback);
+    let rolled_back = seen.operations.last().filter(|last| last.state.is_final() && stack::rolled_back_to_good(last));
+    seen.standing = rolled_back.map(stack::standing_after_rollback).into();
     Ok(())
 }

@@ -3,7 +3,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use deploywatch_core::judge::stack_instances::Layout;
 use deploywatch_core::judge::stack_set::{self, CallAs, Results, SetOperation, StackSet};
 use deploywatch_core::judge::{Memo, RunningSample};
-use deploywatch_core::{Details, InstanceGroup, Operation, Reading, Resource, Scope, Time};
+use deploywatch_core::{
+    Details, InstanceGroup, Observation, Operation, Presence, Resource, Scope, Seen, Standing, Time,
+};
 
 use super::Reader;
 use crate::{Clock, Cloud, Read};
@@ -29,23 +31,23 @@ pub struct Set<'a> {
     by: CallAs,
 }
 
-pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Reading> {
-    if let Some(reading) = still_running(reader, scope, memo).await? {
-        return Ok(reading);
+pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
+    if let Some(observation) = still_running(reader, scope, memo).await? {
+        return Ok(observation);
     }
     memo.witness = None;
-    let (current, absence_warning) = match Set::search(reader, &resource.name, memo).await? {
-        Search::Found(found) => (Some(found).filter(|found| !found.set.deleted), None),
-        Search::Absent => (None, None),
-        Search::AbsentOrHidden => (None, Some(MAY_BE_HIDDEN.into())),
+    let (current, presence) = match Set::search(reader, &resource.name, memo).await? {
+        Search::Found(found) if !found.set.deleted => (Some(found), Presence::Present),
+        Search::Found(_) | Search::Absent => (None, Presence::Absent),
+        Search::AbsentOrHidden => (None, Presence::AbsentOrHidden(MAY_BE_HIDDEN)),
     };
     memo.stack_set.set = current.as_ref().map(|current| current.set.clone());
-    let mut reading = Reading { absent: current.is_none(), absence_warning, ..Reading::default() };
+    let mut seen = Seen { presence, ..Seen::default() };
     // A deleted set still answers to its id, and tells how its last operations ended.
     for id in scope.identities.iter().filter(|id| current.as_ref().is_none_or(|current| current.set.id != **id)) {
         if let Some(earlier) = Set::find(reader, id, memo).await?.filter(|earlier| earlier.set.id == *id) {
             let (wanted, _) = earlier.wanted(scope).await?;
-            reading.operations.extend(earlier.judge(wanted, false, memo).await?.0);
+            seen.operations.extend(earlier.judge(wanted, false, memo).await?.0);
         }
     }
     if let Some(current) = current {
@@ -56,18 +58,18 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
             layout = Some(current.layout(&mut Details::default()).await);
         }
         match layout {
-            Some(Ok(layout)) => reading.standing = layout.standing(operations.last()),
-            Some(Err(error)) => reading.standing_error = Some(error),
+            Some(Ok(layout)) => seen.standing = layout.standing(operations.last()).into(),
+            Some(Err(error)) => seen.standing = Standing::Unknown(error),
             None => {}
         }
-        reading.operations.extend(operations);
+        seen.operations.extend(operations);
     }
-    reading.operations.sort_by_key(|operation| operation.began);
-    Ok(reading)
+    seen.operations.sort_by_key(|operation| operation.began);
+    Ok(seen.into())
 }
 
 /// The short look: while nothing else is asked or told, only the operations that are followed, if they all still run.
-async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> Read<Option<Reading>> {
+async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> Read<Option<Observation>> {
     let known = memo.stack_set.set.clone().zip(memo.stack_set.call_as);
     let Some((set, by)) = known.filter(|_| scope.only_follows()) else { return Ok(None) };
     let (prefix, set) = (format!("{}/", set.id), Set { reader, set, by });
@@ -83,7 +85,7 @@ async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> R
         let (says, earlier) = (source.snapshot(), memo.witness.as_ref().filter(|witness| witness.name == *id));
         let routine = ids.len() == 1 && !scope.hinted && !scope.fail_fast;
         if routine && earlier.is_some_and(|witness| witness.suffices(reader.now) && witness.says == says) {
-            return Ok(Some(Reading::unchanged()));
+            return Ok(Some(Observation::Unchanged));
         }
         let (mut operation, results) = (set.outline(&source), set.results(id).await?);
         memo.witness = Some(RunningSample::after(earlier, id, says, reader.now));
@@ -91,7 +93,7 @@ async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> R
         operations.push(operation);
     }
     operations.sort_by_key(|operation| operation.began);
-    Ok(Some(Reading::of(operations)))
+    Ok(Some(Seen::of(operations).into()))
 }
 
 /// A stack set's present `StackInstancesGroup`, and whether it has the parameter overrides. `None`: there is no such set.

@@ -1,0 +1,160 @@
+//! What a look asks of a kind's reader, and what the reader answers.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use crate::{Operation, ReadError, Resource, Time};
+
+/// The result of a look whose reads succeeded.
+#[derive(Clone, Debug)]
+pub enum Observation {
+    /// Only the [`RunningSample`](crate::judge::RunningSample) was read, and it is still running as before.
+    Unchanged,
+    /// The resource was read in full.
+    Seen(Box<Seen>),
+}
+
+impl From<Seen> for Observation {
+    fn from(seen: Seen) -> Self {
+        Self::Seen(Box::new(seen))
+    }
+}
+
+impl Observation {
+    /// What was seen, if the resource was read in full.
+    pub fn seen(&self) -> Option<&Seen> {
+        match self {
+            Self::Unchanged => None,
+            Self::Seen(seen) => Some(seen),
+        }
+    }
+}
+
+/// Everything that a full read of a resource showed.
+#[derive(Clone, Debug, Default)]
+pub struct Seen {
+    /// The operations that the [`Scope`] asked for, oldest first.
+    pub operations: Vec<Operation>,
+    pub presence: Presence,
+    pub standing: Standing,
+    /// Set if AWS's answers show that an operation exists which cannot be read yet. It says how they show that.
+    pub lagging: Option<String>,
+    /// Set if the kind keeps a history which could not be read. Only the latest operation shows then, without its id.
+    pub history_error: Option<ReadError>,
+    /// Until this time, a deleted resource of the same name may still appear, with operations before those that show.
+    pub earlier_may_show: Option<Time>,
+    /// The resource that this one is a part of, such as a nested stack's root. A part gets no signal of its own.
+    pub owner: Option<Resource>,
+    /// How long AWS asks callers to wait before they read again.
+    pub retry_after: Option<Duration>,
+}
+
+/// Whether a resource of the name exists.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Presence {
+    #[default]
+    Present,
+    Absent,
+    /// None was found, but one may exist that the caller is not allowed to see. A verdict that rests on the absence
+    /// carries this text as a warning.
+    AbsentOrHidden(&'static str),
+}
+
+impl Presence {
+    pub fn absent_if(absent: bool) -> Self {
+        if absent { Self::Absent } else { Self::Present }
+    }
+
+    pub fn warning(&self) -> Option<&'static str> {
+        if let Self::AbsentOrHidden(warning) = self { Some(warning) } else { None }
+    }
+}
+
+/// The verdict on the resource as it is, which `--allow-unchanged` gives when no operation has begun.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Standing {
+    /// The verdict is that of the latest operation.
+    #[default]
+    AsLatest,
+    /// The resource is better or worse than its latest operation says, as a stack is after a rollback.
+    Judged(Box<Operation>),
+    /// The reads that it would take have failed. This never passes.
+    Unknown(ReadError),
+}
+
+impl From<Option<Operation>> for Standing {
+    fn from(judged: Option<Operation>) -> Self {
+        judged.map_or(Self::AsLatest, |judged| Self::Judged(Box::new(judged)))
+    }
+}
+
+impl Seen {
+    pub fn absent() -> Self {
+        Self { presence: Presence::Absent, ..Self::default() }
+    }
+
+    pub fn lagging(why: &str) -> Self {
+        Self { lagging: Some(why.into()), ..Self::default() }
+    }
+
+    pub fn of(operations: Vec<Operation>) -> Self {
+        Self { operations, ..Self::default() }
+    }
+
+    pub fn is_absent(&self) -> bool {
+        self.presence != Presence::Present
+    }
+}
+
+/// Which operations a look must read in full. Running ones always count.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// Operations that are open or pinned, with their beginnings.
+    pub followed: BTreeMap<String, Time>,
+    /// Ids and tokens that waiters and hints gave.
+    pub names: BTreeSet<String>,
+    /// Stack ids that must be read even if the name has moved on.
+    pub identities: BTreeSet<String>,
+    /// A waiter wants the latest operation, however old.
+    pub latest: bool,
+    /// A waiter wants all that began from then on.
+    pub begun_from: Option<Time>,
+    /// Whatever ended from then on is news, unless it is `recorded`.
+    pub news_from: Option<Time>,
+    pub recorded: BTreeSet<String>,
+    /// Somebody is waiting.
+    pub awaited: bool,
+    /// A waiter has not settled on an operation yet.
+    pub selecting: bool,
+    /// There are hints that no read has confirmed.
+    pub hinted: bool,
+    /// A waiter will not sit out a rollback, so causes are wanted early.
+    pub fail_fast: bool,
+}
+
+impl Scope {
+    /// Nothing is wanted but how the operations that are followed go on.
+    pub fn only_follows(&self) -> bool {
+        !self.followed.is_empty() && !self.selecting
+    }
+
+    /// How far back in a history the reader must go, besides the latest operation.
+    pub fn reaches(&self) -> Option<Time> {
+        self.followed.values().copied().chain(self.begun_from).chain(self.news_from).min()
+    }
+
+    /// Whether `operation` is one that nobody has heard the end of.
+    pub fn is_news(&self, operation: &Operation) -> bool {
+        let recent = self.news_from.is_some_and(|from| operation.ended.unwrap_or(operation.began) >= from);
+        (recent || !operation.state.is_final()) && !self.recorded.contains(&operation.key)
+    }
+
+    pub fn wants(&self, operation: &Operation, is_latest: bool) -> bool {
+        self.is_news(operation)
+            || !operation.state.is_final()
+            || (self.latest && is_latest)
+            || self.followed.contains_key(&operation.key)
+            || self.begun_from.is_some_and(|from| operation.began >= from)
+            || operation.names.iter().any(|name| self.names.contains(name))
+    }
+}
