@@ -47,13 +47,14 @@ impl Waiter {
 
     /// Whether a read at `time` could show how things were before the question's start.
     fn may_predate(&self, time: Time) -> bool {
-        time < self.ask.threshold().unwrap_or(self.registered) + pace::FRESH_READ
+        time < self.ask.threshold().unwrap_or(self.grace_from()) + pace::FRESH_READ
     }
 
     /// A stale read can show as running what was over before the question's start.
     fn unpin_earlier(&mut self, seen: &Seen, stored: &BTreeMap<String, Deployment>, now: Time) {
         let is_fresh = self.ask.threshold().is_some_and(|threshold| now.since(threshold) >= pace::STALENESS);
-        for pin in std::mem::take(&mut self.pins) {
+        let mut kept = Vec::new();
+        for pin in self.phase.pins().to_vec() {
             if let Some(subject) = Subject::find(&pin, seen, stored) {
                 if self.is_earlier(&subject) {
                     continue;
@@ -62,8 +63,9 @@ impl Waiter {
                 let seen_running = remembered.is_none() && !operation.state.is_final() && operation.withheld.is_none();
                 self.ran_on |= is_fresh && seen_running;
             }
-            self.pins.push(pin);
+            kept.push(pin);
         }
+        self.phase.select(kept);
     }
 
     /// Pins what the question selects, and returns how that stands.
@@ -80,8 +82,8 @@ impl Waiter {
         // Deleting a stack set's instances is only a step towards deleting the set.
         let is_step = self.ask.for_delete && self.ask.rules().delete == Delete::Stepwise;
         if is_step && (subject.operation.is_deletion() || seen.is_absent()) {
-            self.pins.clear();
-            self.registered = self.registered.max(subject.operation.ended.unwrap_or(now));
+            self.phase.select(Vec::new());
+            self.restart_grace(subject.operation.ended.unwrap_or(now));
             return None;
         }
         Some(subject)
@@ -95,10 +97,13 @@ impl Waiter {
     ) -> Option<Subject> {
         let new = candidates.iter().filter(|operation| self.ask.matches(operation) && !self.follows(operation));
         let new: Vec<Pin> = new.map(|operation| Pin::on(operation)).collect();
-        self.quiet_since = self.quiet_since.filter(|_| new.is_empty());
-        self.pins.extend(new);
-        self.pins.sort_by_key(|pin| pin.began);
-        Subject::together(self.pins.iter().map(|pin| Subject::find(pin, seen, stored)).collect::<Option<_>>()?)
+        if !new.is_empty() {
+            self.phase.end_quiet();
+        }
+        let mut pins = [self.phase.pins(), &new].concat();
+        pins.sort_by_key(|pin| pin.began);
+        self.phase.select(pins);
+        Subject::together(self.phase.pins().iter().map(|pin| Subject::find(pin, seen, stored)).collect::<Option<_>>()?)
     }
 
     fn follow_one(
@@ -107,14 +112,14 @@ impl Waiter {
         seen: &Seen,
         stored: &BTreeMap<String, Deployment>,
     ) -> Option<Subject> {
-        let first = match self.pins.first() {
+        let first = match self.phase.pins().first() {
             Some(pin) => Subject::find(pin, seen, stored)?,
             None => self.ask.choose(candidates, seen.is_absent())?.clone().into(),
         };
         let subject = self.last_in_turn(first, candidates);
         // Something newer may be about to show: the running operation, or the create that follows a delete.
         let could_give_way = match self.ask.pick {
-            Pick::Current => self.pins.is_empty(),
+            Pick::Current => !self.phase.has_selected(),
             Pick::After { .. } => true,
             Pick::Since(_) | Pick::Operation(_) => self.ask.may_be_replaced(&subject.operation),
         };
@@ -122,14 +127,14 @@ impl Waiter {
             return None;
         }
         if self.earlier_may_show(seen).is_none() && !self.follows(&subject.operation) {
-            self.pins = vec![Pin::on(&subject.operation)];
+            self.phase.select(vec![Pin::on(&subject.operation)]);
         }
         Some(subject)
     }
 
     /// Until when an operation may turn up that `--since` would pick before any that shows now.
     pub(crate) fn earlier_may_show(&self, seen: &Seen) -> Option<Time> {
-        seen.earlier_may_show.filter(|_| self.pins.is_empty() && matches!(self.ask.pick, Pick::Since(_)))
+        seen.earlier_may_show.filter(|_| !self.phase.has_selected() && matches!(self.ask.pick, Pick::Since(_)))
     }
 
     /// Moves from `subject` to each later operation that takes its place, and warns of the failures that it passes.
@@ -176,7 +181,7 @@ impl Waiter {
             verb: Verb::Delete,
             state: State::Succeeded,
             summary: "it is gone".into(),
-            began: self.ask.start().unwrap_or(self.registered),
+            began: self.ask.start().unwrap_or(self.grace_from()),
             ..Operation::default()
         };
         if !self.seen_present && !self.ask.saw_it_before() {
@@ -209,7 +214,8 @@ impl Waiter {
             (_, Some(latest)) if latest.state == State::Succeeded => Some(latest.unchanged().into()),
             (_, latest) => {
                 // A stack set's latest operation is not pinned: once it has ended, the instances must be judged too.
-                self.pins.extend(latest.filter(|_| ask.rules().select != Select::Grouped).map(Pin::on));
+                let pin = latest.filter(|_| ask.rules().select != Select::Grouped).map(Pin::on);
+                self.phase.select([self.phase.pins(), pin.as_slice()].concat());
                 latest.cloned().map(Subject::from)
             }
         })

@@ -6,7 +6,7 @@ use crate::{Pick, SKEW, Scope, Time, Verb, pace};
 impl Waiter {
     /// Widens `scope` to cover this waiter. `last_look` is when the last successful look at its resource began.
     pub(crate) fn add_to_scope(&self, scope: &mut Scope, last_look: Option<Time>) {
-        let Self { ask, pins, .. } = self;
+        let (ask, pins) = (&self.ask, self.phase.pins());
         scope.identities.extend(ask.identity.clone());
         scope.fail_fast |= ask.fail_fast;
         // One that began before the question's start may yet prove to be an earlier one.
@@ -28,6 +28,6 @@ impl Waiter {
         let follows_delete = self.progress.as_ref().is_some_and(|progress| progress.operation == Verb::Delete);
         let just_exited =
             self.ask.command.as_ref().is_some_and(|exit| last_look < Some(exit.at + SKEW + pace::FRESH_READ));
-        just_exited || self.held_until.is_some() || (follows_delete && !self.ask.for_delete)
+        just_exited || self.phase.held_until().is_some() || (follows_delete && !self.ask.for_delete)
     }
 }

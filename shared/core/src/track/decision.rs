@@ -34,7 +34,7 @@ impl Waiter {
             (report, Some(Exit::NotFound))
         } else {
             let summary = seen.lagging.as_ref().unwrap_or(&what);
-            let exit = (self.ask.until == Until::Now && now.since(self.registered) >= pace::STATUS_LAG)
+            let exit = (self.ask.until == Until::Now && now.since(self.grace_from()) >= pace::STATUS_LAG)
                 .then_some(Exit::Unsettled);
             (Report::without_operation(resource, State::Pending, summary, now), exit)
         }
@@ -54,12 +54,12 @@ impl Waiter {
         if let Some(previous) = previous.filter(|previous| previous.state.advance(report.state) != report.state) {
             return (previous.clone(), None);
         }
-        let quiet_since = self.quiet_since.take().unwrap_or(now).min(operation.ended.unwrap_or(now));
+        let quiet_since = self.phase.end_quiet().unwrap_or(now).min(operation.ended.unwrap_or(now));
         let Some(exit) = self.exit_for(operation, &report, now) else { return (report, None) };
 
         let holds = self.holds(subject, seen, exit, quiet_since);
         if let Some(hold) = holds.into_iter().filter(|hold| hold.until > now).max_by_key(|hold| hold.until) {
-            (self.quiet_since, self.held_until) = (Some(quiet_since), Some(hold.until));
+            self.phase.hold(quiet_since, hold.until);
             if report.state.is_final() {
                 report.move_to(State::InProgress, now);
                 report.summary = format!("the {} has ended; {}", operation.verb, hold.reason);
@@ -144,7 +144,7 @@ impl Waiter {
         if let Some(start) = ask.threshold().filter(|start| operation.began < *start && !operation.state.is_final()) {
             holds.push(Hold { until: start + pace::FRESH_READ, reason: "checking that it is not an earlier one" });
         }
-        if passes && !self.pins.is_empty() {
+        if passes && self.phase.has_selected() {
             if ask.is_for_group() && matches!(ask.pick, Pick::Since(_)) {
                 let gap = pace::stack_set_gap(subject.last_took);
                 holds.push(hold(quiet_since, gap, "waiting to see whether the same deploy begins another operation"));

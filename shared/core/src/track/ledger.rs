@@ -62,11 +62,11 @@ impl Ledger {
             news_from: hints.map(|hints| hints.earliest - pace::EVENT_TIME_ERROR).into_iter().chain(watched).min(),
             recorded: self.recorded.iter().cloned().collect(),
             awaited: !waiters.is_empty(),
-            selecting: waiters.iter().any(|waiter| waiter.pins.is_empty()),
+            selecting: waiters.iter().any(|waiter| !waiter.phase.has_selected()),
             hinted: hints.is_some(),
             ..Scope::default()
         };
-        for pin in self.open.iter().chain(waiters.iter().flat_map(|waiter| &waiter.pins)) {
+        for pin in self.open.iter().chain(waiters.iter().flat_map(|waiter| waiter.phase.pins())) {
             scope.followed.insert(pin.key.clone(), pin.began);
             scope.identities.extend(pin.identifier.clone());
         }

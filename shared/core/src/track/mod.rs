@@ -4,7 +4,9 @@ mod budget;
 mod decision;
 mod deployment;
 mod ledger;
+mod phase;
 mod schedule;
+mod stored_waiter;
 mod waiter;
 
 use std::collections::{BTreeMap, BTreeSet};

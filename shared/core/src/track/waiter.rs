@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Deployment, Pin};
+use super::Deployment;
+use super::phase::Phase;
+use super::stored_waiter::StoredWaiter;
 use crate::{Ask, Exit, Operation, ReadError, Report, Seen, State, Time, Until, describe_duration, pace};
 
 /// How a wait ended.
@@ -18,32 +20,33 @@ pub struct Answer {
     pub report: Report,
 }
 
+/// One question, and what the looks so far have found out for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredWaiter", into = "StoredWaiter")]
 pub struct Waiter {
+    /// The id that its client chose.
     pub id: String,
+    /// The question.
     pub ask: Ask,
+    /// When the engine accepted the question.
     pub registered: Time,
-    /// The operations that it has settled on: one, or a stack set's group.
-    pub(crate) pins: Vec<Pin>,
-    /// Its operation was seen running after the question's start, later than a stale read could explain.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) phase: Phase,
+    /// When the grace began again, if it did. It does after each step towards a delete that takes several.
+    pub(super) grace_restarted: Option<Time>,
+    /// Whether its operation was seen running so long after the question's start that no stale read could explain it.
     pub(crate) ran_on: bool,
-    first_look: Option<Time>,
-    /// Whether a look of its own found the resource there.
+    pub(super) first_look: Option<Time>,
+    /// Whether any look for this waiter has found the resource.
     pub(crate) seen_present: bool,
-    /// Since when its group has had nothing running.
-    pub(crate) quiet_since: Option<Time>,
-    /// Its operation has ended, and the verdict waits until then in case another shows.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) held_until: Option<Time>,
     /// When its operation expires, if that is later than usual.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    expires: Option<Time>,
-    disagreement: Option<(String, Time)>,
-    /// The error of the last look, and since when looks have failed that way.
-    trouble: Option<(ReadError, Time)>,
-    /// How things stood at the last successful look, until there is an answer.
+    pub(super) expires: Option<Time>,
+    /// How AWS's answers contradict each other, and since when they have done so in that way.
+    pub(super) disagreement: Option<(String, Time)>,
+    /// The error of the last look, and since when looks have failed in that way.
+    pub(super) trouble: Option<(ReadError, Time)>,
+    /// The report as of the last successful look. It is dropped once there is an answer.
     pub progress: Option<Report>,
+    /// How the wait ended, once it has.
     pub answer: Option<Answer>,
 }
 
@@ -53,12 +56,11 @@ impl Waiter {
             id: id.into(),
             ask,
             registered: now,
-            pins: Vec::new(),
+            phase: Phase::Selecting,
+            grace_restarted: None,
             ran_on: false,
             first_look: None,
             seen_present: false,
-            quiet_since: None,
-            held_until: None,
             expires: None,
             disagreement: None,
             trouble: None,
@@ -78,14 +80,14 @@ impl Waiter {
     }
 
     pub(crate) fn follows(&self, operation: &Operation) -> bool {
-        self.pins.iter().any(|pin| pin.key == operation.key)
+        self.phase.pins().iter().any(|pin| pin.key == operation.key)
     }
 
     /// The next moment at which time alone could change its answer.
     pub(super) fn next_moment(&self, now: Time) -> Option<Time> {
         let moments = [
-            (self.pins.is_empty() || self.ask.command_failed()).then(|| self.registered + self.ask.grace),
-            self.held_until,
+            (!self.phase.has_selected() || self.ask.command_failed()).then(|| self.grace_from() + self.ask.grace),
+            self.phase.held_until(),
             self.trouble.as_ref().and_then(|(error, since)| Some(*since + error.fault.patience()?)),
             self.ask.deadline,
         ];
@@ -141,7 +143,7 @@ impl Waiter {
         absent_for: Option<Duration>,
         now: Time,
     ) {
-        self.held_until = None;
+        self.phase.begin_look();
         self.seen_present |= !seen.is_absent();
         let first_look = *self.first_look.get_or_insert(now);
         let absent_for = absent_for.map(|absent_for| absent_for.min(now.since(first_look)));
@@ -175,15 +177,24 @@ impl Waiter {
             self.end(self.unanswered(Exit::Unsettled, &format!("AWS contradicts itself: {what}"), now));
         } else if self.ask.deadline.is_some_and(|deadline| now >= deadline) {
             self.end(self.timed_out(now));
-        } else if now.since(self.registered) >= pace::EXPIRY && Some(now) >= self.expires {
+        } else if now.since(self.grace_from()) >= pace::EXPIRY && Some(now) >= self.expires {
             let mut answer = self.timed_out(now);
-            expire(&mut answer.report, now.since(self.registered), None, now);
+            expire(&mut answer.report, now.since(self.grace_from()), None, now);
             self.end(answer);
         }
     }
 
+    /// The time from which the grace is counted.
+    pub(crate) fn grace_from(&self) -> Time {
+        self.grace_restarted.unwrap_or(self.registered)
+    }
+
+    pub(crate) fn restart_grace(&mut self, from: Time) {
+        self.grace_restarted = Some(self.grace_from().max(from));
+    }
+
     pub(crate) fn grace_is_over(&self, now: Time) -> bool {
-        now.since(self.registered) >= self.ask.grace
+        now.since(self.grace_from()) >= self.ask.grace
     }
 }
 
