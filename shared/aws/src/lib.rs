@@ -1,19 +1,21 @@
 //! The engine's traits on the AWS SDK: readers, store, timer and publishers.
 
-mod cloud;
 mod compat;
 mod connection;
 mod credentials;
 pub mod failure;
+mod instance_counts;
+mod kinds;
 mod publish;
 mod queue;
 pub mod retry;
 mod service;
 mod session;
 mod store;
+mod whole_answer;
 
-pub use cloud::Accounts;
 pub use connection::{Connection, Route};
+pub use kinds::Accounts;
 pub use publish::{Publisher, envelope};
 pub use queue::Queue;
 pub use service::Service;

@@ -19,7 +19,7 @@ fn reads(template: &Value, role: &str) -> BTreeSet<String> {
 /// The watched services are simulated, so IAM never sees these calls.
 #[test]
 fn the_roles_allow_exactly_the_reads_that_the_code_makes() {
-    let sources = std::fs::read_dir(root().join("shared/aws/src/cloud")).unwrap();
+    let sources = std::fs::read_dir(root().join("shared/aws/src/kinds")).unwrap();
     let code: String = sources.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     let is_action = |text: &&str| {
         text.split_once(':').is_some_and(|(_, name)| name.starts_with(char::is_uppercase)) && !text.contains(' ')

@@ -1,12 +1,10 @@
 //! The watched services. Each file turns one service's answers into the judges' evidence.
 
-mod acm;
-mod cloudcontrol;
-mod config;
-mod instance_counts;
+mod certificate;
+mod org_pack;
+mod request;
 mod stack;
 mod stack_set;
-mod whole_answer;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -27,6 +25,7 @@ use deploywatch_engine::{Cloud, Clouds, Page, Read};
 use tokio::sync::OnceCell;
 
 use crate::Session;
+use crate::whole_answer;
 
 /// How to make one service's client, with [`whole_answer`] checked. The SDKs' builders have no trait in common.
 macro_rules! checked_client {
@@ -168,27 +167,27 @@ fn page<T, U>(items: Option<Vec<T>>, next: Option<String>, convert: impl FnMut(T
 #[async_trait]
 impl Cloud for Clients {
     async fn packs(&self, name: Option<&str>, token: Option<String>) -> Read<Page<PackStatus>> {
-        config::packs(self.config().await?, name, token).await
+        org_pack::packs(self.config().await?, name, token).await
     }
 
     async fn org_packs(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>> {
-        config::org_packs(self.config().await?, name, token).await
+        org_pack::org_packs(self.config().await?, name, token).await
     }
 
     async fn org_pack_summary(&self, name: &str) -> Read<Option<Row>> {
-        config::summary(self.config().await?, name).await
+        org_pack::summary(self.config().await?, name).await
     }
 
     async fn org_pack_summaries(&self, token: Option<String>) -> Read<Page<Sighting>> {
-        config::summaries(self.config().await?, token).await
+        org_pack::summaries(self.config().await?, token).await
     }
 
     async fn org_pack_rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
-        config::rows(self.config().await?, name, account, token).await
+        org_pack::rows(self.config().await?, name, account, token).await
     }
 
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {
-        config::accounts(self.client(&self.organizations, checked_client!(aws_sdk_organizations)).await?, token).await
+        org_pack::accounts(self.client(&self.organizations, checked_client!(aws_sdk_organizations)).await?, token).await
     }
 
     async fn stack(&self, stack: &str) -> Read<Option<Stack>> {
@@ -240,23 +239,23 @@ impl Cloud for Clients {
     }
 
     async fn certificate(&self, arn: &str) -> Read<Option<Certificate>> {
-        acm::describe(self.acm().await?, arn).await
+        certificate::describe(self.acm().await?, arn).await
     }
 
     async fn requested_validations(&self, arn: &str, token: Option<String>) -> Read<Page<Validation>> {
-        acm::requested_validations(self.acm().await?, arn, token).await
+        certificate::requested_validations(self.acm().await?, arn, token).await
     }
 
     async fn certificates(&self, token: Option<String>) -> Read<Page<Sighting>> {
-        acm::list(self.acm().await?, token).await
+        certificate::list(self.acm().await?, token).await
     }
 
     async fn request(&self, token: &str) -> Read<Option<Request>> {
-        cloudcontrol::status(self.cloudcontrol().await?, token).await
+        request::status(self.cloudcontrol().await?, token).await
     }
 
     async fn requests(&self, token: Option<String>) -> Read<Page<Sighting>> {
-        cloudcontrol::list(self.cloudcontrol().await?, token).await
+        request::list(self.cloudcontrol().await?, token).await
     }
 }
 

@@ -5,9 +5,9 @@ use deploywatch_core::judge::stack_instances::Pair;
 use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation, StackSet};
 use deploywatch_engine::{Page, Read};
 
-use super::instance_counts::InstanceCounts;
 use super::{filled, page, raw};
 use crate::failure::Called;
+use crate::instance_counts::InstanceCounts;
 use crate::time;
 
 const PAGE: i32 = 100;
