@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use deploywatch_aws::{Connection, Service};
 use deploywatch_core::judge::stack_set::CallAs;
+use deploywatch_core::kinds::Apis;
 use deploywatch_core::prose::Tone;
 use deploywatch_core::text::count;
 use deploywatch_core::{Ask, Exit, Fault, Kind, Place, ReadError, Resource};
-use deploywatch_engine::{Cloud, Clouds, Error};
+use deploywatch_engine::{ApiProvider, Error};
 use serde::Serialize;
 use serde_json::json;
 
@@ -76,9 +77,9 @@ async fn examine(global: &Global) -> Vec<Check> {
     let Ok(own) = own else { return checks };
 
     let place = Place { account: global.account.clone().unwrap_or(own.home.account.clone()), ..own.home.clone() };
-    let cloud = own.accounts.at(&place);
+    let apis = own.accounts.apis(&place);
     for (kind, failures) in
-        Kind::ALL.into_iter().zip(futures::future::join_all(Kind::ALL.map(|kind| denials(&*cloud, &place, kind))).await)
+        Kind::ALL.into_iter().zip(futures::future::join_all(Kind::ALL.map(|kind| denials(&*apis, &place, kind))).await)
     {
         checks.push(reads(kind, &failures, global.service().is_some()));
     }
@@ -98,19 +99,24 @@ async fn examine(global: &Global) -> Vec<Check> {
 }
 
 /// The failures of a kind's first calls. The others take something that exists.
-async fn denials(cloud: &dyn Cloud, place: &Place, kind: Kind) -> Vec<ReadError> {
+async fn denials(apis: &dyn Apis, place: &Place, kind: Kind) -> Vec<ReadError> {
     const ZEROS: &str = "00000000-0000-4000-8000-000000000000";
     let results = match kind {
-        Kind::Pack => vec![cloud.packs(Some(UNUSED_NAME), None).await.err()],
+        Kind::Pack => vec![apis.pack().statuses(Some(UNUSED_NAME), None).await.err()],
         Kind::OrgPack => {
-            vec![cloud.org_packs(Some(UNUSED_NAME), None).await.err(), cloud.org_pack_summary(UNUSED_NAME).await.err()]
+            vec![
+                apis.org_pack().puts(Some(UNUSED_NAME), None).await.err(),
+                apis.org_pack().summary(UNUSED_NAME).await.err(),
+            ]
         }
-        Kind::Stack => vec![cloud.stack(UNUSED_NAME).await.err(), cloud.stack_events(UNUSED_NAME, None).await.err()],
-        Kind::StackSet => vec![cloud.stack_set(UNUSED_NAME, CallAs::Own).await.err()],
+        Kind::Stack => {
+            vec![apis.stack().describe(UNUSED_NAME).await.err(), apis.stack().events(UNUSED_NAME, None).await.err()]
+        }
+        Kind::StackSet => vec![apis.stack_set().describe(UNUSED_NAME, CallAs::Own).await.err()],
         Kind::Certificate => {
             vec![
-                cloud
-                    .certificate(&format!(
+                apis.certificate()
+                    .describe(&format!(
                         "arn:{}:acm:{}:{}:certificate/{ZEROS}",
                         place.partition(),
                         place.region,
@@ -120,7 +126,7 @@ async fn denials(cloud: &dyn Cloud, place: &Place, kind: Kind) -> Vec<ReadError>
                     .err(),
             ]
         }
-        Kind::Request => vec![cloud.request(ZEROS).await.err()],
+        Kind::Request => vec![apis.request().status(ZEROS).await.err()],
     };
     results.into_iter().flatten().collect()
 }

@@ -7,7 +7,7 @@ use deploywatch_aws::Connection;
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::track::{Answer, Waiter};
 use deploywatch_core::{Ask, Exit, Kind, Place, Question, Report, State, Until, pace, parse_duration, text};
-use deploywatch_engine::{Clock, Clouds, SystemClock};
+use deploywatch_engine::{ApiProvider, Clock, SystemClock};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use nix::sys::signal::Signal;
@@ -219,7 +219,7 @@ async fn suggest<T>(connection: &Connection, view: &View) -> T {
     tokio::time::sleep(SUGGEST_AFTER).await;
     for resource in view.unfound().into_iter().take(5) {
         // Only a courtesy: a client of the service may have no right to list.
-        let names = deploywatch_engine::names(&*connection.accounts.at(&resource.place), resource.kind)
+        let names = deploywatch_engine::first_names(&*connection.accounts.apis(&resource.place), resource.kind)
             .await
             .unwrap_or_default();
         let close = text::close(&resource.name, names.iter().map(String::as_str));

@@ -7,7 +7,7 @@ use deploywatch_callback::{Callback, Reply, Response};
 use deploywatch_core::judge::stack::Stack;
 use deploywatch_core::status::STACK;
 use deploywatch_core::{Question, State, Time, parse_duration};
-use deploywatch_engine::Clouds;
+use deploywatch_engine::ApiProvider;
 use lambda_runtime::Error;
 use serde_json::Value;
 
@@ -68,7 +68,7 @@ async fn begin(gate: &Gate, event: &Fields, reply: &Reply) -> Result<Option<Resp
 }
 
 async fn enclosing(gate: &Gate, id: &str) -> Result<Stack, Error> {
-    let cloud = Accounts::new(&gate.callbacks.session, &gate.home.account, None).at(&gate.home);
-    let stack = deploywatch_engine::persist(Duration::from_secs(20), || cloud.stack(id)).await?;
+    let apis = Accounts::new(&gate.callbacks.session, &gate.home.account, None).apis(&gate.home);
+    let stack = deploywatch_engine::persist(Duration::from_secs(20), || apis.stack().describe(id)).await?;
     stack.ok_or_else(|| "the stack is not in the service's own account and region".into())
 }

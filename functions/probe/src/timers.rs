@@ -1,14 +1,14 @@
 //! One batch of timer messages. They run side by side, so that an unreachable account delays no other.
 
 use aws_lambda_events::sqs::{SqsBatchResponse, SqsEvent};
-use deploywatch_engine::{Clouds, Engine, Error, Wake, Work};
+use deploywatch_engine::{ApiProvider, Engine, Error, Wake, Work};
 use deploywatch_lambda::{count, failures, messages};
 use futures::future::join_all;
 
-pub async fn handle(engine: &Engine, clouds: &dyn Clouds, batch: SqsEvent) -> SqsBatchResponse {
+pub async fn handle(engine: &Engine, provider: &dyn ApiProvider, batch: SqsEvent) -> SqsBatchResponse {
     let wake = |(id, body): (String, String)| async move {
         let work = match serde_json::from_str::<Wake>(&body) {
-            Ok(wake) => engine.wake(&wake, clouds).await,
+            Ok(wake) => engine.on_wake(&wake, provider).await,
             Err(_) => Err(Error::Refused("it is no timer message that this version knows".into())),
         };
         work.inspect_err(|error| tracing::warn!(id, %error, "a message will be tried again")).map_err(|_| id)

@@ -60,7 +60,7 @@ impl Connection {
         };
         let client = match &service {
             Some(service) => service.client(clock),
-            None => deploywatch_engine::local(accounts.clone(), clock),
+            None => deploywatch_engine::in_process(accounts.clone(), clock),
         };
         Ok(Self { identity, home, accounts, service, client })
     }

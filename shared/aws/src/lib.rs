@@ -1,5 +1,6 @@
 //! The engine's traits on the AWS SDK: readers, store, timer and publishers.
 
+mod accounts;
 mod compat;
 mod connection;
 mod credentials;
@@ -14,8 +15,8 @@ mod session;
 mod store;
 mod whole_answer;
 
+pub use accounts::Accounts;
 pub use connection::{Connection, Route};
-pub use kinds::Accounts;
 pub use publish::{Publisher, envelope};
 pub use queue::Queue;
 pub use service::Service;

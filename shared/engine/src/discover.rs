@@ -5,12 +5,12 @@ use deploywatch_core::survey::{self, Sighting, Watermark};
 use deploywatch_core::{Fault, Kind, Place, Verb, status};
 
 use crate::read::Reader;
-use crate::{Clouds, Engine, Error, Key, Read, Work};
+use crate::{ApiProvider, Engine, Error, Key, Read, Work};
 
 impl Engine {
-    pub(crate) async fn discover(&self, place: &Place, clouds: &dyn Clouds) -> Result<Work, Error> {
-        let cloud = clouds.at(place);
-        let reader = Reader::new(&*cloud, &*self.table.clock);
+    pub(crate) async fn discover(&self, place: &Place, provider: &dyn ApiProvider) -> Result<Work, Error> {
+        let apis = provider.apis(place);
+        let reader = Reader::new(&*apis, &*self.table.clock);
         for &kind in &self.policy.kinds {
             match list(&reader, kind).await {
                 Ok(Some(listing)) => self.survey(place, kind, &listing, &reader).await?,
@@ -41,17 +41,17 @@ impl Engine {
 
 /// `None` for the kinds whose own events are durable.
 async fn list(reader: &Reader<'_>, kind: Kind) -> Read<Option<Vec<Sighting>>> {
-    let cloud = reader.cloud;
+    let apis = reader.apis;
     Ok(Some(match kind {
         Kind::Stack | Kind::StackSet => return Ok(None),
-        Kind::Certificate => reader.all(|token| cloud.certificates(token)).await?,
-        Kind::Request => reader.all(|token| cloud.requests(token)).await?,
+        Kind::Certificate => reader.all(|token| apis.certificate().list(token)).await?,
+        Kind::Request => reader.all(|token| apis.request().list(token)).await?,
         Kind::OrgPack => {
-            let puts = reader.all(|token| cloud.org_packs(None, token)).await?;
+            let puts = reader.all(|token| apis.org_pack().puts(None, token)).await?;
             // A delete leaves the time of the last Put as it is, so only the status shows one that fails.
             let mut deletes = match puts.is_empty() {
                 true => Vec::new(),
-                false => reader.all(|token| cloud.org_pack_summaries(token)).await?,
+                false => reader.all(|token| apis.org_pack().summaries(token)).await?,
             };
             deletes.retain(|summary| summary.deleting);
             let sighting = |put: Put| {
@@ -61,7 +61,7 @@ async fn list(reader: &Reader<'_>, kind: Kind) -> Read<Option<Vec<Sighting>>> {
             puts.into_iter().map(sighting).collect()
         }
         Kind::Pack => {
-            let packs = reader.all(|token| cloud.packs(None, token)).await?;
+            let packs = reader.all(|token| apis.pack().statuses(None, token)).await?;
             let deleting = |state: &str| status::PACK.read(state).verb == Verb::Delete;
             packs
                 .into_iter()

@@ -1,13 +1,12 @@
 //! The watcher itself, over a few small traits. The Lambdas and the CLI run this same code.
 //!
-//! [`Engine`] takes hints and waiters, [looks](Engine::wake) at AWS through a [`Cloud`], and keeps what it learns
+//! [`Engine`] takes hints and waiters, [looks](Engine::on_wake) at AWS through an [`ApiProvider`], and keeps what it learns
 //! in a [`Store`]. [`Outbox`] delivers what that made owed. [`Client`] waits.
 //!
 //! Any call may be cut off at any point and repeated: every write is conditional, and is committed before the
 //! message that follows from it is sent.
 
 mod client;
-mod cloud;
 mod compat;
 mod discover;
 mod local;
@@ -28,13 +27,14 @@ use std::sync::Arc;
 use deploywatch_core::Policy;
 
 pub use client::{Client, Registrar};
-pub use cloud::{Cloud, Clouds, Page, Read};
-pub use compat::{Courier, Desk};
-pub use local::local;
+#[allow(deprecated)]
+pub use compat::{Cloud, Clouds, Courier, Desk, instances_of, local, names};
+pub use deploywatch_core::kinds::{Page, Read};
+pub use local::in_process;
 pub use memory::MemoryStore;
 pub use outbox::{Delivery, Outbox};
-pub use ports::{Clock, Error, Sender, SystemClock, Timer, Wake};
-pub use read::{instances_of, names, persist, persist_and_tell};
+pub use ports::{ApiProvider, Clock, Error, Sender, SystemClock, Timer, Wake};
+pub use read::{first_names, instance_groups, persist, persist_and_tell};
 pub use store::{Entry, Index, Item, Key, Span, Store};
 pub use table::{Record, Stored, Table};
 
@@ -57,10 +57,10 @@ pub struct Work {
 
 impl Engine {
     /// Does what a timer message asks. After an error the message should be delivered again.
-    pub async fn wake(&self, wake: &Wake, clouds: &dyn Clouds) -> Result<Work, Error> {
+    pub async fn on_wake(&self, wake: &Wake, provider: &dyn ApiProvider) -> Result<Work, Error> {
         match wake {
-            Wake::Look(timer) => self.look(timer, clouds).await,
-            Wake::Discover(place) => self.discover(place, clouds).await,
+            Wake::Look(timer) => self.look(timer, provider).await,
+            Wake::Discover(place) => self.discover(place, provider).await,
             Wake::Sweep => self.sweep().await,
             Wake::Redrive => self.table.revive_all().await.map(|()| Work::default()),
         }

@@ -10,7 +10,7 @@ use deploywatch_core::{Hint, News, Observation, Resource};
 
 use crate::read::Reader;
 use crate::records::{Channel, OutboxEntry, Payload, WaiterRecord};
-use crate::{Clouds, Engine, Error, Key, Stored, Work, each};
+use crate::{ApiProvider, Engine, Error, Key, Stored, Work, each};
 
 /// A queue delays by whole seconds; the rest is slept here.
 const EARLY: Duration = Duration::from_secs(1);
@@ -20,7 +20,7 @@ const CHANGES_AT_ONCE: usize = 8;
 const STREAM_LAG: Duration = Duration::from_secs(30);
 
 impl Engine {
-    pub(crate) async fn look(&self, timer: &LookTimer, clouds: &dyn Clouds) -> Result<Work, Error> {
+    pub(crate) async fn look(&self, timer: &LookTimer, provider: &dyn ApiProvider) -> Result<Work, Error> {
         let resource = &timer.resource;
         tokio::time::sleep(timer.due.since(self.table.now()).min(EARLY)).await;
         // Read before the claim, so that any look that claims later makes this version old. Otherwise a look that lost
@@ -37,7 +37,7 @@ impl Engine {
         }
         let outcome = tokio::select! {
             biased;
-            outcome = async { self.run_look(schedule, ledger?, clouds).await } => outcome,
+            outcome = async { self.run_look(schedule, ledger?, provider).await } => outcome,
             never = self.hold(resource, claim) => never,
         };
         match outcome {
@@ -71,7 +71,7 @@ impl Engine {
         &self,
         schedule: Schedule,
         before: Option<Stored<Ledger>>,
-        clouds: &dyn Clouds,
+        provider: &dyn ApiProvider,
     ) -> Result<(Release, Work), Error> {
         let Schedule { resource, hints, stirred, waiters: ids, .. } = schedule;
         let before = before.unwrap_or(Stored { version: 0, record: Ledger::default() });
@@ -83,8 +83,8 @@ impl Engine {
 
         let mut ledger = before.record.clone();
         let scope = ledger.scope(&resource, hints.as_ref(), &waiters);
-        let cloud = clouds.at(&resource.place);
-        let reader = Reader::new(&*cloud, &*self.table.clock);
+        let apis = provider.apis(&resource.place);
+        let reader = Reader::new(&*apis, &*self.table.clock);
         let result = reader.read(&resource, &scope, &mut ledger.memo).await;
         if let Err(error) = &result {
             tracing::warn!(%resource, %error, "a read failed");

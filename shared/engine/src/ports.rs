@@ -1,8 +1,10 @@
 //! The engine's smaller contacts with the world. The larger ones are [`Store`](crate::Store) and [`Cloud`](crate::Cloud).
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
+use deploywatch_core::kinds::Apis;
 use deploywatch_core::track::{Answer, LookTimer};
 use deploywatch_core::{Place, Report, Time};
 use serde::{Deserialize, Serialize};
@@ -18,6 +20,12 @@ pub enum Error {
     /// Trying again will not help until somebody mends the cause.
     #[error("{0}")]
     Refused(String),
+}
+
+/// Gives access to AWS in any account and region.
+pub trait ApiProvider: Send + Sync {
+    /// The calls of every kind in `place`. Missing credentials show as an error of the first call.
+    fn apis(&self, place: &Place) -> Arc<dyn Apis>;
 }
 
 pub trait Clock: Send + Sync {
@@ -46,7 +54,7 @@ pub enum Wake {
     Redrive,
 }
 
-/// Hands a message to [`Engine::wake`](crate::Engine::wake) after a delay. It may be lost, late or repeated.
+/// Hands a message to [`Engine::on_wake`](crate::Engine::on_wake) after a delay. It may be lost, late or repeated.
 #[async_trait]
 pub trait Timer: Send + Sync {
     async fn send(&self, wake: &Wake, delay: Duration) -> Result<(), Error>;

@@ -13,8 +13,9 @@ use aws_sdk_cloudformation::types::RegistryType;
 use deploywatch_aws::failure::Called;
 use deploywatch_aws::retry::persist;
 use deploywatch_aws::{Connection, Session};
+use deploywatch_core::kinds::Apis;
 use deploywatch_core::{Ask, Kind, Place, ReadError, Resource, pace};
-use deploywatch_engine::{Cloud, Clouds, Read};
+use deploywatch_engine::{ApiProvider, Read};
 use deploywatch_resources::instances::{self, Declared};
 use deploywatch_resources::{Context, Diff, Finding, Plan, Schema};
 use serde_json::Value;
@@ -44,7 +45,7 @@ pub struct Live {
     session: Session,
     control: aws_sdk_cloudcontrol::Client,
     registry: aws_sdk_cloudformation::Client,
-    cloud: Arc<dyn Cloud>,
+    apis: Arc<dyn Apis>,
     connection: Arc<Connection>,
 }
 
@@ -61,7 +62,7 @@ impl Live {
         Ok(Self {
             control: aws_sdk_cloudcontrol::Client::new(&session.with_attempt_timeout(READ_HANDLER).config),
             registry: aws_sdk_cloudformation::Client::new(&session.config),
-            cloud: connection.accounts.at(&place),
+            apis: connection.accounts.apis(&place),
             connection: connection.clone(),
             session,
             place,
@@ -144,9 +145,10 @@ impl Live {
     }
 
     pub async fn instances(&self, set: &str, declared: &Declared) -> Result<Vec<Finding>, Error> {
-        let found =
-            persist(RETRY_FOR, || deploywatch_engine::instances_of(&*self.cloud, set, &self.connection.identity.clock))
-                .await?;
+        let found = persist(RETRY_FOR, || {
+            deploywatch_engine::instance_groups(&*self.apis, set, &self.connection.identity.clock)
+        })
+        .await?;
         let (groups, overrides_known) = found.ok_or_else(|| Error::Input(format!("there is no stack set {set}")))?;
         Ok(declared.compare(&groups, overrides_known))
     }

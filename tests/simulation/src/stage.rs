@@ -4,9 +4,10 @@ use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use deploywatch_core::kinds::Apis;
 use deploywatch_core::track::Answer;
 use deploywatch_core::{Ask, Fault, Place, ReadError, Registration, Time};
-use deploywatch_engine::{Client, Clock, Cloud, Clouds, Read};
+use deploywatch_engine::{ApiProvider, Client, Clock, Read};
 use tokio::time::Instant;
 
 use crate::world::{CallModel, Deploy, View, World};
@@ -44,8 +45,8 @@ pub struct Connector {
     pub call_model: Arc<dyn CallModel>,
 }
 
-impl Clouds for Connector {
-    fn at(&self, place: &Place) -> Arc<dyn Cloud> {
+impl ApiProvider for Connector {
+    fn apis(&self, place: &Place) -> Arc<dyn Apis> {
         Arc::new(View { world: self.world.clone(), place: place.clone(), call_model: self.call_model.clone() })
     }
 }
@@ -109,7 +110,7 @@ impl Stage {
     pub async fn wait(self: &Arc<Self>, ask: Ask) -> Answer {
         let client = Client {
             pause: Duration::from_millis(200),
-            ..deploywatch_engine::local(Arc::new(self.connector()), Arc::new(self.clock))
+            ..deploywatch_engine::in_process(Arc::new(self.connector()), Arc::new(self.clock))
         };
         client.wait(&Registration { id: "waiter".into(), ask }, &|_| {}).await
     }

@@ -1,6 +1,6 @@
 use deploywatch_core::judge::certificate::{Certificate, Validation};
+use deploywatch_core::kinds::Apis;
 use deploywatch_core::{Kind, Verb};
-use deploywatch_engine::Cloud;
 use serde_json::{Value, json};
 
 use super::Simulator;
@@ -34,11 +34,11 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     let absent = || Refusal::new("ResourceNotFoundException", "no such certificate");
     match call.action.as_str() {
         "DescribeCertificate" => {
-            Ok(json!({"Certificate": certificate(view.certificate(arn).await?.ok_or_else(absent)?)}))
+            Ok(json!({"Certificate": certificate(view.certificate().describe(arn).await?.ok_or_else(absent)?)}))
         }
         "ListCertificates" => listing(
             "CertificateSummaryList",
-            view.certificates(call.token()).await?,
+            view.certificate().list(call.token()).await?,
             |each| json!({"CertificateArn": each.name, "CreatedAt": epoch(each.at)}),
         ),
         "RequestCertificate" => {
@@ -53,7 +53,7 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             Ok(json!({"CertificateArn": simulator.begin(deploy).resource.name}))
         }
         "DeleteCertificate" => {
-            view.certificate(arn).await?.ok_or_else(absent)?;
+            view.certificate().describe(arn).await?.ok_or_else(absent)?;
             simulator.begin(
                 Deploy::at(&call.place, Kind::Certificate, arn.rsplit('/').next().unwrap())
                     .lasting(0)

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use deploywatch_core::kinds::Apis;
 use deploywatch_core::{Kind, Verb};
-use deploywatch_engine::Cloud;
 use serde_json::{Value, json};
 
 use super::Simulator;
@@ -74,7 +74,7 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
         "GetResourceRequestStatus" => status(simulator, call, call.text("RequestToken")).await,
         "ListResourceRequests" => listing(
             "ResourceRequestStatusSummaries",
-            view.requests(call.token()).await?,
+            view.request().list(call.token()).await?,
             |each| json!({"RequestToken": each.name, "EventTime": epoch(each.at)}),
         ),
         "GetResource" => {
@@ -143,7 +143,7 @@ fn deploy_instances(simulator: &Simulator, call: &Call, verb: Verb, model: &Valu
 }
 
 async fn status(simulator: &Simulator, call: &Call, token: &str) -> Served {
-    let found = simulator.view(&call.place).request(token).await?;
+    let found = simulator.view(&call.place).request().status(token).await?;
     let found = found.ok_or_else(|| Refusal::new("RequestTokenNotFoundException", "no such request"))?;
     let hooks = found.hooks.iter().map(|hook| {
         json!({"HookTypeName": hook.name, "HookStatus": hook.status, "HookStatusMessage": hook.message, "FailureMode": "FAIL"})

@@ -2,8 +2,8 @@
 
 use deploywatch_core::judge::stack_log::{STACK_TYPE, StackEvent};
 use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation};
+use deploywatch_core::kinds::Apis;
 use deploywatch_core::{Kind, Target, Verb};
-use deploywatch_engine::Cloud;
 use serde_json::{Value, json};
 
 use super::Simulator;
@@ -14,7 +14,7 @@ use crate::world::Deploy;
 pub async fn simulates(simulator: &Simulator, call: &Call) -> bool {
     let stack = call.text("StackName");
     let scripted = simulator.state().scripts.contains_key(stack);
-    let exists = simulator.view(&call.place).stack(stack).await.is_ok_and(|found| found.is_some());
+    let exists = simulator.view(&call.place).stack().describe(stack).await.is_ok_and(|found| found.is_some());
     scripted
         || exists
         || call.input.get("StackSetName").is_some()
@@ -53,7 +53,7 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     let absent = || Refusal::new("ValidationError", &format!("Stack with id {stack} does not exist"));
     match call.action.as_str() {
         "DescribeStacks" => {
-            let found = view.stack(stack).await?.ok_or_else(absent)?;
+            let found = view.stack().describe(stack).await?.ok_or_else(absent)?;
             let outputs: Value =
                 found.outputs.iter().map(|(key, value)| json!({"OutputKey": key, "OutputValue": value})).collect();
             Ok(json!({"Stacks": [{"StackId": found.id, "StackName": name_of(&found.id), "StackStatus": found.status,
@@ -61,13 +61,13 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
                 "DeletionTime": found.deleted, "RootId": found.root, "Outputs": outputs}]}))
         }
         "DescribeStackEvents" => {
-            let (id, events) = view.stack_events(stack, call.token()).await?.ok_or_else(absent)?;
+            let (id, events) = view.stack().events(stack, call.token()).await?.ok_or_else(absent)?;
             listing("StackEvents", events, |each| event(each, &id))
         }
         "DescribeEvents" => Ok(json!({"OperationEvents": []})),
         "ListStacks" => {
             let stacks =
-                view.stacks(call.text("StackStatusFilter.member.1") == "DELETE_COMPLETE", call.token()).await?;
+                view.stack().list(call.text("StackStatusFilter.member.1") == "DELETE_COMPLETE", call.token()).await?;
             listing(
                 "StackSummaries",
                 stacks,
@@ -75,7 +75,7 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             )
         }
         "ListStackSets" => {
-            listing("Summaries", view.stack_sets(call.token()).await?, |name| json!({"StackSetName": name}))
+            listing("Summaries", view.stack_set().list(call.token()).await?, |name| json!({"StackSetName": name}))
         }
         "CreateStack" | "UpdateStack" => {
             let verb = if call.action == "CreateStack" { Verb::Create } else { Verb::Update };
@@ -97,32 +97,38 @@ async fn stack_set(simulator: &Simulator, call: &Call) -> Served {
         return Err(Refusal::new("ValidationError", "Account used is not a delegated administrator"));
     }
     let set = view
-        .stack_set(name, by)
+        .stack_set()
+        .describe(name, by)
         .await?
         .ok_or_else(|| Refusal::new("StackSetNotFoundException", "no such stack set"))?;
     match call.action.as_str() {
         "DescribeStackSet" => {
             Ok(json!({"StackSet": {"StackSetId": set.id, "Status": "ACTIVE", "PermissionModel": "SERVICE_MANAGED"}}))
         }
-        "ListStackSetOperations" => listing("Summaries", view.set_operations(name, by, token).await?, operation),
+        "ListStackSetOperations" => {
+            listing("Summaries", view.stack_set().operations(name, by, token).await?, operation)
+        }
         "DescribeStackSetOperation" => {
             let found = view
-                .set_operation(name, by, id)
+                .stack_set()
+                .operation(name, by, id)
                 .await?
                 .ok_or_else(|| Refusal::new("OperationNotFoundException", "no such operation"))?;
             Ok(json!({"StackSetOperation": operation(found)}))
         }
-        "ListStackSetOperationResults" => listing("Summaries", view.set_results(name, by, id, token).await?, |each| {
-            let status = each.status.clone();
-            instance(each, &status)
-        }),
-        "ListStackInstances" => listing("Summaries", view.set_instances(name, by, token).await?, |each| {
+        "ListStackSetOperationResults" => {
+            listing("Summaries", view.stack_set().results(name, by, id, token).await?, |each| {
+                let status = each.status.clone();
+                instance(each, &status)
+            })
+        }
+        "ListStackInstances" => listing("Summaries", view.stack_set().instances(name, by, token).await?, |each| {
             let status = if each.status == "SUCCEEDED" { "CURRENT" } else { "OUTDATED" };
             instance(each, status)
         }),
         "ListStackSetAutoDeploymentTargets" => listing(
             "Summaries",
-            view.set_targets(name, by, token).await?,
+            view.stack_set().targets(name, by, token).await?,
             |(unit, region)| json!({"OrganizationalUnitId": unit, "Regions": [region]}),
         ),
         "DescribeStackInstance" => Ok(json!({"StackInstance": {"StackSetId": set.id, "Status": "CURRENT"}})),

@@ -1,9 +1,9 @@
 //! AWS Config and Organizations.
 
 use deploywatch_core::judge::org_pack::Row;
+use deploywatch_core::kinds::Apis;
 use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Kind, Resource, Verb};
-use deploywatch_engine::Cloud;
 use serde_json::{Value, json};
 
 use super::Simulator;
@@ -27,15 +27,15 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     let absent = || Refusal::new("NoSuchOrganizationConformancePackException", "no such pack");
     match (call.action.as_str(), name) {
         ("DescribeConformancePackStatus", _) => {
-            listing("ConformancePackStatusDetails", view.packs(name, call.token()).await?, |pack| {
+            listing("ConformancePackStatusDetails", view.pack().statuses(name, call.token()).await?, |pack| {
                 json!({"ConformancePackName": pack.name, "ConformancePackId": "conformance-pack-1", "ConformancePackArn": pack.arn,
                 "ConformancePackState": pack.state, "ConformancePackStatusReason": pack.reason, "StackArn": pack.stack_arn,
                 "LastUpdateRequestedTime": epoch(pack.requested), "LastUpdateCompletedTime": epoch(pack.completed)})
             })
         }
         ("DescribeOrganizationConformancePacks", _) => {
-            let puts =
-                Some(view.org_packs(name, call.token()).await?).filter(|page| name.is_none() || !page.items.is_empty());
+            let puts = Some(view.org_pack().puts(name, call.token()).await?)
+                .filter(|page| name.is_none() || !page.items.is_empty());
             listing("OrganizationConformancePacks", puts.ok_or_else(absent)?, |put| {
                 let sent = simulator.state().puts.get(&put.name).cloned().unwrap_or_default();
                 json!({"OrganizationConformancePackName": put.name, "OrganizationConformancePackArn": put.arn, "LastUpdateTime": epoch(put.at),
@@ -45,17 +45,17 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             })
         }
         ("DescribeOrganizationConformancePackStatuses", Some(name)) => Ok(
-            json!({"OrganizationConformancePackStatuses": [row(view.org_pack_summary(name).await?.ok_or_else(absent)?, name)]}),
+            json!({"OrganizationConformancePackStatuses": [row(view.org_pack().summary(name).await?.ok_or_else(absent)?, name)]}),
         ),
         ("DescribeOrganizationConformancePackStatuses", None) => {
             let mut statuses = Vec::new();
-            for Sighting { name, .. } in view.org_pack_summaries(None).await?.items {
-                statuses.extend(view.org_pack_summary(&name).await?.map(|summary| row(summary, &name)));
+            for Sighting { name, .. } in view.org_pack().summaries(None).await?.items {
+                statuses.extend(view.org_pack().summary(&name).await?.map(|summary| row(summary, &name)));
             }
             Ok(json!({"OrganizationConformancePackStatuses": statuses}))
         }
         ("GetOrganizationConformancePackDetailedStatus", Some(name)) => {
-            let mut rows = view.org_pack_rows(name, input["Filters"]["AccountId"].as_str(), call.token()).await?;
+            let mut rows = view.org_pack().rows(name, input["Filters"]["AccountId"].as_str(), call.token()).await?;
             rows.items.retain(|row| input["Filters"]["Status"].as_str().is_none_or(|status| status == row.status));
             listing("OrganizationConformancePackDetailedStatuses", rows, |each| row(each, name))
         }
@@ -64,7 +64,7 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             let organization = simulator.world.read().unwrap().organization;
             simulator.begin(Deploy { verb, size: organization, ..simulator.scripted(call, Kind::OrgPack, name, name) });
             simulator.state().puts.insert(name.into(), input.clone());
-            Ok(json!({"OrganizationConformancePackArn": view.org_packs(Some(name), None).await?.items[0].arn}))
+            Ok(json!({"OrganizationConformancePackArn": view.org_pack().puts(Some(name), None).await?.items[0].arn}))
         }
         ("DeleteOrganizationConformancePack", Some(name)) => {
             idle(simulator, call, name)?.then_some(()).ok_or_else(absent)?;
@@ -74,7 +74,7 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
         ("ListTagsForResource", _) => Ok(json!({"Tags": []})),
         ("ListAccounts", _) => listing(
             "Accounts",
-            view.accounts(call.token()).await?,
+            view.org_pack().accounts(call.token()).await?,
             |account| json!({"Id": account.id, "Arn": format!("arn:aws:organizations::999900001111:account/o-a1b2c3d4e5/{}", account.id), "State": "ACTIVE"}),
         ),
         _ => Err(Refusal::unknown(call)),

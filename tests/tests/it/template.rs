@@ -25,8 +25,8 @@ fn the_roles_allow_exactly_the_reads_that_the_code_makes() {
         text.split_once(':').is_some_and(|(_, name)| name.starts_with(char::is_uppercase)) && !text.contains(' ')
     };
     let mut actions: BTreeSet<String> = code.split('"').filter(is_action).map(Into::into).collect();
-    // The first has a statement of its own, and only the CLI lists stack sets.
-    assert!(actions.remove("sts:AssumeRole") && actions.remove("cloudformation:ListStackSets"));
+    // Only the CLI lists stack sets.
+    assert!(actions.remove("cloudformation:ListStackSets"));
     // CloudFormation checks this one on behalf of a delegated administrator.
     actions.insert("organizations:ListDelegatedAdministrators".into());
     assert_eq!(reads(&template("template.yaml"), "ProbeRole"), actions);

@@ -1,79 +1,21 @@
-use aws_sdk_acm::Client;
+//! Certificates, on the SDK.
+
+use async_trait::async_trait;
 use aws_sdk_acm::types::{
     CertificateKeyPairOrigin, DomainValidation, Filters, KeyAlgorithm, ResourceRecord, ValidationChallenge,
 };
 use deploywatch_core::judge::certificate::{Certificate, Renewal, Update, Validation};
+use deploywatch_core::kinds::{Page, Read, certificate};
 use deploywatch_core::survey::Sighting;
-use deploywatch_engine::{Page, Read};
 
 use super::{filled, page, raw};
+use crate::accounts::Clients;
 use crate::failure::Called;
 use crate::time;
-
-pub async fn describe(client: &Client, arn: &str) -> Read<Option<Certificate>> {
-    let output = client.describe_certificate().certificate_arn(arn).send().await;
-    let output = output.unless("acm:DescribeCertificate", |code, _| code == "ResourceNotFoundException")?;
-    Ok(output.and_then(|output| output.certificate).map(|certificate| Certificate {
-        arn: arn.into(),
-        status: raw(certificate.status).unwrap_or_default(),
-        certificate_type: raw(certificate.r#type),
-        domain: filled(certificate.domain_name),
-        alternative_names: certificate.subject_alternative_names.unwrap_or_default(),
-        validations: certificate.domain_validation_options.into_iter().flatten().map(validation).collect(),
-        failure_reason: raw(certificate.failure_reason),
-        revocation_reason: raw(certificate.revocation_reason),
-        serial: filled(certificate.serial),
-        created: certificate.created_at.as_ref().map(time),
-        issued: certificate.issued_at.as_ref().map(time),
-        imported: certificate.imported_at.as_ref().map(time),
-        not_after: certificate.not_after.as_ref().map(time),
-        update: certificate.update_summary.and_then(|update| {
-            Some(Update {
-                requested: update.requested_at.or(update.updated_at).as_ref().map(time)?,
-                updated: update.updated_at.as_ref().map(time),
-                status: raw(update.status).unwrap_or_default(),
-                validations: Vec::new(),
-            })
-        }),
-        renewal: certificate.renewal_summary.map(|renewal| Renewal {
-            status: renewal.renewal_status.as_str().into(),
-            reason: raw(renewal.renewal_status_reason),
-            updated: time(&renewal.updated_at),
-            validations: renewal.domain_validation_options.into_iter().map(validation).collect(),
-        }),
-    }))
-}
 
 fn record(record: ResourceRecord) -> Option<(String, String, String)> {
     (!record.name.is_empty() && !record.value.is_empty())
         .then(|| (record.name, record.r#type.as_str().into(), record.value))
-}
-
-pub async fn requested_validations(client: &Client, arn: &str, token: Option<String>) -> Read<Page<Validation>> {
-    let output = client.list_certificate_domain_validations().certificate_arn(arn).set_next_token(token).send().await;
-    let output =
-        output.of_owner("acm:ListCertificateDomainValidations", |code, _| code == "ResourceNotFoundException")?;
-    Ok(page(output.domain_validation_summary_list, output.next_token, |summary| {
-        // A name that has moved already has DNS as its active method. The email validation that it leaves is no answer.
-        let moved = summary
-            .active_validation_configuration
-            .filter(|active| raw(active.validation_method.as_ref()).as_deref() == Some("DNS"));
-        let Some(wanted) = summary.requested_validation_configuration.or(moved) else {
-            return Validation { domain: summary.domain_name, ..Validation::default() };
-        };
-        Validation {
-            domain: summary.domain_name,
-            method: raw(wanted.validation_method),
-            status: raw(wanted.validation_status),
-            record: match wanted.validation_challenge {
-                Some(ValidationChallenge::DnsValidationChallenge(challenge)) => {
-                    challenge.resource_record.and_then(record)
-                }
-                _ => None,
-            },
-            ..Validation::default()
-        }
-    }))
 }
 
 fn validation(option: DomainValidation) -> Validation {
@@ -89,20 +31,96 @@ fn validation(option: DomainValidation) -> Validation {
     }
 }
 
-pub async fn list(client: &Client, token: Option<String>) -> Read<Page<Sighting>> {
-    // Unless asked for, all but the smaller RSA keys are hidden, and so are ACME certificates.
-    let keys = Filters::builder().set_key_types(Some(KeyAlgorithm::values().iter().map(|&key| key.into()).collect()));
-    let origins = CertificateKeyPairOrigin::values().iter().map(|&origin| origin.into()).collect();
-    let call = client.list_certificates().includes(keys.build()).set_certificate_key_pair_origins(Some(origins));
-    let output = call.max_items(1000).set_next_token(token).send().await.read("acm:ListCertificates")?;
-    Ok(page(output.certificate_summary_list, output.next_token, |summary| Sighting {
-        name: summary.certificate_arn.unwrap_or_default(),
-        at: [summary.created_at, summary.issued_at, summary.imported_at]
-            .iter()
-            .flatten()
-            .map(time)
-            .max()
-            .unwrap_or_default(),
-        deleting: false,
-    }))
+#[async_trait]
+impl certificate::Api for Clients {
+    async fn describe(&self, arn: &str) -> Read<Option<Certificate>> {
+        let client = client!(self, aws_sdk_acm).await?;
+        let output = client.describe_certificate().certificate_arn(arn).send().await;
+        let output = output.unless("acm:DescribeCertificate", |code, _| code == "ResourceNotFoundException")?;
+        Ok(output.and_then(|output| output.certificate).map(|certificate| Certificate {
+            arn: arn.into(),
+            status: raw(certificate.status).unwrap_or_default(),
+            certificate_type: raw(certificate.r#type),
+            domain: filled(certificate.domain_name),
+            alternative_names: certificate.subject_alternative_names.unwrap_or_default(),
+            validations: certificate.domain_validation_options.into_iter().flatten().map(validation).collect(),
+            failure_reason: raw(certificate.failure_reason),
+            revocation_reason: raw(certificate.revocation_reason),
+            serial: filled(certificate.serial),
+            created: certificate.created_at.as_ref().map(time),
+            issued: certificate.issued_at.as_ref().map(time),
+            imported: certificate.imported_at.as_ref().map(time),
+            not_after: certificate.not_after.as_ref().map(time),
+            update: certificate.update_summary.and_then(|update| {
+                Some(Update {
+                    requested: update.requested_at.or(update.updated_at).as_ref().map(time)?,
+                    updated: update.updated_at.as_ref().map(time),
+                    status: raw(update.status).unwrap_or_default(),
+                    validations: Vec::new(),
+                })
+            }),
+            renewal: certificate.renewal_summary.map(|renewal| Renewal {
+                status: renewal.renewal_status.as_str().into(),
+                reason: raw(renewal.renewal_status_reason),
+                updated: time(&renewal.updated_at),
+                validations: renewal.domain_validation_options.into_iter().map(validation).collect(),
+            }),
+        }))
+    }
+
+    async fn requested_validations(&self, arn: &str, token: Option<String>) -> Read<Page<Validation>> {
+        let client = client!(self, aws_sdk_acm).await?;
+        let output =
+            client.list_certificate_domain_validations().certificate_arn(arn).set_next_token(token).send().await;
+        let output =
+            output.of_owner("acm:ListCertificateDomainValidations", |code, _| code == "ResourceNotFoundException")?;
+        Ok(page(output.domain_validation_summary_list, output.next_token, |summary| {
+            // A name that has moved already has DNS as its active method. The email validation that it leaves is no answer.
+            let moved = summary
+                .active_validation_configuration
+                .filter(|active| raw(active.validation_method.as_ref()).as_deref() == Some("DNS"));
+            let Some(wanted) = summary.requested_validation_configuration.or(moved) else {
+                return Validation { domain: summary.domain_name, ..Validation::default() };
+            };
+            Validation {
+                domain: summary.domain_name,
+                method: raw(wanted.validation_method),
+                status: raw(wanted.validation_status),
+                record: match wanted.validation_challenge {
+                    Some(ValidationChallenge::DnsValidationChallenge(challenge)) => {
+                        challenge.resource_record.and_then(record)
+                    }
+                    _ => None,
+                },
+                ..Validation::default()
+            }
+        }))
+    }
+
+    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>> {
+        let client = client!(self, aws_sdk_acm).await?;
+        // Unless asked for, all but the smaller RSA keys are hidden, and so are ACME certificates.
+        let keys =
+            Filters::builder().set_key_types(Some(KeyAlgorithm::values().iter().map(|&key| key.into()).collect()));
+        let origins = CertificateKeyPairOrigin::values().iter().map(|&origin| origin.into()).collect();
+        let call = client.list_certificates().includes(keys.build()).set_certificate_key_pair_origins(Some(origins));
+        let output = call.max_items(1000).set_next_token(token).send().await.read("acm:ListCertificates")?;
+        Ok(page(output.certificate_summary_list, output.next_token, |summary| Sighting {
+            name: summary.certificate_arn.unwrap_or_default(),
+            at: [summary.created_at, summary.issued_at, summary.imported_at]
+                .iter()
+                .flatten()
+                .map(time)
+                .max()
+                .unwrap_or_default(),
+            deleting: false,
+        }))
+    }
+}
+
+#[test]
+fn every_status_that_the_sdk_knows_is_listed() {
+    super::assert_lists(&deploywatch_core::status::CERTIFICATE, aws_sdk_acm::types::CertificateStatus::values());
+    super::assert_lists(&deploywatch_core::status::RENEWAL, aws_sdk_acm::types::RenewalStatus::values());
+    super::assert_lists(&deploywatch_core::status::CERTIFICATE_UPDATE, aws_sdk_acm::types::UpdateStatus::values());
 }

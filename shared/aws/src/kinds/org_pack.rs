@@ -1,99 +1,109 @@
-//! AWS Config's conformance packs, and the accounts that an organization's pack should reach.
+//! Organization conformance packs, on the SDK.
 
-use aws_sdk_config::Client;
+use async_trait::async_trait;
 use aws_sdk_config::types::OrganizationResourceDetailedStatusFilters;
 use deploywatch_core::judge::org_pack::{Account, Put, Row};
-use deploywatch_core::judge::pack::PackStatus;
+use deploywatch_core::kinds::{Page, Read, org_pack};
 use deploywatch_core::status::ORG_PACK;
 use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Arn, Verb};
-use deploywatch_engine::{Page, Read};
 
 use super::{filled, page, raw};
+use crate::accounts::Clients;
 use crate::failure::Called;
 use crate::time;
 
 fn absent(code: &str, _: &str) -> bool {
-    matches!(code, "NoSuchConformancePackException" | "NoSuchOrganizationConformancePackException")
+    code == "NoSuchOrganizationConformancePackException"
 }
 
-pub async fn packs(client: &Client, name: Option<&str>, token: Option<String>) -> Read<Page<PackStatus>> {
-    let call = client.describe_conformance_pack_status().set_conformance_pack_names(name.map(|name| vec![name.into()]));
-    let output =
-        call.limit(20).set_next_token(token).send().await.unless("config:DescribeConformancePackStatus", absent)?;
-    let Some(output) = output else { return Ok(Page::default()) };
-    Ok(page(output.conformance_pack_status_details, output.next_token, |pack| PackStatus {
-        name: pack.conformance_pack_name,
-        arn: filled(Some(pack.conformance_pack_arn)),
-        state: pack.conformance_pack_state.as_str().into(),
-        reason: filled(pack.conformance_pack_status_reason),
-        stack_arn: filled(Some(pack.stack_arn)),
-        requested: time(&pack.last_update_requested_time),
-        completed: pack.last_update_completed_time.as_ref().map(time),
-    }))
+#[async_trait]
+impl org_pack::Api for Clients {
+    async fn puts(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>> {
+        let client = client!(self, aws_sdk_config).await?;
+        let call = client.describe_organization_conformance_packs().set_next_token(token);
+        let call = call.set_organization_conformance_pack_names(name.map(|name| vec![name.into()]));
+        let output = call.send().await.unless("config:DescribeOrganizationConformancePacks", absent)?;
+        let Some(output) = output else { return Ok(Page::default()) };
+        Ok(page(output.organization_conformance_packs, output.next_token, |pack| Put {
+            name: pack.organization_conformance_pack_name,
+            arn: filled(Some(pack.organization_conformance_pack_arn)),
+            at: time(&pack.last_update_time),
+            excluded: pack.excluded_accounts.into_iter().flatten().collect(),
+        }))
+    }
+
+    async fn summary(&self, name: &str) -> Read<Option<Row>> {
+        let client = client!(self, aws_sdk_config).await?;
+        let call = client.describe_organization_conformance_pack_statuses().organization_conformance_pack_names(name);
+        let output = call.send().await.unless("config:DescribeOrganizationConformancePackStatuses", absent)?;
+        let mut summaries =
+            output.and_then(|output| output.organization_conformance_pack_statuses).into_iter().flatten();
+        Ok(summaries.find(|summary| summary.organization_conformance_pack_name == name).map(|summary| Row {
+            account: String::new(),
+            status: summary.status.as_str().into(),
+            code: filled(summary.error_code),
+            message: filled(summary.error_message),
+            updated: summary.last_update_time.as_ref().map(time),
+        }))
+    }
+
+    async fn summaries(&self, token: Option<String>) -> Read<Page<Sighting>> {
+        let client = client!(self, aws_sdk_config).await?;
+        let call = client.describe_organization_conformance_pack_statuses().set_next_token(token);
+        let output = call.send().await.read("config:DescribeOrganizationConformancePackStatuses")?;
+        Ok(page(output.organization_conformance_pack_statuses, output.next_token, |summary| Sighting {
+            deleting: ORG_PACK.read(summary.status.as_str()).verb == Verb::Delete,
+            at: summary.last_update_time.as_ref().map(time).unwrap_or_default(),
+            name: summary.organization_conformance_pack_name,
+        }))
+    }
+
+    async fn rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
+        let client = client!(self, aws_sdk_config).await?;
+        let call = client.get_organization_conformance_pack_detailed_status().organization_conformance_pack_name(name);
+        let filters =
+            account.map(|account| OrganizationResourceDetailedStatusFilters::builder().account_id(account).build());
+        let output = call.set_filters(filters).limit(100).set_next_token(token).send().await;
+        let output = output.of_owner("config:GetOrganizationConformancePackDetailedStatus", absent)?;
+        Ok(page(output.organization_conformance_pack_detailed_statuses, output.next_token, |row| Row {
+            account: row.account_id,
+            status: row.status.as_str().into(),
+            code: filled(row.error_code),
+            message: filled(row.error_message),
+            updated: row.last_update_time.as_ref().map(time),
+        }))
+    }
+
+    async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {
+        let client = client!(self, aws_sdk_organizations).await?;
+        let output = client
+            .list_accounts()
+            .max_results(20)
+            .set_next_token(token)
+            .send()
+            .await
+            .read("organizations:ListAccounts")?;
+        Ok(page(output.accounts, output.next_token, |account| {
+            let id = account.id.unwrap_or_default();
+            Account {
+                active: raw(account.state).or(raw(account.status)).is_none_or(|state| state == "ACTIVE"),
+                // Every account's ARN lies in the management account.
+                management: account.arn.as_deref().and_then(Arn::parse).is_some_and(|arn| arn.account == id),
+                id,
+            }
+        }))
+    }
 }
 
-pub async fn org_packs(client: &Client, name: Option<&str>, token: Option<String>) -> Read<Page<Put>> {
-    let call = client.describe_organization_conformance_packs().set_next_token(token);
-    let call = call.set_organization_conformance_pack_names(name.map(|name| vec![name.into()]));
-    let output = call.send().await.unless("config:DescribeOrganizationConformancePacks", absent)?;
-    let Some(output) = output else { return Ok(Page::default()) };
-    Ok(page(output.organization_conformance_packs, output.next_token, |pack| Put {
-        name: pack.organization_conformance_pack_name,
-        arn: filled(Some(pack.organization_conformance_pack_arn)),
-        at: time(&pack.last_update_time),
-        excluded: pack.excluded_accounts.into_iter().flatten().collect(),
-    }))
-}
-
-pub async fn summary(client: &Client, name: &str) -> Read<Option<Row>> {
-    let call = client.describe_organization_conformance_pack_statuses().organization_conformance_pack_names(name);
-    let output = call.send().await.unless("config:DescribeOrganizationConformancePackStatuses", absent)?;
-    let mut summaries = output.and_then(|output| output.organization_conformance_pack_statuses).into_iter().flatten();
-    Ok(summaries.find(|summary| summary.organization_conformance_pack_name == name).map(|summary| Row {
-        account: String::new(),
-        status: summary.status.as_str().into(),
-        code: filled(summary.error_code),
-        message: filled(summary.error_message),
-        updated: summary.last_update_time.as_ref().map(time),
-    }))
-}
-
-pub async fn summaries(client: &Client, token: Option<String>) -> Read<Page<Sighting>> {
-    let call = client.describe_organization_conformance_pack_statuses().set_next_token(token);
-    let output = call.send().await.read("config:DescribeOrganizationConformancePackStatuses")?;
-    Ok(page(output.organization_conformance_pack_statuses, output.next_token, |summary| Sighting {
-        deleting: ORG_PACK.read(summary.status.as_str()).verb == Verb::Delete,
-        at: summary.last_update_time.as_ref().map(time).unwrap_or_default(),
-        name: summary.organization_conformance_pack_name,
-    }))
-}
-
-pub async fn rows(client: &Client, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
-    let call = client.get_organization_conformance_pack_detailed_status().organization_conformance_pack_name(name);
-    let filters =
-        account.map(|account| OrganizationResourceDetailedStatusFilters::builder().account_id(account).build());
-    let output = call.set_filters(filters).limit(100).set_next_token(token).send().await;
-    let output = output.of_owner("config:GetOrganizationConformancePackDetailedStatus", absent)?;
-    Ok(page(output.organization_conformance_pack_detailed_statuses, output.next_token, |row| Row {
-        account: row.account_id,
-        status: row.status.as_str().into(),
-        code: filled(row.error_code),
-        message: filled(row.error_message),
-        updated: row.last_update_time.as_ref().map(time),
-    }))
-}
-
-pub async fn accounts(client: &aws_sdk_organizations::Client, token: Option<String>) -> Read<Page<Account>> {
-    let output =
-        client.list_accounts().max_results(20).set_next_token(token).send().await.read("organizations:ListAccounts")?;
-    Ok(page(output.accounts, output.next_token, |account| {
-        let id = account.id.unwrap_or_default();
-        Account {
-            active: raw(account.state).or(raw(account.status)).is_none_or(|state| state == "ACTIVE"),
-            // Every account's ARN lies in the management account.
-            management: account.arn.as_deref().and_then(Arn::parse).is_some_and(|arn| arn.account == id),
-            id,
-        }
-    }))
+#[test]
+fn every_status_that_the_sdk_knows_is_listed() {
+    super::assert_lists(
+        &deploywatch_core::status::ORG_PACK,
+        aws_sdk_config::types::OrganizationResourceStatus::values(),
+    );
+    super::assert_lists(
+        &deploywatch_core::status::ORG_PACK,
+        aws_sdk_config::types::OrganizationResourceDetailedStatus::values(),
+    );
 }

@@ -1,45 +1,59 @@
-use aws_sdk_cloudcontrol::Client;
+//! Cloud Control requests, on the SDK.
+
+use async_trait::async_trait;
 use deploywatch_core::judge::request::{Hook, Request};
+use deploywatch_core::kinds::{Page, Read, request};
 use deploywatch_core::survey::Sighting;
-use deploywatch_engine::{Page, Read};
 
 use super::{filled, page, raw};
+use crate::accounts::Clients;
 use crate::failure::Called;
 use crate::time;
 
-pub async fn status(client: &Client, token: &str) -> Read<Option<Request>> {
-    let output = client.get_resource_request_status().request_token(token).send().await;
-    let output =
-        output.unless("cloudformation:GetResourceRequestStatus", |code, _| code == "RequestTokenNotFoundException")?;
-    let Some((Some(event), hooks)) = output.map(|output| (output.progress_event, output.hooks_progress_event)) else {
-        return Ok(None);
-    };
-    let hooks = hooks.into_iter().flatten().map(|hook| Hook {
-        name: hook.hook_type_name.unwrap_or_default(),
-        status: hook.hook_status.unwrap_or_default(),
-        message: filled(hook.hook_status_message),
-        only_warns: hook.failure_mode.as_deref() == Some("WARN"),
-    });
-    Ok(Some(Request {
-        token: token.into(),
-        type_name: filled(event.type_name),
-        identifier: filled(event.identifier),
-        operation: raw(event.operation).unwrap_or_default(),
-        status: raw(event.operation_status).unwrap_or_default(),
-        code: raw(event.error_code),
-        message: filled(event.status_message),
-        event_time: event.event_time.as_ref().map(time),
-        retry_after: event.retry_after.as_ref().map(time),
-        hooks: hooks.collect(),
-    }))
+#[async_trait]
+impl request::Api for Clients {
+    async fn status(&self, token: &str) -> Read<Option<Request>> {
+        let client = client!(self, aws_sdk_cloudcontrol).await?;
+        let output = client.get_resource_request_status().request_token(token).send().await;
+        let output = output
+            .unless("cloudformation:GetResourceRequestStatus", |code, _| code == "RequestTokenNotFoundException")?;
+        let Some((Some(event), hooks)) = output.map(|output| (output.progress_event, output.hooks_progress_event))
+        else {
+            return Ok(None);
+        };
+        let hooks = hooks.into_iter().flatten().map(|hook| Hook {
+            name: hook.hook_type_name.unwrap_or_default(),
+            status: hook.hook_status.unwrap_or_default(),
+            message: filled(hook.hook_status_message),
+            only_warns: hook.failure_mode.as_deref() == Some("WARN"),
+        });
+        Ok(Some(Request {
+            token: token.into(),
+            type_name: filled(event.type_name),
+            identifier: filled(event.identifier),
+            operation: raw(event.operation).unwrap_or_default(),
+            status: raw(event.operation_status).unwrap_or_default(),
+            code: raw(event.error_code),
+            message: filled(event.status_message),
+            event_time: event.event_time.as_ref().map(time),
+            retry_after: event.retry_after.as_ref().map(time),
+            hooks: hooks.collect(),
+        }))
+    }
+
+    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>> {
+        let client = client!(self, aws_sdk_cloudcontrol).await?;
+        let output = client.list_resource_requests().max_results(100).set_next_token(token).send().await;
+        let output = output.read("cloudformation:ListResourceRequests")?;
+        Ok(page(output.resource_request_status_summaries, output.next_token, |event| Sighting {
+            name: event.request_token.unwrap_or_default(),
+            at: event.event_time.as_ref().map(time).unwrap_or_default(),
+            deleting: false,
+        }))
+    }
 }
 
-pub async fn list(client: &Client, token: Option<String>) -> Read<Page<Sighting>> {
-    let output = client.list_resource_requests().max_results(100).set_next_token(token).send().await;
-    let output = output.read("cloudformation:ListResourceRequests")?;
-    Ok(page(output.resource_request_status_summaries, output.next_token, |event| Sighting {
-        name: event.request_token.unwrap_or_default(),
-        at: event.event_time.as_ref().map(time).unwrap_or_default(),
-        deleting: false,
-    }))
+#[test]
+fn every_status_that_the_sdk_knows_is_listed() {
+    super::assert_lists(&deploywatch_core::status::REQUEST, aws_sdk_cloudcontrol::types::OperationStatus::values());
 }

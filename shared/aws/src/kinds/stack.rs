@@ -1,12 +1,15 @@
-use aws_sdk_cloudformation::Client;
+//! Stacks, on the SDK.
+
+use async_trait::async_trait;
 use aws_sdk_cloudformation::types::{self, DeploymentConfigMode, EventFilter, HookFailureMode, StackStatus};
 use deploywatch_core::judge::request::Hook;
 use deploywatch_core::judge::stack::Stack;
 use deploywatch_core::judge::stack_log::{STACK_TYPE, StackEvent};
+use deploywatch_core::kinds::{Page, Read, stack};
 use deploywatch_core::{Cause, Fault, ReadError};
-use deploywatch_engine::{Page, Read};
 
 use super::{filled, page, raw};
+use crate::accounts::Clients;
 use crate::failure::Called;
 use crate::time;
 
@@ -16,37 +19,6 @@ const MAX_VALIDATION_PAGES: usize = 200;
 /// There is no modelled error for this.
 fn absent(code: &str, message: &str) -> bool {
     code == "ValidationError" && message.contains("does not exist")
-}
-
-pub async fn describe(client: &Client, stack: &str) -> Read<Option<Stack>> {
-    let output =
-        client.describe_stacks().stack_name(stack).send().await.unless("cloudformation:DescribeStacks", absent)?;
-    Ok(output.and_then(|output| output.stacks?.pop()).map(|stack| Stack {
-        id: stack.stack_id.unwrap_or_default(),
-        status: raw(stack.stack_status).unwrap_or_default(),
-        reason: filled(stack.stack_status_reason),
-        created: stack.creation_time.as_ref().map(time).unwrap_or_default(),
-        updated: stack.last_updated_time.as_ref().map(time),
-        deleted: stack.deletion_time.as_ref().map(time),
-        root: filled(stack.root_id),
-        express: stack.deployment_config.and_then(|config| config.mode) == Some(DeploymentConfigMode::Express),
-        outputs: stack
-            .outputs
-            .into_iter()
-            .flatten()
-            .filter_map(|output| output.output_key.zip(output.output_value))
-            .collect(),
-    }))
-}
-
-pub async fn events(client: &Client, stack: &str, token: Option<String>) -> Read<Option<(String, Page<StackEvent>)>> {
-    const ACTION: &str = "cloudformation:DescribeStackEvents";
-    let call = client.describe_stack_events().stack_name(stack).set_next_token(token);
-    let Some(output) = call.send().await.unless(ACTION, absent)? else { return Ok(None) };
-    let id = output.stack_events().iter().find_map(|event| event.stack_id.clone());
-    let id = id.or_else(|| stack.starts_with("arn:").then(|| stack.into()));
-    let id = id.ok_or_else(|| ReadError::new(Fault::Transient, ACTION, "the stack has no events yet"))?;
-    Ok(Some((id, page(output.stack_events, output.next_token, event))))
 }
 
 fn event(event: types::StackEvent) -> StackEvent {
@@ -73,30 +45,77 @@ fn event(event: types::StackEvent) -> StackEvent {
     }
 }
 
-pub async fn list(client: &Client, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
-    let statuses = StackStatus::values().iter().filter(|status| (**status == "DELETE_COMPLETE") == deleted);
-    let call = client.list_stacks().set_stack_status_filter(Some(statuses.map(|&status| status.into()).collect()));
-    let output = call.set_next_token(token).send().await.read("cloudformation:ListStacks")?;
-    Ok(page(output.stack_summaries, output.next_token, |stack| Stack {
-        id: stack.stack_id.unwrap_or_default(),
-        deleted: stack.deletion_time.as_ref().map(time),
-        ..Stack::default()
-    }))
+#[async_trait]
+impl stack::Api for Clients {
+    async fn describe(&self, stack: &str) -> Read<Option<Stack>> {
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let output =
+            client.describe_stacks().stack_name(stack).send().await.unless("cloudformation:DescribeStacks", absent)?;
+        Ok(output.and_then(|output| output.stacks?.pop()).map(|stack| Stack {
+            id: stack.stack_id.unwrap_or_default(),
+            status: raw(stack.stack_status).unwrap_or_default(),
+            reason: filled(stack.stack_status_reason),
+            created: stack.creation_time.as_ref().map(time).unwrap_or_default(),
+            updated: stack.last_updated_time.as_ref().map(time),
+            deleted: stack.deletion_time.as_ref().map(time),
+            root: filled(stack.root_id),
+            express: stack.deployment_config.and_then(|config| config.mode) == Some(DeploymentConfigMode::Express),
+            outputs: stack
+                .outputs
+                .into_iter()
+                .flatten()
+                .filter_map(|output| output.output_key.zip(output.output_value))
+                .collect(),
+        }))
+    }
+
+    async fn events(&self, stack: &str, token: Option<String>) -> Read<Option<(String, Page<StackEvent>)>> {
+        const ACTION: &str = "cloudformation:DescribeStackEvents";
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let call = client.describe_stack_events().stack_name(stack).set_next_token(token);
+        let Some(output) = call.send().await.unless(ACTION, absent)? else { return Ok(None) };
+        let id = output.stack_events().iter().find_map(|event| event.stack_id.clone());
+        let id = id.or_else(|| stack.starts_with("arn:").then(|| stack.into()));
+        let id = id.ok_or_else(|| ReadError::new(Fault::Transient, ACTION, "the stack has no events yet"))?;
+        Ok(Some((id, page(output.stack_events, output.next_token, event))))
+    }
+
+    async fn list(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let statuses = StackStatus::values().iter().filter(|status| (**status == "DELETE_COMPLETE") == deleted);
+        let call = client.list_stacks().set_stack_status_filter(Some(statuses.map(|&status| status.into()).collect()));
+        let output = call.set_next_token(token).send().await.read("cloudformation:ListStacks")?;
+        Ok(page(output.stack_summaries, output.next_token, |stack| Stack {
+            id: stack.stack_id.unwrap_or_default(),
+            deleted: stack.deletion_time.as_ref().map(time),
+            ..Stack::default()
+        }))
+    }
+
+    async fn validation_failures(&self, stack: &str, operation: &str) -> Read<Vec<Cause>> {
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let call = client.describe_events().stack_name(stack).operation_id(operation);
+        let mut pages = call.filters(EventFilter::builder().failed_events(true).build()).into_paginator().send();
+        let mut events = Vec::new();
+        for _ in 0..MAX_VALIDATION_PAGES {
+            let Some(output) = pages.next().await else { break };
+            events.extend(output.read("cloudformation:DescribeEvents")?.operation_events.into_iter().flatten());
+        }
+        let cause = |event: types::OperationEvent| {
+            let reason = filled(event.validation_status_reason)
+                .filter(|_| event.validation_failure_mode != Some(HookFailureMode::Warn))?;
+            let place = filled(event.logical_resource_id).or(filled(event.validation_path)).unwrap_or_default();
+            Some(Cause::new(&place, Some("VALIDATION_ERROR"), &reason))
+        };
+        Ok(events.into_iter().rev().filter_map(cause).collect())
+    }
 }
 
-pub async fn validation_failures(client: &Client, stack: &str, operation: &str) -> Read<Vec<Cause>> {
-    let call = client.describe_events().stack_name(stack).operation_id(operation);
-    let mut pages = call.filters(EventFilter::builder().failed_events(true).build()).into_paginator().send();
-    let mut events = Vec::new();
-    for _ in 0..MAX_VALIDATION_PAGES {
-        let Some(output) = pages.next().await else { break };
-        events.extend(output.read("cloudformation:DescribeEvents")?.operation_events.into_iter().flatten());
-    }
-    let cause = |event: types::OperationEvent| {
-        let reason = filled(event.validation_status_reason)
-            .filter(|_| event.validation_failure_mode != Some(HookFailureMode::Warn))?;
-        let place = filled(event.logical_resource_id).or(filled(event.validation_path)).unwrap_or_default();
-        Some(Cause::new(&place, Some("VALIDATION_ERROR"), &reason))
-    };
-    Ok(events.into_iter().rev().filter_map(cause).collect())
+#[test]
+fn every_status_that_the_sdk_knows_is_listed() {
+    super::assert_lists(&deploywatch_core::status::STACK, aws_sdk_cloudformation::types::StackStatus::values());
+    super::assert_lists(
+        &deploywatch_core::status::STACK_RESOURCE,
+        aws_sdk_cloudformation::types::ResourceStatus::values(),
+    );
 }

@@ -1,11 +1,14 @@
-use aws_sdk_cloudformation::Client;
+//! Stack sets, on the SDK.
+
+use async_trait::async_trait;
 use aws_sdk_cloudformation::types::{self, PermissionModels, StackSetOperationStatusDetails, StackSetStatus};
 use deploywatch_core::Override;
 use deploywatch_core::judge::stack_instances::Pair;
 use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation, StackSet};
-use deploywatch_engine::{Page, Read};
+use deploywatch_core::kinds::{Page, Read, stack_set};
 
 use super::{filled, page, raw};
+use crate::accounts::Clients;
 use crate::failure::Called;
 use crate::instance_counts::InstanceCounts;
 use crate::time;
@@ -14,6 +17,13 @@ const PAGE: i32 = 100;
 
 fn absent(code: &str, _: &str) -> bool {
     matches!(code, "StackSetNotFoundException" | "OperationNotFoundException" | "StackInstanceNotFoundException")
+}
+
+fn call_as(by: CallAs) -> types::CallAs {
+    match by {
+        CallAs::Own => types::CallAs::SelfValue,
+        CallAs::DelegatedAdmin => types::CallAs::DelegatedAdmin,
+    }
 }
 
 fn failures(details: Option<StackSetOperationStatusDetails>) -> Option<u64> {
@@ -37,49 +47,38 @@ macro_rules! operation {
     };
 }
 
-pub async fn list(client: &Client, token: Option<String>) -> Read<Page<String>> {
-    let call = client.list_stack_sets().status(StackSetStatus::Active).max_results(PAGE).set_next_token(token);
-    let output = call.send().await.read("cloudformation:ListStackSets")?;
-    Ok(page(output.summaries, output.next_token, |set| set.stack_set_name.unwrap_or_default()))
-}
-
-/// Every call on a stack set says on whose behalf it is made.
-pub struct Set<'a> {
-    client: &'a Client,
-    name: &'a str,
-    by: types::CallAs,
-}
-
-impl<'a> Set<'a> {
-    pub fn new(client: &'a Client, name: &'a str, by: CallAs) -> Self {
-        let by = match by {
-            CallAs::Own => types::CallAs::SelfValue,
-            CallAs::DelegatedAdmin => types::CallAs::DelegatedAdmin,
-        };
-        Self { client, name, by }
+#[async_trait]
+impl stack_set::Api for Clients {
+    async fn list(&self, token: Option<String>) -> Read<Page<String>> {
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let call = client.list_stack_sets().status(StackSetStatus::Active).max_results(PAGE).set_next_token(token);
+        let output = call.send().await.read("cloudformation:ListStackSets")?;
+        Ok(page(output.summaries, output.next_token, |set| set.stack_set_name.unwrap_or_default()))
     }
 
-    pub async fn describe(self) -> Read<Option<StackSet>> {
-        let call = self.client.describe_stack_set().stack_set_name(self.name).call_as(self.by);
-        let set =
+    async fn describe(&self, set: &str, by: CallAs) -> Read<Option<StackSet>> {
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let call = client.describe_stack_set().stack_set_name(set).call_as(call_as(by));
+        let found =
             call.send().await.unless("cloudformation:DescribeStackSet", absent)?.and_then(|output| output.stack_set);
-        Ok(set.map(|set| StackSet {
-            id: filled(set.stack_set_id).unwrap_or_else(|| self.name.into()),
-            deleted: set.status == Some(StackSetStatus::Deleted),
-            service_managed: set.permission_model == Some(PermissionModels::ServiceManaged),
+        Ok(found.map(|found| StackSet {
+            id: filled(found.stack_set_id).unwrap_or_else(|| set.into()),
+            deleted: found.status == Some(StackSetStatus::Deleted),
+            service_managed: found.permission_model == Some(PermissionModels::ServiceManaged),
         }))
     }
 
-    pub async fn operations(self, token: Option<String>) -> Read<Page<SetOperation>> {
-        let call = self.client.list_stack_set_operations().stack_set_name(self.name).call_as(self.by).max_results(PAGE);
+    async fn operations(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<SetOperation>> {
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let call = client.list_stack_set_operations().stack_set_name(set).call_as(call_as(by)).max_results(PAGE);
         let output =
             call.set_next_token(token).send().await.of_owner("cloudformation:ListStackSetOperations", absent)?;
         Ok(page(output.summaries, output.next_token, |summary| operation!(summary)))
     }
 
-    pub async fn operation(self, id: &str) -> Read<Option<SetOperation>> {
-        let call =
-            self.client.describe_stack_set_operation().stack_set_name(self.name).call_as(self.by).operation_id(id);
+    async fn operation(&self, set: &str, by: CallAs, id: &str) -> Read<Option<SetOperation>> {
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let call = client.describe_stack_set_operation().stack_set_name(set).call_as(call_as(by)).operation_id(id);
         let counts = InstanceCounts::default();
         let output = call.customize().interceptor(counts.clone()).send().await;
         let described = output
@@ -92,9 +91,9 @@ impl<'a> Set<'a> {
         }))
     }
 
-    pub async fn results(self, id: &str, token: Option<String>) -> Read<Page<Instance>> {
-        let call =
-            self.client.list_stack_set_operation_results().stack_set_name(self.name).call_as(self.by).operation_id(id);
+    async fn results(&self, set: &str, by: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>> {
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let call = client.list_stack_set_operation_results().stack_set_name(set).call_as(call_as(by)).operation_id(id);
         let output = call.max_results(PAGE).set_next_token(token).send().await;
         let output = output.of_owner("cloudformation:ListStackSetOperationResults", absent)?;
         Ok(page(output.summaries, output.next_token, |result| Instance {
@@ -107,8 +106,9 @@ impl<'a> Set<'a> {
         }))
     }
 
-    pub async fn instances(self, token: Option<String>) -> Read<Page<Instance>> {
-        let call = self.client.list_stack_instances().stack_set_name(self.name).call_as(self.by).max_results(PAGE);
+    async fn instances(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<Instance>> {
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let call = client.list_stack_instances().stack_set_name(set).call_as(call_as(by)).max_results(PAGE);
         let output = call.set_next_token(token).send().await.of_owner("cloudformation:ListStackInstances", absent)?;
         Ok(page(output.summaries, output.next_token, |instance| {
             // Old instances have only the coarse status.
@@ -126,8 +126,9 @@ impl<'a> Set<'a> {
         }))
     }
 
-    pub async fn targets(self, token: Option<String>) -> Read<Page<Pair>> {
-        let call = self.client.list_stack_set_auto_deployment_targets().stack_set_name(self.name).call_as(self.by);
+    async fn targets(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<Pair>> {
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let call = client.list_stack_set_auto_deployment_targets().stack_set_name(set).call_as(call_as(by));
         let output = call.max_results(PAGE).set_next_token(token).send().await;
         let output = output.of_owner("cloudformation:ListStackSetAutoDeploymentTargets", absent)?;
         let Page { items, next } = page(output.summaries, output.next_token, |target| {
@@ -137,8 +138,9 @@ impl<'a> Set<'a> {
         Ok(Page { items: items.into_iter().flatten().collect(), next })
     }
 
-    pub async fn overrides(self, account: &str, region: &str) -> Read<Vec<Override>> {
-        let call = self.client.describe_stack_instance().stack_set_name(self.name).call_as(self.by);
+    async fn overrides(&self, set: &str, by: CallAs, account: &str, region: &str) -> Read<Vec<Override>> {
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let call = client.describe_stack_instance().stack_set_name(set).call_as(call_as(by));
         let output = call.stack_instance_account(account).stack_instance_region(region).send().await;
         let instance =
             output.unless("cloudformation:DescribeStackInstance", absent)?.and_then(|output| output.stack_instance);
@@ -147,4 +149,20 @@ impl<'a> Set<'a> {
             .filter_map(|p| Some(Override { parameter_key: p.parameter_key?, parameter_value: p.parameter_value? }))
             .collect())
     }
+}
+
+#[test]
+fn every_status_that_the_sdk_knows_is_listed() {
+    super::assert_lists(
+        &deploywatch_core::status::STACK_SET_OPERATION,
+        aws_sdk_cloudformation::types::StackSetOperationStatus::values(),
+    );
+    super::assert_lists(
+        &deploywatch_core::status::STACK_SET_RESULT,
+        aws_sdk_cloudformation::types::StackSetOperationResultStatus::values(),
+    );
+    super::assert_lists(
+        &deploywatch_core::status::STACK_INSTANCE,
+        aws_sdk_cloudformation::types::StackInstanceDetailedStatus::values(),
+    );
 }

@@ -5,6 +5,7 @@
 pub mod certificate;
 pub mod org_pack;
 pub mod pack;
+mod page;
 pub mod request;
 mod spec;
 pub mod stack;
@@ -17,6 +18,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{EnumCount, VariantArray};
 
+pub use page::{Page, Read};
 pub use spec::*;
 
 use crate::resource::quote;
@@ -88,6 +90,22 @@ impl Kind {
             _ => names.concat(),
         }
     }
+}
+
+/// The AWS calls of every kind, in one account and region. The SDK adapter and the simulation implement it.
+///
+/// An implementation makes one attempt at each call, because the engine decides when to retry. It reports a resource
+/// that does not exist as `None` or as an empty page. A list that belongs to a resource, such as a stack set's
+/// instances, must instead fail with [`Fault::Transient`](crate::Fault) if that resource has just gone, so that it is
+/// never taken for an empty list.
+#[allow(missing_docs, reason = "each method returns the calls of the kind that it is named after")]
+pub trait Apis: Send + Sync {
+    fn pack(&self) -> &dyn pack::Api;
+    fn org_pack(&self) -> &dyn org_pack::Api;
+    fn stack(&self) -> &dyn stack::Api;
+    fn stack_set(&self) -> &dyn stack_set::Api;
+    fn certificate(&self) -> &dyn certificate::Api;
+    fn request(&self) -> &dyn request::Api;
 }
 
 impl fmt::Display for Kind {

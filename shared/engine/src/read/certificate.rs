@@ -6,9 +6,11 @@ use crate::Read;
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Seen> {
     let arn = &resource.name;
-    let Some(mut found) = reader.call(|| reader.cloud.certificate(arn)).await? else { return Ok(Seen::absent()) };
+    let Some(mut found) = reader.call(|| reader.apis.certificate().describe(arn)).await? else {
+        return Ok(Seen::absent());
+    };
     if let Some(update) = found.update.as_mut().filter(|update| update.is_pending()) {
-        update.validations = reader.all(|token| reader.cloud.requested_validations(arn, token)).await?;
+        update.validations = reader.all(|token| reader.apis.certificate().requested_validations(arn, token)).await?;
     }
     let operations = certificate::judge(&found, &mut memo.certificate, reader.now);
     Ok(Seen { standing: certificate::standing_during_renewal(&operations).into(), ..Seen::of(operations) })

@@ -15,9 +15,10 @@ use std::time::Duration;
 use deploywatch_core::judge::Memo;
 use deploywatch_core::{Fault, Kind, Observation, ReadError, Resource, Scope, Target, Time, pace};
 
-pub use stack_set::instances_of;
+pub use stack_set::instance_groups;
 
-use crate::{Clock, Cloud, Page, Read};
+use crate::{Clock, Page, Read};
+use deploywatch_core::kinds::Apis;
 
 /// The pauses before each retry of one call, in milliseconds.
 const PAUSES: [u64; 6] = [200, 500, 1000, 2000, 4000, 8000];
@@ -30,7 +31,7 @@ const MAX_PAGES: u32 = 2000;
 
 /// The calls of one look.
 pub(crate) struct Reader<'a> {
-    pub cloud: &'a dyn Cloud,
+    pub apis: &'a dyn Apis,
     clock: &'a dyn Clock,
     /// When the look began.
     pub now: Time,
@@ -40,9 +41,9 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(cloud: &'a dyn Cloud, clock: &'a dyn Clock) -> Self {
+    pub fn new(apis: &'a dyn Apis, clock: &'a dyn Clock) -> Self {
         let (calls, answered, throttled) = Default::default();
-        Self { cloud, clock, now: clock.now(), calls, answered, throttled }
+        Self { apis, clock, now: clock.now(), calls, answered, throttled }
     }
 
     pub fn calls(&self) -> u32 {
@@ -153,17 +154,17 @@ pub async fn persist_and_tell<T, F: Future<Output = Read<T>>>(
 }
 
 /// The names on the first page of a kind's listing, to suggest from.
-pub async fn names(cloud: &dyn Cloud, kind: Kind) -> Read<Vec<String>> {
+pub async fn first_names(apis: &dyn Apis, kind: Kind) -> Read<Vec<String>> {
     Ok(match kind {
-        Kind::Pack => cloud.packs(None, None).await?.items.into_iter().map(|pack| pack.name).collect(),
-        Kind::OrgPack => cloud.org_packs(None, None).await?.items.into_iter().map(|put| put.name).collect(),
+        Kind::Pack => apis.pack().statuses(None, None).await?.items.into_iter().map(|pack| pack.name).collect(),
+        Kind::OrgPack => apis.org_pack().puts(None, None).await?.items.into_iter().map(|put| put.name).collect(),
         Kind::Stack => {
-            let stacks = cloud.stacks(false, None).await?.items;
+            let stacks = apis.stack().list(false, None).await?.items;
             stacks.iter().filter_map(|stack| Some(Target::parse(kind, &stack.id).ok()?.name)).collect()
         }
-        Kind::StackSet => cloud.stack_sets(None).await?.items,
-        Kind::Certificate => cloud.certificates(None).await?.items.into_iter().map(|entry| entry.name).collect(),
-        Kind::Request => cloud.requests(None).await?.items.into_iter().map(|entry| entry.name).collect(),
+        Kind::StackSet => apis.stack_set().list(None).await?.items,
+        Kind::Certificate => apis.certificate().list(None).await?.items.into_iter().map(|entry| entry.name).collect(),
+        Kind::Request => apis.request().list(None).await?.items.into_iter().map(|entry| entry.name).collect(),
     })
 }
 

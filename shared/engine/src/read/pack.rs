@@ -5,7 +5,7 @@ use super::{Reader, stack_causes};
 use crate::Read;
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<Seen> {
-    let packs = reader.all(|token| reader.cloud.packs(Some(&resource.name), token)).await?;
+    let packs = reader.all(|token| reader.apis.pack().statuses(Some(&resource.name), token)).await?;
     let Some(found) = packs.iter().find(|pack| pack.name == resource.name) else { return Ok(Seen::absent()) };
     let mut operation = pack::judge(found);
     if let Some(stack) =

@@ -7,7 +7,9 @@ use super::stack_set::{MAY_BE_HIDDEN, Set};
 use crate::Read;
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Seen> {
-    let Some(found) = reader.call(|| reader.cloud.request(&resource.name)).await? else { return Ok(Seen::absent()) };
+    let Some(found) = reader.call(|| reader.apis.request().status(&resource.name)).await? else {
+        return Ok(Seen::absent());
+    };
     let mut operation = request::judge(&found, &mut memo.request, reader.now);
     if let Some(set) = request::stack_set_of(&found, &operation) {
         judge_stack_set(reader, set, &mut operation, memo).await?;

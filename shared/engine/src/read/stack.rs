@@ -110,7 +110,7 @@ async fn namesake(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut Me
         Err(error) => error,
     };
     let failing = reader.now.since(*memo.stack.log_failing_since.get_or_insert(reader.now));
-    let Some(mut found) = reader.call(|| reader.cloud.stack(stack)).await.map_err(|_| error.clone())? else {
+    let Some(mut found) = reader.call(|| reader.apis.stack().describe(stack)).await.map_err(|_| error.clone())? else {
         return Ok(None);
     };
     // AWS does not document whether a refused delete leaves its time of deletion behind, so the one we saw stands in.
@@ -151,7 +151,7 @@ async fn deleted(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Rea
             pages == DELETED_PAGES
         };
         // Without this permission such a stack is merely not found.
-        match reader.pages(|token| reader.cloud.stacks(true, token), take).await {
+        match reader.pages(|token| reader.apis.stack().list(true, token), take).await {
             Err(error) if !error.fault.passes() => return Ok(None),
             listed => listed?,
         }
@@ -176,7 +176,7 @@ async fn conclude(
     let described = match &newest.improvised {
         Some((stack, _)) => Ok(Some(stack.clone())),
         None if unknown || (settled && (shown.is_some() || scope.awaited)) => {
-            reader.call(|| reader.cloud.stack(&newest.id)).await
+            reader.call(|| reader.apis.stack().describe(&newest.id)).await
         }
         None => Ok(None),
     };

@@ -21,7 +21,7 @@ pub async fn explain(reader: &Reader<'_>, name: &str, events: &[StackEvent], dee
         let (details, mut own) = (&operation.details, Vec::new());
         if let Some((stack, id)) = details.identifier.as_ref().zip(details.operation_id.as_ref()).filter(|_| deep) {
             // Newer than many policies and emulators, so its failure is not worth a warning.
-            own = reader.call(|| reader.cloud.validation_failures(stack, id)).await.unwrap_or_default();
+            own = reader.call(|| reader.apis.stack().validation_failures(stack, id)).await.unwrap_or_default();
         }
         own.push(stack_causes::own_reason(events, name));
         causes.splice(..0, own);

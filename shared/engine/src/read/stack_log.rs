@@ -22,7 +22,7 @@ pub async fn read(
     logs: &BTreeMap<String, Log>,
     need: Need<'_>,
 ) -> Read<Option<(String, Log)>> {
-    let Some((id, mut page)) = reader.call(|| reader.cloud.stack_events(stack, None)).await? else { return Ok(None) };
+    let Some((id, mut page)) = reader.call(|| reader.apis.stack().events(stack, None)).await? else { return Ok(None) };
     let mut known = logs.get(&id);
     let known_ids: HashSet<&str> = known.iter().flat_map(|log| &log.events).map(|event| event.id.as_str()).collect();
     let (mut fresh, mut gathered) = (Log::default(), Vec::new());
@@ -44,7 +44,7 @@ pub async fn read(
                 return Ok(Some((id, fresh)));
             }
         }
-        page = match reader.call(|| reader.cloud.stack_events(stack, page.next.clone())).await? {
+        page = match reader.call(|| reader.apis.stack().events(stack, page.next.clone())).await? {
             Some((same, page)) if same == id => page,
             _ => {
                 return Err(ReadError::new(

@@ -8,7 +8,8 @@ use deploywatch_core::{
 };
 
 use super::Reader;
-use crate::{Clock, Cloud, Read};
+use crate::{Clock, Read};
+use deploywatch_core::kinds::Apis;
 
 /// Parameter overrides take one call for each target and region.
 const MAX_OVERRIDES: usize = 25;
@@ -97,8 +98,12 @@ async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> R
 }
 
 /// A stack set's present `StackInstancesGroup`, and whether it has the parameter overrides. `None`: there is no such set.
-pub async fn instances_of(cloud: &dyn Cloud, set: &str, clock: &dyn Clock) -> Read<Option<(Vec<InstanceGroup>, bool)>> {
-    let reader = Reader::new(cloud, clock);
+pub async fn instance_groups(
+    apis: &dyn Apis,
+    set: &str,
+    clock: &dyn Clock,
+) -> Read<Option<(Vec<InstanceGroup>, bool)>> {
+    let reader = Reader::new(apis, clock);
     let Some(found) = Set::find(&reader, set, &mut Memo::default()).await? else { return Ok(None) };
     let layout = found.layout(&mut Details::default()).await?;
     Ok(Some((layout.groups(), layout.has_overrides())))
@@ -114,7 +119,7 @@ impl<'a> Set<'a> {
         let mut order = [CallAs::Own, CallAs::DelegatedAdmin];
         order.sort_by_key(|by| Some(*by) != known);
         for by in order {
-            match reader.call(|| reader.cloud.stack_set(name, by)).await {
+            match reader.call(|| reader.apis.stack_set().describe(name, by)).await {
                 Ok(Some(set)) => {
                     memo.stack_set.call_as = Some(by);
                     return Ok(Search::Found(Self { reader, set, by }));
@@ -144,7 +149,7 @@ impl<'a> Set<'a> {
             all.extend(page.into_iter().filter(SetOperation::is_deployment));
             descending && passed && !all.is_empty()
         };
-        self.reader.pages(|token| self.reader.cloud.set_operations(&self.set.id, self.by, token), take).await?;
+        self.reader.pages(|token| self.reader.apis.stack_set().operations(&self.set.id, self.by, token), take).await?;
         all.sort_by_key(|operation| operation.created);
         Ok(all)
     }
@@ -172,12 +177,12 @@ impl<'a> Set<'a> {
     }
 
     async fn describe(&self, id: &str) -> Read<Option<SetOperation>> {
-        self.reader.call(|| self.reader.cloud.set_operation(&self.set.id, self.by, id)).await
+        self.reader.call(|| self.reader.apis.stack_set().operation(&self.set.id, self.by, id)).await
     }
 
     async fn results(&self, id: &str) -> Read<Results> {
         let (Self { reader, set, by }, mut results) = (self, Results::default());
-        reader.fold(|token| reader.cloud.set_results(&set.id, *by, id, token), |row| results.add(&row)).await?;
+        reader.fold(|token| reader.apis.stack_set().results(&set.id, *by, id, token), |row| results.add(&row)).await?;
         Ok(results)
     }
 
@@ -218,10 +223,10 @@ impl<'a> Set<'a> {
     async fn layout(&self, details: &mut Details) -> Read<Layout> {
         let Self { reader, set, by } = self;
         let mut layout = Layout::new(set.clone());
-        reader.fold(|token| reader.cloud.set_instances(&set.id, *by, token), |row| layout.add(&row)).await?;
+        reader.fold(|token| reader.apis.stack_set().instances(&set.id, *by, token), |row| layout.add(&row)).await?;
         if set.service_managed
             && let Err(error) =
-                reader.fold(|t| reader.cloud.set_targets(&set.id, *by, t), |pair| layout.add_target(pair)).await
+                reader.fold(|t| reader.apis.stack_set().targets(&set.id, *by, t), |pair| layout.add_target(pair)).await
         {
             details.warn(&format!("an empty organizational unit would be missing from the instance groups: {error}"));
         }
@@ -233,7 +238,7 @@ impl<'a> Set<'a> {
         }
         let mut overrides = BTreeMap::new();
         for (pair, account) in samples {
-            match reader.call(|| reader.cloud.set_overrides(&set.id, *by, &account, &pair.1)).await {
+            match reader.call(|| reader.apis.stack_set().overrides(&set.id, *by, &account, &pair.1)).await {
                 Ok(found) => _ = overrides.insert(pair, found),
                 Err(error) => {
                     details.warn(&format!("parameter overrides are left out: {error}"));

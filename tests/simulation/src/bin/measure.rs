@@ -160,7 +160,7 @@ fn among_stored(count: u32) -> Duration {
         runtime().block_on(async {
             let (start, stage) = (Instant::now(), Stage::open());
             let resource = stage.add(-1000, Deploy::of(Kind::Stack, "app")).resource;
-            let client = deploywatch_engine::local(Arc::new(stage.connector()), Arc::new(stage.clock));
+            let client = deploywatch_engine::in_process(Arc::new(stage.connector()), Arc::new(stage.clock));
             let ask = |id: &str| Registration { id: id.into(), ask: Ask::new(resource.clone()) };
             client.wait(&ask("first"), &|_| {}).await;
             let record = client.history(&resource).await.unwrap().remove(0);

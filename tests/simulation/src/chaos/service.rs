@@ -177,7 +177,7 @@ impl Service {
             async move {
                 let is_old = matches!(&wake, Wake::Look(alarm) if service.trace().sequences.get(&alarm.resource) > Some(&alarm.sequence));
                 let connector = Connector { world: service.world.clone(), call_model: handler.clone() };
-                let work = engine(handler.clone()).wake(&wake, &connector).await?;
+                let work = engine(handler.clone()).on_wake(&wake, &connector).await?;
                 let (waiters, moments) = std::mem::take(&mut *handler.seen.lock().unwrap());
                 let span = moments.iter().copied().min().zip(moments.iter().copied().max());
                 for waiter in waiters.into_iter().filter(|_| work.failed_looks == 0) {

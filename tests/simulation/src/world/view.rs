@@ -12,10 +12,11 @@ use deploywatch_core::judge::stack::Stack;
 use deploywatch_core::judge::stack_instances::Pair;
 use deploywatch_core::judge::stack_log::StackEvent;
 use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation, StackSet};
+use deploywatch_core::kinds::{self, Apis};
 use deploywatch_core::status::{self, Vocabulary};
 use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Cause, Fault, Kind, Override, Place, ReadError, Resource, Target, Time, Verb};
-use deploywatch_engine::{Cloud, Page, Read};
+use deploywatch_engine::{Page, Read};
 
 use super::request::request;
 use super::stack::Found;
@@ -109,9 +110,35 @@ impl View {
     }
 }
 
+impl Apis for View {
+    fn pack(&self) -> &dyn kinds::pack::Api {
+        self
+    }
+
+    fn org_pack(&self) -> &dyn kinds::org_pack::Api {
+        self
+    }
+
+    fn stack(&self) -> &dyn kinds::stack::Api {
+        self
+    }
+
+    fn stack_set(&self) -> &dyn kinds::stack_set::Api {
+        self
+    }
+
+    fn certificate(&self) -> &dyn kinds::certificate::Api {
+        self
+    }
+
+    fn request(&self) -> &dyn kinds::request::Api {
+        self
+    }
+}
+
 #[async_trait]
-impl Cloud for View {
-    async fn packs(&self, name: Option<&str>, token: Option<String>) -> Read<Page<PackStatus>> {
+impl kinds::pack::Api for View {
+    async fn statuses(&self, name: Option<&str>, token: Option<String>) -> Read<Page<PackStatus>> {
         let all = |s: &Scene<'_>| {
             s.all(Kind::Pack, name).into_iter().filter_map(|living| pack::status(living, s.at)).collect::<Vec<_>>()
         };
@@ -119,8 +146,11 @@ impl Cloud for View {
         self.served(&status::PACK, page.items.iter().map(|pack| &pack.state));
         Ok(page)
     }
+}
 
-    async fn org_packs(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>> {
+#[async_trait]
+impl kinds::org_pack::Api for View {
+    async fn puts(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>> {
         let all = |s: &Scene<'_>| {
             s.all(Kind::OrgPack, name)
                 .into_iter()
@@ -130,14 +160,14 @@ impl Cloud for View {
         self.see("DescribeOrganizationConformancePacks", true, |s| page_of(&all(s), 100, token.as_deref())).await
     }
 
-    async fn org_pack_summary(&self, name: &str) -> Read<Option<Row>> {
+    async fn summary(&self, name: &str) -> Read<Option<Row>> {
         self.see("DescribeOrganizationConformancePackStatuses", true, |s| {
             pack::summary(s.living(Kind::OrgPack, name), s.at)
         })
         .await
     }
 
-    async fn org_pack_summaries(&self, token: Option<String>) -> Read<Page<Sighting>> {
+    async fn summaries(&self, token: Option<String>) -> Read<Page<Sighting>> {
         let all = |s: &Scene<'_>| {
             let sighting = |living: &[Deploy]| {
                 let (last, at) = (living.last()?, pack::summary(living, s.at)?.updated?);
@@ -148,7 +178,7 @@ impl Cloud for View {
         self.see("DescribeOrganizationConformancePackStatuses", true, |s| page_of(&all(s), 100, token.as_deref())).await
     }
 
-    async fn org_pack_rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
+    async fn rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
         const API: &str = "GetOrganizationConformancePackDetailedStatus";
         let rows = |s: &Scene<'_>| {
             Some(s.living(Kind::OrgPack, name))
@@ -164,12 +194,15 @@ impl Cloud for View {
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {
         self.see("ListAccounts", false, |s| pack::accounts(s.world.organization, token.as_deref())).await
     }
+}
 
-    async fn stack(&self, stack: &str) -> Read<Option<Stack>> {
+#[async_trait]
+impl kinds::stack::Api for View {
+    async fn describe(&self, stack: &str) -> Read<Option<Stack>> {
         self.see("DescribeStacks", true, |s| s.stack(stack).map(|found| found.describe())).await
     }
 
-    async fn stack_events(&self, stack: &str, token: Option<String>) -> Read<Option<(String, Page<StackEvent>)>> {
+    async fn events(&self, stack: &str, token: Option<String>) -> Read<Option<(String, Page<StackEvent>)>> {
         let events = |Found { id, mut events, .. }| {
             // The token counts from the oldest, so that new events do not shift the pages.
             events.truncate(token.map_or(usize::MAX, |token| token.parse().unwrap()));
@@ -184,7 +217,7 @@ impl Cloud for View {
         Ok(found)
     }
 
-    async fn stacks(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
+    async fn list(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
         let all = |s: &Scene<'_>| {
             let deploys = s.world.resources(s.place, Kind::Stack).flat_map(|resource| s.world.history(resource, s.at));
             let stacks = deploys
@@ -201,54 +234,60 @@ impl Cloud for View {
     async fn validation_failures(&self, _: &str, _: &str) -> Read<Vec<Cause>> {
         self.see("DescribeEvents", true, |_| Vec::new()).await
     }
+}
 
-    async fn stack_set(&self, set: &str, by: CallAs) -> Read<Option<StackSet>> {
+#[async_trait]
+impl kinds::stack_set::Api for View {
+    async fn describe(&self, set: &str, by: CallAs) -> Read<Option<StackSet>> {
         let describe = |first: &Deploy| StackSet { id: first.set_id(), deleted: false, service_managed: true };
         self.see("DescribeStackSet", false, |s| s.set(set).first().filter(|_| by == CallAs::Own).map(describe)).await
     }
 
-    async fn stack_sets(&self, token: Option<String>) -> Read<Page<String>> {
+    async fn list(&self, token: Option<String>) -> Read<Page<String>> {
         let all =
             |s: &Scene<'_>| s.world.resources(s.place, Kind::StackSet).map(|set| set.name.clone()).collect::<Vec<_>>();
         self.see("ListStackSets", true, |s| page_of(&all(s), 100, token.as_deref())).await
     }
 
-    async fn set_operations(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<SetOperation>> {
+    async fn operations(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<SetOperation>> {
         let all = |s: &Scene<'_>| s.set(set).iter().rev().map(|deploy| deploy.set_operation(s.at)).collect::<Vec<_>>();
         self.see("ListStackSetOperations", true, |s| page_of(&all(s), 100, token.as_deref())).await
     }
 
-    async fn set_operation(&self, set: &str, _: CallAs, id: &str) -> Read<Option<SetOperation>> {
+    async fn operation(&self, set: &str, _: CallAs, id: &str) -> Read<Option<SetOperation>> {
         let describe = |s: &Scene<'_>| s.set_deploy(set, id).map(|deploy| deploy.set_operation(s.at));
         let found = self.see("DescribeStackSetOperation", false, describe).await?;
         self.served(&status::STACK_SET_OPERATION, found.iter().map(|operation| &operation.status));
         Ok(found)
     }
 
-    async fn set_results(&self, set: &str, _: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>> {
+    async fn results(&self, set: &str, _: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>> {
         let results = |s: &Scene<'_>| s.set_deploy(set, id).map(|deploy| deploy.results(s.at, token.as_deref()));
         let page = self.see("ListStackSetOperationResults", true, results).await?.unwrap_or_default();
         self.served(&status::STACK_SET_RESULT, page.items.iter().map(|row| &row.status));
         Ok(page)
     }
 
-    async fn set_instances(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<Instance>> {
+    async fn instances(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<Instance>> {
         let instances = |s: &Scene<'_>| s.set(set).last().map(|deploy| deploy.instances(s.at, token.as_deref()));
         let page = self.see("ListStackInstances", true, instances).await?.unwrap_or_default();
         self.served(&status::STACK_INSTANCE, page.items.iter().map(|row| &row.status));
         Ok(page)
     }
 
-    async fn set_targets(&self, set: &str, _: CallAs, _: Option<String>) -> Read<Page<Pair>> {
+    async fn targets(&self, set: &str, _: CallAs, _: Option<String>) -> Read<Page<Pair>> {
         let pairs = |s: &Scene<'_>| s.layout(set).map(|deploy| deploy.pairs.clone()).unwrap_or_default();
         Ok(Page { items: self.see("ListStackSetAutoDeploymentTargets", true, pairs).await?, next: None })
     }
 
-    async fn set_overrides(&self, _: &str, _: CallAs, _: &str, _: &str) -> Read<Vec<Override>> {
+    async fn overrides(&self, _: &str, _: CallAs, _: &str, _: &str) -> Read<Vec<Override>> {
         self.see("DescribeStackInstance", false, |_| Vec::new()).await
     }
+}
 
-    async fn certificate(&self, arn: &str) -> Read<Option<Certificate>> {
+#[async_trait]
+impl kinds::certificate::Api for View {
+    async fn describe(&self, arn: &str) -> Read<Option<Certificate>> {
         let describe = |s: &Scene<'_>| certificate::describe(s.living(Kind::Certificate, arn), s.at);
         let found = self.see("DescribeCertificate", true, describe).await?;
         if let Some(found) = &found {
@@ -264,7 +303,7 @@ impl Cloud for View {
         self.see("ListCertificateDomainValidations", true, |s| page_of(&all(s), 2, token.as_deref())).await
     }
 
-    async fn certificates(&self, token: Option<String>) -> Read<Page<Sighting>> {
+    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>> {
         let sighting = |found: Certificate| Sighting {
             at: found.created.max(found.issued).max(found.imported).unwrap(),
             name: found.arn,
@@ -279,15 +318,18 @@ impl Cloud for View {
         };
         self.see("ListCertificates", true, |s| page_of(&all(s), 1000, token.as_deref())).await
     }
+}
 
-    async fn request(&self, token: &str) -> Read<Option<Request>> {
+#[async_trait]
+impl kinds::request::Api for View {
+    async fn status(&self, token: &str) -> Read<Option<Request>> {
         let describe = |s: &Scene<'_>| s.living(Kind::Request, token).last().map(|deploy| request(deploy, s.at));
         let found = self.see("GetResourceRequestStatus", true, describe).await?;
         self.served(&status::REQUEST, found.iter().map(|request| &request.status));
         Ok(found)
     }
 
-    async fn requests(&self, token: Option<String>) -> Read<Page<Sighting>> {
+    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>> {
         let sighting = |found: Request| Sighting { at: found.event_time.unwrap(), name: found.token, deleting: false };
         let all = |s: &Scene<'_>| {
             s.all(Kind::Request, None)

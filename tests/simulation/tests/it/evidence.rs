@@ -118,7 +118,7 @@ async fn an_organization_packs_failed_delete_is_discovered() {
     let engine = engine(store, stage.clock);
     for second in [0, 60, 120] {
         stage.clock.until(at(second)).await;
-        engine.wake(&Wake::Discover(home()), &stage.connector()).await.unwrap();
+        engine.on_wake(&Wake::Discover(home()), &stage.connector()).await.unwrap();
     }
     look_when_due(&engine, &made.resource, &stage, Time::MAX).await;
     assert_eq!(recorded(&engine).await, [(Verb::Delete, State::PartiallyFailed)]);

@@ -32,14 +32,14 @@ async fn timer(engine: &Engine, resource: &Resource) -> Option<LookTimer> {
 }
 
 async fn look(engine: &Engine, resource: &Resource, connector: &Connector) {
-    engine.wake(&Wake::Look(timer(engine, resource).await.unwrap()), connector).await.unwrap();
+    engine.on_wake(&Wake::Look(timer(engine, resource).await.unwrap()), connector).await.unwrap();
 }
 
 /// Makes each look at its time, until the chain rests or `end` comes.
 pub async fn look_when_due(engine: &Engine, resource: &Resource, stage: &Arc<Stage>, end: Time) {
     while let Some(alarm) = timer(engine, resource).await.filter(|alarm| alarm.due < end) {
         stage.clock.until(alarm.due).await;
-        engine.wake(&Wake::Look(alarm), &stage.connector()).await.unwrap();
+        engine.on_wake(&Wake::Look(alarm), &stage.connector()).await.unwrap();
     }
 }
 
@@ -103,11 +103,11 @@ async fn a_look_that_lost_its_lease_opens_nothing_on_a_resting_chain() {
             for second in 50..180 {
                 clock.until(at(second)).await;
                 if let Some(alarm) = timer(&healthy, &pack.resource).await {
-                    healthy.wake(&Wake::Look(alarm), &connector).await.unwrap();
+                    healthy.on_wake(&Wake::Look(alarm), &connector).await.unwrap();
                 }
             }
         };
-        tokio::join!(frozen.wake(&first, &connector), others).0.unwrap();
+        tokio::join!(frozen.on_wake(&first, &connector), others).0.unwrap();
 
         let Key { partition, sort } = Key::deployment(&pack.resource, "");
         let stored: Vec<Deployment> = healthy.table.load_all(&partition, &sort).await.unwrap();

@@ -1,8 +1,24 @@
 //! The kind `certificate`: an ACM certificate.
 
+use async_trait::async_trait;
+
 use super::spec::*;
+use super::{Page, Read};
+use crate::judge::certificate::{Certificate, Validation};
 use crate::status::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
+use crate::survey::Sighting;
 use crate::{InvalidTarget, State, prose};
+
+/// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
+#[async_trait]
+pub trait Api: Send + Sync {
+    /// `DescribeCertificate`.
+    async fn describe(&self, arn: &str) -> Read<Option<Certificate>>;
+    /// The validations that a move from email to DNS asks for, from `ListCertificateDomainValidations`.
+    async fn requested_validations(&self, arn: &str, token: Option<String>) -> Read<Page<Validation>>;
+    /// `ListCertificates`.
+    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>>;
+}
 
 /// The facts about this kind.
 pub static SPEC: Spec = Spec {

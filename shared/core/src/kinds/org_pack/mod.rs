@@ -1,8 +1,28 @@
 //! The kind `org-pack`: an AWS Config conformance pack that is deployed to the accounts of an organization.
 
+use async_trait::async_trait;
+
 use super::spec::*;
+use super::{Page, Read};
+use crate::judge::org_pack::{Account, Put, Row};
 use crate::status::ORG_PACK;
+use crate::survey::Sighting;
 use crate::{InvalidTarget, State};
+
+/// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
+#[async_trait]
+pub trait Api: Send + Sync {
+    /// The last Put of the named resource, or of every one.
+    async fn puts(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>>;
+    /// The summary status of one resource.
+    async fn summary(&self, name: &str) -> Read<Option<Row>>;
+    /// The summary status of every resource. Discovery needs it to notice a delete that fails.
+    async fn summaries(&self, token: Option<String>) -> Read<Page<Sighting>>;
+    /// The status in each account, or only in the given one.
+    async fn rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>>;
+    /// `organizations:ListAccounts`.
+    async fn accounts(&self, token: Option<String>) -> Read<Page<Account>>;
+}
 
 /// The facts about this kind.
 pub static SPEC: Spec = Spec {

@@ -1,8 +1,19 @@
 //! The kind `pack`: an AWS Config conformance pack in one account.
 
+use async_trait::async_trait;
+
 use super::spec::*;
+use super::{Page, Read};
+use crate::judge::pack::PackStatus;
 use crate::status::PACK;
 use crate::{InvalidTarget, State};
+
+/// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
+#[async_trait]
+pub trait Api: Send + Sync {
+    /// `DescribeConformancePackStatus`, for one pack or for all.
+    async fn statuses(&self, name: Option<&str>, token: Option<String>) -> Read<Page<PackStatus>>;
+}
 
 /// The facts about this kind.
 pub static SPEC: Spec = Spec {

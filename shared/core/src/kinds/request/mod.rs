@@ -1,8 +1,22 @@
 //! The kind `request`: one Cloud Control request to create, update or delete a resource.
 
+use async_trait::async_trait;
+
 use super::spec::*;
+use super::{Page, Read};
+use crate::judge::request::Request;
 use crate::status::REQUEST;
+use crate::survey::Sighting;
 use crate::{InvalidTarget, State};
+
+/// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
+#[async_trait]
+pub trait Api: Send + Sync {
+    /// `GetResourceRequestStatus`.
+    async fn status(&self, token: &str) -> Read<Option<Request>>;
+    /// `ListResourceRequests`.
+    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>>;
+}
 
 /// The facts about this kind.
 pub static SPEC: Spec = Spec {

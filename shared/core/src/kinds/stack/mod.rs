@@ -1,8 +1,27 @@
 //! The kind `stack`: a CloudFormation stack.
 
+use async_trait::async_trait;
+
 use super::spec::*;
+use super::{Page, Read};
+use crate::Cause;
+use crate::judge::stack::Stack;
+use crate::judge::stack_log::StackEvent;
 use crate::status::{STACK, STACK_RESOURCE};
 use crate::{InvalidTarget, State, prose};
+
+/// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
+#[async_trait]
+pub trait Api: Send + Sync {
+    /// `DescribeStacks`. `stack` is a name or an id, and a deleted stack is found only by its id.
+    async fn describe(&self, stack: &str) -> Read<Option<Stack>>;
+    /// `DescribeStackEvents`. It returns the stack's id and its events, the newest first.
+    async fn events(&self, stack: &str, token: Option<String>) -> Read<Option<(String, Page<StackEvent>)>>;
+    /// `ListStacks`, of the deleted stacks or of all others. Only `id` and `deleted` are filled in.
+    async fn list(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>>;
+    /// `DescribeEvents`, the only call that says why a template was refused before any resource was touched.
+    async fn validation_failures(&self, stack: &str, operation: &str) -> Read<Vec<Cause>>;
+}
 
 /// The facts about this kind.
 pub static SPEC: Spec = Spec {

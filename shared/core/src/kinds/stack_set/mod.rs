@@ -1,8 +1,35 @@
 //! The kind `stack-set`: the operations on a CloudFormation stack set.
 
+use async_trait::async_trait;
+
 use super::spec::*;
+use super::{Page, Read};
+use crate::Override;
+use crate::judge::stack_instances::Pair;
+use crate::judge::stack_set::{CallAs, Instance, SetOperation, StackSet};
 use crate::status::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
 use crate::{InvalidTarget, State, prose};
+
+/// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
+#[async_trait]
+pub trait Api: Send + Sync {
+    /// `DescribeStackSet`. `set` is a name or an id, and a deleted set is found only by its id.
+    async fn describe(&self, set: &str, by: CallAs) -> Read<Option<StackSet>>;
+    /// `ListStackSets`. It returns the names of the account's own active sets.
+    async fn list(&self, token: Option<String>) -> Read<Page<String>>;
+    /// `ListStackSetOperations`.
+    async fn operations(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<SetOperation>>;
+    /// `DescribeStackSetOperation`.
+    async fn operation(&self, set: &str, by: CallAs, id: &str) -> Read<Option<SetOperation>>;
+    /// `ListStackSetOperationResults`.
+    async fn results(&self, set: &str, by: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>>;
+    /// `ListStackInstances`.
+    async fn instances(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<Instance>>;
+    /// `ListStackSetAutoDeploymentTargets`.
+    async fn targets(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<Pair>>;
+    /// The parameter overrides of one instance, from `DescribeStackInstance`.
+    async fn overrides(&self, set: &str, by: CallAs, account: &str, region: &str) -> Read<Vec<Override>>;
+}
 
 /// The facts about this kind.
 pub static SPEC: Spec = Spec {

@@ -1,0 +1,109 @@
+//! Credentials and SDK clients for each account and region.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use aws_config::SdkConfig;
+use deploywatch_core::kinds::{Apis, Read};
+use deploywatch_core::{Fault, Place, ReadError};
+use deploywatch_engine::ApiProvider;
+use tokio::sync::OnceCell;
+
+use crate::Session;
+
+/// Past this many, the cached clients are dropped, so that a large organization fits a function's memory.
+const MAX_PLACES: usize = 256;
+
+/// One account's own credentials, and a role of one name in every other.
+pub struct Accounts {
+    session: Session,
+    home: String,
+    member_role: Option<String>,
+    logins: Mutex<HashMap<String, Arc<OnceCell<Session>>>>,
+    places: Mutex<HashMap<Place, Arc<Clients>>>,
+}
+
+impl Accounts {
+    /// `home` is the session's own account.
+    pub fn new(session: &Session, home: &str, member_role: Option<&str>) -> Self {
+        let (logins, places) = Default::default();
+        Self { session: session.clone(), home: home.into(), member_role: member_role.map(Into::into), logins, places }
+    }
+
+    fn clients(&self, place: &Place) -> Arc<Clients> {
+        let mut places = self.places.lock().unwrap_or_else(PoisonError::into_inner);
+        if places.len() >= MAX_PLACES {
+            places.retain(|known, _| known == place || known.account == self.home);
+        }
+        let make = || {
+            let mut logins = self.logins.lock().unwrap_or_else(PoisonError::into_inner);
+            if logins.len() >= MAX_PLACES * 4 {
+                logins.clear();
+            }
+            let role = |name: &String| format!("arn:{}:iam::{}:role/{name}", place.partition(), place.account);
+            let access = match &self.member_role {
+                _ if place.account == self.home => Access::Own,
+                Some(name) => Access::Role(role(name), logins.entry(place.account.clone()).or_default().clone()),
+                None => Access::None(format!("these credentials are of account {}, not {}", self.home, place.account)),
+            };
+            let (config, built) = Default::default();
+            let (session, region) = (self.session.clone(), place.region.clone());
+            Arc::new(Clients { session, region, access, config, built })
+        };
+        places.entry(place.clone()).or_insert_with(make).clone()
+    }
+
+    /// The credentials for a place.
+    pub async fn session(&self, place: &Place) -> Read<Session> {
+        self.clients(place).session().await
+    }
+}
+
+impl ApiProvider for Accounts {
+    fn apis(&self, place: &Place) -> Arc<dyn Apis> {
+        self.clients(place)
+    }
+}
+
+enum Access {
+    Own,
+    /// Its session is shared by the account's regions.
+    Role(String, Arc<OnceCell<Session>>),
+    None(String),
+}
+
+/// The SDK clients of one account and region.
+pub struct Clients {
+    session: Session,
+    region: String,
+    access: Access,
+    config: OnceCell<SdkConfig>,
+    built: Mutex<HashMap<TypeId, Box<dyn Any + Send>>>,
+}
+
+impl Clients {
+    async fn session(&self) -> Read<Session> {
+        let session = match &self.access {
+            Access::Own => &self.session,
+            Access::Role(arn, login) => login.get_or_init(|| self.session.assume(arn, None)).await,
+            Access::None(why) => {
+                return Err(ReadError::new(
+                    Fault::Refused,
+                    "sts:AssumeRole",
+                    &format!("{why}, and no member role is set"),
+                ));
+            }
+        };
+        Ok(session.in_region(&self.region))
+    }
+
+    /// The SDK client of type `C`. `build` makes it when it is first needed.
+    pub async fn client<C: Clone + Send + 'static>(&self, build: fn(&SdkConfig) -> C) -> Read<C> {
+        let config =
+            self.config.get_or_try_init(|| async { Ok(self.session().await?.without_retries().config) }).await?;
+        let mut built = self.built.lock().unwrap_or_else(PoisonError::into_inner);
+        let client = built.entry(TypeId::of::<C>()).or_insert_with(|| Box::new(build(config)));
+        Ok(client.downcast_ref().cloned().unwrap_or_else(|| build(config)))
+    }
+}
