@@ -7,6 +7,7 @@
 mod ask;
 pub mod command;
 mod compat;
+pub mod event;
 mod group;
 mod hint;
 pub mod judge;
@@ -47,6 +48,6 @@ pub use report::{Cause, Details, InstanceGroup, Mail, Override, Record, Redirect
 pub use resource::{Arn, InvalidTarget, Place, Resource, Target};
 pub use state::{Exit, State, Verb};
 pub use tally::Tally;
-pub use time::{InvalidTime, Time, describe_duration, parse_duration};
+pub use time::{Clock, InvalidTime, Time, describe_duration, parse_duration};
 pub use timeline::{Part, Timeline};
 pub use tolerance::{MaxFailed, Tolerance};

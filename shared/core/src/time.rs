@@ -12,6 +12,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(i64);
 
+pub trait Clock: Send + Sync {
+    fn now(&self) -> Time;
+}
+
 /// Text that is neither a time nor a duration.
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidTime {

@@ -4,13 +4,13 @@ use deploywatch_core::judge::org_pack::Put;
 use deploywatch_core::survey::{self, Sighting, Watermark};
 use deploywatch_core::{Fault, Kind, Place, Verb, status};
 
-use crate::read::Reader;
 use crate::{ApiProvider, Engine, Error, Key, Read, Work};
+use deploywatch_core::kinds::Reader;
 
 impl Engine {
     pub(crate) async fn discover(&self, place: &Place, provider: &dyn ApiProvider) -> Result<Work, Error> {
         let apis = provider.apis(place);
-        let reader = Reader::new(&*apis, &*self.table.clock);
+        let reader = crate::read::reader(&*apis, &*self.table.clock);
         for &kind in &self.policy.kinds {
             match list(&reader, kind).await {
                 Ok(Some(listing)) => self.survey(place, kind, &listing, &reader).await?,

@@ -29,12 +29,13 @@ use deploywatch_core::Policy;
 pub use client::{Client, Registrar};
 #[allow(deprecated)]
 pub use compat::{Cloud, Clouds, Courier, Desk, instances_of, local, names};
+pub use deploywatch_core::Clock;
 pub use deploywatch_core::kinds::{Page, Read};
 pub use local::in_process;
 pub use memory::MemoryStore;
 pub use outbox::{Delivery, Outbox};
-pub use ports::{ApiProvider, Clock, Error, Sender, SystemClock, Timer, Wake};
-pub use read::{first_names, instance_groups, persist, persist_and_tell};
+pub use ports::{ApiProvider, Error, Sender, SystemClock, Timer, Wake};
+pub use read::{first_names, instance_groups, persist, persist_and_tell, reader};
 pub use store::{Entry, Index, Item, Key, Span, Store};
 pub use table::{Record, Stored, Table};
 

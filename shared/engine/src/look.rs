@@ -8,7 +8,7 @@ use deploywatch_core::track::{
 };
 use deploywatch_core::{Hint, News, Observation, Resource};
 
-use crate::read::Reader;
+use crate::read;
 use crate::records::{Channel, OutboxEntry, Payload, WaiterRecord};
 use crate::{ApiProvider, Engine, Error, Key, Stored, Work, each};
 
@@ -84,8 +84,8 @@ impl Engine {
         let mut ledger = before.record.clone();
         let scope = ledger.scope(&resource, hints.as_ref(), &waiters);
         let apis = provider.apis(&resource.place);
-        let reader = Reader::new(&*apis, &*self.table.clock);
-        let result = reader.read(&resource, &scope, &mut ledger.memo).await;
+        let reader = read::reader(&*apis, &*self.table.clock);
+        let result = read::read(&reader, &resource, &scope, &mut ledger.memo).await;
         if let Err(error) = &result {
             tracing::warn!(%resource, %error, "a read failed");
         }

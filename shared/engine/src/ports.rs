@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use async_trait::async_trait;
 use deploywatch_core::kinds::Apis;
 use deploywatch_core::track::{Answer, LookTimer};
-use deploywatch_core::{Place, Report, Time};
+use deploywatch_core::{Clock, Place, Report, Time};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,10 +26,6 @@ pub enum Error {
 pub trait ApiProvider: Send + Sync {
     /// The calls of every kind in `place`. Missing credentials show as an error of the first call.
     fn apis(&self, place: &Place) -> Arc<dyn Apis>;
-}
-
-pub trait Clock: Send + Sync {
-    fn now(&self) -> Time;
 }
 
 /// This machine's clock, corrected by so many milliseconds.

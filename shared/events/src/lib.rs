@@ -3,7 +3,6 @@
 //! Events can hold templates and parameters, so no error quotes them.
 
 mod certificate;
-mod envelope;
 mod notification;
 mod pack;
 mod request;
@@ -13,7 +12,8 @@ mod stack_set;
 use deploywatch_core::{Hint, Place, Registration};
 use serde_json::{Value, json};
 
-use envelope::Event;
+pub use deploywatch_core::event::Malformed;
+use deploywatch_core::event::{Event, Hints, malformed};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
@@ -23,17 +23,6 @@ pub enum Message {
     Heartbeat(Place),
     Register(Box<Registration>),
 }
-
-/// A message that no retry will make sense of.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Malformed(String);
-
-fn malformed(why: &str) -> Malformed {
-    Malformed(why.into())
-}
-
-type Hints = Result<Vec<Hint>, Malformed>;
 
 const REGISTER: &str = "deploywatch_register";
 

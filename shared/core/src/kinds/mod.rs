@@ -6,6 +6,7 @@ pub mod certificate;
 pub mod org_pack;
 pub mod pack;
 mod page;
+mod reader;
 pub mod request;
 mod spec;
 pub mod stack;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumCount, VariantArray};
 
 pub use page::{Page, Read};
+pub use reader::{MAX_PAGES, Reader, Sleep, endless};
 pub use spec::*;
 
 use crate::resource::quote;

@@ -8,8 +8,7 @@ use deploywatch_core::{
 };
 
 use super::Reader;
-use crate::{Clock, Read};
-use deploywatch_core::kinds::Apis;
+use crate::Read;
 
 /// Parameter overrides take one call for each target and region.
 const MAX_OVERRIDES: usize = 25;
@@ -98,13 +97,8 @@ async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> R
 }
 
 /// A stack set's present `StackInstancesGroup`, and whether it has the parameter overrides. `None`: there is no such set.
-pub async fn instance_groups(
-    apis: &dyn Apis,
-    set: &str,
-    clock: &dyn Clock,
-) -> Read<Option<(Vec<InstanceGroup>, bool)>> {
-    let reader = Reader::new(apis, clock);
-    let Some(found) = Set::find(&reader, set, &mut Memo::default()).await? else { return Ok(None) };
+pub async fn instance_groups(reader: &Reader<'_>, set: &str) -> Read<Option<(Vec<InstanceGroup>, bool)>> {
+    let Some(found) = Set::find(reader, set, &mut Memo::default()).await? else { return Ok(None) };
     let layout = found.layout(&mut Details::default()).await?;
     Ok(Some((layout.groups(), layout.has_overrides())))
 }

@@ -1,9 +1,18 @@
 //! What all EventBridge events share.
 
-use deploywatch_core::{Hint, Kind, News, Place, Target, Time};
+use crate::{Hint, Kind, News, Place, Target, Time};
 use serde_json::Value;
 
-use crate::{Hints, Malformed, malformed};
+/// A message that no retry will make sense of.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Malformed(String);
+
+pub fn malformed(why: &str) -> Malformed {
+    Malformed(why.into())
+}
+
+pub type Hints = Result<Vec<Hint>, Malformed>;
 
 pub struct Event<'a> {
     /// The detail type, or the API call's name if it comes from CloudTrail.

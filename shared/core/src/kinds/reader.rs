@@ -1,0 +1,107 @@
+//! Makes the AWS calls of one look: it counts them, retries them and follows their pages.
+
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
+
+use super::{Apis, Page, Read};
+use crate::{Clock, Fault, ReadError, Time};
+
+/// The pauses before each retry of one call, in milliseconds.
+const PAUSES: [u64; 6] = [200, 500, 1000, 2000, 4000, 8000];
+/// A look that has made this many calls has too much to lose by starting again.
+const LONG_LOOK: u32 = 10;
+/// A short look gives up sooner, so that its waiters hear of the trouble.
+const SHORT_LOOK_RETRIES: usize = 3;
+/// Twice the largest list that AWS's quotas allow.
+pub const MAX_PAGES: u32 = 2000;
+
+/// Pauses for a while. The engine supplies this, so that this crate needs no async runtime.
+pub type Sleep = fn(Duration) -> Pin<Box<dyn Future<Output = ()> + Send>>;
+
+/// The calls of one look.
+pub struct Reader<'a> {
+    pub apis: &'a dyn Apis,
+    pub clock: &'a dyn Clock,
+    /// When the look began.
+    pub now: Time,
+    sleep: Sleep,
+    calls: AtomicU32,
+    answered: AtomicU32,
+    throttled: AtomicBool,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(apis: &'a dyn Apis, clock: &'a dyn Clock, sleep: Sleep) -> Self {
+        let (calls, answered, throttled) = Default::default();
+        Self { apis, clock, sleep, now: clock.now(), calls, answered, throttled }
+    }
+
+    pub fn calls(&self) -> u32 {
+        self.calls.load(Relaxed)
+    }
+
+    pub fn was_throttled(&self) -> bool {
+        self.throttled.load(Relaxed)
+    }
+
+    /// Makes a call. It is retried only when that saves earlier calls; otherwise the next look is the retry.
+    pub async fn call<T, F: Future<Output = Read<T>>>(&self, call: impl Fn() -> F) -> Read<T> {
+        let patience = match self.answered.load(Relaxed) {
+            0 => 0,
+            1..LONG_LOOK => SHORT_LOOK_RETRIES,
+            _ => PAUSES.len(),
+        };
+        let mut pauses = PAUSES.into_iter().take(patience);
+        loop {
+            self.calls.fetch_add(1, Relaxed);
+            let result = call().await;
+            self.throttled.fetch_or(result.as_ref().is_err_and(|error| error.fault == Fault::Throttled), Relaxed);
+            match (result, pauses.next()) {
+                (Err(error), Some(pause)) if error.fault.passes() => (self.sleep)(Duration::from_millis(pause)).await,
+                (result, _) => return result.inspect(|_| _ = self.answered.fetch_add(1, Relaxed)),
+            }
+        }
+    }
+
+    /// Hands each page to `take`, until that says it has enough or there is no more.
+    pub async fn pages<T, F: Future<Output = Read<Page<T>>>>(
+        &self,
+        call: impl Fn(Option<String>) -> F,
+        mut take: impl FnMut(Vec<T>) -> bool,
+    ) -> Read<()> {
+        let mut token: Option<String> = None;
+        for _ in 0..MAX_PAGES {
+            let Page { items, next } = self.call(|| call(token.clone())).await?;
+            if take(items) || next.is_none() {
+                return Ok(());
+            }
+            if std::mem::replace(&mut token, next) == token {
+                break;
+            }
+        }
+        Err(endless())
+    }
+
+    /// Hands every item to `take`, and keeps none.
+    pub async fn fold<T, F: Future<Output = Read<Page<T>>>>(
+        &self,
+        call: impl Fn(Option<String>) -> F,
+        mut take: impl FnMut(T),
+    ) -> Read<()> {
+        self.pages(call, |items| {
+            items.into_iter().for_each(&mut take);
+            false
+        })
+        .await
+    }
+
+    pub async fn all<T, F: Future<Output = Read<Page<T>>>>(&self, call: impl Fn(Option<String>) -> F) -> Read<Vec<T>> {
+        let mut all = Vec::new();
+        self.fold(call, |item| all.push(item)).await.map(|()| all)
+    }
+}
+
+pub fn endless() -> ReadError {
+    ReadError::new(Fault::Transient, "a listing", "its pages do not end")
+}
