@@ -80,7 +80,7 @@ pub fn either_account(candidates: Vec<Candidate>, started: Time, for_delete: boo
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::judge::tests::at;
+    use crate::kinds::testing::at;
     use crate::{Kind, Operation, Place, Target, prose};
 
     /// An answer in this account. `began` is `None` if no operation was found.

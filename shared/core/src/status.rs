@@ -3,6 +3,7 @@
 use crate::State::{self, ActionRequired, Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded};
 use crate::Verb::{self, Create, Delete, Import, Renew, Update};
 
+pub use crate::kinds::certificate::statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
 /// What one status says, taken alone.
 #[derive(Clone, Copy, Debug)]
 pub struct Status {
@@ -30,11 +31,11 @@ impl Vocabulary {
     }
 }
 
-const fn status(name: &'static str, state: State, verb: Verb) -> Status {
+pub(crate) const fn status(name: &'static str, state: State, verb: Verb) -> Status {
     Status { name, state, verb }
 }
 
-const fn plain(name: &'static str, state: State) -> Status {
+pub(crate) const fn plain(name: &'static str, state: State) -> Status {
     status(name, state, Verb::None)
 }
 
@@ -185,41 +186,6 @@ pub const STACK_INSTANCE: Vocabulary = Vocabulary {
         plain("INOPERABLE", Failed),
         plain("CANCELLED", Cancelled),
         plain("SKIPPED_SUSPENDED_ACCOUNT", Cancelled),
-    ],
-};
-
-pub const CERTIFICATE: Vocabulary = Vocabulary {
-    title: "Certificate",
-    note: "`PENDING_VALIDATION` is `in_progress` until every name has its record, and again once all are validated.",
-    statuses: &[
-        plain("PENDING_VALIDATION", ActionRequired),
-        plain("ISSUED", Succeeded),
-        plain("FAILED", Failed),
-        plain("VALIDATION_TIMED_OUT", Failed),
-        plain("REVOKED", Failed),
-        plain("EXPIRED", Failed),
-        plain("INACTIVE", Failed),
-    ],
-};
-
-pub const RENEWAL: Vocabulary = Vocabulary {
-    title: "Certificate renewal",
-    note: "This status can lag by hours, so a new serial number also ends a renewal.",
-    statuses: &[
-        status("PENDING_AUTO_RENEWAL", InProgress, Renew),
-        status("PENDING_VALIDATION", ActionRequired, Renew),
-        status("SUCCESS", Succeeded, Renew),
-        status("FAILED", Failed, Renew),
-    ],
-};
-
-pub const CERTIFICATE_UPDATE: Vocabulary = Vocabulary {
-    title: "Certificate's move from email to DNS validation",
-    note: "`PENDING_DOMAIN_VALIDATION` is `in_progress` until every name has its record, and again once all are validated.",
-    statuses: &[
-        status("PENDING_DOMAIN_VALIDATION", ActionRequired, Update),
-        status("SUCCESS", Succeeded, Update),
-        status("FAILED", Failed, Update),
     ],
 };
 

@@ -2,8 +2,9 @@
 //!
 //! Events can hold templates and parameters, so no error quotes them.
 
-mod certificate;
+use deploywatch_core::kinds::certificate::events as certificate;
 mod notification;
+mod org_pack;
 mod pack;
 mod request;
 mod stack;
@@ -56,7 +57,7 @@ pub fn decode(body: &str, home: &Place) -> Result<Message, Malformed> {
         }
         "aws.acm" => |event, _| certificate::hints(event),
         "aws.cloudcontrolapi" => |event, _| request::hints(event),
-        "aws.config" => |event, _| pack::hints(event),
+        "aws.config" => |event, _| Ok([pack::hints(event)?, org_pack::hints(event)?].concat()),
         "aws.cloudformation" => |event, home| Ok([stack::hints(event, home)?, stack_set::hints(event)?].concat()),
         _ => return Ok(Message::Hints(Vec::new())),
     };

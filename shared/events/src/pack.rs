@@ -6,8 +6,6 @@ pub fn hints(event: &Event<'_>) -> Hints {
     let (kind, noun, news) = match event.name {
         "PutConformancePack" => (Kind::Pack, "conformancePack", News::Began),
         "DeleteConformancePack" => (Kind::Pack, "conformancePack", News::Deleting),
-        "PutOrganizationConformancePack" => (Kind::OrgPack, "organizationConformancePack", News::Began),
-        "DeleteOrganizationConformancePack" => (Kind::OrgPack, "organizationConformancePack", News::Deleting),
         _ => return Ok(Vec::new()),
     };
     // CloudTrail drops the parameters of a request with a large template.

@@ -1,6 +1,6 @@
 //! One judge per kind: from what AWS said, to the operations that it shows.
 
-pub mod certificate;
+pub use crate::kinds::certificate::judge as certificate;
 pub mod org_pack;
 pub mod pack;
 pub mod request;
@@ -11,7 +11,7 @@ pub mod stack_log;
 pub mod stack_set;
 pub mod stack_without_log;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

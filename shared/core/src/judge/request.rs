@@ -39,7 +39,7 @@ impl Hook {
         matches!(self.status.as_str(), "HOOK_COMPLETE_FAILED" | "HOOK_FAILED")
     }
 
-    pub(super) fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         format!("hook {}: {}", self.name, self.message.as_deref().unwrap_or("it gave no reason"))
     }
 }

@@ -158,7 +158,7 @@ pub fn episodes(stack_id: &str, log: &Log, guessed: &[Time]) -> Vec<Episode> {
     episodes
 }
 
-pub(super) fn gap(one: Time, other: Time) -> Duration {
+pub(crate) fn gap(one: Time, other: Time) -> Duration {
     one.since(other).max(other.since(one))
 }
 

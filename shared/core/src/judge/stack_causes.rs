@@ -104,7 +104,7 @@ pub fn own_reason(events: &[StackEvent], stack_name: &str) -> Cause {
 }
 
 /// Counts the resources that the operation touched, and warns of those that it left behind.
-pub(super) fn survey(events: &[StackEvent], operation: &mut Operation) {
+pub(crate) fn survey(events: &[StackEvent], operation: &mut Operation) {
     let Operation { details, timeline, .. } = operation;
     let mut outcomes: BTreeMap<&str, (State, Time, Time)> = BTreeMap::new();
     let mut last: BTreeMap<&str, &StackEvent> = BTreeMap::new();

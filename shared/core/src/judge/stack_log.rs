@@ -40,12 +40,12 @@ pub struct StackEvent {
 }
 
 impl StackEvent {
-    pub(super) fn is_own(&self) -> bool {
+    pub(crate) fn is_own(&self) -> bool {
         self.resource.is_none() && !self.status.is_empty()
     }
 
     /// The stack's own status is one that operations begin with.
-    pub(super) fn can_begin(&self) -> bool {
+    pub(crate) fn can_begin(&self) -> bool {
         self.is_own()
             && matches!(
                 self.status.as_str(),
@@ -57,16 +57,16 @@ impl StackEvent {
             )
     }
 
-    pub(super) fn ends(&self) -> bool {
+    pub(crate) fn ends(&self) -> bool {
         self.is_own() && STACK.read(&self.status).state.is_final()
     }
 
-    pub(super) fn is_called(&self, name: &str) -> bool {
+    pub(crate) fn is_called(&self, name: &str) -> bool {
         self.operation_id.as_deref() == Some(name) || self.token.as_deref() == Some(name)
     }
 
     /// Whether it stands for a beginning that `DescribeStacks` showed, with nothing to say what came just before.
-    pub(super) fn is_guess(&self) -> bool {
+    pub(crate) fn is_guess(&self) -> bool {
         self.id.is_empty() && self.reason.as_deref() == Some("User Initiated")
     }
 

@@ -11,7 +11,7 @@ use crate::status::{STACK_SET_OPERATION, STACK_SET_RESULT};
 use crate::{Cause, Operation, SKEW, State, Tally, Targets, Time, Verb, pace, text};
 
 /// The detailed status of an instance whose account is suspended.
-pub(super) const SUSPENDED: &str = "SKIPPED_SUSPENDED_ACCOUNT";
+pub(crate) const SUSPENDED: &str = "SKIPPED_SUSPENDED_ACCOUNT";
 
 /// On whose behalf a stack set is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -11,6 +11,8 @@ pub mod request;
 mod spec;
 pub mod stack;
 pub mod stack_set;
+#[cfg(test)]
+pub(crate) mod testing;
 
 use std::fmt;
 use std::str::FromStr;

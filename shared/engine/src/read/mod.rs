@@ -1,6 +1,6 @@
 //! One reader per kind: which calls to make, and in what order. What they mean is the judges' business.
 
-mod certificate;
+use deploywatch_core::kinds::certificate::read as certificate;
 mod org_pack;
 mod pack;
 mod request;

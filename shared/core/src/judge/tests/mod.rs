@@ -1,25 +1,5 @@
-//! Table tests of each judge. Every table names every status of its vocabulary, and one that nobody knows.
-
-mod certificate;
+mod org_pack;
 mod pack;
 mod request;
 mod stack;
 mod stack_set;
-
-use crate::Time;
-use crate::status::Vocabulary;
-
-/// A status that AWS may add one day. It must never end a wait.
-const UNKNOWN: &str = "SOMETHING_NEW";
-
-pub fn at(seconds: i64) -> Time {
-    Time::from_millis((1_000_000 + seconds) * 1000)
-}
-
-/// Fails unless `tested` holds every status of `vocabulary`, and [`UNKNOWN`].
-#[track_caller]
-fn assert_covers<'a>(vocabulary: &Vocabulary, tested: impl IntoIterator<Item = &'a str>) {
-    let tested: Vec<&str> = tested.into_iter().collect();
-    let wanted = vocabulary.statuses.iter().map(|status| status.name).chain([UNKNOWN]);
-    assert_eq!(wanted.filter(|name| !tested.contains(name)).collect::<Vec<_>>(), [""; 0], "{}", vocabulary.title);
-}

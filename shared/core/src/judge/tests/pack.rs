@@ -1,8 +1,7 @@
-use super::{UNKNOWN, assert_covers, at};
-use crate::State::{Failed, InProgress, PartiallyFailed, Succeeded};
+use crate::State::{Failed, InProgress, Succeeded};
 use crate::Verb::{self, Create, Delete, Update};
-use crate::judge::org_pack::{Account, AccountList, Case, Evidence, Memo, Put, Row};
-use crate::judge::{Stopwatch, pack};
+use crate::judge::pack;
+use crate::kinds::testing::{UNKNOWN, assert_covers, at};
 use crate::{Operation, status};
 
 #[test]
@@ -31,55 +30,4 @@ fn every_status_of_a_pack() {
         );
         assert_eq!(details.warnings.len(), usize::from(status == UNKNOWN), "{status}");
     }
-}
-
-/// An organization of `accounts` members, long after the summary and the rows last moved.
-fn organization(summary: (&str, i64), rows: &[&str], accounts: usize) -> Operation {
-    let row = |account: String, status: &str, updated| Row {
-        account,
-        status: status.into(),
-        updated: Some(at(updated)),
-        ..Row::default()
-    };
-    let evidence = Evidence {
-        region: "us-east-1".into(),
-        put: Put { at: at(0), ..Put::default() },
-        summary: row(String::new(), summary.0, summary.1),
-        rows: rows.iter().enumerate().map(|(index, status)| row(index.to_string(), status, 30)).collect(),
-    };
-    let account_list = AccountList::Read(
-        (0..accounts).map(|id| Account { id: id.to_string(), active: true, management: false }).collect(),
-    );
-    let mut memo = Memo::default();
-    Case::open(&evidence, &mut memo, at(600)).judge(&account_list, &mut memo, &mut Stopwatch::default(), at(600))
-}
-
-#[test]
-fn every_status_of_an_organization_pack() {
-    // The status, and the state if it is the summary's, or else that of one of two rows under a stuck summary.
-    let table = [
-        ("CREATE_IN_PROGRESS", InProgress, InProgress),
-        ("CREATE_SUCCESSFUL", Succeeded, Succeeded),
-        ("CREATE_FAILED", Failed, PartiallyFailed),
-        ("UPDATE_IN_PROGRESS", InProgress, InProgress),
-        ("UPDATE_SUCCESSFUL", Succeeded, Succeeded),
-        ("UPDATE_FAILED", Failed, PartiallyFailed),
-        ("DELETE_IN_PROGRESS", InProgress, InProgress),
-        ("DELETE_SUCCESSFUL", Succeeded, Succeeded),
-        ("DELETE_FAILED", Failed, PartiallyFailed),
-        (UNKNOWN, InProgress, InProgress),
-    ];
-    assert_covers(&status::ORG_PACK, table.map(|row| row.0));
-    for (status, as_summary, as_row) in table {
-        assert_eq!(organization((status, 30), &[status], 1).state, as_summary, "the summary is {status}");
-        let verb = status.split_once('_').map(|(verb, _)| verb).filter(|_| status != UNKNOWN).unwrap_or("CREATE");
-        let (stuck, good) = (format!("{verb}_IN_PROGRESS"), format!("{verb}_SUCCESSFUL"));
-        assert_eq!(organization((&stuck, 0), &[&good, status], 2).state, as_row, "a row is {status}");
-    }
-}
-
-#[test]
-fn an_organizations_size_is_known_before_every_row_shows() {
-    let judged = organization(("CREATE_IN_PROGRESS", 0), &["CREATE_SUCCESSFUL", "CREATE_FAILED"], 20);
-    assert_eq!((judged.state, judged.final_total), (InProgress, Some(20)));
 }

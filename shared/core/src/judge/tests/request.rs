@@ -1,7 +1,7 @@
-use super::{UNKNOWN, assert_covers, at};
 use crate::State::{Cancelled, Failed, InProgress, Pending, Succeeded};
 use crate::judge::request::{Memo, Request, judge, own_operations};
 use crate::judge::stack_set::SetOperation;
+use crate::kinds::testing::{UNKNOWN, assert_covers, at};
 use crate::status;
 
 fn request(operation: &str, status: &str, second: i64) -> Request {

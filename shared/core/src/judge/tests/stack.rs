@@ -1,10 +1,10 @@
-use super::{UNKNOWN, assert_covers, at};
 use crate::State::{self, Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded, Superseded};
 use crate::Verb::{self, Create, Delete, Import, Update};
 use crate::judge::request::Hook;
 use crate::judge::stack::{Stack, episodes, improvise, rolled_back_to_good};
 use crate::judge::stack_causes::{failures, own_reason};
 use crate::judge::stack_log::{Log, StackEvent};
+use crate::kinds::testing::{UNKNOWN, assert_covers, at};
 use crate::{Nature, Operation, status};
 
 /// The stack's own events, a second apart. A status that ends in `!` is one that a person asked for.

@@ -1,10 +1,10 @@
 use std::collections::BTreeSet;
 
-use super::{UNKNOWN, assert_covers, at};
 use crate::State::{Cancelled, Failed, InProgress, PartiallyFailed, Pending, Succeeded};
 use crate::judge::Stopwatch;
 use crate::judge::stack_instances::Layout;
 use crate::judge::stack_set::{Instance, Results, SetOperation, StackSet, judge, together};
+use crate::kinds::testing::{UNKNOWN, assert_covers, at};
 use crate::{Operation, status};
 
 fn instances<'a>(statuses: &'a [&str]) -> impl Iterator<Item = Instance> + 'a {

@@ -1,5 +1,12 @@
 //! The kind `certificate`: an ACM certificate.
 
+pub mod events;
+pub mod judge;
+pub mod read;
+pub mod statuses;
+#[cfg(test)]
+mod tests;
+
 use async_trait::async_trait;
 
 use super::spec::*;

@@ -1,8 +1,8 @@
-use deploywatch_core::judge::{Memo, certificate};
-use deploywatch_core::{Resource, Seen};
+use crate::judge::{Memo, certificate};
+use crate::{Resource, Seen};
 
-use super::Reader;
-use crate::Read;
+use crate::kinds::Read;
+use crate::kinds::Reader;
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Seen> {
     let arn = &resource.name;

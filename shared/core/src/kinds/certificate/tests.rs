@@ -1,6 +1,6 @@
-use super::{UNKNOWN, assert_covers, at};
 use crate::State::{ActionRequired, Failed, InProgress, Succeeded};
 use crate::judge::certificate::{Certificate, Memo, Renewal, Update, Validation, judge, standing_during_renewal};
+use crate::kinds::testing::{UNKNOWN, assert_covers, at};
 use crate::{Operation, Verb, status};
 
 fn validations(status: &str) -> Vec<Validation> {

@@ -1,0 +1,14 @@
+use deploywatch_core::{Kind, News};
+
+use crate::{Event, Hints};
+
+pub fn hints(event: &Event<'_>) -> Hints {
+    let (kind, noun, news) = match event.name {
+        "PutOrganizationConformancePack" => (Kind::OrgPack, "organizationConformancePack", News::Began),
+        "DeleteOrganizationConformancePack" => (Kind::OrgPack, "organizationConformancePack", News::Deleting),
+        _ => return Ok(Vec::new()),
+    };
+    // CloudTrail drops the parameters of a request with a large template.
+    let name = event.text(&["requestParameters", &format!("{noun}Name")]);
+    event.hint(kind, name.or(event.text(&["responseElements", &format!("{noun}Arn")])), news, None)
+}
