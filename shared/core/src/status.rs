@@ -4,6 +4,7 @@ use crate::State::{self, ActionRequired, Cancelled, Failed, InProgress, Pending,
 use crate::Verb::{self, Create, Delete, Import, Renew, Update};
 
 pub use crate::kinds::certificate::statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
+pub use crate::kinds::org_pack::statuses::ORG_PACK;
 /// What one status says, taken alone.
 #[derive(Clone, Copy, Debug)]
 pub struct Status {
@@ -64,22 +65,6 @@ pub const PACK: Vocabulary = Vocabulary {
         status("UPDATE_COMPLETE", Succeeded, Update),
         status("UPDATE_FAILED", Failed, Update),
         status("DELETE_IN_PROGRESS", InProgress, Delete),
-        status("DELETE_FAILED", Failed, Delete),
-    ],
-};
-
-pub const ORG_PACK: Vocabulary = Vocabulary {
-    title: "Organization conformance pack",
-    note: "The summary and each account's row use these. The summary can stick, so the rows can overrule it.",
-    statuses: &[
-        status("CREATE_IN_PROGRESS", InProgress, Create),
-        status("CREATE_SUCCESSFUL", Succeeded, Create),
-        status("CREATE_FAILED", Failed, Create),
-        status("UPDATE_IN_PROGRESS", InProgress, Update),
-        status("UPDATE_SUCCESSFUL", Succeeded, Update),
-        status("UPDATE_FAILED", Failed, Update),
-        status("DELETE_IN_PROGRESS", InProgress, Delete),
-        status("DELETE_SUCCESSFUL", Succeeded, Delete),
         status("DELETE_FAILED", Failed, Delete),
     ],
 };

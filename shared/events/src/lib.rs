@@ -4,7 +4,7 @@
 
 use deploywatch_core::kinds::certificate::events as certificate;
 mod notification;
-mod org_pack;
+use deploywatch_core::kinds::org_pack::events as org_pack;
 mod pack;
 mod request;
 mod stack;

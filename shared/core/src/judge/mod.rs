@@ -1,7 +1,7 @@
 //! One judge per kind: from what AWS said, to the operations that it shows.
 
 pub use crate::kinds::certificate::judge as certificate;
-pub mod org_pack;
+pub use crate::kinds::org_pack::judge as org_pack;
 pub mod pack;
 pub mod request;
 pub mod stack;

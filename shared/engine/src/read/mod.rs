@@ -1,7 +1,7 @@
 //! One reader per kind: which calls to make, and in what order. What they mean is the judges' business.
 
 use deploywatch_core::kinds::certificate::read as certificate;
-mod org_pack;
+use deploywatch_core::kinds::org_pack::read as org_pack;
 mod pack;
 mod request;
 mod stack;

@@ -1,4 +1,3 @@
-mod org_pack;
 mod pack;
 mod request;
 mod stack;

@@ -1,5 +1,12 @@
 //! The kind `org-pack`: an AWS Config conformance pack that is deployed to the accounts of an organization.
 
+pub mod events;
+pub mod judge;
+pub mod read;
+pub mod statuses;
+#[cfg(test)]
+mod tests;
+
 use async_trait::async_trait;
 
 use super::spec::*;

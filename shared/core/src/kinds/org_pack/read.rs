@@ -1,10 +1,10 @@
-use deploywatch_core::judge::org_pack::{AccountList, Case, Evidence, Put};
-use deploywatch_core::judge::{Memo, RunningSample};
-use deploywatch_core::status::ORG_PACK;
-use deploywatch_core::{Observation, Presence, Resource, Scope, Seen, State, Verb};
+use crate::judge::org_pack::{AccountList, Case, Evidence, Put};
+use crate::judge::{Memo, RunningSample};
+use crate::status::ORG_PACK;
+use crate::{Observation, Presence, Resource, Scope, Seen, State, Verb};
 
-use super::Reader;
-use crate::Read;
+use crate::kinds::Read;
+use crate::kinds::Reader;
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
     let (apis, name, now) = (reader.apis, resource.name.as_str(), reader.now);

@@ -5,9 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use super::Stopwatch;
 #[allow(deprecated)]
 pub use crate::compat::Roll;
+use crate::judge::Stopwatch;
 use crate::status::ORG_PACK;
 use crate::{Cause, Operation, SKEW, State, Tally, Time, Verb, pace, text};
 
@@ -35,7 +35,7 @@ pub struct Row {
 }
 
 impl Row {
-    /// What it says, as a [`RunningSample`](super::RunningSample).
+    /// What it says, as a [`RunningSample`](crate::judge::RunningSample).
     pub fn snapshot(&self) -> String {
         format!("{} {}", self.status, self.updated.unwrap_or_default())
     }
