@@ -5,6 +5,7 @@ use crate::Verb::{self, Create, Delete, Import, Renew, Update};
 
 pub use crate::kinds::certificate::statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
 pub use crate::kinds::org_pack::statuses::ORG_PACK;
+pub use crate::kinds::stack_set::statuses::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
 /// What one status says, taken alone.
 #[derive(Clone, Copy, Debug)]
 pub struct Status {
@@ -131,46 +132,6 @@ pub const STACK_RESOURCE: Vocabulary = Vocabulary {
         plain("ROLLBACK_IN_PROGRESS", RollingBack),
         plain("ROLLBACK_COMPLETE", Cancelled),
         plain("ROLLBACK_FAILED", Failed),
-    ],
-};
-
-pub const STACK_SET_OPERATION: Vocabulary = Vocabulary {
-    title: "Stack set operation",
-    note: "`SUCCEEDED` means only that the failure tolerance held. The results can make it `partially_failed` or `failed`.",
-    statuses: &[
-        plain("QUEUED", Pending),
-        plain("RUNNING", InProgress),
-        plain("STOPPING", InProgress),
-        plain("SUCCEEDED", Succeeded),
-        plain("FAILED", Failed),
-        plain("STOPPED", Cancelled),
-    ],
-};
-
-pub const STACK_SET_RESULT: Vocabulary = Vocabulary {
-    title: "Result of a stack set operation",
-    note: "One for each account and region. Cancelled results are counted, and are not causes.",
-    statuses: &[
-        plain("PENDING", Pending),
-        plain("RUNNING", InProgress),
-        plain("SUCCEEDED", Succeeded),
-        plain("FAILED", Failed),
-        plain("CANCELLED", Cancelled),
-    ],
-};
-
-pub const STACK_INSTANCE: Vocabulary = Vocabulary {
-    title: "Stack instance",
-    note: "`--allow-unchanged` judges a stack set by these. A suspended account is listed as skipped and fails nothing.",
-    statuses: &[
-        plain("PENDING", Pending),
-        plain("RUNNING", InProgress),
-        plain("SUCCEEDED", Succeeded),
-        plain("FAILED", Failed),
-        plain("FAILED_IMPORT", Failed),
-        plain("INOPERABLE", Failed),
-        plain("CANCELLED", Cancelled),
-        plain("SKIPPED_SUSPENDED_ACCOUNT", Cancelled),
     ],
 };
 

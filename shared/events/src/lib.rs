@@ -8,7 +8,7 @@ use deploywatch_core::kinds::org_pack::events as org_pack;
 mod pack;
 mod request;
 mod stack;
-mod stack_set;
+use deploywatch_core::kinds::stack_set::events as stack_set;
 
 use deploywatch_core::{Hint, Place, Registration};
 use serde_json::{Value, json};

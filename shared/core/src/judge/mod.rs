@@ -6,9 +6,9 @@ pub mod pack;
 pub mod request;
 pub mod stack;
 pub mod stack_causes;
-pub mod stack_instances;
+pub use crate::kinds::stack_set::instances as stack_instances;
 pub mod stack_log;
-pub mod stack_set;
+pub use crate::kinds::stack_set::judge as stack_set;
 pub mod stack_without_log;
 #[cfg(test)]
 mod tests;

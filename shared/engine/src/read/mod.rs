@@ -7,7 +7,7 @@ mod request;
 mod stack;
 mod stack_causes;
 mod stack_log;
-mod stack_set;
+use deploywatch_core::kinds::stack_set::read as stack_set;
 
 use std::time::Duration;
 

@@ -1,4 +1,3 @@
 mod pack;
 mod request;
 mod stack;
-mod stack_set;

@@ -1,5 +1,13 @@
 //! The kind `stack-set`: the operations on a CloudFormation stack set.
 
+pub mod events;
+pub mod instances;
+pub mod judge;
+pub mod read;
+pub mod statuses;
+#[cfg(test)]
+mod tests;
+
 use async_trait::async_trait;
 
 use super::spec::*;

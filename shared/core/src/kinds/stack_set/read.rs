@@ -1,14 +1,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use deploywatch_core::judge::stack_instances::Layout;
-use deploywatch_core::judge::stack_set::{self, CallAs, Results, SetOperation, StackSet};
-use deploywatch_core::judge::{Memo, RunningSample};
-use deploywatch_core::{
-    Details, InstanceGroup, Observation, Operation, Presence, Resource, Scope, Seen, Standing, Time,
-};
+use crate::judge::stack_instances::Layout;
+use crate::judge::stack_set::{self, CallAs, Results, SetOperation, StackSet};
+use crate::judge::{Memo, RunningSample};
+use crate::{Details, InstanceGroup, Observation, Operation, Presence, Resource, Scope, Seen, Standing, Time};
 
-use super::Reader;
-use crate::Read;
+use crate::kinds::Read;
+use crate::kinds::Reader;
 
 /// Parameter overrides take one call for each target and region.
 const MAX_OVERRIDES: usize = 25;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Stopwatch;
 pub use crate::group::together;
+use crate::judge::Stopwatch;
 use crate::status::{STACK_SET_OPERATION, STACK_SET_RESULT};
 use crate::{Cause, Operation, SKEW, State, Tally, Targets, Time, Verb, pace, text};
 
@@ -59,7 +59,7 @@ impl SetOperation {
         self.action != "DETECT_DRIFT"
     }
 
-    /// What it says, as a [`RunningSample`](super::RunningSample).
+    /// What it says, as a [`RunningSample`](crate::judge::RunningSample).
     pub fn snapshot(&self) -> String {
         format!("{} {}", self.status, self.failed_count.unwrap_or_default())
     }

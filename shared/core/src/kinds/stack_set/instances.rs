@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::stack_set::{Instance, SUSPENDED, StackSet};
+use crate::judge::stack_set::{Instance, SUSPENDED, StackSet};
 use crate::status::STACK_INSTANCE;
 use crate::{InstanceGroup, Operation, Override, State, Tally, TargetsOfGroup, text};
 
