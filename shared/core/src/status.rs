@@ -5,6 +5,7 @@ use crate::Verb::{self, Create, Delete, Import, Renew, Update};
 
 pub use crate::kinds::certificate::statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
 pub use crate::kinds::org_pack::statuses::ORG_PACK;
+pub use crate::kinds::request::statuses::REQUEST;
 pub use crate::kinds::stack_set::statuses::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
 /// What one status says, taken alone.
 #[derive(Clone, Copy, Debug)]
@@ -132,18 +133,5 @@ pub const STACK_RESOURCE: Vocabulary = Vocabulary {
         plain("ROLLBACK_IN_PROGRESS", RollingBack),
         plain("ROLLBACK_COMPLETE", Cancelled),
         plain("ROLLBACK_FAILED", Failed),
-    ],
-};
-
-pub const REQUEST: Vocabulary = Vocabulary {
-    title: "Cloud Control request",
-    note: "A delete that is `FAILED` with `NotFound` succeeded.",
-    statuses: &[
-        plain("PENDING", Pending),
-        plain("IN_PROGRESS", InProgress),
-        plain("CANCEL_IN_PROGRESS", InProgress),
-        plain("SUCCESS", Succeeded),
-        plain("FAILED", Failed),
-        plain("CANCEL_COMPLETE", Cancelled),
     ],
 };

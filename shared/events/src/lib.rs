@@ -6,7 +6,7 @@ use deploywatch_core::kinds::certificate::events as certificate;
 mod notification;
 use deploywatch_core::kinds::org_pack::events as org_pack;
 mod pack;
-mod request;
+use deploywatch_core::kinds::request::events as request;
 mod stack;
 use deploywatch_core::kinds::stack_set::events as stack_set;
 

@@ -3,7 +3,7 @@
 pub use crate::kinds::certificate::judge as certificate;
 pub use crate::kinds::org_pack::judge as org_pack;
 pub mod pack;
-pub mod request;
+pub use crate::kinds::request::judge as request;
 pub mod stack;
 pub mod stack_causes;
 pub use crate::kinds::stack_set::instances as stack_instances;

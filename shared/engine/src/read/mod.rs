@@ -3,7 +3,7 @@
 use deploywatch_core::kinds::certificate::read as certificate;
 use deploywatch_core::kinds::org_pack::read as org_pack;
 mod pack;
-mod request;
+use deploywatch_core::kinds::request::read as request;
 mod stack;
 mod stack_causes;
 mod stack_log;

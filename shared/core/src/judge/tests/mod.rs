@@ -1,3 +1,2 @@
 mod pack;
-mod request;
 mod stack;

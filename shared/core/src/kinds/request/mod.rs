@@ -1,5 +1,12 @@
 //! The kind `request`: one Cloud Control request to create, update or delete a resource.
 
+pub mod events;
+pub mod judge;
+pub mod read;
+pub mod statuses;
+#[cfg(test)]
+mod tests;
+
 use async_trait::async_trait;
 
 use super::spec::*;

@@ -1,10 +1,10 @@
-use deploywatch_core::judge::stack_set::SetOperation;
-use deploywatch_core::judge::{Memo, request};
-use deploywatch_core::{Fault, Operation, ReadError, Resource, Seen, State, Time, Verb, pace};
+use crate::judge::stack_set::SetOperation;
+use crate::judge::{Memo, request};
+use crate::{Fault, Operation, ReadError, Resource, Seen, State, Time, Verb, pace};
 
-use super::Reader;
-use super::stack_set::{MAY_BE_HIDDEN, Set};
-use crate::Read;
+use crate::kinds::Read;
+use crate::kinds::Reader;
+use crate::kinds::stack_set::read::{MAY_BE_HIDDEN, Set};
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Seen> {
     let Some(found) = reader.call(|| reader.apis.request().status(&resource.name)).await? else {

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::stack_set::{self, SetOperation};
 #[allow(deprecated)]
 pub use crate::compat::weigh_in;
+use crate::judge::stack_set::{self, SetOperation};
 use crate::status::REQUEST;
 use crate::{Cause, Operation, SKEW, State, Time, Verb, pace};
 
