@@ -3,11 +3,11 @@
 //! Events can hold templates and parameters, so no error quotes them.
 
 use deploywatch_core::kinds::certificate::events as certificate;
-mod notification;
 use deploywatch_core::kinds::org_pack::events as org_pack;
-mod pack;
+use deploywatch_core::kinds::pack::events as pack;
 use deploywatch_core::kinds::request::events as request;
-mod stack;
+use deploywatch_core::kinds::stack::events as stack;
+use deploywatch_core::kinds::stack::notification;
 use deploywatch_core::kinds::stack_set::events as stack_set;
 
 use deploywatch_core::{Hint, Place, Registration};

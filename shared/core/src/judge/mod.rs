@@ -2,16 +2,14 @@
 
 pub use crate::kinds::certificate::judge as certificate;
 pub use crate::kinds::org_pack::judge as org_pack;
-pub mod pack;
+pub use crate::kinds::pack::judge as pack;
 pub use crate::kinds::request::judge as request;
-pub mod stack;
-pub mod stack_causes;
+pub use crate::kinds::stack::causes as stack_causes;
+pub use crate::kinds::stack::judge as stack;
+pub use crate::kinds::stack::log as stack_log;
+pub use crate::kinds::stack::without_log as stack_without_log;
 pub use crate::kinds::stack_set::instances as stack_instances;
-pub mod stack_log;
 pub use crate::kinds::stack_set::judge as stack_set;
-pub mod stack_without_log;
-#[cfg(test)]
-mod tests;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

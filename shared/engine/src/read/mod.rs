@@ -2,11 +2,10 @@
 
 use deploywatch_core::kinds::certificate::read as certificate;
 use deploywatch_core::kinds::org_pack::read as org_pack;
-mod pack;
+use deploywatch_core::kinds::pack::read as pack;
 use deploywatch_core::kinds::request::read as request;
-mod stack;
-mod stack_causes;
-mod stack_log;
+use deploywatch_core::kinds::stack::read as stack;
+
 use deploywatch_core::kinds::stack_set::read as stack_set;
 
 use std::time::Duration;
@@ -15,7 +14,7 @@ use deploywatch_core::judge::Memo;
 use deploywatch_core::{InstanceGroup, Kind, Observation, ReadError, Resource, Scope, Target, pace};
 
 use crate::{Clock, Read};
-use deploywatch_core::kinds::{Apis, MAX_PAGES, Reader, endless};
+use deploywatch_core::kinds::{Apis, Reader};
 
 /// Repeats a call outside any look, for as long as its fault passes and `patience` lasts.
 pub async fn persist<T, F: Future<Output = Read<T>>>(patience: Duration, call: impl Fn() -> F) -> Read<T> {

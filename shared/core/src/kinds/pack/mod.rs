@@ -1,5 +1,12 @@
 //! The kind `pack`: an AWS Config conformance pack in one account.
 
+pub mod events;
+pub mod judge;
+pub mod read;
+pub mod statuses;
+#[cfg(test)]
+mod tests;
+
 use async_trait::async_trait;
 
 use super::spec::*;

@@ -1,5 +1,18 @@
 //! The kind `stack`: a CloudFormation stack.
 
+pub mod causes;
+pub mod events;
+pub mod judge;
+pub mod log;
+pub mod notification;
+pub mod read;
+pub mod read_causes;
+pub mod read_log;
+pub mod statuses;
+#[cfg(test)]
+mod tests;
+pub mod without_log;
+
 use async_trait::async_trait;
 
 use super::spec::*;

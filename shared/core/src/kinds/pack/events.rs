@@ -1,6 +1,6 @@
-use deploywatch_core::{Kind, News};
+use crate::{Kind, News};
 
-use crate::{Event, Hints};
+use crate::event::{Event, Hints};
 
 pub fn hints(event: &Event<'_>) -> Hints {
     let (kind, noun, news) = match event.name {

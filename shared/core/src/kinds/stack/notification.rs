@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use deploywatch_core::judge::stack_log::STACK_TYPE;
-use deploywatch_core::{Kind, Place, Target};
+use crate::judge::stack_log::STACK_TYPE;
+use crate::{Kind, Place, Target};
 
-use crate::stack::Change;
-use crate::{Hints, malformed};
+use super::events::Change;
+use crate::event::{Hints, malformed};
 
 /// Where a line begins a field, its key and the rest.
 fn opening(line: &str) -> Option<(&str, &str)> {

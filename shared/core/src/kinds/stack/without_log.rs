@@ -1,8 +1,8 @@
 //! Judges a stack from `DescribeStacks` alone, for when its event log cannot be read.
 
-use super::Stopwatch;
-use super::stack::{Stack, episodes, gap};
-use super::stack_log::{Log, StackEvent};
+use crate::judge::Stopwatch;
+use crate::judge::stack::{Stack, episodes, gap};
+use crate::judge::stack_log::{Log, StackEvent};
 use crate::status::STACK;
 use crate::{Operation, ReadError, Scope, State, Time, Verb, pace};
 

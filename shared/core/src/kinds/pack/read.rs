@@ -1,8 +1,9 @@
-use deploywatch_core::judge::pack;
-use deploywatch_core::{Resource, Scope, Seen, State};
+use crate::judge::pack;
+use crate::{Resource, Scope, Seen, State};
 
-use super::{Reader, stack_causes};
-use crate::Read;
+use crate::kinds::Read;
+use crate::kinds::Reader;
+use crate::kinds::stack::read_causes as stack_causes;
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<Seen> {
     let packs = reader.all(|token| reader.apis.pack().statuses(Some(&resource.name), token)).await?;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
-use super::stack_log::{Log, StackEvent};
-pub use super::stack_without_log::{doubt, hides_nothing, improvise};
-use super::{Stopwatch, stack_causes};
+use crate::judge::stack_log::{Log, StackEvent};
+pub use crate::judge::stack_without_log::{doubt, hides_nothing, improvise};
+use crate::judge::{Stopwatch, stack_causes};
 use crate::status::STACK;
 use crate::{Nature, Operation, State, Time, Verb, pace};
 

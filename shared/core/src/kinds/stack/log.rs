@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::request::Hook;
+use crate::judge::request::Hook;
 use crate::status::{STACK, STACK_RESOURCE};
 use crate::{SKEW, Scope, State, Time, text};
 

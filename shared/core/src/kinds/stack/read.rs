@@ -1,16 +1,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use deploywatch_core::judge::Memo;
-use deploywatch_core::judge::stack::{self, Episode, Stack};
-use deploywatch_core::judge::stack_log::Log;
-use deploywatch_core::judge::stack_without_log;
-use deploywatch_core::{
+use crate::judge::Memo;
+use crate::judge::stack::{self, Episode, Stack};
+use crate::judge::stack_log::Log;
+use crate::judge::stack_without_log;
+use crate::{
     Fault, Kind, Nature, Operation, Presence, ReadError, Resource, Scope, Seen, State, Target, Time, Verb, pace,
 };
 
-use super::stack_log::{self, Need};
-use super::{Reader, stack_causes};
-use crate::Read;
+use super::read_log::{self as stack_log, Need};
+use crate::kinds::Read;
+use crate::kinds::Reader;
+use crate::kinds::stack::read_causes as stack_causes;
 
 /// AWS keeps deleted stacks for 90 days and cannot list them by name, so only the first pages are searched.
 const DELETED_PAGES: usize = 3;

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use deploywatch_core::judge::stack_causes::{self, Failure};
-use deploywatch_core::judge::stack_log::StackEvent;
-use deploywatch_core::{Cause, Kind, Operation, SKEW, Target, Time};
+use crate::judge::stack_causes::{self, Failure};
+use crate::judge::stack_log::StackEvent;
+use crate::{Cause, Kind, Operation, SKEW, Target, Time};
 
-use super::Reader;
-use super::stack_log::{self, Need};
+use super::read_log::{self as stack_log, Need};
+use crate::kinds::Reader;
 
 /// Nested stacks read for one operation.
 const MAX_NESTED: usize = 100;

@@ -1,9 +1,9 @@
 //! A stack's status, which may also be news of the pack or stack set that owns it.
 
-use deploywatch_core::status::{STACK, STACK_RESOURCE};
-use deploywatch_core::{Hint, Kind, News, Place, State, Target, Time, Verb};
+use crate::status::{STACK, STACK_RESOURCE};
+use crate::{Hint, Kind, News, Place, State, Target, Time, Verb};
 
-use crate::{Event, Hints};
+use crate::event::{Event, Hints};
 
 const UUID_LENGTH: usize = 36;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::stack_log::{STACK_TYPE, StackEvent};
+use crate::judge::stack_log::{STACK_TYPE, StackEvent};
 use crate::status::{STACK, STACK_RESOURCE};
 use crate::{Arn, Cause, Details, Kind, Operation, State, Targets, Time, Verb};
 

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use deploywatch_core::judge::stack_log::Log;
-use deploywatch_core::{Fault, ReadError, Time};
+use crate::judge::stack_log::Log;
+use crate::{Fault, ReadError, Time};
 
-use super::{MAX_PAGES, Reader, endless};
-use crate::Read;
+use crate::kinds::Read;
+use crate::kinds::{MAX_PAGES, Reader, endless};
 
 /// How much of a log is needed, besides its latest operation.
 #[derive(Clone, Copy)]

@@ -1,2 +1,0 @@
-mod pack;
-mod stack;

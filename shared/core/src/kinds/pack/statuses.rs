@@ -1,0 +1,20 @@
+//! Every status that this kind's APIs return, and the state that each one means when taken alone.
+
+use crate::State::{Failed, InProgress, Succeeded};
+use crate::Verb::{Create, Delete, Update};
+use crate::status::{Vocabulary, status};
+
+pub const PACK: Vocabulary = Vocabulary {
+    title: "Conformance pack",
+    note: "A Put may report either verb. A finished delete has no status: the pack is absent.",
+    statuses: &[
+        status("CREATE_IN_PROGRESS", InProgress, Create),
+        status("CREATE_COMPLETE", Succeeded, Create),
+        status("CREATE_FAILED", Failed, Create),
+        status("UPDATE_IN_PROGRESS", InProgress, Update),
+        status("UPDATE_COMPLETE", Succeeded, Update),
+        status("UPDATE_FAILED", Failed, Update),
+        status("DELETE_IN_PROGRESS", InProgress, Delete),
+        status("DELETE_FAILED", Failed, Delete),
+    ],
+};
