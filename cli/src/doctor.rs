@@ -3,8 +3,6 @@
 use std::time::Duration;
 
 use deploywatch_aws::{Connection, Service};
-use deploywatch_core::judge::stack_set::CallAs;
-use deploywatch_core::kinds::Apis;
 use deploywatch_core::prose::Tone;
 use deploywatch_core::text::count;
 use deploywatch_core::{Ask, Exit, Fault, Kind, Place, ReadError, Resource};
@@ -78,8 +76,9 @@ async fn examine(global: &Global) -> Vec<Check> {
 
     let place = Place { account: global.account.clone().unwrap_or(own.home.account.clone()), ..own.home.clone() };
     let apis = own.accounts.apis(&place);
-    for (kind, failures) in
-        Kind::ALL.into_iter().zip(futures::future::join_all(Kind::ALL.map(|kind| denials(&*apis, &place, kind))).await)
+    for (kind, failures) in Kind::ALL
+        .into_iter()
+        .zip(futures::future::join_all(Kind::ALL.map(|kind| kind.watch().check_access(&*apis, &place))).await)
     {
         checks.push(reads(kind, &failures, global.service().is_some()));
     }
@@ -96,39 +95,6 @@ async fn examine(global: &Global) -> Vec<Check> {
         }
     }
     checks
-}
-
-/// The failures of a kind's first calls. The others take something that exists.
-async fn denials(apis: &dyn Apis, place: &Place, kind: Kind) -> Vec<ReadError> {
-    const ZEROS: &str = "00000000-0000-4000-8000-000000000000";
-    let results = match kind {
-        Kind::Pack => vec![apis.pack().statuses(Some(UNUSED_NAME), None).await.err()],
-        Kind::OrgPack => {
-            vec![
-                apis.org_pack().puts(Some(UNUSED_NAME), None).await.err(),
-                apis.org_pack().summary(UNUSED_NAME).await.err(),
-            ]
-        }
-        Kind::Stack => {
-            vec![apis.stack().describe(UNUSED_NAME).await.err(), apis.stack().events(UNUSED_NAME, None).await.err()]
-        }
-        Kind::StackSet => vec![apis.stack_set().describe(UNUSED_NAME, CallAs::Own).await.err()],
-        Kind::Certificate => {
-            vec![
-                apis.certificate()
-                    .describe(&format!(
-                        "arn:{}:acm:{}:{}:certificate/{ZEROS}",
-                        place.partition(),
-                        place.region,
-                        place.account
-                    ))
-                    .await
-                    .err(),
-            ]
-        }
-        Kind::Request => vec![apis.request().status(ZEROS).await.err()],
-    };
-    results.into_iter().flatten().collect()
 }
 
 fn reads(kind: Kind, failures: &[ReadError], has_service: bool) -> Check {

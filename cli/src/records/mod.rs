@@ -7,9 +7,8 @@ use std::collections::BTreeMap;
 
 use deploywatch_core::prose::Tone;
 use deploywatch_core::{Record, Report};
-use serde_json::{Value, json};
-
 pub use extras::Extras;
+use serde_json::{Value, json};
 
 use crate::args::RecordFormat;
 use crate::output;

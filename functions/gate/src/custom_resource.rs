@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use deploywatch_aws::Accounts;
 use deploywatch_callback::{Callback, Reply, Response};
-use deploywatch_core::judge::stack::Stack;
-use deploywatch_core::status::STACK;
+use deploywatch_core::kinds::stack::{STACK, Stack};
 use deploywatch_core::{Question, State, Time, parse_duration};
 use deploywatch_engine::ApiProvider;
 use lambda_runtime::Error;

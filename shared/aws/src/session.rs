@@ -1,7 +1,8 @@
 //! Credentials, region and timeouts, and whose they are.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use aws_config::environment::EnvironmentVariableRegionProvider;

@@ -3,27 +3,18 @@
 
 #![allow(deprecated, missing_docs)]
 
+pub mod judge;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use crate::judge::org_pack::{AccountList, Case, Memo, Row};
-use crate::judge::request;
-use crate::judge::stack_set::SetOperation;
+use crate::kinds::org_pack::judge::{Case, Memo, Row};
+use crate::kinds::stack_set::SetOperation;
 use crate::track::{self, Conclusion, Deployment, Ledger, Look, LookTimer, Schedule, Waiter};
 use crate::{Observation, Operation, Presence, ReadError, Resource, Scope, Seen, Time};
 
 #[deprecated(note = "use `LookTimer`")]
 pub type Alarm = LookTimer;
-#[deprecated(note = "use `RunningSample`")]
-pub type Witness = crate::judge::RunningSample;
-#[deprecated(note = "use `AccountList`")]
-pub type Roll = AccountList;
-
-#[deprecated(note = "use `apply_stack_set_operations`")]
-pub fn weigh_in(request: &mut Operation, operations: &[Operation]) {
-    request::apply_stack_set_operations(request, operations);
-}
-
 impl Schedule {
     #[deprecated(note = "use `timer`")]
     pub fn alarm(&self) -> Option<LookTimer> {
@@ -111,4 +102,29 @@ pub fn conclude(
     waiters: &mut [Waiter],
 ) -> Conclusion {
     track::apply_look(look, &result.clone().map(Into::into), ledger, stored, waiters)
+}
+
+/// The status tables, which now lie in the folders of their kinds.
+pub mod status {
+    pub use crate::kinds::certificate::{CERTIFICATE, RENEWAL};
+    pub use crate::kinds::org_pack::ORG_PACK;
+    pub use crate::kinds::pack::PACK;
+    pub use crate::kinds::request::REQUEST;
+    pub use crate::kinds::stack::{STACK, STACK_RESOURCE};
+    pub use crate::kinds::stack_set::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
+    use crate::status::Vocabulary;
+
+    #[deprecated(note = "use `vocabularies`, which has the tables of later kinds too")]
+    pub const ALL: [&Vocabulary; 10] = [
+        &PACK,
+        &ORG_PACK,
+        &STACK,
+        &STACK_RESOURCE,
+        &STACK_SET_OPERATION,
+        &STACK_SET_RESULT,
+        &STACK_INSTANCE,
+        &CERTIFICATE,
+        &RENEWAL,
+        &REQUEST,
+    ];
 }

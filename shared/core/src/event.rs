@@ -1,7 +1,8 @@
 //! What all EventBridge events share.
 
-use crate::{Hint, Kind, News, Place, Target, Time};
 use serde_json::Value;
+
+use crate::{Hint, Kind, News, Place, Target, Time};
 
 /// A message that no retry will make sense of.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,6 +20,8 @@ pub struct Event<'a> {
     pub name: &'a str,
     pub place: Place,
     pub at: Time,
+    /// Where the service runs.
+    pub home: &'a Place,
     document: &'a Value,
 }
 
@@ -34,7 +37,7 @@ fn text<'a>(value: &'a Value, path: &[&str]) -> Option<&'a str> {
 }
 
 impl<'a> Event<'a> {
-    pub fn open(document: &'a Value) -> Result<Self, Malformed> {
+    pub fn open(document: &'a Value, home: &'a Place) -> Result<Self, Malformed> {
         let field =
             |path: &[&str]| text(document, path).ok_or_else(|| Malformed(format!("it has no {}", path.join("."))));
         let name = match field(&["detail-type"])? {
@@ -47,6 +50,7 @@ impl<'a> Event<'a> {
             name,
             place: place.map_err(|_| malformed("its account or region is not valid"))?,
             at: at.map_err(|_| malformed("its time is not valid"))?,
+            home,
             document,
         })
     }
@@ -56,12 +60,12 @@ impl<'a> Event<'a> {
         text(find(self.document, &["detail"])?, path)
     }
 
-    pub fn first_resource(&self) -> Option<&'a str> {
+    pub(crate) fn first_resource(&self) -> Option<&'a str> {
         self.document.get("resources")?.get(0)?.as_str()
     }
 
     /// The target that the event names, which must lie where the event came from.
-    pub fn target(&self, kind: Kind, name: Option<&str>) -> Result<Target, Malformed> {
+    pub(crate) fn target(&self, kind: Kind, name: Option<&str>) -> Result<Target, Malformed> {
         let target = name.and_then(|name| Target::parse(kind, name).ok());
         let here = |own: &Option<String>, place: &String| own.as_ref().is_none_or(|own| own == place);
         target
@@ -69,7 +73,19 @@ impl<'a> Event<'a> {
             .ok_or_else(|| Malformed(format!("it names no {kind} in its own account and region")))
     }
 
-    pub fn hint(&self, kind: Kind, name: Option<&str>, news: News, id: Option<&str>) -> Hints {
+    /// The hint in a Config call named `Put{noun}` or `Delete{noun}`.
+    pub(crate) fn put_or_delete(&self, kind: Kind, noun: &str) -> Hints {
+        let news = match self.name.strip_suffix(noun) {
+            Some("Put") => News::Began,
+            Some("Delete") => News::Deleting,
+            _ => return Ok(Vec::new()),
+        };
+        // CloudTrail drops the parameters of a request with a large template, but the response still has the ARN.
+        let name = self.text(&["requestParameters", &format!("{noun}Name")]);
+        self.hint(kind, name.or(self.text(&["responseElements", &format!("{noun}Arn")])), news, None)
+    }
+
+    pub(crate) fn hint(&self, kind: Kind, name: Option<&str>, news: News, id: Option<&str>) -> Hints {
         let resource = self.target(kind, name)?.at(self.place.clone());
         let id = id.filter(|id| id.len() <= 128).map(Into::into);
         Ok(vec![Hint { resource, news, at: self.at, id, pushed: true }.unless_part()])

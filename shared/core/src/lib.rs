@@ -10,7 +10,6 @@ mod compat;
 pub mod event;
 mod group;
 mod hint;
-pub mod judge;
 pub mod kinds;
 mod observation;
 mod operation;
@@ -35,10 +34,11 @@ pub mod track;
 
 pub use ask::{Ask, Baseline, CommandExit, Pick, Registration, Until};
 #[allow(deprecated)]
-pub use compat::Reading;
+pub use compat::{Reading, judge};
 pub use hint::{Hint, Hints, News};
 pub use kinds::Kind;
-pub use observation::{Observation, Presence, Scope, Seen, Standing};
+pub use observation::{Observation, Scope, Seen};
+pub(crate) use observation::{Presence, Standing};
 pub use operation::{Nature, Operation};
 pub use pace::SKEW;
 pub use policy::Policy;

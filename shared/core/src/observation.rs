@@ -8,7 +8,7 @@ use crate::{Operation, ReadError, Resource, Time};
 /// The result of a look whose reads succeeded.
 #[derive(Clone, Debug)]
 pub enum Observation {
-    /// Only the [`RunningSample`](crate::judge::RunningSample) was read, and it is still running as before.
+    /// Only the [`RunningSample`](crate::kinds::RunningSample) was read, and it is still running as before.
     Unchanged,
     /// The resource was read in full.
     Seen(Box<Seen>),
@@ -34,24 +34,24 @@ impl Observation {
 #[derive(Clone, Debug, Default)]
 pub struct Seen {
     /// The operations that the [`Scope`] asked for, oldest first.
-    pub operations: Vec<Operation>,
-    pub presence: Presence,
-    pub standing: Standing,
+    pub(crate) operations: Vec<Operation>,
+    pub(crate) presence: Presence,
+    pub(crate) standing: Standing,
     /// Set if AWS's answers show that an operation exists which cannot be read yet. It says how they show that.
-    pub lagging: Option<String>,
+    pub(crate) lagging: Option<String>,
     /// Set if the kind keeps a history which could not be read. Only the latest operation shows then, without its id.
-    pub history_error: Option<ReadError>,
+    pub(crate) history_error: Option<ReadError>,
     /// Until this time, a deleted resource of the same name may still appear, with operations before those that show.
-    pub earlier_may_show: Option<Time>,
+    pub(crate) earlier_may_show: Option<Time>,
     /// The resource that this one is a part of, such as a nested stack's root. A part gets no signal of its own.
     pub owner: Option<Resource>,
     /// How long AWS asks callers to wait before they read again.
-    pub retry_after: Option<Duration>,
+    pub(crate) retry_after: Option<Duration>,
 }
 
 /// Whether a resource of the name exists.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Presence {
+pub(crate) enum Presence {
     #[default]
     Present,
     Absent,
@@ -61,18 +61,18 @@ pub enum Presence {
 }
 
 impl Presence {
-    pub fn absent_if(absent: bool) -> Self {
+    pub(crate) fn absent_if(absent: bool) -> Self {
         if absent { Self::Absent } else { Self::Present }
     }
 
-    pub fn warning(&self) -> Option<&'static str> {
+    pub(crate) fn warning(&self) -> Option<&'static str> {
         if let Self::AbsentOrHidden(warning) = self { Some(warning) } else { None }
     }
 }
 
 /// The verdict on the resource as it is, which `--allow-unchanged` gives when no operation has begun.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Standing {
+pub(crate) enum Standing {
     /// The verdict is that of the latest operation.
     #[default]
     AsLatest,
@@ -89,19 +89,19 @@ impl From<Option<Operation>> for Standing {
 }
 
 impl Seen {
-    pub fn absent() -> Self {
+    pub(crate) fn absent() -> Self {
         Self { presence: Presence::Absent, ..Self::default() }
     }
 
-    pub fn lagging(why: &str) -> Self {
+    pub(crate) fn lagging(why: &str) -> Self {
         Self { lagging: Some(why.into()), ..Self::default() }
     }
 
-    pub fn of(operations: Vec<Operation>) -> Self {
+    pub(crate) fn of(operations: Vec<Operation>) -> Self {
         Self { operations, ..Self::default() }
     }
 
-    pub fn is_absent(&self) -> bool {
+    pub(crate) fn is_absent(&self) -> bool {
         self.presence != Presence::Present
     }
 }

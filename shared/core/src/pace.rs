@@ -53,14 +53,14 @@ pub const ROLLBACK_START: Duration = seconds(5);
 /// A rollback that begins later than this after a failure was asked for by somebody, and is an operation of its own.
 pub(crate) const AUTOMATIC_ROLLBACK: Duration = seconds(60);
 /// How long `ListStacks` may take to show a stack that has just been deleted.
-pub const DELETED_STACKS_LAG: Duration = seconds(8);
+pub(crate) const DELETED_STACKS_LAG: Duration = seconds(8);
 
 // Cloud Control requests on stack sets.
 
 /// The longest that the stack set handler is assumed to need before it begins its first operation.
 pub(crate) const HANDLER_START: Duration = seconds(120);
 /// The time limit in the stack set handler's schema. No request can own an operation that is older than this.
-pub const LONGEST_REQUEST: Duration = seconds(36 * 3600);
+pub(crate) const LONGEST_REQUEST: Duration = seconds(36 * 3600);
 
 // Denials.
 

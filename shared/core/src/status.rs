@@ -1,14 +1,10 @@
 //! Every status that the watched services use, listed. `docs/statuses.md` is written from these tables.
 
 use crate::State::{self, InProgress};
-use crate::Verb;
+#[allow(deprecated)]
+pub use crate::compat::status::*;
+use crate::{Kind, Verb};
 
-pub use crate::kinds::certificate::statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
-pub use crate::kinds::org_pack::statuses::ORG_PACK;
-pub use crate::kinds::pack::statuses::PACK;
-pub use crate::kinds::request::statuses::REQUEST;
-pub use crate::kinds::stack::statuses::{STACK, STACK_RESOURCE};
-pub use crate::kinds::stack_set::statuses::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
 /// What one status says, taken alone.
 #[derive(Clone, Copy, Debug)]
 pub struct Status {
@@ -44,16 +40,7 @@ pub(crate) const fn plain(name: &'static str, state: State) -> Status {
     status(name, state, Verb::None)
 }
 
-pub const ALL: [&Vocabulary; 11] = [
-    &PACK,
-    &ORG_PACK,
-    &STACK,
-    &STACK_RESOURCE,
-    &STACK_SET_OPERATION,
-    &STACK_SET_RESULT,
-    &STACK_INSTANCE,
-    &CERTIFICATE,
-    &RENEWAL,
-    &CERTIFICATE_UPDATE,
-    &REQUEST,
-];
+/// The status tables of every kind.
+pub fn vocabularies() -> impl Iterator<Item = &'static Vocabulary> {
+    Kind::ALL.into_iter().flat_map(|kind| kind.spec().statuses).copied()
+}

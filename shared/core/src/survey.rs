@@ -19,6 +19,13 @@ pub struct Sighting {
     pub deleting: bool,
 }
 
+impl Sighting {
+    /// An entry of a kind that is listed only for its names.
+    pub(crate) fn named(name: String) -> Self {
+        Self { name, at: Time::EPOCH, deleting: false }
+    }
+}
+
 /// What is remembered between two listings of one kind in one place.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Watermark {

@@ -17,6 +17,7 @@ mod ports;
 mod read;
 pub mod records;
 mod register;
+mod retry;
 mod store;
 mod sweep;
 mod table;
@@ -24,18 +25,18 @@ mod turn;
 
 use std::sync::Arc;
 
-use deploywatch_core::Policy;
-
 pub use client::{Client, Registrar};
 #[allow(deprecated)]
 pub use compat::{Cloud, Clouds, Courier, Desk, instances_of, local, names};
 pub use deploywatch_core::Clock;
+use deploywatch_core::Policy;
 pub use deploywatch_core::kinds::{Page, Read};
 pub use local::in_process;
 pub use memory::MemoryStore;
 pub use outbox::{Delivery, Outbox};
 pub use ports::{ApiProvider, Error, Sender, SystemClock, Timer, Wake};
-pub use read::{first_names, instance_groups, persist, persist_and_tell, reader};
+pub use read::{first_names, instance_groups};
+pub use retry::{persist, persist_and_tell};
 pub use store::{Entry, Index, Item, Key, Span, Store};
 pub use table::{Record, Stored, Table};
 

@@ -8,9 +8,8 @@ use deploywatch_core::track::{
 };
 use deploywatch_core::{Hint, News, Observation, Resource};
 
-use crate::read;
 use crate::records::{Channel, OutboxEntry, Payload, WaiterRecord};
-use crate::{ApiProvider, Engine, Error, Key, Stored, Work, each};
+use crate::{ApiProvider, Engine, Error, Key, Stored, Work, each, read};
 
 /// A queue delays by whole seconds; the rest is slept here.
 const EARLY: Duration = Duration::from_secs(1);
@@ -85,7 +84,7 @@ impl Engine {
         let scope = ledger.scope(&resource, hints.as_ref(), &waiters);
         let apis = provider.apis(&resource.place);
         let reader = read::reader(&*apis, &*self.table.clock);
-        let result = read::read(&reader, &resource, &scope, &mut ledger.memo).await;
+        let result = reader.observe(&resource, &scope, &mut ledger.memo).await;
         if let Err(error) = &result {
             tracing::warn!(%resource, %error, "a read failed");
         }

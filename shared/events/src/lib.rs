@@ -2,19 +2,11 @@
 //!
 //! Events can hold templates and parameters, so no error quotes them.
 
-use deploywatch_core::kinds::certificate::events as certificate;
-use deploywatch_core::kinds::org_pack::events as org_pack;
-use deploywatch_core::kinds::pack::events as pack;
-use deploywatch_core::kinds::request::events as request;
-use deploywatch_core::kinds::stack::events as stack;
-use deploywatch_core::kinds::stack::notification;
-use deploywatch_core::kinds::stack_set::events as stack_set;
-
-use deploywatch_core::{Hint, Place, Registration};
-use serde_json::{Value, json};
-
 pub use deploywatch_core::event::Malformed;
-use deploywatch_core::event::{Event, Hints, malformed};
+use deploywatch_core::event::{Event, malformed};
+use deploywatch_core::kinds::stack::notification_hints;
+use deploywatch_core::{Hint, Kind, Place, Registration};
+use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
@@ -25,6 +17,8 @@ pub enum Message {
     Register(Box<Registration>),
 }
 
+/// The source of the events of scheduled rules.
+const SCHEDULER: &str = "aws.events";
 const REGISTER: &str = "deploywatch_register";
 
 /// The message with which a client registers.
@@ -35,7 +29,7 @@ pub fn encode(registration: &Registration) -> String {
 /// `home` is where the service runs, which is where the owner of another account's stack is likeliest to be.
 pub fn decode(body: &str, home: &Place) -> Result<Message, Malformed> {
     if !body.trim_start().starts_with('{') {
-        return notification::hints(body, home).map(Message::Hints);
+        return notification_hints(body, home).map(Message::Hints);
     }
     let document: Value = serde_json::from_str(body).map_err(|_| malformed("it is not valid JSON"))?;
     if let Some(registration) = document.get(REGISTER) {
@@ -43,30 +37,24 @@ pub fn decode(body: &str, home: &Place) -> Result<Message, Malformed> {
     }
     // A subscription without raw delivery wraps the notification.
     if let Some(text) = document.get("Message").and_then(Value::as_str).filter(|_| document.get("TopicArn").is_some()) {
-        return notification::hints(text, home).map(Message::Hints);
+        return notification_hints(text, home).map(Message::Hints);
     }
     let source = document.get("source").and_then(Value::as_str).ok_or_else(|| malformed("it has no source"))?;
-    let decoder: fn(&Event<'_>, &Place) -> Hints = match source {
-        "aws.events" => {
-            let event = Event::open(&document)?;
-            return Ok(if event.name == "Scheduled Event" {
-                Message::Heartbeat(event.place)
-            } else {
-                Message::Hints(Vec::new())
-            });
-        }
-        "aws.acm" => |event, _| certificate::hints(event),
-        "aws.cloudcontrolapi" => |event, _| request::hints(event),
-        "aws.config" => |event, _| Ok([pack::hints(event)?, org_pack::hints(event)?].concat()),
-        "aws.cloudformation" => |event, home| Ok([stack::hints(event, home)?, stack_set::hints(event)?].concat()),
-        _ => return Ok(Message::Hints(Vec::new())),
-    };
-    let event = Event::open(&document)?;
+    let is_source_of = |kind: &Kind| kind.spec().events.iter().any(|pattern| pattern.source == source);
+    let kinds: Vec<Kind> = Kind::ALL.into_iter().filter(is_source_of).collect();
+    if kinds.is_empty() && source != SCHEDULER {
+        return Ok(Message::Hints(Vec::new()));
+    }
+    let event = Event::open(&document, home)?;
+    if (source, event.name) == (SCHEDULER, "Scheduled Event") {
+        return Ok(Message::Heartbeat(event.place));
+    }
     // CloudTrail logs refused calls too, and they begin nothing.
     if event.text(&["errorCode"]).is_some() {
         return Ok(Message::Hints(Vec::new()));
     }
-    decoder(&event, home).map(Message::Hints)
+    let hints = kinds.into_iter().map(|kind| kind.watch().hints(&event)).collect::<Result<Vec<_>, _>>()?;
+    Ok(Message::Hints(hints.concat()))
 }
 
 fn register(registration: &Value) -> Result<Message, Malformed> {

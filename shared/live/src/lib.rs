@@ -18,9 +18,8 @@ use deploywatch_core::{Ask, Kind, Place, ReadError, Resource, pace};
 use deploywatch_engine::{ApiProvider, Read};
 use deploywatch_resources::instances::{self, Declared};
 use deploywatch_resources::{Context, Diff, Finding, Plan, Schema};
-use serde_json::Value;
-
 pub use org_pack::OrgPack;
+use serde_json::Value;
 
 /// `DescribeType` allows two calls a second, for the whole account.
 const RETRY_FOR: Duration = Duration::from_secs(60);

@@ -1,5 +1,5 @@
-use deploywatch_core::judge::certificate::{Certificate, Validation};
 use deploywatch_core::kinds::Apis;
+use deploywatch_core::kinds::certificate::{Certificate, Validation};
 use deploywatch_core::{Kind, Verb};
 use serde_json::{Value, json};
 

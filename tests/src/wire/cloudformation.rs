@@ -1,8 +1,8 @@
 //! Stacks, stack sets and the registry.
 
-use deploywatch_core::judge::stack_log::{STACK_TYPE, StackEvent};
-use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation};
 use deploywatch_core::kinds::Apis;
+use deploywatch_core::kinds::stack::{STACK_TYPE, StackEvent};
+use deploywatch_core::kinds::stack_set::{CallAs, Instance, SetOperation};
 use deploywatch_core::{Kind, Target, Verb};
 use serde_json::{Value, json};
 

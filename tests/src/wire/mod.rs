@@ -12,13 +12,12 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 
 use async_trait::async_trait;
+pub use cloudcontrol::Registry;
 use deploywatch_core::{Kind, Place, Time};
 use deploywatch_engine::{Clock, Read, SystemClock};
+pub use protocol::{Call, Refusal};
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
-
-pub use cloudcontrol::Registry;
-pub use protocol::{Call, Refusal};
 
 use crate::world::{CallModel, Deploy, View, World, events};
 

@@ -10,7 +10,7 @@ fn the_table_of_statuses_is_the_codes() {
         "# Statuses\n\nWhat each status means, taken alone. [Verdicts](verdicts.md) says how other evidence can overrule it.\n\
          A status that is not listed is `in_progress`, with a warning. A test writes this page from the code's own tables.\n",
     );
-    for vocabulary in status::ALL {
+    for vocabulary in status::vocabularies() {
         page += &format!("\n## {}\n\n{}\n\n| Status | State |\n|---|---|\n", vocabulary.title, vocabulary.note);
         page.extend(vocabulary.statuses.iter().map(|status| format!("| `{}` | `{}` |\n", status.name, status.state)));
     }

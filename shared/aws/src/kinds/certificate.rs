@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use aws_sdk_acm::types::{
     CertificateKeyPairOrigin, DomainValidation, Filters, KeyAlgorithm, ResourceRecord, ValidationChallenge,
 };
-use deploywatch_core::judge::certificate::{Certificate, Renewal, Update, Validation};
+use deploywatch_core::kinds::certificate::{Certificate, Renewal, Update, Validation};
 use deploywatch_core::kinds::{Page, Read, certificate};
 use deploywatch_core::survey::Sighting;
 
@@ -120,7 +120,13 @@ impl certificate::Api for Clients {
 
 #[test]
 fn every_status_that_the_sdk_knows_is_listed() {
-    super::assert_lists(&deploywatch_core::status::CERTIFICATE, aws_sdk_acm::types::CertificateStatus::values());
-    super::assert_lists(&deploywatch_core::status::RENEWAL, aws_sdk_acm::types::RenewalStatus::values());
-    super::assert_lists(&deploywatch_core::status::CERTIFICATE_UPDATE, aws_sdk_acm::types::UpdateStatus::values());
+    super::assert_lists(
+        &deploywatch_core::kinds::certificate::CERTIFICATE,
+        aws_sdk_acm::types::CertificateStatus::values(),
+    );
+    super::assert_lists(&deploywatch_core::kinds::certificate::RENEWAL, aws_sdk_acm::types::RenewalStatus::values());
+    super::assert_lists(
+        &deploywatch_core::kinds::certificate::CERTIFICATE_UPDATE,
+        aws_sdk_acm::types::UpdateStatus::values(),
+    );
 }

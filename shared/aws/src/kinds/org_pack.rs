@@ -2,9 +2,8 @@
 
 use async_trait::async_trait;
 use aws_sdk_config::types::OrganizationResourceDetailedStatusFilters;
-use deploywatch_core::judge::org_pack::{Account, Put, Row};
+use deploywatch_core::kinds::org_pack::{Account, ORG_PACK, Put, Row};
 use deploywatch_core::kinds::{Page, Read, org_pack};
-use deploywatch_core::status::ORG_PACK;
 use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Arn, Verb};
 
@@ -99,11 +98,11 @@ impl org_pack::Api for Clients {
 #[test]
 fn every_status_that_the_sdk_knows_is_listed() {
     super::assert_lists(
-        &deploywatch_core::status::ORG_PACK,
+        &deploywatch_core::kinds::org_pack::ORG_PACK,
         aws_sdk_config::types::OrganizationResourceStatus::values(),
     );
     super::assert_lists(
-        &deploywatch_core::status::ORG_PACK,
+        &deploywatch_core::kinds::org_pack::ORG_PACK,
         aws_sdk_config::types::OrganizationResourceDetailedStatus::values(),
     );
 }

@@ -1,7 +1,7 @@
 //! Conformance packs, on the SDK.
 
 use async_trait::async_trait;
-use deploywatch_core::judge::pack::PackStatus;
+use deploywatch_core::kinds::pack::PackStatus;
 use deploywatch_core::kinds::{Page, Read, pack};
 
 use super::{filled, page};
@@ -36,5 +36,5 @@ impl pack::Api for Clients {
 
 #[test]
 fn every_status_that_the_sdk_knows_is_listed() {
-    super::assert_lists(&deploywatch_core::status::PACK, aws_sdk_config::types::ConformancePackState::values());
+    super::assert_lists(&deploywatch_core::kinds::pack::PACK, aws_sdk_config::types::ConformancePackState::values());
 }

@@ -1,8 +1,8 @@
 //! Cloud Control requests, on the SDK.
 
 use async_trait::async_trait;
-use deploywatch_core::judge::request::{Hook, Request};
-use deploywatch_core::kinds::{Page, Read, request};
+use deploywatch_core::kinds::request::Request;
+use deploywatch_core::kinds::{Hook, Page, Read, request};
 use deploywatch_core::survey::Sighting;
 
 use super::{filled, page, raw};
@@ -55,5 +55,8 @@ impl request::Api for Clients {
 
 #[test]
 fn every_status_that_the_sdk_knows_is_listed() {
-    super::assert_lists(&deploywatch_core::status::REQUEST, aws_sdk_cloudcontrol::types::OperationStatus::values());
+    super::assert_lists(
+        &deploywatch_core::kinds::request::REQUEST,
+        aws_sdk_cloudcontrol::types::OperationStatus::values(),
+    );
 }

@@ -2,10 +2,8 @@
 
 use async_trait::async_trait;
 use aws_sdk_cloudformation::types::{self, DeploymentConfigMode, EventFilter, HookFailureMode, StackStatus};
-use deploywatch_core::judge::request::Hook;
-use deploywatch_core::judge::stack::Stack;
-use deploywatch_core::judge::stack_log::{STACK_TYPE, StackEvent};
-use deploywatch_core::kinds::{Page, Read, stack};
+use deploywatch_core::kinds::stack::{STACK_TYPE, Stack, StackEvent};
+use deploywatch_core::kinds::{Hook, Page, Read, stack};
 use deploywatch_core::{Cause, Fault, ReadError};
 
 use super::{filled, page, raw};
@@ -113,9 +111,9 @@ impl stack::Api for Clients {
 
 #[test]
 fn every_status_that_the_sdk_knows_is_listed() {
-    super::assert_lists(&deploywatch_core::status::STACK, aws_sdk_cloudformation::types::StackStatus::values());
+    super::assert_lists(&deploywatch_core::kinds::stack::STACK, aws_sdk_cloudformation::types::StackStatus::values());
     super::assert_lists(
-        &deploywatch_core::status::STACK_RESOURCE,
+        &deploywatch_core::kinds::stack::STACK_RESOURCE,
         aws_sdk_cloudformation::types::ResourceStatus::values(),
     );
 }

@@ -3,8 +3,7 @@
 use async_trait::async_trait;
 use aws_sdk_cloudformation::types::{self, PermissionModels, StackSetOperationStatusDetails, StackSetStatus};
 use deploywatch_core::Override;
-use deploywatch_core::judge::stack_instances::Pair;
-use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation, StackSet};
+use deploywatch_core::kinds::stack_set::{CallAs, Instance, Pair, SetOperation, StackSet};
 use deploywatch_core::kinds::{Page, Read, stack_set};
 
 use super::{filled, page, raw};
@@ -154,15 +153,15 @@ impl stack_set::Api for Clients {
 #[test]
 fn every_status_that_the_sdk_knows_is_listed() {
     super::assert_lists(
-        &deploywatch_core::status::STACK_SET_OPERATION,
+        &deploywatch_core::kinds::stack_set::STACK_SET_OPERATION,
         aws_sdk_cloudformation::types::StackSetOperationStatus::values(),
     );
     super::assert_lists(
-        &deploywatch_core::status::STACK_SET_RESULT,
+        &deploywatch_core::kinds::stack_set::STACK_SET_RESULT,
         aws_sdk_cloudformation::types::StackSetOperationResultStatus::values(),
     );
     super::assert_lists(
-        &deploywatch_core::status::STACK_INSTANCE,
+        &deploywatch_core::kinds::stack_set::STACK_INSTANCE,
         aws_sdk_cloudformation::types::StackInstanceDetailedStatus::values(),
     );
 }

@@ -3,6 +3,8 @@
 //! Each kind is a folder beside this file. `docs/adding-a-kind.md` walks through adding one.
 
 pub mod certificate;
+mod hook;
+mod memo;
 pub mod org_pack;
 pub mod pack;
 mod page;
@@ -17,16 +19,21 @@ pub(crate) mod testing;
 use std::fmt;
 use std::str::FromStr;
 
+use async_trait::async_trait;
+pub use hook::Hook;
+pub use memo::{Memo, RunningSample, Stopwatch};
+pub use page::{Page, Read};
+use reader::{MAX_PAGES, endless};
+pub use reader::{Reader, Sleep};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use spec::*;
 use strum::{EnumCount, VariantArray};
 
-pub use page::{Page, Read};
-pub use reader::{MAX_PAGES, Reader, Sleep, endless};
-pub use spec::*;
-
+use crate::event::{Event, Hints};
 use crate::resource::quote;
-use crate::{Arn, InvalidTarget, text};
+use crate::survey::Sighting;
+use crate::{Arn, InvalidTarget, Observation, Place, ReadError, Resource, Scope, text};
 
 /// The kinds of thing that can be deployed.
 #[derive(
@@ -58,16 +65,21 @@ impl Kind {
     /// Every kind, in the order of their declaration.
     pub const ALL: [Self; Self::COUNT] = *Self::VARIANTS.first_chunk().unwrap();
 
+    /// The code that knows this kind.
+    pub fn watch(self) -> &'static dyn Watch {
+        match self {
+            Self::Pack => &pack::PackKind,
+            Self::OrgPack => &org_pack::OrgPackKind,
+            Self::Stack => &stack::StackKind,
+            Self::StackSet => &stack_set::StackSetKind,
+            Self::Certificate => &certificate::CertificateKind,
+            Self::Request => &request::RequestKind,
+        }
+    }
+
     /// The facts about this kind.
     pub fn spec(self) -> &'static Spec {
-        match self {
-            Self::Pack => &pack::SPEC,
-            Self::OrgPack => &org_pack::SPEC,
-            Self::Stack => &stack::SPEC,
-            Self::StackSet => &stack_set::SPEC,
-            Self::Certificate => &certificate::SPEC,
-            Self::Request => &request::SPEC,
-        }
+        self.watch().spec()
     }
 
     /// How the code that all kinds share must treat this one.
@@ -95,6 +107,32 @@ impl Kind {
         }
     }
 }
+
+/// Everything that deploywatch does with one kind of resource.
+#[async_trait]
+pub trait Watch: Sync {
+    /// The facts about the kind.
+    fn spec(&self) -> &'static Spec;
+
+    /// The hints in an event from one of the sources in [`Spec::events`]. An event about another kind has none.
+    fn hints(&self, event: &Event<'_>) -> Hints;
+
+    /// Reads one resource and judges the operations that `scope` asks for. Call it through [`Reader::observe`].
+    ///
+    /// It must fail if a read that the verdict rests on has failed. If only details are missing, it adds a warning.
+    async fn read(&self, reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo)
+    -> Read<Observation>;
+
+    /// Lists the kind's resources, for discovery and for the CLI's "did you mean".
+    async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>>;
+
+    /// For `doctor`: makes the first calls of a look on a name that does not exist, and returns those that failed.
+    async fn check_access(&self, apis: &dyn Apis, place: &Place) -> Vec<ReadError>;
+}
+
+/// A name and an id that nothing has, so that a read which is allowed finds nothing.
+const UNUSED_NAME: &str = "deploywatch-doctor";
+const UNUSED_ID: &str = "00000000-0000-4000-8000-000000000000";
 
 /// The AWS calls of every kind, in one account and region. The SDK adapter and the simulation implement it.
 ///

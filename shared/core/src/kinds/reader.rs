@@ -1,11 +1,12 @@
 //! Makes the AWS calls of one look: it counts them, retries them and follows their pages.
 
 use std::pin::Pin;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
 
-use super::{Apis, Page, Read};
-use crate::{Clock, Fault, ReadError, Time};
+use super::{Apis, Memo, Page, Read};
+use crate::{Clock, Fault, Observation, ReadError, Resource, Scope, Time};
 
 /// The pauses before each retry of one call, in milliseconds.
 const PAUSES: [u64; 6] = [200, 500, 1000, 2000, 4000, 8000];
@@ -14,18 +15,25 @@ const LONG_LOOK: u32 = 10;
 /// A short look gives up sooner, so that its waiters hear of the trouble.
 const SHORT_LOOK_RETRIES: usize = 3;
 /// Twice the largest list that AWS's quotas allow.
-pub const MAX_PAGES: u32 = 2000;
+pub(super) const MAX_PAGES: u32 = 2000;
 
 /// Pauses for a while. The engine supplies this, so that this crate needs no async runtime.
 pub type Sleep = fn(Duration) -> Pin<Box<dyn Future<Output = ()> + Send>>;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Paging {
+    All,
+    FirstPage,
+}
+
 /// The calls of one look.
 pub struct Reader<'a> {
-    pub apis: &'a dyn Apis,
-    pub clock: &'a dyn Clock,
+    pub(super) apis: &'a dyn Apis,
+    pub(super) clock: &'a dyn Clock,
     /// When the look began.
     pub now: Time,
     sleep: Sleep,
+    paging: Paging,
     calls: AtomicU32,
     answered: AtomicU32,
     throttled: AtomicBool,
@@ -34,7 +42,7 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(apis: &'a dyn Apis, clock: &'a dyn Clock, sleep: Sleep) -> Self {
         let (calls, answered, throttled) = Default::default();
-        Self { apis, clock, sleep, now: clock.now(), calls, answered, throttled }
+        Self { apis, clock, sleep, paging: Paging::All, now: clock.now(), calls, answered, throttled }
     }
 
     pub fn calls(&self) -> u32 {
@@ -45,8 +53,19 @@ impl<'a> Reader<'a> {
         self.throttled.load(Relaxed)
     }
 
+    /// Makes every listing stop after its first page. That suits suggestions, and must never be used for a verdict.
+    #[must_use]
+    pub fn first_pages_only(self) -> Self {
+        Self { paging: Paging::FirstPage, ..self }
+    }
+
+    /// Reads one resource with the reader of its kind.
+    pub async fn observe(&self, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
+        resource.kind.watch().read(self, resource, scope, memo).await.inspect(|_| memo.watch.end_lap())
+    }
+
     /// Makes a call. It is retried only when that saves earlier calls; otherwise the next look is the retry.
-    pub async fn call<T, F: Future<Output = Read<T>>>(&self, call: impl Fn() -> F) -> Read<T> {
+    pub(super) async fn call<T, F: Future<Output = Read<T>>>(&self, call: impl Fn() -> F) -> Read<T> {
         let patience = match self.answered.load(Relaxed) {
             0 => 0,
             1..LONG_LOOK => SHORT_LOOK_RETRIES,
@@ -65,7 +84,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Hands each page to `take`, until that says it has enough or there is no more.
-    pub async fn pages<T, F: Future<Output = Read<Page<T>>>>(
+    pub(super) async fn pages<T, F: Future<Output = Read<Page<T>>>>(
         &self,
         call: impl Fn(Option<String>) -> F,
         mut take: impl FnMut(Vec<T>) -> bool,
@@ -73,7 +92,7 @@ impl<'a> Reader<'a> {
         let mut token: Option<String> = None;
         for _ in 0..MAX_PAGES {
             let Page { items, next } = self.call(|| call(token.clone())).await?;
-            if take(items) || next.is_none() {
+            if take(items) || next.is_none() || self.paging == Paging::FirstPage {
                 return Ok(());
             }
             if std::mem::replace(&mut token, next) == token {
@@ -84,7 +103,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Hands every item to `take`, and keeps none.
-    pub async fn fold<T, F: Future<Output = Read<Page<T>>>>(
+    pub(super) async fn fold<T, F: Future<Output = Read<Page<T>>>>(
         &self,
         call: impl Fn(Option<String>) -> F,
         mut take: impl FnMut(T),
@@ -96,12 +115,15 @@ impl<'a> Reader<'a> {
         .await
     }
 
-    pub async fn all<T, F: Future<Output = Read<Page<T>>>>(&self, call: impl Fn(Option<String>) -> F) -> Read<Vec<T>> {
+    pub(super) async fn all<T, F: Future<Output = Read<Page<T>>>>(
+        &self,
+        call: impl Fn(Option<String>) -> F,
+    ) -> Read<Vec<T>> {
         let mut all = Vec::new();
         self.fold(call, |item| all.push(item)).await.map(|()| all)
     }
 }
 
-pub fn endless() -> ReadError {
+pub(super) fn endless() -> ReadError {
     ReadError::new(Fault::Transient, "a listing", "its pages do not end")
 }

@@ -6,8 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Look, Waiter};
-use crate::judge::Memo;
-use crate::kinds::{Delete, HintId};
+use crate::kinds::{Delete, HintId, Memo};
 use crate::{Hints, Operation, Resource, SKEW, Scope, Seen, State, Time, Verb, pace};
 
 /// Only a cache: a settled deployment that is forgotten here is found in the table.

@@ -3,6 +3,7 @@
 mod draft;
 mod outgoing;
 
+use draft::Draft;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -10,7 +11,6 @@ use crate::compare::{self, MASKED, NOT_READ};
 use crate::path::Path;
 use crate::validate::Validator;
 use crate::{Context, Finding, FindingKind, Invalid, Schema, diff, value};
-use draft::Draft;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -18,7 +18,6 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use deploywatch_core::Ask;
-
 pub use ports::Faults;
 pub use service::{Service, Trace};
 

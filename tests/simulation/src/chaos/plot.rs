@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::judge::stack_set::Instance;
+use deploywatch_core::kinds::stack_set::Instance;
 use deploywatch_core::{Kind, Resource, Verb};
 use fastrand::Rng;
 

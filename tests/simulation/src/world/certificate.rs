@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deploywatch_core::judge::certificate::{Certificate, Renewal, Update, Validation};
+use deploywatch_core::kinds::certificate::{Certificate, Renewal, Update, Validation};
 use deploywatch_core::{Time, Verb};
 
 use super::{Deploy, Method};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deploywatch_core::judge::stack_set::Instance;
+use deploywatch_core::kinds::stack_set::Instance;
 use deploywatch_core::{Kind, Place, Resource, State, Time, Verb};
 
 pub const UNIT: &str = "ou-ab12-cd34ef56";

@@ -13,10 +13,9 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
+pub use deploy::{Course, Deploy, Method, UNIT, account};
 use deploywatch_core::{Kind, Place, Resource, Time};
 use deploywatch_engine::Page;
-
-pub use deploy::{Course, Deploy, Method, UNIT, account};
 pub use events::{envelope, events};
 pub use view::{CallModel, View};
 

@@ -1,6 +1,7 @@
 //! Cloud Control requests.
 
-use deploywatch_core::judge::request::{Hook, Request};
+use deploywatch_core::kinds::Hook;
+use deploywatch_core::kinds::request::Request;
 use deploywatch_core::{State, Time};
 
 use super::Deploy;

@@ -1,9 +1,7 @@
 //! Stacks, the stacks nested in them, and the stacks behind packs.
 
-use deploywatch_core::judge::request::Hook;
-use deploywatch_core::judge::stack::Stack;
-use deploywatch_core::judge::stack_log::StackEvent;
-use deploywatch_core::status::STACK_RESOURCE;
+use deploywatch_core::kinds::Hook;
+use deploywatch_core::kinds::stack::{STACK_RESOURCE, Stack, StackEvent};
 use deploywatch_core::{Kind, State, Time, Verb};
 
 use super::{Course, Deploy};

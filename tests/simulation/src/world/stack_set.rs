@@ -1,6 +1,6 @@
 //! Service-managed stack sets, whose failure tolerance holds unless every instance fails.
 
-use deploywatch_core::judge::stack_set::{Instance, SetOperation};
+use deploywatch_core::kinds::stack_set::{Instance, SetOperation};
 use deploywatch_core::{State, Time, Verb};
 use deploywatch_engine::Page;
 

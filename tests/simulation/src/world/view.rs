@@ -4,16 +4,14 @@ use std::sync::{Arc, RwLock};
 use std::time::Instant;
 
 use async_trait::async_trait;
-use deploywatch_core::judge::certificate::{Certificate, Validation};
-use deploywatch_core::judge::org_pack::{Account, Put, Row};
-use deploywatch_core::judge::pack::PackStatus;
-use deploywatch_core::judge::request::Request;
-use deploywatch_core::judge::stack::Stack;
-use deploywatch_core::judge::stack_instances::Pair;
-use deploywatch_core::judge::stack_log::StackEvent;
-use deploywatch_core::judge::stack_set::{CallAs, Instance, SetOperation, StackSet};
+use deploywatch_core::kinds::certificate::{Certificate, Validation};
+use deploywatch_core::kinds::org_pack::{Account, Put, Row};
+use deploywatch_core::kinds::pack::PackStatus;
+use deploywatch_core::kinds::request::Request;
+use deploywatch_core::kinds::stack::{Stack, StackEvent};
+use deploywatch_core::kinds::stack_set::{CallAs, Instance, Pair, SetOperation, StackSet};
 use deploywatch_core::kinds::{self, Apis};
-use deploywatch_core::status::{self, Vocabulary};
+use deploywatch_core::status::Vocabulary;
 use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Cause, Fault, Kind, Override, Place, ReadError, Resource, Target, Time, Verb};
 use deploywatch_engine::{Page, Read};
@@ -143,7 +141,7 @@ impl kinds::pack::Api for View {
             s.all(Kind::Pack, name).into_iter().filter_map(|living| pack::status(living, s.at)).collect::<Vec<_>>()
         };
         let page = self.see("DescribeConformancePackStatus", true, |s| page_of(&all(s), 20, token.as_deref())).await?;
-        self.served(&status::PACK, page.items.iter().map(|pack| &pack.state));
+        self.served(&kinds::pack::PACK, page.items.iter().map(|pack| &pack.state));
         Ok(page)
     }
 }
@@ -187,7 +185,7 @@ impl kinds::org_pack::Api for View {
         };
         let gone = || ReadError::new(Fault::Transient, API, "NoSuchOrganizationConformancePackException");
         let page = self.see(API, true, rows).await?.ok_or_else(gone)?;
-        self.served(&status::ORG_PACK, page.items.iter().map(|row| &row.status));
+        self.served(&kinds::org_pack::ORG_PACK, page.items.iter().map(|row| &row.status));
         Ok(page)
     }
 
@@ -211,7 +209,8 @@ impl kinds::stack::Api for View {
         };
         let found = self.see("DescribeStackEvents", true, |s| s.stack(stack).map(events)).await?;
         for event in found.iter().flat_map(|(_, page)| &page.items) {
-            let vocabulary = if event.resource.is_none() { &status::STACK } else { &status::STACK_RESOURCE };
+            let vocabulary =
+                if event.resource.is_none() { &kinds::stack::STACK } else { &kinds::stack::STACK_RESOURCE };
             self.served(vocabulary, [&event.status]);
         }
         Ok(found)
@@ -257,21 +256,21 @@ impl kinds::stack_set::Api for View {
     async fn operation(&self, set: &str, _: CallAs, id: &str) -> Read<Option<SetOperation>> {
         let describe = |s: &Scene<'_>| s.set_deploy(set, id).map(|deploy| deploy.set_operation(s.at));
         let found = self.see("DescribeStackSetOperation", false, describe).await?;
-        self.served(&status::STACK_SET_OPERATION, found.iter().map(|operation| &operation.status));
+        self.served(&kinds::stack_set::STACK_SET_OPERATION, found.iter().map(|operation| &operation.status));
         Ok(found)
     }
 
     async fn results(&self, set: &str, _: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>> {
         let results = |s: &Scene<'_>| s.set_deploy(set, id).map(|deploy| deploy.results(s.at, token.as_deref()));
         let page = self.see("ListStackSetOperationResults", true, results).await?.unwrap_or_default();
-        self.served(&status::STACK_SET_RESULT, page.items.iter().map(|row| &row.status));
+        self.served(&kinds::stack_set::STACK_SET_RESULT, page.items.iter().map(|row| &row.status));
         Ok(page)
     }
 
     async fn instances(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<Instance>> {
         let instances = |s: &Scene<'_>| s.set(set).last().map(|deploy| deploy.instances(s.at, token.as_deref()));
         let page = self.see("ListStackInstances", true, instances).await?.unwrap_or_default();
-        self.served(&status::STACK_INSTANCE, page.items.iter().map(|row| &row.status));
+        self.served(&kinds::stack_set::STACK_INSTANCE, page.items.iter().map(|row| &row.status));
         Ok(page)
     }
 
@@ -291,9 +290,9 @@ impl kinds::certificate::Api for View {
         let describe = |s: &Scene<'_>| certificate::describe(s.living(Kind::Certificate, arn), s.at);
         let found = self.see("DescribeCertificate", true, describe).await?;
         if let Some(found) = &found {
-            self.served(&status::CERTIFICATE, [&found.status]);
-            self.served(&status::RENEWAL, found.renewal.iter().map(|renewal| &renewal.status));
-            self.served(&status::CERTIFICATE_UPDATE, found.update.iter().map(|update| &update.status));
+            self.served(&kinds::certificate::CERTIFICATE, [&found.status]);
+            self.served(&kinds::certificate::RENEWAL, found.renewal.iter().map(|renewal| &renewal.status));
+            self.served(&kinds::certificate::CERTIFICATE_UPDATE, found.update.iter().map(|update| &update.status));
         }
         Ok(found)
     }
@@ -325,7 +324,7 @@ impl kinds::request::Api for View {
     async fn status(&self, token: &str) -> Read<Option<Request>> {
         let describe = |s: &Scene<'_>| s.living(Kind::Request, token).last().map(|deploy| request(deploy, s.at));
         let found = self.see("GetResourceRequestStatus", true, describe).await?;
-        self.served(&status::REQUEST, found.iter().map(|request| &request.status));
+        self.served(&kinds::request::REQUEST, found.iter().map(|request| &request.status));
         Ok(found)
     }
 

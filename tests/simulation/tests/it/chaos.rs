@@ -41,7 +41,7 @@ fn assert_much_was_played(outcomes: &BTreeMap<u64, Outcome>) {
         assert!(times >= 100, "{way} was asked {times} times");
     }
     let played: BTreeSet<_> = outcomes.values().flat_map(|outcome| outcome.statuses.iter().copied()).collect();
-    let known = status::ALL.iter().flat_map(|list| list.statuses.iter().map(|status| (list.title, status.name)));
+    let known = status::vocabularies().flat_map(|list| list.statuses.iter().map(|status| (list.title, status.name)));
     assert_eq!(known.filter(|status| !played.contains(status)).collect::<Vec<_>>(), [], "these were never played");
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::status::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
+use super::statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
 use crate::{Cause, Details, Mail, Operation, Record, Redirect, State, Time, Verb, text};
 
 /// From `DescribeCertificate`. For its first seconds a certificate lacks nearly everything.

@@ -1,20 +1,21 @@
 //! The kind `certificate`: an ACM certificate.
 
-pub mod events;
-pub mod judge;
-pub mod read;
-pub mod statuses;
+mod events;
+pub(crate) mod judge;
+mod read;
+mod statuses;
 #[cfg(test)]
 mod tests;
 
 use async_trait::async_trait;
+pub use judge::{Certificate, Renewal, Update, Validation};
+pub use statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
 
 use super::spec::*;
-use super::{Page, Read};
-use crate::judge::certificate::{Certificate, Validation};
-use crate::status::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
+use super::{Apis, Memo, Page, Read, Reader, UNUSED_ID, Watch};
+use crate::event::{Event, Hints};
 use crate::survey::Sighting;
-use crate::{InvalidTarget, State, prose};
+use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, prose};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -27,8 +28,34 @@ pub trait Api: Send + Sync {
     async fn list(&self, token: Option<String>) -> Read<Page<Sighting>>;
 }
 
-/// The facts about this kind.
-pub static SPEC: Spec = Spec {
+pub(super) struct CertificateKind;
+
+#[async_trait]
+impl Watch for CertificateKind {
+    fn spec(&self) -> &'static Spec {
+        &SPEC
+    }
+
+    fn hints(&self, event: &Event<'_>) -> Hints {
+        events::hints(event)
+    }
+
+    async fn read(&self, reader: &Reader<'_>, resource: &Resource, _: &Scope, memo: &mut Memo) -> Read<Observation> {
+        read::read(reader, resource, memo).await.map(Into::into)
+    }
+
+    async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
+        reader.all(|token| reader.apis.certificate().list(token)).await
+    }
+
+    async fn check_access(&self, apis: &dyn Apis, place: &Place) -> Vec<ReadError> {
+        let Place { account, region } = place;
+        let arn = format!("arn:{}:acm:{region}:{account}:certificate/{UNUSED_ID}", place.partition());
+        apis.certificate().describe(&arn).await.err().into_iter().collect()
+    }
+}
+
+static SPEC: Spec = Spec {
     name: "certificate",
     help: "An ACM certificate",
     target_help: "ARN",

@@ -1,8 +1,6 @@
-use crate::judge::{Memo, certificate};
+use super::judge;
+use crate::kinds::{Memo, Read, Reader};
 use crate::{Resource, Seen};
-
-use crate::kinds::Read;
-use crate::kinds::Reader;
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Seen> {
     let arn = &resource.name;
@@ -12,6 +10,6 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> 
     if let Some(update) = found.update.as_mut().filter(|update| update.is_pending()) {
         update.validations = reader.all(|token| reader.apis.certificate().requested_validations(arn, token)).await?;
     }
-    let operations = certificate::judge(&found, &mut memo.certificate, reader.now);
-    Ok(Seen { standing: certificate::standing_during_renewal(&operations).into(), ..Seen::of(operations) })
+    let operations = judge::judge(&found, &mut memo.certificate, reader.now);
+    Ok(Seen { standing: judge::standing_during_renewal(&operations).into(), ..Seen::of(operations) })
 }

@@ -1,7 +1,8 @@
+use super::judge::{Certificate, Memo, Renewal, Update, Validation, judge, standing_during_renewal};
+use super::statuses;
 use crate::State::{ActionRequired, Failed, InProgress, Succeeded};
-use crate::judge::certificate::{Certificate, Memo, Renewal, Update, Validation, judge, standing_during_renewal};
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
-use crate::{Operation, Verb, status};
+use crate::{Operation, Verb};
 
 fn validations(status: &str) -> Vec<Validation> {
     let record = Some(("_3f.example.com.".into(), "CNAME".into(), "_9c.acm-validations.aws.".into()));
@@ -45,7 +46,7 @@ fn every_status_of_a_certificate() {
         ("INACTIVE", Failed),
         (UNKNOWN, InProgress),
     ];
-    assert_covers(&status::CERTIFICATE, table.map(|row| row.0));
+    assert_covers(&statuses::CERTIFICATE, table.map(|row| row.0));
     for (status, state) in table {
         assert_eq!(latest(&certificate(status)).state, state, "{status}");
         // No renewal makes a success of a certificate that is not issued.
@@ -63,7 +64,7 @@ fn every_status_of_a_renewal() {
         ("FAILED", Failed),
         (UNKNOWN, InProgress),
     ];
-    assert_covers(&status::RENEWAL, table.map(|row| row.0));
+    assert_covers(&statuses::RENEWAL, table.map(|row| row.0));
     for (status, state) in table {
         let certificate = renewing(status, Some("CAA_ERROR"));
         let renewal = latest(&certificate);
@@ -83,7 +84,7 @@ fn every_status_of_a_move_to_dns_validation() {
         ("FAILED", Failed),
         (UNKNOWN, InProgress),
     ];
-    assert_covers(&status::CERTIFICATE_UPDATE, table.map(|row| row.0));
+    assert_covers(&statuses::CERTIFICATE_UPDATE, table.map(|row| row.0));
     let moving = |status: &str, validations| Certificate {
         update: Some(Update { status: status.into(), requested: at(100), updated: Some(at(200)), validations }),
         ..certificate("ISSUED")

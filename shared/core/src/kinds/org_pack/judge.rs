@@ -5,10 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-#[allow(deprecated)]
-pub use crate::compat::Roll;
-use crate::judge::Stopwatch;
-use crate::status::ORG_PACK;
+use super::statuses::ORG_PACK;
+use crate::kinds::Stopwatch;
 use crate::{Cause, Operation, SKEW, State, Tally, Time, Verb, pace, text};
 
 /// More running rows than this, while others still move, were not left behind.
@@ -35,7 +33,7 @@ pub struct Row {
 }
 
 impl Row {
-    /// What it says, as a [`RunningSample`](crate::judge::RunningSample).
+    /// What it says, as a [`RunningSample`](crate::kinds::RunningSample).
     pub fn snapshot(&self) -> String {
         format!("{} {}", self.status, self.updated.unwrap_or_default())
     }

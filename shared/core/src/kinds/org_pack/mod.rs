@@ -1,20 +1,20 @@
 //! The kind `org-pack`: an AWS Config conformance pack that is deployed to the accounts of an organization.
 
-pub mod events;
-pub mod judge;
-pub mod read;
-pub mod statuses;
+pub(crate) mod judge;
+mod read;
+mod statuses;
 #[cfg(test)]
 mod tests;
 
 use async_trait::async_trait;
+pub use judge::{Account, Put, Row};
+pub use statuses::ORG_PACK;
 
 use super::spec::*;
-use super::{Page, Read};
-use crate::judge::org_pack::{Account, Put, Row};
-use crate::status::ORG_PACK;
+use super::{Apis, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
+use crate::event::{Event, Hints};
 use crate::survey::Sighting;
-use crate::{InvalidTarget, State};
+use crate::{InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope, State};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -31,8 +31,53 @@ pub trait Api: Send + Sync {
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>>;
 }
 
-/// The facts about this kind.
-pub static SPEC: Spec = Spec {
+pub(super) struct OrgPackKind;
+
+#[async_trait]
+impl Watch for OrgPackKind {
+    fn spec(&self) -> &'static Spec {
+        &SPEC
+    }
+
+    fn hints(&self, event: &Event<'_>) -> Hints {
+        event.put_or_delete(Kind::OrgPack, "OrganizationConformancePack")
+    }
+
+    async fn read(
+        &self,
+        reader: &Reader<'_>,
+        resource: &Resource,
+        scope: &Scope,
+        memo: &mut Memo,
+    ) -> Read<Observation> {
+        read::read(reader, resource, scope, memo).await
+    }
+
+    async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
+        let puts = reader.all(|token| reader.apis.org_pack().puts(None, token)).await?;
+        // A delete leaves the time of the last Put as it is, so only the status shows one that fails.
+        let mut deletes = match puts.is_empty() {
+            true => Vec::new(),
+            false => reader.all(|token| reader.apis.org_pack().summaries(token)).await?,
+        };
+        deletes.retain(|summary| summary.deleting);
+        let sighting = |put: Put| {
+            let delete = deletes.iter().find(|delete| delete.name == put.name && delete.at >= put.at);
+            delete.cloned().unwrap_or(Sighting { name: put.name, at: put.at, deleting: false })
+        };
+        Ok(puts.into_iter().map(sighting).collect())
+    }
+
+    async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
+        let api = apis.org_pack();
+        [api.puts(Some(UNUSED_NAME), None).await.err(), api.summary(UNUSED_NAME).await.err()]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+}
+
+static SPEC: Spec = Spec {
     name: "org-pack",
     help: "A Config organization conformance pack",
     target_help: "Name or ARN",

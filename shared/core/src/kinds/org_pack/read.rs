@@ -1,10 +1,7 @@
-use crate::judge::org_pack::{AccountList, Case, Evidence, Put};
-use crate::judge::{Memo, RunningSample};
-use crate::status::ORG_PACK;
+use super::judge::{AccountList, Case, Evidence, Put};
+use super::statuses::ORG_PACK;
+use crate::kinds::{Memo, Read, Reader, RunningSample};
 use crate::{Observation, Presence, Resource, Scope, Seen, State, Verb};
-
-use crate::kinds::Read;
-use crate::kinds::Reader;
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
     let (apis, name, now) = (reader.apis, resource.name.as_str(), reader.now);

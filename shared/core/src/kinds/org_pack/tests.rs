@@ -1,8 +1,9 @@
+use super::judge::{Account, AccountList, Case, Evidence, Memo, Put, Row};
+use super::statuses;
+use crate::Operation;
 use crate::State::{Failed, InProgress, PartiallyFailed, Succeeded};
-use crate::judge::Stopwatch;
-use crate::judge::org_pack::{Account, AccountList, Case, Evidence, Memo, Put, Row};
+use crate::kinds::Stopwatch;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
-use crate::{Operation, status};
 
 /// An organization of `accounts` members, long after the summary and the rows last moved.
 fn organization(summary: (&str, i64), rows: &[&str], accounts: usize) -> Operation {
@@ -40,7 +41,7 @@ fn every_status_of_an_organization_pack() {
         ("DELETE_FAILED", Failed, PartiallyFailed),
         (UNKNOWN, InProgress, InProgress),
     ];
-    assert_covers(&status::ORG_PACK, table.map(|row| row.0));
+    assert_covers(&statuses::ORG_PACK, table.map(|row| row.0));
     for (status, as_summary, as_row) in table {
         assert_eq!(organization((status, 30), &[status], 1).state, as_summary, "the summary is {status}");
         let verb = status.split_once('_').map(|(verb, _)| verb).filter(|_| status != UNKNOWN).unwrap_or("CREATE");

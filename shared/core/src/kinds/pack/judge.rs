@@ -1,6 +1,7 @@
 //! Conformance packs of one account. A deployment is known by the time of its Put.
 
-use crate::{Cause, Operation, State, Time, Verb, status};
+use super::statuses;
+use crate::{Cause, Operation, State, Time, Verb};
 
 /// A row of `DescribeConformancePackStatus`.
 #[derive(Clone, Debug, Default)]
@@ -16,9 +17,9 @@ pub struct PackStatus {
 
 pub fn judge(pack: &PackStatus) -> Operation {
     // CREATE and UPDATE are one verb: which one a Put reports depends on the pack.
-    let call = if status::PACK.read(&pack.state).verb == Verb::Delete { "delete" } else { "put" };
+    let call = if statuses::PACK.read(&pack.state).verb == Verb::Delete { "delete" } else { "put" };
     let key = format!("{call}:{}", pack.requested.millis());
-    let mut operation = Operation::with_status(key, pack.requested, &status::PACK, &pack.state);
+    let mut operation = Operation::with_status(key, pack.requested, &statuses::PACK, &pack.state);
     operation.details.identifier.clone_from(&pack.arn);
     if operation.state.is_final() {
         // The completion time can be the previous deploy's.

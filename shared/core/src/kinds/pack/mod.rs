@@ -1,19 +1,20 @@
 //! The kind `pack`: an AWS Config conformance pack in one account.
 
-pub mod events;
-pub mod judge;
-pub mod read;
-pub mod statuses;
+pub(crate) mod judge;
+mod read;
+mod statuses;
 #[cfg(test)]
 mod tests;
 
 use async_trait::async_trait;
+pub use judge::PackStatus;
+pub use statuses::PACK;
 
 use super::spec::*;
-use super::{Page, Read};
-use crate::judge::pack::PackStatus;
-use crate::status::PACK;
-use crate::{InvalidTarget, State};
+use super::{Apis, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
+use crate::event::{Event, Hints};
+use crate::survey::Sighting;
+use crate::{InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope, State, Verb};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -22,8 +23,37 @@ pub trait Api: Send + Sync {
     async fn statuses(&self, name: Option<&str>, token: Option<String>) -> Read<Page<PackStatus>>;
 }
 
-/// The facts about this kind.
-pub static SPEC: Spec = Spec {
+pub(super) struct PackKind;
+
+#[async_trait]
+impl Watch for PackKind {
+    fn spec(&self) -> &'static Spec {
+        &SPEC
+    }
+
+    fn hints(&self, event: &Event<'_>) -> Hints {
+        event.put_or_delete(Kind::Pack, "ConformancePack")
+    }
+
+    async fn read(&self, reader: &Reader<'_>, resource: &Resource, scope: &Scope, _: &mut Memo) -> Read<Observation> {
+        read::read(reader, resource, scope).await.map(Into::into)
+    }
+
+    async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
+        let sighting = |pack: PackStatus| Sighting {
+            deleting: PACK.read(&pack.state).verb == Verb::Delete,
+            name: pack.name,
+            at: pack.requested,
+        };
+        Ok(reader.all(|token| reader.apis.pack().statuses(None, token)).await?.into_iter().map(sighting).collect())
+    }
+
+    async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
+        apis.pack().statuses(Some(UNUSED_NAME), None).await.err().into_iter().collect()
+    }
+}
+
+static SPEC: Spec = Spec {
     name: "pack",
     help: "A Config conformance pack in one account",
     target_help: "Name or ARN",

@@ -1,8 +1,9 @@
+use super::judge::{PackStatus, judge};
+use super::statuses;
+use crate::Operation;
 use crate::State::{Failed, InProgress, Succeeded};
 use crate::Verb::{self, Create, Delete, Update};
-use crate::judge::pack;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
-use crate::{Operation, status};
 
 #[test]
 fn every_status_of_a_pack() {
@@ -17,12 +18,11 @@ fn every_status_of_a_pack() {
         ("DELETE_FAILED", Failed, Delete),
         (UNKNOWN, InProgress, Verb::None),
     ];
-    assert_covers(&status::PACK, table.map(|row| row.0));
+    assert_covers(&statuses::PACK, table.map(|row| row.0));
     for (status, state, verb) in table {
-        let found =
-            pack::PackStatus { state: status.into(), requested: at(0), completed: Some(at(9)), ..Default::default() };
-        let Operation { details, ended, .. } = &pack::judge(&found);
-        assert_eq!((pack::judge(&found).state, pack::judge(&found).verb), (state, verb), "{status}");
+        let found = PackStatus { state: status.into(), requested: at(0), completed: Some(at(9)), ..Default::default() };
+        let Operation { details, ended, .. } = &judge(&found);
+        assert_eq!((judge(&found).state, judge(&found).verb), (state, verb), "{status}");
         assert_eq!(
             (ended.is_some(), details.causes.len()),
             (state.is_final(), usize::from(state == Failed)),

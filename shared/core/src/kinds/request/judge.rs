@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-#[allow(deprecated)]
-pub use crate::compat::weigh_in;
-use crate::judge::stack_set::{self, SetOperation};
-use crate::status::REQUEST;
+use super::statuses::REQUEST;
+use crate::kinds::Hook;
+use crate::kinds::stack_set::SetOperation;
 use crate::{Cause, Operation, SKEW, State, Time, Verb, pace};
 
 /// From `GetResourceRequestStatus`. The resource's model is left out: it can hold secrets.
@@ -22,26 +21,6 @@ pub struct Request {
     pub event_time: Option<Time>,
     pub retry_after: Option<Time>,
     pub hooks: Vec<Hook>,
-}
-
-/// A hook's run, on a request or on a stack's resource.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Hook {
-    pub name: String,
-    pub status: String,
-    pub message: Option<String>,
-    /// Its failure mode is `WARN`.
-    pub only_warns: bool,
-}
-
-impl Hook {
-    pub fn failed(&self) -> bool {
-        matches!(self.status.as_str(), "HOOK_COMPLETE_FAILED" | "HOOK_FAILED")
-    }
-
-    pub(crate) fn describe(&self) -> String {
-        format!("hook {}: {}", self.name, self.message.as_deref().unwrap_or("it gave no reason"))
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -146,7 +125,7 @@ pub fn own_operations<'a>(history: &'a [SetOperation], request: &Operation, memo
 
 /// Lets the stack set operations that a request began overrule it.
 pub fn apply_stack_set_operations(request: &mut Operation, operations: &[Operation]) {
-    let Some(group) = stack_set::together(&operations.iter().collect::<Vec<_>>()) else { return };
+    let Some(group) = crate::group::together(&operations.iter().collect::<Vec<_>>()) else { return };
     // A handler that fails never begins the rest of its operations, so no count of instances says what is missing.
     request.own_failure = group.own_failure || request.state != State::Succeeded;
     request.state = match (request.state, group.state) {

@@ -1,20 +1,21 @@
 //! The kind `request`: one Cloud Control request to create, update or delete a resource.
 
-pub mod events;
-pub mod judge;
-pub mod read;
-pub mod statuses;
+mod events;
+pub(crate) mod judge;
+mod read;
+mod statuses;
 #[cfg(test)]
 mod tests;
 
 use async_trait::async_trait;
+pub use judge::Request;
+pub use statuses::REQUEST;
 
 use super::spec::*;
-use super::{Page, Read};
-use crate::judge::request::Request;
-use crate::status::REQUEST;
+use super::{Apis, Memo, Page, Read, Reader, UNUSED_ID, Watch};
+use crate::event::{Event, Hints};
 use crate::survey::Sighting;
-use crate::{InvalidTarget, State};
+use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -25,8 +26,32 @@ pub trait Api: Send + Sync {
     async fn list(&self, token: Option<String>) -> Read<Page<Sighting>>;
 }
 
-/// The facts about this kind.
-pub static SPEC: Spec = Spec {
+pub(super) struct RequestKind;
+
+#[async_trait]
+impl Watch for RequestKind {
+    fn spec(&self) -> &'static Spec {
+        &SPEC
+    }
+
+    fn hints(&self, event: &Event<'_>) -> Hints {
+        events::hints(event)
+    }
+
+    async fn read(&self, reader: &Reader<'_>, resource: &Resource, _: &Scope, memo: &mut Memo) -> Read<Observation> {
+        read::read(reader, resource, memo).await.map(Into::into)
+    }
+
+    async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
+        reader.all(|token| reader.apis.request().list(token)).await
+    }
+
+    async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
+        apis.request().status(UNUSED_ID).await.err().into_iter().collect()
+    }
+}
+
+static SPEC: Spec = Spec {
     name: "request",
     help: "A Cloud Control request. One on a stack set also needs the actions of `stack-set`",
     target_help: "Request token",

@@ -1,17 +1,15 @@
-use crate::judge::stack_set::SetOperation;
-use crate::judge::{Memo, request};
-use crate::{Fault, Operation, ReadError, Resource, Seen, State, Time, Verb, pace};
-
-use crate::kinds::Read;
-use crate::kinds::Reader;
+use super::judge;
+use crate::kinds::stack_set::SetOperation;
 use crate::kinds::stack_set::read::{MAY_BE_HIDDEN, Set};
+use crate::kinds::{Memo, Read, Reader};
+use crate::{Fault, Operation, ReadError, Resource, Seen, State, Time, Verb, pace};
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Seen> {
     let Some(found) = reader.call(|| reader.apis.request().status(&resource.name)).await? else {
         return Ok(Seen::absent());
     };
-    let mut operation = request::judge(&found, &mut memo.request, reader.now);
-    if let Some(set) = request::stack_set_of(&found, &operation) {
+    let mut operation = judge::judge(&found, &mut memo.request, reader.now);
+    if let Some(set) = judge::stack_set_of(&found, &operation) {
         judge_stack_set(reader, set, &mut operation, memo).await?;
     }
     Ok(Seen { retry_after: found.retry_after.map(|at| at.since(reader.now)), ..Seen::of(vec![operation]) })
@@ -32,8 +30,8 @@ async fn judge_stack_set(reader: &Reader<'_>, set: &str, operation: &mut Operati
     let reach = if operation.verb == Verb::Create { Time::EPOCH } else { operation.began - pace::LONGEST_REQUEST };
     let history = set.history(Some(reach)).await?;
     let own: Vec<SetOperation> =
-        request::own_operations(&history, operation, &memo.request).into_iter().cloned().collect();
+        judge::own_operations(&history, operation, &memo.request).into_iter().cloned().collect();
     let (operations, _) = set.judge(own, true, memo).await?;
-    request::apply_stack_set_operations(operation, &operations);
+    judge::apply_stack_set_operations(operation, &operations);
     Ok(())
 }

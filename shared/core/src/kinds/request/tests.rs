@@ -1,8 +1,8 @@
+use super::judge::{Memo, Request, judge, own_operations};
+use super::statuses;
 use crate::State::{Cancelled, Failed, InProgress, Pending, Succeeded};
-use crate::judge::request::{Memo, Request, judge, own_operations};
-use crate::judge::stack_set::SetOperation;
+use crate::kinds::stack_set::SetOperation;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
-use crate::status;
 
 fn request(operation: &str, status: &str, second: i64) -> Request {
     Request { operation: operation.into(), status: status.into(), event_time: Some(at(second)), ..Request::default() }
@@ -20,7 +20,7 @@ fn every_status_of_a_request() {
         ("CANCEL_COMPLETE", Cancelled, Cancelled),
         (UNKNOWN, InProgress, InProgress),
     ];
-    assert_covers(&status::REQUEST, table.map(|row| row.0));
+    assert_covers(&statuses::REQUEST, table.map(|row| row.0));
     for (status, state, of_delete) in table {
         for (operation, wanted) in [("CREATE", state), ("UPDATE", state), ("DELETE", of_delete)] {
             let request = Request { code: Some("NotFound".into()), ..request(operation, status, 0) };

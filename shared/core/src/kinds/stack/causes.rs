@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::judge::stack_log::{STACK_TYPE, StackEvent};
-use crate::status::{STACK, STACK_RESOURCE};
+use super::log::{STACK_TYPE, StackEvent};
+use super::statuses::{STACK, STACK_RESOURCE};
 use crate::{Arn, Cause, Details, Kind, Operation, State, Targets, Time, Verb};
 
 /// Something that went wrong by itself, not because something else did.
@@ -104,7 +104,7 @@ pub fn own_reason(events: &[StackEvent], stack_name: &str) -> Cause {
 }
 
 /// Counts the resources that the operation touched, and warns of those that it left behind.
-pub(crate) fn survey(events: &[StackEvent], operation: &mut Operation) {
+pub(crate) fn count_resources(events: &[StackEvent], operation: &mut Operation) {
     let Operation { details, timeline, .. } = operation;
     let mut outcomes: BTreeMap<&str, (State, Time, Time)> = BTreeMap::new();
     let mut last: BTreeMap<&str, &StackEvent> = BTreeMap::new();

@@ -1,9 +1,8 @@
 //! A stack's status, which may also be news of the pack or stack set that owns it.
 
-use crate::status::{STACK, STACK_RESOURCE};
-use crate::{Hint, Kind, News, Place, State, Target, Time, Verb};
-
+use super::statuses::{STACK, STACK_RESOURCE};
 use crate::event::{Event, Hints};
+use crate::{Hint, Kind, News, Place, State, Target, Time, Verb};
 
 const UUID_LENGTH: usize = 36;
 
@@ -18,7 +17,7 @@ pub struct Change<'a> {
     pub own: bool,
 }
 
-pub fn hints(event: &Event<'_>, home: &Place) -> Hints {
+pub fn hints(event: &Event<'_>) -> Hints {
     let own = match event.name {
         "CloudFormation Stack Status Change" => true,
         "CloudFormation Resource Status Change" => false,
@@ -32,7 +31,7 @@ pub fn hints(event: &Event<'_>, home: &Place) -> Hints {
         reason: event.text(&["status-details", "status-reason"]),
         own,
     };
-    Ok(change.hints(home))
+    Ok(change.hints(event.home))
 }
 
 impl Change<'_> {

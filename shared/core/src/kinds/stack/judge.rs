@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::judge::stack_log::{Log, StackEvent};
-pub use crate::judge::stack_without_log::{doubt, hides_nothing, improvise};
-use crate::judge::{Stopwatch, stack_causes};
-use crate::status::STACK;
+use super::causes;
+use super::log::{Log, StackEvent};
+use super::statuses::STACK;
+use crate::kinds::Stopwatch;
 use crate::{Nature, Operation, State, Time, Verb, pace};
 
 /// From `DescribeStacks`.
@@ -175,7 +175,7 @@ fn describe(key: String, draft: &Draft<'_>, events: &[StackEvent]) -> Operation 
             operation.names.push(name.clone());
         }
     }
-    stack_causes::survey(events, &mut operation);
+    causes::count_resources(events, &mut operation);
     operation.summary = match (operation.state, operation.details.targets) {
         (State::Pending, _) => "its change set has not been executed".into(),
         (State::InProgress, Some(targets)) => format!("{}: {}", operation.headline(), targets.describe("resource")),

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::judge::request::Hook;
-use crate::status::{STACK, STACK_RESOURCE};
+use super::statuses::{STACK, STACK_RESOURCE};
+use crate::kinds::Hook;
 use crate::{SKEW, Scope, State, Time, text};
 
 /// The type of a stack's own events, and of a nested stack as its parent's resource.

@@ -1,27 +1,29 @@
 //! The kind `stack`: a CloudFormation stack.
 
-pub mod causes;
-pub mod events;
-pub mod judge;
-pub mod log;
-pub mod notification;
-pub mod read;
-pub mod read_causes;
-pub mod read_log;
-pub mod statuses;
+pub(crate) mod causes;
+mod events;
+pub(crate) mod judge;
+pub(crate) mod log;
+mod notification;
+mod read;
+pub(crate) mod read_causes;
+mod read_log;
+mod statuses;
 #[cfg(test)]
 mod tests;
-pub mod without_log;
+pub(crate) mod without_log;
 
 use async_trait::async_trait;
+pub use judge::Stack;
+pub use log::{STACK_TYPE, StackEvent};
+pub use notification::notification_hints;
+pub use statuses::{STACK, STACK_RESOURCE};
 
 use super::spec::*;
-use super::{Page, Read};
-use crate::Cause;
-use crate::judge::stack::Stack;
-use crate::judge::stack_log::StackEvent;
-use crate::status::{STACK, STACK_RESOURCE};
-use crate::{InvalidTarget, State, prose};
+use super::{Apis, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
+use crate::event::{Event, Hints};
+use crate::survey::Sighting;
+use crate::{Cause, InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope, State, Target, prose};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -36,8 +38,48 @@ pub trait Api: Send + Sync {
     async fn validation_failures(&self, stack: &str, operation: &str) -> Read<Vec<Cause>>;
 }
 
-/// The facts about this kind.
-pub static SPEC: Spec = Spec {
+pub(super) struct StackKind;
+
+#[async_trait]
+impl Watch for StackKind {
+    fn spec(&self) -> &'static Spec {
+        &SPEC
+    }
+
+    fn hints(&self, event: &Event<'_>) -> Hints {
+        events::hints(event)
+    }
+
+    async fn read(
+        &self,
+        reader: &Reader<'_>,
+        resource: &Resource,
+        scope: &Scope,
+        memo: &mut Memo,
+    ) -> Read<Observation> {
+        let seen = read::read(reader, resource, scope, memo).await;
+        memo.stack.bound();
+        seen.map(Into::into)
+    }
+
+    async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
+        let stacks = reader.all(|token| reader.apis.stack().list(false, token)).await?;
+        Ok(stacks
+            .iter()
+            .filter_map(|stack| Some(Sighting::named(Target::parse(Kind::Stack, &stack.id).ok()?.name)))
+            .collect())
+    }
+
+    async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
+        let api = apis.stack();
+        [api.describe(UNUSED_NAME).await.err(), api.events(UNUSED_NAME, None).await.err()]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+}
+
+static SPEC: Spec = Spec {
     name: "stack",
     help: "A CloudFormation stack",
     target_help: "Name or stack id",

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::judge::stack_log::STACK_TYPE;
-use crate::{Kind, Place, Target};
-
 use super::events::Change;
+use super::log::STACK_TYPE;
 use crate::event::{Hints, malformed};
+use crate::{Kind, Place, Target};
 
 /// Where a line begins a field, its key and the rest.
 fn opening(line: &str) -> Option<(&str, &str)> {
@@ -30,7 +29,7 @@ fn fields(text: &str) -> BTreeMap<&str, &str> {
     fields
 }
 
-pub fn hints(text: &str, home: &Place) -> Hints {
+pub fn notification_hints(text: &str, home: &Place) -> Hints {
     let fields = fields(text);
     let field = |key: &str| fields.get(key).copied().filter(|value| !matches!(*value, "" | "null"));
     let id = field("StackId").ok_or_else(|| malformed("it is neither an event nor a stack notification"))?;

@@ -1,31 +1,27 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::judge::Memo;
-use crate::judge::stack::{self, Episode, Stack};
-use crate::judge::stack_log::Log;
-use crate::judge::stack_without_log;
+use super::judge::{self, Episode, Stack};
+use super::log::Log;
+use super::read_log::{self, Need};
+use super::{read_causes, without_log};
+use crate::kinds::{Memo, Read, Reader};
 use crate::{
     Fault, Kind, Nature, Operation, Presence, ReadError, Resource, Scope, Seen, State, Target, Time, Verb, pace,
 };
-
-use super::read_log::{self as stack_log, Need};
-use crate::kinds::Read;
-use crate::kinds::Reader;
-use crate::kinds::stack::read_causes as stack_causes;
 
 /// AWS keeps deleted stacks for 90 days and cannot list them by name, so only the first pages are searched.
 const DELETED_PAGES: usize = 3;
 const MAX_GUESSES: usize = 8;
 
 /// One of the stacks that have had the name.
-struct Namesake {
+struct NamedStack {
     id: String,
     log: Log,
-    /// If the log had to be improvised: from what, and why.
-    improvised: Option<(Stack, ReadError)>,
+    /// If the log had to be without_log: from what, and why.
+    without_log: Option<(Stack, ReadError)>,
 }
 
-impl Namesake {
+impl NamedStack {
     /// Deleted stacks come first, and then the others by their last event.
     fn recency(&self) -> (bool, Time) {
         let last = self.log.events.last();
@@ -36,13 +32,13 @@ impl Namesake {
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Seen> {
     let need = Need { reach: scope.reaches(), names: &scope.names };
-    let current = namesake(reader, &resource.name, scope, memo).await?;
+    let current = read_stack(reader, &resource.name, scope, memo).await?;
     let mut ids: BTreeSet<String> = scope.identities.clone();
     // It may have been deleted, or replaced, since the last look.
     ids.extend(memo.stack.current.clone().filter(|_| need.reach.is_some()));
     let mut earlier_may_show = None;
     if current.as_ref().is_none_or(|current| current.log.leaves_room(scope))
-        && let Some(deleted) = deleted(reader, resource, scope).await?
+        && let Some(deleted) = deleted_ids(reader, resource, scope).await?
     {
         ids.extend(deleted);
         // The list of deleted stacks lags, so it may not show the stack that this one has just replaced.
@@ -50,23 +46,23 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         let made = alone.and_then(|current| current.log.made_late(scope));
         earlier_may_show = made.map(|made| made + pace::DELETED_STACKS_LAG).filter(|until| *until > reader.now);
     }
-    let mut namesakes = Vec::new();
+    let mut stacks = Vec::new();
     for id in ids.iter().filter(|id| current.as_ref().is_none_or(|current| current.id != **id)) {
-        namesakes.extend(namesake(reader, id, scope, memo).await?);
+        stacks.extend(read_stack(reader, id, scope, memo).await?);
     }
     // A stale read by name can give an older stack than one that is read by its id.
-    namesakes.extend(current);
-    namesakes.sort_by_key(Namesake::recency);
-    let mut seen = Seen { presence: Presence::absent_if(namesakes.is_empty()), earlier_may_show, ..Seen::default() };
-    seen.history_error = namesakes.iter().find_map(|namesake| Some(namesake.improvised.as_ref()?.1.clone()));
+    stacks.extend(current);
+    stacks.sort_by_key(NamedStack::recency);
+    let mut seen = Seen { presence: Presence::absent_if(stacks.is_empty()), earlier_may_show, ..Seen::default() };
+    seen.history_error = stacks.iter().find_map(|named| Some(named.without_log.as_ref()?.1.clone()));
     if seen.history_error.is_none() {
         memo.stack.log_failing_since = None;
     }
 
     let mut logs = BTreeMap::new();
-    let last = namesakes.len().saturating_sub(1);
-    for (position, mut namesake) in namesakes.into_iter().enumerate() {
-        let episodes = stack::episodes(&namesake.id, &namesake.log, &memo.stack.guessed);
+    let last = stacks.len().saturating_sub(1);
+    for (position, mut named) in stacks.into_iter().enumerate() {
+        let episodes = judge::episodes(&named.id, &named.log, &memo.stack.guessed);
         let latest =
             episodes.iter().map(|episode| &episode.operation).rfind(|op| op.nature != Nature::Rollback).cloned();
         for Episode { mut operation, events } in episodes {
@@ -75,26 +71,25 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
                 continue;
             }
             if matches!(operation.state, State::Failed | State::RollingBack) {
-                let (events, deep) = (namesake.log.events.get(events).unwrap_or_default(), operation.state.is_final());
-                stack_causes::explain(reader, &resource.name, events, deep || scope.fail_fast, &mut operation).await;
+                let (events, deep) = (named.log.events.get(events).unwrap_or_default(), operation.state.is_final());
+                read_causes::explain(reader, &resource.name, events, deep || scope.fail_fast, &mut operation).await;
             }
             if operation.verb == Verb::Delete && operation.nature == Nature::Deployment && !operation.state.is_final() {
-                memo.stack.last_delete = Some((namesake.id.clone(), operation.began));
+                memo.stack.last_delete = Some((named.id.clone(), operation.began));
             }
-            match &namesake.improvised {
-                Some((_, error)) => stack::doubt(&mut operation, error, &mut memo.watch, reader.now),
-                None if is_latest => stack::await_rollback(&mut operation, reader.now),
+            match &named.without_log {
+                Some((_, error)) => without_log::hold_ending(&mut operation, error, &mut memo.watch, reader.now),
+                None if is_latest => judge::await_rollback(&mut operation, reader.now),
                 None => {}
             }
             seen.operations.push(operation);
         }
         if position == last {
-            conclude(reader, &namesake, latest.as_ref(), scope, memo, &mut seen).await?;
+            describe_newest(reader, &named, latest.as_ref(), scope, memo, &mut seen).await?;
         }
-        namesake.log.compact(need.reach, need.names);
-        let log =
-            if namesake.improvised.is_some() { memo.stack.logs.get(&namesake.id).cloned() } else { Some(namesake.log) };
-        logs.extend(log.map(|log| (namesake.id, log)));
+        named.log.compact(need.reach, need.names);
+        let log = if named.without_log.is_some() { memo.stack.logs.get(&named.id).cloned() } else { Some(named.log) };
+        logs.extend(log.map(|log| (named.id, log)));
     }
     seen.operations.sort_by_key(|operation| operation.began);
     memo.stack.logs = logs;
@@ -104,10 +99,10 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
 }
 
 /// Reads a stack's log, or makes do with `DescribeStacks`.
-async fn namesake(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut Memo) -> Read<Option<Namesake>> {
+async fn read_stack(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut Memo) -> Read<Option<NamedStack>> {
     let need = Need { reach: scope.reaches(), names: &scope.names };
-    let error = match stack_log::read(reader, stack, &memo.stack.logs, need).await {
-        Ok(found) => return Ok(found.map(|(id, log)| Namesake { id, log, improvised: None })),
+    let error = match read_log::read(reader, stack, &memo.stack.logs, need).await {
+        Ok(found) => return Ok(found.map(|(id, log)| NamedStack { id, log, without_log: None })),
         Err(error) => error,
     };
     let failing = reader.now.since(*memo.stack.log_failing_since.get_or_insert(reader.now));
@@ -124,22 +119,22 @@ async fn namesake(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut Me
     let known = memo.stack.logs.get(&found.id).cloned().unwrap_or_default();
     // Throttling ends, so a throttled log is worth waiting for if it alone knows the answer. Other errors can last.
     let has_waited = failing >= pace::LOG_OUTAGE
-        && (error.fault != Fault::Throttled || stack_without_log::shows_what_is_followed(&found, scope));
-    if error.fault.passes() && !has_waited && !stack::hides_nothing(&known, &found, scope) {
+        && (error.fault != Fault::Throttled || without_log::shows_what_is_followed(&found, scope));
+    if error.fault.passes() && !has_waited && !without_log::status_is_enough(&known, &found, scope) {
         return Err(error);
     }
-    let (log, guess) = stack::improvise(&known, &found, need.reach, reader.now);
+    let (log, guess) = without_log::extend_log(&known, &found, need.reach, reader.now);
     let guessed = &mut memo.stack.guessed;
     if let Some(guess) = guess.filter(|guess| !guessed.contains(guess)) {
         guessed.insert(0, guess);
         guessed.truncate(MAX_GUESSES);
     }
-    Ok(Some(Namesake { id: found.id.clone(), log, improvised: Some((found, error)) }))
+    Ok(Some(NamedStack { id: found.id.clone(), log, without_log: Some((found, error)) }))
 }
 
 /// The ids of stacks that had the name and were deleted within a waiter's reach, as a create that undoes itself is.
 /// `None`: they may not be listed.
-async fn deleted(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<Option<BTreeSet<String>>> {
+async fn deleted_ids(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<Option<BTreeSet<String>>> {
     let mut ids = BTreeSet::new();
     if scope.begun_from.is_some() || !scope.names.is_empty() {
         let mut pages = 0;
@@ -161,9 +156,9 @@ async fn deleted(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Rea
 }
 
 /// Adds what only `DescribeStacks` tells of the newest stack: its root, its outputs, and whether the log lags.
-async fn conclude(
+async fn describe_newest(
     reader: &Reader<'_>,
-    newest: &Namesake,
+    newest: &NamedStack,
     latest: Option<&Operation>,
     scope: &Scope,
     memo: &mut Memo,
@@ -174,7 +169,7 @@ async fn conclude(
     let is_deleted = latest.is_some_and(|latest| latest.raw_status.as_deref() == Some("DELETE_COMPLETE"));
     seen.presence = Presence::absent_if(is_deleted);
     let shown = seen.operations.iter_mut().find(|operation| latest.is_some_and(|latest| latest.key == operation.key));
-    let described = match &newest.improvised {
+    let described = match &newest.without_log {
         Some((stack, _)) => Ok(Some(stack.clone())),
         None if unknown || (settled && (shown.is_some() || scope.awaited)) => {
             reader.call(|| reader.apis.stack().describe(&newest.id)).await
@@ -187,8 +182,8 @@ async fn conclude(
                 seen.lagging = Some(format!("DescribeStacks shows {}, which the events do not yet", stack.status));
             }
             if let Some(shown) = shown {
-                stack::warn_of_express_mode(shown, &stack);
-                stack::add_outputs(shown, &stack, &mut memo.watch, reader.now);
+                judge::warn_of_express_mode(shown, &stack);
+                judge::add_outputs(shown, &stack, &mut memo.watch, reader.now);
             }
             (memo.stack.current, memo.stack.root) = (Some(stack.id), stack.root);
         }
@@ -206,7 +201,7 @@ async fn conclude(
         }
         _ => {}
     }
-    let rolled_back = seen.operations.last().filter(|last| last.state.is_final() && stack::rolled_back_to_good(last));
-    seen.standing = rolled_back.map(stack::standing_after_rollback).into();
+    let rolled_back = seen.operations.last().filter(|last| last.state.is_final() && judge::rolled_back_to_good(last));
+    seen.standing = rolled_back.map(judge::standing_after_rollback).into();
     Ok(())
 }

@@ -2,28 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::judge::stack_causes::{self, Failure};
-use crate::judge::stack_log::StackEvent;
-use crate::{Cause, Kind, Operation, SKEW, Target, Time};
-
-use super::read_log::{self as stack_log, Need};
+use super::causes::{self, Failure};
+use super::log::StackEvent;
+use super::read_log::{self, Need};
 use crate::kinds::Reader;
+use crate::{Cause, Kind, Operation, SKEW, Target, Time};
 
 /// Nested stacks read for one operation.
 const MAX_NESTED: usize = 100;
 
 /// Gives an operation that failed, or is rolling back, its causes. Only a `deep` search makes calls.
 pub async fn explain(reader: &Reader<'_>, name: &str, events: &[StackEvent], deep: bool, operation: &mut Operation) {
-    let failures = stack_causes::failures(events, name);
+    let failures = causes::failures(events, name);
     let mut causes =
         if deep { follow(reader, failures, operation).await } else { failures.into_iter().map(|f| f.cause).collect() };
-    if causes.is_empty() || stack_causes::failed_before_its_resources(events) {
+    if causes.is_empty() || causes::failed_before_its_resources(events) {
         let (details, mut own) = (&operation.details, Vec::new());
         if let Some((stack, id)) = details.identifier.as_ref().zip(details.operation_id.as_ref()).filter(|_| deep) {
             // Newer than many policies and emulators, so its failure is not worth a warning.
             own = reader.call(|| reader.apis.stack().validation_failures(stack, id)).await.unwrap_or_default();
         }
-        own.push(stack_causes::own_reason(events, name));
+        own.push(causes::own_reason(events, name));
         causes.splice(..0, own);
     }
     operation.details.causes = causes;
@@ -70,11 +69,11 @@ async fn follow(reader: &Reader<'_>, mut pending: Vec<Failure>, operation: &mut 
 async fn within(reader: &Reader<'_>, stack: &str, until: Time, operation: &mut Operation) -> Vec<Failure> {
     let name = Target::parse(Kind::Stack, stack).map_or_else(|_| stack.into(), |target| target.name);
     let need = Need { reach: Some(operation.began), names: &BTreeSet::new() };
-    match stack_log::read(reader, stack, &BTreeMap::new(), need).await {
+    match read_log::read(reader, stack, &BTreeMap::new(), need).await {
         Ok(log) => {
             let mut events = log.map(|(_, log)| log.events).unwrap_or_default();
             events.retain(|event| (operation.began..=until + SKEW).contains(&event.at));
-            stack_causes::failures(&events, &name)
+            causes::failures(&events, &name)
         }
         Err(error) => {
             operation.details.warn(&format!("the stack {name} may know a deeper cause: {error}"));

@@ -2,11 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use crate::judge::stack_log::Log;
+use super::log::Log;
+use crate::kinds::{MAX_PAGES, Read, Reader, endless};
 use crate::{Fault, ReadError, Time};
-
-use crate::kinds::Read;
-use crate::kinds::{MAX_PAGES, Reader, endless};
 
 /// How much of a log is needed, besides its latest operation.
 #[derive(Clone, Copy)]

@@ -1,11 +1,13 @@
+use super::causes::{failures, own_reason};
+use super::judge::{Stack, episodes, rolled_back_to_good};
+use super::log::{Log, StackEvent};
+use super::statuses;
+use super::without_log::extend_log;
 use crate::State::{self, Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded, Superseded};
 use crate::Verb::{self, Create, Delete, Import, Update};
-use crate::judge::request::Hook;
-use crate::judge::stack::{Stack, episodes, improvise, rolled_back_to_good};
-use crate::judge::stack_causes::{failures, own_reason};
-use crate::judge::stack_log::{Log, StackEvent};
+use crate::kinds::Hook;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
-use crate::{Nature, Operation, status};
+use crate::{Nature, Operation};
 
 /// The stack's own events, a second apart. A status that ends in `!` is one that a person asked for.
 fn log(statuses: &[&str]) -> Log {
@@ -67,7 +69,7 @@ const TABLE: [(&[&str], Verb, State); 24] = [
 #[test]
 fn every_status_of_a_stack_in_its_log_and_without_it() {
     let last = |statuses: &[&'static str]| statuses.last().unwrap().trim_end_matches('!');
-    assert_covers(&status::STACK, TABLE.map(|row| last(row.0)));
+    assert_covers(&statuses::STACK, TABLE.map(|row| last(row.0)));
     for (statuses, verb, state) in TABLE {
         let judged = latest(&log(statuses));
         assert_eq!((judged.verb, judged.state), (verb, state), "{statuses:?}");
@@ -79,7 +81,7 @@ fn every_status_of_a_stack_in_its_log_and_without_it() {
             deleted: (verb == Delete || last(statuses).starts_with("ROLLBACK")).then(|| at(50)),
             ..Stack::default()
         };
-        let judged = latest(&improvise(&Log::default(), &stack, None, at(60)).0);
+        let judged = latest(&extend_log(&Log::default(), &stack, None, at(60)).0);
         assert_eq!((judged.verb, judged.state), (verb, state), "{statuses:?} without the log");
     }
 }
@@ -106,7 +108,7 @@ fn without_the_log_a_delete_is_a_rollback_only_if_its_reason_says_so() {
     let verdicts = |reason: &str| {
         let (status, reason) = ("DELETE_IN_PROGRESS".into(), Some(reason.into()));
         let stack = Stack { status, reason, created: at(0), deleted: Some(at(50)), ..Stack::default() };
-        let judged = deployments(&improvise(&Log::default(), &stack, Some(at(0)), at(60)).0);
+        let judged = deployments(&extend_log(&Log::default(), &stack, Some(at(0)), at(60)).0);
         judged.iter().map(|operation| (operation.verb, operation.state)).collect::<Vec<_>>()
     };
     assert_eq!(verdicts("User Initiated"), [(Create, Superseded), (Delete, InProgress)]);
@@ -167,7 +169,7 @@ fn every_status_of_a_resource() {
             ],
         ),
     ];
-    assert_covers(&status::STACK_RESOURCE, table.iter().flat_map(|row| row.1).copied());
+    assert_covers(&statuses::STACK_RESOURCE, table.iter().flat_map(|row| row.1).copied());
     for (state, status) in
         table.into_iter().flat_map(|(state, statuses)| statuses.iter().map(move |status| (state, *status)))
     {

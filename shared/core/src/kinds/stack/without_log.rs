@@ -1,13 +1,13 @@
 //! Judges a stack from `DescribeStacks` alone, for when its event log cannot be read.
 
-use crate::judge::Stopwatch;
-use crate::judge::stack::{Stack, episodes, gap};
-use crate::judge::stack_log::{Log, StackEvent};
-use crate::status::STACK;
+use super::judge::{Stack, episodes, gap};
+use super::log::{Log, StackEvent};
+use super::statuses::STACK;
+use crate::kinds::Stopwatch;
 use crate::{Operation, ReadError, Scope, State, Time, Verb, pace};
 
 /// Withholds an ending that only `DescribeStacks` vouches for, since it can be stale and the log may come back.
-pub fn doubt(operation: &mut Operation, error: &ReadError, watch: &mut Stopwatch, now: Time) {
+pub fn hold_ending(operation: &mut Operation, error: &ReadError, watch: &mut Stopwatch, now: Time) {
     operation.details.warn(&format!("judged without the stack's events, so causes may be missing: {error}"));
     operation.undated_success = operation.state == State::Succeeded && operation.ended == Some(now);
     let patience = if error.fault.passes() { pace::ENDING_WITHOUT_LOG } else { pace::SPACING };
@@ -18,7 +18,7 @@ pub fn doubt(operation: &mut Operation, error: &ReadError, watch: &mut Stopwatch
 }
 
 /// Whether `DescribeStacks` shows all that `scope` asks about. If not, a log that will come back is worth waiting for.
-pub fn hides_nothing(known: &Log, stack: &Stack, scope: &Scope) -> bool {
+pub fn status_is_enough(known: &Log, stack: &Stack, scope: &Scope) -> bool {
     let began = stack.began();
     let latest = episodes(&stack.id, known, &[]).pop().map(|episode| episode.operation);
     let is_known = latest.is_some_and(|latest| gap(latest.began, began) < pace::SHORTEST_STACK_OPERATION)
@@ -36,7 +36,7 @@ pub fn shows_what_is_followed(stack: &Stack, scope: &Scope) -> bool {
 
 /// Carries `known` forward from `DescribeStacks` alone, for when the log cannot be read. Returns the
 /// log, and the beginning that had to be guessed.
-pub fn improvise(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) -> (Log, Option<Time>) {
+pub fn extend_log(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) -> (Log, Option<Time>) {
     let own = |status: &str, at: Time, reason: Option<&str>| StackEvent {
         status: status.into(),
         at,

@@ -1,6 +1,5 @@
-use crate::{Kind, News};
-
 use crate::event::{Event, Hints};
+use crate::{Kind, News};
 
 pub fn hints(event: &Event<'_>) -> Hints {
     let (news, id) = match event.name {

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::judge::stack_set::{Instance, SUSPENDED, StackSet};
-use crate::status::STACK_INSTANCE;
+use super::judge::{Instance, SUSPENDED, StackSet};
+use super::statuses::STACK_INSTANCE;
 use crate::{InstanceGroup, Operation, Override, State, Tally, TargetsOfGroup, text};
 
 /// A warning names this many instances, and counts the rest.

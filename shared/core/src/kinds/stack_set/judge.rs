@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::group::together;
-use crate::judge::Stopwatch;
-use crate::status::{STACK_SET_OPERATION, STACK_SET_RESULT};
+use super::statuses::{STACK_SET_OPERATION, STACK_SET_RESULT};
+use crate::kinds::Stopwatch;
 use crate::{Cause, Operation, SKEW, State, Tally, Targets, Time, Verb, pace, text};
 
 /// The detailed status of an instance whose account is suspended.
@@ -59,7 +58,7 @@ impl SetOperation {
         self.action != "DETECT_DRIFT"
     }
 
-    /// What it says, as a [`RunningSample`](crate::judge::RunningSample).
+    /// What it says, as a [`RunningSample`](crate::kinds::RunningSample).
     pub fn snapshot(&self) -> String {
         format!("{} {}", self.status, self.failed_count.unwrap_or_default())
     }

@@ -1,22 +1,24 @@
 //! The kind `stack-set`: the operations on a CloudFormation stack set.
 
-pub mod events;
-pub mod instances;
-pub mod judge;
-pub mod read;
-pub mod statuses;
+mod events;
+pub(crate) mod instances;
+pub(crate) mod judge;
+pub(crate) mod read;
+mod statuses;
 #[cfg(test)]
 mod tests;
 
 use async_trait::async_trait;
+pub use instances::Pair;
+pub use judge::{CallAs, Instance, SetOperation, StackSet};
+pub use read::instance_groups;
+pub use statuses::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
 
 use super::spec::*;
-use super::{Page, Read};
-use crate::Override;
-use crate::judge::stack_instances::Pair;
-use crate::judge::stack_set::{CallAs, Instance, SetOperation, StackSet};
-use crate::status::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
-use crate::{InvalidTarget, State, prose};
+use super::{Apis, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
+use crate::event::{Event, Hints};
+use crate::survey::Sighting;
+use crate::{InvalidTarget, Observation, Override, Place, ReadError, Resource, Scope, State, prose};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -39,8 +41,38 @@ pub trait Api: Send + Sync {
     async fn overrides(&self, set: &str, by: CallAs, account: &str, region: &str) -> Read<Vec<Override>>;
 }
 
-/// The facts about this kind.
-pub static SPEC: Spec = Spec {
+pub(super) struct StackSetKind;
+
+#[async_trait]
+impl Watch for StackSetKind {
+    fn spec(&self) -> &'static Spec {
+        &SPEC
+    }
+
+    fn hints(&self, event: &Event<'_>) -> Hints {
+        events::hints(event)
+    }
+
+    async fn read(
+        &self,
+        reader: &Reader<'_>,
+        resource: &Resource,
+        scope: &Scope,
+        memo: &mut Memo,
+    ) -> Read<Observation> {
+        read::read(reader, resource, scope, memo).await
+    }
+
+    async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
+        Ok(reader.all(|token| reader.apis.stack_set().list(token)).await?.into_iter().map(Sighting::named).collect())
+    }
+
+    async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
+        apis.stack_set().describe(UNUSED_NAME, CallAs::Own).await.err().into_iter().collect()
+    }
+}
+
+static SPEC: Spec = Spec {
     name: "stack-set",
     help: "A CloudFormation stack set",
     target_help: "Name, id or ARN",

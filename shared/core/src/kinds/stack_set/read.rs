@@ -1,12 +1,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::judge::stack_instances::Layout;
-use crate::judge::stack_set::{self, CallAs, Results, SetOperation, StackSet};
-use crate::judge::{Memo, RunningSample};
+use super::instances::Layout;
+use super::judge::{self, CallAs, Results, SetOperation, StackSet};
+use crate::kinds::{Memo, Read, Reader, RunningSample};
 use crate::{Details, InstanceGroup, Observation, Operation, Presence, Resource, Scope, Seen, Standing, Time};
-
-use crate::kinds::Read;
-use crate::kinds::Reader;
 
 /// Parameter overrides take one call for each target and region.
 const MAX_OVERRIDES: usize = 25;
@@ -87,7 +84,7 @@ async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> R
         }
         let (mut operation, results) = (set.outline(&source), set.results(id).await?);
         memo.witness = Some(RunningSample::after(earlier, id, says, reader.now));
-        stack_set::judge(&mut operation, &source, results, &BTreeSet::new(), &mut memo.watch, reader.now);
+        judge::judge(&mut operation, &source, results, &BTreeSet::new(), &mut memo.watch, reader.now);
         operations.push(operation);
     }
     operations.sort_by_key(|operation| operation.began);
@@ -202,7 +199,7 @@ impl<'a> Set<'a> {
         let instances = layout.as_ref().and_then(|layout| layout.as_ref().ok());
         let suspended = instances.map(|layout| layout.suspended.clone()).unwrap_or_default();
         let judge = |(mut operation, source, results): (Operation, SetOperation, Results)| {
-            stack_set::judge(&mut operation, &source, results, &suspended, &mut memo.watch, self.reader.now);
+            judge::judge(&mut operation, &source, results, &suspended, &mut memo.watch, self.reader.now);
             operation
         };
         let mut operations: Vec<Operation> = read.into_iter().map(judge).collect();

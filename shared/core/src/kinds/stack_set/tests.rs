@@ -1,11 +1,13 @@
 use std::collections::BTreeSet;
 
+use super::instances::Layout;
+use super::judge::{Instance, Results, SetOperation, StackSet, judge};
+use super::statuses;
+use crate::Operation;
 use crate::State::{Cancelled, Failed, InProgress, PartiallyFailed, Pending, Succeeded};
-use crate::judge::Stopwatch;
-use crate::judge::stack_instances::Layout;
-use crate::judge::stack_set::{Instance, Results, SetOperation, StackSet, judge, together};
+use crate::group::together;
+use crate::kinds::Stopwatch;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
-use crate::{Operation, status};
 
 fn instances<'a>(statuses: &'a [&str]) -> impl Iterator<Item = Instance> + 'a {
     let instance = |(index, status): (usize, &&str)| Instance {
@@ -46,7 +48,7 @@ fn every_status_of_an_operation() {
         ("STOPPED", Cancelled, Cancelled),
         (UNKNOWN, InProgress, InProgress),
     ];
-    assert_covers(&status::STACK_SET_OPERATION, table.map(|row| row.0));
+    assert_covers(&statuses::STACK_SET_OPERATION, table.map(|row| row.0));
     for (status, all_well, one_failed) in table {
         assert_eq!(judged(&source(status), &["SUCCEEDED"; 2]).state, all_well, "{status}");
         assert_eq!(judged(&source(status), &["SUCCEEDED", "FAILED"]).state, one_failed, "{status}");
@@ -64,7 +66,7 @@ fn every_status_of_a_result() {
         ("CANCELLED", Cancelled, PartiallyFailed),
         (UNKNOWN, InProgress, InProgress),
     ];
-    assert_covers(&status::STACK_SET_RESULT, table.map(|row| row.0));
+    assert_covers(&statuses::STACK_SET_RESULT, table.map(|row| row.0));
     for (status, alone, beside) in table {
         assert_eq!(judged(&source("SUCCEEDED"), &[status]).state, alone, "{status}");
         let operation = judged(&source("SUCCEEDED"), &["SUCCEEDED", status]);
@@ -86,7 +88,7 @@ fn every_status_of_an_instance() {
         ("SKIPPED_SUSPENDED_ACCOUNT", Succeeded),
         (UNKNOWN, InProgress),
     ];
-    assert_covers(&status::STACK_INSTANCE, table.map(|row| row.0));
+    assert_covers(&statuses::STACK_INSTANCE, table.map(|row| row.0));
     for (status, state) in table {
         let (mut latest, mut layout) = (judged(&source("SUCCEEDED"), &["SUCCEEDED"]), Layout::new(StackSet::default()));
         instances(&["SUCCEEDED", status]).for_each(|instance| layout.add(&instance));

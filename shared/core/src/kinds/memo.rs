@@ -1,23 +1,11 @@
-//! One judge per kind: from what AWS said, to the operations that it shows.
-
-pub use crate::kinds::certificate::judge as certificate;
-pub use crate::kinds::org_pack::judge as org_pack;
-pub use crate::kinds::pack::judge as pack;
-pub use crate::kinds::request::judge as request;
-pub use crate::kinds::stack::causes as stack_causes;
-pub use crate::kinds::stack::judge as stack;
-pub use crate::kinds::stack::log as stack_log;
-pub use crate::kinds::stack::without_log as stack_without_log;
-pub use crate::kinds::stack_set::instances as stack_instances;
-pub use crate::kinds::stack_set::judge as stack_set;
+//! What the looks at one resource carry from one to the next. All of it is part of the stored format.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-#[allow(deprecated)]
-pub use crate::compat::Witness;
+use super::{certificate, org_pack, request, stack, stack_set};
 use crate::{Time, pace};
 
 /// What judges and readers carry from one look to the next.
@@ -26,11 +14,11 @@ use crate::{Time, pace};
 pub struct Memo {
     pub watch: Stopwatch,
     pub witness: Option<RunningSample>,
-    pub org_pack: org_pack::Memo,
-    pub stack: stack_log::Memo,
-    pub stack_set: stack_set::Memo,
-    pub certificate: certificate::Memo,
-    pub request: request::Memo,
+    pub org_pack: org_pack::judge::Memo,
+    pub stack: stack::log::Memo,
+    pub stack_set: stack_set::judge::Memo,
+    pub certificate: certificate::judge::Memo,
+    pub request: request::judge::Memo,
 }
 
 /// One thing that the last whole read saw running: an account, or an operation. While a single call shows it unchanged,

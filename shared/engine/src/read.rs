@@ -1,0 +1,26 @@
+//! Lends tokio's clock to the readers in the core, and offers the reads that callers make outside a look.
+
+use deploywatch_core::kinds::{Apis, Reader, stack_set};
+use deploywatch_core::{InstanceGroup, Kind};
+
+use crate::{Clock, Read, SystemClock};
+
+pub(crate) fn reader<'a>(apis: &'a dyn Apis, clock: &'a dyn Clock) -> Reader<'a> {
+    Reader::new(apis, clock, |pause| Box::pin(tokio::time::sleep(pause)))
+}
+
+/// The names on the first page of a kind's listing, from which the CLI suggests what a mistyped name may have meant.
+pub async fn first_names(apis: &dyn Apis, kind: Kind) -> Read<Vec<String>> {
+    let listing = kind.watch().list(&reader(apis, &SystemClock(0)).first_pages_only()).await?;
+    Ok(listing.into_iter().map(|sighting| sighting.name).collect())
+}
+
+/// A stack set's present `StackInstancesGroup`, and whether its parameter overrides could be read. It returns `None`
+/// if there is no such stack set.
+pub async fn instance_groups(
+    apis: &dyn Apis,
+    set: &str,
+    clock: &dyn Clock,
+) -> Read<Option<(Vec<InstanceGroup>, bool)>> {
+    stack_set::instance_groups(&reader(apis, clock), set).await
+}

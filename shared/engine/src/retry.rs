@@ -1,0 +1,31 @@
+//! Retries of calls that are made outside a look.
+
+use std::time::Duration;
+
+use deploywatch_core::{ReadError, pace};
+
+use crate::Read;
+
+/// Repeats a call outside any look, for as long as its fault passes and `patience` lasts.
+pub async fn persist<T, F: Future<Output = Read<T>>>(patience: Duration, call: impl Fn() -> F) -> Read<T> {
+    persist_and_tell(patience, &|_| {}, call).await
+}
+
+/// As [`persist`], and `on_retry` hears of each failure that will be retried.
+pub async fn persist_and_tell<T, F: Future<Output = Read<T>>>(
+    patience: Duration,
+    on_retry: &(dyn Fn(&ReadError) + Sync),
+    call: impl Fn() -> F,
+) -> Read<T> {
+    let start = tokio::time::Instant::now();
+    loop {
+        match call().await {
+            Err(error) if error.fault.passes() && start.elapsed() < patience => {
+                on_retry(&error);
+                let left = patience.saturating_sub(start.elapsed());
+                tokio::time::sleep(pace::backoff(start.elapsed(), true).min(left)).await;
+            }
+            result => return result,
+        }
+    }
+}
