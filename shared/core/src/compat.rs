@@ -8,7 +8,7 @@ pub mod judge;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use crate::kinds::org_pack::judge::{Case, Memo, Row};
+use crate::kinds::rollout::{Case, Memo, Row};
 use crate::kinds::stack_set::SetOperation;
 use crate::track::{self, Conclusion, Deployment, Ledger, Look, LookTimer, Schedule, Waiter};
 use crate::{Observation, Operation, Presence, ReadError, Resource, Scope, Seen, Time};

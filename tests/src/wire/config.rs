@@ -1,7 +1,7 @@
 //! AWS Config and Organizations.
 
 use deploywatch_core::kinds::Apis;
-use deploywatch_core::kinds::org_pack::Row;
+use deploywatch_core::kinds::rollout::Row;
 use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Kind, Resource, Verb};
 use serde_json::{Value, json};

@@ -2,7 +2,8 @@
 
 use async_trait::async_trait;
 use aws_sdk_config::types::OrganizationResourceDetailedStatusFilters;
-use deploywatch_core::kinds::org_pack::{Account, ORG_PACK, Put, Row};
+use deploywatch_core::kinds::org_pack::ORG_PACK;
+use deploywatch_core::kinds::rollout::{Account, Put, Row};
 use deploywatch_core::kinds::{Page, Read, org_pack};
 use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Arn, Verb};

@@ -10,10 +10,10 @@ pub mod certificate {
 }
 
 pub mod org_pack {
-    pub use crate::kinds::org_pack::judge::{Account, Case, Evidence, Memo, Put, Row};
+    pub use crate::kinds::rollout::{Account, Case, Evidence, Memo, Put, Row};
 
     #[deprecated(note = "use `AccountList`")]
-    pub type Roll = crate::kinds::org_pack::judge::AccountList;
+    pub type Roll = crate::kinds::rollout::AccountList;
 }
 
 pub mod pack {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{certificate, org_pack, request, stack, stack_set};
+use super::{certificate, request, rollout, stack, stack_set};
 use crate::{Time, pace};
 
 /// What judges and readers carry from one look to the next.
@@ -14,7 +14,7 @@ use crate::{Time, pace};
 pub struct Memo {
     pub watch: Stopwatch,
     pub witness: Option<RunningSample>,
-    pub org_pack: org_pack::judge::Memo,
+    pub org_pack: rollout::Memo,
     pub stack: stack::log::Memo,
     pub stack_set: stack_set::judge::Memo,
     pub certificate: certificate::judge::Memo,

@@ -10,6 +10,7 @@ pub mod pack;
 mod page;
 mod reader;
 pub mod request;
+pub mod rollout;
 mod spec;
 pub mod stack;
 pub mod stack_set;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use deploywatch_core::kinds::certificate::{Certificate, Validation};
-use deploywatch_core::kinds::org_pack::{Account, Put, Row};
 use deploywatch_core::kinds::pack::PackStatus;
 use deploywatch_core::kinds::request::Request;
+use deploywatch_core::kinds::rollout::{Account, Put, Row};
 use deploywatch_core::kinds::stack::{Stack, StackEvent};
 use deploywatch_core::kinds::stack_set::{CallAs, Instance, Pair, SetOperation, StackSet};
 use deploywatch_core::kinds::{Apis, certificate, org_pack, pack, request, stack, stack_set};

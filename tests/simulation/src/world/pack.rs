@@ -1,7 +1,7 @@
 //! Conformance packs, of an account and of an organization.
 
-use deploywatch_core::kinds::org_pack::{Account, Put, Row};
 use deploywatch_core::kinds::pack::PackStatus;
+use deploywatch_core::kinds::rollout::{Account, Put, Row};
 use deploywatch_core::{Time, Verb};
 use deploywatch_engine::Page;
 

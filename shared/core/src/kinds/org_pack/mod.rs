@@ -1,15 +1,11 @@
 //! The kind `org-pack`: an AWS Config conformance pack that is deployed to the accounts of an organization.
 
-pub(crate) mod judge;
-mod read;
 mod statuses;
-#[cfg(test)]
-mod tests;
 
 use async_trait::async_trait;
-pub use judge::{Account, Put, Row};
 pub use statuses::ORG_PACK;
 
+use super::rollout::{Account, Put, Row, read};
 use super::spec::*;
 use super::{Apis, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
 use crate::event::{Event, Hints};

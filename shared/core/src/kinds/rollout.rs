@@ -1,12 +1,16 @@
 //! Organization conformance packs. The summary can stick for good, so the accounts' rows are judged too.
 
+pub(super) mod read;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use super::statuses::ORG_PACK;
 use crate::kinds::Stopwatch;
+use crate::kinds::org_pack::ORG_PACK;
 use crate::{Cause, Operation, SKEW, State, Tally, Time, Verb, pace, text};
 
 /// More running rows than this, while others still move, were not left behind.
@@ -297,48 +301,5 @@ impl<'a> Case<'a> {
         }
         operation.state = if targets.failed == 0 { State::Succeeded } else { targets.failure() };
         operation.ended = last_row;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn rows_that_have_just_overtaken_a_final_summary_hold_the_verdict() {
-        let at = |seconds: i64| Time::from_millis(seconds * 1000);
-        let row = |account: &str, status: &str, updated: i64| Row {
-            account: account.into(),
-            status: status.into(),
-            updated: Some(at(updated)),
-            ..Row::default()
-        };
-        let evidence = Evidence {
-            region: String::new(),
-            put: Put { at: at(0), ..Put::default() },
-            summary: row("", "CREATE_FAILED", 30),
-            rows: vec![row("111111111111", "DELETE_IN_PROGRESS", 100)],
-        };
-        let is_final = |now: Time| {
-            let (mut memo, mut watch) = (Memo::default(), Stopwatch::default());
-            Case::open(&evidence, &mut memo, now)
-                .judge(&AccountList::NotRead, &mut memo, &mut watch, now)
-                .state
-                .is_final()
-        };
-        assert_eq!([103, 109].map(at).map(is_final), [false, true]);
-    }
-
-    #[test]
-    fn a_stale_failure_of_the_delete_before_does_not_split_its_retry() {
-        let (mut memo, at) = (Memo::default(), |seconds: i64| Time::from_millis(seconds * 1000));
-        let reads =
-            [("DELETE_IN_PROGRESS", 20), ("DELETE_FAILED", 18), ("DELETE_FAILED", 40), ("DELETE_IN_PROGRESS", 50)];
-        let beginnings = reads.map(|(status, updated)| {
-            let summary = Row { status: status.into(), updated: Some(at(updated)), ..Row::default() };
-            let evidence = Evidence { region: String::new(), put: Put::default(), summary, rows: Vec::new() };
-            Case::open(&evidence, &mut memo, at(60)).began
-        });
-        assert_eq!(beginnings, [20, 20, 20, 50].map(at));
     }
 }

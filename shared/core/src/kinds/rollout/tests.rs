@@ -1,9 +1,9 @@
-use super::judge::{Account, AccountList, Case, Evidence, Memo, Put, Row};
-use super::statuses;
-use crate::Operation;
+use super::{Account, AccountList, Case, Evidence, Memo, Put, Row};
 use crate::State::{Failed, InProgress, PartiallyFailed, Succeeded};
 use crate::kinds::Stopwatch;
+use crate::kinds::org_pack::ORG_PACK;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
+use crate::{Operation, Time};
 
 /// An organization of `accounts` members, long after the summary and the rows last moved.
 fn organization(summary: (&str, i64), rows: &[&str], accounts: usize) -> Operation {
@@ -41,7 +41,7 @@ fn every_status_of_an_organization_pack() {
         ("DELETE_FAILED", Failed, PartiallyFailed),
         (UNKNOWN, InProgress, InProgress),
     ];
-    assert_covers(&statuses::ORG_PACK, table.map(|row| row.0));
+    assert_covers(&ORG_PACK, table.map(|row| row.0));
     for (status, as_summary, as_row) in table {
         assert_eq!(organization((status, 30), &[status], 1).state, as_summary, "the summary is {status}");
         let verb = status.split_once('_').map(|(verb, _)| verb).filter(|_| status != UNKNOWN).unwrap_or("CREATE");
@@ -54,4 +54,38 @@ fn every_status_of_an_organization_pack() {
 fn an_organizations_size_is_known_before_every_row_shows() {
     let judged = organization(("CREATE_IN_PROGRESS", 0), &["CREATE_SUCCESSFUL", "CREATE_FAILED"], 20);
     assert_eq!((judged.state, judged.final_total), (InProgress, Some(20)));
+}
+
+#[test]
+fn rows_that_have_just_overtaken_a_final_summary_hold_the_verdict() {
+    let at = |seconds: i64| Time::from_millis(seconds * 1000);
+    let row = |account: &str, status: &str, updated: i64| Row {
+        account: account.into(),
+        status: status.into(),
+        updated: Some(at(updated)),
+        ..Row::default()
+    };
+    let evidence = Evidence {
+        region: String::new(),
+        put: Put { at: at(0), ..Put::default() },
+        summary: row("", "CREATE_FAILED", 30),
+        rows: vec![row("111111111111", "DELETE_IN_PROGRESS", 100)],
+    };
+    let is_final = |now: Time| {
+        let (mut memo, mut watch) = (Memo::default(), Stopwatch::default());
+        Case::open(&evidence, &mut memo, now).judge(&AccountList::NotRead, &mut memo, &mut watch, now).state.is_final()
+    };
+    assert_eq!([103, 109].map(at).map(is_final), [false, true]);
+}
+
+#[test]
+fn a_stale_failure_of_the_delete_before_does_not_split_its_retry() {
+    let (mut memo, at) = (Memo::default(), |seconds: i64| Time::from_millis(seconds * 1000));
+    let reads = [("DELETE_IN_PROGRESS", 20), ("DELETE_FAILED", 18), ("DELETE_FAILED", 40), ("DELETE_IN_PROGRESS", 50)];
+    let beginnings = reads.map(|(status, updated)| {
+        let summary = Row { status: status.into(), updated: Some(at(updated)), ..Row::default() };
+        let evidence = Evidence { region: String::new(), put: Put::default(), summary, rows: Vec::new() };
+        Case::open(&evidence, &mut memo, at(60)).began
+    });
+    assert_eq!(beginnings, [20, 20, 20, 50].map(at));
 }

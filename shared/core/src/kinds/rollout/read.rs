@@ -1,5 +1,5 @@
-use super::judge::{AccountList, Case, Evidence, Put};
-use super::statuses::ORG_PACK;
+use super::{AccountList, Case, Evidence, Put};
+use crate::kinds::org_pack::ORG_PACK;
 use crate::kinds::{Memo, Read, Reader, RunningSample};
 use crate::{Observation, Presence, Resource, Scope, Seen, State, Verb};
 
