@@ -8,7 +8,7 @@ pub mod judge;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use crate::kinds::rollout::{Case, Memo, Row};
+use crate::kinds::rollout::{Case, Evidence, Memo, Row};
 use crate::kinds::stack_set::SetOperation;
 use crate::track::{self, Conclusion, Deployment, Ledger, Look, LookTimer, Schedule, Waiter};
 use crate::{Observation, Operation, Presence, ReadError, Resource, Scope, Seen, Time};
@@ -37,6 +37,11 @@ impl SetOperation {
 }
 
 impl<'a> Case<'a> {
+    #[deprecated(note = "use `Kind::watch` to read and judge an organization pack")]
+    pub fn open(evidence: &'a Evidence, memo: &mut Memo, now: Time) -> Self {
+        Self::new(&status::ORG_PACK, evidence, memo, now)
+    }
+
     #[deprecated(note = "use `running_sample`")]
     pub fn witness(&self) -> Option<&'a Row> {
         self.running_sample()

@@ -74,7 +74,7 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
         ("ListTagsForResource", _) => Ok(json!({"Tags": []})),
         ("ListAccounts", _) => listing(
             "Accounts",
-            view.org_pack().accounts(call.token()).await?,
+            view.organization().accounts(call.token()).await?,
             |account| json!({"Id": account.id, "Arn": format!("arn:aws:organizations::999900001111:account/o-a1b2c3d4e5/{}", account.id), "State": "ACTIVE"}),
         ),
         _ => Err(Refusal::unknown(call)),

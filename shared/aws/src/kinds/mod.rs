@@ -12,12 +12,13 @@ macro_rules! client {
 
 mod certificate;
 mod org_pack;
+mod organization;
 mod pack;
 mod request;
 mod stack;
 mod stack_set;
 
-use deploywatch_core::kinds::{self, Apis, Page};
+use deploywatch_core::kinds::{self, Apis, Page, rollout};
 
 use crate::accounts::Clients;
 
@@ -26,7 +27,11 @@ impl Apis for Clients {
         self
     }
 
-    fn org_pack(&self) -> &dyn kinds::org_pack::Api {
+    fn organization(&self) -> &dyn rollout::OrganizationApi {
+        self
+    }
+
+    fn org_pack(&self) -> &dyn rollout::Api<kinds::org_pack::OrgPackKind> {
         self
     }
 

@@ -2,13 +2,13 @@
 
 use async_trait::async_trait;
 use aws_sdk_config::types::OrganizationResourceDetailedStatusFilters;
+use deploywatch_core::Verb;
 use deploywatch_core::kinds::org_pack::ORG_PACK;
-use deploywatch_core::kinds::rollout::{Account, Put, Row};
-use deploywatch_core::kinds::{Page, Read, org_pack};
+use deploywatch_core::kinds::rollout::{Put, Row};
+use deploywatch_core::kinds::{Page, Read, org_pack, rollout};
 use deploywatch_core::survey::Sighting;
-use deploywatch_core::{Arn, Verb};
 
-use super::{filled, page, raw};
+use super::{filled, page};
 use crate::accounts::Clients;
 use crate::failure::Called;
 use crate::time;
@@ -18,7 +18,7 @@ fn absent(code: &str, _: &str) -> bool {
 }
 
 #[async_trait]
-impl org_pack::Api for Clients {
+impl rollout::Api<org_pack::OrgPackKind> for Clients {
     async fn puts(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>> {
         let client = client!(self, aws_sdk_config).await?;
         let call = client.describe_organization_conformance_packs().set_next_token(token);
@@ -72,26 +72,6 @@ impl org_pack::Api for Clients {
             code: filled(row.error_code),
             message: filled(row.error_message),
             updated: row.last_update_time.as_ref().map(time),
-        }))
-    }
-
-    async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {
-        let client = client!(self, aws_sdk_organizations).await?;
-        let output = client
-            .list_accounts()
-            .max_results(20)
-            .set_next_token(token)
-            .send()
-            .await
-            .read("organizations:ListAccounts")?;
-        Ok(page(output.accounts, output.next_token, |account| {
-            let id = account.id.unwrap_or_default();
-            Account {
-                active: raw(account.state).or(raw(account.status)).is_none_or(|state| state == "ACTIVE"),
-                // Every account's ARN lies in the management account.
-                management: account.arn.as_deref().and_then(Arn::parse).is_some_and(|arn| arn.account == id),
-                id,
-            }
         }))
     }
 }

@@ -143,8 +143,9 @@ const UNUSED_ID: &str = "00000000-0000-4000-8000-000000000000";
 /// never taken for an empty list.
 #[allow(missing_docs, reason = "each method returns the calls of the kind that it is named after")]
 pub trait Apis: Send + Sync {
+    fn organization(&self) -> &dyn rollout::OrganizationApi;
     fn pack(&self) -> &dyn pack::Api;
-    fn org_pack(&self) -> &dyn org_pack::Api;
+    fn org_pack(&self) -> &dyn rollout::Api<org_pack::OrgPackKind>;
     fn stack(&self) -> &dyn stack::Api;
     fn stack_set(&self) -> &dyn stack_set::Api;
     fn certificate(&self) -> &dyn certificate::Api;

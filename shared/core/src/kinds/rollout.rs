@@ -1,17 +1,64 @@
-//! Organization conformance packs. The summary can stick for good, so the accounts' rows are judged too.
+//! Judges a rollout: one Put or Delete with which AWS Config deploys something to every account of an organization.
+//!
+//! Config gives a rollout a *summary* status, and one *row* for each account. The summary can stay `IN_PROGRESS` for
+//! good, so the rows are judged too:
+//!
+//! - An operation is known by the time of its Put. A row that is older than the Put shows the previous deploy.
+//! - A final summary that is newer than the Put ends the wait. The rows then say whether a failure was partial.
+//! - While the summary is running, the wait ends once every active account that is not excluded has a final row that
+//!   is newer than the Put. The management account may have no row.
+//! - If `organizations:ListAccounts` is denied, two reads must show final rows for the same accounts, and the report
+//!   warns that an account without a row would be missed.
+//! - Having no rows is never a success. An account that joins the organization later starts no deployment.
 
-pub(super) mod read;
+mod read;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use async_trait::async_trait;
+pub(super) use read::{check_access, list, read};
 use serde::{Deserialize, Serialize};
 
-use crate::kinds::Stopwatch;
-use crate::kinds::org_pack::ORG_PACK;
+use super::{Page, Read, Stopwatch};
+use crate::status::{Status, Vocabulary, status};
+use crate::survey::Sighting;
 use crate::{Cause, Operation, SKEW, State, Tally, Time, Verb, pace, text};
+
+/// The statuses of a summary and of a row.
+pub(super) const STATUSES: &[Status] = &[
+    status("CREATE_IN_PROGRESS", State::InProgress, Verb::Create),
+    status("CREATE_SUCCESSFUL", State::Succeeded, Verb::Create),
+    status("CREATE_FAILED", State::Failed, Verb::Create),
+    status("UPDATE_IN_PROGRESS", State::InProgress, Verb::Update),
+    status("UPDATE_SUCCESSFUL", State::Succeeded, Verb::Update),
+    status("UPDATE_FAILED", State::Failed, Verb::Update),
+    status("DELETE_IN_PROGRESS", State::InProgress, Verb::Delete),
+    status("DELETE_SUCCESSFUL", State::Succeeded, Verb::Delete),
+    status("DELETE_FAILED", State::Failed, Verb::Delete),
+];
+
+/// The AWS calls of the rollouts of kind `K`. [`Apis`](super::Apis) says what every implementation must do.
+#[async_trait]
+pub trait Api<K>: Send + Sync {
+    /// The last Put of the named resource, or of every one.
+    async fn puts(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>>;
+    /// The summary status of one resource.
+    async fn summary(&self, name: &str) -> Read<Option<Row>>;
+    /// The summary status of every resource. Discovery needs it to notice a delete that fails.
+    async fn summaries(&self, token: Option<String>) -> Read<Page<Sighting>>;
+    /// The status in each account, or only in the given one.
+    async fn rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>>;
+}
+
+/// The calls to AWS Organizations that all kinds of rollout share.
+#[async_trait]
+pub trait OrganizationApi: Send + Sync {
+    /// `organizations:ListAccounts`.
+    async fn accounts(&self, token: Option<String>) -> Read<Page<Account>>;
+}
 
 /// More running rows than this, while others still move, were not left behind.
 const FEW_ROWS: usize = 20;
@@ -82,18 +129,19 @@ pub struct Evidence {
 
 /// One operation's view of the evidence.
 pub struct Case<'a> {
+    statuses: &'static Vocabulary,
     evidence: &'a Evidence,
     began: Time,
     deleting: bool,
 }
 
 impl<'a> Case<'a> {
-    pub fn open(evidence: &'a Evidence, memo: &mut Memo, now: Time) -> Self {
-        let summary = ORG_PACK.read(&evidence.summary.status);
+    pub(crate) fn new(statuses: &'static Vocabulary, evidence: &'a Evidence, memo: &mut Memo, now: Time) -> Self {
+        let summary = statuses.read(&evidence.summary.status);
         let updated = evidence.summary.updated.unwrap_or(now);
         // A delete's summary that is older than the Put belongs to a namesake.
         if summary.verb != Verb::Delete || updated < evidence.put.at {
-            return Self { evidence, began: evidence.put.at, deleting: false };
+            return Self { statuses, evidence, began: evidence.put.at, deleting: false };
         }
         let same = memo
             .delete
@@ -102,12 +150,12 @@ impl<'a> Case<'a> {
         // A stale read can show the failure of the delete before.
         let fails = summary.state == State::Failed && updated >= began;
         memo.delete = Some((began, failed.or(fails.then_some(updated))));
-        Self { evidence, began, deleting: true }
+        Self { statuses, evidence, began, deleting: true }
     }
 
     /// How `row` stands in this operation. `None`: it still shows an earlier one.
     fn state_of(&self, row: &Row) -> Option<State> {
-        let status = ORG_PACK.read(&row.status);
+        let status = self.statuses.read(&row.status);
         // Both times are Config's own, so no skew is allowed: a deploy can end a second before the next begins.
         let fresh = if self.deleting {
             // A delete first seen after it failed has no known beginning, so only the verb tells.
@@ -120,7 +168,7 @@ impl<'a> Case<'a> {
 
     fn summary_is_final(&self) -> bool {
         let summary = &self.evidence.summary;
-        ORG_PACK.read(&summary.status).state.is_final() && summary.updated >= Some(self.began)
+        self.statuses.read(&summary.status).state.is_final() && summary.updated >= Some(self.began)
     }
 
     fn settled(&self) -> BTreeSet<&'a str> {
@@ -162,7 +210,7 @@ impl<'a> Case<'a> {
     pub fn judge(&self, account_list: &AccountList, memo: &mut Memo, watch: &mut Stopwatch, now: Time) -> Operation {
         let Evidence { region, put, summary, rows } = self.evidence;
         let key = format!("{}:{}", if self.deleting { "delete" } else { "put" }, self.began.millis());
-        let mut operation = Operation::with_status(key, self.began, &ORG_PACK, &summary.status);
+        let mut operation = Operation::with_status(key, self.began, self.statuses, &summary.status);
         operation.details.identifier.clone_from(&put.arn);
         if !self.deleting && operation.verb == Verb::Delete {
             operation.verb = Verb::Create;
@@ -180,8 +228,9 @@ impl<'a> Case<'a> {
             let state = self.state_of(row);
             let outside =
                 put.excluded.contains(&row.account) || (!accounts.is_empty() && !active.contains(row.account.as_str()));
-            let removed =
-                !self.deleting && state == Some(State::Succeeded) && ORG_PACK.read(&row.status).verb == Verb::Delete;
+            let removed = !self.deleting
+                && state == Some(State::Succeeded)
+                && self.statuses.read(&row.status).verb == Verb::Delete;
             if removed || (outside && !state.is_some_and(State::is_final)) {
                 tally.skip(&row.account, region);
             } else {

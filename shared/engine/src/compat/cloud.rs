@@ -10,7 +10,7 @@ use deploywatch_core::kinds::request::Request;
 use deploywatch_core::kinds::rollout::{Account, Put, Row};
 use deploywatch_core::kinds::stack::{Stack, StackEvent};
 use deploywatch_core::kinds::stack_set::{CallAs, Instance, Pair, SetOperation, StackSet};
-use deploywatch_core::kinds::{Apis, certificate, org_pack, pack, request, stack, stack_set};
+use deploywatch_core::kinds::{Apis, certificate, org_pack, pack, request, rollout, stack, stack_set};
 use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Cause, Fault, Override, Place, ReadError};
 
@@ -93,7 +93,7 @@ impl Cloud for ToCloud {
     }
 
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {
-        self.0.org_pack().accounts(token).await
+        self.0.organization().accounts(token).await
     }
 
     async fn stack(&self, stack: &str) -> Read<Option<Stack>> {
@@ -178,7 +178,11 @@ impl<C: CloudPointer> Apis for FromCloud<C> {
         self
     }
 
-    fn org_pack(&self) -> &dyn org_pack::Api {
+    fn organization(&self) -> &dyn rollout::OrganizationApi {
+        self
+    }
+
+    fn org_pack(&self) -> &dyn rollout::Api<org_pack::OrgPackKind> {
         self
     }
 
@@ -207,7 +211,7 @@ impl<C: CloudPointer> pack::Api for FromCloud<C> {
 }
 
 #[async_trait]
-impl<C: CloudPointer> org_pack::Api for FromCloud<C> {
+impl<C: CloudPointer> rollout::Api<org_pack::OrgPackKind> for FromCloud<C> {
     async fn puts(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>> {
         self.0.org_packs(name, token).await
     }
@@ -223,7 +227,10 @@ impl<C: CloudPointer> org_pack::Api for FromCloud<C> {
     async fn rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
         self.0.org_pack_rows(name, account, token).await
     }
+}
 
+#[async_trait]
+impl<C: CloudPointer> rollout::OrganizationApi for FromCloud<C> {
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {
         self.0.accounts(token).await
     }

@@ -10,7 +10,7 @@ use deploywatch_core::kinds::request::Request;
 use deploywatch_core::kinds::rollout::{Account, Put, Row};
 use deploywatch_core::kinds::stack::{Stack, StackEvent};
 use deploywatch_core::kinds::stack_set::{CallAs, Instance, Pair, SetOperation, StackSet};
-use deploywatch_core::kinds::{self, Apis};
+use deploywatch_core::kinds::{self, Apis, rollout};
 use deploywatch_core::status::Vocabulary;
 use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Cause, Fault, Kind, Override, Place, ReadError, Resource, Target, Time, Verb};
@@ -113,7 +113,11 @@ impl Apis for View {
         self
     }
 
-    fn org_pack(&self) -> &dyn kinds::org_pack::Api {
+    fn organization(&self) -> &dyn rollout::OrganizationApi {
+        self
+    }
+
+    fn org_pack(&self) -> &dyn rollout::Api<kinds::org_pack::OrgPackKind> {
         self
     }
 
@@ -147,7 +151,7 @@ impl kinds::pack::Api for View {
 }
 
 #[async_trait]
-impl kinds::org_pack::Api for View {
+impl rollout::Api<kinds::org_pack::OrgPackKind> for View {
     async fn puts(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>> {
         let all = |s: &Scene<'_>| {
             s.all(Kind::OrgPack, name)
@@ -188,7 +192,10 @@ impl kinds::org_pack::Api for View {
         self.served(&kinds::org_pack::ORG_PACK, page.items.iter().map(|row| &row.status));
         Ok(page)
     }
+}
 
+#[async_trait]
+impl rollout::OrganizationApi for View {
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {
         self.see("ListAccounts", false, |s| pack::accounts(s.world.organization, token.as_deref())).await
     }

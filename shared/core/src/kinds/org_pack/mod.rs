@@ -1,33 +1,23 @@
 //! The kind `org-pack`: an AWS Config conformance pack that is deployed to the accounts of an organization.
 
-mod statuses;
-
 use async_trait::async_trait;
-pub use statuses::ORG_PACK;
 
-use super::rollout::{Account, Put, Row, read};
 use super::spec::*;
-use super::{Apis, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
+use super::{Apis, Memo, Read, Reader, Watch, rollout};
 use crate::event::{Event, Hints};
+use crate::status::Vocabulary;
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope, State};
 
-/// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
-#[async_trait]
-pub trait Api: Send + Sync {
-    /// The last Put of the named resource, or of every one.
-    async fn puts(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>>;
-    /// The summary status of one resource.
-    async fn summary(&self, name: &str) -> Read<Option<Row>>;
-    /// The summary status of every resource. Discovery needs it to notice a delete that fails.
-    async fn summaries(&self, token: Option<String>) -> Read<Page<Sighting>>;
-    /// The status in each account, or only in the given one.
-    async fn rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>>;
-    /// `organizations:ListAccounts`.
-    async fn accounts(&self, token: Option<String>) -> Read<Page<Account>>;
-}
+/// The statuses of an organization pack.
+pub const ORG_PACK: Vocabulary = Vocabulary {
+    title: "Organization conformance pack",
+    note: "The summary and each account's row use these. The summary can stick, so the rows can overrule it.",
+    statuses: rollout::STATUSES,
+};
 
-pub(super) struct OrgPackKind;
+/// Stands for this kind in [`rollout::Api`].
+pub struct OrgPackKind;
 
 #[async_trait]
 impl Watch for OrgPackKind {
@@ -46,30 +36,15 @@ impl Watch for OrgPackKind {
         scope: &Scope,
         memo: &mut Memo,
     ) -> Read<Observation> {
-        read::read(reader, resource, scope, memo).await
+        rollout::read(reader.apis.org_pack(), &ORG_PACK, reader, resource, scope, memo).await
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
-        let puts = reader.all(|token| reader.apis.org_pack().puts(None, token)).await?;
-        // A delete leaves the time of the last Put as it is, so only the status shows one that fails.
-        let mut deletes = match puts.is_empty() {
-            true => Vec::new(),
-            false => reader.all(|token| reader.apis.org_pack().summaries(token)).await?,
-        };
-        deletes.retain(|summary| summary.deleting);
-        let sighting = |put: Put| {
-            let delete = deletes.iter().find(|delete| delete.name == put.name && delete.at >= put.at);
-            delete.cloned().unwrap_or(Sighting { name: put.name, at: put.at, deleting: false })
-        };
-        Ok(puts.into_iter().map(sighting).collect())
+        rollout::list(reader.apis.org_pack(), reader).await
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
-        let api = apis.org_pack();
-        [api.puts(Some(UNUSED_NAME), None).await.err(), api.summary(UNUSED_NAME).await.err()]
-            .into_iter()
-            .flatten()
-            .collect()
+        rollout::check_access(apis.org_pack()).await
     }
 }
 

@@ -23,7 +23,12 @@ fn organization(summary: (&str, i64), rows: &[&str], accounts: usize) -> Operati
         (0..accounts).map(|id| Account { id: id.to_string(), active: true, management: false }).collect(),
     );
     let mut memo = Memo::default();
-    Case::open(&evidence, &mut memo, at(600)).judge(&account_list, &mut memo, &mut Stopwatch::default(), at(600))
+    Case::new(&ORG_PACK, &evidence, &mut memo, at(600)).judge(
+        &account_list,
+        &mut memo,
+        &mut Stopwatch::default(),
+        at(600),
+    )
 }
 
 #[test]
@@ -73,7 +78,10 @@ fn rows_that_have_just_overtaken_a_final_summary_hold_the_verdict() {
     };
     let is_final = |now: Time| {
         let (mut memo, mut watch) = (Memo::default(), Stopwatch::default());
-        Case::open(&evidence, &mut memo, now).judge(&AccountList::NotRead, &mut memo, &mut watch, now).state.is_final()
+        Case::new(&ORG_PACK, &evidence, &mut memo, now)
+            .judge(&AccountList::NotRead, &mut memo, &mut watch, now)
+            .state
+            .is_final()
     };
     assert_eq!([103, 109].map(at).map(is_final), [false, true]);
 }
@@ -85,7 +93,7 @@ fn a_stale_failure_of_the_delete_before_does_not_split_its_retry() {
     let beginnings = reads.map(|(status, updated)| {
         let summary = Row { status: status.into(), updated: Some(at(updated)), ..Row::default() };
         let evidence = Evidence { region: String::new(), put: Put::default(), summary, rows: Vec::new() };
-        Case::open(&evidence, &mut memo, at(60)).began
+        Case::new(&ORG_PACK, &evidence, &mut memo, at(60)).began
     });
     assert_eq!(beginnings, [20, 20, 20, 50].map(at));
 }
