@@ -7,6 +7,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
 
 pub mod chaos;
+mod kinds;
 pub mod parsers;
 pub mod stage;
 pub mod world;

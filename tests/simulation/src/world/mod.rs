@@ -1,12 +1,7 @@
 //! Scripted deployments, and what AWS would show of them at any moment.
 
-mod certificate;
 mod deploy;
 mod events;
-mod pack;
-mod request;
-mod stack;
-mod stack_set;
 mod view;
 
 use std::collections::BTreeMap;
@@ -17,6 +12,7 @@ pub use deploy::{Course, Deploy, Method, UNIT, account};
 use deploywatch_core::{Kind, Place, Resource, Time};
 use deploywatch_engine::Page;
 pub use events::{envelope, events};
+pub(crate) use view::Scene;
 pub use view::{CallModel, View};
 
 /// The account that ministack gives its root key.
@@ -71,7 +67,7 @@ impl World {
         }
     }
 
-    fn resources(&self, place: &Place, kind: Kind) -> impl Iterator<Item = &Resource> {
+    pub(crate) fn resources(&self, place: &Place, kind: Kind) -> impl Iterator<Item = &Resource> {
         let first = Resource { place: place.clone(), kind, name: String::new() };
         self.histories
             .range(first..)
@@ -81,12 +77,12 @@ impl World {
 }
 
 /// One page of `total` items, which are made only as they are needed.
-fn page<T>(total: usize, size: usize, token: Option<&str>, item: impl FnMut(usize) -> T) -> Page<T> {
+pub(crate) fn page<T>(total: usize, size: usize, token: Option<&str>, item: impl FnMut(usize) -> T) -> Page<T> {
     let start = token.map_or(0, |token| token.parse().unwrap());
     let end = total.min(start + size);
     Page { items: (start..end).map(item).collect(), next: (end < total).then(|| end.to_string()) }
 }
 
-fn page_of<T: Clone>(all: &[T], size: usize, token: Option<&str>) -> Page<T> {
+pub(crate) fn page_of<T: Clone>(all: &[T], size: usize, token: Option<&str>) -> Page<T> {
     page(all.len(), size, token, |index| all[index].clone())
 }

@@ -1,12 +1,15 @@
 //! Cloud Control requests.
 
+use async_trait::async_trait;
 use deploywatch_core::kinds::Hook;
-use deploywatch_core::kinds::request::Request;
-use deploywatch_core::{State, Time};
+use deploywatch_core::kinds::request::{self, Request};
+use deploywatch_core::survey::Sighting;
+use deploywatch_core::{Kind, State, Time};
+use deploywatch_engine::{Page, Read};
 
-use super::Deploy;
+use crate::world::{Deploy, Scene, View, page_of};
 
-pub fn request(deploy: &Deploy, at: Time) -> Request {
+fn request(deploy: &Deploy, at: Time) -> Request {
     let (over, failed) = (deploy.is_over(at), deploy.is_over(at) && deploy.fails());
     let status = match deploy.truth() {
         State::Cancelled if over => "CANCEL_COMPLETE",
@@ -33,5 +36,26 @@ pub fn request(deploy: &Deploy, at: Time) -> Request {
         event_time: Some(if over { deploy.ended() } else { deploy.began }),
         retry_after: None,
         hooks: Some(hook).filter(|_| failed && deploy.hooked).into_iter().collect(),
+    }
+}
+
+#[async_trait]
+impl request::Api for View {
+    async fn status(&self, token: &str) -> Read<Option<Request>> {
+        let describe = |s: &Scene<'_>| s.living(Kind::Request, token).last().map(|deploy| request(deploy, s.at));
+        let found = self.see("GetResourceRequestStatus", true, describe).await?;
+        self.served(&request::REQUEST, found.iter().map(|request| &request.status));
+        Ok(found)
+    }
+
+    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>> {
+        let sighting = |found: Request| Sighting { at: found.event_time.unwrap(), name: found.token, deleting: false };
+        let all = |s: &Scene<'_>| {
+            s.all(Kind::Request, None)
+                .into_iter()
+                .filter_map(|l| Some(sighting(request(l.last()?, s.at))))
+                .collect::<Vec<_>>()
+        };
+        self.see("ListResourceRequests", true, |s| page_of(&all(s), 100, token.as_deref())).await
     }
 }

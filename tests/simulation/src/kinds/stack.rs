@@ -1,10 +1,12 @@
 //! Stacks, the stacks nested in them, and the stacks behind packs.
 
+use async_trait::async_trait;
 use deploywatch_core::kinds::Hook;
-use deploywatch_core::kinds::stack::{STACK_RESOURCE, Stack, StackEvent};
-use deploywatch_core::{Kind, State, Time, Verb};
+use deploywatch_core::kinds::stack::{self, STACK_RESOURCE, Stack, StackEvent};
+use deploywatch_core::{Cause, Kind, State, Target, Time, Verb};
+use deploywatch_engine::{Page, Read};
 
-use super::{Course, Deploy};
+use crate::world::{Course, Deploy, Scene, View, page_of};
 
 impl Deploy {
     /// The id of its stack, or of the one so many levels down. Each deploy has nested stacks of its own.
@@ -150,5 +152,65 @@ impl Found {
             outputs: deployed.iter().map(|event| ("Release".into(), event.operation_id.clone().unwrap())).collect(),
             express: false,
         }
+    }
+}
+
+impl Scene<'_> {
+    fn stack(&self, stack: &str) -> Option<Found> {
+        let Target { name, identity, .. } = Target::parse(Kind::Stack, stack).ok()?;
+        let Some(id) = identity else {
+            let living = self.living(Kind::Stack, &name);
+            return Found::new(living.first()?.stack_id(0), living, 0, self.at);
+        };
+        let nested =
+            name.rsplit_once("-Inner").and_then(|(root, level)| Some((Kind::Stack, root, level.parse().ok()?)));
+        let backing = name.strip_prefix("awsconfigconforms-").and_then(|rest| rest.rsplit_once("-conformance-pack-"));
+        let (kind, owner, level) =
+            nested.or(backing.map(|(pack, _)| (Kind::Pack, pack, 0))).unwrap_or((Kind::Stack, &name, 0));
+        let owns =
+            |deploy: &&Deploy| id == if kind == Kind::Pack { deploy.backing_stack() } else { deploy.stack_id(level) };
+        let deploys: Vec<Deploy> =
+            self.world.history(&self.resource(kind, owner), self.at).iter().filter(owns).cloned().collect();
+        Found::new(id, &deploys, level, self.at)
+    }
+}
+
+#[async_trait]
+impl stack::Api for View {
+    async fn describe(&self, stack: &str) -> Read<Option<Stack>> {
+        self.see("DescribeStacks", true, |s| s.stack(stack).map(|found| found.describe())).await
+    }
+
+    async fn events(&self, stack: &str, token: Option<String>) -> Read<Option<(String, Page<StackEvent>)>> {
+        let events = |Found { id, mut events, .. }| {
+            // The token counts from the oldest, so that new events do not shift the pages.
+            events.truncate(token.map_or(usize::MAX, |token| token.parse().unwrap()));
+            let older = events.len().saturating_sub(100);
+            (id, Page { items: events.drain(older..).rev().collect(), next: (older > 0).then(|| older.to_string()) })
+        };
+        let found = self.see("DescribeStackEvents", true, |s| s.stack(stack).map(events)).await?;
+        for event in found.iter().flat_map(|(_, page)| &page.items) {
+            let vocabulary = if event.resource.is_none() { &stack::STACK } else { &stack::STACK_RESOURCE };
+            self.served(vocabulary, [&event.status]);
+        }
+        Ok(found)
+    }
+
+    async fn list(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
+        let all = |s: &Scene<'_>| {
+            let deploys = s.world.resources(s.place, Kind::Stack).flat_map(|resource| s.world.history(resource, s.at));
+            let stacks = deploys
+                .filter(|deploy| deploy.serial == deploy.incarnation)
+                .filter_map(|first| s.stack(&first.stack_id(0)));
+            stacks
+                .map(|found| found.describe())
+                .filter(|stack| (stack.status == "DELETE_COMPLETE") == deleted)
+                .collect::<Vec<_>>()
+        };
+        self.see("ListStacks", true, |s| page_of(&all(s), 100, token.as_deref())).await
+    }
+
+    async fn validation_failures(&self, _: &str, _: &str) -> Read<Vec<Cause>> {
+        self.see("DescribeEvents", true, |_| Vec::new()).await
     }
 }

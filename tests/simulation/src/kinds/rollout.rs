@@ -1,36 +1,17 @@
-//! Conformance packs, of an account and of an organization.
+//! What AWS Config deploys to every account of an organization.
 
-use deploywatch_core::kinds::pack::PackStatus;
+use async_trait::async_trait;
 use deploywatch_core::kinds::rollout::{Account, Put, Row};
-use deploywatch_core::{Time, Verb};
-use deploywatch_engine::Page;
+use deploywatch_core::kinds::{org_pack, rollout};
+use deploywatch_core::survey::Sighting;
+use deploywatch_core::{Fault, Kind, ReadError, Time, Verb};
+use deploywatch_engine::{Page, Read};
 
-use super::{Deploy, account, page};
+use crate::world::{Deploy, Scene, View, account, page, page_of};
 
 /// A delete leaves the time of the last Put as it is.
 fn last_put(living: &[Deploy]) -> Option<&Deploy> {
     living.iter().rfind(|deploy| deploy.verb != Verb::Delete)
-}
-
-pub fn status(living: &[Deploy], at: Time) -> Option<PackStatus> {
-    let deploy = living.last()?;
-    let (over, name) = (deploy.is_over(at), &deploy.resource.name);
-    let phase = if !over {
-        "IN_PROGRESS"
-    } else if deploy.fails() {
-        "FAILED"
-    } else {
-        "COMPLETE"
-    };
-    Some(PackStatus {
-        name: name.clone(),
-        arn: Some(deploy.arn("config", &format!("conformance-pack/{name}/conformance-pack-{}", deploy.incarnation))),
-        state: format!("{}_{phase}", deploy.action()),
-        reason: (over && deploy.fails()).then(|| deploy.reason.clone()),
-        stack_arn: Some(deploy.backing_stack()).filter(|_| deploy.depth > 0),
-        requested: deploy.began,
-        completed: living.iter().map(Deploy::ended).rfind(|ended| *ended <= at),
-    })
 }
 
 pub fn put(living: &[Deploy], organization: u32) -> Option<Put> {
@@ -89,4 +70,50 @@ pub fn accounts(organization: u32, token: Option<&str>) -> Page<Account> {
         let management = index as u32 == organization;
         Account { id: if management { "999900001111".into() } else { account(index as u32) }, active: true, management }
     })
+}
+
+#[async_trait]
+impl rollout::Api<org_pack::OrgPackKind> for View {
+    async fn puts(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>> {
+        let all = |s: &Scene<'_>| {
+            s.all(Kind::OrgPack, name).into_iter().filter_map(|l| put(l, s.world.organization)).collect::<Vec<_>>()
+        };
+        self.see("DescribeOrganizationConformancePacks", true, |s| page_of(&all(s), 100, token.as_deref())).await
+    }
+
+    async fn summary(&self, name: &str) -> Read<Option<Row>> {
+        self.see("DescribeOrganizationConformancePackStatuses", true, |s| summary(s.living(Kind::OrgPack, name), s.at))
+            .await
+    }
+
+    async fn summaries(&self, token: Option<String>) -> Read<Page<Sighting>> {
+        let all = |s: &Scene<'_>| {
+            let sighting = |living: &[Deploy]| {
+                let (last, at) = (living.last()?, summary(living, s.at)?.updated?);
+                Some(Sighting { name: last.resource.name.clone(), at, deleting: last.verb == Verb::Delete })
+            };
+            s.all(Kind::OrgPack, None).into_iter().filter_map(sighting).collect::<Vec<_>>()
+        };
+        self.see("DescribeOrganizationConformancePackStatuses", true, |s| page_of(&all(s), 100, token.as_deref())).await
+    }
+
+    async fn rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
+        const API: &str = "GetOrganizationConformancePackDetailedStatus";
+        let rows = |s: &Scene<'_>| {
+            Some(s.living(Kind::OrgPack, name))
+                .filter(|l| !l.is_empty())
+                .map(|l| rows(l, s.at, account, token.as_deref()))
+        };
+        let gone = || ReadError::new(Fault::Transient, API, "NoSuchOrganizationConformancePackException");
+        let page = self.see(API, true, rows).await?.ok_or_else(gone)?;
+        self.served(&org_pack::ORG_PACK, page.items.iter().map(|row| &row.status));
+        Ok(page)
+    }
+}
+
+#[async_trait]
+impl rollout::OrganizationApi for View {
+    async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {
+        self.see("ListAccounts", false, |s| accounts(s.world.organization, token.as_deref())).await
+    }
 }

@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use deploywatch_core::kinds::certificate::{Certificate, Renewal, Update, Validation};
-use deploywatch_core::{Time, Verb};
+use async_trait::async_trait;
+use deploywatch_core::kinds::certificate::{self, Certificate, Renewal, Update, Validation};
+use deploywatch_core::survey::Sighting;
+use deploywatch_core::{Kind, Time, Verb};
+use deploywatch_engine::{Page, Read};
 
-use super::{Deploy, Method};
+use crate::world::{Deploy, Method, Scene, View, page_of};
 
 /// The stages take seconds, however long the validation then takes.
 fn stage(deploy: &Deploy, hundredths: u32) -> Time {
@@ -20,7 +23,7 @@ impl Deploy {
 }
 
 /// The validations of a move from email to DNS that is under way.
-pub fn requested_validations(living: &[Deploy], at: Time) -> Vec<Validation> {
+fn requested_validations(living: &[Deploy], at: Time) -> Vec<Validation> {
     let pending = living.last().filter(|last| last.verb == Verb::Update && !last.is_over(at));
     pending.map(|update| validations(update, at)).unwrap_or_default()
 }
@@ -108,4 +111,39 @@ pub fn describe(living: &[Deploy], at: Time) -> Option<Certificate> {
             }
         }),
     })
+}
+
+#[async_trait]
+impl certificate::Api for View {
+    async fn describe(&self, arn: &str) -> Read<Option<Certificate>> {
+        let describe = |s: &Scene<'_>| describe(s.living(Kind::Certificate, arn), s.at);
+        let found = self.see("DescribeCertificate", true, describe).await?;
+        if let Some(found) = &found {
+            self.served(&certificate::CERTIFICATE, [&found.status]);
+            self.served(&certificate::RENEWAL, found.renewal.iter().map(|renewal| &renewal.status));
+            self.served(&certificate::CERTIFICATE_UPDATE, found.update.iter().map(|update| &update.status));
+        }
+        Ok(found)
+    }
+
+    async fn requested_validations(&self, arn: &str, token: Option<String>) -> Read<Page<Validation>> {
+        let all = |s: &Scene<'_>| requested_validations(s.living(Kind::Certificate, arn), s.at);
+        self.see("ListCertificateDomainValidations", true, |s| page_of(&all(s), 2, token.as_deref())).await
+    }
+
+    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>> {
+        let sighting = |found: Certificate| Sighting {
+            at: found.created.max(found.issued).max(found.imported).unwrap(),
+            name: found.arn,
+            deleting: false,
+        };
+        let all = |s: &Scene<'_>| {
+            s.all(Kind::Certificate, None)
+                .into_iter()
+                .filter_map(|l| describe(l, s.at))
+                .map(sighting)
+                .collect::<Vec<_>>()
+        };
+        self.see("ListCertificates", true, |s| page_of(&all(s), 1000, token.as_deref())).await
+    }
 }

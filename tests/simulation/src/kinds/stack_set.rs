@@ -1,0 +1,140 @@
+//! Service-managed stack sets, whose failure tolerance holds unless every instance fails.
+
+use async_trait::async_trait;
+use deploywatch_core::kinds::stack_set::{self, CallAs, Instance, Pair, SetOperation, StackSet};
+use deploywatch_core::{Kind, Override, State, Time, Verb};
+use deploywatch_engine::{Page, Read};
+
+use crate::world::{Course, Deploy, Scene, View, account, page, page_of};
+
+impl Deploy {
+    pub fn set_id(&self) -> String {
+        format!("{}:set-{}", self.resource.name, self.incarnation)
+    }
+
+    pub fn set_operation(&self, at: Time) -> SetOperation {
+        let over = self.is_over(at);
+        let status = match self.truth() {
+            State::Cancelled if over => "STOPPED",
+            State::Failed if over => "FAILED",
+            _ if over => "SUCCEEDED",
+            State::Cancelled if at >= self.after(50) => "STOPPING",
+            _ if self.has_extra_phase() && at < self.after(20) => "QUEUED",
+            _ => "RUNNING",
+        };
+        SetOperation {
+            id: self.operation_id(),
+            action: self.action().into(),
+            status: status.into(),
+            reason: None,
+            created: self.began,
+            ended: over.then(|| self.ended()),
+            failed_count: Some(if over { self.failures.into() } else { 0 }),
+            skipped_count: None,
+            total_count: (self.variant % 5 == 1 && status != "QUEUED").then_some(self.size.into()),
+        }
+    }
+
+    /// The instance with this index among those that it touches.
+    pub fn instance(&self, index: u32, at: Time) -> Instance {
+        let (unit, region) = self.pairs[index as usize % self.pairs.len()].clone();
+        let (ended, reason) = self.part(index);
+        let status = if self.course == Course::Stopped && ended > self.after(50) && at >= self.after(50) {
+            "CANCELLED"
+        } else if at >= ended {
+            if reason.is_some() { "FAILED" } else { "SUCCEEDED" }
+        } else if self.has_extra_phase() && index > 0 && at < self.part(index - 1).0 {
+            "PENDING"
+        } else {
+            "RUNNING"
+        };
+        Instance {
+            account: account(self.first + index),
+            region,
+            status: status.into(),
+            reason: reason.filter(|_| at >= ended),
+            organizational_unit: Some(unit),
+        }
+    }
+
+    /// In some variants, an instance has no row until it starts.
+    pub fn results(&self, at: Time, token: Option<&str>) -> Page<Instance> {
+        let mut results = page(self.size as usize, 100, token, |index| self.instance(index as u32, at));
+        results.items.retain(|row| self.variant.is_multiple_of(3) || row.status != "PENDING");
+        results
+    }
+
+    /// Every instance of the set, while this is its latest operation.
+    pub fn instances(&self, at: Time, token: Option<&str>) -> Page<Instance> {
+        let removed = self.verb == Verb::Delete && self.truth() == State::Succeeded && self.is_over(at);
+        let own = if removed { 0 } else { self.size as usize };
+        page(own + self.untouched.len(), 100, token, |index| match index.checked_sub(own) {
+            Some(other) => self.untouched[other].clone(),
+            None => self.instance(index as u32, at),
+        })
+    }
+}
+
+impl<'a> Scene<'a> {
+    fn set(&self, set: &str) -> &'a [Deploy] {
+        self.living(Kind::StackSet, set.split(':').next().unwrap_or(set))
+    }
+
+    fn set_deploy(&self, set: &str, id: &str) -> Option<&'a Deploy> {
+        self.set(set).iter().find(|deploy| deploy.operation_id() == id)
+    }
+
+    /// The deploy that left the set's present instances.
+    fn layout(&self, set: &str) -> Option<&'a Deploy> {
+        self.set(set).last().filter(|last| last.verb != Verb::Delete || last.fails() || !last.is_over(self.at))
+    }
+}
+
+#[async_trait]
+impl stack_set::Api for View {
+    async fn describe(&self, set: &str, by: CallAs) -> Read<Option<StackSet>> {
+        let describe = |first: &Deploy| StackSet { id: first.set_id(), deleted: false, service_managed: true };
+        self.see("DescribeStackSet", false, |s| s.set(set).first().filter(|_| by == CallAs::Own).map(describe)).await
+    }
+
+    async fn list(&self, token: Option<String>) -> Read<Page<String>> {
+        let all =
+            |s: &Scene<'_>| s.world.resources(s.place, Kind::StackSet).map(|set| set.name.clone()).collect::<Vec<_>>();
+        self.see("ListStackSets", true, |s| page_of(&all(s), 100, token.as_deref())).await
+    }
+
+    async fn operations(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<SetOperation>> {
+        let all = |s: &Scene<'_>| s.set(set).iter().rev().map(|deploy| deploy.set_operation(s.at)).collect::<Vec<_>>();
+        self.see("ListStackSetOperations", true, |s| page_of(&all(s), 100, token.as_deref())).await
+    }
+
+    async fn operation(&self, set: &str, _: CallAs, id: &str) -> Read<Option<SetOperation>> {
+        let describe = |s: &Scene<'_>| s.set_deploy(set, id).map(|deploy| deploy.set_operation(s.at));
+        let found = self.see("DescribeStackSetOperation", false, describe).await?;
+        self.served(&stack_set::STACK_SET_OPERATION, found.iter().map(|operation| &operation.status));
+        Ok(found)
+    }
+
+    async fn results(&self, set: &str, _: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>> {
+        let results = |s: &Scene<'_>| s.set_deploy(set, id).map(|deploy| deploy.results(s.at, token.as_deref()));
+        let page = self.see("ListStackSetOperationResults", true, results).await?.unwrap_or_default();
+        self.served(&stack_set::STACK_SET_RESULT, page.items.iter().map(|row| &row.status));
+        Ok(page)
+    }
+
+    async fn instances(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<Instance>> {
+        let instances = |s: &Scene<'_>| s.set(set).last().map(|deploy| deploy.instances(s.at, token.as_deref()));
+        let page = self.see("ListStackInstances", true, instances).await?.unwrap_or_default();
+        self.served(&stack_set::STACK_INSTANCE, page.items.iter().map(|row| &row.status));
+        Ok(page)
+    }
+
+    async fn targets(&self, set: &str, _: CallAs, _: Option<String>) -> Read<Page<Pair>> {
+        let pairs = |s: &Scene<'_>| s.layout(set).map(|deploy| deploy.pairs.clone()).unwrap_or_default();
+        Ok(Page { items: self.see("ListStackSetAutoDeploymentTargets", true, pairs).await?, next: None })
+    }
+
+    async fn overrides(&self, _: &str, _: CallAs, _: &str, _: &str) -> Read<Vec<Override>> {
+        self.see("DescribeStackInstance", false, |_| Vec::new()).await
+    }
+}
