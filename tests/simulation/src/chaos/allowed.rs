@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use deploywatch_core::{Ask, Exit, Kind, Pick, State, Time, Until, Verb};
+use deploywatch_core::{Ask, Exit, Pick, State, Time, Until, Verb};
 
-use super::plot::{Plot, final_status, is_usable};
+use super::plot::Plot;
 use super::ports::{MAX_SKEW, MAX_STALENESS};
 use super::service::Asked;
 use super::truth::{Accounts, handler_gap};
+use crate::kinds::{Delete, History, Model, Selection, model};
 use crate::world::{Course, Deploy};
 
 // The oracle has its own copy of each promised time, so that a change to the product's cannot pass unnoticed.
@@ -60,8 +61,12 @@ impl<'a> Wait<'a> {
         &self.asked.ask
     }
 
-    fn kind(&self) -> Kind {
-        self.ask().resource.kind
+    pub fn model(&self) -> &'static dyn Model {
+        model(self.ask().resource.kind)
+    }
+
+    pub fn is_grouped(&self) -> bool {
+        self.model().facts().selection == Selection::Grouped
     }
 
     pub fn skew(&self) -> Duration {
@@ -94,10 +99,7 @@ impl<'a> Wait<'a> {
 
     /// The first moment from `from` on, and before the answer, at which nothing had the name.
     fn absent_from(&self, from: Time) -> Option<Time> {
-        // A certificate takes a moment to show.
-        let shows = |d: Option<&'a Deploy>| {
-            d.map_or(Time::MAX, |d| if self.kind() == Kind::Certificate { d.after(5) } else { d.began })
-        };
+        let shows = |d: Option<&'a Deploy>| d.map_or(Time::MAX, |d| self.model().visible_from(d));
         let removals = self.history.iter().filter(|d| d.removes()).map(|d| (d.ended(), shows(self.next(d))));
         let mut gaps = [(Time::EPOCH, shows(self.history.first().copied()))].into_iter().chain(removals);
         gaps.find(|(start, end)| *end >= from && *start <= self.answered).map(|(start, _)| start.max(from))
@@ -106,27 +108,27 @@ impl<'a> Wait<'a> {
     /// Where AWS shows only the latest operation, a waiter can miss one, unless a look was shown nothing else.
     fn may_miss(&self, deploy: &Deploy) -> bool {
         let hidden = if deploy.removes() { deploy.ended() } else { self.replaced(deploy) };
-        let visible = if self.kind() == Kind::Certificate { deploy.after(5) } else { deploy.began };
+        let visible = self.model().visible_from(deploy);
         // A waiter that has been shown a later one has settled on that. An organization pack takes several reads, and
         // those that lie on both sides of its end contradict each other.
-        let is_torn = |first, last| self.kind() == Kind::OrgPack && first < deploy.ended() && deploy.ended() <= last;
+        let is_torn =
+            |first, last| self.model().facts().is_read_in_parts && first < deploy.ended() && deploy.ended() <= last;
         let mut early = self.shown.iter().take_while(|(_, last)| *last < hidden);
         let was_shown = early.any(|&(first, last)| first > visible && !is_torn(first, last));
-        !self.keeps_history && hidden <= self.answered && (!was_shown || self.kind() == Kind::Stack)
+        !self.keeps_history
+            && hidden <= self.answered
+            && (!was_shown || self.model().facts().history == History::InStackLog)
     }
 
     /// Whether it began just before the question's start and AWS does not date its end, so that it may count as an
     /// earlier one.
     fn may_seem_earlier(&self, deploy: &Deploy) -> bool {
-        let undated = match self.kind() {
-            // Once a later operation hides a success, only the stored report has a time, which may be a look's.
-            Kind::Pack | Kind::OrgPack => {
-                deploy.verb == Verb::Delete || (!deploy.fails() && self.replaced(deploy) <= self.answered)
-            }
-            Kind::Certificate => self.history.iter().any(|later| later.verb == Verb::Renew || later.removes()),
-            Kind::Stack => !self.keeps_history,
-            Kind::StackSet | Kind::Request => false,
-        };
+        let facts = self.model().facts();
+        // Once a later operation hides a success, only the stored report has a time, which may be a look's.
+        let is_hidden = !deploy.fails() && self.replaced(deploy) <= self.answered;
+        let undated = (facts.delete == Delete::RemovesTargetUntimed && (deploy.verb == Verb::Delete || is_hidden))
+            || (facts.history == History::InStackLog && !self.keeps_history)
+            || self.model().forgets_end_times(&self.history);
         undated && self.ask().start().is_some_and(|start| self.plot.retries(deploy)[0].began < start)
     }
 
@@ -172,8 +174,8 @@ impl<'a> Wait<'a> {
         for latest in self.latest().into_iter().filter(|_| judges) {
             let own = self.on(latest).into_iter().map(|own| Allowed { due: own.due.max(due), ..own });
             let after = |allowed| Allowed { known: latest.ended().max(known), due: latest.ended().max(due), ..allowed };
-            match self.kind() {
-                Kind::StackSet => {
+            match latest.verb {
+                _ if self.is_grouped() => {
                     let (standing, touched) = (Accounts::standing_after(latest), Accounts::touched_by(&[latest]));
                     let is_judged = matches!(latest.truth(), State::Succeeded | State::PartiallyFailed);
                     // A slow look can read the instances after an operation that it did not see.
@@ -191,15 +193,14 @@ impl<'a> Wait<'a> {
                     continue;
                 }
                 _ if latest.removes() => {}
-                Kind::Stack if is_usable(&final_status(latest)) => allowed.push(after(plain(State::Succeeded))),
                 // A certificate under renewal is as sound as it was before.
-                Kind::Certificate if latest.verb == Verb::Renew && latest.ended() >= self.asked.at - self.blur() => {
+                Verb::Renew if latest.ended() >= self.asked.at - self.blur() => {
                     let before = self.history.iter().rfind(|before| before.serial < latest.serial).unwrap();
                     let failed = self.on(before).into_iter().map(|own| Allowed { due, ..own });
                     allowed.extend(if before.fails() { failed.collect() } else { vec![plain(State::Succeeded)] });
                     allowed.extend((!latest.fails()).then(|| after(plain(State::Succeeded))));
                 }
-                _ if !latest.fails() => allowed.push(after(plain(State::Succeeded))),
+                _ if self.model().is_healthy_after(latest) => allowed.push(after(plain(State::Succeeded))),
                 _ => {}
             }
             allowed.extend(own);
@@ -288,7 +289,7 @@ impl<'a> Wait<'a> {
     fn just_before(&self, start: Time) -> Vec<Allowed<'a>> {
         let near = self.history.iter().filter(|deploy| deploy.began < start && deploy.began + START_SKEW >= start);
         // ACM gives a failure no time.
-        let undated = near.clone().filter(|_| self.kind() == Kind::Certificate).flat_map(|deploy| self.on(deploy));
+        let undated = near.clone().filter(|_| !self.model().facts().dates_failures).flat_map(|deploy| self.on(deploy));
         near.flat_map(|deploy| self.hidden_ending(deploy))
             .chain(undated.filter(|own| own.exit == Exit::Failed))
             .collect()
@@ -296,7 +297,7 @@ impl<'a> Wait<'a> {
 
     fn since(&self, start: Time) -> Vec<Allowed<'a>> {
         let meant = self.begun_from(|deploy| deploy.began + START_SKEW >= start && deploy.ended() >= start);
-        if self.kind() == Kind::StackSet {
+        if self.is_grouped() {
             return self.on_group(&meant, 0);
         }
         let gone = self.absence(start).filter(|_| self.ask().for_delete);
@@ -313,7 +314,7 @@ impl<'a> Wait<'a> {
         let first_own = maybe_own.iter().take_while(|deploy| deploy.began < started).count();
         let begun = maybe_own.iter().take_while(|deploy| deploy.began <= exited).count();
         let mut allowed = self.just_before(started - self.skew());
-        if self.kind() == Kind::StackSet {
+        if self.is_grouped() {
             allowed.extend((0..=first_own).flat_map(|skip| self.on_group(&maybe_own[skip..], begun - skip)));
         } else {
             // The last of the command's own decides. With none, the first that began near it does.
@@ -362,7 +363,7 @@ impl<'a> Wait<'a> {
     pub fn allowed(&self) -> Vec<Allowed<'a>> {
         let ask = self.ask();
         match (&ask.pick, self.asked.command) {
-            _ if self.kind() == Kind::Request => self.on_first_of(&self.history),
+            _ if self.model().facts().selection == Selection::ByToken => self.on_first_of(&self.history),
             (_, Some((noted, started))) => self.after_command(noted, started),
             (Pick::Since(start), _) => self.since(*start),
             (pick, _) => {
@@ -383,7 +384,7 @@ impl<'a> Wait<'a> {
                     .latest()
                     .first()
                     .map(|first| first.serial)
-                    .filter(|_| self.kind() == Kind::OrgPack && !self.calm);
+                    .filter(|_| self.model().facts().is_read_in_parts && !self.calm);
                 let last_put =
                     self.history.iter().rfind(|deploy| Some(deploy.serial) < first && deploy.verb != Verb::Delete);
                 allowed.extend(last_put.into_iter().flat_map(|put| self.hidden_ending(put)));

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Exit, Kind, Pick, State, Until, Verb};
+use deploywatch_core::{Exit, Pick, State, Until, Verb};
 
 use super::allowed::{About, Allowed, Wait};
 use super::outages::Outage;
+use crate::kinds::History;
 use crate::world::Deploy;
 
 /// Without faults, an answer comes this soon after it is due: a pause between looks, a second look to confirm, and
@@ -21,12 +22,7 @@ const LONG_OUTAGE_FOR_STATUS: Duration = Duration::from_secs(120);
 
 impl Wait<'_> {
     fn lag(&self) -> Duration {
-        let sends_no_ending = |deploy: &&Deploy| match deploy.resource.kind {
-            Kind::Stack | Kind::StackSet => deploy.silent,
-            Kind::Certificate => deploy.silent || deploy.fails() || deploy.verb == Verb::Update,
-            _ => false,
-        };
-        LAG + WITHOUT_EVENT * u32::from(self.history.iter().any(sends_no_ending))
+        LAG + WITHOUT_EVENT * u32::from(self.history.iter().any(|deploy| self.model().omits_end_event(deploy)))
     }
 
     fn timed_out(&self) -> bool {
@@ -88,7 +84,7 @@ impl Wait<'_> {
         let ask = &self.asked.ask;
         let grace_ends = self.asked.at + ask.grace;
         // It may wait for whatever began by the end of the grace, and for a stack set's later operations.
-        let began_in_time = |deploy: &&&Deploy| deploy.began <= grace_ends + LAG || ask.resource.kind == Kind::StackSet;
+        let began_in_time = |deploy: &&&Deploy| deploy.began <= grace_ends + LAG || self.is_grouped();
         let due = self.history.iter().filter(began_in_time).map(|deploy| deploy.ended()).fold(grace_ends, Ord::max);
         let right = if report.state == State::PartiallyFailed { Exit::PartiallyFailed } else { Exit::Failed };
         if *exit != right || report.state == State::Succeeded {
@@ -134,7 +130,7 @@ impl Wait<'_> {
             return Some("a false success: a name has no record".into());
         }
         // A stack that is made after `--since` may have had a namesake, which the list of deleted ones shows late.
-        let new_stack = ask.resource.kind == Kind::Stack && matches!(ask.pick, Pick::Since(_));
+        let new_stack = self.model().facts().history == History::InStackLog && matches!(ask.pick, Pick::Since(_));
         let late = self.answered.since(due + self.lag() + Duration::from_secs(8) * u32::from(new_stack));
         (self.calm && !late.is_zero()).then(|| format!("it came {late:?} too late"))
     }

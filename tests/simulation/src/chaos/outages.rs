@@ -5,41 +5,14 @@ use std::time::Duration;
 use deploywatch_core::{Fault, Kind, Time};
 use fastrand::Rng;
 
-use super::plot::pick;
+use crate::kinds::{Need, model, pick};
 use crate::stage::at;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Need {
-    /// A verdict can be impossible without it.
-    Evidence,
-    /// A verdict never needs it.
-    Extra,
-}
-
 /// Every read that the world serves.
-const APIS: [(&str, Kind, Need); 21] = [
-    ("DescribeConformancePackStatus", Kind::Pack, Need::Evidence),
-    ("DescribeOrganizationConformancePacks", Kind::OrgPack, Need::Evidence),
-    ("DescribeOrganizationConformancePackStatuses", Kind::OrgPack, Need::Evidence),
-    ("GetOrganizationConformancePackDetailedStatus", Kind::OrgPack, Need::Evidence),
-    ("ListAccounts", Kind::OrgPack, Need::Extra),
-    ("DescribeStacks", Kind::Stack, Need::Evidence),
-    ("DescribeStackEvents", Kind::Stack, Need::Evidence),
-    ("ListStacks", Kind::Stack, Need::Extra),
-    ("DescribeEvents", Kind::Stack, Need::Extra),
-    ("DescribeStackSet", Kind::StackSet, Need::Evidence),
-    ("ListStackSetOperations", Kind::StackSet, Need::Evidence),
-    ("DescribeStackSetOperation", Kind::StackSet, Need::Evidence),
-    ("ListStackSetOperationResults", Kind::StackSet, Need::Evidence),
-    ("ListStackInstances", Kind::StackSet, Need::Evidence),
-    ("ListStackSetAutoDeploymentTargets", Kind::StackSet, Need::Extra),
-    ("DescribeStackInstance", Kind::StackSet, Need::Extra),
-    ("DescribeCertificate", Kind::Certificate, Need::Evidence),
-    ("ListCertificateDomainValidations", Kind::Certificate, Need::Evidence),
-    ("ListCertificates", Kind::Certificate, Need::Extra),
-    ("GetResourceRequestStatus", Kind::Request, Need::Evidence),
-    ("ListResourceRequests", Kind::Request, Need::Extra),
-];
+fn apis() -> Vec<(&'static str, Kind, Need)> {
+    let reads = |kind: Kind| model(kind).facts().reads.iter().map(move |&(api, need)| (api, kind, need));
+    Kind::ALL.into_iter().flat_map(reads).collect()
+}
 
 /// A look goes on without these, so their failure is the likeliest to turn into a wrong verdict. Half of all outages
 /// strike one of them.
@@ -58,8 +31,8 @@ pub struct Outage {
 impl Outage {
     pub fn random(rng: &mut Rng, faults_end: Time) -> Self {
         let (api, kind, need) = match rng.bool().then(|| pick(rng, &SURVIVABLE)) {
-            Some(name) => APIS.into_iter().find(|(api, ..)| *api == name).unwrap(),
-            None => pick(rng, &APIS),
+            Some(name) => apis().into_iter().find(|(api, ..)| *api == name).unwrap(),
+            None => pick(rng, &apis()),
         };
         let from = at(rng.i64(0..200));
         let until = if rng.bool() { faults_end } else { from + Duration::from_millis(rng.u64(1000..40_000)) };

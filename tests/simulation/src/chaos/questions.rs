@@ -7,7 +7,8 @@ use deploywatch_core::{Ask, CommandExit, Kind, MaxFailed, Pick, Registration, Ti
 use fastrand::Rng;
 
 use super::Service;
-use super::plot::{BRIEF, Plot, pick};
+use super::plot::Plot;
+use crate::kinds::{BRIEF, Selection, pick};
 use crate::stage::at;
 use crate::world::{Deploy, account};
 
@@ -25,7 +26,7 @@ pub fn ask(service: &Arc<Service>, plot: &Plot, rng: &mut Rng) {
     for deploy in &plot.deploys {
         for _ in 0..askers.rng.u8(..4) {
             match askers.rng.u8(..8) {
-                _ if deploy.resource.kind == Kind::Request => askers.wait_for(deploy),
+                _ if deploy.facts().selection == Selection::ByToken => askers.wait_for(deploy),
                 0 | 1 => askers.run(deploy),
                 2 => askers.rerun(deploy),
                 _ => askers.wait_for(deploy),
@@ -38,7 +39,7 @@ pub fn ask(service: &Arc<Service>, plot: &Plot, rng: &mut Rng) {
     plot.deploys
         .iter()
         .filter(is_last)
-        .filter(|last| last.resource.kind != Kind::Request)
+        .filter(|last| last.facts().selection != Selection::ByToken)
         .for_each(|last| askers.rerun(last));
     plot.change_sets.iter().for_each(|change_set| askers.run(change_set));
     // One whose deployment never appears.
@@ -57,14 +58,14 @@ impl Askers<'_> {
 
     /// A question with flags, to be asked at `moment`.
     fn flags(&mut self, deploy: &Deploy, moment: Time) -> Ask {
-        let kind = deploy.resource.kind;
+        let facts = deploy.facts();
         let mut ask = Ask { grace: GRACE, fail_fast: self.one_in(4), ..Ask::new(deploy.resource.clone()) };
         ask.deadline = self.one_in(6).then(|| moment + self.up_to(60_000));
-        ask.for_delete = deploy.verb == Verb::Delete && kind != Kind::StackSet && self.rng.bool();
-        if kind == Kind::Certificate && !ask.for_delete && self.one_in(3) {
+        ask.for_delete = deploy.verb == Verb::Delete && facts.selection != Selection::Grouped && self.rng.bool();
+        if facts.has_records && !ask.for_delete && self.one_in(3) {
             ask.until = Until::RecordsReady;
         }
-        if matches!(kind, Kind::OrgPack | Kind::StackSet) && self.rng.bool() {
+        if facts.has_accounts && self.rng.bool() {
             let limits = [MaxFailed::Count(1), MaxFailed::Count(2), MaxFailed::Percent(25.0), MaxFailed::Percent(40.0)];
             ask.fail_fast = self.rng.bool();
             ask.tolerance = Tolerance {
@@ -102,7 +103,7 @@ impl Askers<'_> {
         match self.rng.u8(..8) {
             0 => ask = Ask::new(ask.resource).at_once(),
             1 => {}
-            2 | 3 if matches!(deploy.resource.kind, Kind::Stack | Kind::StackSet) => {
+            2 | 3 if matches!(deploy.facts().selection, Selection::ByTimeOrId | Selection::Grouped) => {
                 ask.pick = Pick::Operation(deploy.operation_id());
             }
             _ => {

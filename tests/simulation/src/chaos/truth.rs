@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use deploywatch_core::{Exit, Kind, MaxFailed, Report, State, Tolerance, Verb};
+use deploywatch_core::{Exit, MaxFailed, Report, State, Tolerance, Verb};
 
 use super::plot::Plot;
+use crate::kinds::{Delete, model};
 use crate::world::{Deploy, account};
 
 pub fn tell(deploy: &Deploy) -> String {
@@ -26,13 +27,17 @@ impl Plot {
     }
 
     pub fn story(&self, report: &Report) -> Vec<String> {
-        self.of(report).chain(self.change_sets.iter().filter(|_| report.kind == Kind::Stack)).map(tell).collect()
+        self.of(report)
+            .chain(self.change_sets.iter().filter(|each| each.resource.kind == report.kind))
+            .map(tell)
+            .collect()
     }
 
     /// The deploy that a report claims to be about. Where AWS gives no beginning, a report has some time during it.
     pub fn subject<'a>(&'a self, report: &'a Report) -> Option<&'a Deploy> {
         let began = report.started_at?;
-        let is_put = |verb: Verb| verb == Verb::Update && matches!(report.kind, Kind::Pack | Kind::OrgPack);
+        let is_put =
+            |verb: Verb| verb == Verb::Update && model(report.kind).facts().delete == Delete::RemovesTargetUntimed;
         let class = |verb: Verb| if is_put(verb) { Verb::Create } else { verb };
         let mut candidates = self.of(report).filter(|deploy| class(deploy.verb) == class(report.operation));
         let distance =
@@ -47,7 +52,7 @@ impl Plot {
     /// A pack's delete has no id and no time of its own, so it may count as one with its retries.
     pub fn retries<'a>(&'a self, deploy: &'a Deploy) -> Vec<&'a Deploy> {
         let untimed =
-            |other: &Deploy| other.verb == Verb::Delete && matches!(other.resource.kind, Kind::Pack | Kind::OrgPack);
+            |other: &Deploy| other.verb == Verb::Delete && other.facts().delete == Delete::RemovesTargetUntimed;
         let same = |other: &&Deploy| {
             other.serial == deploy.serial
                 || (untimed(deploy) && untimed(other) && other.incarnation == deploy.incarnation)

@@ -12,11 +12,16 @@ use super::allowed::Wait;
 use super::plot::Plot;
 use super::truth::{brief, tell};
 use super::{Outcome, Service, Trace};
+use crate::kinds::{History, model};
 
 /// Whether no later operation can hide how one of this kind ended. A stack's history is its log, which can fail.
 fn keeps_history(service: &Service, kind: Kind) -> bool {
     let log_fails = service.outages().any(|outage| matches!(outage.api, "DescribeStackEvents" | "ListStacks"));
-    matches!(kind, Kind::StackSet | Kind::Request) || (kind == Kind::Stack && !log_fails)
+    match model(kind).facts().history {
+        History::Kept => true,
+        History::InStackLog => !log_fails,
+        History::LatestOnly => false,
+    }
 }
 
 /// What is wrong with a final signal that was sent at `when`.

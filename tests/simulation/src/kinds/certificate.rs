@@ -5,10 +5,81 @@ use std::time::Duration;
 use async_trait::async_trait;
 use deploywatch_core::kinds::certificate::{self, Certificate, Renewal, Update, Validation};
 use deploywatch_core::survey::Sighting;
-use deploywatch_core::{Kind, Time, Verb};
+use deploywatch_core::{Kind, Place, Time, Verb};
 use deploywatch_engine::{Page, Read};
+use fastrand::Rng;
+use serde_json::{Value, json};
 
+use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick};
 use crate::world::{Deploy, Method, Scene, View, page_of};
+
+pub struct Certificates;
+
+impl Model for Certificates {
+    fn facts(&self) -> Facts {
+        Facts {
+            reason: "CAA_ERROR",
+            reads: &[
+                ("DescribeCertificate", Need::Evidence),
+                ("ListCertificateDomainValidations", Need::Evidence),
+                ("ListCertificates", Need::Extra),
+            ],
+            history: History::LatestOnly,
+            selection: Selection::ByTime,
+            delete: Delete::RemovesTarget,
+            has_accounts: false,
+            has_records: true,
+            dates_failures: false,
+            is_read_in_parts: false,
+            brief: BRIEF,
+        }
+    }
+
+    fn events(&self, deploy: &Deploy) -> Vec<(Time, Value)> {
+        let (name, null) = (&deploy.resource.name, Value::Null);
+        let arn = json!({"certificateArn": name});
+        let asked = match deploy.verb {
+            Verb::Create => deploy.call("acm", "RequestCertificate", null, arn),
+            Verb::Import => deploy.call("acm", "ImportCertificate", null, arn),
+            Verb::Update => deploy.call("acm", "UpdateCertificateOptions", arn, null),
+            verb => deploy.call("acm", &format!("{verb:?}Certificate"), arn, null),
+        };
+        let available =
+            deploy.event(deploy.ended(), "aws.acm", "ACM Certificate Available", name, &json!({"Action": "ISSUANCE"}));
+        if self.omits_end_event(deploy) || deploy.verb == Verb::Delete { vec![asked] } else { vec![asked, available] }
+    }
+
+    fn name(&self, Place { account, region }: &Place, short: &str) -> String {
+        format!("arn:aws:acm:{region}:{account}:certificate/{short}")
+    }
+
+    fn next_verb(&self, history: &[Deploy], rng: &mut Rng) -> Option<Verb> {
+        let Some(last) = history.last() else { return Some(Verb::Create) };
+        if history[0].fails() || last.removes() {
+            return None;
+        }
+        // A certificate shows only its latest renewal and its latest update, which in real life lie months apart.
+        let verbs = [Verb::Renew, Verb::Renew, Verb::Update, Verb::Delete].into_iter();
+        Some(pick(rng, &verbs.filter(|verb| history.iter().all(|d| d.verb != *verb)).collect::<Vec<_>>()))
+    }
+
+    fn is_instant(&self, verb: Verb) -> bool {
+        verb == Verb::Delete
+    }
+
+    fn visible_from(&self, deploy: &Deploy) -> Time {
+        deploy.after(5)
+    }
+
+    /// A failure has no event, and neither has the end of a move to DNS validation.
+    fn omits_end_event(&self, deploy: &Deploy) -> bool {
+        deploy.silent || deploy.fails() || deploy.verb == Verb::Update
+    }
+
+    fn forgets_end_times(&self, history: &[&Deploy]) -> bool {
+        history.iter().any(|later| later.verb == Verb::Renew || later.removes())
+    }
+}
 
 /// The stages take seconds, however long the validation then takes.
 fn stage(deploy: &Deploy, hundredths: u32) -> Time {

@@ -4,8 +4,35 @@ use async_trait::async_trait;
 use deploywatch_core::kinds::pack::{self, PackStatus};
 use deploywatch_core::{Kind, Time};
 use deploywatch_engine::{Page, Read};
+use serde_json::{Value, json};
 
+use super::{BRIEF, Delete, Facts, History, Model, Need, Selection};
 use crate::world::{Deploy, Scene, View, page_of};
+
+pub struct Packs;
+
+impl Model for Packs {
+    fn facts(&self) -> Facts {
+        Facts {
+            reason: "The rule limit exceeded what this account allows",
+            reads: &[("DescribeConformancePackStatus", Need::Evidence)],
+            history: History::LatestOnly,
+            selection: Selection::ByTime,
+            delete: Delete::RemovesTargetUntimed,
+            has_accounts: false,
+            has_records: false,
+            dates_failures: true,
+            is_read_in_parts: false,
+            brief: BRIEF,
+        }
+    }
+
+    fn events(&self, deploy: &Deploy) -> Vec<(Time, Value)> {
+        let request = json!({"conformancePackName": deploy.resource.name, "templateBody": "a secret in a template"});
+        let backing = deploy.stack_status_events(&deploy.backing_stack(), 0).into_iter().filter(|_| deploy.depth > 0);
+        backing.chain([deploy.config_call("ConformancePack", request)]).collect()
+    }
+}
 
 fn status(living: &[Deploy], at: Time) -> Option<PackStatus> {
     let deploy = living.last()?;

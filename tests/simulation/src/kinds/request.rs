@@ -4,10 +4,47 @@ use async_trait::async_trait;
 use deploywatch_core::kinds::Hook;
 use deploywatch_core::kinds::request::{self, Request};
 use deploywatch_core::survey::Sighting;
-use deploywatch_core::{Kind, State, Time};
+use deploywatch_core::{Kind, State, Time, Verb};
 use deploywatch_engine::{Page, Read};
+use fastrand::Rng;
+use serde_json::{Value, json};
 
+use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
 use crate::world::{Deploy, Scene, View, page_of};
+
+pub struct Requests;
+
+impl Model for Requests {
+    fn facts(&self) -> Facts {
+        Facts {
+            reason: "invoices already exists",
+            reads: &[("GetResourceRequestStatus", Need::Evidence), ("ListResourceRequests", Need::Extra)],
+            history: History::Kept,
+            selection: Selection::ByToken,
+            delete: Delete::KeepsTarget,
+            has_accounts: false,
+            has_records: false,
+            dates_failures: true,
+            is_read_in_parts: false,
+            brief: BRIEF,
+        }
+    }
+
+    fn events(&self, deploy: &Deploy) -> Vec<(Time, Value)> {
+        let response =
+            json!({"progressEvent": {"requestToken": deploy.resource.name, "operationStatus": "IN_PROGRESS"}});
+        let action = format!("{:?}Resource", deploy.verb);
+        vec![deploy.call("cloudcontrolapi", &action, json!({"typeName": deploy.subject.0}), response)]
+    }
+
+    fn next_verb(&self, history: &[Deploy], rng: &mut Rng) -> Option<Verb> {
+        history.is_empty().then(|| pick(rng, &[Verb::Create, Verb::Update, Verb::Delete]))
+    }
+
+    fn vary(&self, deploy: &mut Deploy, _: Option<&Deploy>, rng: &mut Rng) {
+        sometimes_stop(deploy, rng);
+    }
+}
 
 fn request(deploy: &Deploy, at: Time) -> Request {
     let (over, failed) = (deploy.is_over(at), deploy.is_over(at) && deploy.fails());

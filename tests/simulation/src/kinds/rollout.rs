@@ -1,25 +1,68 @@
 //! What AWS Config deploys to every account of an organization.
 
+use std::ops::Range;
+
 use async_trait::async_trait;
+use deploywatch_core::kinds::rollout;
 use deploywatch_core::kinds::rollout::{Account, Put, Row};
-use deploywatch_core::kinds::{org_pack, rollout};
+use deploywatch_core::status::Vocabulary;
 use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Fault, Kind, ReadError, Time, Verb};
 use deploywatch_engine::{Page, Read};
+use serde_json::{Value, json};
 
+use super::{Delete, Facts, History, Model, Need, Selection};
 use crate::world::{Deploy, Scene, View, account, page, page_of};
+
+/// What tells one kind of rollout from another.
+pub trait Rollout: Sync {
+    const KIND: Kind;
+    /// The resource's name in Config's calls, such as `OrganizationConformancePack`.
+    const NOUN: &str;
+    /// The resource type in its ARN.
+    const ARN_TYPE: &str;
+    /// The calls for the Puts, the summaries and the rows, and then any others.
+    const READS: &[(&str, Need)];
+    const STATUSES: Vocabulary;
+}
+
+/// The rows name no operation, so the guarantees hold only if each operation outlasts a stale read.
+const BRIEF: Range<u64> = 6000..12_000;
+
+impl<K: Rollout> Model for K {
+    fn facts(&self) -> Facts {
+        Facts {
+            reason: "There are no configuration recorders available",
+            reads: K::READS,
+            history: History::LatestOnly,
+            selection: Selection::ByTime,
+            delete: Delete::RemovesTargetUntimed,
+            has_accounts: true,
+            has_records: false,
+            dates_failures: true,
+            is_read_in_parts: true,
+            brief: BRIEF,
+        }
+    }
+
+    fn events(&self, deploy: &Deploy) -> Vec<(Time, Value)> {
+        // CloudTrail spells the request's fields with a small first letter.
+        let field = format!("{}Name", K::NOUN.replacen('O', "o", 1));
+        vec![deploy.config_call(K::NOUN, json!({field: deploy.resource.name}))]
+    }
+}
 
 /// A delete leaves the time of the last Put as it is.
 fn last_put(living: &[Deploy]) -> Option<&Deploy> {
     living.iter().rfind(|deploy| deploy.verb != Verb::Delete)
 }
 
-pub fn put(living: &[Deploy], organization: u32) -> Option<Put> {
+fn put<K: Rollout>(living: &[Deploy], organization: u32) -> Option<Put> {
     let deploy = last_put(living)?;
     let name = &deploy.resource.name;
     Some(Put {
         name: name.clone(),
-        arn: Some(deploy.arn("config", &format!("organization-conformance-pack/{name}-k{}", deploy.incarnation))),
+        arn: Some(deploy.arn("config", &format!("{}/{name}-k{}", K::ARN_TYPE, deploy.incarnation))),
         at: deploy.began,
         excluded: (deploy.size..organization).map(account).collect(),
     })
@@ -43,14 +86,14 @@ fn row(deploy: &Deploy, account: String, ended: Option<Time>, reason: Option<Str
     }
 }
 
-pub fn summary(living: &[Deploy], at: Time) -> Option<Row> {
+fn summary(living: &[Deploy], at: Time) -> Option<Row> {
     let deploy = living.last()?;
     let ended = Some(deploy.ended()).filter(|ended| *ended <= at && !deploy.stuck);
     Some(row(deploy, String::new(), ended, deploy.fails().then(|| "Deployment failed in one or more accounts".into())))
 }
 
 /// For its first tenth, a deploy still shows the rows of the one before.
-pub fn rows(living: &[Deploy], at: Time, only: Option<&str>, token: Option<&str>) -> Page<Row> {
+fn rows(living: &[Deploy], at: Time, only: Option<&str>, token: Option<&str>) -> Page<Row> {
     let Some(deploy) = living.iter().rfind(|deploy| at >= deploy.after(10)) else { return Page::default() };
     let of = |index: u32| {
         let (ended, reason) = deploy.part(index);
@@ -65,7 +108,7 @@ pub fn rows(living: &[Deploy], at: Time, only: Option<&str>, token: Option<&str>
 }
 
 /// The members, and then the management account.
-pub fn accounts(organization: u32, token: Option<&str>) -> Page<Account> {
+fn accounts(organization: u32, token: Option<&str>) -> Page<Account> {
     page(organization as usize + 1, 20, token, |index| {
         let management = index as u32 == organization;
         Account { id: if management { "999900001111".into() } else { account(index as u32) }, active: true, management }
@@ -73,17 +116,16 @@ pub fn accounts(organization: u32, token: Option<&str>) -> Page<Account> {
 }
 
 #[async_trait]
-impl rollout::Api<org_pack::OrgPackKind> for View {
+impl<K: Rollout> rollout::Api<K> for View {
     async fn puts(&self, name: Option<&str>, token: Option<String>) -> Read<Page<Put>> {
         let all = |s: &Scene<'_>| {
-            s.all(Kind::OrgPack, name).into_iter().filter_map(|l| put(l, s.world.organization)).collect::<Vec<_>>()
+            s.all(K::KIND, name).into_iter().filter_map(|l| put::<K>(l, s.world.organization)).collect::<Vec<_>>()
         };
-        self.see("DescribeOrganizationConformancePacks", true, |s| page_of(&all(s), 100, token.as_deref())).await
+        self.see(K::READS[0].0, true, |s| page_of(&all(s), 100, token.as_deref())).await
     }
 
     async fn summary(&self, name: &str) -> Read<Option<Row>> {
-        self.see("DescribeOrganizationConformancePackStatuses", true, |s| summary(s.living(Kind::OrgPack, name), s.at))
-            .await
+        self.see(K::READS[1].0, true, |s| summary(s.living(K::KIND, name), s.at)).await
     }
 
     async fn summaries(&self, token: Option<String>) -> Read<Page<Sighting>> {
@@ -92,21 +134,19 @@ impl rollout::Api<org_pack::OrgPackKind> for View {
                 let (last, at) = (living.last()?, summary(living, s.at)?.updated?);
                 Some(Sighting { name: last.resource.name.clone(), at, deleting: last.verb == Verb::Delete })
             };
-            s.all(Kind::OrgPack, None).into_iter().filter_map(sighting).collect::<Vec<_>>()
+            s.all(K::KIND, None).into_iter().filter_map(sighting).collect::<Vec<_>>()
         };
-        self.see("DescribeOrganizationConformancePackStatuses", true, |s| page_of(&all(s), 100, token.as_deref())).await
+        self.see(K::READS[1].0, true, |s| page_of(&all(s), 100, token.as_deref())).await
     }
 
     async fn rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
-        const API: &str = "GetOrganizationConformancePackDetailedStatus";
+        let api = K::READS[2].0;
         let rows = |s: &Scene<'_>| {
-            Some(s.living(Kind::OrgPack, name))
-                .filter(|l| !l.is_empty())
-                .map(|l| rows(l, s.at, account, token.as_deref()))
+            Some(s.living(K::KIND, name)).filter(|l| !l.is_empty()).map(|l| rows(l, s.at, account, token.as_deref()))
         };
-        let gone = || ReadError::new(Fault::Transient, API, "NoSuchOrganizationConformancePackException");
-        let page = self.see(API, true, rows).await?.ok_or_else(gone)?;
-        self.served(&org_pack::ORG_PACK, page.items.iter().map(|row| &row.status));
+        let gone = || ReadError::new(Fault::Transient, api, &format!("NoSuch{}Exception", K::NOUN));
+        let page = self.see(api, true, rows).await?.ok_or_else(gone)?;
+        self.served(&K::STATUSES, page.items.iter().map(|row| &row.status));
         Ok(page)
     }
 }

@@ -5,8 +5,89 @@ use deploywatch_core::kinds::Hook;
 use deploywatch_core::kinds::stack::{self, STACK_RESOURCE, Stack, StackEvent};
 use deploywatch_core::{Cause, Kind, State, Target, Time, Verb};
 use deploywatch_engine::{Page, Read};
+use fastrand::Rng;
+use serde_json::{Value, json};
 
+use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick};
 use crate::world::{Course, Deploy, Scene, View, page_of};
+
+pub struct Stacks;
+
+impl Model for Stacks {
+    fn facts(&self) -> Facts {
+        Facts {
+            reason: "invoices already exists",
+            reads: &[
+                ("DescribeStacks", Need::Evidence),
+                ("DescribeStackEvents", Need::Evidence),
+                ("ListStacks", Need::Extra),
+                ("DescribeEvents", Need::Extra),
+            ],
+            history: History::InStackLog,
+            selection: Selection::ByTimeOrId,
+            delete: Delete::RemovesTarget,
+            has_accounts: false,
+            has_records: false,
+            dates_failures: true,
+            is_read_in_parts: false,
+            brief: BRIEF,
+        }
+    }
+
+    fn events(&self, deploy: &Deploy) -> Vec<(Time, Value)> {
+        (0..=deploy.depth).flat_map(|level| deploy.stack_status_events(&deploy.stack_id(level), level)).collect()
+    }
+
+    fn next_verb(&self, history: &[Deploy], rng: &mut Rng) -> Option<Verb> {
+        use Verb::{Create, Delete, Import, Update};
+        let Some(last) = history.last() else { return Some(Create) };
+        let choices: &[Verb] = if last.removes() || last.course == Course::NotExecuted {
+            &[Create]
+        } else if is_usable(&final_status(last)) {
+            &[Update, Update, Import, Delete, Delete]
+        } else {
+            // A stack whose create, delete or rollback failed can only be deleted.
+            &[Delete]
+        };
+        Some(pick(rng, choices))
+    }
+
+    fn vary(&self, deploy: &mut Deploy, last: Option<&Deploy>, rng: &mut Rng) {
+        use Course::{NoRollback, NotExecuted, Plain, RollbackFails, Stopped};
+        deploy.course = match (deploy.verb, deploy.fails()) {
+            (Verb::Create, false) if last.is_none_or(Deploy::removes) => pick(rng, &[Plain, Plain, NotExecuted]),
+            (Verb::Create, true) => pick(rng, &[Plain, Plain, NoRollback, RollbackFails]),
+            (Verb::Update, true) => pick(rng, &[Plain, Plain, NoRollback, RollbackFails, Stopped]),
+            (Verb::Import, true) => pick(rng, &[Plain, RollbackFails]),
+            (Verb::Delete, true) => {
+                let before = last.map(final_status).unwrap_or_default();
+                USABLE.into_iter().find(|status| *status == before && rng.u8(..4) > 0).map_or(Plain, Course::Refused)
+            }
+            _ => Plain,
+        };
+    }
+
+    fn omits_end_event(&self, deploy: &Deploy) -> bool {
+        deploy.silent
+    }
+
+    fn is_healthy_after(&self, deploy: &Deploy) -> bool {
+        !deploy.fails() || is_usable(&final_status(deploy))
+    }
+}
+
+/// The status that a stack rests in after this deploy.
+fn final_status(deploy: &Deploy) -> String {
+    deploy.stack_events(0).pop().unwrap().status
+}
+
+const USABLE: [&str; 5] =
+    ["CREATE_COMPLETE", "UPDATE_COMPLETE", "IMPORT_COMPLETE", "UPDATE_ROLLBACK_COMPLETE", "IMPORT_ROLLBACK_COMPLETE"];
+
+/// Whether a stack in this status runs a good version.
+fn is_usable(status: &str) -> bool {
+    USABLE.contains(&status)
+}
 
 impl Deploy {
     /// The id of its stack, or of the one so many levels down. Each deploy has nested stacks of its own.
@@ -21,6 +102,16 @@ impl Deploy {
     pub fn backing_stack(&self) -> String {
         let name = format!("awsconfigconforms-{}-conformance-pack-{}", self.resource.name, self.incarnation);
         self.arn("cloudformation", &format!("stack/{name}/{}", self.serial))
+    }
+
+    /// The EventBridge events for the stack's own changes of status, at one level of nesting.
+    pub(super) fn stack_status_events(&self, id: &str, level: u32) -> Vec<(Time, Value)> {
+        let announce = |event: StackEvent| {
+            let detail =
+                json!({"stack-id": id, "status-details": {"status": event.status, "status-reason": event.reason}});
+            self.event(event.at, "aws.cloudformation", "CloudFormation Stack Status Change", id, &detail)
+        };
+        self.stack_events(level).into_iter().filter(|event| event.resource.is_none()).map(announce).collect()
     }
 
     /// All its events at one level of nesting, oldest first.

@@ -4,8 +4,71 @@ use async_trait::async_trait;
 use deploywatch_core::kinds::stack_set::{self, CallAs, Instance, Pair, SetOperation, StackSet};
 use deploywatch_core::{Kind, Override, State, Time, Verb};
 use deploywatch_engine::{Page, Read};
+use fastrand::Rng;
+use serde_json::{Value, json};
 
+use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
 use crate::world::{Course, Deploy, Scene, View, account, page, page_of};
+
+pub struct StackSets;
+
+impl Model for StackSets {
+    fn facts(&self) -> Facts {
+        Facts {
+            reason: "ResourceLogicalId:Vpc, ResourceType:AWS::EC2::VPC, ResourceStatusReason:VPC limit reached.",
+            reads: &[
+                ("DescribeStackSet", Need::Evidence),
+                ("ListStackSetOperations", Need::Evidence),
+                ("DescribeStackSetOperation", Need::Evidence),
+                ("ListStackSetOperationResults", Need::Evidence),
+                ("ListStackInstances", Need::Evidence),
+                ("ListStackSetAutoDeploymentTargets", Need::Extra),
+                ("DescribeStackInstance", Need::Extra),
+            ],
+            history: History::Kept,
+            selection: Selection::Grouped,
+            delete: Delete::KeepsTarget,
+            has_accounts: true,
+            has_records: false,
+            dates_failures: true,
+            is_read_in_parts: false,
+            brief: BRIEF,
+        }
+    }
+
+    fn events(&self, deploy: &Deploy) -> Vec<(Time, Value)> {
+        let (arn, id) = (deploy.arn("cloudformation", &format!("stackset/{}", deploy.set_id())), deploy.operation_id());
+        let status = |at: Time| {
+            let detail = json!({"stack-set-arn": arn, "stack-set-operation-id": id, "action": deploy.action(),
+                "status-details": {"status": deploy.set_operation(at).status}});
+            deploy.event(at, "aws.cloudformation", "CloudFormation StackSet Operation Status Change", &arn, &detail)
+        };
+        let (action, request) =
+            (format!("{:?}StackInstances", deploy.verb), json!({"stackSetName": deploy.resource.name}));
+        let asked = deploy.call("cloudformation", &action, request, json!({"operationId": id}));
+        vec![asked, status(deploy.began), status(deploy.ended())]
+    }
+
+    fn vary(&self, deploy: &mut Deploy, last: Option<&Deploy>, rng: &mut Rng) {
+        sometimes_stop(deploy, rng);
+        deploy.untouched = untouched(deploy, last, rng);
+    }
+
+    fn omits_end_event(&self, deploy: &Deploy) -> bool {
+        deploy.silent
+    }
+}
+
+/// What earlier operations left, or for a new set an instance that none of its operations reaches.
+fn untouched(deploy: &Deploy, last: Option<&Deploy>, rng: &mut Rng) -> Vec<Instance> {
+    let Some(last) = last else {
+        let status = pick(rng, &["PENDING", "SKIPPED_SUSPENDED_ACCOUNT", "INOPERABLE", "FAILED_IMPORT"]).into();
+        let other = Instance { account: account(99), status, reason: None, ..deploy.instance(0, deploy.began) };
+        return rng.bool().then_some(other).into_iter().collect();
+    };
+    let touched: Vec<String> = (0..deploy.size).map(|index| account(deploy.first + index)).collect();
+    last.instances(last.ended(), None).items.into_iter().filter(|other| !touched.contains(&other.account)).collect()
+}
 
 impl Deploy {
     pub fn set_id(&self) -> String {

@@ -5,6 +5,8 @@ use std::time::Duration;
 use deploywatch_core::kinds::stack_set::Instance;
 use deploywatch_core::{Kind, Place, Resource, State, Time, Verb};
 
+use crate::kinds::{Delete, Facts, model};
+
 pub const UNIT: &str = "ou-ab12-cd34ef56";
 
 /// The id of the organization's member with this index.
@@ -82,23 +84,8 @@ impl Deploy {
     }
 
     pub fn at(place: &Place, kind: Kind, name: &str) -> Self {
-        let Place { account, region } = place;
-        let name = if kind == Kind::Certificate {
-            format!("arn:aws:acm:{region}:{account}:certificate/{name}")
-        } else {
-            name.into()
-        };
-        let reason = match kind {
-            Kind::Pack => "The rule limit exceeded what this account allows",
-            Kind::OrgPack => "There are no configuration recorders available",
-            Kind::Stack | Kind::Request => "invoices already exists",
-            Kind::StackSet => {
-                "ResourceLogicalId:Vpc, ResourceType:AWS::EC2::VPC, ResourceStatusReason:VPC limit reached."
-            }
-            Kind::Certificate => "CAA_ERROR",
-        };
         Self {
-            resource: Resource { place: place.clone(), kind, name },
+            resource: Resource { place: place.clone(), kind, name: model(kind).name(place, name) },
             verb: Verb::Create,
             began: Time::EPOCH,
             lasts: Duration::from_secs(3),
@@ -108,14 +95,14 @@ impl Deploy {
             variant: 0,
             first: 0,
             untouched: Vec::new(),
-            reason: reason.into(),
+            reason: model(kind).facts().reason.into(),
             stuck: false,
             depth: 0,
             hooked: false,
             silent: false,
             method: Method::Dns,
             names: ["example.com", "*.example.com", "shop.example.net"].map(Into::into).into(),
-            pairs: vec![(UNIT.into(), region.clone())],
+            pairs: vec![(UNIT.into(), place.region.clone())],
             subject: ("AWS::Logs::LogGroup".into(), "app-logs".into()),
             serial: 0,
             incarnation: 0,
@@ -143,6 +130,10 @@ impl Deploy {
         Self { verb, failures: 0, course: Course::Plain, ..self.clone() }
     }
 
+    pub(crate) fn facts(&self) -> Facts {
+        model(self.resource.kind).facts()
+    }
+
     pub fn ended(&self) -> Time {
         self.began + self.lasts
     }
@@ -164,16 +155,14 @@ impl Deploy {
         match self.failures {
             0 if self.course == Course::Stopped => State::Cancelled,
             0 => State::Succeeded,
-            some if some < self.size && matches!(self.resource.kind, Kind::OrgPack | Kind::StackSet) => {
-                State::PartiallyFailed
-            }
+            some if some < self.size && self.facts().has_accounts => State::PartiallyFailed,
             _ => State::Failed,
         }
     }
 
     /// The resource is gone when it ends. A stack set's delete takes only its instances.
     pub fn removes(&self) -> bool {
-        self.verb == Verb::Delete && !self.fails() && !matches!(self.resource.kind, Kind::StackSet | Kind::Request)
+        self.verb == Verb::Delete && !self.fails() && self.facts().delete != Delete::KeepsTarget
     }
 
     /// When the part with this index ends, and its reason if it fails.

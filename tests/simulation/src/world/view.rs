@@ -4,7 +4,6 @@ use std::sync::{Arc, RwLock};
 use std::time::Instant;
 
 use async_trait::async_trait;
-use deploywatch_core::kinds::{self, Apis, rollout};
 use deploywatch_core::status::Vocabulary;
 use deploywatch_core::{Kind, Place, Resource, Time};
 use deploywatch_engine::Read;
@@ -70,35 +69,5 @@ impl View {
 
     pub(crate) fn served<'a>(&self, vocabulary: &Vocabulary, statuses: impl IntoIterator<Item = &'a String>) {
         statuses.into_iter().for_each(|status| self.call_model.served(vocabulary, status));
-    }
-}
-
-impl Apis for View {
-    fn pack(&self) -> &dyn kinds::pack::Api {
-        self
-    }
-
-    fn organization(&self) -> &dyn rollout::OrganizationApi {
-        self
-    }
-
-    fn org_pack(&self) -> &dyn rollout::Api<kinds::org_pack::OrgPackKind> {
-        self
-    }
-
-    fn stack(&self) -> &dyn kinds::stack::Api {
-        self
-    }
-
-    fn stack_set(&self) -> &dyn kinds::stack_set::Api {
-        self
-    }
-
-    fn certificate(&self) -> &dyn kinds::certificate::Api {
-        self
-    }
-
-    fn request(&self) -> &dyn kinds::request::Api {
-        self
     }
 }
