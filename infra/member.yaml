@@ -52,6 +52,7 @@ Resources:
               - Sid: ReadWhatIsWatched
                 Effect: Allow
                 Action:
+                  # BEGIN GENERATED read actions
                   - acm:DescribeCertificate
                   - acm:ListCertificateDomainValidations
                   - acm:ListCertificates
@@ -74,6 +75,7 @@ Resources:
                   - config:GetOrganizationConformancePackDetailedStatus
                   - organizations:ListAccounts
                   - organizations:ListDelegatedAdministrators
+                  # END GENERATED
                 Resource: "*"
 
   ForwardRole:
@@ -98,7 +100,8 @@ Resources:
     Condition: Forwards
     Properties:
       EventPattern:
-        source: [aws.cloudformation, aws.acm]
+        # BEGIN GENERATED status events
+        source: [aws.acm, aws.cloudformation]
         detail-type:
           - CloudFormation Stack Status Change
           - CloudFormation StackSet Status Change
@@ -107,6 +110,7 @@ Resources:
           - ACM Certificate Renewal Action Required
           - ACM Certificate Expired
           - ACM Certificate Revoked
+        # END GENERATED
       Targets:
         - Id: hub
           Arn: !Sub arn:${AWS::Partition}:events:${HubRegion}:${HubAccount}:event-bus/${HubStack}-members
@@ -117,7 +121,8 @@ Resources:
     Condition: Forwards
     Properties:
       EventPattern:
-        source: [aws.config, aws.cloudformation, aws.acm, aws.cloudcontrolapi]
+        # BEGIN GENERATED API calls
+        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config]
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventName:
@@ -141,6 +146,7 @@ Resources:
             - UpdateResource
             - DeleteResource
             - CancelResourceRequest
+        # END GENERATED
       Targets:
         - Id: hub
           Arn: !Sub arn:${AWS::Partition}:events:${HubRegion}:${HubAccount}:event-bus/${HubStack}-members

@@ -5,8 +5,10 @@ Description: deploywatch tracks deployments and signals how they ended
 Parameters:
   TrackedKinds:
     Type: String
+    # BEGIN GENERATED tracked kinds
     Default: pack,org-pack,stack,stack-set,certificate,request
     AllowedPattern: ^( *(pack|org-pack|stack|stack-set|certificate|request) *(,|$))*$
+    # END GENERATED
     Description: The kinds that are tracked unasked. A waiter is served whatever its kind
   TrackedNames:
     Type: String
@@ -198,7 +200,8 @@ Resources:
     Type: AWS::Events::Rule
     Properties:
       EventPattern:
-        source: [aws.cloudformation, aws.acm]
+        # BEGIN GENERATED status events
+        source: [aws.acm, aws.cloudformation]
         detail-type:
           - CloudFormation Stack Status Change
           - CloudFormation StackSet Status Change
@@ -207,6 +210,7 @@ Resources:
           - ACM Certificate Renewal Action Required
           - ACM Certificate Expired
           - ACM Certificate Revoked
+        # END GENERATED
       Targets:
         - {Id: inbox, Arn: !GetAtt Inbox.Arn, DeadLetterConfig: {Arn: !GetAtt InboxDead.Arn}}
 
@@ -214,7 +218,8 @@ Resources:
     Type: AWS::Events::Rule
     Properties:
       EventPattern:
-        source: [aws.config, aws.cloudformation, aws.acm, aws.cloudcontrolapi]
+        # BEGIN GENERATED API calls
+        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config]
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventName:
@@ -238,6 +243,7 @@ Resources:
             - UpdateResource
             - DeleteResource
             - CancelResourceRequest
+        # END GENERATED
       Targets:
         - {Id: inbox, Arn: !GetAtt Inbox.Arn, DeadLetterConfig: {Arn: !GetAtt InboxDead.Arn}}
 
@@ -266,7 +272,9 @@ Resources:
     Properties:
       EventBusName: !Ref MemberBus
       EventPattern:
-        source: [aws.config, aws.cloudformation, aws.acm, aws.cloudcontrolapi, aws.events]
+        # BEGIN GENERATED member sources
+        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config, aws.events]
+        # END GENERATED
       Targets:
         - {Id: inbox, Arn: !GetAtt Inbox.Arn, DeadLetterConfig: {Arn: !GetAtt InboxDead.Arn}}
 
@@ -396,6 +404,7 @@ Resources:
               - Sid: ReadWhatIsWatched
                 Effect: Allow
                 Action:
+                  # BEGIN GENERATED read actions
                   - acm:DescribeCertificate
                   - acm:ListCertificateDomainValidations
                   - acm:ListCertificates
@@ -418,6 +427,7 @@ Resources:
                   - config:GetOrganizationConformancePackDetailedStatus
                   - organizations:ListAccounts
                   - organizations:ListDelegatedAdministrators
+                  # END GENERATED
                 Resource: "*"
               - !If
                 - ServesOthers

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use deploywatch_core::Kind;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -27,6 +28,10 @@ fn help_without_verdict(examples: &[&str], own_exits: &[&str]) -> String {
 fn help_with_exits(examples: &[&str], exits: &str) -> String {
     let examples: String = examples.iter().map(|example| format!("  deploywatch {example}\n")).collect();
     format!("Examples:\n{examples}\n{exits}")
+}
+
+fn targets_help() -> String {
+    format!("A kind ({}), then names or ARNs. An ARN needs no kind", Kind::ALL.map(Kind::as_str).join(", "))
 }
 
 /// Tells a deploy tool the truth about an AWS deployment: whether it is over, how it ended, and why
@@ -134,8 +139,7 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct Targets {
-    /// A kind (pack, org-pack, stack, stack-set, certificate, request), then names or ARNs. An ARN needs no kind
-    #[arg(value_name = "KIND TARGET", required_unless_present = "file")]
+    #[arg(value_name = "KIND TARGET", required_unless_present = "file", help = targets_help())]
     pub words: Vec<String>,
     /// Each target in each of these regions
     #[arg(long, value_delimiter = ',', value_name = "A,B")]

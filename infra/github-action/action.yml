@@ -3,7 +3,9 @@ description: Wait for the true verdict on an AWS deployment
 
 inputs:
   kind:
+    # BEGIN GENERATED kind input
     description: pack, org-pack, stack, stack-set, certificate or request. An ARN needs none
+    # END GENERATED
   target:
     description: Names or ARNs, apart by spaces
   file:

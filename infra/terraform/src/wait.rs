@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
-use deploywatch_core::{Place, QUESTION_KEYS, Question, Report, Time};
+use deploywatch_core::{Kind, Place, QUESTION_KEYS, Question, Report, Time};
 use serde_json::{Map, Value, json};
 use tf_provider::schema::AttributeType::{self, Bool, String as Text};
 use tf_provider::value::ValueAny;
@@ -72,7 +72,7 @@ impl Managed for Wait {
         };
         vec![
             required("target", Text, "A name or an ARN"),
-            optional("kind", Text, "pack, org-pack, stack, stack-set, certificate or request. An ARN needs none"),
+            optional("kind", Text, &format!("{}. An ARN needs none", Kind::names("or", |_| true))),
             optional("account", Text, "The target's account"),
             optional("region", Text, "The target's region"),
             optional("since", Text, "The first operation begun at or after this time"),

@@ -1,21 +1,24 @@
 //! The world on a loopback port, over AWS's JSON and query protocols.
 
-mod acm;
-mod cloudcontrol;
-mod cloudformation;
+mod certificate;
 mod codepipeline;
-mod config;
+mod org_pack;
+mod organization;
+mod pack;
 mod protocol;
+mod request;
 mod server;
+mod stack;
+mod stack_set;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 
 use async_trait::async_trait;
-pub use cloudcontrol::Registry;
 use deploywatch_core::{Kind, Place, Time};
 use deploywatch_engine::{Clock, Read, SystemClock};
 pub use protocol::{Call, Refusal};
+pub use request::Registry;
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 

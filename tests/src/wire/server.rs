@@ -9,7 +9,7 @@ use deploywatch_core::Arn;
 use serde_json::json;
 
 use super::protocol::{Call, Refusal, Served};
-use super::{Simulator, acm, cloudcontrol, cloudformation, codepipeline, config, now};
+use super::{Simulator, now};
 use crate::world::HOME;
 
 #[tokio::main(flavor = "current_thread")]
@@ -46,7 +46,7 @@ async fn handle(State(simulator): State<Simulator>, headers: HeaderMap, body: By
 async fn is_for_emulator(simulator: &Simulator, call: &Call) -> bool {
     match call.service.as_str() {
         "sts" | "sns" => true,
-        "cloudformation" => !cloudformation::simulates(simulator, call).await,
+        "cloudformation" => !super::stack::simulates(simulator, call).await,
         _ => false,
     }
 }
@@ -54,11 +54,16 @@ async fn is_for_emulator(simulator: &Simulator, call: &Call) -> bool {
 async fn route(simulator: &Simulator, call: &Call) -> Served {
     let account = &call.place.account;
     match call.service.as_str() {
-        "acm" => acm::serve(simulator, call).await,
-        "cloudcontrolapi" => cloudcontrol::serve(simulator, call).await,
-        "cloudformation" => cloudformation::serve(simulator, call).await,
-        "codepipeline" => codepipeline::serve(simulator, call),
-        "config" | "organizations" => config::serve(simulator, call).await,
+        "acm" => super::certificate::serve(simulator, call).await,
+        "cloudcontrolapi" => super::request::serve(simulator, call).await,
+        "cloudformation" if call.action.contains("StackSet") || call.input.get("StackSetName").is_some() => {
+            super::stack_set::serve(simulator, call).await
+        }
+        "cloudformation" => super::stack::serve(simulator, call).await,
+        "codepipeline" => super::codepipeline::serve(simulator, call),
+        "config" if call.action == "DescribeConformancePackStatus" => super::pack::serve(simulator, call).await,
+        "config" => super::org_pack::serve(simulator, call).await,
+        "organizations" => super::organization::serve(simulator, call).await,
         // The emulators never fail an entry, so here that is all that happens.
         "events" => Ok(json!({"FailedEntryCount": 1, "Entries": [{"ErrorCode": "InternalFailure"}]})),
         "sts" if call.action == "GetCallerIdentity" => {

@@ -1,3 +1,5 @@
+//! Certificates.
+
 use deploywatch_core::kinds::Apis;
 use deploywatch_core::kinds::certificate::{Certificate, Validation};
 use deploywatch_core::{Kind, Verb};

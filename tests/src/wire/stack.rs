@@ -1,8 +1,7 @@
-//! Stacks, stack sets and the registry.
+//! Stacks and the registry.
 
 use deploywatch_core::kinds::Apis;
 use deploywatch_core::kinds::stack::{STACK_TYPE, StackEvent};
-use deploywatch_core::kinds::stack_set::{CallAs, Instance, SetOperation};
 use deploywatch_core::{Kind, Target, Verb};
 use serde_json::{Value, json};
 
@@ -35,20 +34,7 @@ fn event(event: StackEvent, stack: &str) -> Value {
         "HookStatusReason": hook.map(|hook| &hook.message), "HookFailureMode": hook.map(|_| "FAIL")})
 }
 
-fn operation(operation: SetOperation) -> Value {
-    json!({"OperationId": operation.id, "Action": operation.action, "Status": operation.status, "CreationTimestamp": operation.created,
-        "EndTimestamp": operation.ended, "StatusDetails": {"FailedStackInstancesCount": operation.failed_count}})
-}
-
-fn instance(instance: Instance, status: &str) -> Value {
-    json!({"Account": instance.account, "Region": instance.region, "Status": status, "StatusReason": instance.reason,
-        "OrganizationalUnitId": instance.organizational_unit, "StackInstanceStatus": {"DetailedStatus": instance.status}})
-}
-
 pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
-    if call.input.get("StackSetName").is_some() {
-        return stack_set(simulator, call).await;
-    }
     let (view, stack) = (simulator.view(&call.place), call.text("StackName"));
     let absent = || Refusal::new("ValidationError", &format!("Stack with id {stack} does not exist"));
     match call.action.as_str() {
@@ -74,9 +60,6 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
                 |each| json!({"StackId": each.id, "StackStatus": each.status, "DeletionTime": each.deleted}),
             )
         }
-        "ListStackSets" => {
-            listing("Summaries", view.stack_set().list(call.token()).await?, |name| json!({"StackSetName": name}))
-        }
         "CreateStack" | "UpdateStack" => {
             let verb = if call.action == "CreateStack" { Verb::Create } else { Verb::Update };
             Ok(
@@ -84,58 +67,7 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             )
         }
         "GetTemplate" => Ok(json!({"TemplateBody": "{}"})),
-        "DescribeType" => Ok(json!({"Schema": super::cloudcontrol::schema(call.text("TypeName"))?.to_string()})),
-        _ => Err(Refusal::unknown(call)),
-    }
-}
-
-async fn stack_set(simulator: &Simulator, call: &Call) -> Served {
-    let (view, name, id, token) =
-        (simulator.view(&call.place), call.text("StackSetName"), call.text("OperationId"), call.token());
-    let by = if call.text("CallAs") == "DELEGATED_ADMIN" { CallAs::DelegatedAdmin } else { CallAs::Own };
-    if by == CallAs::DelegatedAdmin {
-        return Err(Refusal::new("ValidationError", "Account used is not a delegated administrator"));
-    }
-    let set = view
-        .stack_set()
-        .describe(name, by)
-        .await?
-        .ok_or_else(|| Refusal::new("StackSetNotFoundException", "no such stack set"))?;
-    match call.action.as_str() {
-        "DescribeStackSet" => {
-            Ok(json!({"StackSet": {"StackSetId": set.id, "Status": "ACTIVE", "PermissionModel": "SERVICE_MANAGED"}}))
-        }
-        "ListStackSetOperations" => {
-            listing("Summaries", view.stack_set().operations(name, by, token).await?, operation)
-        }
-        "DescribeStackSetOperation" => {
-            let found = view
-                .stack_set()
-                .operation(name, by, id)
-                .await?
-                .ok_or_else(|| Refusal::new("OperationNotFoundException", "no such operation"))?;
-            Ok(json!({"StackSetOperation": operation(found)}))
-        }
-        "ListStackSetOperationResults" => {
-            listing("Summaries", view.stack_set().results(name, by, id, token).await?, |each| {
-                let status = each.status.clone();
-                instance(each, &status)
-            })
-        }
-        "ListStackInstances" => listing("Summaries", view.stack_set().instances(name, by, token).await?, |each| {
-            let status = if each.status == "SUCCEEDED" { "CURRENT" } else { "OUTDATED" };
-            instance(each, status)
-        }),
-        "ListStackSetAutoDeploymentTargets" => listing(
-            "Summaries",
-            view.stack_set().targets(name, by, token).await?,
-            |(unit, region)| json!({"OrganizationalUnitId": unit, "Regions": [region]}),
-        ),
-        "DescribeStackInstance" => Ok(json!({"StackInstance": {"StackSetId": set.id, "Status": "CURRENT"}})),
-        "CreateStackInstances" => {
-            let deploy = simulator.begin(simulator.scripted(call, Kind::StackSet, name, name));
-            Ok(json!({"OperationId": deploy.operation_id()}))
-        }
+        "DescribeType" => Ok(json!({"Schema": super::request::schema(call.text("TypeName"))?.to_string()})),
         _ => Err(Refusal::unknown(call)),
     }
 }

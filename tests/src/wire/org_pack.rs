@@ -1,4 +1,4 @@
-//! AWS Config and Organizations.
+//! Organization conformance packs.
 
 use deploywatch_core::kinds::Apis;
 use deploywatch_core::kinds::rollout::Row;
@@ -18,21 +18,10 @@ fn row(row: Row, name: &str) -> Value {
 pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     let view = simulator.view(&call.place);
     let input = &call.input;
-    let names = [
-        &input["ConformancePackNames"][0],
-        &input["OrganizationConformancePackNames"][0],
-        &input["OrganizationConformancePackName"],
-    ];
+    let names = [&input["OrganizationConformancePackNames"][0], &input["OrganizationConformancePackName"]];
     let name = names.into_iter().find_map(Value::as_str);
     let absent = || Refusal::new("NoSuchOrganizationConformancePackException", "no such pack");
     match (call.action.as_str(), name) {
-        ("DescribeConformancePackStatus", _) => {
-            listing("ConformancePackStatusDetails", view.pack().statuses(name, call.token()).await?, |pack| {
-                json!({"ConformancePackName": pack.name, "ConformancePackId": "conformance-pack-1", "ConformancePackArn": pack.arn,
-                "ConformancePackState": pack.state, "ConformancePackStatusReason": pack.reason, "StackArn": pack.stack_arn,
-                "LastUpdateRequestedTime": epoch(pack.requested), "LastUpdateCompletedTime": epoch(pack.completed)})
-            })
-        }
         ("DescribeOrganizationConformancePacks", _) => {
             let puts = Some(view.org_pack().puts(name, call.token()).await?)
                 .filter(|page| name.is_none() || !page.items.is_empty());
@@ -72,11 +61,6 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             Ok(json!({}))
         }
         ("ListTagsForResource", _) => Ok(json!({"Tags": []})),
-        ("ListAccounts", _) => listing(
-            "Accounts",
-            view.organization().accounts(call.token()).await?,
-            |account| json!({"Id": account.id, "Arn": format!("arn:aws:organizations::999900001111:account/o-a1b2c3d4e5/{}", account.id), "State": "ACTIVE"}),
-        ),
         _ => Err(Refusal::unknown(call)),
     }
 }

@@ -1,0 +1,19 @@
+//! The organization's accounts.
+
+use deploywatch_core::kinds::Apis;
+use serde_json::json;
+
+use super::Simulator;
+use super::protocol::{Call, Refusal, Served, listing};
+
+pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
+    let view = simulator.view(&call.place);
+    match call.action.as_str() {
+        "ListAccounts" => listing(
+            "Accounts",
+            view.organization().accounts(call.token()).await?,
+            |account| json!({"Id": account.id, "Arn": format!("arn:aws:organizations::999900001111:account/o-a1b2c3d4e5/{}", account.id), "State": "ACTIVE"}),
+        ),
+        _ => Err(Refusal::unknown(call)),
+    }
+}
