@@ -26,7 +26,7 @@ pip-checkov := checkov==3.4.5
 conda-checks := actionlint=1.7.12 shellcheck=0.11.0
 conda-tofu := opentofu=1.11.5 terraform-provider-aws=6.46.0
 
-# The stamp's name holds the pins, so that a changed pin installs again.
+# A tool's stamp file has the pinned version in its name, so that changing the version installs the tool again.
 tool = $(foreach name,$(1),$(T)/$(name).$(firstword $(shell echo "$(pip-$(name))$(conda-$(name))" | cksum)))
 BED := $(call tool,ministack moto aws deploy protoc lambda)
 
@@ -65,7 +65,7 @@ soak: build tools
 $(T)/fuzz/bin/cargo-fuzz:
 	cargo install --locked --version 0.13.2 --root $(T)/fuzz cargo-fuzz
 
-# No code here is unsafe, so there is no sanitizer, and stable Rust will do.
+# The project has no unsafe code, so fuzzing needs no sanitizer and runs on stable Rust.
 fuzz: $(T)/fuzz/bin/cargo-fuzz
 	cargo test --locked --package deploywatch-simulation parsers::
 	for name in inbox words file; do \

@@ -4,12 +4,13 @@ skip-download: true
 quiet: true
 compact: true
 skip-check:
-  # The queues are encrypted, with SQS's own keys. EventBridge and SNS cannot send under the aws/sqs key that this wants.
+  # The queues are encrypted with SQS's own keys. This check wants the aws/sqs key, which EventBridge and SNS cannot
+  # send with.
   - CKV_AWS_27
   # Reserved concurrency fails in accounts with a small quota. The queues' triggers have MaximumConcurrency instead.
   - CKV_AWS_115
-  # The queues have dead letters of their own, and the sweep retries what notify misses. A gate's event holds a
-  # response URL, which must not be left in a queue.
+  # The queues have their own dead-letter queues, and the sweep retries what notify misses. The gate's events hold
+  # response URLs, which are secrets and must not be left in a queue.
   - CKV_AWS_116
   # The functions call only AWS's public endpoints, so a VPC would add a NAT gateway and protect nothing.
   - CKV_AWS_117

@@ -65,7 +65,7 @@ class Service:
     def package(self, zips: Path) -> str:
         """Uploads the code, and returns the template that points at it."""
         if not self.has_bucket():
-            # S3 refuses to be told its default region.
+            # S3 refuses a location constraint for us-east-1.
             place = {"CreateBucketConfiguration": {"LocationConstraint": self.region}}
             self.s3.create_bucket(Bucket=self.bucket, **({} if self.region == "us-east-1" else place))
         # CloudFormation adopts a kept table only if its name is a literal.
@@ -111,7 +111,7 @@ class Service:
             print("nothing has changed")
             return False
         self.cloudformation.execute_change_set(ChangeSetName=change_set)
-        # The stack can show its previous status for a while; the change set cannot.
+        # DescribeStacks can show the previous status for a while, so wait on the change set, which cannot.
         self.await_change_set(change_set, "ExecutionStatus", ("AVAILABLE", "EXECUTE_IN_PROGRESS"))
         return True
 

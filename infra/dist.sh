@@ -9,7 +9,7 @@ rm -rf dist
 mkdir dist
 
 tar --create --gzip --file "dist/deploywatch_${version}_$platform.tar.gz" LICENSE README.md -C "$release" deploywatch
-# Under this name a filesystem mirror takes the zip as it is.
+# A Terraform filesystem mirror accepts a zip with this name without unpacking it.
 python3 -m zipfile --create "dist/terraform-provider-deploywatch_${version}_$platform.zip" \
   "$release/terraform-provider-deploywatch"
 for function in ingest probe notify gate; do

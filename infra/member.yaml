@@ -1,5 +1,5 @@
 AWSTemplateFormatVersion: "2010-09-09"
-Description: Forwards this account's deployment events to a deploywatch hub, and lets the hub read what it watches
+Description: Forwards this account's deployment events to the deploywatch service (the hub), and gives the service a read-only role
 
 Parameters:
   HubAccount:
@@ -15,21 +15,22 @@ Parameters:
   HubRoleArn:
     Type: String
     AllowedPattern: ^arn:[\w-]+:iam::\d{12}:role/.+$
-    Description: The hub's output of this name
+    Description: The output HubRoleArn of the hub's stack
   MemberRoleName:
     Type: String
     Default: deploywatch-member
-    Description: The hub's parameter of this name
+    Description: It must equal the parameter MemberRoleName of the hub's stack
   RoleRegion:
     Type: String
     Default: ""
     AllowedPattern: ^[a-z0-9-]*$
-    Description: If this template goes to several regions, the one whose stack makes the role, which is global
+    Description: If you deploy this template to several regions, name one of them here. Only its stack creates the role, because IAM roles are global
 
 Conditions:
   InHubAccount: !Equals [!Ref AWS::AccountId, !Ref HubAccount]
   InHubRegion: !Equals [!Ref AWS::Region, !Ref HubRegion]
-  # The hub hears its own region, and reads its own account, without this template.
+  # The hub, which is the account and region of the service, gets its own events and reads its own account without this
+  # template.
   Forwards: !Not [!And [!Condition InHubAccount, !Condition InHubRegion]]
   InRoleRegion: !Or [!Equals [!Ref RoleRegion, ""], !Equals [!Ref RoleRegion, !Ref AWS::Region]]
   MakesRole: !And [!Not [!Condition InHubAccount], !Condition InRoleRegion]
@@ -156,7 +157,7 @@ Resources:
     Type: AWS::Events::Rule
     Condition: Forwards
     Properties:
-      Description: Asks the hub to list what no event announces here
+      Description: Asks the hub to list this account's resources, in case their events are missing
       ScheduleExpression: rate(5 minutes)
       Targets:
         - Id: hub

@@ -9,12 +9,12 @@ Parameters:
     Default: pack,org-pack,stack,stack-set,certificate,request
     AllowedPattern: ^( *(pack|org-pack|stack|stack-set|certificate|request) *(,|$))*$
     # END GENERATED
-    Description: The kinds that are tracked unasked. A waiter is served whatever its kind
+    Description: The kinds whose deployments are tracked and signalled even if nobody waits for them. Anybody can still wait for the other kinds
   TrackedNames:
     Type: String
     Default: "*"
     MaxLength: 1000
-    Description: Comma-separated patterns, with *, of the names that are tracked unasked. One that begins with ! excludes
+    Description: The names whose deployments are tracked even if nobody waits for them, as comma-separated patterns with *. A pattern that begins with ! excludes
   MemberAccounts:
     Type: CommaDelimitedList
     Default: ""
@@ -56,7 +56,7 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: ^(https?://[\w.:-]+)?$
-    Description: One more origin to which custom resources are answered, for an emulator
+    Description: Only for emulators. An origin, besides CloudFormation's own, to which the responses of custom resources may be sent
 
 Conditions:
   HasMembers: !Not [!Equals [!Join ["", !Ref MemberAccounts], ""]]
@@ -108,7 +108,7 @@ Resources:
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
       SSESpecification: {SSEEnabled: true}
 
-  # Task tokens and response URLs.
+  # Holds task tokens and response URLs. They are secrets, so clients cannot read this table.
   CallbackTable:
     Type: AWS::DynamoDB::Table
     DeletionPolicy: Delete
@@ -136,7 +136,7 @@ Resources:
     Properties:
       QueueName: !Sub ${AWS::StackName}-inbox
       SqsManagedSseEnabled: true
-      VisibilityTimeout: 60 # Six times the function's timeout.
+      VisibilityTimeout: 60 # Six times ingest's timeout.
       RedrivePolicy: {deadLetterTargetArn: !GetAtt InboxDead.Arn, maxReceiveCount: 5}
 
   InboxDead:
@@ -151,7 +151,8 @@ Resources:
     Properties:
       QueueName: !Sub ${AWS::StackName}-timers
       SqsManagedSseEnabled: true
-      VisibilityTimeout: 5400 # The same. It is the sweep that restarts a look.
+      # Six times probe's timeout. A lost look does not wait this long: the sweep sends its timer again.
+      VisibilityTimeout: 5400
       RedrivePolicy: {deadLetterTargetArn: !GetAtt TimersDead.Arn, maxReceiveCount: 5}
 
   TimersDead:
@@ -181,7 +182,7 @@ Resources:
                   - !GetAtt MinuteRule.Arn
                   - !Ref StackNotifications
 
-  # For a stack's NotificationARNs.
+  # A topic to give in a stack's NotificationARNs.
   StackNotifications:
     Type: AWS::SNS::Topic
     Properties:
@@ -281,7 +282,7 @@ Resources:
   MinuteRule:
     Type: AWS::Events::Rule
     Properties:
-      Description: Discovers deployments, restarts overdue looks and retries owed signals
+      Description: Discovers deployments, sends lost timer messages again, and retries undelivered signals
       ScheduleExpression: rate(1 minute)
       Targets:
         - {Id: discover, Arn: !GetAtt Inbox.Arn}
@@ -300,7 +301,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-ingest
-      Description: Turns events into hints, and registers waiters
+      Description: Takes events and waiters from the inbox, and schedules a read of each resource that they name
       CodeUri: ../target/lambda/ingest/bootstrap.zip
       Role: !GetAtt IngestRole.Arn
       Timeout: 10
@@ -352,11 +353,12 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-probe
-      Description: Looks at AWS when a timer says so
+      Description: Reads a watched resource when its timer message arrives, and stores the verdict
       CodeUri: ../target/lambda/probe/bootstrap.zip
       Role: !GetAtt ProbeRole.Arn
       Timeout: 900
-      # Each look sends the message for the next, which Lambda would stop as a loop after 16.
+      # Each look sends the message that starts the next. Lambda would stop that as a recursive loop after 16
+      # invocations.
       RecursiveLoop: Allow
       Environment:
         Variables:
@@ -462,7 +464,7 @@ Resources:
             StartingPosition: TRIM_HORIZON
             BatchSize: 25
             FunctionResponseTypes: [ReportBatchItemFailures]
-            # What the stream gives up on is still owed, and the sweep finds it.
+            # If the stream gives up on a record, its entry stays in the table, and the sweep delivers it.
             MaximumRetryAttempts: 2
             FilterCriteria:
               Filters:
@@ -604,7 +606,7 @@ Resources:
   InboxDeadAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: Events or registrations could not be taken in. Mend the cause, then run deploywatch redrive
+      AlarmDescription: Events or registrations could not be processed. Fix the cause, then run deploywatch redrive
       Namespace: AWS/SQS
       MetricName: ApproximateNumberOfMessagesVisible
       Dimensions: [{Name: QueueName, Value: !GetAtt InboxDead.QueueName}]
@@ -619,7 +621,7 @@ Resources:
   TimersDeadAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: Timer messages keep failing. Mend the cause, then run deploywatch redrive
+      AlarmDescription: Timer messages keep failing. Fix the cause, then run deploywatch redrive
       Namespace: AWS/SQS
       MetricName: ApproximateNumberOfMessagesVisible
       Dimensions: [{Name: QueueName, Value: !GetAtt TimersDead.QueueName}]
@@ -634,7 +636,7 @@ Resources:
   OverdueAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: Looks have been overdue for ten minutes
+      AlarmDescription: Scheduled reads of watched resources have been late for ten minutes
       Namespace: deploywatch
       MetricName: OverdueLooks
       Dimensions: [{Name: Service, Value: !Ref AWS::StackName}]
@@ -649,7 +651,7 @@ Resources:
   StalledAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: Timer messages are not being taken, so no look happens
+      AlarmDescription: The probe function is not taking timer messages, so no resource is being read
       Namespace: AWS/SQS
       MetricName: NumberOfMessagesDeleted
       Dimensions: [{Name: QueueName, Value: !GetAtt Timers.QueueName}]
@@ -679,7 +681,7 @@ Resources:
   GivenUpAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A signal was given up on. Mend the cause, then run deploywatch redrive
+      AlarmDescription: A signal or callback failed for 24 hours and is no longer retried. Fix the cause, then run deploywatch redrive
       Namespace: deploywatch
       MetricName: GivenUp
       Dimensions: [{Name: Service, Value: !Ref AWS::StackName}]
@@ -732,10 +734,10 @@ Outputs:
     Description: The function that Step Functions, CodePipeline and custom resources call
     Value: !GetAtt Gate.Arn
   ClientPolicyArn:
-    Description: Attach this to whoever waits
+    Description: Attach this to every role or user that waits through the service
     Value: !Ref ClientPolicy
   RedrivePolicyArn:
-    Description: Attach this too to whoever runs deploywatch redrive
+    Description: Attach this, together with the client policy, to whoever runs deploywatch redrive
     Value: !Ref RedrivePolicy
   HubRoleArn:
     Description: A parameter of the member template

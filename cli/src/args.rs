@@ -8,18 +8,18 @@ use deploywatch_core::Kind;
 
 const EXIT_CODES: &str = "\
 Exit codes:
-  0  succeeded                 5  nothing matched within the grace
-  1  failed                    6  unsettled: timed out or expired
-  2  bad usage or input        7  cannot observe
+  0  succeeded                 5  no matching operation appeared
+  1  failed                    6  not finished: timed out or expired
+  2  bad usage or input        7  AWS could not be read
   3  failed in some accounts   8  succeeded, but --verify found drift
   4  cancelled or superseded";
 
-/// Examples, and then the exit codes of a wait.
+/// The text after a command's help: its examples, and the exit codes of a wait.
 fn help(examples: &[&str]) -> String {
     help_with_exits(examples, EXIT_CODES)
 }
 
-/// Examples, and then the exit codes of a command that gives no deployment's verdict.
+/// The text after the help of a command that gives no verdict: its examples, and its exit codes.
 fn help_without_verdict(examples: &[&str], own_exits: &[&str]) -> String {
     let exits: String = own_exits.iter().map(|exit| format!("  {exit}\n")).collect();
     help_with_exits(examples, &format!("Exit codes:\n{exits}  2  bad usage or input\n  7  AWS could not be read"))
@@ -34,7 +34,7 @@ fn targets_help() -> String {
     format!("A kind ({}), then names or ARNs. An ARN needs no kind", Kind::ALL.map(Kind::as_str).join(", "))
 }
 
-/// Tells a deploy tool the truth about an AWS deployment: whether it is over, how it ended, and why
+/// Wait for an AWS deployment, and report whether it is over, how it ended, and why
 #[derive(Debug, Parser)]
 #[command(name = "deploywatch", version, max_term_width = 110, after_help = help(&[
     "run stack billing -- aws cloudformation deploy --stack-name billing --template-file t.yaml",
@@ -54,19 +54,19 @@ pub struct Global {
     /// The target's region
     #[arg(long, global = true)]
     pub region: Option<String>,
-    /// The target's account [default: that of the credentials]
+    /// The target's account [default: the account of your credentials]
     #[arg(long, global = true, value_name = "ID")]
     pub account: Option<String>,
-    /// A profile of the AWS configuration files
+    /// The AWS profile to use
     #[arg(long, global = true)]
     pub profile: Option<String>,
     /// Assume this role first. Targets are then in its account, unless --account says otherwise
     #[arg(long, global = true, value_name = "ARN")]
     pub role_arn: Option<String>,
-    /// The role to assume in a target's account, where that is not the credentials' own
+    /// The name of the role to assume when a target is in another account than your credentials
     #[arg(long, global = true, value_name = "NAME", env = "DEPLOYWATCH_MEMBER_ROLE")]
     pub member_role: Option<String>,
-    /// The stack of a deployed service. Without one, AWS is read from here
+    /// Wait through the deployed service whose stack this is. Without it, this process reads AWS itself
     #[arg(long, global = true, value_name = "NAME-OR-ARN", env = "DEPLOYWATCH_SERVICE")]
     pub service: Option<String>,
     /// Assume this role only to reach the service. Targets stay in the account of your own credentials
@@ -78,7 +78,7 @@ pub struct Global {
 }
 
 impl Global {
-    /// An empty variable means no service.
+    /// The service's name. An empty value, as from an empty environment variable, means no service.
     pub fn service(&self) -> Option<&str> {
         self.service.as_deref().filter(|service| !service.is_empty())
     }
@@ -93,34 +93,34 @@ pub enum Command {
         "wait pack baseline --for delete --regions us-east-1,eu-west-1",
     ]))]
     Wait(Wait),
-    /// Run a deploy command, then wait for what it began
+    /// Run a deploy command, then wait for the operations that it began
     #[command(after_help = help(&["run org-pack cis --regions us-east-1,eu-west-1 -- terraform apply"]))]
     Run(Run),
-    /// Have the service track and signal a deployment, and exit
+    /// Ask the service to track and signal a deployment, and exit without waiting
     #[command(after_help = help_without_verdict(&["watch pack baseline --since 5m --service deploywatch"], &["0  the service is watching"]))]
     Watch(Watch),
-    /// Say how the latest deployment stands, without waiting
+    /// Show the state of the latest deployment, without waiting
     #[command(after_help = help(&["status stack-set network --json"]))]
     Status(Status),
     /// List the service's deployments, the newest first. --account and --region narrow the list
     #[command(after_help = help_without_verdict(&["list --state failed,partially_failed --since 1d"], &["0  listed"]))]
     List(List),
-    /// Show a resource's deployments, or one deployment's transitions
+    /// Show a resource's deployments, or one deployment's changes of state
     #[command(after_help = help_without_verdict(
         &["history stack billing", "history org-pack cis --id c48b1853 --html cis.html"],
         &["0  shown", "5  no such deployment is recorded"],
     ))]
     History(History),
-    /// Compare a resource with what was declared, by meaning. Exits 0 on a match and 1 on drift
+    /// Compare a resource with its declaration, ignoring differences in spelling. Exits 0 on a match and 1 on drift
     #[command(after_help = help_without_verdict(
         &["diff AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs"],
         &["0  match", "1  drift"],
     ))]
     Diff(Diff),
-    /// Work out the update that Cloud Control will accept. Exits 1 if there is none
+    /// Work out the patch that makes a resource match its declaration. Exits 1 if no update in place can do that
     #[command(after_help = help_without_verdict(
         &["plan AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs --format patch"],
-        &["0  nothing needs to change, or an update can do it", "1  it must be replaced, or no patch can pass"],
+        &["0  nothing needs to change, or an update can do it", "1  the resource must be replaced, or Cloud Control would refuse every patch"],
     ))]
     Plan(Plan),
     /// Create or update a resource through Cloud Control, wait, and compare. It never deletes or replaces
@@ -128,7 +128,7 @@ pub enum Command {
     Apply(Apply),
     /// Check the credentials, the region, the permissions and the service. Exits 1 if something is wrong
     Doctor,
-    /// Replay the service's dead letters, and the signals that it gave up on
+    /// Retry the messages in the service's dead-letter queues, and the signals that it could not deliver
     Redrive,
     /// Print a shell's completions
     #[command(
@@ -141,10 +141,10 @@ pub enum Command {
 pub struct Targets {
     #[arg(value_name = "KIND TARGET", required_unless_present = "file", help = targets_help())]
     pub words: Vec<String>,
-    /// Each target in each of these regions
+    /// Wait for each target in each of these regions
     #[arg(long, value_delimiter = ',', value_name = "A,B")]
     pub regions: Option<Vec<String>>,
-    /// More targets, from a JSON or YAML list; - is standard input
+    /// Read more targets from a JSON or YAML list. Use - for standard input
     #[arg(long)]
     pub file: Option<PathBuf>,
 }
@@ -152,10 +152,10 @@ pub struct Targets {
 #[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Which operation [default: the running one, else the latest]")]
 pub struct Selector {
-    /// The first begun at or after this time: RFC 3339, epoch seconds, a date (UTC), or an age like 10m
+    /// The first operation that began at or after this time: RFC 3339, epoch seconds, a date (UTC), or an age like 10m
     #[arg(long, value_name = "TIME", conflicts_with = "operation")]
     pub since: Option<String>,
-    /// The stack or stack set operation with this id or client request token
+    /// Wait for the stack or stack set operation with this id or client request token
     #[arg(long, value_name = "ID")]
     pub operation: Option<String>,
 }
@@ -163,25 +163,25 @@ pub struct Selector {
 #[derive(Debug, Default, Args)]
 #[command(next_help_heading = "When to stop")]
 pub struct Terms {
-    /// Wait for a delete; absence is then success
+    /// Wait for a delete. A resource that does not exist then counts as a success
     #[arg(long = "for", value_parser = ["delete"])]
     pub goal: Option<String>,
-    /// If nothing begins within the grace, judge what stands [default for run]
+    /// If no operation begins within the grace, pass if the existing resource is healthy [default for run]
     #[arg(long)]
     pub allow_unchanged: bool,
-    /// If nothing begins within the grace, exit 5 [default for wait]
+    /// If no operation begins within the grace, exit 5 [default for wait]
     #[arg(long, conflicts_with = "allow_unchanged")]
     pub require_change: bool,
-    /// How long nothing new must begin before a success is final [default: as long as the same deploy could need]
+    /// How long to wait for a further operation before a success is final [default: the longest pause that one deploy can have]
     #[arg(long, value_name = "DURATION")]
     pub quiet_for: Option<String>,
-    /// End once a certificate's validation records are all known
+    /// Stop waiting as soon as a certificate's validation records are all known
     #[arg(long, value_parser = ["records-ready", "settled"])]
     pub until: Option<String>,
     /// Give up after this long, with exit 6 [default: none]
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<String>,
-    /// How long to look for an operation that matches [default: 2m; for run, 10s]
+    /// The grace: how long to wait for a matching operation to appear [default: 2m; for run, 10s]
     #[arg(long, value_name = "DURATION")]
     pub grace: Option<String>,
     /// Exit as soon as failure is certain
@@ -235,7 +235,7 @@ pub struct Declaration {
     /// A resource type, such as AWS::Logs::LogGroup
     #[arg(value_name = "TYPE")]
     pub type_name: String,
-    /// The declared properties, in JSON or YAML; - is standard input
+    /// A JSON or YAML file with the declared properties. Use - for standard input
     #[arg(long, value_name = "FILE")]
     pub desired: PathBuf,
     /// The type's schema [default: the registry's, cached for a day]
@@ -249,7 +249,7 @@ pub struct ReadBack {
     /// Read the resource with this identifier
     #[arg(long, value_name = "ID")]
     pub identifier: Option<String>,
-    /// Take the read-back from a file
+    /// Take the resource's actual properties from this file, instead of reading them from AWS
     #[arg(long, value_name = "FILE")]
     pub actual: Option<PathBuf>,
 }
@@ -265,7 +265,7 @@ pub struct Diff {
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Format {
     Text,
-    /// The plan, with any secrets that its patch holds
+    /// The whole plan as JSON. Its patch can contain secrets
     Json,
     /// The patch alone, for `aws cloudcontrol update-resource`
     Patch,
@@ -275,7 +275,7 @@ pub enum Format {
 pub struct Plan {
     #[command(flatten)]
     pub diff: Diff,
-    /// What was declared last time, to find changed secrets and dropped properties
+    /// A file with the properties that were declared last time, to find changed secrets and removed properties
     #[arg(long, value_name = "FILE")]
     pub previous: Option<PathBuf>,
     #[arg(long)]
@@ -289,10 +289,10 @@ pub struct Apply {
     /// Update the resource with this identifier [default: create one]
     #[arg(long, value_name = "ID")]
     pub identifier: Option<String>,
-    /// What was declared last time, to find changed secrets and dropped properties
+    /// A file with the properties that were declared last time, to find changed secrets and removed properties
     #[arg(long, value_name = "FILE", requires = "identifier")]
     pub previous: Option<PathBuf>,
-    /// Do not ask first
+    /// Do not ask for confirmation
     #[arg(long)]
     pub yes: bool,
     /// Stop waiting after this long, with exit 6 [default: none]
@@ -323,7 +323,7 @@ pub struct Certificates {
     /// Print only the validation records, in this form
     #[arg(long, value_name = "FORMAT")]
     pub records: Option<RecordFormat>,
-    /// Say which record is missing or wrong, and whether CAA forbids Amazon
+    /// Look the validation records up in DNS, and say which is missing or wrong, and whether a CAA record forbids Amazon
     #[arg(long)]
     pub check_dns: bool,
     /// The DNS server to ask [default: the system's]
@@ -333,19 +333,19 @@ pub struct Certificates {
 
 #[derive(Debug, Args)]
 pub struct List {
-    /// Only these kinds
+    /// List only these kinds
     #[arg(long, value_delimiter = ',')]
     pub kind: Vec<String>,
-    /// Only these states; running stands for every state that is not final
+    /// List only these states. `running` stands for every state that is not final
     #[arg(long, value_delimiter = ',')]
     pub state: Vec<String>,
-    /// Only those begun since this time or age
+    /// Only deployments that began since this time or age
     #[arg(long, value_name = "TIME")]
     pub since: Option<String>,
-    /// The size of a page
+    /// How many deployments to show on one page
     #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u16).range(1..=1000))]
     pub limit: u16,
-    /// Go on from the page that printed this token
+    /// Show the next page, given the token that the last page printed
     #[arg(long, value_name = "TOKEN")]
     pub next: Option<String>,
 }
@@ -355,10 +355,10 @@ pub struct History {
     /// A kind and a name, or an ARN
     #[arg(value_name = "KIND TARGET", required = true)]
     pub words: Vec<String>,
-    /// Only the deployment whose id begins so, with its transitions
+    /// Show only the deployment whose id begins with this, with its changes of state
     #[arg(long)]
     pub id: Option<String>,
-    /// Write a page with a timeline of the resources or accounts
+    /// Write an HTML page with a timeline of the resources or accounts
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
 }

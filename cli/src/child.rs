@@ -1,7 +1,7 @@
-//! Runs the deploy command so that it fares as it would without us.
+//! Runs the deploy command so that it behaves as it would without deploywatch.
 //!
 //! The command shares our process group, so a signal to the group reaches it directly. A signal to us alone is passed
-//! on. Each must arrive exactly once: Terraform takes a second Ctrl-C as an order to abandon its state.
+//! on. Each must arrive exactly once, because Terraform exits without saving its state on a second Ctrl-C.
 
 use std::ffi::OsString;
 use std::process::{ExitStatus, Stdio};
@@ -13,19 +13,20 @@ use tokio::process::{Child, ChildStdin, Command};
 
 use crate::signals::Signals;
 
-/// A signal to the whole group has ended the [`Guard`] within this time.
+/// If a signal was sent to the whole group, the [`Guard`] has ended within this time.
 const GROUP_SIGNAL: Duration = Duration::from_millis(250);
 
 pub struct Ended {
     pub status: ExitStatus,
-    /// The last signal that arrived meanwhile.
+    /// The last signal that arrived while the command ran.
     pub signal: Option<Signal>,
 }
 
-/// A shell in our process group that does two things which we cannot do ourselves.
+/// A helper shell in our process group, which does two things that we cannot do ourselves.
 ///
-/// A process cannot tell whether a signal was sent to it or to its group, but the guard ends only in the second case.
-/// And a process cannot pass on SIGKILL, but the guard's input closes when we die, and it then kills the command.
+/// A process cannot tell whether a signal was sent to it alone or to its group. The guard ends only in the second case,
+/// which tells us. A process also cannot pass on SIGKILL. When we die the guard's input closes, and it kills the
+/// command.
 struct Guard {
     // Fields are dropped in this order, so the shell is killed before its input closes.
     shell: Child,
@@ -33,13 +34,13 @@ struct Guard {
 }
 
 impl Guard {
-    /// `None` on a system without a shell. Every signal is then passed on.
+    /// Starts a guard for `command`. Returns `None` on a system without a shell, and every signal is then passed on.
     fn of(command: Pid) -> Option<Self> {
         let script = r#"trap exit HUP INT QUIT TERM; read -r _; kill -s KILL "$1""#;
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", script, "sh", &command.to_string()]).env_clear().kill_on_drop(true);
         let mut shell = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
-        // Waiting for a child closes the input that it still holds.
+        // The input is taken out of the `Child`, because waiting for a child closes the input that it still holds.
         Some(Self { _input: shell.stdin.take(), shell })
     }
 
@@ -48,7 +49,8 @@ impl Guard {
     }
 }
 
-/// With `spare_stdout` its output goes to standard error, so that standard output holds one JSON document.
+/// Runs the command to its end. With `spare_stdout` its output goes to standard error, so that standard output holds
+/// only our JSON document.
 pub async fn run(words: &[OsString], spare_stdout: bool, signals: &mut Signals) -> Result<Ended, String> {
     let (program, arguments) = words.split_first().ok_or("give a command after --")?;
     let failed = |error: std::io::Error| format!("cannot run {}: {error}", program.display());
@@ -62,7 +64,7 @@ pub async fn run(words: &[OsString], spare_stdout: bool, signals: &mut Signals) 
     let (mut guard, mut last) = (Guard::of(pid), None);
     loop {
         let signal = tokio::select! {
-            // A signal to the group may end the command before we have heard of it.
+            // A signal to the group may end the command before we handle it, so signals are checked first.
             biased;
             signal = signals.next() => signal,
             status = child.wait() => return Ok(Ended { status: status.map_err(failed)?, signal: last }),
@@ -75,7 +77,7 @@ pub async fn run(words: &[OsString], spare_stdout: bool, signals: &mut Signals) 
         if reached_group {
             guard = Guard::of(pid);
         } else {
-            // It may have just ended, which the next turn finds.
+            // The command may have just ended. The next turn of the loop finds that, so the error is ignored.
             let _ = kill(pid, signal);
         }
     }

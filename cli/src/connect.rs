@@ -1,4 +1,4 @@
-//! Finds out whose credentials these are, and sets up the engine in process or the way to the service.
+//! Finds out which account the credentials belong to, and connects to the service or starts an engine in process.
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -12,7 +12,7 @@ use crate::args::Global;
 use crate::output;
 use crate::stop::Stop;
 
-/// How long a command that does not wait puts up with a failing AWS.
+/// How long a command that does not wait retries failing calls.
 pub const RETRY_FOR: Duration = Duration::from_secs(20);
 
 /// How often a failure that is being retried is shown again.
@@ -30,7 +30,7 @@ fn tell_of_retries() -> impl Fn(&ReadError) + Send + Sync {
     }
 }
 
-/// A session in the region of the flags, of the environment, or else of the first target.
+/// Loads the AWS session. Its region comes from the flags, the environment, or else the first target.
 pub async fn session(global: &Global, questions: &[Question]) -> Result<Session, Stop> {
     global.region.as_deref().map(Place::region).transpose().map_err(|error| error.to_string())?;
     let regions: Vec<Option<String>> = questions.iter().map(|question| question.parse_target().ok()?.region).collect();
@@ -61,8 +61,8 @@ pub async fn open(global: &Global, session: Session, patience: Duration) -> Resu
     Ok(Arc::new(Connection::open_route(session, route, patience).await?))
 }
 
-/// The account of the caller's own credentials, where `--role-arn` may have been given only to reach the service in
-/// another. `run`'s command inherits those credentials, and not the role.
+/// The account of the caller's own credentials, if `--role-arn` is in another. The role may have been given only to
+/// reach the service, and `run`'s command inherits the caller's credentials, so it may deploy to either account.
 pub async fn callers_other_account(global: &Global, connection: &Connection) -> Result<Option<String>, Stop> {
     if global.role_arn.is_none()
         || connection.service.is_none()
@@ -77,7 +77,7 @@ pub async fn callers_other_account(global: &Global, connection: &Connection) -> 
     Ok(Some(identity.account).filter(|account| *account != connection.home.account))
 }
 
-/// For the commands that only a deployed service can answer.
+/// Connects to the service, for the commands that cannot work without one.
 pub async fn to_service(global: &Global, command: &str) -> Result<Arc<Connection>, Stop> {
     global.service().ok_or_else(|| format!("{command} needs a service: give --service, or set DEPLOYWATCH_SERVICE"))?;
     open(global, session(global, &[]).await?, RETRY_FOR).await

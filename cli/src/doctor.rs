@@ -1,4 +1,4 @@
-//! `doctor`: what is in the way, each with its remedy.
+//! `doctor`: checks the setup, and gives a remedy for each problem.
 
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use crate::args::Global;
 use crate::stop::Stop;
 use crate::{connect, output};
 
-/// Nothing has this name, so a read that is allowed finds nothing.
+/// No resource has this name, so reading it tests the permission and finds nothing.
 const UNUSED_NAME: &str = "deploywatch-doctor";
 const SERVICE_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -101,11 +101,9 @@ fn reads(kind: Kind, failures: &[ReadError], has_service: bool) -> Check {
     let Some(first) = failures.first() else { return check(kind.as_str(), Ok("can be read".into()), "") };
     let actions: Vec<&str> = failures.iter().map(|failure| failure.action.as_str()).collect();
     let remedy = match first.fault {
-        Fault::OrganizationDenied => {
-            "Use the management account or the delegated administrator that deploys the pack".into()
-        }
+        Fault::OrganizationDenied => "Use the management account or the delegated administrator that deploys it".into(),
         Fault::Refused if has_service => {
-            "Nothing, while you wait through the service, which reads with its own role".into()
+            "Nothing is needed if you wait through the service, because it reads with its own role".into()
         }
         Fault::Refused => format!("Allow {}", actions.join(" and ")),
         Fault::Throttled | Fault::Transient => "Try again, and check the network".into(),
@@ -144,7 +142,7 @@ async fn service(connection: &Connection, place: Place) -> Vec<Check> {
         checks.push(check(
             "dead letters",
             dead,
-            "Mend the cause, which the functions' logs give, then run `deploywatch redrive`",
+            "Fix the cause, which the functions' logs give, then run `deploywatch redrive`",
         ));
     }
     checks

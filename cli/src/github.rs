@@ -1,4 +1,4 @@
-//! Under GitHub Actions: step outputs, an error annotation and a summary.
+//! Writes step outputs, error annotations and a summary when running under GitHub Actions.
 
 use std::fs::OpenOptions;
 use std::io::Write;
@@ -14,7 +14,7 @@ use crate::output;
 const OUTPUT_LIMIT: usize = 250_000;
 /// A step's summary may take 1 MiB.
 const SUMMARY_LIMIT: usize = 900_000;
-/// GitHub shows no more errors for one step.
+/// GitHub shows at most this many error annotations for one step.
 const MAX_ANNOTATIONS: usize = 10;
 
 /// `worst` is the answer that decided the exit `code`, and `document` is what `--json` prints.
@@ -23,7 +23,8 @@ pub fn publish(answers: &[Answer], worst: Option<&Answer>, code: u8, document: &
         return;
     }
     for answer in answers.iter().filter(|answer| answer.exit != Exit::Success).take(MAX_ANNOTATIONS) {
-        // The runner reads commands from standard error too, which leaves standard output to the result.
+        // The runner reads workflow commands from standard error too. Writing them there keeps standard output for the
+        // result.
         let _ = writeln!(
             std::io::stderr(),
             "::error title=deploywatch::{}",
@@ -48,7 +49,7 @@ fn append(variable: &str, content: &str) {
     }
 }
 
-/// Every value is one line, so none can end itself and begin another.
+/// The step's outputs. Every value is made one line, so that text from AWS cannot define another output.
 fn outputs(worst: &Report, code: u8, document: &Value) -> String {
     let whole = Some(document.to_string()).filter(|whole| whole.len() <= OUTPUT_LIMIT);
     let outputs = [

@@ -20,7 +20,7 @@ pub fn read(path: &Path) -> Result<Value, String> {
     let source: Box<dyn Read> =
         if is_stdin(path) { Box::new(std::io::stdin()) } else { Box::new(File::open(path).map_err(unreadable)?) };
     let mut bytes = Vec::new();
-    // One byte more than the limit is enough to refuse it.
+    // Reading one byte more than the limit is enough to know that the input is too large.
     source.take(document::MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     document::parse(&bytes).map_err(|error| format!("{}: {error}", name(path)))
 }

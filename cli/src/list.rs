@@ -18,7 +18,7 @@ fn states(name: &str) -> Result<Vec<State>, String> {
     named.ok_or_else(|| format!("{name:?} is not a state{}", text::suggest(name, State::ALL.map(State::as_str))))
 }
 
-/// Where a row stands in the order, which is also the token of the page after it.
+/// A row's position in the listing's order. The last row's position is the token for the next page.
 fn position(brief: &Brief) -> (Time, &str) {
     (brief.started_at.unwrap_or_default(), &brief.id)
 }

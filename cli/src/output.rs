@@ -1,4 +1,5 @@
-//! Writing. A closed pipe is no error, and must not change the exit code. A result that is lost otherwise is one.
+//! Writes to standard output and standard error. A closed pipe is not an error, and does not change the exit code. Any
+//! other failure to write the result is an error.
 
 use std::io::{ErrorKind, Write};
 use std::sync::OnceLock;
@@ -10,10 +11,10 @@ use serde::Serialize;
 
 pub type Line = (Tone, String);
 
-/// Why the first write to standard output that failed did so.
+/// The error of the first write to standard output that failed.
 static WRITE_ERROR: OnceLock<String> = OnceLock::new();
 
-/// It is plain unless the stream is a terminal that wants colour.
+/// The style of a tone. It is only applied if the stream is a terminal that accepts colour.
 pub fn style(tone: Tone) -> Style {
     match tone {
         Tone::Plain => Style::new(),
@@ -24,7 +25,7 @@ pub fn style(tone: Tone) -> Style {
     }
 }
 
-/// Text that is already safe to show.
+/// Prints text that has already been escaped.
 pub fn raw(text: &str) {
     let mut stdout = std::io::stdout();
     if let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
@@ -34,7 +35,8 @@ pub fn raw(text: &str) {
     }
 }
 
-/// The exit code, given that the command itself ended with `code`. A caller who did not get the result must not go on.
+/// The exit code of a command that ended with `code`. If the result could not be written the code is a failure, so that
+/// the caller does not go on without it.
 pub fn checked(code: u8) -> u8 {
     let Some(why) = WRITE_ERROR.get() else { return code };
     error(&format!("cannot write the result to standard output: {why}"));
@@ -49,7 +51,7 @@ pub fn json(document: &impl Serialize) {
     raw(&(text::inert_json(&serde_json::to_string_pretty(document).unwrap_or_default()) + "\n"));
 }
 
-/// One line on standard error.
+/// Prints one line on standard error.
 pub fn note(tone: Tone, line: &str) {
     let _ = writeln!(std::io::stderr(), "{}", style(tone).for_stderr().apply_to(text::line(line)));
 }
@@ -62,7 +64,7 @@ pub fn notes(lines: &[Line]) {
     lines.iter().for_each(|(tone, line)| note(*tone, line));
 }
 
-/// Columns as wide as their widest cell.
+/// Lays out a table whose columns are as wide as their widest cell.
 pub fn table<const N: usize>(header: [&str; N], mut rows: Vec<(Tone, [String; N])>) -> Vec<Line> {
     rows.insert(0, (Tone::Quiet, header.map(Into::into)));
     let mut widths = [0; N];

@@ -1,4 +1,4 @@
-//! `redrive`: once a fault is mended, replays what it made the service give up on.
+//! `redrive`: retries the messages and deliveries that the service gave up on, once their cause is fixed.
 
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ pub async fn redrive(global: &Global) -> Result<u8, Stop> {
     let connection = connect::to_service(global, "redrive").await?;
     let service = connection.service.as_ref().ok_or("redrive needs a service")?;
     let timers = service.queue("timers").await?;
-    // What is malformed would only come straight back.
+    // A malformed message would only fail again, so it stays in the dead-letter queue.
     let is_message = |body: &str| deploywatch_events::decode(body, &connection.home).is_ok();
     let events = service.queue("inbox-dead").await?.move_to(&service.inbox, is_message).await?;
     let alarms =

@@ -9,7 +9,7 @@ use crate::output::Line;
 pub fn diff_lines(diff: &Diff) -> Vec<Line> {
     let drifts = diff.findings.iter().filter(|finding| finding.is_drift()).count() as u64;
     let headline = match diff.verdict {
-        Verdict::Match => (Tone::Good, "match: it is what was declared".into()),
+        Verdict::Match => (Tone::Good, "match: the resource is what was declared".into()),
         Verdict::Drift => (Tone::Bad, format!("drift: {}", text::count(drifts, "difference"))),
     };
     let findings = diff.findings.iter().map(|finding| {
@@ -28,9 +28,9 @@ pub fn diff_lines(diff: &Diff) -> Vec<Line> {
 pub fn plan_lines(plan: &Plan) -> Vec<Line> {
     let headline = match plan.action {
         Action::None => (Tone::Good, "none: nothing needs to change"),
-        Action::Update => (Tone::Warning, "update: it can be changed in place"),
-        Action::Replace => (Tone::Bad, "replace: it can only be deleted and made again"),
-        Action::Impossible => (Tone::Bad, "impossible: no patch can pass"),
+        Action::Update => (Tone::Warning, "update: the resource can be changed in place"),
+        Action::Replace => (Tone::Bad, "replace: the resource must be deleted and created again"),
+        Action::Impossible => (Tone::Bad, "impossible: Cloud Control would refuse every patch"),
     };
     let reasons = plan.reasons.iter().map(|reason| (Tone::Plain, format!("  {reason}")));
     let steps = plan.patch.iter().map(|step| (Tone::Quiet, format!("  patch: {} {}", step.op, step.path)));

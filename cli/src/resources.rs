@@ -20,7 +20,7 @@ fn in_file<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Stop {
     move |error| format!("{}: {error}", input::name(path)).into()
 }
 
-/// What the files and, where they do not suffice, AWS say.
+/// The schema and the properties, from the files and, where those are missing, from AWS.
 struct Loaded {
     schema: Schema,
     desired: Value,
@@ -75,7 +75,7 @@ impl Loaded {
         self.live.as_ref().map_or_else(given, |(live, _)| live.context())
     }
 
-    /// The read-back, and how it differs.
+    /// Returns the resource as AWS reads it back, and its differences from what was declared.
     async fn compare(&self, global: &Global, identifier: Option<&str>) -> Result<(Value, Diff), Stop> {
         let Self { schema, desired, .. } = self;
         match (&self.actual, self.live.as_ref().zip(identifier)) {
@@ -124,7 +124,7 @@ pub async fn plan(global: &Global, args: &args::Plan) -> Result<u8, Stop> {
         Format::Json => output::json(&plan),
         Format::Text => output::lines(&plan_lines(&plan)),
         Format::Patch if possible => output::json(&plan.patch),
-        // Nothing on standard output, so that no caller sends it.
+        // Without a patch nothing is printed on standard output, so that a script cannot send it to AWS.
         Format::Patch => output::notes(&plan_lines(&plan)),
     }
     Ok(u8::from(!possible))

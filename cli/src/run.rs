@@ -1,4 +1,4 @@
-//! `run`: note the latest operation, run the deploy, wait for what came after.
+//! `run`: notes the latest operation, runs the deploy command, and waits for the operations that it began.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,10 +18,10 @@ use crate::view::View;
 use crate::wait::{self, Prepared};
 use crate::{child, connect, output, targets, verify};
 
-/// After a signal, one last look says how things stand, if it can within this time.
+/// After a signal, one last look reports the present state, if it can within this time.
 const LAST_LOOK: Duration = Duration::from_millis(1200);
 
-/// A target in one account. A target whose account is in doubt is watched in two.
+/// A target in one account. A target whose account is uncertain is watched in both accounts.
 struct Watched {
     /// The target's position among the questions.
     target: usize,
@@ -119,7 +119,8 @@ async fn deploy(
         let grace = if each.question.grace.is_some() { ask.grace } else { pace::RUN_GRACE };
         let ask = Ask { allow_unchanged: !each.question.require_change, grace, ..ask };
         let ask = command::after(ask, &before.report, started, &exit);
-        // After a signal the user wants to be gone, and a look this early proves nothing to be unchanged.
+        // After a signal the user wants to exit at once. A look this early cannot prove that nothing was deployed, so
+        // it must not pass as unchanged.
         if ended.signal.is_some() { Ask { allow_unchanged: false, ..ask.at_once() } } else { ask }
     };
     let second_asks = asks(exit.at)?.into_iter().zip(watched).zip(&before.answers).map(after).collect();

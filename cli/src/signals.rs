@@ -6,15 +6,16 @@ use tokio::signal::unix::{self, SignalKind};
 
 pub struct Signals(Vec<(Signal, unix::Signal)>);
 
-/// The ignored signals, as a bit mask. Only Linux tells them without `unsafe` code; elsewhere none is known.
+/// The signals that this process ignores, as a bit mask. Only Linux gives them without `unsafe` code, so elsewhere the
+/// mask is empty.
 fn ignored_signals() -> u64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok()).unwrap_or(0)
 }
 
 impl Signals {
-    /// From here on they no longer end the process by themselves. One that is ignored, as under `nohup`, stays so:
-    /// a handler would undo that for `run`'s command too.
+    /// Catches the signals, so that they no longer end the process. A signal that is ignored, as under `nohup`, is left
+    /// alone, because a handler would stop `run`'s command from ignoring it too.
     pub fn catch() -> Self {
         let ignored = ignored_signals();
         let is_heeded = |signal: &Signal| ignored & (1 << (*signal as i32 - 1)) == 0;

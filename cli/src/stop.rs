@@ -14,7 +14,7 @@ pub enum Stop {
 }
 
 impl Stop {
-    /// Says why, and returns the exit code.
+    /// Prints the reason, and returns the exit code.
     pub fn report(&self, json: bool) -> u8 {
         let (Self::Usage(message) | Self::CannotObserve(message)) = self;
         output::error(message);

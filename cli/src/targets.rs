@@ -1,4 +1,4 @@
-//! From flags and a file of targets to questions.
+//! Turns the flags and a file of targets into questions.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use crate::args::{Global, Selector, Targets, Terms};
 use crate::input;
 use crate::stop::Stop;
 
-/// Each takes its own read calls, out of the quota that the deploy needs too.
+/// The most targets of one command. Each takes read calls from the API quota that the deploy needs too.
 const MAX_TARGETS: usize = 1000;
 
 /// Every question, checked as far as that can be done without AWS.
@@ -44,7 +44,7 @@ pub fn questions(
         questions.extend(listed(&common, file)?);
     }
     let has_region = |question: &Question| question.parse_target().is_ok_and(|target| target.region.is_some());
-    // They are counted before they are made, since a long file in many regions would fill the memory.
+    // The targets are counted before they are expanded, because a long file in many regions would fill the memory.
     let copies = |question: &Question| targets.regions.as_ref().filter(|_| !has_region(question)).map_or(1, Vec::len);
     let count: usize = questions.iter().map(copies).sum();
     if count > MAX_TARGETS {
@@ -68,7 +68,7 @@ fn check(question: &Question) -> Result<(), String> {
     question.ask(&Place::unknown(), Time::MAX).map(drop)
 }
 
-/// `KIND TARGET...`, or `ARN...`.
+/// Parses the positional arguments: `KIND TARGET...` or `ARN...`.
 pub fn named(common: &Question, words: &[String]) -> Result<Vec<Question>, String> {
     let (kind, names) = match words {
         [kind] if !kind.starts_with("arn:") => {
@@ -105,7 +105,8 @@ fn listed(common: &Question, file: &Path) -> Result<Vec<Question>, String> {
 }
 
 impl Targets {
-    /// The shape of the result follows the flags, not the count, so that a script can rely on it.
+    /// Whether the result is the report on several targets. That depends on the flags and not on how many targets a
+    /// file holds, so that a script can rely on the shape.
     pub fn combined(&self, count: usize) -> bool {
         count > 1 || self.regions.is_some() || self.file.is_some()
     }

@@ -17,7 +17,7 @@ use crate::{github, resource_text, signals};
 pub enum Purpose {
     /// The target passed.
     Judging,
-    /// The service has taken the target on, and its deployment may yet fail.
+    /// The service is now watching the target, whose deployment may still fail.
     Watching,
 }
 
@@ -26,7 +26,7 @@ pub struct Verdict {
     pub answers: Vec<Answer>,
     /// What `--verify` found, by the answer's position.
     pub diffs: BTreeMap<usize, Diff>,
-    /// What cut the wait short.
+    /// The signal that interrupted the wait.
     pub signal: Option<Signal>,
 }
 
@@ -42,7 +42,7 @@ struct Verified<'a> {
 #[derive(Serialize)]
 struct Combined<'a> {
     schema_version: u32,
-    /// That of the target whose verdict decided.
+    /// The state of the target whose verdict gave the exit code.
     state: State,
     exit: u8,
     summary: String,
@@ -54,7 +54,7 @@ impl Verdict {
         Self { purpose: Purpose::Judging, answers, diffs: BTreeMap::new(), signal: None }
     }
 
-    /// The worst verdict decides; among equals, the worst state.
+    /// The answer with the worst exit. Among equal exits, it is the one with the worst state.
     pub fn worst(&self) -> Option<&Answer> {
         self.answers.iter().rev().max_by_key(|answer| (answer.exit, answer.report.state.exit()))
     }
@@ -75,7 +75,7 @@ impl Verdict {
 
     pub fn lines(&self, combined: bool) -> Vec<Line> {
         let mut answers: Vec<(usize, &Answer)> = self.answers.iter().enumerate().collect();
-        // The worst comes last, where the eye is.
+        // The worst verdict is printed last, so that it is still on the screen.
         answers.sort_by_key(|(_, answer)| answer.exit);
         let screens = |(position, answer): (usize, &Answer)| {
             [prose::lines(&answer.report)].into_iter().chain(self.diffs.get(&position).map(resource_text::diff_lines))

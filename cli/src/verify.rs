@@ -1,4 +1,4 @@
-//! `--verify`: after a success, checks that what stands is what was declared.
+//! `--verify`: after a success, checks that the live resource is what was declared.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub enum Expected {
     Instances(Declared),
 }
 
-/// Reads the file before the wait, so that a slip in it costs no time.
+/// Reads the file before the wait, so that a mistake in it is reported at once.
 pub fn expected(path: &Path, questions: &[Question]) -> Result<Expected, Stop> {
     let kinds =
         questions.iter().map(|question| Ok(question.parse_target()?.kind)).collect::<Result<Vec<_>, String>>()?;
@@ -59,9 +59,9 @@ pub async fn check(connection: &Arc<Connection>, expected: &Expected, verdict: &
             Ok(Err(error)) => error.to_string(),
             Err(signal) => format!("{signal} interrupted the check"),
         };
-        // A check that could not be made is no pass.
+        // A check that could not be made must not pass.
         answer.exit = Exit::CannotObserve;
-        answer.report.set_error(&format!("it could not be verified: {why}"));
+        answer.report.set_error(&format!("the deployment could not be verified: {why}"));
     }
 }
 

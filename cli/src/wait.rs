@@ -20,9 +20,9 @@ use crate::verdict::{Purpose, Verdict};
 use crate::view::View;
 use crate::{connect, output, targets, verify};
 
-/// How long `watch` stays for the service's first look.
+/// How long `watch` waits for the service's first look.
 const FIRST_LOOK: Duration = Duration::from_secs(10);
-/// A name that has not shown for this long may be mistyped.
+/// If no operation has appeared after this long, the name may be mistyped, and similar names are suggested.
 const SUGGEST_AFTER: Duration = Duration::from_secs(4);
 
 /// Questions, ready to be asked.
@@ -31,7 +31,7 @@ pub struct Prepared {
     pub asks: Vec<Ask>,
 }
 
-/// The inner error is the verdict of a wait that could not begin.
+/// Connects and checks the questions. The inner error is the verdict of a wait that could not begin.
 pub async fn prepare(
     global: &Global,
     questions: &[Question],
@@ -117,7 +117,7 @@ pub async fn watch(global: &Global, args: &args::Watch) -> Result<u8, Stop> {
     Ok(verdict.deliver(global.json, args.targets.combined(questions.len())))
 }
 
-/// Registers, and stays only long enough to hear of a refusal.
+/// Registers the waiters, and waits only long enough to learn whether the service refuses them.
 async fn register(connection: &Connection, ask: Ask) -> Answer {
     let (registration, now) = (Connection::registration(ask), connection.now());
     let ask = &registration.ask;
@@ -130,7 +130,7 @@ async fn register(connection: &Connection, ask: Ask) -> Answer {
         answer = connection.client.wait(&registration, &progress) => return answer,
         Some(report) = seen.recv() => report,
         () = tokio::time::sleep(FIRST_LOOK) => {
-            Report::without_operation(&ask.resource, State::Pending, "registered; the service has not looked yet", now)
+            Report::without_operation(&ask.resource, State::Pending, "registered; the service has not read the resource yet", now)
         }
     };
     Answer { exit: Exit::Success, report }
@@ -141,7 +141,7 @@ pub async fn attend(connection: &Connection, asks: Vec<Ask>, signals: &mut Signa
     attend_within(connection, asks, signals, view, None).await
 }
 
-/// As [`attend`]. `limit` is a signal that has already arrived, and how long the wait may go on in spite of it.
+/// Like [`attend`]. `limit` is a signal that has already arrived, and how long the wait may still go on.
 pub async fn attend_within(
     connection: &Connection,
     asks: Vec<Ask>,
@@ -187,7 +187,8 @@ pub async fn attend_within(
     Verdict { signal, ..Verdict::new(waiters.into_iter().map(answer).collect()) }
 }
 
-/// `stack old pack baseline` names three stacks, though it reads as a stack and a pack.
+/// Warns if a missing target has the name of a kind. `stack old pack baseline` names three stacks, though the user
+/// probably meant a stack and a pack.
 fn warn_of_kind_as_name(report: &mut Report) {
     let never_seen = report.raw_status.is_none() && report.details.identifier.is_none();
     if never_seen && report.target.parse::<Kind>().is_ok() {
@@ -199,7 +200,7 @@ fn warn_of_kind_as_name(report: &mut Report) {
     }
 }
 
-/// The command that waits for the same operation. Every part of it has been checked to be one shell word.
+/// The command that resumes waiting for the same operation. Every part of it has been checked to need no shell quoting.
 fn reattach(connection: &Connection, waiter: &Waiter) -> String {
     let Ask { resource, .. } = &waiter.ask;
     let began = waiter.progress.as_ref().and_then(|report| report.started_at);
@@ -214,11 +215,11 @@ fn reattach(connection: &Connection, waiter: &Waiter) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-/// While the grace runs, names what exists that is close to a name that does not.
+/// During the grace period, suggests existing names that are close to a name that was not found.
 async fn suggest<T>(connection: &Connection, view: &View) -> T {
     tokio::time::sleep(SUGGEST_AFTER).await;
     for resource in view.unfound().into_iter().take(5) {
-        // Only a courtesy: a client of the service may have no right to list.
+        // Errors are ignored, because a client of the service may have no permission to list.
         let names = deploywatch_engine::first_names(&*connection.accounts.apis(&resource.place), resource.kind)
             .await
             .unwrap_or_default();

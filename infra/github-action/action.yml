@@ -7,7 +7,7 @@ inputs:
     description: pack, org-pack, stack, stack-set, certificate or request. An ARN needs none
     # END GENERATED
   target:
-    description: Names or ARNs, apart by spaces
+    description: Names or ARNs, separated by spaces
   file:
     description: More targets, from a JSON or YAML list
   run:
@@ -17,21 +17,21 @@ inputs:
   operation:
     description: Wait for the operation with this id or client request token
   for:
-    description: delete, to wait for absence
+    description: Set to delete to wait until the resource has been deleted
   until:
-    description: records-ready, to end once a certificate's records are known
+    description: Set to records-ready to stop once all of a certificate's validation records are known
   regions:
-    description: Each target in each of these regions, apart by commas
+    description: Each target in each of these regions, separated by commas
   account:
     description: The target's account
   timeout:
     description: Give up after this long
   grace:
-    description: How long to look for an operation that matches
+    description: How long to wait for a matching operation to appear
   max-failed:
     description: How many accounts or instances may fail, as N or N%
   ignore-account:
-    description: Accounts whose failures do not count, apart by commas
+    description: Accounts whose failures do not count, separated by commas
   verify:
     description: A file to compare the result with
   service:
@@ -41,19 +41,19 @@ inputs:
   role-arn:
     description: The ARN of a role to assume first
   member-role:
-    description: The role to assume in a target's account, where that is another
+    description: The role to assume in a target's account, if that is not the account of the credentials
   quiet-for:
-    description: How long nothing new must begin before a success is final
+    description: How long to wait for a further operation before a success is final
   allow-unchanged:
-    description: true, to judge what stands if nothing begins. With run that is the default, and false turns it off
+    description: Set to true to pass if no operation begins and the existing resource is healthy. With run that is the default, and false turns it off
   require-change:
-    description: true, to fail if nothing begins. It is the same as allow-unchanged false
+    description: Set to true to fail if no operation begins. It is the same as setting allow-unchanged to false
   fail-fast:
-    description: true, to end as soon as failure is certain
+    description: Set to true to stop as soon as failure is certain
 
 outputs:
   state:
-    description: The state of the deployment; of several, the worst
+    description: The state of the deployment. With several targets, it is the worst state
     value: ${{ steps.wait.outputs.state }}
   exit-code:
     description: deploywatch's exit code
@@ -88,7 +88,7 @@ runs:
     - id: wait
       shell: bash
       run: exec "$GITHUB_ACTION_PATH/wait.sh"
-      # Inputs go by variables, so that none is ever read as shell.
+      # Inputs are passed as environment variables, so that the shell never interprets them.
       env:
         INPUT_KIND: ${{ inputs.kind }}
         INPUT_TARGET: ${{ inputs.target }}

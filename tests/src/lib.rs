@@ -3,7 +3,7 @@
 //! [`wire`] serves the simulated [`world`] over the real protocols, and [`bed`] puts the real template and binaries
 //! beside it.
 
-// A broken expectation here should stop the test that has it.
+// This is test code, so a broken expectation should panic and fail the test.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
 
 pub mod bed;

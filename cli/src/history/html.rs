@@ -5,7 +5,7 @@ use deploywatch_core::track::Deployment;
 use deploywatch_core::{Part, State, Time, describe_duration, text};
 
 const STYLE: &str = include_str!("page.css");
-/// The newest so many deployments.
+/// The page shows at most this many deployments, the newest first.
 const MAX_DEPLOYMENTS: usize = 50;
 
 fn escape(words: &str) -> String {
@@ -68,7 +68,7 @@ fn timeline(deployment: &Deployment, began: Time, ended: Time) -> String {
         |time: Time| (100.0 * time.since(began).as_secs_f64() / ended.since(began).as_secs_f64().max(0.001)).min(100.0);
     let row = |part: &Part| {
         let (left, right) = (percent(span(part).0), percent(span(part).1));
-        // Where a part ended before the first look, AWS may not say when.
+        // If a part ended before the first look, its end time may be unknown.
         let untimed = part.state.is_final() && part.ended.is_none();
         let notes = [(first_failure, "failed first"), (slowest, "slowest")]
             .into_iter()

@@ -1,4 +1,5 @@
-//! `--check-dns`: says what ACM will find, long before its 72 hours run out.
+//! `--check-dns`: looks up the validation records as ACM will, so that a mistake shows long before ACM's 72 hours run
+//! out.
 
 use std::collections::BTreeSet;
 use std::net::{IpAddr, SocketAddr};
@@ -35,7 +36,7 @@ impl Dns {
                 )
             }
         };
-        // The records are expected to change while we wait.
+        // Caching is off, because the records are expected to change while we wait.
         builder.options_mut().cache_size = 0;
         builder.options_mut().timeout = Duration::from_secs(2);
         builder.build().map(Self).map_err(|error| error.to_string())
@@ -65,7 +66,7 @@ impl Dns {
         }
     }
 
-    /// RFC 8659: the nearest name that has CAA records decides.
+    /// Checks that CAA records allow ACM to issue. By RFC 8659, the nearest name that has CAA records decides.
     async fn check_caa(&self, domain: &str) -> Result<(), String> {
         let base = domain.trim_start_matches("*.");
         for name in std::iter::successors(Some(base), |name| Some(name.split_once('.')?.1)) {
@@ -90,7 +91,7 @@ impl Dns {
         Ok(())
     }
 
-    /// What keeps a certificate from being issued. One that is issued has no problem.
+    /// The DNS problems that keep a certificate from being issued. There are none once it is issued.
     pub async fn problems(&self, report: &Report) -> Vec<String> {
         let records = report.details.records.iter().filter(|_| report.state != State::Succeeded);
         let published = futures::future::join_all(records.clone().map(|record| self.check_record(record)));
@@ -100,7 +101,7 @@ impl Dns {
         published.into_iter().chain(allowed).filter_map(Result::err).collect()
     }
 
-    /// Tells of each problem as it comes, and when the last has gone, for as long as it is polled.
+    /// Reports each DNS problem when it appears, and says when the last has gone. It runs for as long as it is polled.
     pub async fn monitor<T>(&self, view: &View) -> T {
         let mut told: Option<BTreeSet<String>> = None;
         loop {

@@ -29,7 +29,7 @@ impl Extras {
         })
     }
 
-    /// Checks DNS while `waiting` goes on, and once more at its end. What it finds are warnings: ACM has the last word.
+    /// Checks DNS while `waiting` runs, and once more at its end. Problems are only warnings, because ACM decides.
     pub async fn around(&self, view: &View, waiting: impl Future<Output = Verdict>) -> Verdict {
         let Some(dns) = &self.dns else { return waiting.await };
         let mut verdict = tokio::select! {
@@ -42,7 +42,7 @@ impl Extras {
         verdict
     }
 
-    /// With `--records`, they alone go to standard output.
+    /// Prints the result. With `--records`, standard output gets only the records.
     pub fn deliver(&self, verdict: &Verdict, json: bool, combined: bool) -> u8 {
         let Some(format) = self.format else { return verdict.deliver(json, combined) };
         output::notes(&verdict.lines(combined));

@@ -15,7 +15,7 @@ use crate::output;
 
 const TTL: u32 = 300;
 
-/// A zone file gives meaning to spaces, semicolons and brackets, so anything but a name's own characters is escaped.
+/// Escapes a word for a zone file, where spaces, semicolons and brackets have a meaning.
 fn zone_word(word: &str) -> String {
     let escape = |byte: u8| {
         if byte.is_ascii_alphanumeric() || b"._-".contains(&byte) {
@@ -27,7 +27,7 @@ fn zone_word(word: &str) -> String {
     word.bytes().map(escape).collect()
 }
 
-/// Prints each distinct record once: a name has the same one in every region.
+/// Prints each distinct record once. A domain name has the same record in every region.
 fn print<'a>(reports: impl Iterator<Item = &'a Report>, format: RecordFormat) {
     let records: BTreeMap<_, &Record> =
         reports.flat_map(|report| &report.details.records).map(|each| ((&each.name, &each.value), each)).collect();

@@ -20,7 +20,7 @@ pub fn clock(elapsed: Duration) -> String {
     }
 }
 
-/// It never wraps or scrolls, since then it could not be erased.
+/// Draws a frame. It must not wrap or scroll, because it could then not be erased.
 pub fn draw(rows: &[Waiter], elapsed: Duration, width: usize, height: usize) -> Vec<Line> {
     let room = height.saturating_sub(1).max(1);
     let mut rows: Vec<&Waiter> = rows.iter().collect();
@@ -63,7 +63,7 @@ fn block(row: &Waiter, elapsed: Duration, width: usize) -> Vec<Line> {
     let causes = details.causes.iter().take(MAX_CAUSES);
     lines.extend(causes.map(|cause| (Tone::Bad, format!("  ✗ {}: {}", cause.place, cause.message))));
     let records = details.records.iter().filter(|_| state == State::ActionRequired);
-    // A record must not be cut, so one that does not fit takes two lines.
+    // A DNS record must not be shortened, so one that does not fit takes two lines.
     for record in records {
         let (name, value) = (format!("  {} {}", record.name, record.record_type), &record.value);
         let parts = if name.len() + value.len() + 2 < width {
@@ -78,7 +78,7 @@ fn block(row: &Waiter, elapsed: Duration, width: usize) -> Vec<Line> {
 
 fn bar(targets: Targets, width: usize) -> String {
     let share = |part: u64| (part.min(targets.total) * width as u64 / targets.total) as usize;
-    // One failure in a thousand must still show.
+    // The bar gives failures at least one cell, so that one failure in a thousand still shows.
     let failed = share(targets.failed).max(usize::from(targets.failed > 0)).min(width);
     let done = share(targets.total.saturating_sub(targets.running)).max(failed);
     format!("{}{}{} ", "█".repeat(done - failed), "▓".repeat(failed), "░".repeat(width - done))

@@ -7,7 +7,7 @@ use deploywatch_core::{Cause, Record, text};
 use super::report_of;
 use crate::output::Line;
 
-/// Of the causes that one look turns up. The last screen has more.
+/// The most new causes that are logged for one look. The final report has more.
 const MAX_CAUSES: usize = 5;
 
 fn label(waiter: &Waiter, with_place: bool) -> String {
@@ -27,7 +27,7 @@ fn standing(waiter: &Waiter) -> Line {
     }
 }
 
-/// What is new in `after`.
+/// The lines that describe what changed from `before` to `after`.
 pub fn changes(before: &Waiter, after: &Waiter, several: bool) -> Vec<Line> {
     let label = label(after, several);
     let mut lines: Vec<Line> = Some(standing(after)).into_iter().filter(|now| *now != standing(before)).collect();

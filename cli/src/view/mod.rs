@@ -14,12 +14,12 @@ use deploywatch_core::{Report, Resource};
 use crate::output;
 
 const FRAME: Duration = Duration::from_millis(125);
-/// CI systems end a job that says nothing for some minutes.
+/// How often a line is logged when nothing changes. CI systems end a job that prints nothing for some minutes.
 const HEARTBEAT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
-    /// For a single look, which needs no progress unless it fails.
+    /// Shows only failed reads. A command that makes a single look needs no other progress.
     TroublesOnly,
     Log,
     Live,
@@ -92,7 +92,7 @@ impl View {
         output::note(tone, &format!("[{}] {line}", frame::clock(board.spoke)));
     }
 
-    /// A line that stays, above the live frame.
+    /// Prints a permanent line above the live frame.
     pub fn note(&self, line: &str) {
         let mut board = self.board();
         if self.mode != Mode::TroublesOnly {
@@ -105,14 +105,14 @@ impl View {
         self.board().rows.iter().filter_map(report_of).cloned().collect()
     }
 
-    /// The resources that are still awaited, and of which no operation has shown.
+    /// The resources that are still awaited, and for which no operation has appeared.
     pub fn unfound(&self) -> Vec<Resource> {
         let unfound =
             |row: &&Waiter| row.answer.is_none() && row.progress.as_ref().is_some_and(|p| p.started_at.is_none());
         self.board().rows.iter().filter(unfound).map(|row| row.ask.resource.clone()).collect()
     }
 
-    /// Keeps the view alive for as long as it is polled.
+    /// Redraws the view for as long as this future is polled.
     pub async fn animate<T>(&self) -> T {
         loop {
             tokio::time::sleep(FRAME).await;
@@ -125,7 +125,7 @@ impl View {
                     board.drawn.push(console::measure_text_width(&line));
                     screen += &format!("{}\n", output::style(tone).for_stderr().apply_to(line));
                 }
-                // One write, so that it does not flicker.
+                // The frame is drawn in one write, so that it does not flicker.
                 let _ = Term::stderr().write_str(&screen);
             } else if self.mode == Mode::Log && elapsed.saturating_sub(board.spoke) >= HEARTBEAT {
                 let line = log::heartbeat(&board.rows);
@@ -134,7 +134,7 @@ impl View {
         }
     }
 
-    /// Takes the live frame away, and returns how each waiter stands.
+    /// Erases the live frame, and returns the last state of each waiter.
     pub fn close(&self) -> Vec<Waiter> {
         let mut board = self.board();
         let _ = Term::stderr().write_str(&erase(&mut board));
@@ -142,7 +142,8 @@ impl View {
     }
 }
 
-/// The codes that take the last frame away. Its lines have wrapped if the terminal has narrowed since.
+/// The terminal codes that erase the last frame. If the terminal has become narrower, its lines have wrapped and take
+/// more rows.
 fn erase(board: &mut Board) -> String {
     let width = usize::from(Term::stderr().size().1).max(1);
     match board.drawn.drain(..).map(|drawn| drawn.div_ceil(width).max(1)).sum::<usize>() {

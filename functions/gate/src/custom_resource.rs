@@ -1,4 +1,5 @@
-//! A CloudFormation custom resource. Whatever goes wrong is answered, since silence stalls the stack for an hour.
+//! The gate as a CloudFormation custom resource. Every error is sent as a response, because without one the stack waits
+//! for an hour.
 
 use std::time::Duration;
 
@@ -14,7 +15,8 @@ use crate::gate::{self, Fields, Gate};
 
 /// CloudFormation's default and longest `ServiceTimeout`.
 const SERVICE_TIMEOUT: Duration = Duration::from_secs(3600);
-/// If the looks have stopped, the answer waits for a sweep, and those come a minute apart.
+/// How long before `ServiceTimeout` the wait ends. If the looks have stopped, only the sweep sends the answer, and it
+/// runs once a minute.
 const MARGIN: Duration = Duration::from_secs(150);
 
 pub async fn handle(gate: &Gate, event: &Fields) -> Result<(), Error> {
@@ -44,7 +46,8 @@ fn passed(reason: &str) -> Response {
 /// Registers the wait, or gives the response if there is nothing to wait for.
 async fn begin(gate: &Gate, event: &Fields, reply: &Reply) -> Result<Option<Response>, Error> {
     let stack = enclosing(gate, &reply.stack_id).await?;
-    // A rollback sends the old properties as an update. Failing that would leave the stack stuck.
+    // A rollback sends the old properties as an update. It must succeed, or the stack would be stuck in
+    // `UPDATE_ROLLBACK_FAILED`.
     if STACK.read(&stack.status).state == State::RollingBack {
         return Ok(Some(passed("the stack is rolling back")));
     }
@@ -52,7 +55,7 @@ async fn begin(gate: &Gate, event: &Fields, reply: &Reply) -> Result<Option<Resp
     let timeout = gate::remove_field(&mut fields, "ServiceTimeout").map(|timeout| timeout.to_string().replace('"', ""));
     let timeout =
         timeout.map(|timeout| parse_duration(&timeout)).transpose()?.unwrap_or(SERVICE_TIMEOUT).min(SERVICE_TIMEOUT);
-    // `Triggers` is only there to change, so that CloudFormation sends an update.
+    // The value of `Triggers` is ignored. Users change it to make CloudFormation send an update, and so wait again.
     for key in ["ServiceToken", "Triggers"] {
         gate::remove_field(&mut fields, key);
     }

@@ -29,19 +29,21 @@ impl Gate {
         self.engine.table.now()
     }
 
-    /// A gate without a selector could pass on an earlier deploy, so it is refused.
+    /// Parses a question. One that does not say which operation it means is refused, because an earlier deploy could
+    /// answer it.
     pub fn ask(&self, question: &Question) -> Result<Ask, String> {
         let ask = question.ask(&self.home, self.now())?;
-        let problem = "a gate needs a selector: since, operation, for, or latest if an earlier deploy may do";
+        let problem = "a gate needs a selector, so that it cannot pass on an earlier deploy: give since, operation or for, or set latest to true if an earlier deploy may count";
         question.has_selector().then_some(ask).ok_or_else(|| problem.into())
     }
 
-    /// The waiter's id comes from the caller's own, so that a repeated invocation registers nothing new.
+    /// The waiter's id is derived from the caller's request id, so that a repeated invocation registers no second
+    /// waiter.
     pub fn registration(ask: Ask, request: &str) -> Registration {
         Registration { id: ask.resource.deployment_id(request), ask }
     }
 
-    /// The callback is kept first: the answer may come at once.
+    /// Registers a waiter. Its callback is stored first, because the answer may come at once.
     pub async fn register(&self, registration: &Registration, callback: &Callback) -> Result<(), Error> {
         self.callbacks.keep(&registration.id, callback).await?;
         Ok(self.engine.register(registration, true).await?)
@@ -53,9 +55,14 @@ impl Gate {
         tokio::time::timeout(patience, client.wait(registration, &|_| {})).await.ok()
     }
 
-    /// A wait that an earlier invocation began, and how it stands.
+    /// Finds a waiter that an earlier invocation registered.
     pub async fn resume(&self, id: &str) -> Result<(Registration, Option<String>), Error> {
-        let waiter = self.engine.table.waiter(id).await?.ok_or("there is no such waiter")?;
+        let waiter = self
+            .engine
+            .table
+            .waiter(id)
+            .await?
+            .ok_or("there is no such waiter: its id is wrong, or its record has expired")?;
         Ok((Registration { id: waiter.id, ask: waiter.ask }, waiter.progress.map(|report| report.summary)))
     }
 }

@@ -1,4 +1,5 @@
-//! A plain invoke. It waits for a while, and says how to go on if that was not enough.
+//! The gate as a plain Lambda invocation. It waits for a while, and if there is no answer yet it returns an id to
+//! resume with.
 
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::gate::{self, Fields, Gate};
 
-/// The SDKs give up on a call after a minute, and then repeat it.
+/// How long an invocation waits by default. The AWS SDKs give up on a call after a minute, and then repeat it.
 const DEFAULT_WAIT: Duration = Duration::from_secs(50);
 const MARGIN: Duration = Duration::from_secs(5);
 

@@ -1,4 +1,5 @@
-//! A CodePipeline Lambda action. Each job waits a little; a continuation token carries the waiter to the next.
+//! The gate as a CodePipeline Lambda action. Each job waits briefly, and a continuation token passes the waiter to the
+//! next job.
 
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use serde_json::Value;
 use crate::gate::Gate;
 
 const WAIT_PER_JOB: Duration = Duration::from_secs(10);
-/// CodePipeline ends an action after 24 hours, with no reason given.
+/// The longest wait. CodePipeline ends an action after 24 hours without giving a reason, so we time out first.
 const LONGEST_WAIT: Duration = Duration::from_secs(23 * 3600);
 const SUMMARY_LIMIT: usize = 2048;
 const MESSAGE_LIMIT: usize = 5000;
@@ -45,7 +46,7 @@ pub async fn handle(gate: &Gate, job: &Value) -> Result<(), Error> {
     Ok(())
 }
 
-/// The job was answered by an earlier invocation, or the execution was stopped.
+/// Whether an error means that the job is closed: an earlier invocation answered it, or the execution was stopped.
 fn closed(code: &str, _: &str) -> bool {
     code == "InvalidJobStateException"
 }
@@ -95,8 +96,7 @@ async fn stage_began(client: &Client, job: &str) -> Result<Time, Error> {
     let stage = context.stage.and_then(|stage| stage.name);
     let began =
         actions.iter().filter(|action| action.stage_name == stage).filter_map(|action| action.start_time.as_ref());
-    began
-        .map(deploywatch_aws::time)
-        .min()
-        .ok_or_else(|| "the stage's beginning cannot be found: give a selector".into())
+    began.map(deploywatch_aws::time).min().ok_or_else(|| {
+        "CodePipeline does not say when this stage began, so give since or operation in UserParameters".into()
+    })
 }

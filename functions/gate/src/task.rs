@@ -1,4 +1,4 @@
-//! Step Functions: `lambda:invoke.waitForTaskToken`. An error here fails the task.
+//! The gate as a Step Functions task, through `lambda:invoke.waitForTaskToken`. An error here fails the task.
 
 use deploywatch_callback::Callback;
 use deploywatch_core::Question;
@@ -13,7 +13,7 @@ pub async fn handle(gate: &Gate, token: &Value, fields: &Fields) -> Result<Value
     let token = token
         .as_str()
         .filter(|token| (1..=LONGEST_TOKEN).contains(&token.len()))
-        .ok_or("task_token is no task token")?;
+        .ok_or("task_token must be a Step Functions task token, which is text of 1 to 2,048 characters")?;
     let registration = Gate::registration(gate.ask(&Question::default().with(fields)?)?, token);
     gate.register(&registration, &Callback::Task { token: token.into() }).await?;
     Ok(json!({"waiter": registration.id}))

@@ -30,7 +30,7 @@ impl Inbox {
         let batch = messages(batch);
         let decoded: Vec<_> = batch.iter().map(|(_, body)| deploywatch_events::decode(body, &self.home)).collect();
         let hinted = self.engine.hint(decoded.iter().flat_map(hints).cloned().collect());
-        // Waiters on one resource would only make each other's writes fail, so they take turns.
+        // Waiters on one resource are registered one at a time, because their conditional writes would conflict.
         let turns: BTreeMap<_, Mutex<()>> =
             decoded.iter().filter_map(awaited).map(|one| (one, Mutex::new(()))).collect();
         let others = join_all(batch.iter().zip(&decoded).map(|((id, body), message)| {
@@ -59,7 +59,7 @@ impl Inbox {
             Ok(Message::Heartbeat(place)) => self.engine.heartbeat(place.clone()).await,
             Ok(Message::Register(registration)) => self.engine.register(registration, false).await,
             Err(why) => {
-                tracing::warn!(id, %why, "a malformed message goes to the dead letters");
+                tracing::warn!(id, %why, "a malformed message is moved to the dead-letter queue");
                 self.dead_letters.dead_letter(body, &why.to_string()).await
             }
         }

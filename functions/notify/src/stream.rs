@@ -14,7 +14,8 @@ pub async fn handle(outbox: &Outbox, event: Value) -> Result<DynamoDbEventRespon
     };
     let results = join_all(records.iter().map(|record| deliver(outbox, record))).await;
     report(&results);
-    // A channel that refuses is no failure of the record: the letter stays owed, and must not block its shard.
+    // If a channel refuses a delivery, the stream record still succeeds. The sweep retries the entry, and a failed
+    // record would block its shard.
     for (record, _) in records.iter().zip(&results).filter(|(_, result)| result.is_err()) {
         let mut failure = DynamoDbBatchItemFailure::default();
         failure.item_identifier = record.pointer("/dynamodb/SequenceNumber").and_then(Value::as_str).map(Into::into);
@@ -23,7 +24,8 @@ pub async fn handle(outbox: &Outbox, event: Value) -> Result<DynamoDbEventRespon
     Ok(response)
 }
 
-/// Only the key is taken from the record. The item says what is still owed.
+/// Delivers the entry that a stream record names. Only the key is used, because the item in the table says which
+/// channels are left.
 async fn deliver(outbox: &Outbox, record: &Value) -> Result<Delivery, Error> {
     let text = |name: &str| Some(record.pointer(&format!("/dynamodb/Keys/{name}/S"))?.as_str()?.to_owned());
     match text("pk").zip(text("sk")).filter(|_| record.pointer("/dynamodb/NewImage/fresh").is_some()) {
@@ -34,7 +36,7 @@ async fn deliver(outbox: &Outbox, record: &Value) -> Result<Delivery, Error> {
 
 fn report(results: &[Result<Delivery, Error>]) {
     for error in results.iter().filter_map(|result| result.as_ref().err()) {
-        tracing::warn!(%error, "a letter will be tried again");
+        tracing::warn!(%error, "the delivery of a signal or callback will be tried again");
     }
     let number = |delivery: Delivery| results.iter().filter(|result| **result == Ok(delivery)).count();
     count(&[

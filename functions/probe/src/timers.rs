@@ -1,4 +1,4 @@
-//! One batch of timer messages. They run side by side, so that an unreachable account delays no other.
+//! Handles one batch of timer messages. They run concurrently, so that an unreachable account delays no other.
 
 use aws_lambda_events::sqs::{SqsBatchResponse, SqsEvent};
 use deploywatch_engine::{ApiProvider, Engine, Error, Wake, Work};
@@ -9,7 +9,7 @@ pub async fn handle(engine: &Engine, provider: &dyn ApiProvider, batch: SqsEvent
     let wake = |(id, body): (String, String)| async move {
         let work = match serde_json::from_str::<Wake>(&body) {
             Ok(wake) => engine.on_wake(&wake, provider).await,
-            Err(_) => Err(Error::Refused("it is no timer message that this version knows".into())),
+            Err(_) => Err(Error::Refused("this version cannot read the timer message".into())),
         };
         work.inspect_err(|error| tracing::warn!(id, %error, "a message will be tried again")).map_err(|_| id)
     };

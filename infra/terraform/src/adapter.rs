@@ -1,4 +1,4 @@
-//! Fits a resource's few decisions to Terraform's protocol.
+//! Adapts the trait that each resource implements to Terraform's plugin protocol.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use crate::aws::Aws;
 use crate::failure::{Failure, Step};
 use crate::fields::{Declared, Fields, is_known};
 
-/// What an apply leaves, whether or not it fails.
+/// The state and warnings that an apply leaves, whether or not it fails.
 pub struct Record {
     pub state: Option<Fields>,
     pub warnings: Vec<Failure>,
@@ -21,11 +21,11 @@ pub struct Record {
 #[async_trait]
 pub trait Managed: Send + Sync + 'static {
     fn attributes() -> Vec<Declared>;
-    /// `None`: it is gone.
+    /// Refreshes the state. Returns `None` if the resource is gone.
     async fn read(aws: &Aws, state: Fields) -> Step<Option<Fields>>;
     /// Marks what the apply will set, and returns the attributes whose change needs a replacement.
     async fn plan(aws: &Aws, prior: Option<&Fields>, proposed: &mut Fields) -> Step<Vec<&'static str>>;
-    /// The record begins as the prior state.
+    /// Makes the change. `record` begins as the prior state.
     async fn apply(aws: &Aws, planned: Fields, record: &mut Record) -> Step<()>;
     async fn destroy(aws: &Aws, state: Fields) -> Step<()>;
     fn import(id: &str) -> Step<Fields>;
@@ -53,7 +53,7 @@ fn diagnostic(Failure { summary, detail }: Failure) -> Diagnostic {
 }
 
 impl<M: Managed> Adapter<M> {
-    /// A state has every attribute, and none that is still to be known.
+    /// Completes a state: Terraform requires every attribute to be present, and none to be unknown.
     fn settled(fields: Option<Fields>) -> (State, Private) {
         let whole = |mut fields: Fields| {
             M::attributes()

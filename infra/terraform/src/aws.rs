@@ -1,4 +1,4 @@
-//! The way to AWS, opened when it is first needed, and waits that end when Terraform stops.
+//! The connection to AWS, which is opened when first needed, and waits that end when Terraform stops.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -20,7 +20,7 @@ pub struct Aws {
     stopping: watch::Receiver<bool>,
 }
 
-/// A verdict, as Terraform shows a diagnostic.
+/// Turns a report into a Terraform diagnostic.
 pub fn explain(report: &Report) -> Failure {
     Failure { summary: prose::headline(report), detail: prose::plain(report) }
 }
@@ -94,7 +94,7 @@ impl Aws {
         })
     }
 
-    /// The report of a wait that passed.
+    /// Waits, and returns the report if the wait passed.
     pub async fn pass(&self, ask: Ask) -> Step<Report> {
         let Answer { exit, report } = self.wait(ask).await?;
         if exit == Exit::Success { Ok(report) } else { Err(explain(&report)) }

@@ -66,7 +66,7 @@ impl Fields {
         self.0.get(name).is_none_or(is_known)
     }
 
-    /// Null, if it is not known yet.
+    /// An attribute's value. It is null if it is not known yet.
     pub fn get(&self, name: &str) -> Value {
         self.0
             .get(name)
@@ -87,7 +87,7 @@ impl Fields {
         self.0.insert(name.into(), serde_json::from_value(value.into()).unwrap_or_default());
     }
 
-    /// They will be known after the apply.
+    /// Marks these attributes as known only after the apply.
     pub fn defer(&mut self, names: &[&str]) {
         self.0.extend(names.iter().map(|name| ((*name).into(), ValueAny::Unknown)));
     }

@@ -1,4 +1,4 @@
-//! Hears that Terraform is stopping, so that a wait can end and what AWS made can still reach the state.
+//! Detects that Terraform is stopping, so that a wait can end and what AWS has created can still be saved in the state.
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -6,7 +6,8 @@ use tracing::span::{Attributes, Id};
 use tracing::{Metadata, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
-/// tf-provider answers `StopProvider` itself and has no hook for it, but it opens a span for each request.
+/// Detects `StopProvider` requests. The tf-provider crate answers them itself and has no hook, but it opens a tracing
+/// span for each request, which this layer sees.
 struct StopRequests(watch::Sender<bool>);
 
 impl<S: Subscriber> Layer<S> for StopRequests {

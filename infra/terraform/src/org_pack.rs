@@ -1,5 +1,6 @@
-//! `deploywatch_organization_conformance_pack`. Once its Put is accepted it never fails the apply, since Terraform
-//! would taint it and then replace it in every account. It records the verdict, and `deploywatch_wait` acts on that.
+//! `deploywatch_organization_conformance_pack`. Once AWS has accepted its Put it never fails the apply, because
+//! Terraform would taint it and then replace it in every account. It records the verdict, and `deploywatch_wait` fails
+//! on that.
 
 use std::time::Duration;
 
@@ -34,13 +35,13 @@ async fn about(aws: &Aws, fields: &Fields) -> Step<Ask> {
     Ok(Ask { deadline: aws.deadline(fields).await?, ..Ask::new(target.at(aws.connection().await?.home.clone())) })
 }
 
-/// How the latest deployment stands.
+/// The report on the latest deployment.
 async fn standing(aws: &Aws, ask: &Ask) -> Step<Report> {
     let Answer { exit, report } = aws.wait(ask.clone().at_once()).await?;
     if exit == Exit::CannotObserve || report.error.is_some() { Err(explain(&report)) } else { Ok(report) }
 }
 
-/// Repeats a write while an earlier operation runs. Returns when the one that was accepted was made.
+/// Retries a write for as long as an earlier operation runs. Returns the time of the attempt that AWS accepted.
 async fn when_idle<F: Future<Output = Result<bool, Error>>>(
     aws: &Aws,
     deadline: Option<Time>,
@@ -81,9 +82,13 @@ impl Managed for Pack {
             optional("input_parameters", map_of_text(), "The template's parameters"),
             optional("excluded_accounts", set_of_text(), "Accounts that do not get the pack"),
             optional("timeout", Text, "How long to wait for a verdict"),
-            optional("retry", Bool, "Whether a pack that has not succeeded plans an update. By default it does"),
+            optional(
+                "retry",
+                Bool,
+                "Whether the next plan deploys the pack again if its last deployment did not succeed. The default is true",
+            ),
             computed("id", Text, "The pack's name"),
-            computed("deployed_at", Text, "When it was last put. Give this to deploywatch_wait as since"),
+            computed("deployed_at", Text, "When the pack was last deployed. Give this to deploywatch_wait as since"),
             computed("state", Text, "The state of its latest deployment"),
             computed("summary", Text, "How many accounts succeeded"),
             computed("causes", list_of_text(), "Where and why it failed"),
@@ -96,7 +101,7 @@ impl Managed for Pack {
         for (name, read) in
             [("input_parameters", json!(pack.input_parameters)), ("excluded_accounts", json!(pack.excluded_accounts))]
         {
-            // Unset and empty are the same to AWS.
+            // AWS does not distinguish an unset attribute from an empty one, so an unset one stays unset.
             if !state.get(name).is_null() || (read != json!({}) && read != json!([])) {
                 state.set(name, read);
             }

@@ -1,4 +1,4 @@
-//! `deploywatch_resource`: any Cloud Control type, on `diff` and `plan`.
+//! `deploywatch_resource`: manages a resource of any Cloud Control type, using `diff` and `plan`.
 
 use async_trait::async_trait;
 use deploywatch_core::track::Answer;
@@ -26,7 +26,7 @@ fn merge(base: &mut Value, more: Value) {
     }
 }
 
-/// A resource's type, where it lies.
+/// A resource's type, with the account and region that it is in.
 struct Subject {
     live: Live,
     schema: Schema,
@@ -38,7 +38,7 @@ impl Subject {
         Ok(Self { schema: live.schema(&fields.text("type_name").unwrap_or_default()).await?, live })
     }
 
-    /// `None` just after an import.
+    /// The declared properties. There are none just after an import.
     fn declared(&self, fields: &Fields) -> Step<Option<Value>> {
         let mut all = Value::Null;
         for (name, text) in DECLARED.into_iter().filter_map(|name| Some((name, fields.text(name)?))) {
@@ -70,7 +70,7 @@ impl Subject {
     async fn observe(&self, id: &str, fields: &mut Fields, actual: &Value) -> Step<Vec<String>> {
         fields.set("actual", actual.to_string());
         let findings = self.compare(id, fields, actual).await?.1.findings;
-        // Reasons quote values, which may be among the sensitive ones.
+        // A reason can quote a value, so with sensitive properties the reasons are left out.
         let discreet = fields.text("sensitive_properties").is_some();
         let drift = findings.into_iter().filter(|finding| finding.is_drift());
         Ok(drift
@@ -84,7 +84,7 @@ fn refusal(plan: &Plan) -> Failure {
     Failure { summary: "no update can make this resource what is declared".into(), detail }
 }
 
-/// Its identifier. A create whose wait was cut short may have left only its request's token.
+/// The resource's identifier. If the wait for a create was interrupted, the state may hold only the request's token.
 async fn identify(aws: &Aws, fields: &Fields) -> Step<Option<String>> {
     let (None, Some(name)) = (fields.text("id"), fields.text("request_token")) else { return Ok(fields.text("id")) };
     let request = Resource { place: aws.connection().await?.home.clone(), kind: Kind::Request, name };
@@ -95,7 +95,8 @@ async fn identify(aws: &Aws, fields: &Fields) -> Step<Option<String>> {
     }
 }
 
-/// What a create made. After `AlreadyExists`, the identifier is somebody else's.
+/// The identifier of the resource that a create made. After `AlreadyExists`, the identifier names somebody else's
+/// resource, so there is none.
 fn made(answer: &Answer) -> Option<String> {
     let details = &answer.report.details;
     let theirs =
@@ -181,7 +182,7 @@ impl Managed for Any {
             planned.set("request_token", ask.resource.name.as_str());
             let answer = aws.wait(ask).await?;
             planned.set("id", made(&answer));
-            // Whatever AWS made, or may yet make, goes into the state.
+            // Whatever AWS has created, or may still create, is saved in the state, so that it is not orphaned.
             record.state = Some(planned.clone()).filter(|_| made(&answer).is_some() || !answer.report.state.is_final());
             if answer.exit != Exit::Success {
                 return Err(explain(&answer.report));

@@ -22,7 +22,7 @@ fn question(fields: &Fields) -> Step<Question> {
     Ok(Question::default().with(&QUESTION_KEYS.iter().map(|name| ((*name).into(), fields.get(name))).collect())?)
 }
 
-/// A wildcard shares its apex's record, so the two are one key.
+/// The domain name without a leading `*.`. A wildcard name shares that name's record, so the two have one key.
 fn apex(domain: &str) -> String {
     domain.trim_start_matches("*.").trim_end_matches('.').to_lowercase()
 }
@@ -31,8 +31,9 @@ fn keys(fields: &Fields) -> BTreeSet<String> {
     fields.texts("domains").iter().map(|domain| apex(domain)).collect()
 }
 
-/// The records as a plan can know them. Their keys are known, so `for_each` can take them. ACM gives a name the
-/// same record in every certificate of an account, so those already published are not replaced with the certificate.
+/// The validation records as far as a plan can know them. Their keys are known, so `for_each` can use them. ACM gives a
+/// domain name the same record in every certificate of an account, so known records keep their values and are not
+/// replaced with the certificate.
 fn foreseen(prior: Option<&Fields>, proposed: &Fields) -> ValueAny {
     let same_account = prior.filter(|prior| proposed.changed(prior, &["account"]).is_empty());
     let record = |key: String| {
@@ -45,7 +46,7 @@ fn foreseen(prior: Option<&Fields>, proposed: &Fields) -> ValueAny {
     ValueAny::Map(keys(proposed).into_iter().map(record).collect())
 }
 
-/// A name whose record is not the one that the plan foresaw.
+/// A domain name whose real record differs from the one in the plan.
 fn unforeseen(planned: &Fields, records: &Map<String, Value>) -> Option<String> {
     let Some(ValueAny::Map(foreseen)) = planned.0.get("validation_records") else { return None };
     let differs = |(key, record): &(&String, &ValueAny)| {
@@ -77,16 +78,24 @@ impl Managed for Wait {
             optional("region", Text, "The target's region"),
             optional("since", Text, "The first operation begun at or after this time"),
             optional("operation", Text, "The operation with this id or client request token"),
-            optional("for", Text, "delete, to wait for absence"),
-            optional("allow_unchanged", Bool, "If nothing begins within the grace, judge what stands"),
-            optional("until", Text, "records-ready, to end once a certificate's records are known"),
+            optional("for", Text, "Set to delete to wait until the resource has been deleted"),
+            optional(
+                "allow_unchanged",
+                Bool,
+                "If no operation begins within the grace, pass if the existing resource is healthy",
+            ),
+            optional(
+                "until",
+                Text,
+                "Set to records-ready to stop once all of a certificate's validation records are known",
+            ),
             optional("timeout", Text, "Fail after this long"),
-            optional("grace", Text, "How long to look for an operation that matches"),
-            optional("quiet_for", Text, "How long nothing new must begin before a success is final"),
+            optional("grace", Text, "How long to wait for a matching operation to appear"),
+            optional("quiet_for", Text, "How long to wait for a further operation before a success is final"),
             optional("fail_fast", Bool, "Fail as soon as failure is certain"),
             optional("max_failed", Text, "How many accounts or instances may fail, as N or N%"),
             optional("ignore_accounts", set_of_text(), "Accounts whose failures do not count"),
-            optional("triggers", map_of_text(), "It waits again when these change"),
+            optional("triggers", map_of_text(), "Any values. The wait runs again when one of them changes"),
             optional("domains", set_of_text(), "The certificate's names, which give validation_records its keys"),
             computed("id", Text, "The deployment's id"),
             computed("state", Text, "The deployment's state"),
@@ -100,7 +109,7 @@ impl Managed for Wait {
             computed(
                 "validation_records",
                 AttributeType::Map(object(RECORD, Text)),
-                "One record for each of domains, less any leading *.",
+                "The DNS record for each of domains. A key is the domain without any leading *.",
             ),
         ]
     }

@@ -12,10 +12,11 @@ use tokio::sync::OnceCell;
 
 use crate::Session;
 
-/// Past this many, the cached clients are dropped, so that a large organization fits a function's memory.
+/// The most accounts and regions whose clients are cached. Past this the cache is emptied, so that a large organization
+/// fits in a function's memory.
 const MAX_PLACES: usize = 256;
 
-/// One account's own credentials, and a role of one name in every other.
+/// Reads any account: the session's own with its credentials, and every other through a role with a fixed name.
 pub struct Accounts {
     session: Session,
     home: String,
@@ -54,7 +55,7 @@ impl Accounts {
         places.entry(place.clone()).or_insert_with(make).clone()
     }
 
-    /// The credentials for a place.
+    /// The session for an account and region.
     pub async fn session(&self, place: &Place) -> Read<Session> {
         self.clients(place).session().await
     }
@@ -68,7 +69,7 @@ impl ApiProvider for Accounts {
 
 enum Access {
     Own,
-    /// Its session is shared by the account's regions.
+    /// The name of the role to assume, and its session, which all the account's regions share.
     Role(String, Arc<OnceCell<Session>>),
     None(String),
 }

@@ -1,4 +1,4 @@
-//! One engine, two homes: a client of the deployed service, or of an engine in process.
+//! A connection that can wait: to the deployed service, or to an engine in this process.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -31,7 +31,7 @@ pub struct Route<'a> {
 }
 
 impl Connection {
-    /// `patience` is how long to go on while AWS is throttling or cannot be reached.
+    /// Opens a connection. `patience` is how long to retry while AWS is throttling or cannot be reached.
     pub async fn open(
         session: Session,
         service: Option<&str>,
@@ -41,7 +41,7 @@ impl Connection {
         Self::open_route(session, Route { service, service_role: None, member_role }, patience).await
     }
 
-    /// As [`Self::open`], with every way to reach the service.
+    /// Like [`Self::open`], and also takes a role for reaching the service.
     pub async fn open_route(session: Session, route: Route<'_>, patience: Duration) -> Result<Self, Error> {
         let Route { service, service_role, member_role } = route;
         let identity = persist(patience, || session.identity()).await.map_err(|error| plumbing(&error))?;
@@ -65,12 +65,13 @@ impl Connection {
         Ok(Self { identity, home, accounts, service, client })
     }
 
-    /// By AWS's clock.
+    /// The present time on AWS's clock.
     pub fn now(&self) -> Time {
         self.identity.clock.now()
     }
 
-    /// The question as asked at `now`, with a warning if its time may come from this machine's skewed clock.
+    /// Parses a question that is asked at `now`. It gets a warning if its `--since` time may come from this machine's
+    /// skewed clock.
     pub fn ask(&self, question: &Question, now: Time) -> Result<Ask, String> {
         let mut ask = question.ask(&self.home, now)?;
         ask.warnings.extend(question.clock_warning(self.identity.clock.0));

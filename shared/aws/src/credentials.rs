@@ -1,4 +1,5 @@
-//! What the SDK's own credentials lack: a clear error for a missing profile, and noticing that a file was refreshed.
+//! Adds two things to the SDK's credentials: a clear error for a missing profile, and reloading a file that has
+//! changed.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -60,10 +61,10 @@ impl Loaded {
     }
 }
 
-/// Loads the credentials again whenever the credentials file changes. The SDK reads that file once, but a wait can
-/// outlast the keys in it, and tools that issue short-lived keys write the new ones there.
+/// Loads the credentials again whenever the credentials file changes. The SDK reads that file once, but a wait can last
+/// longer than the keys in it, and tools that issue short-lived keys write new ones there.
 ///
-/// It stands in for both the identity cache, which clients ask, and the provider, which `AssumeRole` asks directly.
+/// It replaces both the identity cache, which clients use, and the provider, which `AssumeRole` uses directly.
 #[derive(Clone, Debug)]
 pub struct Reloading {
     login: Login,

@@ -20,22 +20,23 @@ const PASSING: [&str; 7] = [
     "IDPCommunicationError",
 ];
 
-/// A call's result, to be judged under the name of its IAM action.
+/// Converts the result of an SDK call. `action` is the call's IAM action, which errors name.
 pub trait Called<T>: Sized {
-    /// `None` if the error is one that `absent` accepts, given its code and message.
+    /// Returns `None` if `absent`, given the error's code and message, says that the resource does not exist.
     fn unless(self, action: &str, absent: impl Fn(&str, &str) -> bool) -> Read<Option<T>>;
 
-    /// For a list that belongs to something: if that has just gone, the next look will say so.
+    /// For a call that lists a resource's parts. If the resource has just been deleted, the error is temporary, because
+    /// the next look finds it absent.
     fn of_owner(self, action: &str, absent: impl Fn(&str, &str) -> bool) -> Read<T> {
         self.unless(action, absent)?
-            .ok_or_else(|| ReadError::new(Fault::Transient, action, "what was being read has gone"))
+            .ok_or_else(|| ReadError::new(Fault::Transient, action, "the resource was deleted while it was being read"))
     }
 
     fn read(self, action: &str) -> Read<T> {
         self.of_owner(action, |_, _| false)
     }
 
-    /// For the service's own plumbing.
+    /// For calls to the service's own table, queues and channels.
     fn done(self, action: &str) -> Result<T, Error> {
         self.read(action).map_err(|error| plumbing(&error))
     }
@@ -67,22 +68,22 @@ fn classify<E: ProvideErrorMetadata + StdError + 'static>(
         _ if status == 429 || THROTTLING_ERRORS.contains(&code) => Fault::Throttled,
         _ if code == "OrganizationAccessDeniedException" => Fault::OrganizationDenied,
         400..500 if status != 408 && !PASSING.contains(&code) => Fault::Refused,
-        // Also a success whose body was cut short.
+        // This includes a successful response whose body was cut short.
         _ => Fault::Transient,
     };
     let code = if code.is_empty() { format!("HTTP {status}") } else { code.into() };
     ReadError::new(fault, action, &error.message().map_or(code.clone(), |message| format!("{code}: {message}")))
 }
 
-/// The call never got an answer: the network, or the credentials.
+/// Classifies a call that got no response, because of the network or the credentials.
 fn unanswered<E: StdError + 'static>(action: &str, error: &SdkError<E, HttpResponse>) -> ReadError {
-    // Only `Display`: the `Debug` of these errors holds whole responses.
+    // Only `Display` is used, because the `Debug` output of these errors holds whole responses.
     let chain: Vec<&(dyn StdError + 'static)> =
         std::iter::successors(error.source(), |&cause| cause.source()).collect();
     let mut words: Vec<String> = chain.iter().map(ToString::to_string).filter(|word| word != "other").collect();
     words.dedup();
     let message = if words.is_empty() { error.to_string() } else { words.join(": ") };
-    // A refusal by STS arrives only as a dump of its fields.
+    // The SDK gives a refusal by STS only as a text dump of its fields, so the code and message are taken from that.
     let dumped = |field: &str| Some(message.split_once(&format!("{field}: \""))?.1.split_once('"')?.0);
     let message = dumped("code")
         .zip(dumped("message"))

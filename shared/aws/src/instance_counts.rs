@@ -12,7 +12,7 @@ use aws_smithy_xml::decode::{Document, ScopedDecoder, try_data};
 
 const DETAILS: [&str; 3] = ["DescribeStackSetOperationResult", "StackSetOperation", "StatusDetails"];
 
-/// Keeps the answer of the one call that it is attached to.
+/// An SDK interceptor that keeps the response body of the one call that it is attached to.
 #[derive(Clone, Debug, Default)]
 pub struct InstanceCounts(Arc<OnceLock<Vec<u8>>>);
 
@@ -21,7 +21,8 @@ impl InstanceCounts {
         self.number(&["TotalStackInstancesCount"])
     }
 
-    /// Each region has a count of the same name, so the whole path matters.
+    /// The number of skipped instances. Each region has an element with the same name, so the whole XML path is
+    /// matched.
     pub fn skipped(&self) -> Option<u64> {
         self.number(&["Stages", "StackInstancesDeployment", "SkippedStackInstancesCount"])
     }

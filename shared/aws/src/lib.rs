@@ -23,9 +23,10 @@ pub use service::Service;
 pub use session::{Identity, Login, Session};
 pub use store::DynamoStore;
 
-/// An instant as the SDK gives it.
+/// Converts the SDK's time to ours.
 pub fn time(instant: &aws_smithy_types::DateTime) -> deploywatch_core::Time {
-    // JSON times are floats, so 0.123 can arrive as 0.122999. Keys are made from these.
+    // JSON times are floats, so 0.123 can arrive as 0.122999. It is rounded, because operation keys are made from these
+    // times.
     let millis = (i64::from(instant.subsec_nanos()) + 500_000) / 1_000_000;
     deploywatch_core::Time::from_millis(instant.secs().saturating_mul(1000).saturating_add(millis))
 }

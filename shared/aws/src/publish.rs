@@ -21,17 +21,18 @@ pub struct Publisher {
     bus: String,
 }
 
-/// An SNS subject, and a message that gives mail readable text and every other protocol the report.
+/// The SNS subject and message. The message gives readable text to email, and the JSON report to every other protocol.
 pub fn envelope(report: &Report) -> (String, String) {
-    // The state comes first, since a subject holds under 100 characters.
+    // The state comes first, because SNS limits a subject to under 100 characters and the end may be cut.
     let subject =
         format!("{}: {}", report.state.as_str().replace('_', " "), prose::subject(report.kind, &report.target));
     let mail = prose::plain(report);
-    // Subscribers print the message as it is, so it is spelled as `--json` is.
+    // Subscribers may print the message as it is, so it is escaped as `--json` output is.
     let wrap = |report: Report| {
         json!({"default": text::inert_json(&report.to_json()), "email": text::cut(&mail, MAIL_LIMIT)}).to_string()
     };
-    // Escaping usually adds little, and at worst makes a report seven times as long.
+    // Escaping usually adds little, but can make a report seven times as long. So ever smaller limits are tried until
+    // the message fits.
     let limits = [Report::LIMIT, MESSAGE_LIMIT / 2 - MAIL_LIMIT - 100];
     let fitting = limits.into_iter().map(|limit| wrap(report.clone().fitted(limit))).find(|m| m.len() <= MESSAGE_LIMIT);
     let message = fitting.unwrap_or_else(|| wrap(report.clone().fitted(MESSAGE_LIMIT / 10)));
@@ -69,12 +70,12 @@ impl Publisher {
         let entry =
             PutEventsRequestEntry::builder().event_bus_name(&self.bus).source("deploywatch").detail_type(detail_type);
         let call = self.events.put_events().entries(entry.detail(report.to_json()).build());
-        // The call succeeds even when its entry fails.
+        // `PutEvents` succeeds even when its entry fails, so the entry is checked too.
         let output = call.send().await.done("events:PutEvents")?;
         match output.entries().first() {
             Some(entry) if entry.error_code.is_none() && output.failed_entry_count == 0 => Ok(()),
             entry => {
-                let code = entry.and_then(|entry| entry.error_code()).unwrap_or("no entry was accepted");
+                let code = entry.and_then(|entry| entry.error_code()).unwrap_or("EventBridge accepted no entry");
                 Err(Error::Unavailable(format!("events:PutEvents failed: {code}")))
             }
         }

@@ -1,4 +1,4 @@
-//! The SQS queues: the inbox, the timers, and their dead letters.
+//! The SQS queues: the inbox, the timers, and their dead-letter queues.
 
 use std::time::Duration;
 
@@ -28,7 +28,7 @@ impl Queue {
         Self { client: Client::new(&session.config), url: url.into() }
     }
 
-    /// `None`: there is no such queue.
+    /// Finds a queue by name. Returns `None` if there is none.
     pub async fn named(session: &Session, name: &str) -> Read<Option<Self>> {
         let client = Client::new(&session.config);
         let absent = |code: &str, _: &str| code.ends_with("NonExistentQueue") || code == "QueueDoesNotExist";
@@ -55,7 +55,7 @@ impl Queue {
             .map(drop)
     }
 
-    /// Leaves a dead letter, with the reason as an attribute.
+    /// Sends a message to this dead-letter queue, with the reason as an attribute.
     pub async fn dead_letter(&self, body: &str, reason: &str) -> Result<(), Error> {
         let reason = MessageAttributeValue::builder().data_type("String").string_value(reason).build();
         let reason = reason.map_err(|error| Error::Refused(error.to_string()))?;
@@ -64,7 +64,7 @@ impl Queue {
         call.send().await.done(SEND).map(drop)
     }
 
-    /// About how many messages wait.
+    /// The approximate number of messages in the queue.
     pub async fn depth(&self) -> Result<u64, Error> {
         let name = QueueAttributeName::ApproximateNumberOfMessages;
         let call = self.client.get_queue_attributes().queue_url(&self.url).attribute_names(name.clone());
@@ -74,7 +74,7 @@ impl Queue {
 
     /// Moves the messages that `movable` accepts, each sent before it is deleted. Returns how many moved and how many stay.
     pub async fn move_to(&self, other: &Self, movable: impl Fn(&str) -> bool) -> Result<(u64, u64), Error> {
-        // Bounded, since a message that still fails comes back.
+        // The number of moves is limited, because a message that still fails comes back to this queue.
         let most = self.depth().await? + 10;
         let (mut moved, mut staying) = (0, Vec::new());
         while moved + (staying.len() as u64) < most {

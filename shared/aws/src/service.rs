@@ -45,7 +45,7 @@ impl Service {
         )))
     }
 
-    /// `timers`, `inbox-dead` or `timers-dead`.
+    /// One of the service's queues. `role` is `timers`, `inbox-dead` or `timers-dead`.
     pub async fn queue(&self, role: &str) -> Result<Queue, Error> {
         let name = format!("{}-{role}", self.name);
         let queue = Queue::named(&self.session, &name).await.map_err(|error| plumbing(&error))?;

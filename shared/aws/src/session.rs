@@ -1,4 +1,4 @@
-//! Credentials, region and timeouts, and whose they are.
+//! An AWS session: credentials, region and timeouts, and the account that the credentials belong to.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
@@ -28,7 +28,7 @@ use deploywatch_engine::{Clock, Read, SystemClock};
 use crate::credentials::{NamedProfile, Reloading};
 use crate::failure::Called;
 
-/// A call that hangs must fail while the look still holds its lease.
+/// The timeout of one attempt. A call that hangs must fail while the look still holds its lease.
 const ATTEMPT: Duration = Duration::from_secs(10);
 const CONNECT: Duration = Duration::from_secs(3);
 
@@ -65,7 +65,7 @@ impl Login {
         let mut loader = aws_config::from_env().timeout_config(timeouts.build());
         let region = self.region.clone().map(Region::new);
         if let Some(name) = &self.profile {
-            // As in the AWS CLI, a profile that is named outranks keys in the environment.
+            // As in the AWS CLI, a profile that the user names takes precedence over keys in the environment.
             let settings = ProviderConfig::without_region().with_region(region.clone());
             let provider = ProfileFileCredentialsProvider::builder().configure(&settings).profile_name(name).build();
             loader = loader.profile_name(name).credentials_provider(NamedProfile { name: name.clone(), provider });
@@ -78,13 +78,13 @@ impl Login {
 }
 
 impl Session {
-    /// Makes no call: credentials are fetched when first needed.
+    /// Loads the session. It makes no call, because credentials are fetched when first needed.
     pub async fn load(login: &Login) -> Self {
         let mut profile = ProfileFileRegionProvider::builder();
         if let Some(name) = &login.profile {
             profile = profile.profile_name(name);
         }
-        // The SDK's own chain would also wait for instance metadata, which is worth it only as a last resort.
+        // The SDK's own chain would also wait for instance metadata, which is slow off EC2, so that is tried last.
         let usual = RegionProviderChain::first_try(EnvironmentVariableRegionProvider::new()).or_else(profile.build());
         let usual_region = usual.region().await.map(|region| region.to_string());
         let region = login.region.clone().or(usual_region.clone()).or(login.fallback_region.clone());
@@ -122,13 +122,13 @@ impl Session {
         Self { config: self.config.to_builder().region(Region::new(region.to_owned())).build(), ..self.clone() }
     }
 
-    /// For callers that decide for themselves when to try again.
+    /// The same session without the SDK's retries, for callers that retry by themselves.
     #[must_use]
     pub fn without_retries(&self) -> Self {
         Self { config: self.config.to_builder().retry_config(RetryConfig::disabled()).build(), ..self.clone() }
     }
 
-    /// For a call that may rightly take longer than the usual attempt.
+    /// The same session with another timeout, for a call that can take longer than usual.
     #[must_use]
     pub fn with_attempt_timeout(&self, attempt: Duration) -> Self {
         let timeouts = TimeoutConfig::builder().connect_timeout(CONNECT).operation_attempt_timeout(attempt).build();
@@ -150,7 +150,7 @@ impl Session {
     }
 }
 
-/// Notes how far AWS's clock is ahead of ours, in milliseconds.
+/// Measures how many milliseconds AWS's clock is ahead of ours, from a response's `Date` header.
 #[derive(Debug)]
 struct DateHeader(Arc<AtomicI64>);
 
@@ -167,7 +167,7 @@ impl Intercept for DateHeader {
     ) -> Result<(), BoxError> {
         let header = context.response().headers().get("date");
         if let Some(date) = header.and_then(|date| DateTime::from_str(date, Format::HttpDate).ok()) {
-            // The header drops its fraction, which is half a second on average.
+            // The header has whole seconds, so it is half a second behind on average.
             self.0.store(crate::time(&date).millis() + 500 - SystemClock(0).now().millis(), Relaxed);
         }
         Ok(())

@@ -54,7 +54,7 @@ fn attributes(item: Item, writer: &str) -> Attributes {
     attributes
 }
 
-/// An item's attributes, while they are taken apart.
+/// The attributes of an item that is being decoded.
 struct Fields(Attributes);
 
 impl Fields {
@@ -97,13 +97,14 @@ impl DynamoStore {
     }
 
     fn item(&self, attributes: Attributes) -> Result<Item, Error> {
-        Fields(attributes)
-            .item()
-            .ok_or_else(|| Error::Refused(format!("the table {} holds an item that is not ours", self.table)))
+        Fields(attributes).item().ok_or_else(|| {
+            Error::Refused(format!("the table {} holds an item that deploywatch did not write", self.table))
+        })
     }
 
     fn put(&self, item: Item, writer: &str) -> Result<Put, Error> {
-        // The SDK repeats a write whose answer was lost. The writer's token lets that repeat succeed.
+        // The SDK repeats a write whose response was lost. The condition accepts the writer's own token, so that the
+        // repeat is not taken for a conflict.
         let put = Put::builder().table_name(&self.table).expression_attribute_values(":writer", text(writer));
         let put = match item.version.saturating_sub(1) {
             0 => put.condition_expression("attribute_not_exists(pk) OR writer = :writer"),
@@ -156,7 +157,7 @@ impl Store for DynamoStore {
     async fn commit(&self, items: Vec<Item>) -> Result<(), Error> {
         let writer = uuid::Uuid::new_v4().simple().to_string();
         let mut puts = items.into_iter().map(|item| self.put(item, &writer)).collect::<Result<Vec<_>, _>>()?;
-        // A transaction costs twice as much.
+        // A transaction costs twice as much as a plain write, so a single item is written without one.
         match puts.len() {
             0 => Ok(()),
             1 => self.put_one(puts.swap_remove(0)).await,
@@ -183,7 +184,7 @@ impl Store for DynamoStore {
             .expression_attribute_values(":to", number(span.to.millis()));
         let mut start = span.after.as_ref().map(|after| key_attributes(&after.key, Some(&after.index)));
         let mut entries = Vec::new();
-        // A page also ends at 1 MB.
+        // DynamoDB also ends a page at 1 MB, so a short page need not be the last.
         while entries.len() < span.limit && span.from <= span.to {
             let limit = i32::try_from(span.limit - entries.len()).ok();
             let page = call.clone().set_limit(limit).set_exclusive_start_key(start).send().await.done(QUERY)?;

@@ -16,12 +16,12 @@ const BODY_LIMIT: usize = 4096;
 const ATTEMPTS: u32 = 4;
 const ATTEMPT: Duration = Duration::from_secs(5);
 
-/// The only places that a response is sent to, so that nobody can aim the service at another host.
+/// The only origins that a response is sent to, so that a caller cannot make the service call another host.
 #[derive(Clone, Debug)]
 pub struct Origins(Vec<String>);
 
 impl Origins {
-    /// CloudFormation's own bucket in this region, under each of S3's names for it, and `extra`.
+    /// Allows CloudFormation's response bucket in this region, under each of its S3 host names, and `extra`.
     pub fn new(home: &Place, extra: Option<&str>) -> Self {
         let region = &home.region;
         let bucket = format!("https://cloudformation-custom-resource-response-{}", region.replace('-', ""));
@@ -52,7 +52,7 @@ pub struct Reply {
     pub stack_id: String,
     pub request_id: String,
     pub logical_id: String,
-    /// It never changes, since a new one would make CloudFormation delete the old.
+    /// The custom resource's physical id. It never changes, because a new one would make CloudFormation delete the old.
     pub physical_id: String,
 }
 
@@ -90,7 +90,7 @@ impl Response {
 }
 
 impl Reply {
-    /// The body, cut to fit: first the attributes from the last, then the reason.
+    /// The response body. If it is too long, attributes are dropped from the end, and then the reason is shortened.
     pub fn body(&self, response: &Response) -> String {
         let mut data = if response.success { response.data.as_slice() } else { &[] };
         let mut room = if response.success { 200 } else { BODY_LIMIT };
@@ -120,7 +120,7 @@ impl Reply {
         let client = client.map_err(|error| failed(error.to_string()))?;
         let mut attempt = 1;
         loop {
-            // The URL is signed for an empty content type.
+            // The URL is presigned for an empty content type, so none may be sent.
             let why = match client.put(url.clone()).header(CONTENT_TYPE, "").body(self.body(response)).send().await {
                 Ok(answer) if answer.status().is_success() => return Ok(()),
                 Ok(answer) => answer.status().to_string(),

@@ -24,7 +24,7 @@ pub enum Callback {
 
 impl Record for Callback {}
 
-/// Keeps callbacks, and answers them.
+/// Stores callbacks, and sends their answers.
 pub struct Callbacks {
     pub vault: Table,
     pub origins: Origins,
@@ -32,7 +32,7 @@ pub struct Callbacks {
 }
 
 impl Callbacks {
-    /// Keeping the same one again does no harm.
+    /// Stores a waiter's callback. Storing the same one again does no harm.
     pub async fn keep(&self, waiter: &str, callback: &Callback) -> Result<(), Error> {
         match self.vault.save(Key::callback(waiter), 0, callback).await {
             Err(Error::Conflict) => Ok(()),

@@ -33,7 +33,8 @@ impl Outcome {
 
 pub async fn send(session: &Session, token: &str, outcome: Outcome) -> Result<(), Error> {
     let client = aws_sdk_sfn::Client::new(&session.config);
-    // The task is closed: by an earlier delivery, a timeout or an abort. Nobody is left to tell.
+    // These errors mean that the task is already closed, by an earlier delivery, a timeout or an abort. There is
+    // nothing left to do.
     let closed = |code: &str, _: &str| matches!(code, "TaskTimedOut" | "TaskDoesNotExist" | "InvalidToken");
     let sent = match outcome {
         Outcome::Success { output } => {
@@ -46,7 +47,7 @@ pub async fn send(session: &Session, token: &str, outcome: Outcome) -> Result<()
         }
     };
     sent.map_err(|mut error| {
-        // A validation error quotes the value that it refuses.
+        // A validation error quotes the value that it refuses, which may be the task token, so only the code is kept.
         error.message = error.message.split(':').next().unwrap_or_default().into();
         plumbing(&error)
     })

@@ -3,7 +3,7 @@
 use crate::track::Answer;
 use crate::{Ask, Baseline, Cause, CommandExit, Exit, Pick, Report, State, Time, Tolerance, Verb};
 
-/// The question that notes the latest operation before the command runs. The timeout bounds it too.
+/// The question that `run` asks before its command, to note the latest operation. The wait's timeout applies to it.
 pub fn before(ask: &Ask) -> Ask {
     Ask {
         for_delete: false,
@@ -14,26 +14,27 @@ pub fn before(ask: &Ask) -> Ask {
     }
 }
 
-/// The question about whatever the command began. `before` is the answer to [`before`].
+/// The question that `run` asks after its command. `before` is the answer to [`before`].
 pub fn after(ask: Ask, before: &Report, started: Time, exit: &CommandExit) -> Ask {
     Ask {
         pick: Pick::After { started, baseline: Baseline::of(before) },
-        // After a failed command, it does not matter how sound the old version is.
+        // A failed command never passes, so the health of the version that was deployed before does not matter.
         allow_unchanged: ask.allow_unchanged && exit.failure.is_none(),
         command: Some(exit.clone()),
         ..ask
     }
 }
 
-/// After a failed command no target passes: the exit is 1, or 3 for a partial failure, and no report says success.
+/// Applies the command's exit status to an answer. After a failed command no target passes: the exit code is 1, or 3
+/// for a partial failure, and no report says `succeeded`.
 pub fn apply_exit(Answer { exit, report }: &mut Answer, command: &CommandExit) {
     let Some(status) = &command.failure else { return };
     let failure = format!("the command failed, with {status}");
     *exit = if report.state == State::PartiallyFailed { Exit::PartiallyFailed } else { Exit::Failed };
     report.details.warn(&failure);
     let summary = match report.state {
-        State::Succeeded => Some(format!("{failure}, although the {} that it began has ended well", report.operation)),
-        State::NotFound => Some(format!("{failure}, and began nothing in {} {}", report.account, report.region)),
+        State::Succeeded => Some(format!("{failure}, although the {} that it began has completed", report.operation)),
+        State::NotFound => Some(format!("{failure}, and no operation began in {} {}", report.account, report.region)),
         _ => None,
     };
     if let Some(summary) = summary {
@@ -46,10 +47,12 @@ pub fn apply_exit(Answer { exit, report }: &mut Answer, command: &CommandExit) {
     }
 }
 
-/// One target in one of the two accounts that the command may have deployed to.
+/// The answers for one target in one of the two accounts that the command may have deployed to.
 #[derive(Clone, Debug)]
 pub struct Candidate {
+    /// The answer from before the command ran.
     pub before: Answer,
+    /// The answer from after the command ran.
     pub after: Answer,
 }
 
@@ -65,8 +68,8 @@ impl Candidate {
 
 /// The answer for a target that the command may have deployed in either of two accounts.
 ///
-/// The accounts that it changed decide. If it changed neither, the worse decides, so an account that could not be
-/// read is never passed over; but a target need not exist in both.
+/// If the command changed the target in an account, that account's answer counts. If it changed neither, the worse
+/// answer counts, so that an account that could not be read is not ignored. The target need not exist in both.
 pub fn either_account(candidates: Vec<Candidate>, started: Time, for_delete: bool) -> Option<Answer> {
     let rank = |candidate: &Candidate| {
         let Candidate { before, after } = candidate;

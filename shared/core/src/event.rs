@@ -1,31 +1,37 @@
-//! What all EventBridge events share.
+//! The envelope of an EventBridge event, and helpers with which each kind decodes its own events.
 
 use serde_json::Value;
 
 use crate::{Hint, Kind, News, Place, Target, Time};
 
-/// A message that no retry will make sense of.
+/// A message that cannot be decoded. Retrying it cannot help.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Malformed(String);
 
+/// Makes a [`Malformed`]. `why` must not quote the message, which can hold secrets.
 pub fn malformed(why: &str) -> Malformed {
     Malformed(why.into())
 }
 
+/// The hints that one event gives. The list is empty if the event is of no interest.
 pub type Hints = Result<Vec<Hint>, Malformed>;
 
+/// An EventBridge event whose envelope has been checked.
 pub struct Event<'a> {
     /// The detail type, or the API call's name if it comes from CloudTrail.
     pub name: &'a str,
+    /// The account and region that the event came from.
     pub place: Place,
+    /// When the event happened, on AWS's clock.
     pub at: Time,
-    /// Where the service runs.
+    /// The account and region in which the service runs.
     pub home: &'a Place,
     document: &'a Value,
 }
 
-/// Keys are matched in any case: how CloudTrail spells some of them is not documented.
+/// Follows `path` into a JSON document. Keys match in any letter case, because AWS does not document how CloudTrail
+/// spells some of them.
 fn find<'a>(value: &'a Value, path: &[&str]) -> Option<&'a Value> {
     path.iter().try_fold(value, |value, key| {
         value.as_object()?.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value)
@@ -37,9 +43,11 @@ fn text<'a>(value: &'a Value, path: &[&str]) -> Option<&'a str> {
 }
 
 impl<'a> Event<'a> {
+    /// Reads the envelope of `document`.
     pub fn open(document: &'a Value, home: &'a Place) -> Result<Self, Malformed> {
-        let field =
-            |path: &[&str]| text(document, path).ok_or_else(|| Malformed(format!("it has no {}", path.join("."))));
+        let field = |path: &[&str]| {
+            text(document, path).ok_or_else(|| Malformed(format!("the event has no {}", path.join("."))))
+        };
         let name = match field(&["detail-type"])? {
             "AWS API Call via CloudTrail" => field(&["detail", "eventName"])?,
             detail_type => detail_type,
@@ -48,14 +56,14 @@ impl<'a> Event<'a> {
         let at = field(&["detail", "eventTime"]).or_else(|_| field(&["time"]))?.parse();
         Ok(Self {
             name,
-            place: place.map_err(|_| malformed("its account or region is not valid"))?,
-            at: at.map_err(|_| malformed("its time is not valid"))?,
+            place: place.map_err(|_| malformed("the event's account or region is not valid"))?,
+            at: at.map_err(|_| malformed("the message's time is not valid"))?,
             home,
             document,
         })
     }
 
-    /// A field of the detail.
+    /// The string at `path` in the event's `detail`.
     pub fn text(&self, path: &[&str]) -> Option<&'a str> {
         text(find(self.document, &["detail"])?, path)
     }
@@ -64,13 +72,13 @@ impl<'a> Event<'a> {
         self.document.get("resources")?.get(0)?.as_str()
     }
 
-    /// The target that the event names, which must lie where the event came from.
+    /// Parses the name or ARN in an event. An ARN must be in the account and region that the event came from.
     pub(crate) fn target(&self, kind: Kind, name: Option<&str>) -> Result<Target, Malformed> {
         let target = name.and_then(|name| Target::parse(kind, name).ok());
         let here = |own: &Option<String>, place: &String| own.as_ref().is_none_or(|own| own == place);
         target
             .filter(|target| here(&target.account, &self.place.account) && here(&target.region, &self.place.region))
-            .ok_or_else(|| Malformed(format!("it names no {kind} in its own account and region")))
+            .ok_or_else(|| Malformed(format!("the event names no {kind} in its own account and region")))
     }
 
     /// The hint in a Config call named `Put{noun}` or `Delete{noun}`.

@@ -1,11 +1,11 @@
-//! Several stack set operations of one deploy, judged as one.
+//! Judges several stack set operations as one deployment, because one `terraform apply` or stack update can make many.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{Operation, State, Targets, Verb};
 
-/// Of two outcomes for one instance, the one with the higher rank counts. A later success does not undo a failure,
-/// since a waiter that looked between the two operations has reported that failure already.
+/// Ranks the outcomes of one instance in several operations; the highest counts. A later success does not outrank a
+/// failure, because a waiter that looked between the two operations has already reported that failure.
 fn rank(state: State) -> u8 {
     match state {
         State::Succeeded => 0,
@@ -29,7 +29,7 @@ fn count_instances(operations: &[&Operation], group: &mut Operation) -> Targets 
                 .and_modify(|known| *known = std::cmp::max_by_key(*known, state, |s| rank(*s)))
                 .or_insert(state);
         }
-        // AWS counts some instances without naming them, and a stored report names none.
+        // Some instances are only counted: AWS does not name them all, and a stored report names none.
         let own = operation.details.targets.unwrap_or_default();
         targets += Targets {
             total: own.total.saturating_sub(own.skipped + named.total),
@@ -39,7 +39,8 @@ fn count_instances(operations: &[&Operation], group: &mut Operation) -> Targets 
             cancelled: own.cancelled.saturating_sub(named.cancelled),
             skipped: 0,
         };
-        // Without its names, its instances may be counted twice, which would make a percentage too small.
+        // Unnamed instances may be counted twice, which would make the failed percentage too small. The failure is
+        // therefore marked as one that no tolerance excuses.
         group.own_failure |= operation.instances.is_empty() && own.succeeded > 0;
     }
     for ((account, _), state) in worst {
@@ -48,14 +49,14 @@ fn count_instances(operations: &[&Operation], group: &mut Operation) -> Targets 
             *group.failed_accounts.entry(account.clone()).or_default() += 1;
         }
     }
-    // Every operation lists the same suspended accounts.
+    // Every operation lists the same suspended accounts, so a set removes the repeats.
     let skipped: BTreeSet<&String> = operations.iter().flat_map(|operation| &operation.details.skipped).collect();
     targets += Targets { total: skipped.len() as u64, skipped: skipped.len() as u64, ..Targets::default() };
     group.details.skipped = skipped.into_iter().cloned().collect();
     targets
 }
 
-/// Several operations of one apply, oldest first, judged as one.
+/// Merges the operations of one deploy, given oldest first, into one.
 pub fn together(operations: &[&Operation]) -> Option<Operation> {
     let (first, last) = (*operations.first()?, *operations.last()?);
     if operations.len() == 1 {
@@ -64,7 +65,7 @@ pub fn together(operations: &[&Operation]) -> Option<Operation> {
     let failed = operations.iter().find(|op| matches!(op.state, State::Failed | State::PartiallyFailed));
     let unsettled = operations.iter().find(|operation| !operation.state.is_final());
     let spoilt = failed.or_else(|| operations.iter().find(|operation| operation.state != State::Succeeded));
-    // An operation that failed with no instance to blame must not be excused along with those that have one.
+    // A tolerance excuses failed instances. It must not also excuse an operation that failed without any.
     let blameless = |op: &&Operation| {
         op.state.is_final() && op.state != State::Succeeded && op.details.targets.is_none_or(|own| own.failed == 0)
     };

@@ -1,37 +1,44 @@
-//! What an event suggests. A hint only brings the next look forward; it is never evidence.
+//! Hints: what an event or a listing suggests has happened. A hint only makes the next look happen sooner. Verdicts
+//! come from reads alone, so a forged or wrong event cannot cause one.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Resource, SKEW, Time};
 
-/// Ids beyond this many are dropped: a look finds their operations by time anyway.
+/// The most ids that the merged hints keep. A look finds the operations of the others by their time.
 const MAX_IDS: usize = 20;
 
+/// What a hint says has happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum News {
+    /// An operation began.
     Began,
-    /// A delete was asked for.
+    /// A delete was requested.
     Deleting,
-    /// Something moved or ended.
+    /// An operation made progress or ended.
     Moved,
-    /// Worth a look only if the resource is being watched already.
+    /// Something happened that is worth a look only if the resource is already being watched.
     Hasten,
 }
 
+/// A reason to look at a resource soon.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hint {
+    /// The resource to look at.
     pub resource: Resource,
+    /// What is said to have happened.
     pub news: News,
     /// When it happened, by AWS's clock.
     pub at: Time,
-    /// A stack's id, which outlives its name, or a stack set operation's, which lists can lag behind.
+    /// A stack's id, which still finds it after a delete, or a stack set operation's id, which finds it before it is
+    /// listed.
     pub id: Option<String>,
-    /// From an event, so more events can be expected; otherwise from a listing.
+    /// True if the hint came from an event, so that more events can be expected. False if it came from discovery.
     pub pushed: bool,
 }
 
 impl Hint {
-    /// A member account's copy of an organization pack is a part of that pack, and no deployment of its own.
+    /// Weakens a hint about a member account's copy of an organization pack, which is not a deployment of its own.
     #[must_use]
     pub fn unless_part(mut self) -> Self {
         if self.resource.kind.spec().naming.part_prefix.is_some_and(|prefix| self.resource.name.starts_with(prefix)) {
@@ -44,24 +51,32 @@ impl Hint {
 /// The hints on one resource that no read has confirmed yet, merged.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hints {
+    /// When the earliest of them happened, on AWS's clock.
     pub earliest: Time,
+    /// When the latest of them happened, on AWS's clock.
     pub latest: Time,
+    /// The time of the latest hint that said an operation began.
     pub latest_beginning: Option<Time>,
+    /// The time of the latest hint that said a delete was requested.
     pub latest_delete: Option<Time>,
+    /// The values of [`Hint::id`].
     pub ids: Vec<String>,
+    /// Whether any of them came from an event.
     pub pushed: bool,
-    /// When the last one reached us.
+    /// When the service received the last of them.
     pub received: Time,
 }
 
 impl Hints {
-    /// Until then, what seems to confirm them could be the previous operation.
+    /// The time until which looks must go on. Before it, a stale read of the previous operation could seem to confirm
+    /// the hints.
     pub fn last_look(&self) -> Time {
         self.latest + SKEW
     }
 
+    /// Adds `hint`, received at `now`, to the hints that are already waiting.
     pub fn merge(earlier: Option<Self>, hint: &Hint, now: Time) -> Self {
-        // A time in the future could never be confirmed.
+        // No read could confirm a time in the future, so it is taken as now.
         let at = hint.at.min(now);
         let mut hints = earlier.unwrap_or(Self {
             earliest: at,

@@ -1,8 +1,16 @@
-//! What deploywatch knows, with no I/O, no clock and no SDK.
+//! The rules of deploywatch, without I/O, a clock or the AWS SDK.
 //!
-//! A *resource* is what is watched, a *deployment* is one operation on it, and a *waiter* asks about one.
-//! Start at [`judge`], which turns what AWS said into [`Operation`]s, then read [`track::apply_look`],
-//! which turns those into stored deployments, signals and answers.
+//! - A *resource* is what is watched, such as a stack. Its *kind* says which AWS service and API it belongs to.
+//! - A *deployment* is one operation on a resource, such as one update of that stack.
+//! - A *waiter* is a question about a deployment that awaits its answer.
+//! - A *look* is one round of read calls about one resource.
+//! - A *hint* is an event that makes the next look happen sooner.
+//! - A *signal* is the message that is published when a deployment ends or needs a person.
+//!
+//! Start at [`kinds`], where each kind turns AWS's answers into [`Operation`]s. Then read [`track::apply_look`], which
+//! turns those into stored deployments, signals and answers.
+
+#![deny(missing_docs)]
 
 mod ask;
 pub mod command;

@@ -106,49 +106,51 @@ impl Seen {
     }
 }
 
-/// Which operations a look must read in full. Running ones always count.
+/// Which operations a look must read in full. Running operations are always read.
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
-    /// Operations that are open or pinned, with their beginnings.
+    /// The keys and start times of the operations that are open, or that a waiter has selected.
     pub followed: BTreeMap<String, Time>,
     /// Ids and tokens that waiters and hints gave.
     pub names: BTreeSet<String>,
-    /// Stack ids that must be read even if the name has moved on.
+    /// Stack ids that must be read even if another stack has the name now.
     pub identities: BTreeSet<String>,
-    /// A waiter wants the latest operation, however old.
+    /// Whether a waiter wants the latest operation, however old.
     pub latest: bool,
-    /// A waiter wants all that began from then on.
+    /// A waiter wants every operation that began at or after this time.
     pub begun_from: Option<Time>,
-    /// Whatever ended from then on is news, unless it is `recorded`.
+    /// An operation that ended at or after this time must be recorded, unless it is in `recorded`.
     pub news_from: Option<Time>,
+    /// The keys of finished operations that are already recorded.
     pub recorded: BTreeSet<String>,
-    /// Somebody is waiting.
+    /// Whether anybody is waiting.
     pub awaited: bool,
-    /// A waiter has not settled on an operation yet.
+    /// Whether a waiter has yet to select its operation.
     pub selecting: bool,
-    /// There are hints that no read has confirmed.
+    /// Whether there are hints that no read has confirmed.
     pub hinted: bool,
-    /// A waiter will not sit out a rollback, so causes are wanted early.
+    /// Whether a waiter will answer before a rollback ends, and so needs the causes early.
     pub fail_fast: bool,
 }
 
 impl Scope {
-    /// Nothing is wanted but how the operations that are followed go on.
+    /// Whether the look only needs the progress of the operations that are being followed.
     pub fn only_follows(&self) -> bool {
         !self.followed.is_empty() && !self.selecting
     }
 
-    /// How far back in a history the reader must go, besides the latest operation.
+    /// How far back in the resource's history the look must read. The latest operation is read in any case.
     pub fn reaches(&self) -> Option<Time> {
         self.followed.values().copied().chain(self.begun_from).chain(self.news_from).min()
     }
 
-    /// Whether `operation` is one that nobody has heard the end of.
+    /// Whether the end of `operation` has yet to be recorded.
     pub fn is_news(&self, operation: &Operation) -> bool {
         let recent = self.news_from.is_some_and(|from| operation.ended.unwrap_or(operation.began) >= from);
         (recent || !operation.state.is_final()) && !self.recorded.contains(&operation.key)
     }
 
+    /// Whether the look must read `operation` in full.
     pub fn wants(&self, operation: &Operation, is_latest: bool) -> bool {
         self.is_news(operation)
             || !operation.state.is_final()

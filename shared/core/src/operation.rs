@@ -6,11 +6,13 @@ use std::sync::Arc;
 use crate::status::Vocabulary;
 use crate::{Details, State, Time, Timeline, Verb};
 
+/// Whether an operation counts as a deployment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Nature {
+    /// An ordinary deployment, which is recorded and signalled.
     #[default]
     Deployment,
-    /// A change set that nobody executed. Waiters see it; it is not tracked.
+    /// A change set that nobody has executed. Waiters see it, but it is not recorded.
     NotBegun,
     /// The delete that undoes a create. Only `--for delete` sees it.
     Rollback,
@@ -18,46 +20,55 @@ pub enum Nature {
     Unchanged,
 }
 
-/// One operation, as one read shows it.
+/// One operation on a resource, as one look shows it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Operation {
-    /// Tells it from every other operation on the resource, at every look.
+    /// Identifies the operation among those on its resource. It must be the same at every look.
     pub key: String,
+    /// Whether it counts as a deployment.
     pub nature: Nature,
+    /// What it set out to do.
     pub verb: Verb,
+    /// The state that the judge gave it.
     pub state: State,
+    /// AWS's own status string.
     pub raw_status: Option<String>,
+    /// One line for people.
     pub summary: String,
+    /// When it began, on AWS's clock.
     pub began: Time,
-    /// By AWS's clock, where AWS says.
+    /// When it ended, on AWS's clock. It is `None` if AWS does not say.
     pub ended: Option<Time>,
-    /// When it seems to have ended, while that ending is not yet believed.
+    /// When it seems to have ended, if that ending has yet to be confirmed.
     pub withheld: Option<Time>,
-    /// It seems to have succeeded, and AWS does not say when: its ending may lie long before the read.
+    /// Whether it seems to have succeeded at a time that AWS does not give. It may have ended long before this read.
     pub undated_success: bool,
-    /// What `--operation` may call it.
+    /// The ids and tokens that `--operation` accepts for it.
     pub names: Vec<String>,
+    /// Whether all of a certificate's validation records are known.
     pub records_ready: bool,
-    /// It looks finished, and another read or two will say so.
+    /// Whether it seems finished, so that the next look should come soon to confirm that.
     pub confirming: bool,
-    /// How the evidence contradicts itself.
+    /// If AWS's answers contradict each other, a description of how.
     pub disagreement: Option<String>,
-    /// Failures per account, never cut.
+    /// The number of failures in each account. Unlike the report's lists, this is never shortened.
     pub failed_accounts: BTreeMap<String, u64>,
-    /// How each of a stack set's instances stands, by account and region, so that several operations count it once.
+    /// The state of each stack set instance, by account and region, so that a group of operations counts each once.
     pub instances: Arc<BTreeMap<(String, String), State>>,
     /// How many accounts or instances it will reach at most, if that is known before it ends.
     pub final_total: Option<u64>,
-    /// It also failed for a reason that lies in no account or instance, which no tolerance excuses.
+    /// Whether it also failed for a reason that belongs to no account or instance. No tolerance excuses that.
     pub own_failure: bool,
     /// When it expires, if AWS allows it longer than [`EXPIRY`](crate::pace::EXPIRY).
     pub expires: Option<Time>,
+    /// When each of its parts ran.
     pub timeline: Timeline,
+    /// The fields that go into its report.
     pub details: Details,
 }
 
 impl Operation {
-    /// An operation in the state that its status says, taken alone.
+    /// Makes an operation whose state and verb come from its status alone.
     pub(crate) fn with_status(key: String, began: Time, vocabulary: &Vocabulary, raw: &str) -> Self {
         let status = vocabulary.read(raw);
         let mut operation = Self {
@@ -74,37 +85,37 @@ impl Operation {
         operation
     }
 
-    /// `update failed`.
+    /// The verb and the state in words, such as `update failed`.
     pub(crate) fn headline(&self) -> String {
         let verb = if self.verb == Verb::None { "operation".into() } else { self.verb.to_string() };
         format!("{verb} {}", self.state.as_str().replace('_', " "))
     }
 
-    /// Withholds an ending until further reads bear it out.
+    /// Keeps the operation in progress although it seems to have ended, until further reads confirm that.
     pub(crate) fn hold(&mut self) {
         if self.summary == self.headline() {
-            self.summary = "it seems to have ended, and a later read must confirm that".into();
+            self.summary = "the operation seems to have ended, and a later read must confirm that".into();
         }
         self.state = State::InProgress;
         self.withheld = self.ended.take().or(self.withheld);
         self.confirming = true;
     }
 
-    /// Withholds an ending that other evidence contradicts.
+    /// Keeps the operation in progress because other answers from AWS contradict its ending.
     pub(crate) fn dispute(&mut self, disagreement: String) {
         self.hold();
         self.confirming = false;
         self.disagreement = Some(disagreement);
     }
 
-    /// What stands, sound, although nothing new was deployed.
+    /// The verdict that nothing new was deployed, and that the resource is healthy.
     pub(crate) fn unchanged(&self) -> Self {
         let mut standing = Self {
             key: format!("unchanged:{}", self.key),
             nature: Nature::Unchanged,
             state: State::Succeeded,
             verb: Verb::None,
-            summary: "nothing was deployed, and what stands is sound".into(),
+            summary: "nothing was deployed, and the existing resource is healthy".into(),
             ..self.clone()
         };
         standing.details.causes.clear();
@@ -112,6 +123,7 @@ impl Operation {
         standing
     }
 
+    /// Whether this is a delete.
     pub fn is_deletion(&self) -> bool {
         self.verb == Verb::Delete && self.state == State::Succeeded
     }

@@ -20,7 +20,8 @@ pub(crate) const EVENT_TIME_ERROR: Duration = seconds(2);
 
 // Eventual consistency, for every kind.
 
-/// A read this long after something happened is taken to show it: 5 s for a stale read, and 2 s for two clocks.
+/// A read that begins this long after a change is assumed to show it. That allows 5 s for eventual consistency and 2 s
+/// for clock skew.
 pub const FRESH_READ: Duration = seconds(7);
 /// The oldest that a read is ever assumed to be. Rules that can afford a long wait use this in place of [`FRESH_READ`].
 pub const STALENESS: Duration = seconds(60);
@@ -96,27 +97,31 @@ pub const BURST: Duration = seconds(1);
 /// The longest pause that AWS can ask for with `RetryAfter`.
 const MAX_RETRY_AFTER: Duration = seconds(8);
 
-/// How long after a stack set operation of this length the same deploy can still show another.
+/// How long after a stack set operation that `took` so long the same deploy can still begin another.
 ///
-/// CloudFormation's stack set handler looks at an operation after pauses of 2, 4, 8, 12, 16… seconds, and only then
-/// begins the next. After T seconds, that pause is at most √(8T) + 2 seconds. The next must then show in a read.
+/// CloudFormation's stack set handler polls an operation after pauses of 2, 4, 8, 12, 16… seconds, and begins the next
+/// one only when it sees the end. After T seconds, that pause is at most √(8T) + 2 seconds. The next operation then
+/// needs time to appear in a read.
 pub fn stack_set_gap(took: Duration) -> Duration {
     Duration::try_from_secs_f64((8.0 * took.as_secs_f64()).sqrt() + 2.0).unwrap_or(EXPIRY) + FRESH_READ
 }
 
-/// What the next look depends on.
+/// The facts that decide the pause before the next look.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Situation {
     /// Time since the last hint or new waiter.
     pub calm: Duration,
-    /// The next change will send an event, so looks are only a safety net.
+    /// Whether the next change will send an event, so that looks are only needed in case it is lost.
     pub expects_event: bool,
-    /// Its looks cost the most, and it keeps a history, so a slower one misses nothing.
+    /// Whether looks are expensive and AWS keeps a history, as for a stack set, so that fewer looks miss nothing.
     pub is_stack_set: bool,
+    /// Whether the deployment is in `action_required`.
     pub waits_for_person: bool,
+    /// Whether anybody is waiting.
     pub awaited: bool,
-    /// What the last look cost.
+    /// How many calls the last look made.
     pub calls: u32,
+    /// The pause that AWS suggested.
     pub retry_after: Option<Duration>,
 }
 
@@ -134,18 +139,18 @@ pub fn interval(situation: Situation) -> Duration {
     } else {
         (calm / 4).clamp(seconds(1), seconds(3))
     };
-    // A look through many pages must not take the quota that the deploy itself needs.
+    // The pause grows with the number of calls, so that looks leave the API quota to the deploy itself.
     let earned = Duration::from_millis(250).saturating_mul(situation.calls).min(seconds(120));
     usual.max(earned).max(situation.retry_after.unwrap_or_default().min(MAX_RETRY_AFTER))
 }
 
-/// How soon a hint or a new waiter may call for another look, after one that took so many calls.
+/// The shortest pause before a hint or a new waiter may cause another look, after a look that made `calls` calls.
 pub fn burst(calls: u32) -> Duration {
     if calls > 3 { BURST * 2 } else { BURST }
 }
 
-/// The delay to ask of a queue, which counts whole seconds. A look sleeps off the rest, and Lambda bills for that,
-/// so it is better a little late than nearly a second early.
+/// The delay to ask SQS for, which takes whole seconds. A look that starts early sleeps for the rest, and Lambda bills
+/// for that, so a delay just under a whole second is rounded up.
 pub fn queue_seconds(delay: Duration) -> u64 {
     delay.saturating_add(Duration::from_millis(200)).as_secs()
 }

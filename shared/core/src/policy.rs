@@ -7,12 +7,14 @@ use wildmatch::WildMatchPattern;
 use crate::kinds::NamedBy;
 use crate::{Hint, InvalidTarget, Kind, News, Place};
 
+/// Which deployments the service tracks and signals without a waiter, and which accounts it serves.
 #[derive(Clone, Debug)]
 pub struct Policy {
+    /// The kinds that are tracked.
     pub kinds: BTreeSet<Kind>,
-    /// Patterns with `*`. One that begins with `!` excludes.
+    /// Name patterns in which `*` matches anything. A pattern that begins with `!` excludes names.
     pub names: Vec<String>,
-    /// `None`: any account whose role may be assumed.
+    /// The accounts that are served, or `None` for any account whose role can be assumed.
     pub accounts: Option<BTreeSet<String>>,
 }
 
@@ -27,7 +29,7 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Policy {
-    /// Reads comma-separated lists.
+    /// Parses the three comma-separated lists of the template's parameters.
     pub fn parse(kinds: &str, names: &str, accounts: Option<&str>) -> Result<Self, InvalidTarget> {
         Ok(Self {
             kinds: items(kinds).map(str::parse).collect::<Result<_, _>>()?,
@@ -36,11 +38,13 @@ impl Policy {
         })
     }
 
+    /// Whether the service may read resources in `account`.
     pub fn serves(&self, account: &str) -> bool {
         self.accounts.as_ref().is_none_or(|accounts| accounts.contains(account))
     }
 
-    /// Drops a stranger's hint. One on something untracked still hastens whoever waits on it.
+    /// Filters a hint. One from an account that is not served is dropped. One about an untracked resource is weakened,
+    /// so that it only helps those who wait for that resource.
     pub fn admit(&self, mut hint: Hint) -> Option<Hint> {
         let resource = &hint.resource;
         let unnamed = resource.kind.spec().naming.named_by == NamedBy::Aws;

@@ -1,21 +1,29 @@
-//! A report in words: what happened, where, why, and what to do next. Every line is inert.
+//! Writes a report as text: what happened, where, why, and what to do next. Control characters are removed from every
+//! line.
 
 use crate::kinds::History;
 use crate::{Cause, Kind, Place, Report, State, Verb, describe_duration, text};
 
-/// Of each list. The report has the rest.
+/// The most entries of each list that the text shows. The JSON report has the rest.
 const MAX_SHOWN: usize = 10;
 
+/// How a line should be coloured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
+    /// Ordinary text.
     Plain,
+    /// A detail of little importance.
     Quiet,
+    /// A success.
     Good,
+    /// Something that needs attention.
     Warning,
+    /// A failure.
     Bad,
 }
 
 impl Tone {
+    /// The tone in which `state` is shown.
     pub fn of(state: State) -> Self {
         match state {
             State::Succeeded => Self::Good,
@@ -26,16 +34,17 @@ impl Tone {
     }
 }
 
-/// `org-pack cis`.
+/// Names a resource, as in `org-pack cis`.
 pub fn subject(kind: Kind, target: &str) -> String {
     text::line(&format!("{kind} {}", short_name(target)))
 }
 
-/// `org-pack cis: partially failed`.
+/// Names a resource and its state, as in `org-pack cis: partially failed`.
 pub fn headline(report: &Report) -> String {
     let headline = format!("{}: {}", subject(report.kind, &report.target), report.state.as_str().replace('_', " "));
     match (report.state, report.operation) {
-        // A command that deployed somewhere else ends this way too, so the reader must see where we looked.
+        // A command that deployed to another account or region also ends as unchanged, so the headline says where we
+        // looked.
         (State::Succeeded, Verb::None) => format!("{headline}, with no change in {} {}", report.account, report.region),
         _ => headline,
     }
@@ -57,7 +66,7 @@ fn places(cause: &Cause) -> String {
     format!("{}{more}{}", cause.place, code.map(|code| format!(" [{code}]")).unwrap_or_default())
 }
 
-/// Where AWS's console shows it.
+/// The URL of the resource in the AWS console.
 pub fn console_link(report: &Report) -> Option<String> {
     let region = &report.region;
     let host = match (Place { account: String::new(), region: region.clone() }).partition() {
@@ -114,7 +123,7 @@ impl Lines {
     }
 }
 
-/// The whole report.
+/// The whole report as lines, each with its tone.
 pub fn lines(report: &Report) -> Vec<(Tone, String)> {
     let Report { details, .. } = report;
     let mut lines = Lines::default();

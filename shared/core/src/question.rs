@@ -9,29 +9,44 @@ use crate::kinds::Select;
 use crate::time::Since;
 use crate::{Arn, Ask, Kind, Pick, Place, Target, Time, Tolerance, Until, describe_duration, parse_duration, text};
 
+/// A waiter's settings as text, before they are parsed into an [`Ask`]. `docs/waiting.md` describes each.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Question {
-    /// May be left out when the target is an ARN.
+    /// The kind's name. It may be left out when the target is an ARN.
     pub kind: Option<String>,
+    /// The resource's name or ARN.
     pub target: String,
+    /// The account to read, if not the caller's.
     pub account: Option<String>,
+    /// The region to read, if not the caller's.
     pub region: Option<String>,
+    /// `--since`: a time, or an age such as `10m`.
     pub since: Option<String>,
+    /// `--operation`: an operation id or a client request token.
     pub operation: Option<String>,
-    /// Says that the running or latest operation is really what is meant.
+    /// Confirms that the running or latest operation is meant, where a selector is required.
     pub latest: bool,
+    /// `--for delete`.
     pub for_delete: bool,
+    /// `--allow-unchanged`.
     pub allow_unchanged: bool,
+    /// `--until`.
     pub until: Option<String>,
+    /// `--timeout`.
     pub timeout: Option<String>,
+    /// `--grace`.
     pub grace: Option<String>,
+    /// `--fail-fast`.
     pub fail_fast: bool,
+    /// `--max-failed`: a count or a percentage.
     pub max_failed: Option<String>,
+    /// `--ignore-accounts`.
     pub ignore_accounts: Vec<String>,
-    /// Keeps `run` from allowing an unchanged resource, as it otherwise does.
+    /// `--require-change`: makes `run` fail if nothing was deployed, which it otherwise allows.
     pub require_change: bool,
+    /// `--quiet-for`.
     pub quiet_for: Option<String>,
-    /// What was assumed while the settings were read.
+    /// Warnings about what was assumed while the settings were read.
     pub warnings: Vec<String>,
 }
 
@@ -79,7 +94,8 @@ fn padding_warnings(value: &Value) -> Vec<String> {
 }
 
 impl Question {
-    /// Overrides what `fields` name. Keys may be in any case; CloudFormation sends every value as text.
+    /// Overrides the settings that `fields` names. Keys may be in any letter case, and values may be strings, because
+    /// CloudFormation sends every value as one.
     pub fn with(mut self, fields: &Map<String, Value>) -> Result<Self, String> {
         for (written, value) in fields.iter().filter(|(_, value)| !value.is_null() && *value != "") {
             let Some(key) = QUESTION_KEYS.into_iter().find(|key| text::folded(key) == text::folded(written)) else {
@@ -103,7 +119,7 @@ impl Question {
                 "operation" => self.operation = Some(word()?),
                 "latest" => self.latest = switch()?,
                 "for" if word()? == "delete" => self.for_delete = true,
-                "for" => return Err("for takes only delete".into()),
+                "for" => return Err("the setting `for` takes only the value delete".into()),
                 "allow_unchanged" => (self.allow_unchanged, self.require_change) = (switch()?, !switch()?),
                 "require_change" => self.require_change = switch()?,
                 "quiet_for" => self.quiet_for = Some(word()?),
@@ -123,7 +139,7 @@ impl Question {
         Ok(self)
     }
 
-    /// Whether it could not be answered by an earlier deploy, or says that it may be.
+    /// Whether the question says which operation it means. Without that, an earlier deploy could answer it.
     pub fn has_selector(&self) -> bool {
         let unique = self.parse_target().is_ok_and(|target| target.kind.rules().select == Select::Always);
         self.since.is_some() || self.operation.is_some() || self.latest || self.for_delete || unique
@@ -137,7 +153,7 @@ impl Question {
             (None, Some(kind)) => kind,
             (None, None) => {
                 return Err(
-                    "a kind is needed, unless the target is the ARN of a pack, stack, stack set or certificate".into(),
+                    "a kind is needed, because the target is not the ARN of anything that deploywatch can watch".into(),
                 );
             }
         };
@@ -153,7 +169,7 @@ impl Question {
         Ok(target)
     }
 
-    /// `home` is where the target lies unless it says otherwise.
+    /// Parses and checks the settings. The target is taken to be in `home` unless the question says otherwise.
     pub fn ask(&self, home: &Place, now: Time) -> Result<Ask, String> {
         let target = self.parse_target()?;
         let place = Place {
@@ -173,7 +189,7 @@ impl Question {
         ask.until = match self.until.as_deref() {
             None | Some("settled") => Until::Settled,
             Some("records-ready") => Until::RecordsReady,
-            Some(_) => return Err("until takes records-ready or settled".into()),
+            Some(_) => return Err("the setting `until` takes records-ready or settled".into()),
         };
         (ask.for_delete, ask.fail_fast) = (self.for_delete, self.fail_fast);
         ask.allow_unchanged = self.allow_unchanged && !self.require_change;
@@ -196,8 +212,8 @@ impl Question {
         self.since.as_deref()?.parse().ok()
     }
 
-    /// The warning that a time deserves when AWS's clock is `aws_ahead` milliseconds ahead of the caller's. An age is
-    /// counted on AWS's clock, but nothing says which clock a time was read from.
+    /// A warning if `--since` is a time and AWS's clock is `aws_ahead` milliseconds ahead of the caller's. An age needs
+    /// none, because it is counted on AWS's clock. A time may have been read from either clock.
     pub fn clock_warning(&self, aws_ahead: i64) -> Option<String> {
         let Some(Since::Instant(_)) = self.since_form().filter(|_| aws_ahead != 0) else { return None };
         let skew = describe_duration(Duration::from_millis(aws_ahead.unsigned_abs().saturating_add(500)));
@@ -262,7 +278,7 @@ mod tests {
             (json!({"kind": "stackset", "target": "a"}), "did you mean stack-set?"),
             (json!({"target": arn, "region": "us-east-1"}), "the ARN is in eu-west-1"),
             (json!({"target": arn, "since": "5m", "operation": "x"}), "only one of"),
-            (json!({"target": arn, "max_failed": "1"}), "can fail in some accounts"),
+            (json!({"target": arn, "max_failed": "1"}), "tolerating failed accounts applies only to org-pack"),
             (json!({"target": "billing"}), "a kind is needed"),
         ] {
             assert!(ask(fields).unwrap_err().contains(wanted), "{wanted}");

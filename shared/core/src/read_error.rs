@@ -1,4 +1,4 @@
-//! A failed look. It is an error, where a failed deployment is data: it changes no state.
+//! A failed read of AWS. It never changes a deployment's state: a failed deployment is data, and this is an error.
 
 use std::time::Duration;
 
@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::pace;
 
-/// Whether trying again can help.
+/// The class of a failed read, which says whether trying again can help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fault {
-    /// The call quota is spent.
+    /// AWS throttled the call.
     Throttled,
     /// A server error or a dropped connection.
     Transient,
@@ -21,11 +21,12 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// Whether the fault is temporary.
     pub fn passes(self) -> bool {
         matches!(self, Self::Throttled | Self::Transient)
     }
 
-    /// How long a waiter puts up with it. `None`: as long as the wait lasts.
+    /// How long a waiter keeps trying while reads fail this way. `None` means until its timeout.
     pub fn patience(self) -> Option<Duration> {
         match self {
             Self::Throttled | Self::Transient => None,
@@ -35,9 +36,11 @@ impl Fault {
     }
 }
 
+/// One failed call.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{action} failed: {message}")]
 pub struct ReadError {
+    /// The class of the failure.
     pub fault: Fault,
     /// The IAM action of the call.
     pub action: String,
@@ -46,6 +49,7 @@ pub struct ReadError {
 }
 
 impl ReadError {
+    /// Makes the error for a call to `action`.
     pub fn new(fault: Fault, action: &str, message: &str) -> Self {
         Self { fault, action: action.into(), message: crate::text::cut(message, 1500).into() }
     }

@@ -2,7 +2,7 @@
 
 use crate::Kind;
 
-/// For the many reasons that carry no code: a phrase, and the code whose advice fits.
+/// Many reasons have no error code. Each entry is a phrase of such a reason, and the code whose advice fits it.
 const BY_PHRASE: &[(&str, &str)] = &[
     ("already exists", "AlreadyExists"),
     ("is not authorized to perform", "AccessDenied"),
@@ -22,6 +22,7 @@ fn by_code(code: &str) -> Option<&'static str> {
         .map(|(_, remedy)| *remedy)
 }
 
+/// The advice for a failure, found by its code or else by its message.
 pub fn find(code: Option<&str>, message: &str) -> Option<&'static str> {
     code.and_then(by_code).or_else(|| {
         let message = message.to_lowercase();

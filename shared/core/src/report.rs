@@ -11,26 +11,39 @@ use crate::{Kind, Operation, Resource, State, Time, Verb, remedy, text};
 /// The longest message that any watched API documents.
 const MESSAGE_LIMIT: usize = 2048;
 
-/// What became of a deployment. Fields may be added, never removed or redefined.
+/// The state of a deployment, and why. Later releases may add fields, but never remove or redefine one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
+    /// The version of this document's schema.
     pub schema_version: u32,
-    /// Stable for this deployment.
+    /// The deployment's id. It is the same in every report about the deployment.
     pub id: String,
-    /// The id and the state. Repeats of a signal share it.
+    /// The deployment's id and its state. A signal that is delivered twice has the same value, so use it to drop
+    /// repeats.
     pub signal_id: String,
+    /// The kind of resource.
     pub kind: Kind,
+    /// The resource's name.
     pub target: String,
+    /// The resource's account.
     pub account: String,
+    /// The resource's region.
     pub region: String,
+    /// The deployment's state.
     pub state: State,
+    /// What the deployment set out to do.
     pub operation: Verb,
+    /// AWS's own status string.
     pub raw_status: Option<String>,
+    /// One line for people. Its wording may change.
     pub summary: String,
+    /// When the deployment began.
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub started_at: Option<Time>,
+    /// When the deployment ended.
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub settled_at: Option<Time>,
+    /// The fields that the kind's judge fills in.
     #[serde(flatten)]
     pub details: Details,
     /// Why the wait ended without a verdict.
@@ -51,44 +64,58 @@ pub struct Details {
     /// The type of a Cloud Control request's resource.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resource_type: Option<String>,
+    /// The counts of accounts, instances or resources.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub targets: Option<Targets>,
     /// A few of the accounts, instances or resources that are running now.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub running: Vec<String>,
-    /// The root cause first.
+    /// Why the deployment failed, with the root cause first.
     pub causes: Vec<Cause>,
+    /// What the reader should know even after a success.
     pub warnings: Vec<String>,
+    /// The DNS records that validate a certificate.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub records: Vec<Record>,
+    /// The mails that validate a certificate.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub mails: Vec<Mail>,
+    /// The HTTP redirects that validate a certificate.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub redirects: Vec<Redirect>,
+    /// A stack set's present instances, in the form of CloudFormation's `StackInstancesGroup`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stack_instances_group: Option<Vec<InstanceGroup>>,
     /// Suspended and excluded accounts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<String>,
+    /// A stack's outputs.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub outputs: BTreeMap<String, String>,
-    /// How many entries each list lost to fit a message.
+    /// How many entries were dropped from each list to keep the report within its size limit.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub omitted: BTreeMap<String, u64>,
 }
 
-/// Accounts, instances or resources, by how they stand.
+/// How many accounts, instances or resources are in each state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Targets {
+    /// All of them.
     pub total: u64,
+    /// Those that succeeded.
     pub succeeded: u64,
+    /// Those that failed.
     pub failed: u64,
+    /// Those that have not finished.
     pub running: u64,
+    /// Those that were cancelled.
     pub cancelled: u64,
+    /// Those that were left out, such as suspended accounts.
     pub skipped: u64,
 }
 
 impl Targets {
+    /// Counts one more in `state`.
     pub fn count(&mut self, state: State) {
         self.total += 1;
         match state {
@@ -99,12 +126,12 @@ impl Targets {
         }
     }
 
-    /// A failure is partial if anything succeeded.
+    /// The state of a failure with these counts: `partially_failed` if anything succeeded, and otherwise `failed`.
     pub fn failure(&self) -> State {
         if self.succeeded > 0 { State::PartiallyFailed } else { State::Failed }
     }
 
-    /// `249 of 250 accounts succeeded, 1 failed`.
+    /// The counts in words, as in `249 of 250 accounts succeeded, 1 failed`.
     pub fn describe(&self, noun: &str) -> String {
         let mut line = format!("{} of {} succeeded", self.succeeded, text::count(self.total, noun));
         let others = [
@@ -135,8 +162,11 @@ pub struct Cause {
     /// An account and region, a path of logical ids, or a name.
     #[serde(rename = "where")]
     pub place: String,
+    /// AWS's error code.
     pub code: Option<String>,
+    /// AWS's message.
     pub message: String,
+    /// Advice on what to do about it.
     pub remedy: Option<String>,
     /// How many places failed this way, `where` included.
     pub count: u64,
@@ -146,6 +176,7 @@ pub struct Cause {
 }
 
 impl Cause {
+    /// Makes the cause of one place, and adds advice if the code or the message is known.
     pub fn new(place: &str, code: Option<&str>, message: &str) -> Self {
         let code = code.filter(|code| !code.is_empty()).or_else(|| remedy::code_in(message));
         Self {
@@ -162,25 +193,34 @@ impl Cause {
 /// A DNS record that validates one or more of a certificate's names.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Record {
+    /// The record's name.
     pub name: String,
+    /// The record's type.
     #[serde(rename = "type")]
     pub record_type: String,
+    /// The record's value.
     pub value: String,
+    /// The domain names that it validates.
     pub domains: Vec<String>,
 }
 
 /// Where ACM sent the mail that validates a name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Mail {
+    /// The domain name to validate.
     pub domain: String,
+    /// The addresses that the mail was sent to.
     pub addresses: Vec<String>,
 }
 
 /// The HTTP redirect that validates a name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Redirect {
+    /// The domain name to validate.
     pub domain: String,
+    /// The URL that must redirect.
     pub from: String,
+    /// The URL that it must redirect to.
     pub to: String,
 }
 
@@ -188,25 +228,34 @@ pub struct Redirect {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 pub struct InstanceGroup {
+    /// The accounts or organizational units.
     pub deployment_targets: TargetsOfGroup,
+    /// The regions.
     pub regions: Vec<String>,
+    /// The parameters that differ from the stack set's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parameter_overrides: Vec<Override>,
 }
 
+/// The `DeploymentTargets` of an instance group.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase", default)]
 pub struct TargetsOfGroup {
+    /// Account ids.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub accounts: Vec<String>,
+    /// Organizational unit ids.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub organizational_unit_ids: Vec<String>,
 }
 
+/// One parameter override of an instance group.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 pub struct Override {
+    /// The parameter's name.
     pub parameter_key: String,
+    /// The parameter's value.
     pub parameter_value: String,
 }
 
@@ -214,6 +263,7 @@ impl Report {
     /// The most bytes of JSON that a stored or published report takes. SNS and EventBridge allow 256 KiB in all.
     pub const LIMIT: usize = 200_000;
 
+    /// The report on one operation.
     pub fn of(resource: &Resource, operation: &Operation, now: Time) -> Self {
         let mut report = Self {
             schema_version: 1,
@@ -232,7 +282,8 @@ impl Report {
             details: operation.details.clone(),
             error: None,
         };
-        // No cut can shorten these later, so one that is absurdly long would push the causes out of the report.
+        // Only lists are shortened later, so these strings are limited here. A very long one would push the causes out
+        // of the report.
         let Details { identifier, operation_id, resource_type, .. } = &mut report.details;
         for name in [identifier, operation_id, resource_type].into_iter().flatten() {
             *name = text::cut(name, MESSAGE_LIMIT).into();
@@ -247,7 +298,7 @@ impl Report {
         Self { started_at: None, ..Self::of(resource, &nothing, now) }
     }
 
-    /// Sets the state and what derives from it.
+    /// Sets the state, and the fields that depend on it.
     pub fn move_to(&mut self, state: State, at: Time) {
         self.state = state;
         self.signal_id = format!("{}:{state}", self.id);
@@ -255,10 +306,12 @@ impl Report {
         self.details.running.retain(|_| !state.is_final());
     }
 
+    /// Records why the wait ended without a verdict.
     pub fn set_error(&mut self, error: &str) {
         self.error = Some(text::cut(error, MESSAGE_LIMIT).into());
     }
 
+    /// The report as JSON on one line.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).unwrap_or_default()
     }
@@ -284,6 +337,7 @@ impl Details {
     /// How many names `running` holds.
     pub(crate) const MAX_RUNNING: usize = 5;
 
+    /// Adds a warning, unless the report has it already.
     pub fn warn(&mut self, warning: &str) {
         let warning = text::cut(warning, MESSAGE_LIMIT).into_owned();
         if !self.warnings.contains(&warning) {
@@ -297,11 +351,11 @@ impl Details {
         }
     }
 
-    /// False when nothing is left to drop.
+    /// Halves the list that takes the most bytes. Returns false when nothing is left to drop.
     fn halve_largest(&mut self) -> bool {
         type Halve = fn(&mut Details) -> usize;
         let places: usize = self.causes.iter().filter(|c| !c.also.is_empty()).map(|c| size(&c.also)).sum();
-        // The root cause goes last of all.
+        // The root cause is dropped only when nothing else is left.
         let causes = if self.causes.len() == 1 { 3 } else { size(&self.causes) - places };
         let lists: [(&str, usize, Halve); 9] = [
             ("causes", causes, |d| halve(&mut d.causes)),

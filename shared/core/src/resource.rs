@@ -11,14 +11,19 @@ use crate::{Kind, text};
 /// A target that cannot name anything in AWS.
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidTarget {
+    /// The text that is not a kind, and a suggestion.
     #[error("{0} is not a kind{1}; the kinds are {kinds}", kinds = Kind::names("and", |_| true))]
     Kind(String, String),
+    /// A name that this kind does not allow.
     #[error("{1} is not the name or ARN of a {0}")]
     Name(Kind, String),
+    /// Text that is not a certificate's ARN.
     #[error("{0} is not a certificate's ARN, which is the only name that a certificate has")]
     Certificate(String),
+    /// Text that is not an account id.
     #[error("{0} is not an account id, which has 12 digits")]
     Account(String),
+    /// Text that is not a region.
     #[error("{0} is not a region")]
     Region(String),
 }
@@ -30,14 +35,20 @@ pub(crate) fn quote(value: &str) -> String {
 /// The parts of an ARN.
 #[derive(Debug)]
 pub struct Arn<'a> {
+    /// The partition, such as `aws`.
     pub partition: &'a str,
+    /// The service, such as `cloudformation`.
     pub service: &'a str,
+    /// The region.
     pub region: &'a str,
+    /// The account id.
     pub account: &'a str,
+    /// Everything after the account id.
     pub resource: &'a str,
 }
 
 impl<'a> Arn<'a> {
+    /// Splits an ARN. Returns `None` if `text` is not one.
     pub fn parse(text: &'a str) -> Option<Self> {
         let mut parts = text.strip_prefix("arn:")?.splitn(5, ':');
         Some(Self {
@@ -53,21 +64,24 @@ impl<'a> Arn<'a> {
 /// An account and a region.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Place {
+    /// The account id.
     pub account: String,
+    /// The region.
     pub region: String,
 }
 
 impl Place {
+    /// Checks an account id and a region.
     pub fn new(account: &str, region: &str) -> Result<Self, InvalidTarget> {
         Ok(Self { account: Self::account(account)?, region: Self::region(region)? })
     }
 
-    /// Stands in for a place, to check a question before AWS has said where we are.
+    /// A placeholder, for checking a question before the caller's account and region are known.
     pub fn unknown() -> Self {
         Self { account: "0".repeat(12), region: "us-east-1".into() }
     }
 
-    /// The first part of the place's ARNs.
+    /// The AWS partition that the region is in, such as `aws-cn`.
     pub fn partition(&self) -> &'static str {
         let prefixes = [
             ("cn-", "aws-cn"),
@@ -81,12 +95,13 @@ impl Place {
         prefixes.into_iter().find(|(prefix, _)| self.region.starts_with(prefix)).map_or("aws", |(_, name)| name)
     }
 
+    /// Checks an account id.
     pub fn account(text: &str) -> Result<String, InvalidTarget> {
         let valid = text.len() == 12 && text.bytes().all(|b| b.is_ascii_digit());
         valid.then(|| text.into()).ok_or_else(|| InvalidTarget::Account(quote(text)))
     }
 
-    /// A region becomes part of a host name, so nothing but its own alphabet may pass.
+    /// Checks a region. It becomes part of a host name, so only the characters that regions use are allowed.
     pub fn region(text: &str) -> Result<String, InvalidTarget> {
         let valid = (4..=32).contains(&text.len())
             && text.contains('-')
@@ -96,22 +111,25 @@ impl Place {
     }
 }
 
-/// One watched thing. It has one chain of looks, however many wait on it.
+/// One watched resource. It has one schedule of looks, however many waiters it has.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Resource {
+    /// Its account and region.
     #[serde(flatten)]
     pub place: Place,
+    /// Its kind.
     pub kind: Kind,
+    /// Its name. For a certificate this is the ARN, and for a request the token.
     pub name: String,
 }
 
 impl Resource {
-    /// The id of the deployment with this key: the same in process and in the service.
+    /// The id of the deployment whose operation has this key. It is the same in process and in the service.
     pub fn deployment_id(&self, key: &str) -> String {
         Sha256::digest(format!("{self}\n{key}")).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
     }
 
-    /// Checks a resource that came from outside.
+    /// Checks a resource that a client sent.
     pub fn validate(&self) -> Result<(), InvalidTarget> {
         Place::new(&self.place.account, &self.place.region)?;
         if Target::parse(self.kind, &self.name)?.name == self.name {
@@ -128,19 +146,24 @@ impl fmt::Display for Resource {
     }
 }
 
-/// A name or an ARN, taken apart.
+/// What a user's name or ARN says about a resource.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
+    /// The kind.
     pub kind: Kind,
+    /// The name, as in [`Resource::name`].
     pub name: String,
+    /// The region, if an ARN gave one.
     pub region: Option<String>,
-    /// Unset for a stack set: its ARN holds the management account, even when another account runs it.
+    /// The account, if an ARN gave one. A stack set's ARN does not: it names the management account even when a
+    /// delegated administrator owns the set.
     pub account: Option<String>,
-    /// Names can be reused; this tells one stack, or stack set, from its namesakes.
+    /// The id of one stack or stack set, which tells it from others that had the same name.
     pub identity: Option<String>,
 }
 
 impl Target {
+    /// Parses and checks a name or an ARN.
     pub fn parse(kind: Kind, text: &str) -> Result<Self, InvalidTarget> {
         let naming = &kind.spec().naming;
         let invalid = || (naming.invalid)(kind, quote(text));
@@ -168,6 +191,7 @@ impl Target {
         })
     }
 
+    /// The resource that this target names in `place`.
     pub fn at(&self, place: Place) -> Resource {
         Resource { place, kind: self.kind, name: self.name.clone() }
     }

@@ -13,24 +13,25 @@ use crate::kinds::{Delete, Select};
 use crate::{Ask, Baseline, Nature, Operation, Pick, SKEW, State, Time, Verb, pace};
 
 impl Ask {
-    /// A request's token that is unknown says nothing about its resource.
+    /// Whether the question is answered by the resource being absent. That never holds for a request, because an
+    /// unknown token says nothing about the resource.
     pub(crate) fn awaits_absence(&self) -> bool {
         self.for_delete && self.rules().delete != Delete::OfAnother
     }
 
-    /// It was there before `run`'s command, so if it is gone, the command deleted it. A request is never deleted.
+    /// Whether the resource existed before `run`'s command, so that its absence means the command deleted it.
     pub(crate) fn saw_it_before(&self) -> bool {
         let Pick::After { baseline: Some(baseline), .. } = &self.pick else { return false };
-        // A stack set's delete takes only its instances.
+        // A stack set's delete operation removes only instances, so the set cannot have gone because of an earlier one.
         self.rules().delete == Delete::Stepwise || (!baseline.deleting && self.rules().delete.removes_target())
     }
 
-    /// One apply can be several stack set operations, which are then judged together.
+    /// Whether the question is about a group of operations. One deploy can make several on a stack set.
     pub(crate) fn is_for_group(&self) -> bool {
         self.rules().select == Select::Grouped && self.start().is_some() && !self.for_delete
     }
 
-    /// The operations that could be meant at all, oldest first.
+    /// The operations that the question could mean, oldest first.
     pub(crate) fn candidates<'a>(&self, operations: &'a [Operation]) -> Vec<&'a Operation> {
         let candidate = |operation: &&Operation| {
             (operation.nature != Nature::Rollback || self.for_delete)
@@ -41,7 +42,8 @@ impl Ask {
         operations.iter().filter(candidate).collect()
     }
 
-    /// What was over by then is not meant, although it began within the skew.
+    /// The start of the question. An operation that had ended by then is not meant, even if it began within the
+    /// allowance for clock skew.
     pub(crate) fn threshold(&self) -> Option<Time> {
         match self.pick {
             _ if self.rules().select == Select::Always => None,
@@ -51,7 +53,7 @@ impl Ask {
         }
     }
 
-    /// An earlier operation does not become ours because its ending is still being confirmed.
+    /// Whether `operation` ended before the start of the question. An ending that is still being confirmed counts.
     pub(crate) fn ended_before(&self, operation: &Operation) -> bool {
         operation.ended.or(operation.withheld).zip(self.threshold()).is_some_and(|(end, threshold)| end < threshold)
     }
@@ -60,7 +62,8 @@ impl Ask {
         operation.undated_success && !self.for_delete && Some(operation.began) < self.threshold()
     }
 
-    /// A pack that is being deleted may still show the times of its last Put.
+    /// Whether the operation's start time is unreliable. A pack that is being deleted may still show the times of its
+    /// last Put.
     pub(crate) fn is_untimed(&self, operation: &Operation) -> bool {
         self.rules().delete == Delete::UntimedAbsence && operation.verb == Verb::Delete
     }
@@ -70,7 +73,7 @@ impl Ask {
         let untimed = self.is_untimed(operation);
         let deleting = untimed && !operation.state.is_final();
         match &self.pick {
-            // A token names one operation, whose times say little.
+            // A request token names exactly one operation, so its times do not matter.
             _ if self.rules().select == Select::Always => true,
             Pick::Current => true,
             Pick::Operation(id) => operation.names.contains(id),
@@ -89,7 +92,8 @@ impl Ask {
         }
     }
 
-    /// The first operation that is meant, if it shows yet. A later one may take its [place](Self::gives_way).
+    /// The first operation that the question means, if it is visible yet. A later one may [replace](Self::gives_way)
+    /// it.
     pub(crate) fn choose<'a>(&self, candidates: &[&'a Operation], absent: bool) -> Option<&'a Operation> {
         let latest = *candidates.last()?;
         let fits = |operation: &&Operation| !self.for_delete || operation.verb == Verb::Delete;
@@ -100,12 +104,14 @@ impl Ask {
                     !operation.state.is_final() && (!operation.confirming || operation.key == latest.key)
                 };
                 let running = candidates.iter().copied().rfind(is_running);
-                // The history of a deleted namesake says nothing about the stack that is about to be made.
+                // If the resource is absent, finished operations belong to a deleted stack with the same name, and not
+                // to the one that is about to be created.
                 let finished = (!absent || self.for_delete || self.identity.is_some()).then_some(latest);
                 running.or(finished).filter(fits)
             }
             Pick::Operation(_) => matching.next_back(),
-            // Without the time of the command's exit, nothing shows that a later success is the command's too.
+            // Older clients do not send the command's exit time. Without it, a later success cannot be shown to be the
+            // command's.
             Pick::After { .. } if self.command.is_none() => {
                 matching.clone().find(|op| op.state != State::Succeeded).or(matching.next_back())
             }
@@ -117,7 +123,7 @@ impl Ask {
         self.command.as_ref().is_some_and(|command| command.failure.is_some())
     }
 
-    /// Whether this is a delete that may have only made room for a create.
+    /// Whether this delete may be the first half of a replacement, which a create will follow.
     pub(crate) fn may_be_replaced(&self, operation: &Operation) -> bool {
         let ended = operation.verb == Verb::Delete && matches!(operation.state, State::Succeeded | State::Superseded);
         self.rules().delete.removes_target()
@@ -127,17 +133,18 @@ impl Ask {
             && !self.command_failed()
     }
 
-    /// Whether `later`, the next operation that is meant, is judged in place of `earlier`.
+    /// Whether `later`, the next operation that the question means, is judged instead of `earlier`.
     ///
-    /// The last operation of `run`'s command decides. One that began just after the command's exit may be the
-    /// command's, by a skewed clock, or somebody else's, so it can spoil a success and cannot mend a failure.
+    /// The last operation of `run`'s command decides. One that began just after the command exited may be the
+    /// command's, because of clock skew, or somebody else's. So it can turn a success into a failure, but not a failure
+    /// into a success.
     pub(crate) fn gives_way(&self, earlier: &Operation, later: &Operation) -> bool {
-        // A delete whose end was hidden may have failed, unless what follows it is a new resource.
+        // A delete whose end we did not see may have failed. Only a new resource after it shows that it succeeded.
         let is_new = later.raw_status.as_deref().is_some_and(|status| status.starts_with("CREATE_"))
             || later.details.identifier != earlier.details.identifier;
         let replaces = self.may_be_replaced(earlier) && (earlier.state == State::Succeeded || is_new);
         let is_commands = self.command.as_ref().is_some_and(|exit| match earlier.state {
-            // AWS gives no beginning for these, so they may have begun long before the time that they carry.
+            // AWS gives no start time for these, so they may have begun long before the time that they carry.
             State::Succeeded if later.verb == Verb::Renew || self.is_untimed(later) => true,
             State::Succeeded => later.began <= exit.at + SKEW,
             // The delete may be the rollback of a create whose failure cannot be read.

@@ -5,33 +5,37 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Where a deployment stands.
+/// The state of a deployment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
-    /// Not visible yet, queued, or a change set not executed.
+    /// It is not visible yet, is queued, or is a change set that has not been executed.
     #[default]
     Pending,
-    /// Running; also any status that we do not know.
+    /// It is running. A status that this version does not know also maps to this state.
     InProgress,
-    /// Waits for a person.
+    /// It waits for a person, for example to publish DNS records.
     ActionRequired,
-    /// Will fail; still moving.
+    /// It is certain to fail, and is still running.
     RollingBack,
+    /// It did what was asked.
     Succeeded,
-    /// Failed, and no account or instance succeeded.
+    /// It failed, and no account or instance succeeded.
     Failed,
+    /// Some accounts or instances succeeded, and some failed.
     PartiallyFailed,
+    /// It was stopped.
     Cancelled,
-    /// A later operation hid how this one ended.
+    /// A later operation replaced it before its result was seen.
     Superseded,
-    /// Nothing matched within the grace.
+    /// No matching operation appeared within the grace period.
     NotFound,
-    /// Unsettled after four days.
+    /// It had not ended after four days.
     Expired,
 }
 
 impl State {
+    /// Every state.
     pub const ALL: [Self; 11] = [
         Self::Pending,
         Self::InProgress,
@@ -46,6 +50,7 @@ impl State {
         Self::Expired,
     ];
 
+    /// Whether the state can no longer change.
     pub fn is_final(self) -> bool {
         !matches!(self, Self::Pending | Self::InProgress | Self::ActionRequired | Self::RollingBack)
     }
@@ -60,6 +65,7 @@ impl State {
         }
     }
 
+    /// The exit that a wait ends with in this state.
     pub fn exit(self) -> Exit {
         match self {
             Self::Succeeded => Exit::Success,
@@ -73,6 +79,7 @@ impl State {
         }
     }
 
+    /// The state's name in reports.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Pending => "pending",
@@ -100,11 +107,17 @@ impl fmt::Display for State {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verb {
+    /// Create the resource.
     Create,
+    /// Change the resource.
     Update,
+    /// Delete the resource.
     Delete,
+    /// Import resources into a stack, or a certificate into ACM.
     Import,
+    /// Renew a certificate.
     Renew,
+    /// There was no operation, or AWS does not say what it was.
     #[default]
     None,
 }
@@ -126,20 +139,29 @@ impl fmt::Display for Verb {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Exit {
+    /// The deployment succeeded.
     Success,
+    /// The resource differs from the desired state.
     Drifted,
+    /// The deployment had not ended when the wait did.
     Unsettled,
+    /// AWS or the service could not be read.
     CannotObserve,
+    /// No matching operation was found.
     NotFound,
+    /// The deployment was cancelled or superseded.
     Cancelled,
+    /// Some accounts or instances failed.
     PartiallyFailed,
+    /// The deployment failed.
     Failed,
 }
 
 impl Exit {
-    /// The exit code for bad usage or input, which is no end of a wait.
+    /// The exit code for bad usage or input. No wait ends with it.
     pub const USAGE: u8 = 2;
 
+    /// The process's exit code.
     pub fn code(self) -> u8 {
         match self {
             Self::Success => 0,

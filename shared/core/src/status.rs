@@ -1,32 +1,40 @@
-//! Every status that the watched services use, listed. `docs/statuses.md` is written from these tables.
+//! The types of the tables that map AWS's status strings to states. Each kind has its own tables, and
+//! `docs/statuses.md` is generated from them.
 
 use crate::State::{self, InProgress};
 #[allow(deprecated)]
 pub use crate::compat::status::*;
 use crate::{Kind, Verb};
 
-/// What one status says, taken alone.
+/// What one status string means without any other evidence.
 #[derive(Clone, Copy, Debug)]
 pub struct Status {
+    /// AWS's status string.
     pub name: &'static str,
+    /// The state that it maps to.
     pub state: State,
+    /// The kind of operation that it belongs to.
     pub verb: Verb,
 }
 
 /// The statuses of one API field.
 #[derive(Debug)]
 pub struct Vocabulary {
+    /// The heading of the table in the docs.
     pub title: &'static str,
+    /// A sentence that the docs print under the heading.
     pub note: &'static str,
+    /// Every known status.
     pub statuses: &'static [Status],
 }
 
 impl Vocabulary {
+    /// Looks up a status. Returns `None` if it is not known.
     pub fn find(&self, name: &str) -> Option<Status> {
         self.statuses.iter().find(|status| status.name == name).copied()
     }
 
-    /// These lists grow, so a status that we do not know is never an ending.
+    /// Looks up a status. AWS adds new ones, so an unknown status is taken as in progress and never ends a wait.
     pub fn read(&self, name: &str) -> Status {
         self.find(name).unwrap_or(status("", InProgress, Verb::None))
     }

@@ -1,4 +1,4 @@
-//! Finds, in a listing, the deployments that no event announced.
+//! Discovery: finds the deployments that no event announced, by comparing a listing with the one before.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,15 +7,18 @@ use serde::{Deserialize, Serialize};
 use crate::kinds::Delete;
 use crate::{Hint, Kind, News, Place, Target, Time, pace};
 
-/// Only a cache: what is forgotten here costs a look, which finds the deployment recorded.
+/// The most entries that a watermark remembers. A forgotten entry only costs a look, which finds the deployment already
+/// recorded.
 const MAX_SEEN: usize = 1000;
 
 /// One entry of a listing.
 #[derive(Clone, Debug)]
 pub struct Sighting {
+    /// The resource's name.
     pub name: String,
     /// The latest time that the listing gives.
     pub at: Time,
+    /// Whether the resource is being deleted.
     pub deleting: bool,
 }
 
@@ -29,15 +32,15 @@ impl Sighting {
 /// What is remembered between two listings of one kind in one place.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Watermark {
-    /// The first survey. Nothing older is announced.
+    /// When the first listing was made. Deployments from before then are not signalled.
     installed: Time,
     surveyed: Time,
     seen: BTreeMap<String, (Time, bool)>,
-    /// The packs that existed, since a finished delete leaves no entry.
+    /// The names that were listed. A name that is missing from the next listing has been deleted.
     present: BTreeSet<String>,
 }
 
-/// The next watermark, and hints on whatever is new since `last`.
+/// Compares `listing` with the watermark `last`. Returns the next watermark, and a hint for everything that is new.
 pub fn compare(
     last: Option<&Watermark>,
     place: &Place,
@@ -47,7 +50,8 @@ pub fn compare(
 ) -> (Watermark, Vec<Hint>) {
     let installed = last.map_or(now, |last| last.installed);
     let from = last.map_or(now, |last| installed.max(last.surveyed - pace::LISTING_OVERLAP));
-    // A pack that is being deleted may still show the time of its last Put.
+    // A pack that is being deleted may still show the time of its last Put, so a delete counts as recent whatever its
+    // time.
     let recent = || listing.iter().filter(|sighting| sighting.at >= from || sighting.deleting);
     let remembered = listing.iter().filter(|_| kind.rules().delete == Delete::UntimedAbsence);
     let next = Watermark {

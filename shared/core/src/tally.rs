@@ -1,4 +1,4 @@
-//! Counts accounts or instances as they stream past, grouping identical causes, in bounded memory.
+//! Counts the results of accounts or instances one at a time, and merges identical causes. Its memory is bounded.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -8,8 +8,10 @@ use crate::{Cause, Details, Operation, State, Targets, Time, Timeline};
 const MAX_CAUSES: usize = 200;
 const MAX_PLACES: usize = 10_000;
 
+/// The counts and causes so far.
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
+    /// The counts so far.
     pub targets: Targets,
     causes: Vec<Cause>,
     positions: HashMap<(Option<String>, String), usize>,
@@ -54,6 +56,7 @@ impl Tally {
         }
     }
 
+    /// Counts an account or instance that was left out of the deployment.
     pub fn skip(&mut self, account: &str, region: &str) {
         if self.skipped.insert(format!("{account} {region}")) {
             self.targets.total += 1;

@@ -1,9 +1,9 @@
-//! Keeps text from AWS and users inert wherever it is shown.
+//! Escapes text from AWS and from users, so that no terminal, CI runner or Markdown renderer acts on it.
 
 use std::borrow::Cow;
 use std::fmt::Write;
 
-/// At most `limit` bytes, ending in an ellipsis if anything was dropped.
+/// Shortens `text` to at most `limit` bytes, ending in an ellipsis if anything was dropped.
 pub fn cut(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return text.into();
@@ -12,12 +12,12 @@ pub fn cut(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{}…", text.get(..end).unwrap_or_default()).into()
 }
 
-/// Characters that move a cursor or reorder what follows them.
+/// Whether `c` is a control character, or one that changes the direction of text.
 fn steers(c: char) -> bool {
     c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// One line that neither a terminal nor a CI runner takes for a command.
+/// Makes `text` one line that neither a terminal nor a CI runner takes for a command.
 pub fn line(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for c in text.chars() {
@@ -27,12 +27,12 @@ pub fn line(text: &str) -> String {
             c => line.push(c),
         }
     }
-    // Runners obey these anywhere in a line, and `::` at its start.
+    // CI runners take these markers for commands anywhere in a line, and `::` at its start.
     let line = line.replace("##[", "## [").replace("##vso[", "## vso[").replace("##teamcity[", "## teamcity[");
     if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line }
 }
 
-/// The same JSON value, spelled so that printing it steers nothing.
+/// The same JSON value, with the characters that a terminal or a CI runner acts on written as escapes.
 pub fn inert_json(json: &str) -> String {
     let mut inert = String::with_capacity(json.len());
     for c in json.chars() {
@@ -45,12 +45,12 @@ pub fn inert_json(json: &str) -> String {
     inert
 }
 
-/// Letters and digits only, in lower case: `allow_unchanged` and `AllowUnchanged` are one word.
+/// Keeps only letters and digits, in lower case, so that `allow_unchanged` and `AllowUnchanged` compare equal.
 pub fn folded(word: &str) -> String {
     word.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// The `known` words that `word` may be a slip for, the closest first.
+/// The `known` words that `word` may be a misspelling of, the closest first.
 pub fn close<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let word = folded(&cut(word, 256));
     let score = |candidate: &'a str| {
@@ -65,12 +65,12 @@ pub fn close<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'
     scored.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
-/// ` (did you mean stack?)`, or nothing.
+/// A suggestion such as ` (did you mean stack?)`, or an empty string.
 pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     close(word, known).first().map(|closest| format!(" (did you mean {closest}?)")).unwrap_or_default()
 }
 
-/// Text that Markdown shows as it is, on one line.
+/// Escapes `text` so that Markdown shows it literally, on one line.
 pub fn markdown(text: &str) -> String {
     let mut escaped = String::new();
     for c in line(text).chars() {
@@ -83,7 +83,7 @@ pub fn markdown(text: &str) -> String {
     escaped
 }
 
-/// `1 account`, `2 accounts`.
+/// A number with its noun, as in `1 account` and `2 accounts`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

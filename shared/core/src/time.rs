@@ -12,37 +12,46 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(i64);
 
+/// The source of the present time. Tests replace it with a simulated one.
 pub trait Clock: Send + Sync {
+    /// The present time.
     fn now(&self) -> Time;
 }
 
 /// Text that is neither a time nor a duration.
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidTime {
+    /// Text that is not a duration.
     #[error("{0:?} is not a duration; write one like 90s, 10m or 1h30m")]
     Duration(String),
+    /// Text that is not a time.
     #[error("{0:?} is not a time; write one like 2026-03-02T11:00:00Z, epoch seconds, or an age like 10m")]
     Instant(String),
 }
 
 impl Time {
+    /// The earliest time: the start of 1970.
     pub const EPOCH: Self = Self(0);
+    /// The latest time: the start of the year 9000.
     pub const MAX: Self = Self(221_845_392_000_000);
 
+    /// The time that many milliseconds after the start of 1970, kept within the range.
     pub fn from_millis(millis: i64) -> Self {
         Self(millis.clamp(Self::EPOCH.0, Self::MAX.0))
     }
 
+    /// Milliseconds since the start of 1970.
     pub fn millis(self) -> i64 {
         self.0
     }
 
+    /// The time without its milliseconds.
     #[must_use]
     pub fn whole_seconds(self) -> Self {
         Self(self.0 / 1000 * 1000)
     }
 
-    /// Zero if `earlier` is later.
+    /// The time since `earlier`, or zero if `earlier` is later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(u64::try_from(self.0 - earlier.0).unwrap_or(0))
     }
@@ -70,11 +79,13 @@ impl FromStr for Since {
     fn from_str(text: &str) -> Result<Self, InvalidTime> {
         let text = text.trim();
         let since = match text.parse::<f64>() {
-            // A small number is a forgotten unit and a large one is milliseconds: either would pick the wrong operation.
+            // A number outside this range is refused. A small one probably lacks its unit and a large one is probably
+            // milliseconds, and either would select the wrong operation.
             Ok(seconds) => (1e9..1e10)
                 .contains(&seconds)
                 .then(|| Self::Instant(Time::from_millis((seconds * 1000.0).round() as i64))),
-            // `11:00:00` is also a way to write eleven hours, but whoever gives it means a time of day.
+            // The duration parser would read `11:00:00` as eleven hours, but a user who writes that means a time of
+            // day.
             Err(_) if text.contains(':') => text.parse().ok().map(Self::Instant),
             Err(_) => (text.parse().ok().map(Self::Instant))
                 .or_else(|| format!("{text}T00:00:00Z").parse().ok().map(Self::Midnight))
@@ -95,7 +106,7 @@ pub fn parse_duration(text: &str) -> Result<Duration, InvalidTime> {
     seconds.or_else(span).ok_or_else(|| InvalidTime::Duration(text.into()))
 }
 
-/// The two largest units, as in `7m 12s`.
+/// Writes a duration with its two largest units, as in `7m 12s`.
 pub fn describe_duration(duration: Duration) -> String {
     let seconds = duration.as_secs();
     let pair = |large: u64, large_unit: &str, small: u64, small_unit: &str| match seconds % large / small {

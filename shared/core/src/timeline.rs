@@ -7,15 +7,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::{State, Time, text};
 
-/// A record keeps so many: the failures, then what is running, then the slowest.
+/// The most parts that a record keeps. Failed parts come first, then running ones, then the slowest.
 const MAX_PARTS: usize = 200;
 
+/// One account, instance or resource of a deployment.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Part {
+    /// The account, the account and region, or the logical id.
     pub name: String,
+    /// The part's state.
     pub state: State,
-    /// `None`: with the deployment, as far as is known.
+    /// When the part began. `None` means that it is taken to have begun with the deployment.
     pub began: Option<Time>,
+    /// When the part ended.
     pub ended: Option<Time>,
 }
 
@@ -45,7 +49,8 @@ impl Timeline {
         }
     }
 
-    /// Joins it to what earlier looks saw. Where AWS gives no time, a part ended when a look first saw that.
+    /// Merges these parts with those that earlier looks saw. If AWS gives no end time, the time of the first look that
+    /// saw the part finished is used.
     pub(crate) fn after(&self, earlier: &[Part], now: Time) -> Vec<Part> {
         let earlier: BTreeMap<&str, &Part> = earlier.iter().map(|part| (part.name.as_str(), part)).collect();
         let join = |part: &Part| match earlier.get(part.name.as_str()) {

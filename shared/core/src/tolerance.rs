@@ -1,4 +1,4 @@
-//! Which partial failures a waiter lets pass. They change its exit code, never the state.
+//! Which partial failures a waiter accepts. A tolerance changes the exit code, and never the deployment's state.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
@@ -11,7 +11,9 @@ use crate::Targets;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MaxFailed {
+    /// At most this many.
     Count(u64),
+    /// At most this percentage.
     Percent(f64),
 }
 
@@ -26,10 +28,13 @@ impl FromStr for MaxFailed {
     }
 }
 
+/// A waiter's `--max-failed` and `--ignore-accounts`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tolerance {
+    /// How many failures are accepted.
     pub max_failed: Option<MaxFailed>,
+    /// The accounts whose failures do not count.
     pub ignored_accounts: BTreeSet<String>,
 }
 
@@ -47,8 +52,8 @@ impl Tolerance {
         }
     }
 
-    /// Whether the failures so far are too many, however the rest goes. Rows appear gradually, so the rows that show
-    /// are no base for a percentage: without `final_total`, any number may still come.
+    /// Whether the failures so far are too many, however the rest goes. Rows appear gradually, so a percentage is taken
+    /// of `final_total` and not of the visible rows. Without that total, a percentage is never exceeded.
     pub(crate) fn is_exceeded(
         &self,
         targets: &Targets,
@@ -58,7 +63,7 @@ impl Tolerance {
         !self.allows(targets, failed_accounts, final_total.map_or(u64::MAX, |total| total.max(targets.total)))
     }
 
-    /// Whether a partial failure passes. One that left anything undeployed besides its counted failures does not.
+    /// Whether a partial failure is accepted. It is not if anything besides the counted failures was left undeployed.
     pub(crate) fn excuses(&self, targets: &Targets, failed_accounts: &BTreeMap<String, u64>) -> bool {
         targets.failed > 0
             && targets.running + targets.cancelled == 0

@@ -1,4 +1,5 @@
-//! The waiting side: registers, then reads its own item. It can write no verdict.
+//! The client that waits. It registers a waiter, and then polls that waiter's item in the table. It cannot write a
+//! verdict.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,17 +11,18 @@ use deploywatch_core::{Exit, Fault, ReadError, Registration, Resource, Time, pac
 use crate::records::{Brief, DEPLOYMENTS, WaiterRecord};
 use crate::{Engine, Entry, Error, Key, Span, Table};
 
-pub(crate) const OVERDUE: &str = "the service's next look is 3 minutes overdue: run `deploywatch doctor`";
-/// How often the chain's health is read. Progress tells of a look that is this late.
+pub(crate) const OVERDUE: &str = "the service's next read of AWS is 3 minutes overdue: run `deploywatch doctor`";
+/// How often the client checks that looks are still being made. Progress mentions a look that is this late.
 const CHECKUP: Duration = Duration::from_secs(4);
-/// How often a registration that has not shown is sent again.
+/// How often a registration is sent again while the waiter has not appeared in the table.
 const REGISTER_AGAIN: Duration = Duration::from_secs(20);
-/// A look that began before the deadline has this long to end.
+/// How long after the deadline the client waits for a look that began before it.
 const LAST_LOOK: Duration = Duration::from_secs(3);
 
-/// Where a waiter registers.
+/// Where a client sends its registration: the service's inbox, or an engine in the same process.
 #[async_trait]
 pub trait Registrar: Send + Sync {
+    /// Sends a registration. It may be sent more than once.
     async fn register(&self, registration: &Registration) -> Result<(), Error>;
 }
 
@@ -31,15 +33,18 @@ impl Registrar for Engine {
     }
 }
 
+/// Waits for deployments, and reads their history.
 #[derive(Clone)]
 pub struct Client {
+    /// The table that the engine writes.
     pub table: Table,
+    /// Where registrations are sent.
     pub desk: Arc<dyn Registrar>,
     /// The pause between two reads of the waiter's item.
     pub pause: Duration,
 }
 
-/// How long the look that `waiter` needs has been missing.
+/// How long overdue the look that `waiter` needs is.
 pub(crate) fn overdue(waiter: &Waiter, schedule: Option<&Schedule>, now: Time) -> Duration {
     let age = now.since(waiter.registered);
     schedule
@@ -47,16 +52,16 @@ pub(crate) fn overdue(waiter: &Waiter, schedule: Option<&Schedule>, now: Time) -
         .map_or(age, |schedule| schedule.overdue(now).min(age))
 }
 
-/// How the chain of looks stands, as a waiter sees it.
+/// Whether the service is still looking at the waiter's resource.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Health {
     OnTime,
     Late,
-    /// The wait gives up.
+    /// The look is so late that the wait ends.
     Overdue,
 }
 
-/// Shows `waiter` with a problem that lies in the service, and not in a look.
+/// Reports progress with a problem of the service itself, as opposed to a failed read of AWS.
 fn show_trouble(waiter: &Waiter, problem: &str, now: Time, progress: &(dyn Fn(&Waiter) + Sync)) {
     let mut shown = waiter.clone();
     shown.set_trouble(ReadError::new(Fault::Transient, "asking the service", problem), now);
@@ -64,17 +69,20 @@ fn show_trouble(waiter: &Waiter, problem: &str, now: Time, progress: &(dyn Fn(&W
 }
 
 impl Table {
+    /// Reads the waiter with this id.
     pub async fn waiter(&self, id: &str) -> Result<Option<Waiter>, Error> {
         Ok(self.load::<WaiterRecord>(&Key::waiter(id)).await?.map(|stored| stored.record.waiter))
     }
 }
 
 impl Client {
+    /// A client that reads `table` and registers through `desk`.
     pub fn new(table: Table, desk: Arc<dyn Registrar>) -> Self {
         Self { table, desk, pause: Duration::from_millis(250) }
     }
 
-    /// Waits until there is an answer, which there always is. `progress` sees each change.
+    /// Waits for the answer. It cannot fail: trouble ends in an answer without a verdict. `progress` is called at each
+    /// change.
     pub async fn wait(&self, registration: &Registration, progress: &(dyn Fn(&Waiter) + Sync)) -> Answer {
         let start = self.table.now();
         let mut waiter = Waiter::new(&registration.id, registration.ask.clone(), start);
@@ -108,7 +116,7 @@ impl Client {
                     found = Some(self.check_up(registration, waiter, &mut registered, now).await?);
                     checked = Some(now);
                 }
-                // Read last, since the look that ended the chain may have answered.
+                // The waiter is read after the schedule, because the last look may have answered it in between.
                 Ok((self.table.load::<WaiterRecord>(&Key::waiter(&registration.id)).await?, found))
             };
             match step.await {
@@ -124,7 +132,9 @@ impl Client {
                     } else if before != (false, health) {
                         match health {
                             Health::OnTime => progress(waiter),
-                            Health::Late => show_trouble(waiter, "its next look at AWS is late", now, progress),
+                            Health::Late => {
+                                show_trouble(waiter, "the service's next read of AWS is late", now, progress)
+                            }
                             Health::Overdue => return Err(Error::Unavailable(OVERDUE.into())),
                         }
                     }
@@ -141,7 +151,7 @@ impl Client {
         }
     }
 
-    /// Registers unless the chain knows the waiter, and says how the chain stands.
+    /// Registers the waiter unless the schedule lists it, and says whether looks are still being made.
     async fn check_up(
         &self,
         registration: &Registration,

@@ -1,4 +1,5 @@
-//! Lists the kinds that only CloudTrail would announce, for accounts that have no trail.
+//! Discovery: lists the kinds that have no event except through CloudTrail, so that accounts without a trail are
+//! covered too.
 
 use deploywatch_core::kinds::{Discovery, Reader};
 use deploywatch_core::survey::{self, Sighting, Watermark};
@@ -13,9 +14,10 @@ impl Engine {
         for &kind in self.policy.kinds.iter().filter(|kind| kind.rules().discovery == Discovery::Listing) {
             match kind.watch().list(&reader).await {
                 Ok(listing) => self.survey(place, kind, &listing, &reader).await?,
-                // Only the management account and delegated administrators have organization packs.
+                // Only the management account and delegated administrators may list organization-wide resources, so
+                // this denial is normal.
                 Err(error) if error.fault == Fault::OrganizationDenied => {}
-                // The watermark stays, so the next survey makes up for this one.
+                // The watermark is not moved, so the next listing finds what this one missed.
                 Err(error) => tracing::warn!(place.account, place.region, %error, "a listing failed"),
             }
         }
@@ -30,7 +32,7 @@ impl Engine {
             return Err(error);
         }
         match self.table.save(key, last.map_or(0, |last| last.version), &next).await {
-            // Another survey ran beside this one, and found the same.
+            // Another discovery ran at the same time, and found the same deployments.
             Err(Error::Conflict) => Ok(()),
             saved => saved,
         }

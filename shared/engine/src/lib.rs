@@ -1,10 +1,13 @@
-//! The watcher itself, over a few small traits. The Lambdas and the CLI run this same code.
+//! The engine that schedules looks, stores their results and delivers signals. It reaches the outside only through a
+//! few small traits, so the Lambda functions and the CLI run the same code.
 //!
-//! [`Engine`] takes hints and waiters, [looks](Engine::on_wake) at AWS through an [`ApiProvider`], and keeps what it learns
-//! in a [`Store`]. [`Outbox`] delivers what that made owed. [`Client`] waits.
+//! [`Engine`] takes hints and waiters, [looks](Engine::on_wake) at AWS through an [`ApiProvider`], and keeps what it
+//! learns in a [`Store`]. [`Outbox`] delivers the signals and callbacks that result. [`Client`] waits.
 //!
-//! Any call may be cut off at any point and repeated: every write is conditional, and is committed before the
+//! Any call may be interrupted at any point and repeated. Every write is conditional, and is committed before the
 //! message that follows from it is sent.
+
+#![deny(missing_docs)]
 
 mod client;
 mod compat;
@@ -40,20 +43,27 @@ pub use retry::{persist, persist_and_tell};
 pub use store::{Entry, Index, Item, Key, Span, Store};
 pub use table::{Record, Stored, Table};
 
+/// Takes hints and waiters, and makes the looks that they need.
 #[derive(Clone)]
 pub struct Engine {
+    /// Where its state is stored.
     pub table: Table,
+    /// Sends the messages that start later looks.
     pub timer: Arc<dyn Timer>,
+    /// What it tracks without being asked.
     pub policy: Policy,
 }
 
-/// What a timer message led to.
+/// Counts of the work that one timer message caused, for metrics.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Work {
+    /// The looks that were made.
     pub looks: u32,
+    /// The looks whose reads failed.
     pub failed_looks: u32,
+    /// The calls that the looks made.
     pub calls: u32,
-    /// Chains of looks that the sweep found overdue.
+    /// The schedules that the sweep found overdue.
     pub overdue: u32,
 }
 
@@ -69,7 +79,7 @@ impl Engine {
     }
 }
 
-/// Does `work` on every input, a few at a time, and keeps the order.
+/// Runs `work` on every input, a few at a time, and returns the results in the same order.
 async fn each<I, F: Future>(inputs: impl IntoIterator<Item = I>, work: impl FnMut(I) -> F) -> Vec<F::Output> {
     const AT_ONCE: usize = 16;
     let pending: Vec<F> = inputs.into_iter().map(work).collect();

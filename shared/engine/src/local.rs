@@ -1,4 +1,4 @@
-//! The engine in process: a store in memory, and tasks for a timer.
+//! Runs the engine inside the calling process, with a store in memory and Tokio tasks as timers.
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -19,7 +19,7 @@ impl Timer for Tasks {
         let (engine, provider, wake) = (self.engine.clone(), self.provider.clone(), wake.clone());
         tokio::spawn(async move {
             tokio::time::sleep(delay).await;
-            // Memory does not fail; were it to, the waiter would find its look overdue.
+            // The store in memory cannot fail. If it did, the waiter would end because its look is overdue.
             let _ = engine.upgrade()?.on_wake(&wake, &*provider).await;
             Some(())
         });
@@ -27,7 +27,7 @@ impl Timer for Tasks {
     }
 }
 
-/// A client of an engine that runs until the client is dropped.
+/// Starts an engine in this process, and returns its client. The engine runs until the client is dropped.
 pub fn in_process(provider: Arc<dyn ApiProvider>, clock: Arc<dyn Clock>) -> Client {
     let table = Table::new(Arc::new(MemoryStore::default()), clock);
     let engine = Arc::new_cyclic(|engine| Engine {

@@ -1,4 +1,4 @@
-//! One look: claim the chain, read AWS, store what follows, set the next alarm.
+//! One look: claim the resource's schedule, read AWS, store the results, and set the next timer.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,19 +11,19 @@ use deploywatch_core::{Hint, News, Observation, Resource};
 use crate::records::{Channel, OutboxEntry, Payload, WaiterRecord};
 use crate::{ApiProvider, Engine, Error, Key, Stored, Work, each, read};
 
-/// A queue delays by whole seconds; the rest is slept here.
+/// How early a timer may arrive. SQS delays by whole seconds, so the look sleeps for the rest.
 const EARLY: Duration = Duration::from_secs(1);
-/// With the ledger and their signals, this many deployments fit one transaction's 4 MB.
+/// The most deployments in one transaction. With their signals and the ledger, they fit DynamoDB's limit of 4 MB.
 const CHANGES_AT_ONCE: usize = 8;
-/// The stream has this long to deliver a signal before the sweep does.
+/// How long the table's stream has to deliver a signal before the sweep does it.
 const STREAM_LAG: Duration = Duration::from_secs(30);
 
 impl Engine {
     pub(crate) async fn look(&self, timer: &LookTimer, provider: &dyn ApiProvider) -> Result<Work, Error> {
         let resource = &timer.resource;
         tokio::time::sleep(timer.due.since(self.table.now()).min(EARLY)).await;
-        // Read before the claim, so that any look that claims later makes this version old. Otherwise a look that lost
-        // its lease could open a deployment on a chain that has come to rest.
+        // The ledger is read before the claim, so that any look that claims later makes this version old. Otherwise a
+        // look that lost its lease could open a deployment on an idle schedule, and no look would ever close it.
         let ledger = self.table.load::<Ledger>(&Key::ledger(resource)).await;
         let claim = |schedule: &mut Schedule, now| Some((schedule.claim(timer.sequence, now)?, schedule.clone()));
         let claimed = self.table.update(&Key::schedule(resource), &Schedule::new(resource.clone()), claim).await?;
@@ -45,14 +45,14 @@ impl Engine {
                 Ok(work)
             }
             Err(error) => {
-                tracing::warn!(%resource, %error, "a look could not store what it saw");
+                tracing::warn!(%resource, %error, "a look could not store its result");
                 self.reschedule(resource, |schedule, now| schedule.stall(claim, now)).await?;
                 Ok(Work { looks: 1, failed_looks: 1, ..Work::default() })
             }
         }
     }
 
-    /// Keeps the lease for as long as it is polled.
+    /// Renews the lease for as long as this future is polled.
     async fn hold<T>(&self, resource: &Resource, claim: u64) -> T {
         loop {
             tokio::time::sleep(LEASE / 3).await;
@@ -102,7 +102,7 @@ impl Engine {
         let waiting = self.answer(records, waiters).await?;
 
         if let Some(owner) = seen.and_then(|seen| seen.owner.clone()).filter(|_| look.hints.is_some()) {
-            // Only a courtesy: the owner has looks of its own.
+            // A failure here is ignored, because the owner's own looks find the change later.
             self.hint(vec![Hint { resource: owner, news: News::Hasten, at: look.began, id: None, pushed: true }]).await;
         }
         let answered = ids.into_iter().filter(|id| !waiting.contains(id)).collect();
@@ -125,7 +125,8 @@ impl Engine {
         Ok((stored, versions))
     }
 
-    /// Writes each deployment together with its signal and the ledger, whose version fences out a look that lost its lease.
+    /// Writes each deployment in one transaction with its signal and the ledger. The ledger's version rejects the write
+    /// if this look has lost its lease.
     async fn record(
         &self,
         resource: &Resource,
@@ -134,7 +135,7 @@ impl Engine {
         changes: &[Change],
         mut versions: BTreeMap<String, u64>,
     ) -> Result<(), Error> {
-        // Keys are made from the memo, so it must be stored with the first of them.
+        // Operation keys depend on the memo, so the memo must be stored with the first deployment that uses them.
         interim.record.memo.clone_from(&ledger.memo);
         let mut rest = changes;
         loop {

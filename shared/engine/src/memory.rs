@@ -7,10 +7,12 @@ use async_trait::async_trait;
 
 use crate::{Entry, Error, Index, Item, Key, Span, Store};
 
+/// A [`Store`] in memory.
 #[derive(Debug, Default)]
 pub struct MemoryStore(Mutex<BTreeMap<Key, Item>>);
 
 impl MemoryStore {
+    /// Locks and returns all the items.
     pub fn items(&self) -> MutexGuard<'_, BTreeMap<Key, Item>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -1,4 +1,5 @@
-//! Delivers what is owed, at least once. A letter is frozen before its first delivery, so repeats are identical.
+//! Delivers signals and callbacks, at least once. The payload is stored before its first delivery, so every repeat is
+//! identical.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,32 +10,38 @@ use deploywatch_core::{Exit, Time, pace, text};
 use crate::records::{Channel, GIVEN_UP, OWED, OutboxEntry, Payload};
 use crate::{Entry, Error, Key, Sender, Stored, Table, client, each};
 
-/// After failing for this long, a letter waits for `deploywatch redrive`.
+/// After a delivery has failed for this long, it is no longer retried until somebody runs `deploywatch redrive`.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(86_400);
 const LONGEST_PAUSE: Duration = Duration::from_secs(900);
-/// A look has this long to answer a waiter whose time has run out.
+/// How long after a waiter's deadline a look may still answer it, before the outbox sends a timeout.
 const LAST_LOOK: Duration = Duration::from_secs(10);
-/// Of each shard, in one sweep.
+/// The most entries of each index shard that one sweep delivers.
 const MAX_PER_SHARD: usize = 200;
 
+/// The result of one attempt to deliver an outbox entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Delivery {
-    /// Nothing was owed yet, or any more.
+    /// The entry is not ready, or was already delivered.
     Nothing,
+    /// Every channel accepted it.
     Made,
-    /// The sweep will try again.
+    /// It failed, and the sweep will try again.
     Postponed,
+    /// It failed for too long, and is no longer retried.
     GivenUp,
 }
 
+/// Delivers the signals and callbacks that the engine has stored.
 #[derive(Clone)]
 pub struct Outbox {
+    /// The table that holds the entries.
     pub table: Table,
+    /// Sends to the channels.
     pub courier: Arc<dyn Sender>,
 }
 
 impl Outbox {
-    /// Delivers what a fresh write under `key` made owed.
+    /// Delivers the outbox entry that belongs to the item just written under `key`.
     pub async fn deliver(&self, key: &Key) -> Result<Delivery, Error> {
         let key = key.owed();
         let stored = self.table.load::<OutboxEntry>(&key).await?.filter(|stored| !stored.record.channels.is_empty());
@@ -65,7 +72,7 @@ impl Outbox {
         Ok(delivery)
     }
 
-    /// Tries again whatever is still owed, since a stream forgets after a day.
+    /// Retries every entry that is due. The stream alone is not enough, because it keeps a record for only a day.
     pub async fn sweep(&self) -> Result<Vec<Result<Delivery, Error>>, Error> {
         let due = self.table.due(OWED, self.table.now(), MAX_PER_SHARD).await?;
         Ok(each(due, |entry| async move { self.deliver(&entry.key).await }).await)
@@ -76,13 +83,17 @@ impl Outbox {
             (Payload::Signal(report), Channel::Topic) => self.courier.to_topic(report).await,
             (Payload::Signal(report), Channel::Bus) => self.courier.to_bus(report).await,
             (Payload::Callback { waiter, answer: Some(answer) }, _) => self.courier.call_back(waiter, answer).await,
-            _ => Err(Error::Refused("the letter does not fit its channel".into())),
+            _ => Err(Error::Refused("the outbox entry has a payload that its channel cannot carry".into())),
         }
     }
 
-    /// A waiter's answer, or else when to ask again. If the looks have stopped, that is the answer.
+    /// Returns a waiter's answer, or else when to ask again. If the looks have stopped, the answer says so.
     async fn answer_of(&self, id: &str) -> Result<Result<Answer, Time>, Error> {
-        let waiter = self.table.waiter(id).await?.ok_or_else(|| Error::Refused(format!("waiter {id} is gone")))?;
+        let waiter = self
+            .table
+            .waiter(id)
+            .await?
+            .ok_or_else(|| Error::Refused(format!("waiter {id} is no longer in the table")))?;
         if let Some(answer) = waiter.answer {
             return Ok(Ok(answer));
         }
@@ -93,7 +104,7 @@ impl Outbox {
         if overdue < pace::OVERDUE && now < limit {
             return Ok(Err(limit.min(now + (pace::OVERDUE - overdue))));
         }
-        // The look that ended its chain may have answered it since the first read.
+        // The last look may have answered the waiter since the first read, so it is read again.
         let late = self.table.waiter(id).await?.and_then(|waiter| waiter.answer);
         Ok(Ok(late.unwrap_or_else(|| match now >= limit {
             true => waiter.timed_out(now),
@@ -111,7 +122,7 @@ fn postpone(entry: &mut OutboxEntry, error: &Error, now: Time) -> Delivery {
 }
 
 impl Table {
-    /// The letters that were given up on.
+    /// The entries that are no longer retried.
     pub async fn given_up(&self) -> Result<Vec<Entry>, Error> {
         self.due(GIVEN_UP, Time::MAX, usize::MAX).await
     }

@@ -1,4 +1,5 @@
-//! The engine's smaller contacts with the world. The larger ones are [`Store`](crate::Store) and [`Cloud`](crate::Cloud).
+//! The small traits through which the engine reaches the outside. The large ones are [`Store`](crate::Store) and
+//! [`ApiProvider`](crate::ApiProvider).
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -9,15 +10,16 @@ use deploywatch_core::track::{Answer, LookTimer};
 use deploywatch_core::{Clock, Place, Report, Time};
 use serde::{Deserialize, Serialize};
 
+/// A failure of the store, a queue or a channel.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    /// Somebody else wrote first. Reading again helps.
+    /// Somebody else wrote the item first. Read it again and retry.
     #[error("another writer changed the item first")]
     Conflict,
-    /// It may or may not have taken effect. Trying again can help.
+    /// The call may or may not have taken effect. Trying again can help.
     #[error("{0}")]
     Unavailable(String),
-    /// Trying again will not help until somebody mends the cause.
+    /// Trying again will not help until somebody fixes the cause.
     #[error("{0}")]
     Refused(String),
 }
@@ -39,28 +41,35 @@ impl Clock for SystemClock {
     }
 }
 
-/// A timer message.
+/// A message on the timer queue.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Wake {
+    /// Look at a resource.
     Look(LookTimer),
+    /// List the resources in an account and region, to find deployments that sent no event.
     Discover(Place),
+    /// Send the timers of overdue schedules again.
     Sweep,
-    /// Make the letters that were given up on owed again. An operator asks for this, and needs no right to write.
+    /// Retry the deliveries that were given up on. It is a message so that the operator needs no permission to write to
+    /// the table.
     Redrive,
 }
 
 /// Hands a message to [`Engine::on_wake`](crate::Engine::on_wake) after a delay. It may be lost, late or repeated.
 #[async_trait]
 pub trait Timer: Send + Sync {
+    /// Has `wake` passed to the engine after `delay`, at least once.
     async fn send(&self, wake: &Wake, delay: Duration) -> Result<(), Error>;
 }
 
-/// Carries signals and answers out. `Ok` means that the channel has accepted it.
+/// Sends signals and callbacks. `Ok` means that the channel has accepted the message.
 #[async_trait]
 pub trait Sender: Send + Sync {
+    /// Publishes a signal to the SNS topic.
     async fn to_topic(&self, report: &Report) -> Result<(), Error>;
+    /// Puts a signal on the EventBridge bus.
     async fn to_bus(&self, report: &Report) -> Result<(), Error>;
-    /// Answers the callback that was left for this waiter.
+    /// Sends the answer to the callback that was stored for this waiter.
     async fn call_back(&self, waiter: &str, answer: &Answer) -> Result<(), Error>;
 }

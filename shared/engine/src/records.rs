@@ -9,10 +9,13 @@ use serde::{Deserialize, Serialize};
 pub use crate::compat::{Letter, Owed, Seat};
 use crate::{Key, Record};
 
-/// The lanes of the index.
+/// The index lane of schedules, by the time of their next look.
 pub const LOOKS: &str = "look";
+/// The index lane of outbox entries, by the time of their next attempt.
 pub const OWED: &str = "owed";
+/// The index lane of outbox entries that are no longer retried.
 pub const GIVEN_UP: &str = "given-up";
+/// The index lane of deployments, by their start time.
 pub const DEPLOYMENTS: &str = "deployment";
 
 const WAITER: &str = "waiter";
@@ -22,41 +25,48 @@ impl Key {
         Self { partition: resource.to_string(), sort }
     }
 
+    /// The key of a resource's schedule.
     pub fn schedule(resource: &Resource) -> Self {
         Self::of(resource, "schedule".into())
     }
 
+    /// The key of a resource's ledger.
     pub fn ledger(resource: &Resource) -> Self {
         Self::of(resource, "ledger".into())
     }
 
-    /// With an empty id, the prefix of all the resource's deployments.
+    /// The key of a deployment. With an empty id, it is the prefix of all the resource's deployments.
     pub fn deployment(resource: &Resource, id: &str) -> Self {
         Self::of(resource, format!("deployment#{id}"))
     }
 
-    /// The time keeps it apart from the signal of a record that has expired and been opened again.
+    /// The key of a signal. It includes the time at which the deployment's record was opened, so that a record that
+    /// expired and was opened again gets a new signal.
     pub fn signal(resource: &Resource, deployment: &Deployment) -> Self {
         Self::of(resource, format!("signal#{}#{}", deployment.report.signal_id, deployment.opened.millis()))
     }
 
+    /// The key of a waiter.
     pub fn waiter(id: &str) -> Self {
         Self { partition: format!("{WAITER}#{id}"), sort: WAITER.into() }
     }
 
+    /// The key of the outbox entry for a waiter's callback.
     pub fn callback(waiter: &str) -> Self {
         Self { sort: "callback".into(), ..Self::waiter(waiter) }
     }
 
+    /// The key of discovery's watermark for one kind in one account and region.
     pub fn watermark(place: &Place, kind: Kind) -> Self {
         Self { partition: format!("survey#{}/{}", place.account, place.region), sort: kind.to_string() }
     }
 
+    /// The key of the rate limit that a resource's looks share.
     pub fn budget(Resource { place, kind, .. }: &Resource) -> Self {
         Self { partition: format!("budget#{}/{}", place.account, place.region), sort: kind.to_string() }
     }
 
-    /// What a fresh write under this key made owed.
+    /// The key of the outbox entry that a write under this key makes ready.
     pub(crate) fn owed(&self) -> Self {
         match self.partition.split_once('#') {
             Some((WAITER, id)) => Self::callback(id),
@@ -68,26 +78,36 @@ impl Key {
 /// A waiter, as it is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WaiterRecord {
+    /// The waiter.
     pub waiter: Waiter,
-    /// Its answer is owed to a callback.
+    /// Whether its answer must be sent to a callback.
     pub calls_back: bool,
 }
 
+/// Where an outbox entry is delivered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Channel {
+    /// The SNS topic.
     Topic,
+    /// The EventBridge bus.
     Bus,
+    /// The Step Functions task, pipeline job or custom resource that is waiting.
     Callback,
 }
 
+/// What an outbox entry delivers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Payload {
+    /// A signal.
     Signal(Report),
-    /// OutboxEntry from the moment of registration, so that it is answered even if no look ever happens.
+    /// A waiter's answer. The entry is written when the waiter registers, so that the caller is answered even if no
+    /// look ever happens.
     Callback {
+        /// The waiter's id.
         waiter: String,
+        /// The answer, once there is one.
         answer: Option<Answer>,
     },
 }
@@ -95,32 +115,45 @@ pub enum Payload {
 /// A signal or a callback, and the channels that have not accepted it yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OutboxEntry {
+    /// What to deliver.
     pub letter: Payload,
+    /// The channels that have not accepted it.
     pub channels: Vec<Channel>,
-    /// When the sweep should try next. `None` with channels left: it was given up on.
+    /// When the sweep should try next. If this is `None` and channels are left, the entry is no longer retried.
     pub due: Option<Time>,
     /// Since when deliveries have failed, and the last error.
     pub trouble: Option<(Time, String)>,
-    /// Nobody has tried to deliver it.
+    /// Whether nobody has tried to deliver it yet.
     pub fresh: bool,
 }
 
 /// One row of `deploywatch list`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Brief {
+    /// See [`Report::id`].
     pub id: String,
+    /// See [`Report::kind`].
     pub kind: Kind,
+    /// See [`Report::target`].
     pub target: String,
+    /// See [`Report::account`].
     pub account: String,
+    /// See [`Report::region`].
     pub region: String,
+    /// See [`Report::state`].
     pub state: State,
+    /// See [`Report::operation`].
     pub operation: Verb,
+    /// See [`Report::started_at`].
     pub started_at: Option<Time>,
+    /// See [`Report::settled_at`].
     pub settled_at: Option<Time>,
+    /// See [`Report::summary`].
     pub summary: String,
 }
 
 impl Brief {
+    /// The row for a report.
     pub fn of(report: &Report) -> Self {
         Self {
             id: report.id.clone(),

@@ -1,4 +1,4 @@
-//! Takes in hints and waiters. Neither reads AWS: each only calls for a look.
+//! Accepts hints and waiters. Neither reads AWS: each only schedules a look.
 
 use std::collections::BTreeMap;
 
@@ -22,7 +22,7 @@ impl Engine {
         crate::each(merged, take).await.into_iter().flatten().collect()
     }
 
-    /// Takes a member account's sign of life, which asks for a survey there.
+    /// Accepts a member account's scheduled heartbeat event, and schedules discovery in that account and region.
     pub async fn heartbeat(&self, place: Place) -> Result<(), Error> {
         if !self.policy.serves(&place.account) {
             return Ok(());
@@ -65,10 +65,12 @@ impl Engine {
             return Ok(Some(format!("the service does not watch account {account}: add it to MemberAccounts")));
         }
         let schedule = self.table.load::<Schedule>(&Key::schedule(&ask.resource)).await?;
-        Ok(schedule.filter(|stored| !stored.record.has_room()).map(|_| "too many are waiting on this resource".into()))
+        Ok(schedule
+            .filter(|stored| !stored.record.has_room())
+            .map(|_| "this resource already has 2,000 waiters, which is the limit".into()))
     }
 
-    /// Commits a change to a resource's schedule, then sends the alarm that it calls for.
+    /// Stores a change to a resource's schedule, and then sends the timer that the change needs.
     pub(crate) async fn reschedule(
         &self,
         resource: &Resource,

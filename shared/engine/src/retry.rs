@@ -6,12 +6,12 @@ use deploywatch_core::{ReadError, pace};
 
 use crate::Read;
 
-/// Repeats a call outside any look, for as long as its fault passes and `patience` lasts.
+/// Repeats a call that is not part of a look, while its fault is temporary and `patience` has not run out.
 pub async fn persist<T, F: Future<Output = Read<T>>>(patience: Duration, call: impl Fn() -> F) -> Read<T> {
     persist_and_tell(patience, &|_| {}, call).await
 }
 
-/// As [`persist`], and `on_retry` hears of each failure that will be retried.
+/// Like [`persist`], and calls `on_retry` with each failure that will be retried.
 pub async fn persist_and_tell<T, F: Future<Output = Read<T>>>(
     patience: Duration,
     on_retry: &(dyn Fn(&ReadError) + Sync),

@@ -1,4 +1,4 @@
-//! Restarts chains of looks whose alarm was lost.
+//! The sweep: restarts the looks at resources whose timer message was lost.
 
 use std::time::Duration;
 
@@ -7,19 +7,21 @@ use deploywatch_core::track::Schedule;
 use crate::records::LOOKS;
 use crate::{Engine, Entry, Error, Work, each};
 
-/// An alarm may be this late and still be on its way.
+/// A timer that is later than this is taken to be lost.
 const TIMER_LOST_AFTER: Duration = Duration::from_secs(15);
-/// Of each shard. The oldest come first, so a backlog drains over several sweeps.
+/// The most schedules of each index shard that one sweep restarts. The oldest come first, so a backlog drains over
+/// several sweeps.
 const MAX_PER_SHARD: usize = 500;
 
 impl Engine {
     pub(crate) async fn sweep(&self) -> Result<Work, Error> {
         let limit = self.table.now() - TIMER_LOST_AFTER;
         let restart = |entry: Entry| async move {
-            // The index lags, so the item has the last word.
+            // The index can be stale, so the item itself is checked.
             let schedule = self.table.load::<Schedule>(&entry.key).await?.map(|stored| stored.record);
             let overdue = schedule.filter(|schedule| schedule.expected().is_some_and(|expected| expected <= limit));
-            // The number stays: if the first alarm was only late, one of the two dies.
+            // The sequence number is kept. If the first timer was only late, whichever of the two arrives second is
+            // ignored.
             let Some(timer) = overdue.and_then(|schedule| schedule.timer()) else { return Ok(0) };
             tracing::warn!(resource = %timer.resource, "a look is overdue");
             self.send_timer(timer).await.map(|()| 1)

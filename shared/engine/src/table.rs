@@ -19,7 +19,7 @@ const PAGE: usize = 200;
 
 /// Something that is stored as one item.
 pub trait Record: Serialize + DeserializeOwned + Clone + PartialEq {
-    /// The lane, the time and the brief under which the index lists it.
+    /// The record's entry in the index: its lane, its time, and the text that listings show.
     fn listed(&self) -> Option<(&'static str, Time, Option<String>)> {
         None
     }
@@ -33,13 +33,18 @@ pub trait Record: Serialize + DeserializeOwned + Clone + PartialEq {
 /// A record, and the version that it was read at.
 #[derive(Clone, Debug)]
 pub struct Stored<R> {
+    /// The item's version.
     pub version: u64,
+    /// The record.
     pub record: R,
 }
 
+/// Reads and writes typed records in a [`Store`].
 #[derive(Clone)]
 pub struct Table {
+    /// The store.
     pub store: Arc<dyn Store>,
+    /// The clock for expiry times.
     pub clock: Arc<dyn Clock>,
     /// How long a record is kept after its last change.
     pub retention: Duration,
@@ -49,32 +54,36 @@ fn decode<R: Record>(item: &Item) -> Result<Stored<R>, Error> {
     let unreadable =
         |why: String| Error::Refused(format!("cannot read {} of {}: {why}", item.key.sort, item.key.partition));
     if item.format > FORMAT {
-        return Err(unreadable(format!("it has format {}, so this deploywatch needs an upgrade", item.format)));
+        return Err(unreadable(format!("the item has format {}, so this deploywatch needs an upgrade", item.format)));
     }
-    // The parser's own message can quote the body, and a callback's body is a secret.
-    let record =
-        serde_json::from_str(&item.body).map_err(|error| unreadable(format!("bad at column {}", error.column())))?;
+    // The parser's message is not passed on, because it can quote the body, and a callback's body holds a secret.
+    let record = serde_json::from_str(&item.body)
+        .map_err(|error| unreadable(format!("its JSON is not valid at column {}", error.column())))?;
     Ok(Stored { version: item.version, record })
 }
 
 impl Table {
+    /// A table with the default retention.
     pub fn new(store: Arc<dyn Store>, clock: Arc<dyn Clock>) -> Self {
         Self { store, clock, retention: Duration::from_secs(90 * 86_400) }
     }
 
+    /// The present time.
     pub fn now(&self) -> Time {
         self.clock.now()
     }
 
+    /// Reads one record.
     pub async fn load<R: Record>(&self, key: &Key) -> Result<Option<Stored<R>>, Error> {
         self.store.get(key).await?.as_ref().map(decode).transpose()
     }
 
+    /// Reads the records of a partition whose sort key has this prefix.
     pub async fn load_all<R: Record>(&self, partition: &str, prefix: &str) -> Result<Vec<R>, Error> {
         self.store.query(partition, prefix).await?.into_iter().map(|item| Ok(decode(&item)?.record)).collect()
     }
 
-    /// The item that replaces version `read` of a record; 0 if there was none.
+    /// Makes the item that replaces version `read` of a record. `read` is 0 for a new record.
     pub fn item<R: Record>(&self, key: Key, read: u64, record: &R) -> Item {
         let shard = key.partition.bytes().fold(0u32, |sum, byte| (sum * 31 + u32::from(byte)) % 65_521) % SHARDS;
         Item {
@@ -84,16 +93,18 @@ impl Table {
             body: serde_json::to_string(record).unwrap_or_default(),
             index: record.listed().map(|(lane, at, brief)| Index { lane: format!("{lane}#{shard}"), at, brief }),
             fresh: record.is_fresh(),
-            // Whatever the retention, nothing may go while its deployment can still be running.
+            // Even with a short retention, an item must not expire while its deployment can still be running.
             expires: self.now() + self.retention.max(pace::EXPIRY * 2),
         }
     }
 
+    /// Writes a record, unless somebody has written it since version `read`.
     pub async fn save<R: Record>(&self, key: Key, read: u64, record: &R) -> Result<(), Error> {
         self.store.commit(vec![self.item(key, read, record)]).await
     }
 
-    /// Reads, changes and writes a record, again if somebody else wrote first. What did not change is not written.
+    /// Reads, changes and writes a record, and starts again if somebody else wrote first. An unchanged record is not
+    /// written.
     pub async fn update<R: Record, T>(
         &self,
         key: &Key,
@@ -116,14 +127,14 @@ impl Table {
         Err(Error::Conflict)
     }
 
-    /// The first page of each of a lane's shards.
+    /// The query for the first page of each of a lane's shards.
     pub(crate) fn spans(lane: &str, from: Time, to: Time, newest_first: bool) -> impl Iterator<Item = Span> {
         let span =
             move |shard| Span { lane: format!("{lane}#{shard}"), from, to, newest_first, after: None, limit: PAGE };
         (0..SHARDS).map(span)
     }
 
-    /// A lane's entries up to a time, the oldest of each shard first, and at most `most` of each.
+    /// A lane's entries up to the time `to`: at most `most` of each shard, oldest first.
     pub async fn due(&self, lane: &str, to: Time, most: usize) -> Result<Vec<Entry>, Error> {
         let spans: Vec<Span> = Self::spans(lane, Time::EPOCH, to, false).map(|s| Span { limit: most, ..s }).collect();
         Ok(try_join_all(spans.iter().map(|span| self.store.entries(span))).await?.concat())

@@ -1,4 +1,4 @@
-//! Makes looks take turns, so that a crowd of them leaves AWS's read quota to the deploys.
+//! Applies the shared rate limit to looks, so that many of them at once leave AWS's read quota to the deploys.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
@@ -8,7 +8,7 @@ use deploywatch_core::track::{Budget, Schedule, Turn};
 
 use crate::{Engine, Error, Key};
 
-/// Looks that collide over the budget try again within this many milliseconds.
+/// A look whose write to the budget conflicts with another's tries again within this many milliseconds.
 const SCATTER: u64 = 8000;
 
 impl Engine {
@@ -24,9 +24,9 @@ impl Engine {
                 (resource, claim).hash(&mut scatter);
                 Turn::AskAgain(self.table.now() + Duration::from_millis(scatter.finish() % SCATTER))
             }
-            // The budget is only a courtesy to others.
+            // If the budget cannot be stored, the look goes ahead. A verdict matters more than the rate limit.
             Err(error) => {
-                tracing::warn!(%resource, %error, "a look goes ahead without its turn");
+                tracing::warn!(%resource, %error, "the call budget could not be read, so a look goes ahead without it");
                 Turn::Booked(self.table.now())
             }
         }

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
-    /// None, for an event that is not our business.
+    /// The hints that an event gives. The list is empty if the event is of no interest.
     Hints(Vec<Hint>),
-    /// An account's scheduled sign of life.
+    /// An account's scheduled heartbeat event, which starts discovery there.
     Heartbeat(Place),
     Register(Box<Registration>),
 }
@@ -26,12 +26,13 @@ pub fn encode(registration: &Registration) -> String {
     json!({ REGISTER: registration }).to_string()
 }
 
-/// `home` is where the service runs, which is where the owner of another account's stack is likeliest to be.
+/// Decodes one message. `home` is where the service runs. If a stack in another account belongs to a pack or stack set,
+/// that owner is looked for in `home`.
 pub fn decode(body: &str, home: &Place) -> Result<Message, Malformed> {
     if !body.trim_start().starts_with('{') {
         return notification_hints(body, home).map(Message::Hints);
     }
-    let document: Value = serde_json::from_str(body).map_err(|_| malformed("it is not valid JSON"))?;
+    let document: Value = serde_json::from_str(body).map_err(|_| malformed("the message is not valid JSON"))?;
     if let Some(registration) = document.get(REGISTER) {
         return register(registration);
     }
@@ -39,7 +40,7 @@ pub fn decode(body: &str, home: &Place) -> Result<Message, Malformed> {
     if let Some(text) = document.get("Message").and_then(Value::as_str).filter(|_| document.get("TopicArn").is_some()) {
         return notification_hints(text, home).map(Message::Hints);
     }
-    let source = document.get("source").and_then(Value::as_str).ok_or_else(|| malformed("it has no source"))?;
+    let source = document.get("source").and_then(Value::as_str).ok_or_else(|| malformed("the event has no source"))?;
     let is_source_of = |kind: &Kind| kind.spec().events.iter().any(|pattern| pattern.source == source);
     let kinds: Vec<Kind> = Kind::ALL.into_iter().filter(is_source_of).collect();
     if kinds.is_empty() && source != SCHEDULER {
@@ -49,7 +50,7 @@ pub fn decode(body: &str, home: &Place) -> Result<Message, Malformed> {
     if (source, event.name) == (SCHEDULER, "Scheduled Event") {
         return Ok(Message::Heartbeat(event.place));
     }
-    // CloudTrail logs refused calls too, and they begin nothing.
+    // CloudTrail also logs calls that AWS refused, and those begin no deployment.
     if event.text(&["errorCode"]).is_some() {
         return Ok(Message::Hints(Vec::new()));
     }
@@ -59,12 +60,12 @@ pub fn decode(body: &str, home: &Place) -> Result<Message, Malformed> {
 
 fn register(registration: &Value) -> Result<Message, Malformed> {
     let registration: Registration = serde_json::from_value(registration.clone())
-        .map_err(|_| malformed("it is no registration that this version knows"))?;
+        .map_err(|_| malformed("this version cannot read the registration"))?;
     let id = &registration.id;
     if !(8..=64).contains(&id.len()) || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
         return Err(malformed("a waiter's id has 8 to 64 letters, digits and hyphens"));
     }
-    registration.ask.resource.validate().map_err(|_| malformed("its resource is not valid"))?;
+    registration.ask.resource.validate().map_err(|_| malformed("the registration's resource is not valid"))?;
     Ok(Message::Register(Box::new(registration)))
 }
 

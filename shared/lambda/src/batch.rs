@@ -1,4 +1,4 @@
-//! Partial batch responses, so that one bad message holds up no other.
+//! Partial batch responses, so that one bad message does not make SQS deliver the others again.
 
 use aws_lambda_events::sqs::{SqsBatchResponse, SqsEvent};
 

@@ -36,7 +36,7 @@ impl Context {
         Ok(Self { session, home, table })
     }
 
-    /// The table of callback secrets, which are of no use once their wait has expired.
+    /// The table of callback secrets. They expire soon after their wait does.
     pub fn vault(&self) -> Result<Table, Error> {
         let store = Arc::new(DynamoStore::new(&self.session, &required("CALLBACK_TABLE")?));
         Ok(Table { store, retention: Duration::ZERO, ..self.table.clone() })
@@ -47,7 +47,8 @@ impl Context {
     }
 
     pub fn engine(&self, timers: Queue) -> Result<Engine, Error> {
-        // With an organization and no list, the bus's and the role's policies keep strangers out.
+        // With an organization and no account list, any account is served. The policies of the bus and the role then
+        // admit only the organization's.
         let accounts = match (optional("MEMBER_ACCOUNTS"), optional("ORGANIZATION_ID")) {
             (None, Some(_)) => None,
             (members, _) => Some(format!("{},{}", self.home.account, members.unwrap_or_default())),

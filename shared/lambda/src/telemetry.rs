@@ -6,13 +6,14 @@ use deploywatch_engine::{Clock, SystemClock};
 use lambda_runtime::tracing::subscriber::{self, EnvFilter};
 use serde_json::{Map, Value, json};
 
-/// The level is not a setting: below it, the runtime and the SDK log whole payloads, task tokens included.
+/// Starts JSON logging. The level is fixed, because at lower levels the runtime and the SDK log whole payloads,
+/// including task tokens.
 pub fn start_logging() {
     let filter = EnvFilter::new("warn,deploywatch=info");
     subscriber::fmt().json().flatten_event(true).with_span_list(false).with_env_filter(filter).init();
 }
 
-/// Emits the counts that are not zero as CloudWatch metrics. Such a line must hold nothing else.
+/// Emits the counts that are not zero in CloudWatch's embedded metric format, which needs a log line of its own.
 pub fn count(counts: &[(&str, usize)]) {
     let counts: Vec<&(&str, usize)> = counts.iter().filter(|(_, count)| *count > 0).collect();
     if counts.is_empty() {

@@ -4,8 +4,8 @@ use deploywatch_core::{Kind, ReadError, Target};
 
 /// Whether a `GetResource` error says that the resource with this identifier does not exist.
 ///
-/// Some read handlers report that as a failure of their own. They do the same when something else is missing, such as
-/// a role or a key, so the message must name this identifier as what is missing.
+/// Some read handlers report that as a general failure. They do the same when something else is missing, such as a role
+/// or a key, so the message must name this identifier as what is missing.
 pub fn is_absence(code: &str, message: &str, identifier: &str) -> bool {
     const QUOTES: [char; 5] = ['\'', '"', '`', '[', ']'];
     let names_it = |(start, _): (usize, &str)| {

@@ -1,4 +1,4 @@
-//! Schemas on disk. The cache is a courtesy: whatever goes wrong with it costs one call.
+//! Caches schemas on disk. Errors are ignored, because a cache miss only costs one call.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use deploywatch_core::Place;
 
 const LIFETIME: Duration = Duration::from_secs(86_400);
 
-/// Schemas vary by region, and private ones by account.
+/// The cache file for a type. Schemas differ by region, and private ones by account, so both are in the path.
 fn file(place: &Place, type_name: &str) -> Option<PathBuf> {
     let set = |name: &str| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let base = set("XDG_CACHE_HOME").or_else(|| Some(set("HOME")?.join(".cache")))?;
@@ -29,7 +29,7 @@ pub fn load(place: &Place, type_name: &str) -> Option<String> {
 pub fn store(place: &Place, type_name: &str, schema: &str) -> Option<()> {
     let file = file(place, type_name)?;
     std::fs::create_dir_all(file.parent()?).ok()?;
-    // Renamed into place, since other processes read it meanwhile.
+    // The file is written under a temporary name and renamed, because other processes may be reading it.
     let mut draft = tempfile::NamedTempFile::new_in(file.parent()?).ok()?;
     draft.write_all(schema.as_bytes()).ok()?;
     draft.persist(file).ok().map(drop)

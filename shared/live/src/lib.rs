@@ -31,14 +31,14 @@ const BECOMING_READABLE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// What was asked for cannot be.
+    /// The input is invalid.
     #[error("{0}")]
     Input(String),
     #[error(transparent)]
     Aws(#[from] ReadError),
 }
 
-/// One account and region.
+/// Cloud Control and the CloudFormation registry in one account and region.
 pub struct Live {
     pub place: Place,
     session: Session,
@@ -48,7 +48,7 @@ pub struct Live {
     connection: Arc<Connection>,
 }
 
-/// A type's name becomes a file's, so nothing else may pass.
+/// Checks a type name. It becomes a file name in the cache, so only the characters of real type names are allowed.
 pub fn check_type(name: &str) -> Result<(), String> {
     let part = |part: &str| (2..=64).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
     let valid = name.split("::").count() == 3 && name.split("::").all(part);
@@ -90,7 +90,7 @@ impl Live {
         parse(&text).ok_or_else(|| Error::Input(format!("the registry's schema of {type_name} cannot be read")))
     }
 
-    /// The read-back. `None`: there is no such resource.
+    /// Reads a resource's properties. Returns `None` if there is no such resource.
     pub async fn read(&self, type_name: &str, identifier: &str) -> Result<Option<Value>, Error> {
         const ACTION: &str = "cloudformation:GetResource";
         let get = || async {
@@ -114,7 +114,8 @@ impl Live {
             .ok_or_else(|| Error::Input(format!("there is no {type_name} {identifier} in {account} {region}")))
     }
 
-    /// The read-back of a resource that a request has just written. Some services show a new one only after a while.
+    /// Reads a resource that a request has just written. It retries, because some services show a new resource only
+    /// after a while.
     pub async fn just_written(&self, type_name: &str, identifier: &str) -> Result<Value, Error> {
         let start = tokio::time::Instant::now();
         while start.elapsed() < BECOMING_READABLE {
@@ -126,7 +127,7 @@ impl Live {
         self.existing(type_name, identifier).await
     }
 
-    /// As the offline diff, but that a stack set's declared instances are checked against the real ones.
+    /// Like the offline diff, and also checks a stack set's declared instances against the real ones.
     pub async fn diff(
         &self,
         schema: &Schema,
@@ -152,7 +153,7 @@ impl Live {
         Ok(declared.compare(&groups, overrides_known))
     }
 
-    /// Each of these returns the question that waits for its request.
+    /// Starts a create. Like `update` and `delete`, it returns the question that waits for the request.
     pub async fn create(&self, type_name: &str, state: &Value) -> Result<Ask, Error> {
         let call =
             self.control.create_resource().type_name(type_name).desired_state(state.to_string()).client_token(token());
@@ -182,14 +183,15 @@ impl Live {
     async fn send<F: Future<Output = Read<Option<ProgressEvent>>>>(&self, call: impl Fn() -> F) -> Result<Ask, Error> {
         let name = match persist(RETRY_FOR, call).await {
             Ok(event) => event.and_then(|event| event.request_token).unwrap_or_default(),
-            // Our client token is random, so the request that holds it is our own, whose answer was lost.
+            // Our client token is random, so a request that already has it is our own earlier attempt, whose response
+            // was lost.
             Err(error) => answers::request_holding_token(&error).ok_or(error)?,
         };
         Ok(Ask::new(Resource { place: self.place.clone(), kind: Kind::Request, name }))
     }
 }
 
-/// One for all the tries of a write, so that it takes effect once.
+/// A random client token. All the attempts of one write share it, so that the write takes effect once.
 fn token() -> String {
     uuid::Uuid::new_v4().to_string()
 }

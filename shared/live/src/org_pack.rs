@@ -12,7 +12,7 @@ use crate::{Error, Live, RETRY_FOR};
 #[derive(Clone, Debug, Default)]
 pub struct OrgPack {
     pub name: String,
-    /// AWS reads neither template back.
+    /// The template. AWS reads back neither this nor the S3 URI.
     pub template_body: Option<String>,
     pub template_s3_uri: Option<String>,
     pub delivery_s3_bucket: Option<String>,
@@ -52,7 +52,7 @@ impl Live {
         }))
     }
 
-    /// False if an earlier operation is still running.
+    /// Creates or updates the pack. Returns false if AWS refuses because an earlier operation is still running.
     pub async fn put_org_pack(&self, pack: &OrgPack) -> Result<bool, Error> {
         let parameter = |(name, value)| {
             ConformancePackInputParameter::builder().parameter_name(name).parameter_value(value).build().ok()
@@ -68,7 +68,8 @@ impl Live {
             .set_excluded_accounts(Some(pack.excluded_accounts.clone()));
         Ok(persist(RETRY_FOR, || async {
             let result = call.clone().send().await.unless("config:PutOrganizationConformancePack", busy);
-            // Config denies an organization's first Put until the access that it has just set up has spread.
+            // AWS Config denies an organization's first Put until the access that it has just set up has propagated, so
+            // that denial is retried.
             result.map_err(|error| match error.fault {
                 Fault::OrganizationDenied => ReadError { fault: Fault::Transient, ..error },
                 _ => error,
@@ -78,7 +79,7 @@ impl Live {
         .is_some())
     }
 
-    /// False if an earlier operation is still running.
+    /// Deletes the pack. Returns false if AWS refuses because an earlier operation is still running.
     pub async fn delete_org_pack(&self, name: &str) -> Result<bool, Error> {
         let call = aws_sdk_config::Client::new(&self.session.config).delete_organization_conformance_pack();
         let delete = || async {

@@ -7,7 +7,7 @@ use crate::validate::Validator;
 
 #[derive(Clone, Debug)]
 pub struct Audit {
-    /// A model can be validated against it.
+    /// Whether a model can be validated against the schema.
     pub validates: bool,
     pub transforms: usize,
     /// The paths of the transforms that give no value for any sample.
@@ -27,7 +27,7 @@ impl Schema {
         let values: Vec<Value> =
             texts.map(Value::from).into_iter().chain([json!(1), json!(true), json!(["a"])]).collect();
         let silent = self.transforms.iter().filter(|(pattern, transform)| {
-            // The value alone, under each ending of its path.
+            // A sample: the value nested under each suffix of its path.
             let nested = |value: &Value| {
                 let wrap = |inner: &mut Value, key: &str| {
                     *inner = json!({key: inner});

@@ -1,4 +1,4 @@
-//! JSON or YAML, as people save it. No error quotes the input, which can hold secrets.
+//! Parses JSON or YAML files. No error quotes the input, because it can hold secrets.
 
 use serde_json::Value;
 
@@ -7,7 +7,7 @@ pub use crate::compat::MOST_BYTES;
 
 pub const MAX_BYTES: usize = 8 * 1024 * 1024;
 const MAX_LEVELS: usize = 128;
-/// Every node takes at least two bytes when written out.
+/// The limit on nodes, which stops YAML aliases from expanding without end. A written node takes at least two bytes.
 const MAX_NODES: usize = MAX_BYTES / 2;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -37,7 +37,8 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Unreadable> {
     {
         return Err(Unreadable::Syntax(format!("bad JSON: it can have no comments, but has one at line {}", line + 1)));
     }
-    // YAML would accept much broken JSON, and give it another meaning.
+    // Text that looks like JSON is parsed as JSON, because YAML would accept much broken JSON and give it another
+    // meaning.
     let is_json = text.trim_start().starts_with(['{', '[']) && text.contains("\":");
     match if is_json { json(&text) } else { json(&text).or_else(|_| yaml(&text)) }? {
         Value::Null => Err(Unreadable::Empty),
@@ -64,7 +65,7 @@ fn yaml(text: &str) -> Result<Value, Unreadable> {
         },
         // `!Ref x` becomes `{"Ref": "x"}`.
         local_tags_as_maps: true,
-        // An account id can begin with a zero, and `NO` is a country.
+        // These keep values as text: an account id can begin with a zero, and `NO` is a country code, not `false`.
         leading_zero_numbers_as_strings: true,
         strict_booleans: true,
         with_snippet: false,

@@ -15,9 +15,9 @@ pub enum Verdict {
 #[serde(rename_all = "snake_case")]
 pub enum FindingKind {
     Drift,
-    /// Write-only, masked or unresolved.
+    /// The value cannot be checked, because it is write-only, masked, or an unresolved template function.
     Unverifiable,
-    /// Spelled otherwise.
+    /// The value is written differently, and means the same.
     Equivalent,
 }
 
@@ -29,11 +29,11 @@ pub struct Finding {
     /// The name of the rule that tolerates the difference.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<&'static str>,
-    /// It never holds a secret.
+    /// The difference in words. It never holds a secret.
     pub reason: String,
     #[serde(skip)]
     pub(crate) at: Path,
-    /// What a patch must replace to mend it: a list or a document goes whole.
+    /// The path that a patch must replace to fix it. A list or a document is replaced whole.
     #[serde(skip)]
     pub(crate) unit: Path,
 }
@@ -51,7 +51,7 @@ impl Finding {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Diff {
     pub verdict: Verdict,
-    /// Drift first.
+    /// The findings, with drift first.
     pub findings: Vec<Finding>,
 }
 

@@ -18,14 +18,14 @@ type Overrides = BTreeMap<String, String>;
 #[derive(Debug, Default)]
 pub struct Declared {
     pairs: BTreeMap<(String, String), Overrides>,
-    /// Why it may have more pairs than can be seen.
+    /// Why the declaration may have more pairs than are visible, such as an unresolved function.
     open: Option<&'static str>,
-    /// It narrows a unit to some of its accounts, which the pairs do not show.
+    /// Whether an account filter narrows an organizational unit, which the pairs do not show.
     filtered: bool,
 }
 
 impl Declared {
-    /// Takes a stack set's properties, in any of the usual wrappings, or the bare list.
+    /// Reads the declaration from a stack set's properties, a template, or the bare list.
     pub fn new(document: Value) -> Result<Self, Invalid> {
         let groups = if document.is_array() {
             Some(document)
@@ -64,7 +64,7 @@ impl Declared {
 
     fn members<'v>(&mut self, list: Option<&'v Value>) -> &'v [Value] {
         if list.is_some_and(|list| !list.is_array()) {
-            self.open = Some("a list is an unresolved reference");
+            self.open = Some("a list in the declaration is an unresolved reference");
         }
         list.and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }

@@ -7,7 +7,7 @@ use crate::node::Node;
 use crate::path::Path;
 use crate::{Schema, value};
 
-/// Input that cannot be what was meant.
+/// Invalid input, with a message for the user.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Invalid(pub(crate) String);
@@ -54,7 +54,8 @@ pub fn properties(type_name: &str, document: Value) -> Result<Value, Invalid> {
     }
     let description =
         fields.get("ResourceDescription").is_some_and(|description| description.get("Properties").is_some());
-    // Some types have properties of their own with these names.
+    // Some types have properties with the same names as these wrapper keys, so a document is unwrapped only if it has
+    // no other keys.
     let only_wraps = fields.keys().all(|key| RESOURCE_KEYS.contains(&key.as_str()));
     let wraps =
         only_wraps && fields.contains_key("Properties") && (named(&fields).is_some() || !fields.contains_key("Type"));

@@ -18,7 +18,7 @@ impl<'a> Node<'a> {
     fn gather(root: &'a Value, mut pending: Vec<&'a Value>) -> Self {
         let mut parts: Vec<&Value> = Vec::new();
         while let Some(part) = pending.pop() {
-            // A definition can refer to itself.
+            // A definition can refer to itself, so each part is visited once.
             if !part.is_object() || parts.iter().any(|known| std::ptr::eq(*known, part)) {
                 continue;
             }
@@ -70,14 +70,14 @@ impl<'a> Node<'a> {
         self.values("properties").any(|properties| properties.get(name).is_some())
     }
 
-    /// It takes no property but those that it names.
+    /// Whether the schema allows only the properties that it names.
     pub fn is_closed(&self) -> bool {
         self.names().next().is_some()
             && self.values("patternProperties").next().is_none()
             && self.values("additionalProperties").any(|allowed| allowed == false)
     }
 
-    /// The schema is silent here, as it is inside a free-form document.
+    /// Whether the schema says nothing here, as inside a free-form document.
     pub fn is_blank(&self) -> bool {
         self.parts.is_empty()
     }

@@ -32,7 +32,7 @@ impl Path {
         self.first(self.0.len().saturating_sub(1))
     }
 
-    /// The last key, which for a list's member is the list's.
+    /// The path's last key. For a list's member, that is the key of the list.
     pub fn name(&self) -> &str {
         self.0
             .iter()
@@ -41,7 +41,7 @@ impl Path {
             .unwrap_or_default()
     }
 
-    /// Up to its outermost list, since lists are replaced whole.
+    /// The path up to its outermost list, because a patch replaces lists whole.
     pub fn outside_lists(&self) -> Self {
         Self(self.0.iter().take_while(|part| matches!(part, Part::Key(_))).cloned().collect())
     }
@@ -70,7 +70,7 @@ impl fmt::Display for Path {
 pub struct Pattern(Vec<String>);
 
 impl Pattern {
-    /// Reads `/properties/A/*/B`, and the slips that published schemas make in it.
+    /// Parses `/properties/A/*/B`, and accepts the mistakes that published schemas make in such paths.
     pub fn parse(text: &str) -> Self {
         let text = text.trim_start_matches('/');
         Self(text.strip_prefix("properties/").unwrap_or(text).split(['/', '.']).map(Into::into).collect())
@@ -84,7 +84,7 @@ impl Pattern {
                 (None, _) => return Some((false, true)),
                 (Some(word), _) if *word == "*" => {}
                 (Some(word), Part::Key(key)) if *word == key => {}
-                // Some schemas leave the star out.
+                // Some schemas leave out the `*` for a list's members.
                 (Some(_), Part::Index(_)) => continue,
                 _ => return None,
             }
@@ -97,12 +97,12 @@ impl Pattern {
         self.align(path) == Some((false, false))
     }
 
-    /// The path is at or below it.
+    /// Whether `path` is at or below this pattern.
     pub fn covers(&self, path: &Path) -> bool {
         matches!(self.align(path), Some((false, _)))
     }
 
-    /// The path is above it.
+    /// Whether this pattern is below `path`.
     pub fn is_below(&self, path: &Path) -> bool {
         self.align(path) == Some((true, false))
     }
@@ -116,7 +116,7 @@ impl Pattern {
     }
 }
 
-/// One keyword's patterns.
+/// The patterns of one schema keyword, such as `writeOnlyProperties`.
 #[derive(Clone, Debug, Default)]
 pub struct Patterns(pub Vec<Pattern>);
 

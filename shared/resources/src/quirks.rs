@@ -1,4 +1,4 @@
-//! What is true of some types only. General rules come first; a row here needs its reason.
+//! Comparison rules that hold only for some resource types. Prefer a general rule; every row here must give its reason.
 
 use crate::path::{Part, Path};
 
@@ -6,7 +6,7 @@ use crate::path::{Part, Path};
 pub enum Quirk {
     /// The order of this list matters, whatever the schema says.
     Ordered,
-    /// The order of this list does not.
+    /// The order of this list does not matter.
     Unordered,
     /// AWS adds members to this list.
     Filled,
@@ -19,9 +19,9 @@ pub enum Quirk {
     AnyCase,
     /// It is not read back when it has this value.
     OmittedWhen(&'static str),
-    /// AWS adds this word.
+    /// AWS inserts this word into the value.
     Inserts(&'static str),
-    /// Only so many words count.
+    /// Only this many words at the start of the value are compared.
     FirstWords(usize),
     /// AWS rounds it down to a multiple of this.
     RoundedDown(i64),
@@ -35,7 +35,7 @@ pub enum Quirk {
 
 use Quirk::*;
 
-/// Types without `AWS::`, where `*` ends a prefix; the last keys of paths; the quirk; and why.
+/// A row: the types without `AWS::`, where `*` ends a prefix; the last keys of the paths; the quirk; and the reason.
 type Row = (&'static str, &'static str, Quirk, &'static str);
 
 #[rustfmt::skip]

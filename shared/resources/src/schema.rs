@@ -34,7 +34,7 @@ impl Schema {
             None => document,
         };
         if !document.get("properties").is_some_and(Value::is_object) {
-            return Err(Invalid("it is no resource schema: it has no properties".into()));
+            return Err(Invalid("it is not a resource schema, because it has no properties".into()));
         }
         if let Some(own) = document.get("typeName").and_then(Value::as_str).filter(|own| *own != type_name) {
             return Err(Invalid(format!("it is the schema of {own}, not of {type_name}")));
@@ -72,10 +72,10 @@ impl Schema {
             || (*path == path.parent().key(path.name()) && (path.name().ends_with("Tags") || path.name() == "TagList"))
     }
 
-    /// No patch may have this path.
+    /// Whether a patch may not touch this path, because it is read-only or create-only.
     pub(crate) fn is_fixed(&self, path: &Path) -> bool {
         let mut fixed = self.read_only.0.iter().chain(&self.create_only.0);
-        // What lies in a list goes with the list.
+        // A list is replaced whole, so a read-only or create-only value inside it does not fix the list.
         fixed.any(|pattern| pattern.covers(path) || (pattern.is_below(path) && !pattern.has_star()))
     }
 }

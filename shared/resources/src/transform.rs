@@ -5,12 +5,12 @@ use jsonata_core::evaluator::EvaluatorOptions;
 use jsonata_core::value::JValue;
 use serde_json::Value;
 
-/// Its alternatives. `$OR` is CloudFormation's own, and no JSONata.
+/// The transform's alternatives. They are separated by `$OR`, which is CloudFormation's extension of JSONata.
 #[derive(Clone, Debug)]
 pub struct Transform(Vec<String>);
 
 fn evaluate(source: &str, scope: &Value) -> Result<Option<Value>, String> {
-    // A schema from a file or a private registry must not be able to hang us.
+    // Evaluation is limited, so that a schema from a file or a private registry cannot make it hang.
     let limits = EvaluatorOptions {
         timeout_ms: Some(200),
         max_stack_depth: Some(200),
@@ -27,14 +27,15 @@ impl Transform {
         Self(source.split("$OR").map(|alternative| alternative.trim().into()).collect())
     }
 
-    /// Schemas differ on where names start, so each of `scopes` is tried.
+    /// Evaluates the transform. Schemas differ on which object its names are relative to, so each of `scopes` is tried.
     pub fn results<'a>(&'a self, scopes: &'a [&Value]) -> impl Iterator<Item = (&'a str, Value)> {
         self.0.iter().flat_map(move |source| {
             scopes.iter().filter_map(move |scope| Some((source.as_str(), evaluate(source, scope).ok()??)))
         })
     }
 
-    /// Whether `result` is a regular expression for `actual`. One that ignores the declared value would hide any drift.
+    /// Whether `result` is a regular expression that matches `actual`. A transform that ignores the declared value is
+    /// not accepted, because it would hide any drift.
     pub fn describes(source: &str, result: &str, actual: &str) -> bool {
         let constant = || {
             evaluate(source, &Value::Object(serde_json::Map::new()))

@@ -8,9 +8,9 @@ use crate::path::Path;
 
 pub struct Violation {
     pub path: Path,
-    /// It holds no value.
+    /// What is wrong. It quotes no value, which could be a secret.
     pub message: String,
-    /// Patterns are in Java's syntax, so we may be the ones who are wrong.
+    /// Whether the violation is of a pattern. Schemas use Java's regular expressions, so our result may be wrong.
     pub doubtful: bool,
 }
 
@@ -70,7 +70,7 @@ impl Validator {
     }
 }
 
-/// Only the model can tell an index from a key of digits.
+/// Parses a JSON pointer. The model is needed to tell a list index from a key that consists of digits.
 fn path_in(model: &Value, pointer: &str) -> Path {
     pointer.split('/').skip(1).fold(Path::default(), |path, part| match part.parse() {
         Ok(index) if crate::value::get(model, &path).is_some_and(Value::is_array) => path.index(index),

@@ -11,7 +11,7 @@ const SHORT_FUNCTIONS: [&str; 12] =
 const MASKS: [&str; 6] =
     ["REDACTED", "<REDACTED>", "[REDACTED]", "HIDDEN_DUE_TO_SECURITY_REASONS", "<SENSITIVE>", "<HIDDEN>"];
 
-/// Nothing but empty lists, objects and texts.
+/// Whether the value holds nothing but empty lists, objects and strings.
 pub fn is_empty(value: &Value) -> bool {
     match value {
         Value::Null => true,
@@ -22,14 +22,14 @@ pub fn is_empty(value: &Value) -> bool {
     }
 }
 
-/// What a service returns in place of a secret.
+/// Whether the value is a mask, which a service returns in place of a secret.
 pub fn is_mask(value: &Value) -> bool {
     value.as_str().is_some_and(|text| {
         text.starts_with("****") || text == "***" || MASKS.iter().any(|mask| mask.eq_ignore_ascii_case(text))
     })
 }
 
-/// A template's function or dynamic reference, whose value only CloudFormation knows.
+/// Whether the value is a template function or a dynamic reference, which only CloudFormation can resolve.
 pub fn is_unresolved(value: &Value, node: &Node<'_>) -> bool {
     match value {
         Value::String(text) => text.contains("{{resolve:"),
@@ -49,7 +49,7 @@ pub fn text(value: &Value) -> Option<String> {
     }
 }
 
-/// The object or list that a text spells, in JSON, which IAM also URL-encodes.
+/// The object or list that a string contains as JSON. IAM also URL-encodes such strings.
 pub fn embedded(value: &Value) -> Option<Value> {
     let text = value.as_str()?.trim_start();
     let decoded = if text.starts_with("%7B") {
@@ -60,7 +60,7 @@ pub fn embedded(value: &Value) -> Option<Value> {
     decoded.starts_with(['{', '[']).then(|| serde_json::from_str(&decoded).ok())?
 }
 
-/// Visits a value and everything in it, until `enter` says to pass over what is below.
+/// Visits a value and everything in it. `enter` decides whether the children of each value are visited.
 pub fn walk<'v>(
     value: &'v Value,
     path: &Path,

@@ -1,9 +1,10 @@
-//! AWS as a function of time, and the engine before it on a virtual clock. Nothing here needs the SDK or a socket.
+//! A simulated AWS, and the engine running against it on a virtual clock. Nothing here needs the SDK or a socket.
 //!
-//! [`world`] holds scripted deployments, [`stage`] plays one story in process, and [`chaos`] runs the whole service
-//! while everything around it misbehaves. [`parsers`] is what the fuzzers and the property tests run.
+//! [`world`] holds scripted deployments, and answers read calls about any moment. [`stage`] runs one scripted case in
+//! process, and [`chaos`] runs the whole service with injected faults. [`parsers`] is what the fuzzers and the property
+//! tests run.
 
-// A broken expectation here should stop the test that has it.
+// This is test code, so a broken expectation should panic and fail the test.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
 
 pub mod chaos;

@@ -1,4 +1,4 @@
-//! The world before an engine in process, on tokio's paused clock.
+//! Runs an engine in process against the simulated world, on Tokio's paused clock.
 
 use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
@@ -39,7 +39,7 @@ pub fn at(seconds: i64) -> Time {
     Time::from_millis(Paused::START + seconds * 1000)
 }
 
-/// A world, and how calls to it fare.
+/// A simulated world, and the outages and staleness of calls to it.
 pub struct Connector {
     pub world: Arc<RwLock<World>>,
     pub call_model: Arc<dyn CallModel>,
@@ -51,7 +51,7 @@ impl ApiProvider for Connector {
     }
 }
 
-/// Fails the APIs whose name begins so, until a time.
+/// Fails the APIs whose name has this prefix, until the given time.
 type Outage = (&'static str, Fault, Time);
 
 pub struct Stage {
@@ -89,7 +89,7 @@ impl Stage {
         })
     }
 
-    /// Adds a deploy that begins so many seconds after the start.
+    /// Adds a deploy that begins `second` seconds after the start.
     pub fn add(&self, second: i64, deploy: Deploy) -> Deploy {
         self.world.write().unwrap().add(Deploy { began: at(second), ..deploy })
     }

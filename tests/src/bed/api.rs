@@ -9,7 +9,7 @@ use crate::world::REGION;
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 
-/// A client that never uses a proxy, and keeps no connection for a runtime that may be gone.
+/// An HTTP client without a proxy, and without a connection pool, whose runtime may have ended.
 pub fn http() -> &'static reqwest::Client {
     static CLIENT: LazyLock<reqwest::Client> =
         LazyLock::new(|| reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap());

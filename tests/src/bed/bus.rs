@@ -1,5 +1,5 @@
-//! Carries AWS's own events, which no emulator sends or accepts: an event goes to the targets of each deployed
-//! rule whose pattern it matches.
+//! Delivers AWS's own events, which no emulator sends or accepts. An event goes to the targets of each deployed rule
+//! whose pattern it matches.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -42,7 +42,7 @@ pub struct Bed {
     received: Mutex<Vec<Value>>,
 }
 
-/// Asks until there is an answer.
+/// Polls `ask` until it returns a value.
 pub fn eventually<T>(what: &str, ask: impl FnMut() -> Option<T>) -> T {
     patiently(ask).unwrap_or_else(|| panic!("gave up waiting for {what}"))
 }
@@ -68,7 +68,8 @@ pub fn zips() -> &'static PathBuf {
         if let Some(given) = std::env::var_os("ZIPS") {
             return given.into();
         }
-        // Were the binary left there, `cargo lambda deploy` would zip it again while other beds read the zip.
+        // The binary is not left beside the zip, because `cargo lambda deploy` would zip it again while other beds read
+        // the zip.
         const PACK: &str = r#"mkdir -p "$2" && cd "$2" && { [ bootstrap.zip -nt "$1" ] ||
             { strip -o bootstrap "$1" && python3 -m zipfile -c new.zip bootstrap && rm bootstrap && mv new.zip bootstrap.zip; }; }"#;
         let folder = built("deploywatch").with_file_name("zips");
@@ -88,7 +89,8 @@ impl Bed {
         &BED
     }
 
-    /// Starts the servers and deploys the service, with these parameters too. The minute's rule fires only on [`Self::tick`].
+    /// Starts the servers and deploys the service with these extra parameters. The rule that fires every minute in AWS
+    /// fires only on [`Self::tick`].
     pub fn start(parameters: &str) -> Self {
         let simulator = Simulator::start();
         let port = server::free_port();
@@ -222,7 +224,7 @@ impl Bed {
         bus::route(&self.api, bus, event);
     }
 
-    /// Fires the minute's rule.
+    /// Fires the rule that runs every minute in AWS.
     pub fn tick(&self) {
         bus::tick(&self.api);
     }

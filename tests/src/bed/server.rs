@@ -22,7 +22,7 @@ pub struct Server {
 impl Server {
     fn start(shell: &Shell, port: u16, program: &Path, arguments: &[&str]) -> Self {
         use std::os::unix::process::CommandExt;
-        // What the server and its functions leave behind lies with the build's other leavings.
+        // The temporary files of the server and its functions go under the build directory.
         let folder = built("deploywatch").with_file_name("servers").join(port.to_string());
         std::fs::create_dir_all(&folder).unwrap();
         let log = File::create(folder.join("log")).unwrap();
@@ -67,7 +67,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        // Waiting closes its standard input first.
+        // Waiting for the child closes its standard input, which ends the server.
         let _ = self.keeper.wait();
     }
 }

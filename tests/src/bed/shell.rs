@@ -33,7 +33,7 @@ pub struct Shell {
 }
 
 impl Default for Shell {
-    /// Nothing listens on this port.
+    /// The default endpoint is a port on which nothing listens.
     fn default() -> Self {
         Self::at("http://127.0.0.1:9")
     }
@@ -54,7 +54,7 @@ impl From<Output> for Ran {
 }
 
 impl Ran {
-    /// Standard output, given this exit code.
+    /// Asserts the exit code, and returns standard output.
     #[track_caller]
     pub fn exits(&self, code: i32) -> &str {
         assert_eq!(self.code, code, "\n{}\n{}", self.stdout, self.stderr);
@@ -77,7 +77,8 @@ impl Shell {
         let inherited = ["PATH", "RUSTUP_HOME", "CARGO_HOME"]
             .into_iter()
             .filter_map(|name| Some((name, std::env::var(name).ok()?)));
-        // rustup and pyenv look in the home folder; the AWS files there are put out of reach instead.
+        // rustup and pyenv need the home folder, so it is kept. The paths of the AWS configuration files are overridden
+        // instead.
         let home = std::env::var("HOME").ok().map(|home| ("HOME", home));
         let own = [
             ("AWS_CONFIG_FILE", "/dev/null"),
@@ -117,8 +118,8 @@ impl Shell {
         self.command(program, arguments).output().unwrap().into()
     }
 
-    /// The CLI, with arguments that hold no spaces. It would keep ignoring any signal that the tests' own runner
-    /// ignores, as a background job does with SIGINT.
+    /// The CLI, with arguments that hold no spaces. Its signals are reset, because it would inherit any that the test
+    /// runner ignores, as a background job ignores SIGINT.
     pub fn cli(&self, line: &str) -> Command {
         let mut command = self.command("env", &["--default-signal"]);
         command.arg(built("deploywatch")).args(line.split_whitespace());

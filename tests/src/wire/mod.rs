@@ -36,7 +36,8 @@ pub struct State {
     /// Every call that was served or refused.
     pub calls: Vec<Call>,
     pub outages: Vec<Outage>,
-    /// Of the answers to actions that begin so, only this share is sent, as if a proxy had lost the rest.
+    /// An action prefix and a fraction. Only that fraction of the answers' bytes is sent, as if a proxy had lost the
+    /// rest.
     pub cut: Option<(&'static str, f64)>,
     /// What the next write call on a name begins. Without one, it succeeds quickly.
     pub scripts: HashMap<String, Deploy>,
@@ -72,7 +73,7 @@ impl CallModel for Present {
 }
 
 impl Simulator {
-    /// It serves from a thread of its own until the process ends.
+    /// Starts the simulator, which serves from its own thread until the process ends.
     pub fn start() -> Self {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());

@@ -38,7 +38,8 @@ impl Refusal {
     }
 }
 
-/// The world fails a read only when what owns the list has gone, and names the code.
+/// The simulated world fails a read only when the resource that a list belongs to is gone. The error's message is AWS's
+/// code.
 impl From<ReadError> for Refusal {
     fn from(error: ReadError) -> Self {
         Self::new(&error.message, "it has gone")
@@ -46,7 +47,7 @@ impl From<ReadError> for Refusal {
 }
 
 impl Call {
-    /// Its account is left for the caller, who knows whose the key is.
+    /// Parses a request. The caller fills in the account, because it knows which account the access key belongs to.
     pub fn parse(headers: &HeaderMap, body: &[u8], at: Time) -> Self {
         let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
         let scope =

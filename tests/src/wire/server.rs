@@ -64,7 +64,7 @@ async fn route(simulator: &Simulator, call: &Call) -> Served {
         "config" if call.action == "DescribeConformancePackStatus" => super::pack::serve(simulator, call).await,
         "config" => super::org_pack::serve(simulator, call).await,
         "organizations" => super::organization::serve(simulator, call).await,
-        // The emulators never fail an entry, so here that is all that happens.
+        // The emulators never fail a `PutEvents` entry, so the simulator is used only to fail one.
         "events" => Ok(json!({"FailedEntryCount": 1, "Entries": [{"ErrorCode": "InternalFailure"}]})),
         "sts" if call.action == "GetCallerIdentity" => {
             Ok(json!({"Account": account, "UserId": "AIDAEXAMPLE", "Arn": format!("arn:aws:iam::{account}:user/test")}))

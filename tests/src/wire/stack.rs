@@ -9,7 +9,8 @@ use super::Simulator;
 use super::protocol::{Call, Refusal, Served, listing};
 use crate::world::Deploy;
 
-/// Real templates are the emulator's business, so a stack is simulated only if the world has it.
+/// Whether the simulator answers this call. It does for stacks in the simulated world; the others go to the emulator,
+/// which runs real templates.
 pub async fn simulates(simulator: &Simulator, call: &Call) -> bool {
     let stack = call.text("StackName");
     let scripted = simulator.state().scripts.contains_key(stack);

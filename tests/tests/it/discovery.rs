@@ -7,7 +7,7 @@ use deploywatch_tests::bed::{Bed, eventually, sleep_until};
 use deploywatch_tests::wire::now;
 use deploywatch_tests::world::Deploy;
 
-/// Fires the minute's rule, and waits for the survey's last listing.
+/// Fires the rule that runs every minute, and waits for discovery's last listing.
 fn survey(bed: &Bed) {
     let listings = || bed.simulator.state().calls.iter().filter(|call| call.action == "ListResourceRequests").count();
     let before = listings();
@@ -35,7 +35,7 @@ fn without_events_each_new_deployment_is_signalled_once_and_no_old_one() {
     }
 
     survey(&bed);
-    // An untracked name is still served when asked for, and this outlasts whatever the survey began.
+    // An untracked name is still served when a waiter asks. That wait also outlasts any look that discovery began.
     let asked = bed.simulator.begin(Deploy::of(Kind::Stack, "dev-asked"));
     bed.client().deploywatch("wait stack dev-asked").exits(0);
     bed.signal(&asked);

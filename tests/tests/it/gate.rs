@@ -12,7 +12,7 @@ use crate::cli::ago;
 
 const GATE: &str = "deploywatch-gate";
 
-/// What no gate may pass on.
+/// Records an old success, which no gate may accept as its answer.
 fn old_success(bed: &Bed, kind: Kind, name: &str) -> Deploy {
     bed.simulator.record(Deploy { began: ago(60), ..Deploy::of(kind, name).silent() })
 }

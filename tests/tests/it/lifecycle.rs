@@ -26,7 +26,7 @@ fn an_upgrade_loses_no_signal_and_a_destroy_no_record() {
     assert!(bed.make("deploy", "PARAMETERS=TrackedNames=in-*").ok().contains("UPDATE_COMPLETE"));
     let variables = &probe("get-function-configuration")["Environment"]["Variables"];
     assert_eq!((&variables["TRACKED_NAMES"], &variables["RETENTION_DAYS"]), (&json!("in-*"), &json!("30")));
-    // An alarm that the upgrade swallowed is the sweep's to send again.
+    // If the upgrade lost a timer, the sweep sends it again.
     let ticked = || {
         bed.tick();
         bed.signals_on("in-flight").pop()

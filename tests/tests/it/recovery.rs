@@ -23,7 +23,7 @@ fn redrive_replays_dead_letters_and_signals_that_were_given_up_on() {
     let operator = crate::organization::user(&bed, "operator", &["ClientPolicyArn", "RedrivePolicyArn"]);
     bed.simulator.refuse("AuthorizationError", |call| call.action == "Publish");
     let refused = bed.simulator.begin(Deploy::of(Kind::Pack, "refused").lasting(1));
-    // A day of failures is written into the record, and one more try then gives it up.
+    // The record is edited to show a day of failures, so that the next failure ends the retries.
     let aged = || {
         block_on(async {
             let table =

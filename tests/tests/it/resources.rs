@@ -15,7 +15,7 @@ fn call(shell: &Shell, verb: &str, type_name: &str, desired: &Value, flags: &str
     shell.deploywatch(&format!("{verb} {type_name} --desired {} {flags}", file(desired.to_string()).display()))
 }
 
-/// Returns the flag that names it.
+/// Creates a resource, and returns the flag that names it.
 fn create(shell: &Shell, type_name: &str, desired: &Value) -> String {
     let report = call(shell, "apply", type_name, desired, "--yes --json").json(0);
     assert_eq!(report["verify"]["verdict"], "match");

@@ -1,4 +1,4 @@
-//! `run`'s command fares as it would without us, and a signal is never ignored.
+//! `run`'s command behaves as it would without deploywatch, and a signal is never ignored.
 
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;

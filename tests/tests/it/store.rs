@@ -58,7 +58,7 @@ async fn contract(store: &dyn Store) {
         store.query("contract", "n#").await.unwrap().into_iter().map(|found| found.key.sort).collect();
     assert_eq!(sorts, ["n#1", "n#2", "n#3", "n#4", "n#5"]);
     for (newest_first, wanted) in [(false, "n#1 n#2 | n#3 n#4 | "), (true, "n#4 n#3 | n#2 n#1 | ")] {
-        // The first item left the index when it was written without a place there.
+        // The first item left the index when it was written without an index entry.
         let mut span = Span {
             lane: "contract#0".into(),
             from: Time::EPOCH,

@@ -187,7 +187,7 @@ fn a_wait_fails_what_the_aws_provider_passes() {
 #[ignore = "needs OpenTofu"]
 fn a_wait_takes_its_own_quiet_and_warns_without_a_backtrace() {
     let (simulator, shell) = simulated();
-    // After an operation this long, the usual quiet would outlast the timeout.
+    // After an operation this long, the default quiet time would be longer than the timeout.
     simulator.record(Deploy { began: ago(3600), ..Deploy::of(Kind::StackSet, "network").lasting(3600).failing(1) });
     let configuration = r#"
         terraform {

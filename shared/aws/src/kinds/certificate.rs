@@ -75,7 +75,8 @@ impl certificate::Api for Clients {
         let output =
             output.of_owner("acm:ListCertificateDomainValidations", |code, _| code == "ResourceNotFoundException")?;
         Ok(page(output.domain_validation_summary_list, output.next_token, |summary| {
-            // A name that has moved already has DNS as its active method. The email validation that it leaves is no answer.
+            // A name that has already moved has DNS as its active method. Its old email validation must not be
+            // reported.
             let moved = summary
                 .active_validation_configuration
                 .filter(|active| raw(active.validation_method.as_ref()).as_deref() == Some("DNS"));
@@ -99,7 +100,7 @@ impl certificate::Api for Clients {
 
     async fn list(&self, token: Option<String>) -> Read<Page<Sighting>> {
         let client = client!(self, aws_sdk_acm).await?;
-        // Unless asked for, all but the smaller RSA keys are hidden, and so are ACME certificates.
+        // By default AWS lists only certificates with the smaller RSA keys, and no ACME certificates, so ask for all.
         let keys =
             Filters::builder().set_key_types(Some(KeyAlgorithm::values().iter().map(|&key| key.into()).collect()));
         let origins = CertificateKeyPairOrigin::values().iter().map(|&origin| origin.into()).collect();

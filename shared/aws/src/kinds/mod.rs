@@ -52,12 +52,12 @@ impl Apis for Clients {
     }
 }
 
-/// The SDK reads some absent fields as empty ones.
+/// `None` for an empty string. The SDK reads some absent fields as empty ones.
 fn filled(text: Option<String>) -> Option<String> {
     text.filter(|text| !text.is_empty())
 }
 
-/// An enum's own text, which the SDK keeps for values that it does not know.
+/// An SDK enum's string. The SDK keeps it even for values that it does not know.
 fn raw(value: Option<impl AsRef<str>>) -> Option<String> {
     filled(value.map(|value| value.as_ref().into()))
 }

@@ -24,7 +24,7 @@ impl rollout::OrganizationApi for Clients {
             let id = account.id.unwrap_or_default();
             Account {
                 active: raw(account.state).or(raw(account.status)).is_none_or(|state| state == "ACTIVE"),
-                // Every account's ARN lies in the management account.
+                // Every account's ARN contains the management account's id.
                 management: account.arn.as_deref().and_then(Arn::parse).is_some_and(|arn| arn.account == id),
                 id,
             }

@@ -11,17 +11,19 @@ use crate::accounts::Clients;
 use crate::failure::Called;
 use crate::time;
 
-/// Far more than the failures of a stack's 500 resources can fill. It only keeps a look from never ending.
+/// The most pages of validation failures. A stack's 500 resources cannot fill them; the limit only stops a list that
+/// never ends.
 const MAX_VALIDATION_PAGES: usize = 200;
 
-/// There is no modelled error for this.
+/// Whether an error says that the stack does not exist. The API has no error code for that, so the message is matched.
 fn absent(code: &str, message: &str) -> bool {
     code == "ValidationError" && message.contains("does not exist")
 }
 
 fn event(event: types::StackEvent) -> StackEvent {
     let physical_id = filled(event.physical_resource_id);
-    // A nested stack has its parent's type and can have its name. A custom resource can have its stack's physical id.
+    // The event is the stack's own only if both type and id match. A nested stack has the same type and can have the
+    // same name, and a custom resource can have the same physical id.
     let own =
         physical_id.is_some() && physical_id == event.stack_id && event.resource_type.as_deref() == Some(STACK_TYPE);
     StackEvent {

@@ -110,7 +110,7 @@ impl stack_set::Api for Clients {
         let call = client.list_stack_instances().stack_set_name(set).call_as(call_as(by)).max_results(PAGE);
         let output = call.set_next_token(token).send().await.of_owner("cloudformation:ListStackInstances", absent)?;
         Ok(page(output.summaries, output.next_token, |instance| {
-            // Old instances have only the coarse status.
+            // Old instances have no `DetailedStatus`, so theirs is derived from `Status`.
             let coarse =
                 raw(instance.status).map(|status| if status == "CURRENT" { "SUCCEEDED".into() } else { status });
             Instance {

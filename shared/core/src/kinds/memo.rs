@@ -8,41 +8,54 @@ use serde::{Deserialize, Serialize};
 use super::{certificate, request, rollout, stack, stack_set};
 use crate::{Time, pace};
 
-/// What judges and readers carry from one look to the next.
+/// What a kind's reader remembers from one look to the next. It is stored in the ledger, so the names of its fields are
+/// part of the stored format.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memo {
+    /// How long each condition that a judge is timing has held.
     pub watch: Stopwatch,
+    /// One part that the last full read saw running.
     pub witness: Option<RunningSample>,
+    /// The memo of an organization-wide rollout.
     pub org_pack: rollout::Memo,
+    /// The memo of a stack.
     pub stack: stack::log::Memo,
+    /// The memo of a stack set.
     pub stack_set: stack_set::judge::Memo,
+    /// The memo of a certificate.
     pub certificate: certificate::judge::Memo,
+    /// The memo of a Cloud Control request.
     pub request: request::judge::Memo,
 }
 
-/// One thing that the last whole read saw running: an account, or an operation. While a single call shows it unchanged,
-/// the deployment is not over, and the rest is read only now and then, for its progress.
+/// One account or operation that the last full read saw running. A full read can take hundreds of calls. While one call
+/// shows this part unchanged, the deployment cannot be over, so the full read is only repeated now and then, to update
+/// the progress.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunningSample {
+    /// The account id or operation id.
     pub name: String,
+    /// Its status and times as one string. Any change to it calls for a full read.
     pub says: String,
     first_read: Time,
     last_read: Time,
 }
 
 impl RunningSample {
+    /// Makes the sample at the end of a full read. `earlier` is the sample of the full read before.
     pub fn after(earlier: Option<&Self>, name: &str, says: String, now: Time) -> Self {
         Self { name: name.into(), says, first_read: earlier.map_or(now, |earlier| earlier.first_read), last_read: now }
     }
 
-    /// Whole reads are frequent at first, so that a short deployment shows its progress too.
+    /// Whether reading the sample alone is enough at `now`. Full reads are frequent at first, so that a short
+    /// deployment shows its progress too.
     pub fn suffices(&self, now: Time) -> bool {
         now.since(self.last_read) < self.last_read.since(self.first_read).min(pace::PROGRESS)
     }
 }
 
-/// Times how long each condition has held, read after read.
+/// Measures how long each named condition has held over consecutive reads.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Stopwatch {
     since: BTreeMap<String, Time>,
@@ -51,14 +64,14 @@ pub struct Stopwatch {
 }
 
 impl Stopwatch {
-    /// Notes that `condition` holds in this read, and says since how long.
+    /// Records that `condition` holds in this read, and returns how long it has held.
     pub fn held(&mut self, condition: String, now: Time) -> Duration {
         let since = self.since.get(&condition).copied().unwrap_or(now);
         self.lap.insert(condition, since);
         now.since(since)
     }
 
-    /// Ends a read: conditions that it did not note no longer hold.
+    /// Ends a read. Conditions that the read did not record are forgotten, so their time starts again.
     pub fn end_lap(&mut self) {
         self.since = std::mem::take(&mut self.lap);
     }

@@ -36,7 +36,7 @@ use crate::resource::quote;
 use crate::survey::Sighting;
 use crate::{Arn, InvalidTarget, Observation, Place, ReadError, Resource, Scope, text};
 
-/// The kinds of thing that can be deployed.
+/// The kinds of resource that deploywatch watches.
 #[derive(
     Clone,
     Copy,
@@ -54,11 +54,17 @@ use crate::{Arn, InvalidTarget, Observation, Place, ReadError, Resource, Scope, 
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
+    /// An AWS Config conformance pack in one account.
     Pack,
+    /// An AWS Config organization conformance pack.
     OrgPack,
+    /// A CloudFormation stack.
     Stack,
+    /// A CloudFormation stack set.
     StackSet,
+    /// An ACM certificate.
     Certificate,
+    /// A Cloud Control API request.
     Request,
 }
 

@@ -10,11 +10,11 @@ use crate::{Clock, Fault, Observation, ReadError, Resource, Scope, Time};
 
 /// The pauses before each retry of one call, in milliseconds.
 const PAUSES: [u64; 6] = [200, 500, 1000, 2000, 4000, 8000];
-/// A look that has made this many calls has too much to lose by starting again.
+/// A look that has made this many calls gets every retry, because starting it again would repeat them all.
 const LONG_LOOK: u32 = 10;
-/// A short look gives up sooner, so that its waiters hear of the trouble.
+/// A look that has made fewer calls gets only this many retries, so that its waiters soon learn that reads fail.
 const SHORT_LOOK_RETRIES: usize = 3;
-/// Twice the largest list that AWS's quotas allow.
+/// The most pages of one list. This is twice what AWS's quotas allow, and it stops a list that never ends.
 pub(super) const MAX_PAGES: u32 = 2000;
 
 /// Pauses for a while. The engine supplies this, so that this crate needs no async runtime.
@@ -26,7 +26,7 @@ enum Paging {
     FirstPage,
 }
 
-/// The calls of one look.
+/// Makes, retries and counts the AWS calls of one look.
 pub struct Reader<'a> {
     pub(super) apis: &'a dyn Apis,
     pub(super) clock: &'a dyn Clock,
@@ -40,15 +40,18 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// Starts a look.
     pub fn new(apis: &'a dyn Apis, clock: &'a dyn Clock, sleep: Sleep) -> Self {
         let (calls, answered, throttled) = Default::default();
         Self { apis, clock, sleep, paging: Paging::All, now: clock.now(), calls, answered, throttled }
     }
 
+    /// How many calls the look has made, retries included.
     pub fn calls(&self) -> u32 {
         self.calls.load(Relaxed)
     }
 
+    /// Whether AWS throttled any of the calls.
     pub fn was_throttled(&self) -> bool {
         self.throttled.load(Relaxed)
     }
@@ -64,7 +67,8 @@ impl<'a> Reader<'a> {
         resource.kind.watch().read(self, resource, scope, memo).await.inspect(|_| memo.watch.end_lap())
     }
 
-    /// Makes a call. It is retried only when that saves earlier calls; otherwise the next look is the retry.
+    /// Makes one call. A look's first call is not retried, because the next look is its retry. Later calls are, so that
+    /// the earlier ones are not wasted.
     pub(super) async fn call<T, F: Future<Output = Read<T>>>(&self, call: impl Fn() -> F) -> Read<T> {
         let patience = match self.answered.load(Relaxed) {
             0 => 0,
@@ -83,7 +87,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Hands each page to `take`, until that says it has enough or there is no more.
+    /// Passes each page of a list to `take`, until `take` says that it has enough or the list ends.
     pub(super) async fn pages<T, F: Future<Output = Read<Page<T>>>>(
         &self,
         call: impl Fn(Option<String>) -> F,
@@ -102,7 +106,7 @@ impl<'a> Reader<'a> {
         Err(endless())
     }
 
-    /// Hands every item to `take`, and keeps none.
+    /// Passes every item of a list to `take`. No page is kept, so a long list needs little memory.
     pub(super) async fn fold<T, F: Future<Output = Read<Page<T>>>>(
         &self,
         call: impl Fn(Option<String>) -> F,
@@ -125,5 +129,5 @@ impl<'a> Reader<'a> {
 }
 
 pub(super) fn endless() -> ReadError {
-    ReadError::new(Fault::Transient, "a listing", "its pages do not end")
+    ReadError::new(Fault::Transient, "a listing", "AWS keeps returning another page")
 }

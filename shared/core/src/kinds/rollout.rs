@@ -7,8 +7,10 @@
 //! - A final summary that is newer than the Put ends the wait. The rows then say whether a failure was partial.
 //! - While the summary is running, the wait ends once every active account that is not excluded has a final row that
 //!   is newer than the Put. The management account may have no row.
+//!
 //! - If `organizations:ListAccounts` is denied, two reads must show final rows for the same accounts, and the report
 //!   warns that an account without a row would be missed.
+//!
 //! - Having no rows is never a success. An account that joins the organization later starts no deployment.
 
 mod read;
@@ -60,31 +62,39 @@ pub trait OrganizationApi: Send + Sync {
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>>;
 }
 
-/// More running rows than this, while others still move, were not left behind.
+/// The most rows that can be taken as stuck, as suspended accounts' rows can be. More are a rollout that still runs.
 const FEW_ROWS: usize = 20;
 
-/// A row of `DescribeOrganizationConformancePacks`.
+/// The latest Put call, from a row of `DescribeOrganizationConformancePacks` or its like.
 #[derive(Clone, Debug, Default)]
 pub struct Put {
+    /// The resource's name.
     pub name: String,
+    /// The resource's ARN.
     pub arn: Option<String>,
+    /// `LastUpdateTime`: when the Put was made.
     pub at: Time,
+    /// `ExcludedAccounts`.
     pub excluded: BTreeSet<String>,
 }
 
-/// The summary, or one account's row.
+/// A status: either the summary for the whole organization, or the row of one account.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Row {
-    /// Empty in the summary.
+    /// The account id. It is empty in the summary.
     pub account: String,
+    /// The status string.
     pub status: String,
+    /// `ErrorCode`.
     pub code: Option<String>,
+    /// `ErrorMessage`.
     pub message: Option<String>,
+    /// `LastUpdateTime`.
     pub updated: Option<Time>,
 }
 
 impl Row {
-    /// What it says, as a [`RunningSample`](crate::kinds::RunningSample).
+    /// The row as the text that a [`RunningSample`](crate::kinds::RunningSample) compares.
     pub fn snapshot(&self) -> String {
         format!("{} {}", self.status, self.updated.unwrap_or_default())
     }
@@ -93,41 +103,53 @@ impl Row {
 /// A row of `organizations:ListAccounts`.
 #[derive(Clone, Debug)]
 pub struct Account {
+    /// The account id.
     pub id: String,
+    /// Whether the account is active, and not suspended or closing.
     pub active: bool,
+    /// Whether this is the organization's management account.
     pub management: bool,
 }
 
-/// Who should have a row.
+/// The organization's accounts, which say who should have a row.
 #[derive(Clone, Debug)]
 pub enum AccountList {
+    /// This look has not read the list.
     NotRead,
+    /// The whole list.
     Read(Vec<Account>),
-    /// Why it cannot be read.
+    /// The list cannot be read, for this reason.
     Denied(String),
 }
 
+/// What the looks at a rollout remember.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memo {
-    /// When the present delete began, since no API says; and when it failed.
+    /// When the present delete was first seen, since no API gives its start time; and when it failed, if it did.
     delete: Option<(Time, Option<Time>)>,
-    /// Accounts that lacked a final row, how many there were in all, and when the roll said so.
+    /// The accounts that still lacked a final row, the number of all accounts, and when the account list was read.
     awaited: Option<(Vec<String>, u64, Time)>,
-    /// The beginning of the operation for which the accounts were last counted, and the count if that was allowed.
+    /// The start time of the operation for which the accounts were last counted, and the count if the list was
+    /// readable.
     #[serde(skip_serializing_if = "Option::is_none")]
     counted: Option<(Time, Option<u64>)>,
 }
 
+/// What one look read about a rollout.
 #[derive(Clone, Debug)]
 pub struct Evidence {
+    /// The region that was read.
     pub region: String,
+    /// The latest Put.
     pub put: Put,
+    /// The status for the whole organization.
     pub summary: Row,
+    /// The status of each account.
     pub rows: Vec<Row>,
 }
 
-/// One operation's view of the evidence.
+/// The evidence, interpreted for the latest operation.
 pub struct Case<'a> {
     statuses: &'static Vocabulary,
     evidence: &'a Evidence,
@@ -139,7 +161,7 @@ impl<'a> Case<'a> {
     pub(crate) fn new(statuses: &'static Vocabulary, evidence: &'a Evidence, memo: &mut Memo, now: Time) -> Self {
         let summary = statuses.read(&evidence.summary.status);
         let updated = evidence.summary.updated.unwrap_or(now);
-        // A delete's summary that is older than the Put belongs to a namesake.
+        // A delete status that is older than the Put belongs to an earlier resource with the same name.
         if summary.verb != Verb::Delete || updated < evidence.put.at {
             return Self { statuses, evidence, began: evidence.put.at, deleting: false };
         }
@@ -147,18 +169,20 @@ impl<'a> Case<'a> {
             .delete
             .filter(|(began, failed)| *began >= evidence.put.at && failed.is_none_or(|failed| updated <= failed));
         let (began, failed) = same.unwrap_or((updated, None));
-        // A stale read can show the failure of the delete before.
+        // A stale read can still show the failure of an earlier delete.
         let fails = summary.state == State::Failed && updated >= began;
         memo.delete = Some((began, failed.or(fails.then_some(updated))));
         Self { statuses, evidence, began, deleting: true }
     }
 
-    /// How `row` stands in this operation. `None`: it still shows an earlier one.
+    /// The state of `row` in this operation, or `None` if the row still shows an earlier operation.
     fn state_of(&self, row: &Row) -> Option<State> {
         let status = self.statuses.read(&row.status);
-        // Both times are Config's own, so no skew is allowed: a deploy can end a second before the next begins.
+        // Both times come from AWS Config, so no clock skew is allowed for. One deploy can end a second before the next
+        // begins.
         let fresh = if self.deleting {
-            // A delete first seen after it failed has no known beginning, so only the verb tells.
+            // If a delete had already failed when we first saw it, its start time is unknown. Then any row with a
+            // delete status counts.
             status.verb == Verb::Delete && (self.summary_is_final() || row.updated >= Some(self.began))
         } else {
             row.updated > Some(self.began) || (row.updated == Some(self.began) && self.summary_is_final())
@@ -176,13 +200,14 @@ impl<'a> Case<'a> {
         rows.filter(|row| self.state_of(row).is_some_and(State::is_final)).map(|row| row.account.as_str()).collect()
     }
 
-    /// The running row that moved last, unless the summary can end the wait without it.
+    /// The running row that changed last. There is none if the summary could end the wait while that row still runs.
     pub fn running_sample(&self) -> Option<&'a Row> {
         let running = |row: &&Row| self.state_of(row).is_some_and(|s| !s.is_final()) && row.updated >= Some(self.began);
         self.evidence.rows.iter().filter(running).max_by_key(|row| row.updated).filter(|_| !self.summary_is_final())
     }
 
-    /// Whether the list of accounts could decide the matter. It is slow to read: 20 accounts a call.
+    /// Whether the verdict could depend on the account list. It is read only then, because a call lists just 20
+    /// accounts.
     pub fn needs_account_list(&self, memo: &Memo, now: Time) -> bool {
         let settled = self.settled();
         let still_awaited = memo.awaited.as_ref().is_some_and(|(accounts, _, read)| {
@@ -193,13 +218,13 @@ impl<'a> Case<'a> {
         !self.summary_is_final() && !settled.is_empty() && !still_awaited && self.is_quiet(now)
     }
 
-    /// Whether an account has failed and nobody has counted the accounts, so that a percentage could not fail fast.
+    /// Whether `--fail-fast` needs the number of accounts: one has failed, and a percentage needs a total.
     pub fn needs_count(&self, memo: &Memo) -> bool {
         let has_failure = self.evidence.rows.iter().any(|row| self.state_of(row) == Some(State::Failed));
         has_failure && !self.summary_is_final() && memo.counted.is_none_or(|(began, _)| began != self.began)
     }
 
-    /// No row is running, or those that are have been left behind, as a suspended account's can be.
+    /// Whether no row is running, apart from a few that seem stuck, as the row of a suspended account can be.
     fn is_quiet(&self, now: Time) -> bool {
         let rows = || self.evidence.rows.iter();
         let running = || rows().filter(|row| self.state_of(row).is_some_and(|state| !state.is_final()));
@@ -207,6 +232,7 @@ impl<'a> Case<'a> {
         running().all(is_still) && (running().count() <= FEW_ROWS || rows().all(is_still))
     }
 
+    /// Judges the latest operation.
     pub fn judge(&self, account_list: &AccountList, memo: &mut Memo, watch: &mut Stopwatch, now: Time) -> Operation {
         let Evidence { region, put, summary, rows } = self.evidence;
         let key = format!("{}:{}", if self.deleting { "delete" } else { "put" }, self.began.millis());
@@ -259,7 +285,8 @@ impl<'a> Case<'a> {
         operation
     }
 
-    /// A fresh final summary ends the wait; the rows, given a moment to catch up, say whether it is partial.
+    /// Judges by a final summary that is newer than the Put. The rows get a moment to catch up, and then say whether a
+    /// failure is partial.
     fn follow_summary(&self, operation: &mut Operation, stale: u64, watch: &mut Stopwatch, now: Time) {
         let summary = &self.evidence.summary;
         let mut targets = operation.details.targets.unwrap_or_default();
@@ -269,13 +296,14 @@ impl<'a> Case<'a> {
             summary.updated.map(|updated| now.since(updated)).filter(|age| *age > pace::STALENESS).unwrap_or(held);
         operation.ended = summary.updated;
         if succeeded && !self.deleting && targets.total == targets.skipped {
-            return operation.dispute(format!("the summary says {}, but no account has a row", summary.status));
+            return operation
+                .dispute(format!("the summary status is {}, but no account has reported a status", summary.status));
         }
-        // An ending at the very moment of the Put may be the previous deploy's.
+        // A summary with exactly the Put's time may still be the end of the previous deploy.
         let trailing = (summary.updated == Some(self.began) && !self.deleting)
             || targets.running > 0
             || (!succeeded && targets.failed == 0);
-        // A row that moved after the summary may belong to an operation that does not show yet.
+        // A row that changed after the summary may belong to a newer operation, which the summary does not show yet.
         let just_moved = |row: &Row| row.updated > summary.updated && row.updated > Some(now - pace::TRAIL);
         let overtaken = targets.running > 0 && held < pace::STALENESS && self.evidence.rows.iter().any(just_moved);
         if overtaken || (trailing && age < pace::TRAIL) || (succeeded && self.deleting && age < pace::SPACING) {
@@ -286,7 +314,7 @@ impl<'a> Case<'a> {
                 let unconfirmed = text::count(targets.running, "account");
                 operation
                     .details
-                    .warn(&format!("only the summary vouches for {unconfirmed}, {stale} with an older row"));
+                    .warn(&format!("the summary status says that the deploy succeeded, but {unconfirmed} did not report that; {stale} of them still show an earlier deploy"));
             }
             targets.succeeded += std::mem::take(&mut targets.running);
             operation.details.targets = Some(targets);
@@ -299,7 +327,8 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// Under a stuck summary it takes a fresh final row for every account.
+    /// Judges by the rows, because the summary can stay in progress for ever. Every account needs a final row that is
+    /// newer than the Put.
     fn follow_rows(
         &self,
         operation: &mut Operation,
@@ -329,21 +358,24 @@ impl<'a> Case<'a> {
                 if watch.held(format!("{} {:x}", operation.key, accounts.finish()), now) < pace::SPACING {
                     return operation.hold();
                 }
-                operation.details.warn(&format!("an account that has no row yet would be missed: {reason}"));
+                operation.details.warn(&format!("the organization's accounts could not be listed, so an account that has not reported yet would be missed: {reason}"));
             }
             (_, Some((sample, missing, _))) => {
                 let (missing, first) = (text::count(*missing, "active account"), sample.first().map_or("", |id| id));
-                return operation
-                    .dispute(format!("every row is final, but there is none for {missing}, such as {first}"));
+                return operation.dispute(format!(
+                    "every account that has reported is finished, but {missing} did not report, such as {first}"
+                ));
             }
             (AccountList::NotRead, None) => return,
             (AccountList::Read(_), None) => {}
         }
-        // A summary that moved after the last row may belong to a Put that does not show yet.
+        // A summary that changed after the last row may belong to a newer Put, which no read shows yet.
         if summary.updated > last_row.map(|last| last + SKEW)
             && watch.held(format!("{} summary moved", operation.key), now) < pace::STALENESS
         {
-            return operation.dispute("the summary is running, and newer than every row".into());
+            return operation.dispute(
+                "the summary status is in progress, and changed later than the status of every account".into(),
+            );
         }
         if summary.updated.is_some_and(|moved| moved > self.began + SKEW && now.since(moved) < pace::TRAIL) {
             return operation.hold();

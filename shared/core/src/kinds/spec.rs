@@ -216,7 +216,7 @@ pub struct Action {
 /// What depends on an IAM action.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
-    /// A verdict can be impossible without it.
+    /// Without this permission, there may be no verdict.
     Required,
     /// A verdict is possible without it, but may lack details, or the service may not discover the deployment.
     Optional,

@@ -1,4 +1,5 @@
-//! Finds, in one look's reading, the operation that a waiter means, or else what can stand in for one.
+//! Finds the operation that a waiter means among those that a look read. If there is none, finds what else can answer
+//! it, such as the resource's absence.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -8,11 +9,13 @@ use crate::kinds::{Delete, Select};
 use crate::track::{Deployment, Pin, Waiter};
 use crate::{Nature, Operation, Pick, ReadError, Seen, Standing, State, Time, Tolerance, Verb, pace};
 
-/// A script can fail many times before it succeeds, and the warnings are stored with the waiter.
+/// The most earlier failures that get a warning each. A script can fail many times, and the warnings are stored with
+/// the waiter.
 const MAX_EARLIER_FAILURES: usize = 10;
 
 impl Waiter {
-    /// What to report on. `Ok(None)`: nothing yet. An error: the evidence that it would take could not be read.
+    /// Selects what to report on. Returns `Ok(None)` if there is nothing yet, and an error if a read that this waiter
+    /// needs failed.
     pub(crate) fn select(
         &mut self,
         seen: &Seen,
@@ -37,7 +40,7 @@ impl Waiter {
         let by_its_times = if !self.ask.is_untimed(operation) {
             self.ask.ended_before(operation)
         } else if remembered.is_some() {
-            // Its ending is dated by a look.
+            // This end time may be only when we first saw it finished. The true end can be earlier.
             Some(operation.began) < self.ask.threshold() && operation.ended.is_some_and(|at| self.may_predate(at))
         } else {
             !self.ask.for_delete && matches!(self.ask.pick, Pick::Since(_)) && self.ask.ended_before(operation)
@@ -45,12 +48,13 @@ impl Waiter {
         by_its_times || self.doubts(operation)
     }
 
-    /// Whether a read at `time` could show how things were before the question's start.
+    /// Whether a read at `time` could be so stale that it shows the state from before the start of the question.
     fn may_predate(&self, time: Time) -> bool {
         time < self.ask.threshold().unwrap_or(self.grace_from()) + pace::FRESH_READ
     }
 
-    /// A stale read can show as running what was over before the question's start.
+    /// Drops a selected operation that turns out to have ended before the start of the question. A stale read had shown
+    /// it as running.
     fn unpin_earlier(&mut self, seen: &Seen, stored: &BTreeMap<String, Deployment>, now: Time) {
         let is_fresh = self.ask.threshold().is_some_and(|threshold| now.since(threshold) >= pace::STALENESS);
         let mut kept = Vec::new();
@@ -68,11 +72,12 @@ impl Waiter {
         self.phase.select(kept);
     }
 
-    /// Pins what the question selects, and returns how that stands.
+    /// Pins the operation that the question selects, so that later looks follow it, and returns its present state.
     fn follow(&mut self, seen: &Seen, stored: &BTreeMap<String, Deployment>, now: Time) -> Option<Subject> {
         self.unpin_earlier(seen, stored, now);
         let mut candidates = self.ask.candidates(&seen.operations);
-        // A success that may be an earlier one counts only if nothing follows it within the grace.
+        // A success that may be from an earlier deploy counts only if no other operation begins within the grace
+        // period.
         let last_resort = candidates.last().filter(|_| self.grace_is_over(now)).map(|operation| &operation.key);
         candidates.retain(|operation| !self.doubts(operation) || Some(&operation.key) == last_resort);
         let subject = match self.ask.is_for_group() {
@@ -117,7 +122,7 @@ impl Waiter {
             None => self.ask.choose(candidates, seen.is_absent())?.clone().into(),
         };
         let subject = self.last_in_turn(first, candidates);
-        // Something newer may be about to show: the running operation, or the create that follows a delete.
+        // A newer operation may be about to appear: one that is running now, or the create that follows a delete.
         let could_give_way = match self.ask.pick {
             Pick::Current => !self.phase.has_selected(),
             Pick::After { .. } => true,
@@ -132,12 +137,13 @@ impl Waiter {
         Some(subject)
     }
 
-    /// Until when an operation may turn up that `--since` would pick before any that shows now.
+    /// Until when an operation may still appear that is older than the visible ones, and that `--since` would select
+    /// first.
     pub(crate) fn earlier_may_show(&self, seen: &Seen) -> Option<Time> {
         seen.earlier_may_show.filter(|_| !self.phase.has_selected() && matches!(self.ask.pick, Pick::Since(_)))
     }
 
-    /// Moves from `subject` to each later operation that takes its place, and warns of the failures that it passes.
+    /// Moves from `subject` to each later operation that replaces it, and warns of each failure that it passes.
     fn last_in_turn(&mut self, mut subject: Subject, candidates: &[&Operation]) -> Subject {
         let fits = |operation: &&&Operation| !self.ask.for_delete || operation.verb == Verb::Delete;
         let meant: Vec<&Operation> =
@@ -162,14 +168,15 @@ impl Waiter {
                 }
             }
         }
-        // A command that fails often cleans up after itself, and the failure before that says more than the cleanup.
+        // A command that fails often deletes what it made. The failure before that delete is what the user needs to
+        // see.
         let cleaned_up = self.ask.command_failed() && subject.operation.state == State::Succeeded;
         let failure =
             meant.into_iter().rfind(|op| cleaned_up && op.state == State::Failed && op.began < subject.operation.began);
         failure.map_or(subject, |failure| failure.clone().into())
     }
 
-    /// With no operation to follow, a resource that is gone answers a question about its delete.
+    /// Answers `--for delete` when there is no operation to follow and the resource is gone.
     fn absence(&self, seen: &Seen, absent_for: Option<Duration>, now: Time) -> Option<Subject> {
         let deleted_by_command = self.ask.saw_it_before() && self.grace_is_over(now) && seen.lagging.is_none();
         let confirmed = absent_for? >= pace::SPACING && !self.may_predate(now);
@@ -180,18 +187,19 @@ impl Waiter {
             key: "absent".into(),
             verb: Verb::Delete,
             state: State::Succeeded,
-            summary: "it is gone".into(),
+            summary: "the resource does not exist".into(),
             began: self.ask.start().unwrap_or(self.grace_from()),
             ..Operation::default()
         };
         if !self.seen_present && !self.ask.saw_it_before() {
-            gone.details.warn("it was absent at first sight: check the name, account and region");
+            gone.details
+                .warn("the resource was already absent at the first read, so check the name, account and region");
             seen.presence.warning().into_iter().for_each(|warning| gone.details.warn(warning));
         }
         Some(gone.into())
     }
 
-    /// `--allow-unchanged`: once the grace is over, the verdict on the resource as it is.
+    /// Answers `--allow-unchanged`: once the grace period is over, judges the resource as it is now.
     fn what_stands(&mut self, seen: &Seen, now: Time) -> Result<Option<Subject>, ReadError> {
         let grace_is_over = self.grace_is_over(now) && seen.lagging.is_none();
         let ask = &self.ask;
@@ -199,7 +207,8 @@ impl Waiter {
             return Ok(None);
         }
         let latest = ask.candidates(&seen.operations).pop();
-        // Without an operation of its own, a stack set that was named by its id is not the one that has the name now.
+        // If the question names a stack set by its id and that set has no operation, the verdict on the set that has
+        // the name now does not apply.
         let standing =
             if ask.identity.is_none() || latest.is_some() { seen.standing.clone() } else { Standing::AsLatest };
         let could_pass = latest.is_none_or(|latest| match latest.state {
@@ -213,7 +222,8 @@ impl Waiter {
             (Standing::Judged(standing), _) => Some((*standing).into()),
             (_, Some(latest)) if latest.state == State::Succeeded => Some(latest.unchanged().into()),
             (_, latest) => {
-                // A stack set's latest operation is not pinned: once it has ended, the instances must be judged too.
+                // A stack set's latest operation is not pinned, because once it has ended all the set's instances must
+                // be judged too.
                 let pin = latest.filter(|_| ask.rules().select != Select::Grouped).map(Pin::on);
                 self.phase.select([self.phase.pins(), pin.as_slice()].concat());
                 latest.cloned().map(Subject::from)

@@ -9,7 +9,7 @@ impl Waiter {
         let (ask, pins) = (&self.ask, self.phase.pins());
         scope.identities.extend(ask.identity.clone());
         scope.fail_fast |= ask.fail_fast;
-        // One that began before the question's start may yet prove to be an earlier one.
+        // An operation that began before the start of the question may turn out to belong to an earlier deploy.
         let is_certain = pins.iter().any(|pin| Some(pin.began) >= ask.threshold());
         if is_certain && !ask.is_for_group() && !self.may_move_on(last_look) {
             return;
@@ -23,7 +23,7 @@ impl Waiter {
         }
     }
 
-    /// Whether a later operation could still take the place of the one that is pinned, as of the look at `last_look`.
+    /// Whether, as of the look at `last_look`, a later operation could still replace the pinned one.
     fn may_move_on(&self, last_look: Option<Time>) -> bool {
         let follows_delete = self.progress.as_ref().is_some_and(|progress| progress.operation == Verb::Delete);
         let just_exited =

@@ -1,4 +1,4 @@
-//! What a look gives a waiter to report.
+//! The subject of a waiter's answer: the operation, or group of operations, that it selected.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -30,7 +30,7 @@ impl Subject {
         }
     }
 
-    /// A stack set's operations, oldest first, as one subject.
+    /// Merges a stack set's operations, given oldest first, into one subject.
     pub fn together(mut subjects: Vec<Self>) -> Option<Self> {
         if subjects.len() == 1 {
             return subjects.pop();
@@ -41,7 +41,7 @@ impl Subject {
     }
 
     fn remember(pin: &Pin, report: &Report) -> Self {
-        // A cause's places are accounts and regions. Where the list was cut, the failures that it lost stay unnamed.
+        // Each cause lists its accounts and regions. If that list was shortened, the dropped failures stay unnamed.
         let places = report.details.causes.iter().flat_map(|cause| [&cause.place].into_iter().chain(&cause.also));
         let mut failed_accounts = BTreeMap::new();
         for account in places.filter_map(|place| Place::account(place.split(' ').next()?).ok()) {
@@ -55,9 +55,10 @@ impl Subject {
             raw_status: report.raw_status.clone(),
             began: pin.began,
             ended: report.settled_at,
-            // A report does not say whether its time of ending is AWS's, or only that of the look that saw it.
+            // A stored report does not say whether its end time came from AWS or from the look that saw the end.
             undated_success: report.state == State::Succeeded,
-            // Nor does it say whether a request failed by itself, beside its instances.
+            // A stored report does not say whether a request failed for a reason of its own besides its instances, so
+            // assume that it did.
             own_failure: report.kind.rules().history == History::Token,
             details: report.details.clone(),
             ..Operation::default()

@@ -1,4 +1,4 @@
-//! The read calls that all the looks at one kind, in one account and region, may make together.
+//! A rate limit on read calls, shared by all the looks at one kind in one account and region.
 
 use std::time::Duration;
 
@@ -6,23 +6,25 @@ use serde::{Deserialize, Serialize};
 
 use crate::Time;
 
-/// The time that one call takes from the budget, until AWS throttles one.
+/// The time that each call takes from the budget while AWS is not throttling.
 const USUAL_GAP: Duration = Duration::from_millis(100);
-/// After that it begins at the first of these, and doubles with each further minute of throttling.
+/// The time that each call takes after AWS has throttled one. It doubles with each further minute of throttling, up to
+/// the maximum.
 const SLOW_GAP: Duration = Duration::from_millis(600);
 const SLOWEST_GAP: Duration = Duration::from_secs(2);
 const ONE_EPISODE: Duration = Duration::from_secs(60);
 const RECOVERY: Duration = Duration::from_secs(15 * 60);
-/// How far looks may run ahead of the budget.
+/// How much of the budget may be spent in advance.
 const BURST: Duration = Duration::from_secs(2);
-/// One look through a thousand pages must not hold up the rest for long.
+/// The most that one look is charged, so that a look through a thousand pages does not block the others for long.
 const MAX_AT_ONCE: Duration = Duration::from_secs(60);
 
+/// The stored state of the rate limit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Budget {
     booked_until: Time,
-    /// When it was last slowed, and how often in a row.
+    /// When the rate was last lowered, and how many times in a row.
     slowed: Option<(Time, u32)>,
 }
 
@@ -40,7 +42,8 @@ impl Budget {
         turn
     }
 
-    /// Notes that a call was throttled. The looks that were booked beside it are too, and count as one.
+    /// Lowers the rate because AWS throttled a call. Looks that ran at the same time are throttled too, and lower it
+    /// only once.
     pub fn slow_down(&mut self, now: Time) {
         match self.slowed(now) {
             None => self.slowed = Some((now, 0)),

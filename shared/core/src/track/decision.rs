@@ -20,10 +20,10 @@ impl Waiter {
         let undecided = seen.lagging.is_some() || (seen.is_absent() && deleted);
         let what = match &self.ask.pick {
             _ if seen.is_absent() => format!("there is no such {} in {place}", resource.kind),
-            _ if self.ask.for_delete => "it exists, and no delete has begun".into(),
-            _ if self.only_change_set(seen) => format!("its change set in {place} has not been executed"),
-            Pick::Current => "it has had no operation".into(),
-            Pick::Operation(id) => format!("it has no operation {id}"),
+            _ if self.ask.for_delete => "the resource exists, and no delete has begun".into(),
+            _ if self.only_change_set(seen) => format!("the stack's change set in {place} has not been executed"),
+            Pick::Current => "the resource exists, but has had no operation".into(),
+            Pick::Operation(id) => format!("the resource has no operation {id}"),
             Pick::Since(start) | Pick::After { started: start, .. } => {
                 format!("no operation has begun in {place} since {start}")
             }
@@ -40,7 +40,7 @@ impl Waiter {
         }
     }
 
-    /// The report on `subject`, and the exit if the wait is over.
+    /// Returns the report on `subject`, and the exit if the wait is over.
     pub(super) fn decide(
         &mut self,
         subject: &Subject,
@@ -68,7 +68,7 @@ impl Waiter {
         }
         match (exit, report.state) {
             (Exit::Success, State::PartiallyFailed) => {
-                report.details.warn("the failures are within what this wait tolerates")
+                report.details.warn("the wait passes, because max-failed or the ignored accounts allow these failures")
             }
             (Exit::Success, state) if !state.is_final() => report.move_to(State::ActionRequired, now),
             _ => {}
@@ -96,12 +96,12 @@ impl Waiter {
         report
     }
 
-    /// The exit that this operation gives, taken alone. `None`: the wait goes on.
+    /// The exit that this operation alone would give, or `None` if the wait goes on.
     fn exit_for(&self, operation: &Operation, report: &Report, now: Time) -> Option<Exit> {
         let Ask { tolerance, fail_fast, until, .. } = &self.ask;
         let Operation { failed_accounts, own_failure, .. } = operation;
         let targets = report.details.targets.filter(|_| self.ask.rules().has_accounts).unwrap_or_default();
-        // A remembered report has the counts, but may not say whose failures they are.
+        // A stored report has the number of failures, but may not name all their accounts.
         let all_named = failed_accounts.values().sum::<u64>() >= targets.failed;
         // More operations may join a group, and bring more instances.
         let final_total = operation.final_total.filter(|_| !self.ask.is_for_group());
@@ -111,7 +111,7 @@ impl Waiter {
             }
             state if state.is_final() => Some(state.exit()),
             _ if *until == Until::RecordsReady && operation.records_ready => Some(Exit::Success),
-            // A command that failed will not publish the records either, so nothing is moving.
+            // A command that failed will not publish the validation records, so waiting longer cannot help.
             State::ActionRequired if self.ask.command_failed() && self.grace_is_over(now) => Some(Exit::Failed),
             State::RollingBack if *fail_fast => Some(Exit::Failed),
             _ if *fail_fast && all_named && tolerance.is_exceeded(&targets, failed_accounts, final_total) => {
@@ -131,18 +131,26 @@ impl Waiter {
         let hold = |from: Time, usual: Duration, reason| Hold { until: from + ask.quiet_for.unwrap_or(usual), reason };
         let mut holds = Vec::new();
         if let Some(until) = self.earlier_may_show(seen) {
-            holds.push(Hold { until, reason: "checking that no earlier stack had the same name" });
+            holds.push(Hold {
+                until,
+                reason: "checking whether a deleted stack of the same name had an earlier operation",
+            });
         }
-        // A stale read can hide the last operation that the command began. In a group, a failure stands anyway.
+        // A stale read can hide the last operation that the command began, so wait for a fresh one. A group's failure
+        // needs no wait, because no later operation can undo it.
         if let Some(exit) =
             ask.command.as_ref().filter(|exit| passes || (exit.failure.is_none() && !ask.is_for_group()))
         {
-            holds.push(hold(exit.at, pace::FRESH_READ, "checking that the command began nothing after it"));
+            holds.push(hold(exit.at, pace::FRESH_READ, "checking that the command began no later operation"));
         }
-        // What began before the question's start is not meant if it also ended before that, which a stale read hides.
+        // An operation that began before the start of the question is not meant if it also ended before then. A stale
+        // read can hide that ending.
         let Subject { operation, .. } = subject;
         if let Some(start) = ask.threshold().filter(|start| operation.began < *start && !operation.state.is_final()) {
-            holds.push(Hold { until: start + pace::FRESH_READ, reason: "checking that it is not an earlier one" });
+            holds.push(Hold {
+                until: start + pace::FRESH_READ,
+                reason: "checking that this operation had not already ended before the given time",
+            });
         }
         if passes && self.phase.has_selected() {
             if ask.is_for_group() && matches!(ask.pick, Pick::Since(_)) {
@@ -152,7 +160,7 @@ impl Waiter {
                 holds.push(hold(
                     quiet_since,
                     pace::REPLACEMENT + pace::FRESH_READ,
-                    "waiting to see whether it is made again",
+                    "waiting to see whether the resource is created again",
                 ));
             }
         }

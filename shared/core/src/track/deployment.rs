@@ -4,32 +4,42 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Part, Report, State, Time, Timeline};
 
-/// A state can flap between `in_progress` and `action_required`; the history must not grow without end.
+/// The most transitions that a record keeps. A state can alternate between `in_progress` and `action_required` without
+/// end.
 const MAX_TRANSITIONS: usize = 50;
 
+/// The stored record of one deployment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Deployment {
+    /// The operation's key, as in [`Operation::key`](crate::Operation::key).
     pub key: String,
+    /// The latest report.
     pub report: Report,
+    /// When the record was first written.
     pub opened: Time,
-    /// Whether it raises signals.
+    /// Whether signals are published for it.
     pub announced: bool,
+    /// The states that it has been in, oldest first.
     pub transitions: Vec<Transition>,
+    /// When each of its accounts, instances or resources ran.
     pub parts: Vec<Part>,
 }
 
 /// When a look first saw a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Transition {
+    /// The state.
     pub state: State,
+    /// When a look first saw it.
     pub at: Time,
 }
 
 /// A deployment to write.
 #[derive(Clone, Debug)]
 pub struct Change {
+    /// The new record.
     pub deployment: Deployment,
-    /// Its report is also to be published, and is frozen in the same write.
+    /// Whether its report is also to be published. The signal is stored in the same transaction.
     pub signal: bool,
 }
 
@@ -47,7 +57,8 @@ impl Deployment {
         .changed(now)
     }
 
-    /// `None` if the report is no news, or a move that the state machine ignores.
+    /// The change that `report` makes to this record. Returns `None` if nothing changed, or if the state would move
+    /// backwards.
     pub(super) fn revise(&self, report: Report, timeline: Option<&Timeline>, now: Time) -> Option<Change> {
         if self.report.state.is_final() || self.report.state.advance(report.state) != report.state {
             return None;

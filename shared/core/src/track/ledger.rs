@@ -1,4 +1,5 @@
-//! What the looks at one resource remember. Only a look writes it, and its version fences that look's other writes.
+//! The ledger: what the looks at one resource remember. Only a look writes it. Every other write of a look is in a
+//! transaction with it, so its version number rejects the writes of a look that has lost its lease.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -9,17 +10,20 @@ use super::{Change, Look, Waiter};
 use crate::kinds::{Delete, HintId, Memo};
 use crate::{Hints, Operation, Resource, SKEW, Scope, Seen, State, Time, Verb, pace};
 
-/// Only a cache: a settled deployment that is forgotten here is found in the table.
+/// The most finished deployments that the ledger lists. It is only a cache: the others are found in the table.
 const MAX_RECORDED: usize = 32;
 /// How the key of a delete begins if no read showed the delete itself, but only an event and the absence afterwards.
 /// The stored format has no other place for that fact.
 const INFERRED_DELETE: &str = "gone:";
 
-/// Enough to find an operation again.
+/// A reference to an operation, with enough to find it again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pin {
+    /// The operation's key.
     pub key: String,
+    /// When the operation began.
     pub began: Time,
+    /// AWS's id of the resource that it ran on.
     pub identifier: Option<String>,
 }
 
@@ -33,23 +37,26 @@ impl Pin {
     }
 }
 
+/// What the looks at one resource remember.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Ledger {
+    /// What the kind's reader remembers.
     pub memo: Memo,
+    /// The deployments that have not ended.
     pub open: Vec<Pin>,
-    /// By key, when each open deployment expires that may outlast [`pace::EXPIRY`].
+    /// The expiry time, by key, of each open deployment that may run for longer than [`pace::EXPIRY`].
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) expiries: BTreeMap<String, Time>,
     recorded: Vec<String>,
     /// The latest operation ever seen, and whether it was a delete.
     latest: Option<(Pin, bool)>,
     last_ending: Option<Time>,
-    /// The first and the last successful look of the present chain.
+    /// The times of the first and the last successful look since the resource was last idle.
     watched: Option<(Time, Time)>,
     absent_since: Option<Time>,
     pub(super) failing_since: Option<Time>,
-    /// Events have reached the present chain.
+    /// Whether any event has arrived since the resource was last idle.
     pub(super) pushed: bool,
 }
 
@@ -83,7 +90,7 @@ impl Ledger {
         scope
     }
 
-    /// Notes a change that is being written.
+    /// Updates the ledger for a deployment that is being written.
     pub fn note(&mut self, change: &Change) {
         let (key, report) = (&change.deployment.key, &change.deployment.report);
         self.open.retain(|pin| pin.key != *key);
@@ -96,7 +103,8 @@ impl Ledger {
         }
     }
 
-    /// Notes a successful read. Returns the delete that it reveals, if one was announced and was too quick to see.
+    /// Records a successful read. If an event announced a delete and the resource was gone before any look saw it
+    /// running, returns that delete.
     pub(super) fn enter(&mut self, seen: &Seen, look: &Look) -> Option<Operation> {
         let (now, delete) = (look.began, look.resource.kind.rules().delete);
         self.failing_since = None;
@@ -113,7 +121,7 @@ impl Ledger {
             self.expiries.extend(operation.expires.map(|expires| (operation.key.clone(), expires)));
         }
 
-        // An event alone must not forge a verdict, so the resource has to have been seen.
+        // An event alone must never cause a verdict, so an earlier look must have seen the resource.
         let told = look.hints.as_ref()?.latest_delete.filter(|_| delete != Delete::Logged)?;
         let (before, _) = self.latest.as_ref().filter(|(pin, was_delete)| !was_delete && pin.began <= told + SKEW)?;
         if self.absent_for(now)? < pace::VANISHED {
@@ -134,7 +142,8 @@ impl Ledger {
         Some(deletion)
     }
 
-    /// A stale read can show a delete that a later read has already seen through.
+    /// Whether a record may be opened for `operation`. A stale read can show a delete as running after a later read has
+    /// seen it end.
     pub(super) fn may_open(&self, operation: &Operation) -> bool {
         self.latest.as_ref().is_none_or(|(pin, was_delete)| {
             !(*was_delete && pin.is_inferred_delete() && pin.key != operation.key && operation.verb == Verb::Delete)
@@ -145,7 +154,7 @@ impl Ledger {
         self.absent_since.map(|since| now.since(since))
     }
 
-    /// Whether reads have shown what the hints told of.
+    /// Whether the reads have shown the operations that the hints told of.
     pub(super) fn shows(&self, hints: &Hints) -> bool {
         let last_beginning = self.latest.as_ref().map(|(pin, _)| pin.began);
         let shown = |read: Option<Time>, told: Time| read >= Some(told - pace::EVENT_TIME_ERROR);
@@ -154,7 +163,7 @@ impl Ledger {
             && (moving || shown(last_beginning.max(self.last_ending), hints.latest))
     }
 
-    /// The same, beyond doubt; or they have had the grace to do so.
+    /// Whether the hints need no more looks: the reads have shown them beyond doubt, or the grace period is over.
     pub(super) fn has_confirmed(&self, hints: &Hints, now: Time) -> bool {
         (self.shows(hints) && now >= hints.last_look()) || now.since(hints.received) >= pace::GRACE
     }

@@ -1,4 +1,4 @@
-//! From one look's reading to deployments, signals, answers and the time of the next look.
+//! Turns what one look read into stored deployments, signals, answers for waiters, and the time of the next look.
 
 mod budget;
 mod decision;
@@ -26,21 +26,25 @@ use crate::{
     Hints, Nature, Observation, Operation, ReadError, Report, Resource, Scope, Seen, State, Time, Timeline, Verb,
 };
 
-/// A deployment that a waiter turns up is news to subscribers only if it ended this recently.
+/// A deployment that is found only because of a waiter is signalled if it ended no longer ago than this.
 const SIGNAL_WITHIN: Duration = Duration::from_secs(3600);
 
 /// The circumstances of one look.
 #[derive(Clone, Debug)]
 pub struct Look {
+    /// The resource that was read.
     pub resource: Resource,
     /// When its first read began.
     pub began: Time,
     /// When its last read ended.
     pub ended: Time,
+    /// How many calls it made.
     pub calls: u32,
+    /// The hints that no read had confirmed before it.
     pub hints: Option<Hints>,
     /// When the last hint or waiter arrived.
     pub stirred: Time,
+    /// Which operations it had to read.
     pub scope: Scope,
 }
 
@@ -59,10 +63,11 @@ impl Look {
 /// What to write, and when to look again.
 #[derive(Debug)]
 pub struct Conclusion {
+    /// The deployments to write.
     pub changes: Vec<Change>,
-    /// The hints have been confirmed, or given up on.
+    /// Whether the hints can be dropped, because they were confirmed or their time is up.
     pub hints_spent: bool,
-    /// `None`: the chain rests.
+    /// When to look again, or `None` if the resource needs no more looks.
     pub next: Option<Time>,
 }
 
@@ -88,7 +93,7 @@ pub fn apply_look(
     };
     reconciler.expire(ledger, result.as_ref().err());
     reconciler.changes.iter().for_each(|change| ledger.note(change));
-    // A pin can outlive its record, whose retention ran out.
+    // The ledger can list a deployment whose record has been deleted at the end of its retention.
     ledger.open.retain(|pin| reconciler.stored.get(&pin.key).is_some_and(|stored| !stored.report.state.is_final()));
     ledger.expiries.retain(|key, _| ledger.open.iter().any(|pin| pin.key == *key));
 
@@ -162,7 +167,7 @@ impl Reconciler<'_> {
         (hints_spent, if confirming { pause.min(pace::SPACING) } else { pause })
     }
 
-    /// A glance has shown that what was running still is, and nothing more.
+    /// Handles a cheap look, which showed only that what was running is still running.
     fn on_unchanged(&self, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
         let look = self.look;
         ledger.failing_since = None;
@@ -207,7 +212,8 @@ impl Reconciler<'_> {
         self.changes.push(change);
     }
 
-    /// An open deployment that the read no longer shows was deleted or replaced, unless the read is stale.
+    /// Closes the open deployments that the read no longer shows. Each was deleted or replaced, unless the read is
+    /// stale.
     fn account_for_missing(&mut self, pin: &Pin, seen: &Seen, absent_for: Option<Duration>) {
         let Some((mut report, opened)) = self.stored.get(&pin.key).map(|stored| (stored.report.clone(), stored.opened))
         else {
@@ -219,21 +225,26 @@ impl Reconciler<'_> {
         let removes_it = report.operation == Verb::Delete && rules.delete.removes_target();
         // A pack's delete can carry the time of the Put that it follows.
         let later = |op: &Operation| op.began > pin.began || (op.began == pin.began && op.verb == Verb::Delete);
-        // Stacks and stack sets keep their history, so while that can be read only a new namesake can hide an operation of theirs.
+        // Stacks and stack sets keep their history. While that is readable, an operation can only vanish because a new
+        // resource took the name.
         let replaces = |op: &Operation| {
             let keeps_history = rules.history == History::Kept && seen.history_error.is_none();
             !keeps_history || op.details.identifier != pin.identifier
         };
-        // Just after its beginning, a stale read can date from before the resource was made.
+        // Just after an operation begins, a stale read can show the time before the resource existed.
         let is_young = self.look.began.since(pin.began) < pace::FRESH_READ;
         let (state, summary) = if removes_it && gone(if is_young { pace::VANISHED } else { pace::SPACING }) {
             (State::Succeeded, "delete succeeded".into())
         } else if rules.when_vanished == State::Cancelled && gone(pace::VANISHED) {
             (State::Cancelled, format!("the {} was deleted while it was pending", report.kind))
         } else if gone(pace::VANISHED) {
-            (rules.when_vanished, "it was deleted before the end of this operation could be read".into())
+            (rules.when_vanished, "the resource was deleted before the result of this operation could be read".into())
         } else if seen.operations.iter().any(|operation| later(operation) && replaces(operation)) {
-            (State::Superseded, "a later operation hid how this one ended".into())
+            (
+                State::Superseded,
+                "a later operation began before the result of this one could be read, and AWS shows only the latest"
+                    .into(),
+            )
         } else {
             return;
         };

@@ -1,4 +1,5 @@
-//! One chain of looks per resource. Each change here is committed before its alarm is sent.
+//! The schedule of looks at one resource. At most one look runs at a time, and each look sets the timer for the next.
+//! Every change to the schedule is stored before its timer message is sent.
 
 use std::time::Duration;
 
@@ -6,61 +7,77 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Hint, Hints, News, Resource, Time, pace};
 
-/// How long a look holds the chain without renewing.
+/// How long a look has the schedule to itself unless it renews its lease.
 pub const LEASE: Duration = Duration::from_secs(45);
-/// An alarm this late may have been lost, so a hint sends it again.
+/// A timer that is this late may have been lost, so the next hint sends it again.
 const LATE: Duration = Duration::from_secs(3);
-/// Waiters on one resource. Their ids must fit one item.
+/// The most waiters on one resource. Their ids must fit in one DynamoDB item.
 const MAX_WAITERS: usize = 2000;
 
-/// A timer message. One with an old number dies, so a duplicate starts no second chain.
+/// The queue message that starts a look. One with an old sequence number is ignored, so a duplicate starts no second
+/// look.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LookTimer {
+    /// The resource to look at.
     pub resource: Resource,
+    /// The schedule's sequence number when the timer was sent.
     pub sequence: u64,
+    /// When the look should begin.
     pub due: Time,
 }
 
-/// What the [`Budget`](super::Budget) says to a look.
+/// The [`Budget`](super::Budget)'s answer to a look that wants to begin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Turn {
+    /// The look may begin at this time.
     Booked(Time),
+    /// The look has no slot, and must ask again at this time.
     AskAgain(Time),
 }
 
-/// What a look that stored everything tells the schedule.
+/// What a look tells the schedule once it has stored its results.
 #[derive(Clone, Debug, Default)]
 pub struct Release {
+    /// The waiters that no longer wait.
     pub answered: Vec<String>,
+    /// Whether the hints can be dropped.
     pub hints_spent: bool,
+    /// When to look again, or `None` if the resource needs no more looks.
     pub next: Option<Time>,
+    /// How many calls the look made.
     pub calls: u32,
 }
 
+/// When to look at one resource next, and which hints and waiters that look must serve.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
+    /// The resource.
     pub resource: Resource,
     sequence: u64,
-    /// `None`: the chain rests.
+    /// When the next look is due, or `None` if the resource is idle.
     due: Option<Time>,
-    /// Counts claims, so that a look that lost its lease can tell.
+    /// The number of claims so far. A look compares it with its own claim to learn that it has lost its lease.
     claims: u64,
     leased_until: Option<Time>,
-    /// Something arrived during the present look.
+    /// Whether a hint or a waiter arrived during the present look.
     again: bool,
     last_look: Time,
     /// Since when looks have been unable to store what they saw.
     stalled: Option<Time>,
-    /// The next look's place in the budget. No hint brings it forward.
+    /// The next look's slot in the budget. No hint makes the look earlier than this.
     pub turn: Option<Time>,
-    /// What the last look cost.
+    /// How many calls the last look made.
     pub calls: u32,
+    /// When the last hint or waiter arrived.
     pub stirred: Time,
+    /// The hints that no read has confirmed.
     pub hints: Option<Hints>,
+    /// The ids of the waiters.
     pub waiters: Vec<String>,
 }
 
 impl Schedule {
+    /// The schedule of an idle resource.
     pub fn new(resource: Resource) -> Self {
         Self {
             resource,
@@ -79,22 +96,23 @@ impl Schedule {
         }
     }
 
-    /// The alarm that should be on its way, if any.
+    /// The timer that should be in the queue, if any.
     pub fn timer(&self) -> Option<LookTimer> {
         self.due.map(|due| LookTimer { resource: self.resource.clone(), sequence: self.sequence, due })
     }
 
-    /// When the sweep should step in if nothing has happened.
+    /// When the schedule should next change: the end of the lease, or the next look. After that, the sweep sends its
+    /// timer again.
     pub fn expected(&self) -> Option<Time> {
         self.leased_until.or(self.due)
     }
 
-    /// How long the chain has shown no sign of life.
+    /// How long ago the schedule should have changed.
     pub fn overdue(&self, now: Time) -> Duration {
         self.stalled.or(self.due).map(|due| now.since(due)).unwrap_or_default()
     }
 
-    /// Takes hints, and returns the alarm to send.
+    /// Adds hints, and returns the timer to send.
     pub fn hint(&mut self, hints: &[Hint], now: Time) -> Option<LookTimer> {
         for hint in hints.iter().filter(|hint| hint.news != News::Hasten) {
             self.hints = Some(Hints::merge(self.hints.take(), hint, now));
@@ -102,11 +120,12 @@ impl Schedule {
         (self.due.is_some() || self.hints.is_some()).then(|| self.request_look(now))?
     }
 
+    /// Whether another waiter may be added.
     pub fn has_room(&self) -> bool {
         self.waiters.len() < MAX_WAITERS
     }
 
-    /// Takes a waiter, and returns the alarm to send.
+    /// Adds a waiter, and returns the timer to send.
     pub fn admit(&mut self, waiter: &str, now: Time) -> Option<LookTimer> {
         if !self.waiters.iter().any(|known| known == waiter) {
             self.waiters.push(waiter.into());
@@ -120,14 +139,14 @@ impl Schedule {
 
     fn request_look(&mut self, now: Time) -> Option<LookTimer> {
         self.stirred = now;
-        // Even a look whose lease ran out may still finish, and must not take these for dealt with.
+        // A look whose lease has run out may still finish. It must not drop hints or waiters that it never saw.
         self.again = true;
         if self.is_leased(now) {
             return None;
         }
         let wanted = now.max(self.last_look + pace::burst(self.calls)).max(self.turn.unwrap_or_default());
         match self.due {
-            // The number stays: were it to rise with every hint, a backlog would kill each alarm in turn.
+            // Keep the sequence number. A new one voids the queued timer, so under a backlog no look would ever start.
             Some(due) if due <= wanted => self.timer().filter(|_| now.since(due) >= LATE),
             _ => self.set(Some(wanted)),
         }
@@ -140,7 +159,8 @@ impl Schedule {
         self.timer()
     }
 
-    /// Begins the look that `sequence` called for, and returns its claim. `None`: the alarm is old or a duplicate.
+    /// Begins the look that the timer with `sequence` asks for, and returns its claim. Returns `None` if the timer is
+    /// old or a duplicate.
     pub fn claim(&mut self, sequence: u64, now: Time) -> Option<u64> {
         if sequence != self.sequence || self.due.is_none() || self.is_leased(now) {
             return None;
@@ -164,21 +184,21 @@ impl Schedule {
         }
     }
 
-    /// Gives up a claim until its turn, and returns the alarm to send.
+    /// Gives up a claim because the budget has no slot before `turn`. Returns the timer to send.
     pub fn defer(&mut self, claim: u64, turn: Turn) -> Option<LookTimer> {
         let (Turn::Booked(due) | Turn::AskAgain(due)) = self.is_held_by(claim).then_some(turn)?;
         self.turn = (turn == Turn::Booked(due)).then_some(due);
         self.set(Some(due))
     }
 
-    /// Ends a look that could not store what it saw, and returns the alarm to send.
+    /// Ends a look that could not store its results. Returns the timer to send.
     pub fn stall(&mut self, claim: u64, now: Time) -> Option<LookTimer> {
         let since = self.stalled.or(self.due).filter(|_| self.is_held_by(claim))?;
         (self.stalled, self.turn) = (Some(since), None);
         self.set(Some(now + pace::backoff(now.since(since), true)))
     }
 
-    /// Ends a look, and returns the alarm to send.
+    /// Ends a look. Returns the timer to send.
     pub fn release(&mut self, claim: u64, release: &Release, now: Time) -> Option<LookTimer> {
         let &Release { ref answered, hints_spent, next, calls } = release;
         if !self.is_held_by(claim) {

@@ -1,7 +1,7 @@
-//! One question, answered only from looks that began after it was asked.
+//! A waiter: one question, which is answered only from looks that began after it was asked.
 //!
-//! This file keeps the waiter's state and its clocks. `selection` finds the operation that it means, and `decision`
-//! says whether that ends the wait.
+//! This file keeps the waiter's state and its deadlines. [`select`](crate::select) finds the operation that it means,
+//! and `decision.rs` says whether that ends the wait.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -16,7 +16,9 @@ use crate::{Ask, Exit, Operation, ReadError, Report, Seen, State, Time, Until, d
 /// How a wait ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
+    /// The exit, which takes the waiter's tolerance into account.
     pub exit: Exit,
+    /// The report on the deployment.
     pub report: Report,
 }
 
@@ -51,6 +53,7 @@ pub struct Waiter {
 }
 
 impl Waiter {
+    /// A waiter that was registered at `now`.
     pub fn new(id: &str, ask: Ask, now: Time) -> Self {
         Self {
             id: id.into(),
@@ -74,7 +77,8 @@ impl Waiter {
         self.trouble.as_ref().map(|(error, _)| error)
     }
 
-    /// Shows a client's own trouble with the service where a failed look would show. It is never stored.
+    /// Records that the client cannot reach the service, so that progress shows it as it shows a failed look. It is
+    /// never stored.
     pub fn set_trouble(&mut self, error: ReadError, since: Time) {
         self.trouble = Some((error, since));
     }
@@ -83,7 +87,8 @@ impl Waiter {
         self.phase.pins().iter().any(|pin| pin.key == operation.key)
     }
 
-    /// The next moment at which time alone could change its answer.
+    /// The next time at which the answer could change without anything changing in AWS, such as the end of the grace
+    /// period.
     pub(super) fn next_moment(&self, now: Time) -> Option<Time> {
         let moments = [
             (!self.phase.has_selected() || self.ask.command_failed()).then(|| self.grace_from() + self.ask.grace),
@@ -94,7 +99,7 @@ impl Waiter {
         moments.into_iter().flatten().filter(|moment| *moment > now).min()
     }
 
-    /// The answer when time runs out: the present state, or that it could not be read.
+    /// The answer at the timeout: the present state, or that it could not be read.
     pub fn timed_out(&self, now: Time) -> Answer {
         match (&self.trouble, &self.progress) {
             (Some((error, _)), _) => self.unanswered(Exit::CannotObserve, &error.to_string(), now),
@@ -103,7 +108,7 @@ impl Waiter {
         }
     }
 
-    /// An end without a verdict.
+    /// An answer that ends the wait without a verdict.
     pub fn unanswered(&self, exit: Exit, error: &str, now: Time) -> Answer {
         let unknown = || Report::without_operation(&self.ask.resource, State::Pending, "nothing could be read", now);
         let mut report = self.progress.clone().unwrap_or_else(unknown);
@@ -112,6 +117,7 @@ impl Waiter {
         Answer { exit, report }
     }
 
+    /// Ends the wait with `answer`.
     pub fn end(&mut self, mut answer: Answer) {
         self.ask.warnings.iter().for_each(|warning| answer.report.details.warn(warning));
         self.progress = None;
@@ -130,7 +136,7 @@ impl Waiter {
         }
     }
 
-    /// Takes a look that has nothing new.
+    /// Handles a look that found nothing new.
     pub(super) fn on_unchanged(&mut self, now: Time) {
         self.trouble = None;
         self.check_time(now);
@@ -149,7 +155,7 @@ impl Waiter {
         let absent_for = absent_for.map(|absent_for| absent_for.min(now.since(first_look)));
         let subject = match self.select(seen, stored, absent_for, now) {
             Ok(subject) => subject,
-            // The look succeeded for others, but what this waiter needs could not be read.
+            // The look succeeded for other waiters, but a read that this one needs failed.
             Err(error) => return self.on_read_error(&error, now),
         };
         self.trouble = None;
@@ -200,7 +206,7 @@ impl Waiter {
 
 pub(super) fn expire(report: &mut Report, waited: Duration, error: Option<&str>, now: Time) {
     report.move_to(State::Expired, now);
-    report.summary = format!("unsettled after {}: {}", describe_duration(waited), report.summary);
+    report.summary = format!("still not finished after {}: {}", describe_duration(waited), report.summary);
     if let Some(error) = error {
         report.set_error(error);
     }

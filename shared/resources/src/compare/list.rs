@@ -1,4 +1,4 @@
-//! Lists: in order where order means something, and otherwise matched one to one.
+//! Compares lists: by position where order matters, and otherwise by matching members one to one.
 
 use serde_json::Value;
 
@@ -7,7 +7,7 @@ use super::{Comparer, Mode, QUIRK, Spot, drifts};
 use crate::quirks::Quirk;
 use crate::{Finding, value};
 
-/// Of the members that differ, so many are explained. Explaining takes a comparison of each with each.
+/// The most differing members that get an explanation. Explaining compares each with every other.
 const MAX_EXPLAINED: usize = 20;
 
 impl Comparer<'_> {
@@ -26,7 +26,7 @@ impl Comparer<'_> {
         {
             return findings.concat();
         }
-        // One function can stand for any number of members.
+        // An unresolved template function can stand for any number of members.
         let open = desired.iter().any(|member| {
             member.is_object()
                 && value::is_unresolved(member, &node)
@@ -65,7 +65,7 @@ impl Comparer<'_> {
         for &ours in missing.iter().take(MAX_EXPLAINED) {
             let Some(member) = desired.get(ours) else { continue };
             let inner = spot.member(ours, &node);
-            // The likeliest counterpart shows which part differs.
+            // Comparing with the most similar member shows which part differs.
             let counterpart = catalogue.likeliest(member).into_iter().find(|theirs| extra.contains(theirs));
             let counterpart =
                 counterpart.or(extra.first().copied().filter(|_| filled.is_none())).filter(|_| member.is_object());
@@ -89,7 +89,7 @@ impl Comparer<'_> {
 
     fn reordered(&self, spot: &Spot<'_>) -> Vec<Finding> {
         let quirk = |quirk: Quirk| self.schema.quirks.why(&spot.path, quirk);
-        // In a free-form value no schema can say that order is free.
+        // A free-form value has no schema that could say its order is irrelevant, so order counts.
         let ordered = spot.mode == Mode::Program
             || (spot.mode == Mode::Model && (spot.node.is_ordered() || spot.node.is_blank()));
         match (quirk(Quirk::Ordered), quirk(Quirk::Unordered)) {

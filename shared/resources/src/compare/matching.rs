@@ -1,4 +1,4 @@
-//! Pairs the members of two lists. Sorting would not do: AWS adds fields, and respells others.
+//! Pairs the members of two lists. Sorting both would not work, because AWS adds fields and rewrites values.
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use crate::value;
 
-/// Once so many members have no partner, the lists differ beyond doubt, and the slow search is given up.
+/// Once this many members have no partner, the lists certainly differ, and the slow search stops.
 const HOPELESS: usize = 20;
 
-/// A list's members, found by the scalars in them. It only orders the search, and decides nothing.
+/// An index of a list's members by the scalars in them. It only decides which candidates are tried first.
 pub struct Catalogue {
     hasher: RandomState,
     tokens: Vec<Vec<u64>>,
@@ -35,7 +35,8 @@ impl Catalogue {
                 Value::Object(fields) => pending.extend(fields.iter().map(|(key, field)| (key.as_str(), field))),
                 Value::Array(items) => pending.extend(items.iter().map(|item| (key, item))),
                 _ => {
-                    // Blunted, so that an id and its ARN, or two cases of a word, are one token.
+                    // Scalars are normalised, so that an id and its ARN, or a word in two letter cases, give the same
+                    // token.
                     let text = value::text(found).unwrap_or_default().to_lowercase();
                     let end = if text.starts_with("arn:") { text.rsplit(['/', ':']).next() } else { None };
                     tokens.push(self.hasher.hash_one((key, end.unwrap_or(&text))));
@@ -47,7 +48,7 @@ impl Catalogue {
         tokens
     }
 
-    /// The members that share its rarest scalar, those that share the most first.
+    /// The candidates for `member`: those that share its rarest scalar, ordered by how many scalars they share.
     pub fn likeliest(&self, member: &Value) -> Vec<usize> {
         let tokens = self.tokens_of(member);
         let rarest = tokens.iter().filter_map(|token| self.holders.get(token)).min_by_key(|holders| holders.len());
@@ -58,7 +59,7 @@ impl Catalogue {
     }
 }
 
-/// For each of `ours`, its partner among `theirs`. If all of ours can have one, all do.
+/// Finds a partner among `theirs` for each of `ours`. If a complete pairing exists, it is found.
 pub fn pair(
     ours: usize,
     theirs: usize,
@@ -78,7 +79,7 @@ pub fn pair(
             None => left.push(own),
         }
     }
-    // A vague member may have taken the only partner of a precise one, so partners are passed along a chain.
+    // A member that matches many may have taken the only partner of another, so this searches for augmenting paths.
     let mut failures = 0;
     for start in left {
         let mut reached_from: HashMap<usize, usize> = HashMap::new();

@@ -15,15 +15,15 @@ use crate::quirks::Quirk;
 use crate::transform::Transform;
 use crate::{Diff, Finding, FindingKind, Schema, document, value};
 
-/// The rules for values that AWS does not show, which an update must send again.
+/// The name of the rule for values that AWS hides, which an update must send again.
 pub(crate) const MASKED: &str = "masked";
 pub(crate) const NOT_READ: &str = "not-read";
-/// The rule of the table of quirks.
+/// The name of the rule for differences that the table in `quirks.rs` allows.
 const QUIRK: &str = "type-rule";
 /// A value under such a name is not printed, even where AWS reads it back in clear.
 const SECRET_WORDS: [&str; 7] = ["secret", "password", "passphrase", "token", "privatekey", "apikey", "credential"];
 
-/// Where the resource lies, as far as that is known.
+/// The resource's account and region, as far as they are known.
 #[derive(Clone, Debug, Default)]
 pub struct Context {
     pub account: Option<String>,
@@ -33,16 +33,16 @@ pub struct Context {
 /// How the inside of a value is compared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Mode {
-    /// Only what was declared counts.
+    /// Only the declared keys are compared.
     #[default]
     Model,
-    /// Every key counts, and so does order.
+    /// Every key is compared, and so is the order of lists.
     Program,
-    /// Every key counts, and lists are sets.
+    /// Every key is compared, and lists are sets.
     Filter,
-    /// As a filter, once IAM's spellings are made one.
+    /// Like `Filter`, after IAM's equivalent spellings have been normalised.
     Policy,
-    /// Only what was declared counts, and lists are sets.
+    /// Only the declared keys are compared, and lists are sets.
     Completed,
 }
 
@@ -51,12 +51,12 @@ struct Spot<'a> {
     path: Path,
     node: Node<'a>,
     mode: Mode,
-    /// The length of the path to the document that it lies in.
+    /// If the value is inside a free-form document, the length of the path to that document.
     document: Option<usize>,
-    /// The declared object that holds it.
+    /// The declared object that holds the value.
     holder: &'a Value,
     in_tags: bool,
-    /// The schema has its last key, which is therefore not the user's own.
+    /// Whether the schema defines the path's last key. If not, the key is the user's own, as in a map.
     named: bool,
 }
 
@@ -97,10 +97,10 @@ impl<'a> Spot<'a> {
         self.finding(FindingKind::Unverifiable, Some(rule), reason)
     }
 
-    /// A value, as far as it is safe and short enough to show.
+    /// Formats a value for a finding. Secrets are hidden, and long values are shortened.
     fn show(&self, shown: &Value) -> String {
         let path = text::folded(&self.path.to_string());
-        // A variable's name says as much as a key does.
+        // In `{Name: PASSWORD, Value: x}`, the name marks the value as a secret just as a key would.
         let label = ["Name", "Key"]
             .iter()
             .filter_map(|key| self.holder.get(key)?.as_str())
@@ -123,7 +123,7 @@ fn drifts(findings: &[Finding]) -> bool {
 struct Comparer<'a> {
     schema: &'a Schema,
     context: &'a Context,
-    /// All that was declared.
+    /// The whole declared model.
     root: &'a Value,
     transforms: bool,
 }
@@ -151,7 +151,7 @@ impl Comparer<'_> {
         } else if schema.write_only.cover(path) {
             return spot.unverifiable("write-only", "it is write-only, so AWS does not read it back");
         } else if actual.is_some_and(value::is_mask) {
-            return spot.unverifiable(MASKED, "AWS reads back a mask in its place");
+            return spot.unverifiable(MASKED, "AWS returns a placeholder instead of the value");
         } else if value::is_unresolved(desired, &spot.node) {
             return spot.unverifiable("unresolved", "only CloudFormation knows what this reference stands for");
         }
@@ -164,7 +164,7 @@ impl Comparer<'_> {
         } else if schema.read_only.cover(path) {
             spot.equivalent("read-only", "AWS sets it, whatever is declared")
         } else if self.is_transformed(spot, desired, actual) {
-            spot.equivalent("transform", "the schema says that AWS reads it back so")
+            spot.equivalent("transform", "the schema's propertyTransform says that AWS returns it in this form")
         } else {
             findings
         }
@@ -183,7 +183,7 @@ impl Comparer<'_> {
         } else if let Value::Object(fields) = desired {
             fields.iter().flat_map(|(key, field)| self.compare(&spot.key(key, desired), field, None)).collect()
         } else if let Value::Array(items) = desired {
-            // A list of nothing but write-only values leaves nothing to read back.
+            // If a list holds only write-only values, AWS reads back no list at all.
             let node = spot.node.items();
             let inner: Vec<_> = items
                 .iter()
@@ -219,10 +219,15 @@ impl Comparer<'_> {
     }
 
     fn single(&self, spot: &Spot<'_>, findings: Vec<Finding>) -> Vec<Finding> {
-        if findings.is_empty() { spot.equivalent("single", "a list of one equals its member") } else { findings }
+        if findings.is_empty() {
+            spot.equivalent("single", "a list with one member equals that member")
+        } else {
+            findings
+        }
     }
 
-    /// Compares a policy, JSON in a text, or a document that the table names. `None`: it is none of these.
+    /// Compares a value as a document, if it is a policy, JSON in a string, or listed in `quirks.rs`. Returns `None`
+    /// otherwise.
     fn as_document(&self, spot: &Spot<'_>, desired: &Value, actual: &Value) -> Option<Vec<Finding>> {
         // Some types take a document as YAML, and read it back as an object.
         let parse = |own: &Value, other: &Value| {
@@ -247,10 +252,10 @@ impl Comparer<'_> {
             if spot.mode != Mode::Policy && policy::is_policy(desired) && !spot.node.declares("Statement") {
                 let findings =
                     self.compare(&spot.inside(Mode::Policy), &policy::normal(desired), Some(&policy::normal(actual)));
-                (findings, ("policy", "it is the same policy, spelled otherwise"))
+                (findings, ("policy", "it is the same policy, written differently"))
             } else if in_text || (named.is_some() && spot.mode == Mode::Model) {
                 let findings = self.compare(&spot.inside(named.unwrap_or(Mode::Program)), desired, Some(actual));
-                (findings, ("json", "it is the same document, spelled otherwise"))
+                (findings, ("json", "it is the same document, written differently"))
             } else {
                 return None;
             };
@@ -291,7 +296,7 @@ impl Comparer<'_> {
         findings
     }
 
-    /// What is read back for `key` under another name, with the rule that says so.
+    /// The value that AWS reads back for `key` under another name, and the rule that allows this.
     fn renamed<'r>(
         &self,
         spot: &Spot<'_>,
@@ -311,7 +316,7 @@ impl Comparer<'_> {
     fn is_transformed(&self, spot: &Spot<'_>, desired: &Value, actual: Option<&Value>) -> bool {
         let mut transforms =
             self.schema.transforms.iter().filter(|(pattern, _)| self.transforms && pattern.is(&spot.path));
-        // A transform would take 8.0.4 for 8.0.45.
+        // Transforms are not applied to versions, because they would accept 8.0.45 for 8.0.4.
         let Some((_, transform)) = transforms.next().filter(|_| !scalar::is_version(spot.path.name(), desired)) else {
             return false;
         };
@@ -337,7 +342,8 @@ pub(crate) fn rivals<'a>(
     let is_bare = |branch: &Value| branch.as_object().is_some_and(Map::is_empty);
     let selects = !path.0.is_empty() && declared.get(key).is_some_and(Value::is_object);
     let bare = declared.get(key).is_some_and(is_bare);
-    // Few schemas say which keys exclude each other, but a bare object that stands alone can only be a choice.
+    // Few schemas say which keys exclude each other. An empty object that is its parent's only key is taken to be one
+    // of several alternatives.
     let replaces = move |other: &Value| match (declared.len(), read.len()) {
         (1, 1) => other.is_object() && (bare || is_bare(other)),
         (1, _) => bare && other.is_object(),

@@ -1,4 +1,4 @@
-//! IAM policies, in one spelling.
+//! Normalises IAM policies, so that equivalent spellings compare equal.
 
 use deploywatch_core::Arn;
 use serde_json::{Map, Value, json};
@@ -13,7 +13,7 @@ pub fn is_policy(document: &Value) -> bool {
     statements.is_some_and(|first| first.get("Effect").is_some() || first.as_array().is_some_and(Vec::is_empty))
 }
 
-/// A list without repeats, whether or not it was written as one.
+/// Turns a single value or a list into a list without repeats.
 fn set(members: &Value, spell: impl Fn(&str) -> String) -> Value {
     let members = members.as_array().map_or(std::slice::from_ref(members), Vec::as_slice);
     let mut seen = std::collections::HashSet::new();
@@ -57,7 +57,7 @@ pub fn normal(policy: &Value) -> Value {
     })
 }
 
-/// API Gateway expands `execute-api:/PATH` to the API's own ARN.
+/// Whether two `Resource` values are the same. API Gateway expands `execute-api:/PATH` to the API's own ARN.
 pub fn same_resource(declared: &str, read: &str) -> bool {
     let path = Arn::parse(read)
         .filter(|arn| arn.service == "execute-api")

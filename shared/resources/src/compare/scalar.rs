@@ -10,7 +10,7 @@ use super::{Comparer, Mode, QUIRK, Spot};
 use crate::quirks::Quirk;
 use crate::{Finding, value};
 
-/// The endings of names that hold one of a service's own words, which services take in any case.
+/// The suffixes of property names whose values are keywords of the service, which it accepts in any letter case.
 const KEYWORDS: [&str; 16] = [
     "Type",
     "Types",
@@ -29,7 +29,7 @@ const KEYWORDS: [&str; 16] = [
     "Class",
     "Tenancy",
 ];
-/// What is kept under these names is the user's own text, and refers to nothing.
+/// Properties with these names hold the user's own text, which must match exactly.
 const FREE_TEXT: [&str; 9] = ["Value", "Values", "Description", "Comment", "Content", "Text", "Body", "Prefix", "Key"];
 
 pub fn is_version(name: &str, desired: &Value) -> bool {
@@ -61,7 +61,7 @@ impl Comparer<'_> {
         let differs = || spot.drift(&format!("{} is declared, but it is {}", spot.show(desired), spot.show(actual)));
         let Some((ours, theirs)) = value::text(desired).zip(value::text(actual)) else { return differs() };
         let typed = |is: fn(&Value) -> bool| is(desired) || is(actual);
-        // Two texts are never numbers: 1.10 is not 1.1.
+        // Two strings are never compared as numbers, because the version 1.10 is not 1.1.
         if ours == theirs
             || (typed(Value::is_number) && same_number(&ours, &theirs))
             || (typed(Value::is_boolean) && ours.eq_ignore_ascii_case(&theirs))
@@ -76,7 +76,7 @@ impl Comparer<'_> {
         {
             return spot.equivalent(QUIRK, why);
         }
-        // In a document, a map or a tag, nothing is known of what a text stands for.
+        // Inside a document, a map or a tag, we do not know what a string means, so no further rule applies.
         if spot.mode != Mode::Model || spot.in_tags || !spot.named {
             return differs();
         }
@@ -135,7 +135,7 @@ impl Comparer<'_> {
         } else if is_version(name, desired) && ours.split('.').zip(theirs.split('.')).all(|(one, other)| one == other) {
             ("version", "one gives more components of the same version")
         } else if self.names(ours, theirs) || self.names(theirs, ours) {
-            ("arn", "one is the other's ARN")
+            ("arn", "one value is the ARN of what the other names")
         } else if both(&|text| period(text).map(|seconds| seconds.to_string())) {
             ("period", "it is the same period, in another unit")
         } else if both(&|text| text.parse::<Time>().ok().map(|time| time.to_string())) {
@@ -147,17 +147,17 @@ impl Comparer<'_> {
         })
     }
 
-    /// Whether `long` is the ARN of what `short` names here.
+    /// Whether `long` is the ARN of the resource that is named `short` in this account and region.
     fn names(&self, short: &str, long: &str) -> bool {
         let Some(arn) = Arn::parse(long) else { return false };
         if Arn::parse(short).is_some() {
-            // CloudWatch Logs ends a log group's ARN so.
+            // CloudWatch Logs appends `:*` to a log group's ARN.
             return long.strip_suffix(":*") == Some(short) && arn.service == "logs";
         }
         let here = |own: &str, known: &Option<String>| {
             own.is_empty() || own == "aws" || known.as_ref().is_none_or(|known| known == own)
         };
-        // What is left must be the ARN's type alone: `b` does not name `function:a:b`.
+        // The part before the name must be only the ARN's resource type: `b` does not name `function:a:b`.
         let is_type = |rest: &str| {
             rest.is_empty()
                 || rest.strip_suffix(['/', ':']).is_some_and(|kind| !kind.contains([':', '/']) || arn.service == "iam")

@@ -1,4 +1,4 @@
-//! Tags and attribute lists, which are known by their keys and to which AWS adds.
+//! Compares tags and attribute lists. Their members are matched by key, and AWS may add members.
 
 use serde_json::Value;
 
@@ -25,7 +25,7 @@ fn pairs(tags: &Value) -> Option<Vec<(String, &Value)>> {
 }
 
 impl Comparer<'_> {
-    /// `None`: these are no tags.
+    /// Compares two values as tags. Returns `None` if they are not tags.
     pub(super) fn as_tags<'v>(&self, spot: &Spot<'v>, desired: &'v Value, actual: &Value) -> Option<Vec<Finding>> {
         // Some services select resources by tags, and there an extra one changes what is selected.
         let selects = !self.schema.tags.is(&spot.path)

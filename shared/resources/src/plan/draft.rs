@@ -1,4 +1,5 @@
-//! The read-back, while it is changed into a model that validates. The patch is what differs in the end.
+//! A copy of the resource's present properties, which is edited until it validates. The patch is the difference between
+//! the two.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +12,7 @@ use crate::path::{Part, Path};
 use crate::validate::{Validator, Violation};
 use crate::{Schema, value};
 
-/// One repair can uncover another, as an emptied object does its parent.
+/// The most rounds of repairs. One repair can make another necessary, as when removing a key leaves its parent empty.
 const MAX_ROUNDS: usize = 10;
 
 pub struct Draft<'a> {
@@ -44,7 +45,7 @@ impl<'a> Draft<'a> {
 
     /// Writes the declared value at `path`. If it is not `needed`, it is only being sent again, and may be left out.
     pub fn set(&mut self, path: &Path, needed: bool) {
-        // A patch cannot add below what is not there.
+        // A JSON patch cannot add a key to an object that does not exist, so the missing parent is written instead.
         let is_object = |length: &usize| value::get(&self.model, &path.first(*length)).is_some_and(Value::is_object);
         let path = &path.first((1..path.0.len()).find(|length| !is_object(length)).unwrap_or(usize::MAX));
         let declared = value::get(self.desired, path);
@@ -75,7 +76,7 @@ impl<'a> Draft<'a> {
         *self.touched.entry(path.clone()).or_insert(true) &= needed && !self.schema.write_only.cover(path);
     }
 
-    /// Tags and attributes that others set stay, unless they were ours.
+    /// Keeps the tags and attributes that others set. Those that we declared before and no longer do are removed.
     fn keep_others(&self, path: &Path, written: &mut Value) {
         let shared = self.schema.holds_tags(path) || self.schema.root().at(path).is_attribute_list();
         let mut ours = outgoing::keys(Some(written));
@@ -92,7 +93,11 @@ impl<'a> Draft<'a> {
         let fields = |model: &'a Value| value::get(model, &parent).and_then(Value::as_object);
         let Some((declared, read)) = fields(self.desired).zip(fields(self.actual)) else { return };
         for rival in rivals(&node, &parent, declared, read, path.name()) {
-            self.note(format!("{}: it gives way to {}", parent.key(rival), path.name()));
+            self.note(format!(
+                "{}: it is removed, because it cannot be set together with {}",
+                parent.key(rival),
+                path.name()
+            ));
             self.remove(&parent.key(rival));
         }
     }
@@ -115,7 +120,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Mends one violation, if that changes nothing that was meant. Says whether it did.
+    /// Repairs one schema violation, if that changes nothing that was declared. Returns whether it did.
     fn repair(&mut self, violation: &Violation) -> bool {
         let path = &violation.path;
         let Some(found) = self.model.pointer(&path.to_string()).cloned() else { return false };
@@ -133,7 +138,7 @@ impl<'a> Draft<'a> {
             && !found.is_array()
             && outgoing::unsendable(self.schema, &respelled, path).is_empty()
         {
-            self.note(format!("{path}: AWS reads it back in a form that its schema forbids, so it is respelled"));
+            self.note(format!("{path}: AWS reads it back in a form that its schema forbids, so it is sent in the form that the schema requires"));
             self.write(path, Some(respelled));
         } else {
             return false;
@@ -161,12 +166,14 @@ impl<'a> Draft<'a> {
                 self.obstacles.push(problem)
             }
         }
-        // The handler would take the mask for the secret's new value.
+        // A masked value must not be sent, because the resource handler would take the mask for the secret's new value.
         let is_sent_mask = |found: &Value, path: &Path, _: &Node<'_>| {
             value::is_mask(found) && !self.schema.is_fixed(&path.outside_lists())
         };
         let masks = value::find(&self.model, &Path::default(), &self.schema.root(), is_sent_mask);
-        self.obstacles.extend(masks.iter().map(|path| format!("{path}: it is a mask; declare the real value")));
+        self.obstacles.extend(
+            masks.iter().map(|path| format!("{path}: it is a placeholder for a secret; declare the real value")),
+        );
 
         let patch = self.patch();
         self.obstacles.sort();

@@ -17,9 +17,9 @@ use crate::{Context, Finding, FindingKind, Invalid, Schema, diff, value};
 pub enum Action {
     None,
     Update,
-    /// A create-only value really changes.
+    /// The resource must be replaced, because a create-only value changes.
     Replace,
-    /// No patch can pass.
+    /// Cloud Control would accept no patch.
     Impossible,
 }
 
@@ -28,7 +28,7 @@ pub enum Action {
 pub struct Step {
     pub op: &'static str,
     pub path: String,
-    /// It can be a secret, which is why a plan has no `Debug`.
+    /// The new value. It can be a secret, which is why a plan does not implement `Debug`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<Value>,
 }
@@ -38,7 +38,7 @@ pub struct Plan {
     pub action: Action,
     /// Empty, unless the action is `update`.
     pub patch: Vec<Step>,
-    /// They hold no secret.
+    /// Why this action is needed. The reasons hold no secret.
     pub reasons: Vec<String>,
 }
 
@@ -56,12 +56,13 @@ struct Change {
     dropped: bool,
 }
 
-/// `previous` is what was declared last time. Only it can show that a hidden value changed, or that one must go.
+/// Plans the update. `previous` is what was declared last time. Without it, a changed write-only value or a removed
+/// property cannot be detected.
 pub fn plan(schema: &Schema, desired: &Value, actual: &Value, previous: Option<&Value>, context: &Context) -> Plan {
     plan_for(schema, &diff(schema, desired, actual, context).findings, desired, actual, previous)
 }
 
-/// The same, from findings that have been made already.
+/// Like [`plan`], from findings that have already been made.
 pub fn plan_for(
     schema: &Schema,
     findings: &[Finding],
@@ -69,7 +70,8 @@ pub fn plan_for(
     actual: &Value,
     previous: Option<&Value>,
 ) -> Plan {
-    // Write-only values come from the schema: a live check may have compared one, and it must be sent again all the same.
+    // The schema decides which values are write-only, and the findings do not: a live check may have compared one, and
+    // it must still be sent again.
     let write_only = value::find(desired, &Path::default(), &schema.root(), |found, path, _| {
         !found.is_null() && schema.write_only.cover(path)
     });
@@ -117,7 +119,8 @@ pub fn plan_for(
         }
         if change.dropped { draft.remove(&change.unit) } else { draft.set(&change.unit, true) }
     }
-    // These drop out of the model unless they are sent again, but even the same create-only value is refused.
+    // Write-only values are lost unless the patch sends them again. Create-only ones are left out, because Cloud
+    // Control refuses even an unchanged value.
     for finding in hidden.iter().filter(|finding| !schema.conditionally_create_only.cover(&finding.at)) {
         draft.set(&finding.unit, false);
     }
@@ -126,7 +129,7 @@ pub fn plan_for(
 }
 
 fn needs_replacement(schema: &Schema, change: &Change, desired: &Value) -> bool {
-    // A member that comes or goes takes its create-only parts with it.
+    // Adding or removing a list member also adds or removes the create-only values inside it.
     let inside = |whole: &Value| {
         value::find(whole, &change.at, &schema.root().at(&change.at), |_, path, _| schema.create_only.cover(path))
     };
@@ -134,11 +137,12 @@ fn needs_replacement(schema: &Schema, change: &Change, desired: &Value) -> bool 
         || (!change.dropped && value::get(desired, &change.at).is_some_and(|whole| !inside(whole).is_empty()))
 }
 
-/// The parts of a hidden value that are not what was declared before.
+/// The parts of a write-only or masked value that differ from what was declared before.
 fn rotated(schema: &Schema, finding: &Finding, desired: &Value, previous: &Value) -> Vec<Path> {
     let normal = |model: &Value, path: &Path| value::get(model, path).map(|found| outgoing::typed(schema, found, path));
     if finding.at != finding.unit {
-        // In a list or a document its place may have moved, so the value is sought among its namesakes.
+        // Inside a list or a document the value may have moved, so it is searched for among all values with the same
+        // key.
         let namesakes = |model: &Value| {
             let whole = value::get(model, &finding.unit).unwrap_or(&Value::Null);
             let paths = value::find(whole, &finding.unit, &schema.root().at(&finding.unit), |_, path, _| {
@@ -150,7 +154,7 @@ fn rotated(schema: &Schema, finding: &Finding, desired: &Value, previous: &Value
             values.sort();
             values
         };
-        // Two members may also have swapped their secrets.
+        // Two members may have swapped their secrets, so the whole member is compared too.
         let member = normal(desired, &finding.at.first(finding.unit.0.len() + 1));
         let before = normal(previous, &finding.unit);
         let moved = before
@@ -184,7 +188,8 @@ fn dropped(schema: &Schema, models: [&Value; 3], path: &Path, changes: &mut Vec<
                 change(false, "a member is no longer declared");
             }
         }
-        // What AWS added beside the declared keys stays, so an object goes whole only if nothing in it is fixed.
+        // Keys that AWS added beside the declared ones must stay, so a whole object is removed only if nothing in it is
+        // read-only or create-only.
         (Value::Object(fields), _)
             if now.is_some() || keeps_others || (schema.is_fixed(path) && !schema.create_only.cover(path)) =>
         {

@@ -7,7 +7,7 @@ use crate::node::Node;
 use crate::path::Path;
 use crate::{Schema, value};
 
-/// A value in the types that the schema wants, as CloudFormation would convert it, and without what is read-only.
+/// Converts a value to the types that the schema wants, as CloudFormation would, and drops its read-only parts.
 pub fn typed(schema: &Schema, declared: &Value, path: &Path) -> Value {
     convert(schema, declared, path, &schema.root().at(path))
 }
@@ -54,7 +54,11 @@ pub fn unsendable(schema: &Schema, declared: &Value, path: &Path) -> Vec<String>
     let unresolved =
         unresolved.into_iter().map(|path| format!("{path}: it is an unresolved reference; give its value"));
     let masks = value::find(declared, path, &node, |found, _, _| value::is_mask(found));
-    unresolved.chain(masks.into_iter().map(|path| format!("{path}: it is a mask; declare the real value"))).collect()
+    unresolved
+        .chain(
+            masks.into_iter().map(|path| format!("{path}: it is a placeholder for a secret; declare the real value")),
+        )
+        .collect()
 }
 
 /// The keys of a list of tags or attributes.

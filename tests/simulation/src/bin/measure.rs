@@ -1,4 +1,4 @@
-//! The figures that need no sockets: calls and billed requests in virtual time, and how the work scales.
+//! Measures what needs no sockets: calls and billed requests in virtual time, and how the work grows with size.
 
 #![allow(clippy::unwrap_used, clippy::indexing_slicing)]
 
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 /// The seconds that are played around a deployment of 10 minutes.
 const WINDOW: i64 = 900;
-/// List prices in dollars a million. A function has 256 MB, and a queued message is sent, received and deleted.
+/// List prices, in dollars per million. A function has 256 MB, and each queued message is sent, received and deleted.
 const PRICES: [(&str, f64); 7] = [
     ("invocations", 0.20),
     ("function milliseconds", 0.016_666_7 / 4.0),
@@ -26,7 +26,7 @@ const PRICES: [(&str, f64); 7] = [
     ("bus events", 1.00),
 ];
 
-/// Plays deploys through the service, each with so many waiters, for so many seconds.
+/// Plays deploys through the simulated service for the given number of seconds. Each has the given number of waiters.
 fn serve(faults: Faults, deploys: impl IntoIterator<Item = Deploy>, waiters: usize, seconds: i64) -> Arc<Service> {
     runtime().block_on(async {
         let service = Service::start(faults, fastrand::Rng::with_seed(0));
@@ -113,7 +113,7 @@ fn peak_megabytes() -> u64 {
         / 1024
 }
 
-/// `work` returns the part of its time that does not count.
+/// The shortest of five runs. `work` returns the part of its time that must not be counted.
 fn best_of_five(work: impl Fn() -> Duration) -> Duration {
     let time = |_| {
         let (start, excused) = (Instant::now(), work());
@@ -141,7 +141,7 @@ fn unordered_list() {
     println!("5,000 unordered objects: {took:.0?}, at a peak of {} MB\n", peak_megabytes());
 }
 
-/// One verdict on a deployment of this size, less the simulator's own time.
+/// The time for one verdict on a deployment of this size, without the simulator's own time.
 fn verdict(kind: Kind, size: u32) -> Duration {
     best_of_five(|| {
         runtime().block_on(async {
@@ -154,7 +154,7 @@ fn verdict(kind: Kind, size: u32) -> Duration {
     })
 }
 
-/// A verdict, a page of `list` and the whole `history`, on a resource that has so many deployments stored.
+/// The time for a verdict, a page of `list` and the whole `history`, on a resource with `count` stored deployments.
 fn among_stored(count: u32) -> Duration {
     best_of_five(|| {
         runtime().block_on(async {
@@ -191,7 +191,7 @@ fn scaling() {
 }
 
 fn main() {
-    // Peak memory only rises, so what it is wanted for comes first.
+    // A process's peak memory only rises, so the case whose memory is measured runs first.
     unordered_list();
     scaling();
     let idle = serve(Faults::default(), [], 0, WINDOW);

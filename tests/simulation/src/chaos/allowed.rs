@@ -1,4 +1,4 @@
-//! Every verdict that the plot allows for one question, by the rules that the manual promises.
+//! The oracle's model of the manual: every verdict that is allowed for one question, given what really happened.
 
 use std::time::Duration;
 
@@ -14,9 +14,9 @@ use crate::world::{Course, Deploy};
 // The oracle has its own copy of each promised time, so that a change to the product's cannot pass unnoticed.
 /// An operation that began this long before the start of the question is still meant.
 const START_SKEW: Duration = Duration::from_secs(5);
-/// `run` passes over what ended this long before its command started.
+/// `run` ignores operations that ended this long before its command started.
 const COMMAND_SKEW: Duration = Duration::from_secs(2);
-/// A delete is no answer if something begins this soon after it.
+/// A delete does not answer a question if another operation begins this soon after it.
 const REPLACEMENT: Duration = Duration::from_secs(10);
 /// The time that a wait may take to rule out a stale read.
 const FRESH_READ: Duration = Duration::from_secs(7);
@@ -28,7 +28,7 @@ pub enum About<'a> {
     Group(&'a Deploy, u64),
     /// The resource is gone, whichever delete did that.
     Absence,
-    /// What stands, or that nothing was found.
+    /// The verdict on an unchanged resource, or that nothing was found.
     NoOperation,
 }
 
@@ -37,9 +37,9 @@ pub struct Allowed<'a> {
     pub about: About<'a>,
     pub state: State,
     pub exit: Exit,
-    /// An answer before this is a guess.
+    /// An answer before this time is wrong, because the result could not be known yet.
     pub known: Time,
-    /// In a run without faults, the next look after this must give it.
+    /// In a run without faults, the first look after this time must give the answer.
     pub due: Time,
 }
 
@@ -73,7 +73,7 @@ impl<'a> Wait<'a> {
         Duration::from_millis(if self.calm { 0 } else { MAX_SKEW.unsigned_abs() })
     }
 
-    /// How far a look's view can lie behind its own clock's word.
+    /// How much older than its own timestamp a look's view of AWS can be.
     pub fn blur(&self) -> Duration {
         Duration::from_millis(if self.calm { 0 } else { MAX_STALENESS }) + self.skew() * 2
     }
@@ -86,12 +86,12 @@ impl<'a> Wait<'a> {
         self.history.iter().copied().find(|next| next.serial > deploy.serial)
     }
 
-    /// Until when it is the latest operation.
+    /// When the next operation began, so that `deploy` stopped being the latest.
     fn replaced(&self, deploy: &Deploy) -> Time {
         self.next(deploy).map_or(Time::MAX, |next| next.began)
     }
 
-    /// The deploys that were the latest at some moment that a look can have been shown.
+    /// The deploys that were the latest at some moment that one of the waiter's looks may have read.
     pub fn latest(&self) -> Vec<&'a Deploy> {
         let was_latest = |d: &&Deploy| d.began <= self.answered && self.replaced(d) >= self.asked.at - self.blur();
         self.history.iter().copied().filter(was_latest).collect()
@@ -105,12 +105,13 @@ impl<'a> Wait<'a> {
         gaps.find(|(start, end)| *end >= from && *start <= self.answered).map(|(start, _)| start.max(from))
     }
 
-    /// Where AWS shows only the latest operation, a waiter can miss one, unless a look was shown nothing else.
+    /// Whether the waiter may miss `deploy`. That is allowed where AWS shows only the latest operation, unless some
+    /// look saw nothing but this one.
     fn may_miss(&self, deploy: &Deploy) -> bool {
         let hidden = if deploy.removes() { deploy.ended() } else { self.replaced(deploy) };
         let visible = self.model().visible_from(deploy);
-        // A waiter that has been shown a later one has settled on that. An organization pack takes several reads, and
-        // those that lie on both sides of its end contradict each other.
+        // A waiter that has seen a later operation has selected that one. A look at an organization pack takes several
+        // reads, and they contradict each other if the operation ends between them.
         let is_torn =
             |first, last| self.model().facts().is_read_in_parts && first < deploy.ended() && deploy.ended() <= last;
         let mut early = self.shown.iter().take_while(|(_, last)| *last < hidden);
@@ -124,7 +125,8 @@ impl<'a> Wait<'a> {
     /// earlier one.
     fn may_seem_earlier(&self, deploy: &Deploy) -> bool {
         let facts = self.model().facts();
-        // Once a later operation hides a success, only the stored report has a time, which may be a look's.
+        // Once a later operation has replaced a success, only the stored report has its end time, and that may be the
+        // time of a look.
         let is_hidden = !deploy.fails() && self.replaced(deploy) <= self.answered;
         let undated = (facts.delete == Delete::RemovesTargetUntimed && (deploy.verb == Verb::Delete || is_hidden))
             || (facts.history == History::InStackLog && !self.keeps_history)
@@ -134,7 +136,7 @@ impl<'a> Wait<'a> {
 
     fn hidden_ending(&self, deploy: &'a Deploy) -> Vec<Allowed<'a>> {
         let known = if deploy.removes() { deploy.ended() } else { self.replaced(deploy) };
-        // A resource that has gone is given some seconds to come back.
+        // After a delete, the waiter allows some seconds for a replacement to appear.
         let due = self.next(deploy).filter(|next| next.removes()).map_or(known, Deploy::ended) + FRESH_READ;
         let hidden = |state| Allowed { about: About::Deploy(deploy), state, exit: Exit::Cancelled, known, due };
         let can_hide = !self.keeps_history && self.next(deploy).is_some();
@@ -160,7 +162,7 @@ impl<'a> Wait<'a> {
         allowed
     }
 
-    /// The verdicts when nothing began: on what stands if that was asked for, and else that nothing was found.
+    /// The verdicts when no operation began: the resource's health with `--allow-unchanged`, and otherwise `not_found`.
     fn without_operation(&self) -> Vec<Allowed<'a>> {
         let (known, due) = (self.grace_ends() - self.skew() * 2, self.grace_ends() + FRESH_READ);
         let plain = |state: State| Allowed { about: About::NoOperation, state, exit: state.exit(), known, due };
@@ -193,7 +195,7 @@ impl<'a> Wait<'a> {
                     continue;
                 }
                 _ if latest.removes() => {}
-                // A certificate under renewal is as sound as it was before.
+                // A certificate stays valid while it is being renewed.
                 Verb::Renew if latest.ended() >= self.asked.at - self.blur() => {
                     let before = self.history.iter().rfind(|before| before.serial < latest.serial).unwrap();
                     let failed = self.on(before).into_iter().map(|own| Allowed { due, ..own });
@@ -225,7 +227,7 @@ impl<'a> Wait<'a> {
                 }
                 continue;
             }
-            // A replacement must be seen, unless it has itself gone again before any look.
+            // A replacement must be seen, unless it was itself deleted before any look.
             let is_unseen = |next: &Deploy| self.may_miss(next) && self.absent_from(next.ended()).is_some();
             let is_replaced =
                 self.next(deploy).is_some_and(|next| next.began <= deploy.ended() + REPLACEMENT && !is_unseen(next));
@@ -317,11 +319,11 @@ impl<'a> Wait<'a> {
         if self.is_grouped() {
             allowed.extend((0..=first_own).flat_map(|skip| self.on_group(&maybe_own[skip..], begun - skip)));
         } else {
-            // The last of the command's own decides. With none, the first that began near it does.
+            // The command's last operation decides. If it made none, the first that began near it does.
             let deciding = if begun > first_own { begun - 1..=begun - 1 } else { 0..=first_own };
             allowed.extend(deciding.flat_map(|first| self.on_first_of(&maybe_own[first..])));
-            // One that began about when the command exited may or may not be its own. That doubt never makes a pass
-            // of a failure, but for what the clocks cannot tell apart.
+            // An operation that began about when the command exited may or may not be the command's. That doubt must
+            // never turn a failure into a pass, except within the clock skew.
             for pair in maybe_own.windows(2).filter(|pair| pair[1].began + self.skew() >= exited) {
                 allowed.extend(self.on(pair[0]).into_iter().filter(|own| own.exit != Exit::Success));
                 let is_doubtful =
@@ -379,7 +381,8 @@ impl<'a> Wait<'a> {
                 }
                 let fitting = self.latest().into_iter().filter(|deploy| !ask.for_delete || deploy.verb == Verb::Delete);
                 allowed.extend(fitting.flat_map(|deploy| self.on(deploy)));
-                // An organization pack's Put and its status are read apart, and a stale Put names the deploy before.
+                // An organization pack's Put and its status come from separate reads, and a stale Put is that of the
+                // deploy before.
                 let first = self
                     .latest()
                     .first()

@@ -14,7 +14,8 @@ use crate::world::Deploy;
 /// Without faults, an answer comes this soon after it is due: a pause between looks, a second look to confirm, and
 /// the client's own pause.
 const LAG: Duration = Duration::from_secs(12);
-/// The longest pause between looks while an event is expected. A deploy that sends none can cost this much more.
+/// The longest pause between looks while an event is expected. A deploy that sends no event can be answered this much
+/// later.
 const WITHOUT_EVENT: Duration = Duration::from_secs(120);
 /// A wait gives up on a service that has been silent for this long, and `status` on reads that fail for this long.
 const LONG_OUTAGE: Duration = Duration::from_secs(180);
@@ -129,7 +130,8 @@ impl Wait<'_> {
         if report.state == State::ActionRequired && !is_complete {
             return Some("a false success: a name has no record".into());
         }
-        // A stack that is made after `--since` may have had a namesake, which the list of deleted ones shows late.
+        // A stack that is created after `--since` may have replaced one with the same name, and the list of deleted
+        // stacks shows that late.
         let new_stack = self.model().facts().history == History::InStackLog && matches!(ask.pick, Pick::Since(_));
         let late = self.answered.since(due + self.lag() + Duration::from_secs(8) * u32::from(new_stack));
         (self.calm && !late.is_zero()).then(|| format!("it came {late:?} too late"))

@@ -1,8 +1,9 @@
 //! A deterministic simulation of the whole service: the real engine, on a virtual clock, from a seed.
 //!
-//! [`plot`] makes up deployments and [`questions`] those who wait for them. [`service`] plays Lambda, the queues and
-//! the stream, while [`ports`] and [`outages`] inject the faults. The oracle is [`truth`], [`allowed`] and [`answers`];
-//! [`verdict`] runs it and checks the other invariants. One thread and one seeded generator make a run replay exactly.
+//! [`plot`] generates deployments, and [`questions`] generates the waiters. [`service`] plays Lambda, the queues and
+//! the stream, while [`ports`] and [`outages`] inject the faults. The *oracle*, which says what the right answers are,
+//! is [`truth`], [`allowed`] and [`answers`]. [`verdict`] runs it and checks the other invariants. One thread and one
+//! seeded generator make a run repeat exactly.
 
 mod allowed;
 mod answers;
@@ -25,7 +26,7 @@ use crate::stage::at;
 
 /// The faults stop after this many seconds. By then every deployment has ended.
 const FAULTS_END: i64 = 600;
-/// By then, whatever the faults delayed must have been done.
+/// How long after the faults stop everything that they delayed must have been done.
 const RECOVERY: Duration = Duration::from_secs(600);
 const REST: Duration = Duration::from_secs(180);
 
@@ -54,13 +55,13 @@ pub fn run(seed: u64) -> Outcome {
         let plot = plot::play(&service, &mut rng);
         questions::ask(&service, &plot, &mut rng);
         service.clock.until(at(FAULTS_END) + RECOVERY).await;
-        let looks = service.trace().alarms;
+        let looks = service.trace().timers;
         tokio::time::sleep(REST).await;
         verdict::check(&service, &plot, looks)
     })
 }
 
-/// Runs seeds on every core, and hands over each outcome.
+/// Runs seeds on every core, and passes each outcome to a callback.
 pub fn run_all(seeds: impl Iterator<Item = u64> + Send, take: impl FnMut(u64, Outcome) + Send) {
     let (seeds, take) = (std::sync::Mutex::new(seeds), std::sync::Mutex::new(take));
     std::thread::scope(|scope| {

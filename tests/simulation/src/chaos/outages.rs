@@ -1,4 +1,4 @@
-//! Denials and server errors that strike one API for a while, or for the whole storm.
+//! Denials and server errors that affect one API for a while, or for as long as faults are injected.
 
 use std::time::Duration;
 
@@ -14,8 +14,8 @@ fn apis() -> Vec<(&'static str, Kind, Need)> {
     Kind::ALL.into_iter().flat_map(reads).collect()
 }
 
-/// A look goes on without these, so their failure is the likeliest to turn into a wrong verdict. Half of all outages
-/// strike one of them.
+/// A look goes on without these APIs, so their failure is the likeliest to cause a wrong verdict. Half of all outages
+/// affect one of them.
 const SURVIVABLE: [&str; 3] = ["ListStackInstances", "DescribeStackEvents", "ListAccounts"];
 
 #[derive(Clone, Copy, Debug)]

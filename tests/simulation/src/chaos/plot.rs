@@ -1,4 +1,4 @@
-//! Deployments with known outcomes, back to back on one resource and overlapping across several.
+//! The plot: generated deployments with known outcomes, back to back on one resource and overlapping across several.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -36,7 +36,7 @@ fn next_deploy(kind: Kind, history: &[Deploy], rng: &mut Rng) -> Option<Deploy> 
     let grouped = model(kind).facts().selection == Selection::Grouped;
     let size = last.filter(|_| !grouped).map_or(rng.u32(1..=4), |last| last.size);
     let lasts = pick(rng, &[model(kind).facts().brief, USUAL]);
-    // The hardest gap is the longest that still belongs to one deploy.
+    // The hardest case is the longest gap between two operations that still belong to one deploy.
     let longest = last.filter(|_| grouped).map_or(10_000, |last| handler_gap(last).as_millis() as u64);
     let gap = [0, rng.u64(..3000), longest - rng.u64(..2000), rng.u64(..20_000), rng.u64(..60_000)];
     let mut deploy = Deploy {

@@ -1,4 +1,5 @@
-//! One handler's view of the world, in which any call may be slow, fail, half succeed, or be its last.
+//! The engine's traits for one simulated Lambda invocation. Any call may be slow, fail, succeed and report failure, or
+//! kill the invocation.
 
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex};
@@ -73,7 +74,7 @@ impl Faults {
 pub struct Handler {
     service: Arc<Service>,
     skew: i64,
-    /// Clients are not killed: a dead one has no verdict to check.
+    /// Whether faults may kill it. Clients are never killed, because a dead client has no verdict to check.
     mortal: bool,
     pub killed: Notify,
     pub frozen: Notify,
@@ -101,7 +102,7 @@ impl Handler {
         tokio::time::sleep(Duration::from_millis(service.roll(|rng| rng.u64(1..20)))).await;
     }
 
-    /// Does `work`, or not, and says that it failed, or not.
+    /// Runs `work` with injected faults: it may be skipped, and it may report failure although it ran.
     async fn attempt<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
         let fail = || {
             if self.service.strikes(|faults| faults.fail) { Err(Error::Unavailable("injected".into())) } else { Ok(()) }
@@ -169,7 +170,7 @@ impl Store for Handler {
         self.attempt(async {
             let before: Vec<Option<Item>> = items.iter().map(|item| store.items().get(&item.key).cloned()).collect();
             store.commit(items.clone()).await?;
-            // A transaction costs double, and a place in the index one or two more.
+            // A transaction costs double, and an index entry costs one or two more units.
             let units =
                 |item: &Item| (item.body.len() / 1024 + 1) * items.len().min(2) + 2 * usize::from(item.index.is_some());
             self.service.bill("write units", items.iter().map(units).sum());

@@ -1,4 +1,4 @@
-//! Those who wait: every selector and flag that users have, asked before, during and after each deploy.
+//! Generates the waiters: every selector and flag that users have, asked before, during and after each deploy.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -33,7 +33,8 @@ pub fn ask(service: &Arc<Service>, plot: &Plot, rng: &mut Rng) {
             }
         }
     }
-    // After a resource's last deploy nothing begins, so only these are sure to be judged by what stands.
+    // Nothing begins after a resource's last deploy, so only a rerun after that one is sure to find the resource
+    // unchanged.
     let is_last =
         |deploy: &&Deploy| plot.history(&deploy.resource).last().is_some_and(|last| last.serial == deploy.serial);
     plot.deploys
@@ -42,7 +43,7 @@ pub fn ask(service: &Arc<Service>, plot: &Plot, rng: &mut Rng) {
         .filter(|last| last.facts().selection != Selection::ByToken)
         .for_each(|last| askers.rerun(last));
     plot.change_sets.iter().for_each(|change_set| askers.run(change_set));
-    // One whose deployment never appears.
+    // A waiter whose deployment never appears.
     let kind = pick(askers.rng, &Kind::ALL);
     askers.wait_for(&Deploy { began: at(100), ..Deploy::of(kind, "absent") });
 }
@@ -107,7 +108,8 @@ impl Askers<'_> {
                 ask.pick = Pick::Operation(deploy.operation_id());
             }
             _ => {
-                // A client's clock can be fast. Whatever ended at its very time, or later, is as likely to be meant.
+                // A client's clock can be fast. So an operation that ended at exactly the `--since` time, or later, may
+                // be the one that is meant.
                 let fast = if self.rng.bool() { self.up_to(BRIEF.start) } else { Duration::ZERO };
                 let before = self.plot.history(&deploy.resource).into_iter().rfind(|d| d.serial < deploy.serial);
                 let earliest = before.map_or(Time::EPOCH, |before| before.ended() + Duration::from_millis(1));

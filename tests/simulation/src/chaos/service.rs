@@ -1,4 +1,4 @@
-//! Lambda, the queues, the stream and the minute's rule, as tasks.
+//! Simulates Lambda, the queues, the table's stream and the rule that fires every minute, as Tokio tasks.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::DefaultHasher;
@@ -29,23 +29,23 @@ pub struct Asked {
     pub command: Option<(Time, Time)>,
 }
 
-/// What happened.
+/// The record of what happened in a run, which the oracle checks.
 #[derive(Default)]
 pub struct Trace {
     pub topic: Vec<(Time, Report)>,
     pub bus: Vec<Report>,
     pub questions: BTreeMap<String, Asked>,
-    /// For each waiter, the earliest and the latest moment that each of its looks was shown. The earliest is the
-    /// epoch for a look that is not known to have succeeded.
+    /// For each waiter, the earliest and the latest moment of AWS's state that each of its looks read. The earliest is
+    /// the epoch for a look that is not known to have succeeded.
     pub shown: BTreeMap<String, Vec<(Time, Time)>>,
     /// The statuses that reads were answered with, by the title of their vocabulary.
     pub statuses: BTreeSet<(&'static str, &'static str)>,
     pub answers: BTreeMap<String, Vec<(Time, Answer)>>,
     /// The hints that were taken in.
     pub hints: Vec<Hint>,
-    /// Each resource's newest alarm.
+    /// The sequence number of each resource's newest timer.
     pub sequences: BTreeMap<Resource, u64>,
-    pub alarms: u64,
+    pub timers: u64,
     /// For each API, how many calls were made in each second.
     pub calls: BTreeMap<&'static str, BTreeMap<i64, u32>>,
     /// What AWS would bill for.
@@ -114,7 +114,7 @@ impl Service {
         self.faults.allowance.is_none_or(|allowance| *made <= allowance)
     }
 
-    /// A task's panic would otherwise pass for one more killed handler.
+    /// Spawns a task, and records a panic as a violation. It would otherwise be mistaken for a killed handler.
     fn spawn(self: &Arc<Self>, task: impl Future<Output = ()> + Send + 'static) {
         let (service, task) = (self.clone(), tokio::spawn(task));
         tokio::spawn(async move {
@@ -124,7 +124,8 @@ impl Service {
         });
     }
 
-    /// Hands a message to a handler: never, once or twice, and perhaps late. With `retried`, a failure brings it back.
+    /// Delivers a message to a handler: never, once or twice, and perhaps late. With `retried`, it is delivered again
+    /// after a failure.
     fn deliver<F>(
         self: &Arc<Self>,
         delay: Duration,
@@ -169,9 +170,9 @@ impl Service {
     }
 
     pub fn wake(self: &Arc<Self>, wake: Wake, delay: Duration) {
-        self.trace().alarms += u64::from(matches!(wake, Wake::Look(_)));
+        self.trace().timers += u64::from(matches!(wake, Wake::Look(_)));
         self.bill("queued messages", 1);
-        // The timer queue's own retry comes too late to matter.
+        // The timer queue's own retry comes after the simulation has ended, so it is not played.
         self.deliver(delay, false, move |handler, service| {
             let wake = wake.clone();
             async move {
@@ -234,7 +235,7 @@ impl Service {
         self.trace().questions.insert(registration.id.clone(), asked);
     }
 
-    /// At a time, begins to wait: as the CLI does, or through the gate, whose caller tries until it is accepted.
+    /// Begins a wait at a given time: as the CLI does, or through the gate, whose caller retries until it is accepted.
     pub fn wait(self: &Arc<Self>, registration: Registration, at: Time, calls_back: bool) {
         let service = self.clone();
         self.spawn(async move {

@@ -33,7 +33,8 @@ impl Plot {
             .collect()
     }
 
-    /// The deploy that a report claims to be about. Where AWS gives no beginning, a report has some time during it.
+    /// The deploy that a report claims to be about. Where AWS gives no start time, the report has some time during the
+    /// deploy.
     pub fn subject<'a>(&'a self, report: &'a Report) -> Option<&'a Deploy> {
         let began = report.started_at?;
         let is_put =
@@ -43,13 +44,14 @@ impl Plot {
         let distance =
             |deploy: &&Deploy| (deploy.began.since(began).max(began.since(deploy.ended())), deploy.began != began);
         let nearest = candidates.clone().min_by_key(distance)?;
-        // A delete that only absence told of is dated from when the resource was last seen. It is the last one.
+        // A delete that was only inferred from absence is dated from when the resource was last seen. It is the last
+        // such delete.
         let unseen = report.operation == Verb::Delete && report.raw_status.is_none() && began >= nearest.ended();
         let last = candidates.rfind(|deploy| deploy.removes() && Some(deploy.ended()) <= report.settled_at);
         last.filter(|_| unseen).or(Some(nearest))
     }
 
-    /// A pack's delete has no id and no time of its own, so it may count as one with its retries.
+    /// A pack's delete has no id and no time of its own, so it and its retries may be reported as one deployment.
     pub fn retries<'a>(&'a self, deploy: &'a Deploy) -> Vec<&'a Deploy> {
         let untimed =
             |other: &Deploy| other.verb == Verb::Delete && other.facts().delete == Delete::RemovesTargetUntimed;
@@ -61,15 +63,15 @@ impl Plot {
     }
 }
 
-/// How long after an operation's end CloudFormation's stack set handler notices it, and so begins the next.
-/// It looks after pauses of 2, 4, 8, 12, 16… seconds. Any tool is allowed 8 s.
+/// How long after an operation's end CloudFormation's stack set handler notices that, and so begins the next. It polls
+/// after pauses of 2, 4, 8, 12, 16… seconds. Any tool is allowed at least 8 s.
 pub fn handler_gap(deploy: &Deploy) -> Duration {
     let looks = (0..).map(|count: u64| Duration::from_secs(2 + 2 * count * (count + 1)));
     let noticed = looks.into_iter().find(|look| *look > deploy.lasts).unwrap();
     (noticed - deploy.lasts).max(Duration::from_secs(8))
 }
 
-/// Accounts or instances, each counted once, by the worst that befell it.
+/// Accounts or instances, each counted once, with its worst result.
 #[derive(Default)]
 pub struct Accounts(BTreeMap<String, Fate>);
 

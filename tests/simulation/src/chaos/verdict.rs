@@ -14,7 +14,8 @@ use super::truth::{brief, tell};
 use super::{Outcome, Service, Trace};
 use crate::kinds::{History, model};
 
-/// Whether no later operation can hide how one of this kind ended. A stack's history is its log, which can fail.
+/// Whether AWS can still tell how an operation of this kind ended after a later one has begun. For a stack that needs
+/// its event log, which can fail.
 fn keeps_history(service: &Service, kind: Kind) -> bool {
     let log_fails = service.outages().any(|outage| matches!(outage.api, "DescribeStackEvents" | "ListStacks"));
     match model(kind).facts().history {
@@ -89,7 +90,7 @@ fn check_signals(service: &Service, trace: &Trace, plot: &Plot, violations: &mut
     {
         let is_last =
             plot.deploys.iter().all(|other| other.resource != deploy.resource || other.serial <= deploy.serial);
-        // An event's time has no fraction, so one at the very edge may be a neighbour's.
+        // An event's time has whole seconds, so one at the very start or end may belong to the neighbouring deploy.
         let within =
             |at: Time| (deploy.began - Duration::from_secs(1)..deploy.ended() - Duration::from_secs(1)).contains(&at);
         let told = !deploy.silent
@@ -104,8 +105,8 @@ fn check_signals(service: &Service, trace: &Trace, plot: &Plot, violations: &mut
     first.len()
 }
 
-/// `alarms` is how many had been sent when the service should have come to rest.
-pub fn check(service: &Service, plot: &Plot, alarms: u64) -> Outcome {
+/// Checks a finished run. It is also given how many timers had been sent when the service should have become idle.
+pub fn check(service: &Service, plot: &Plot, timers: u64) -> Outcome {
     let trace = service.trace();
     let mut violations = trace.violations.clone();
     let signals = check_signals(service, &trace, plot, &mut violations);
@@ -121,7 +122,7 @@ pub fn check(service: &Service, plot: &Plot, alarms: u64) -> Outcome {
             }
         }
     }
-    if trace.alarms != alarms {
+    if trace.timers != timers {
         violations.push("at rest, looks went on".into());
     }
     let answers = trace.answers.values().filter(|answers| answers[0].1.exit != Exit::CannotObserve).count();

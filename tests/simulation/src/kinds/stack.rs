@@ -76,7 +76,7 @@ impl Model for Stacks {
     }
 }
 
-/// The status that a stack rests in after this deploy.
+/// The stack's status once this deploy has ended.
 fn final_status(deploy: &Deploy) -> String {
     deploy.stack_events(0).pop().unwrap().status
 }
@@ -209,7 +209,7 @@ impl Deploy {
     }
 }
 
-/// One stack, as far as it has come.
+/// One stack, as it is at the moment of a read.
 pub struct Found {
     pub id: String,
     pub root: Option<String>,

@@ -1,4 +1,4 @@
-//! One operation, and the truth about it.
+//! One scripted operation, and how it really ends.
 
 use std::time::Duration;
 
@@ -61,7 +61,7 @@ pub struct Deploy {
     pub stuck: bool,
     /// How many nested stacks lie between a stack and its failure.
     pub depth: u32,
-    /// A hook is what fails it.
+    /// Whether a hook causes its failure.
     pub hooked: bool,
     /// AWS sends no event for it.
     pub silent: bool,
@@ -72,7 +72,8 @@ pub struct Deploy {
     pub pairs: Vec<(String, String)>,
     /// A request's type and identifier.
     pub subject: (String, String),
-    /// The world sets these two. The second is the serial number of the create.
+    /// A number that is unique in the world. The world sets this and the next field, which is the number of the
+    /// resource's create.
     pub serial: u64,
     pub incarnation: u64,
 }
@@ -124,7 +125,7 @@ impl Deploy {
         Self { silent: true, ..self }
     }
 
-    /// The next deploy of the same resource: the same, but that it succeeds.
+    /// The next deploy of the same resource: a copy of this one that succeeds.
     #[must_use]
     pub fn then(&self, verb: Verb) -> Self {
         Self { verb, failures: 0, course: Course::Plain, ..self.clone() }
@@ -142,7 +143,7 @@ impl Deploy {
         at >= self.ended()
     }
 
-    /// The moment at which so many hundredths of it have passed.
+    /// The time at which `hundredths` percent of it has passed.
     pub fn after(&self, hundredths: u32) -> Time {
         self.began + self.lasts * hundredths / 100
     }

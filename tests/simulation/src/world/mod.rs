@@ -58,7 +58,7 @@ impl World {
         &history[..history.partition_point(|deploy| deploy.began <= at)]
     }
 
-    /// The deploys of the incarnation that has the name at `at`; none if it does not exist.
+    /// The deploys since the create of the resource that has the name at `at`. There are none if it does not exist.
     pub fn living(&self, resource: &Resource, at: Time) -> &[Deploy] {
         let history = self.history(resource, at);
         match history.last().filter(|last| !(last.removes() && last.is_over(at))) {

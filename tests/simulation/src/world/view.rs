@@ -10,13 +10,13 @@ use deploywatch_engine::Read;
 
 use super::{Deploy, World};
 
-/// Decides what becomes of each call.
+/// Decides whether each call fails, and how stale its answer is.
 #[async_trait]
 pub trait CallModel: Send + Sync {
     /// The moment that a call to this API shows, or why it fails. Only an `eventual` API may show an earlier one.
     async fn moment(&self, api: &'static str, eventual: bool) -> Read<Time>;
 
-    /// Hears of each status that a call was answered with.
+    /// Is told each status that a call was answered with.
     fn served(&self, _vocabulary: &Vocabulary, _status: &str) {}
 }
 
@@ -26,7 +26,7 @@ pub struct View {
     pub call_model: Arc<dyn CallModel>,
 }
 
-/// One place at one moment.
+/// One account and region of the world, at one moment.
 pub(crate) struct Scene<'a> {
     pub world: &'a World,
     pub place: &'a Place,

@@ -1,4 +1,4 @@
-//! Operations so brief that they fit within the skew, or hide behind a stale read.
+//! Operations so short that they fit within the clock skew, or are hidden by a stale read.
 
 use std::time::Duration;
 

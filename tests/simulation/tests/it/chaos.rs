@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use deploywatch_core::{Ask, MaxFailed, Pick, Until, status};
 use deploywatch_simulation::chaos::{Outcome, run, run_all};
 
-/// A way to ask, and how to tell it.
+/// The name of a way to ask, and a test for it.
 type Way = (&'static str, fn(&Ask) -> bool);
 
 const WAYS_TO_ASK: [Way; 15] = [
@@ -26,7 +26,8 @@ const WAYS_TO_ASK: [Way; 15] = [
     ("run with a failed command", |ask| ask.command.as_ref().is_some_and(|exit| exit.failure.is_some())),
 ];
 
-/// A service that said nothing, or was asked nothing, would break no invariant either.
+/// Checks that the seeds exercised the service. One that was asked nothing, or answered nothing, would break no
+/// invariant.
 fn assert_much_was_played(outcomes: &BTreeMap<u64, Outcome>) {
     let sum = |count: fn(&Outcome) -> usize| outcomes.values().map(count).sum::<usize>();
     let (deployments, questions) = (sum(|outcome| outcome.deployments), sum(|outcome| outcome.questions.len()));

@@ -116,7 +116,7 @@ async fn progress_never_says_that_a_verdict_which_is_held_back_succeeded() {
     let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
     stage.add(0, made.then(Verb::Delete));
     let held = stage.wait(Ask { deadline: Some(at(12)), ..since(&made, 0) }).await;
-    assert_eq!(held.report.summary, "the delete has ended; waiting to see whether it is made again");
+    assert_eq!(held.report.summary, "the delete has ended; waiting to see whether the resource is created again");
 
     stage.fail("DescribeStackEvents", deploywatch_core::Fault::Refused, at(3600));
     let made = stage.add(-600, Deploy::of(Kind::Stack, "other"));

@@ -1,4 +1,4 @@
-//! Evidence that is missing, late or about something else never passes, and never keeps a wait going for good.
+//! Evidence that is missing, late or about something else never passes, and never makes a wait endless.
 
 use std::sync::Arc;
 use std::time::Duration;

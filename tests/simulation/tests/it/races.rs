@@ -1,4 +1,4 @@
-//! Turns of events too rare for 500 seeds to be sure of, played by hand.
+//! Races that are too rare for 500 seeds to be sure to hit, scripted by hand.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -14,7 +14,7 @@ use deploywatch_simulation::world::{CallModel, Deploy};
 
 use crate::stories::since;
 
-/// The tests sound each alarm themselves.
+/// A timer that sends nothing, because these tests start each look themselves.
 struct Mute;
 
 #[async_trait]
@@ -36,7 +36,7 @@ async fn look(engine: &Engine, resource: &Resource, connector: &Connector) {
     engine.on_wake(&Wake::Look(timer(engine, resource).await.unwrap()), connector).await.unwrap();
 }
 
-/// Makes each look at its time, until the chain rests or `end` comes.
+/// Makes each look when it is due, until the schedule is idle or `end` comes.
 pub async fn look_when_due(engine: &Engine, resource: &Resource, stage: &Arc<Stage>, end: Time) {
     while let Some(alarm) = timer(engine, resource).await.filter(|alarm| alarm.due < end) {
         stage.clock.until(alarm.due).await;
@@ -52,7 +52,7 @@ fn began(deploy: &Deploy, id: Option<String>) -> Vec<Hint> {
     vec![Hint { resource: deploy.resource.clone(), news: News::Began, at: deploy.began, id, pushed: true }]
 }
 
-/// After so many calls, every call waits for the thaw.
+/// After a given number of calls, blocks every call until the test releases them.
 struct Freezing {
     store: Arc<MemoryStore>,
     clock: Paused,
@@ -199,7 +199,7 @@ impl Store for Down {
 
 #[tokio::test(start_paused = true)]
 async fn progress_tells_within_ten_seconds_of_a_service_that_is_down_or_does_not_look() {
-    for (down, problem) in [(at(1)..Time::MAX, "connection refused"), (at(0)..at(0), "look at AWS is late")] {
+    for (down, problem) in [(at(1)..Time::MAX, "connection refused"), (at(0)..at(0), "next read of AWS is late")] {
         let stage = Stage::open();
         let engine = engine(Arc::new(Down(MemoryStore::default(), stage.clock, down)), stage.clock);
         let client = deploywatch_engine::Client::new(engine.table.clone(), Arc::new(engine));

@@ -132,7 +132,7 @@ async fn for_delete_waits_for_absence_and_a_denial_is_not_absence() {
         let ask = Ask { for_delete: true, ..about(&created) };
         assert_eq!(verdict(&stage.wait(ask.clone()).await), (Exit::Success, State::Succeeded, Verb::Delete), "{kind}");
         assert!(stage.clock.now() >= deleted.ended());
-        assert!(stage.wait(ask.clone()).await.report.details.warnings[0].contains("absent at first sight"));
+        assert!(stage.wait(ask.clone()).await.report.details.warnings[0].contains("already absent at the first read"));
         stage.fail("", Fault::Refused, Time::MAX);
         assert_eq!(stage.wait(ask).await.exit, Exit::CannotObserve);
     }
@@ -211,7 +211,9 @@ async fn evidence_that_contradicts_itself_ends_the_wait() {
     let stage = Stage::open();
     let pack = stage.add(0, Deploy { size: 0, ..Deploy::of(Kind::OrgPack, "cis") });
     let answer = stage.wait(about(&pack)).await;
-    assert!(answer.exit == Exit::Unsettled && answer.report.error.unwrap().contains("no account has a row"));
+    assert!(
+        answer.exit == Exit::Unsettled && answer.report.error.unwrap().contains("no account has reported a status")
+    );
     assert!(stage.clock.now() >= pack.ended() + pace::DISAGREEMENT);
 }
 

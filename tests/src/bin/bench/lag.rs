@@ -30,9 +30,9 @@ pub struct Row {
     pub kind: Kind,
     pub waiter: Waiter,
     pub count: usize,
-    /// In seconds.
+    /// The lag, in seconds.
     pub lag: f64,
-    /// A minute.
+    /// The read calls per minute.
     pub calls: f64,
 }
 
@@ -65,7 +65,7 @@ fn row(simulator: &Simulator, kind: Kind, waiter: Waiter, known: &[(Deploy, Time
     Row { kind, waiter, count: known.len(), lag: lag / known.len() as f64, calls: calls as f64 / minutes }
 }
 
-/// One process for each deploy. It knows when it exits.
+/// Runs one waiter process for each deploy. The time of its exit is when it knew the result.
 fn by_process(
     simulator: &Simulator,
     kind: Kind,
@@ -73,7 +73,7 @@ fn by_process(
     command: impl Fn(&str) -> std::process::Command + Sync,
 ) -> Row {
     let wait = |(deploy, number): (Deploy, u32)| {
-        // Apart, so that the interpreters do not starve each other as they start.
+        // The processes start apart, so that the interpreters do not compete for the CPU.
         std::thread::sleep(Duration::from_secs(2) * number);
         let deploy = simulator.begin(deploy);
         let (output, at) = (command(&deploy.resource.name).output().unwrap(), now());
@@ -90,7 +90,8 @@ fn by_process(
     row(simulator, kind, waiter, &known)
 }
 
-/// One apply for all. It is taken to know at its first read after the end, which flatters it slightly.
+/// Runs one apply for all the deploys. OpenTofu is taken to know each result at its first read after the end, which
+/// favours it slightly.
 fn by_tofu(deploys: &[Deploy]) -> Vec<Row> {
     let simulator = &Simulator::start();
     simulator.world.write().unwrap().organization = 3;

@@ -11,7 +11,7 @@ use deploywatch_tests::wire::now;
 use deploywatch_tests::world::{Deploy, events};
 use serde_json::{Value, json};
 
-/// Makes one call to each service that it is given: no more than the program that it stands beside.
+/// A Python program that makes one call to each service that it is given, which is no more than our program does.
 const PYTHON: &str = "
 import sys, boto3
 calls = {'dynamodb': 'list_tables', 'sqs': 'list_queues', 'sts': 'get_caller_identity', 'config': 'describe_conformance_pack_status'}

@@ -1,3 +1,5 @@
+//! Decodes the events about a certificate into hints.
+
 use crate::event::{Event, Hints};
 use crate::{Kind, News};
 
@@ -12,7 +14,7 @@ pub fn hints(event: &Event<'_>) -> Hints {
         "ACM Certificate Available" | "ACM Certificate Renewal Action Required" => {
             (event.first_resource(), News::Moved)
         }
-        // Neither is a deployment, but either ends a renewal.
+        // Neither event begins a deployment, but either one ends a renewal that is being watched.
         "ACM Certificate Expired" | "ACM Certificate Revoked" => (event.first_resource(), News::Hasten),
         _ => return Ok(Vec::new()),
     };

@@ -1,4 +1,10 @@
-//! ACM certificates: the first issuance or import, and each renewal, reimport or move to DNS validation.
+//! Judges ACM certificates.
+//!
+//! - Only `ISSUED` is a success.
+//! - The first issuance or import is one deployment. Each renewal, reimport and move from email to DNS validation (an
+//!   `update`) is another.
+//!
+//! - The validation records are ready when every domain name has its DNS record, mail addresses or HTTP redirect.
 
 use std::collections::BTreeMap;
 
@@ -7,56 +13,85 @@ use serde::{Deserialize, Serialize};
 use super::statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
 use crate::{Cause, Details, Mail, Operation, Record, Redirect, State, Time, Verb, text};
 
-/// From `DescribeCertificate`. For its first seconds a certificate lacks nearly everything.
+/// The answer of `DescribeCertificate`. Most fields are missing for the first seconds after a request.
 #[derive(Clone, Debug, Default)]
 pub struct Certificate {
+    /// `CertificateArn`.
     pub arn: String,
+    /// `Status`.
     pub status: String,
+    /// `Type`, such as `AMAZON_ISSUED` or `IMPORTED`.
     pub certificate_type: Option<String>,
+    /// `DomainName`.
     pub domain: Option<String>,
+    /// `SubjectAlternativeNames`.
     pub alternative_names: Vec<String>,
+    /// `DomainValidationOptions`.
     pub validations: Vec<Validation>,
+    /// `FailureReason`.
     pub failure_reason: Option<String>,
+    /// `RevocationReason`.
     pub revocation_reason: Option<String>,
+    /// `Serial`. A renewal changes it.
     pub serial: Option<String>,
+    /// `CreatedAt`.
     pub created: Option<Time>,
+    /// `IssuedAt`.
     pub issued: Option<Time>,
+    /// `ImportedAt`.
     pub imported: Option<Time>,
+    /// `NotAfter`: when the certificate expires.
     pub not_after: Option<Time>,
+    /// `RenewalSummary`.
     pub renewal: Option<Renewal>,
+    /// `UpdateSummary`.
     pub update: Option<Update>,
 }
 
 /// A move from email to DNS validation, from the certificate's `UpdateSummary`.
 #[derive(Clone, Debug, Default)]
 pub struct Update {
+    /// The update's status.
     pub status: String,
+    /// When the update was requested.
     pub requested: Time,
+    /// When the update last changed.
     pub updated: Option<Time>,
     /// From `ListCertificateDomainValidations`, which is read only while the update is pending.
     pub validations: Vec<Validation>,
 }
 
+/// How one domain name is validated.
 #[derive(Clone, Debug, Default)]
 pub struct Validation {
+    /// `DomainName`.
     pub domain: String,
+    /// `ValidationMethod`: `DNS`, `EMAIL` or `HTTP`.
     pub method: Option<String>,
+    /// `ValidationStatus`.
     pub status: Option<String>,
-    /// Name, type and value.
+    /// The name, type and value of the DNS record to publish.
     pub record: Option<(String, String, String)>,
+    /// The addresses that ACM sent the validation mail to.
     pub emails: Vec<String>,
-    /// From and to.
+    /// The source and destination URLs of the HTTP redirect to set up.
     pub redirect: Option<(String, String)>,
 }
 
+/// A certificate's `RenewalSummary`.
 #[derive(Clone, Debug, Default)]
 pub struct Renewal {
+    /// `RenewalStatus`.
     pub status: String,
+    /// `RenewalStatusReason`.
     pub reason: Option<String>,
+    /// `UpdatedAt`.
     pub updated: Time,
+    /// `DomainValidationOptions` of the renewal.
     pub validations: Vec<Validation>,
 }
 
+/// What the looks at a certificate remember.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memo {
@@ -64,16 +99,18 @@ pub struct Memo {
     renewal: Option<KnownRenewal>,
 }
 
-/// ACM gives a renewal no id and no beginning.
+/// The renewal that was last seen. ACM gives a renewal no id and no start time, so we must remember it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct KnownRenewal {
     began: Time,
-    /// While it runs, the serial number that it will replace; afterwards, the one that it left.
+    /// While the renewal runs, the serial number that it will replace. Once it has ended, the serial number that it
+    /// left.
     serial: Option<String>,
     end: Option<(State, Time)>,
 }
 
 impl Update {
+    /// Whether the update still waits for its DNS records.
     pub fn is_pending(&self) -> bool {
         CERTIFICATE_UPDATE.read(&self.status).state == State::ActionRequired
     }
@@ -93,6 +130,7 @@ impl Validation {
     }
 }
 
+/// The certificate's operations, oldest first.
 pub fn judge(certificate: &Certificate, memo: &mut Memo, now: Time) -> Vec<Operation> {
     let first_seen = *memo.first_seen.get_or_insert(now);
     let issuance = issuance(certificate, first_seen);
@@ -110,8 +148,8 @@ pub fn judge(certificate: &Certificate, memo: &mut Memo, now: Time) -> Vec<Opera
     [issuance].into_iter().chain(later).collect()
 }
 
-/// What stands while a renewal is under way. ACM begins one 45 days or more before the certificate expires, and it
-/// can wait for a person all that time, so the certificate is as sound as it was before.
+/// The verdict of `--allow-unchanged` while a renewal runs. ACM begins a renewal 45 days or more before expiry, and it
+/// can wait for a person all that time. The certificate stays valid meanwhile, so it passes.
 pub fn standing_during_renewal(operations: &[Operation]) -> Option<Operation> {
     let [.., before, renewal] = operations else { return None };
     if renewal.verb != Verb::Renew || renewal.state.is_final() {
@@ -130,7 +168,7 @@ fn judge_update(certificate: &Certificate, update: &Update) -> Operation {
     let validations = if operation.state == State::Succeeded { &certificate.validations } else { &update.validations };
     describe_validation(&mut operation, certificate, validations);
     match operation.state {
-        State::Succeeded => operation.summary = "it is now validated by DNS".into(),
+        State::Succeeded => operation.summary = "the certificate is now validated by DNS".into(),
         State::Failed => {
             operation.summary = "the move from email to DNS validation failed, and ACM gives no reason".into();
             operation.details.causes.push(cause(
@@ -140,7 +178,9 @@ fn judge_update(certificate: &Certificate, update: &Update) -> Operation {
                 &operation.summary,
             ));
         }
-        State::InProgress if operation.records_ready => operation.summary = "ACM has not ended the update yet".into(),
+        State::InProgress if operation.records_ready => {
+            operation.summary = "ACM has not finished the move to DNS validation yet".into()
+        }
         _ => {}
     }
     operation.ended = update.updated.filter(|_| operation.state.is_final());
@@ -157,7 +197,7 @@ fn issuance(certificate: &Certificate, first_seen: Time) -> Operation {
     describe_validation(&mut operation, certificate, &certificate.validations);
     match operation.state {
         State::Succeeded => {
-            // After a renewal, the time of issue may be the renewal's.
+            // A renewal can overwrite `IssuedAt`, so it is the end of the first issuance only if there has been none.
             let issued = certificate.issued.filter(|_| certificate.renewal.is_none());
             operation.ended = certificate.imported.or(issued);
             operation.undated_success = operation.ended.is_none() && certificate.renewal.is_some();
@@ -226,7 +266,7 @@ fn judge_renewal(certificate: &Certificate, renewal: &Renewal, memo: &mut Memo, 
             ));
         }
         (State::Succeeded, _) | (_, None) => {}
-        // A CAA record, for one, can hold up a renewal whose names are all validated.
+        // A renewal can be blocked although all its names are validated, for example by a CAA record.
         (_, Some(code)) => {
             operation.summary = format!("the renewal is held up by {code}");
             operation.details.causes.push(cause(certificate, &renewal.validations, code, &operation.summary));
@@ -242,14 +282,14 @@ fn cause(certificate: &Certificate, validations: &[Validation], code: &str, mess
     Cause::new(place, Some(code), message)
 }
 
-/// Lists what a person must publish or answer, and decides whether that is all known yet.
+/// Lists the records, mails or redirects that a person must act on, and decides whether ACM has given them all.
 fn describe_validation(operation: &mut Operation, certificate: &Certificate, validations: &[Validation]) {
     operation.details.identifier = Some(certificate.arn.clone());
     if certificate.certificate_type.as_deref() == Some("PRIVATE") {
         if operation.state == State::ActionRequired {
             operation.state = State::InProgress;
         }
-        operation.summary = "the private CA is issuing it".into();
+        operation.summary = "the private CA is issuing the certificate".into();
         return;
     }
     list_challenges(&mut operation.details, validations);
@@ -267,7 +307,7 @@ fn describe_validation(operation: &mut Operation, certificate: &Certificate, val
             let names = certificate.alternative_names.len().max(validations.len());
             format!("ACM is preparing the validation: {ready} of {} ready", text::count(names as u64, "name"))
         }
-        _ if waiting == 0 => "every name is validated; ACM has not issued it yet".into(),
+        _ if waiting == 0 => "every name is validated; ACM has not issued the certificate yet".into(),
         (_, names) if !records.is_empty() => format!("publish the DNS records to validate {names}"),
         (_, names) if !mails.is_empty() => format!("answer ACM's mail to validate {names}"),
         (_, names) => format!("serve the HTTP redirects to validate {names}"),
@@ -280,7 +320,7 @@ fn describe_validation(operation: &mut Operation, certificate: &Certificate, val
 fn list_challenges(details: &mut Details, validations: &[Validation]) {
     let mut sorted: Vec<&Validation> = validations.iter().collect();
     sorted.sort_by_key(|validation| &validation.domain);
-    // A wildcard shares its apex's record.
+    // `*.example.com` and `example.com` share one record, which is listed once.
     let mut records: BTreeMap<&(String, String, String), Vec<String>> = BTreeMap::new();
     for validation in sorted {
         let domain = validation.domain.clone();

@@ -117,7 +117,7 @@ fn split(written: Written<'_>) -> Option<NameAndId<'_>> {
 }
 
 const REMEDIES: &[(&str, &str)] = &[
-    ("NO_AVAILABLE_CONTACTS", "No mailbox answered: mend the domain's MX records, or validate by DNS"),
+    ("NO_AVAILABLE_CONTACTS", "No mailbox answered: fix the domain's MX records, or validate by DNS"),
     ("ADDITIONAL_VERIFICATION_REQUIRED", "ACM's fraud check stopped the request: open a support case"),
     ("DOMAIN_NOT_ALLOWED", "A name is listed as unsafe on VirusTotal: have it cleared, then request again"),
     ("INVALID_PUBLIC_DOMAIN", "Check each name's top-level domain, then request again"),

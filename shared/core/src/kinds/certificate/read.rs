@@ -1,3 +1,5 @@
+//! The read calls of one look at a certificate.
+
 use super::judge;
 use crate::kinds::{Memo, Read, Reader};
 use crate::{Resource, Seen};

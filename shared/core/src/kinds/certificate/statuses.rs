@@ -4,6 +4,7 @@ use crate::State::{ActionRequired, Failed, InProgress, Succeeded};
 use crate::Verb::{Renew, Update};
 use crate::status::{Vocabulary, plain, status};
 
+/// The values of a certificate's `Status`.
 pub const CERTIFICATE: Vocabulary = Vocabulary {
     title: "Certificate",
     note: "`PENDING_VALIDATION` is `in_progress` until every name has its record, and again once all are validated.",
@@ -18,6 +19,7 @@ pub const CERTIFICATE: Vocabulary = Vocabulary {
     ],
 };
 
+/// The values of `RenewalStatus`.
 pub const RENEWAL: Vocabulary = Vocabulary {
     title: "Certificate renewal",
     note: "This status can lag by hours, so a new serial number also ends a renewal.",
@@ -29,6 +31,7 @@ pub const RENEWAL: Vocabulary = Vocabulary {
     ],
 };
 
+/// The values of the status in `UpdateSummary`.
 pub const CERTIFICATE_UPDATE: Vocabulary = Vocabulary {
     title: "Certificate's move from email to DNS validation",
     note: "`PENDING_DOMAIN_VALIDATION` is `in_progress` until every name has its record, and again once all are validated.",

@@ -49,7 +49,7 @@ fn every_status_of_a_certificate() {
     assert_covers(&statuses::CERTIFICATE, table.map(|row| row.0));
     for (status, state) in table {
         assert_eq!(latest(&certificate(status)).state, state, "{status}");
-        // No renewal makes a success of a certificate that is not issued.
+        // A certificate that is not issued does not succeed, whatever its renewal says.
         let renewed = Certificate { status: status.into(), ..renewing("SUCCESS", None) };
         assert_eq!(latest(&renewed).state == Succeeded, status == "ISSUED", "{status}");
     }
@@ -93,6 +93,6 @@ fn every_status_of_a_move_to_dns_validation() {
         let update = latest(&moving(status, validations("PENDING_VALIDATION")));
         assert_eq!((update.verb, update.state, update.began), (Verb::Update, state, at(100)), "{status}");
     }
-    // The certificate's own validations are those that it is leaving.
+    // The certificate still lists its old email validations, which must not count as the new DNS records.
     assert!(!latest(&moving("PENDING_DOMAIN_VALIDATION", Vec::new())).records_ready);
 }

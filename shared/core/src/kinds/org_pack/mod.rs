@@ -12,7 +12,7 @@ use crate::{InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope,
 /// The statuses of an organization pack.
 pub const ORG_PACK: Vocabulary = Vocabulary {
     title: "Organization conformance pack",
-    note: "The summary and each account's row use these. The summary can stick, so the rows can overrule it.",
+    note: "The summary and each account have one of these. The summary can stay in progress for good, so the accounts can overrule it.",
     statuses: rollout::STATUSES,
 };
 

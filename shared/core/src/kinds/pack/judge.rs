@@ -1,4 +1,8 @@
-//! Conformance packs of one account. A deployment is known by the time of its Put.
+//! Judges a conformance pack in one account.
+//!
+//! - AWS gives a pack's deployment no id, so it is identified by the time of its `PutConformancePack` call (its Put).
+//! - AWS keeps no history either. If another Put comes before we see the end, the first is `superseded`.
+//! - The reader looks for a failure's cause in the CloudFormation stack that AWS Config made for the pack.
 
 use super::statuses;
 use crate::{Cause, Operation, State, Time, Verb};
@@ -6,23 +10,31 @@ use crate::{Cause, Operation, State, Time, Verb};
 /// A row of `DescribeConformancePackStatus`.
 #[derive(Clone, Debug, Default)]
 pub struct PackStatus {
+    /// `ConformancePackName`.
     pub name: String,
+    /// `ConformancePackArn`.
     pub arn: Option<String>,
+    /// `ConformancePackState`.
     pub state: String,
+    /// `ConformancePackStatusReason`.
     pub reason: Option<String>,
+    /// `StackArn`: the stack that AWS Config deploys the pack with.
     pub stack_arn: Option<String>,
+    /// `LastUpdateRequestedTime`: the time of the Put.
     pub requested: Time,
+    /// `LastUpdateCompletedTime`.
     pub completed: Option<Time>,
 }
 
+/// The pack's latest operation.
 pub fn judge(pack: &PackStatus) -> Operation {
-    // CREATE and UPDATE are one verb: which one a Put reports depends on the pack.
+    // A Put can report either CREATE or UPDATE, so the key only tells a Put from a delete.
     let call = if statuses::PACK.read(&pack.state).verb == Verb::Delete { "delete" } else { "put" };
     let key = format!("{call}:{}", pack.requested.millis());
     let mut operation = Operation::with_status(key, pack.requested, &statuses::PACK, &pack.state);
     operation.details.identifier.clone_from(&pack.arn);
     if operation.state.is_final() {
-        // The completion time can be the previous deploy's.
+        // A completion time from before this Put belongs to the previous deploy.
         operation.ended = pack.completed.filter(|completed| *completed >= pack.requested);
     }
     if operation.state == State::Failed {

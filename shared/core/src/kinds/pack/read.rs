@@ -1,3 +1,5 @@
+//! The read calls of one look at a conformance pack.
+
 use super::judge;
 use crate::kinds::stack::read_causes;
 use crate::kinds::{Read, Reader};

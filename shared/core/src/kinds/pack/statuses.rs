@@ -4,9 +4,10 @@ use crate::State::{Failed, InProgress, Succeeded};
 use crate::Verb::{Create, Delete, Update};
 use crate::status::{Vocabulary, status};
 
+/// The values of `ConformancePackState`.
 pub const PACK: Vocabulary = Vocabulary {
     title: "Conformance pack",
-    note: "A Put may report either verb. A finished delete has no status: the pack is absent.",
+    note: "`PutConformancePack` can lead to a `CREATE_` or an `UPDATE_` status. A finished delete has no status, because the pack is gone.",
     statuses: &[
         status("CREATE_IN_PROGRESS", InProgress, Create),
         status("CREATE_COMPLETE", Succeeded, Create),

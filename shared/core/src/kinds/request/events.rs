@@ -1,3 +1,5 @@
+//! Decodes the events about a Cloud Control request into hints.
+
 use crate::event::{Event, Hints};
 use crate::{Kind, News};
 

@@ -1,4 +1,12 @@
-//! Cloud Control requests. A token names one operation.
+//! Judges Cloud Control requests. A request token names exactly one operation.
+//!
+//! - A delete that fails with `NotFound` has succeeded, because the resource is gone. A token that AWS does not know
+//!   proves nothing about the resource.
+//!
+//! - Nothing rolls back, so a failed create warns that its resource may remain.
+//! - A request on an `AWS::CloudFormation::StackSet` is also judged by the stack set operations that it began. AWS
+//!   links them to the request by time alone, so another request's failed instances count too if that request ended
+//!   just before this one began.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,22 +15,32 @@ use crate::kinds::Hook;
 use crate::kinds::stack_set::SetOperation;
 use crate::{Cause, Operation, SKEW, State, Time, Verb, pace};
 
-/// From `GetResourceRequestStatus`. The resource's model is left out: it can hold secrets.
+/// The answer of `GetResourceRequestStatus`. `ResourceModel` is left out, because it can hold secrets.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
+    /// `RequestToken`.
     pub token: String,
+    /// `TypeName`.
     pub type_name: Option<String>,
+    /// `Identifier`: the resource's primary identifier.
     pub identifier: Option<String>,
+    /// `Operation`: `CREATE`, `UPDATE` or `DELETE`.
     pub operation: String,
+    /// `OperationStatus`.
     pub status: String,
+    /// `ErrorCode`.
     pub code: Option<String>,
+    /// `StatusMessage`.
     pub message: Option<String>,
-    /// Documented as the beginning, yet seen to move.
+    /// `EventTime`. AWS documents it as the request's start, but recorded answers show it changing.
     pub event_time: Option<Time>,
+    /// `RetryAfter`: when AWS suggests asking again.
     pub retry_after: Option<Time>,
+    /// `HooksProgressEvent`.
     pub hooks: Vec<Hook>,
 }
 
+/// What the looks at a request remember.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memo {
@@ -31,6 +49,7 @@ pub struct Memo {
     seen_ended: Option<Time>,
 }
 
+/// The request as an operation, judged by its own status.
 pub fn judge(request: &Request, memo: &mut Memo, now: Time) -> Operation {
     let began = *memo.began.get_or_insert(request.event_time.unwrap_or(now));
     let mut operation = Operation::with_status("request".into(), began, &REQUEST, &request.status);
@@ -66,7 +85,8 @@ pub fn judge(request: &Request, memo: &mut Memo, now: Time) -> Operation {
     if operation.state == State::Failed {
         details.causes.push(Cause::new(place, code, request.message.as_deref().unwrap_or("AWS gave no reason")));
     }
-    // Nothing rolls back. With AlreadyExists, the identifier is somebody else's resource.
+    // Cloud Control does not roll back, so a failed create can leave its resource behind. With `AlreadyExists`, the
+    // identifier names a resource that this request did not make.
     let abandoned = operation.verb == Verb::Create && matches!(operation.state, State::Failed | State::Cancelled);
     if let Some(identifier) = request.identifier.as_ref().filter(|_| abandoned && code != Some("AlreadyExists")) {
         details.warn(&format!("the resource {identifier} may remain, since Cloud Control does not roll back"));
@@ -75,7 +95,8 @@ pub fn judge(request: &Request, memo: &mut Memo, now: Time) -> Operation {
     operation
 }
 
-/// The stack set that a finished request deployed to. Its handler reports success without a look at the instances.
+/// The stack set that a finished request deployed to. The stack set's resource handler reports success without checking
+/// the instances, so we must.
 pub fn stack_set_of<'a>(request: &'a Request, operation: &Operation) -> Option<&'a str> {
     let deployed = operation.state.is_final()
         && operation.verb != Verb::Delete
@@ -84,25 +105,26 @@ pub fn stack_set_of<'a>(request: &'a Request, operation: &Operation) -> Option<&
     request.identifier.as_deref().filter(|_| deployed)
 }
 
-/// The latest time at which the handler that began `operation` can begin its next, or end its request.
+/// The latest time at which the resource handler that began `operation` can begin its next one, or end the request.
 fn followed_by(operation: &SetOperation) -> Time {
     operation.ended.map_or(Time::MAX, |ended| ended + pace::stack_set_gap(ended.since(operation.created)))
 }
 
-/// Which of a stack set's operations, oldest first, the request began.
+/// Selects the stack set operations that the request began, from `history`, which is oldest first.
 ///
-/// AWS links them in no way but by time, and the request's one time may be its beginning, its end, or any moment
-/// between. So its operations are the unbroken run that reaches out from that time, both ways.
+/// AWS does not link them to the request, and `EventTime` may be the request's start, its end, or any moment between.
+/// So the selection starts at that time, and extends backwards and forwards for as long as each operation follows the
+/// one before closely enough to come from the same handler.
 pub fn own_operations<'a>(history: &'a [SetOperation], request: &Operation, memo: &Memo) -> Vec<&'a SetOperation> {
     let (earlier, later): (Vec<_>, Vec<_>) =
         history.iter().partition(|operation| operation.created < request.began - SKEW);
     let mut own = Vec::new();
     let mut next = request.began;
     for operation in earlier.into_iter().rev() {
-        // The handler gives up at an operation that fails or is stopped, so only a request's last can be one.
+        // The handler stops at an operation that fails or is stopped, so such an operation is always a request's last.
         let ends_request = matches!(operation.status.as_str(), "FAILED" | "STOPPED");
         let is_foreign = ends_request && (request.state == State::Succeeded || !own.is_empty());
-        // A create made the set, so all that came before is its own.
+        // A create request made the stack set, so every earlier operation belongs to it.
         if request.verb != Verb::Create && (is_foreign || followed_by(operation) < next) {
             break;
         }
@@ -123,10 +145,11 @@ pub fn own_operations<'a>(history: &'a [SetOperation], request: &Operation, memo
     own
 }
 
-/// Lets the stack set operations that a request began overrule it.
+/// Makes the request fail if the stack set operations that it began have failed instances.
 pub fn apply_stack_set_operations(request: &mut Operation, operations: &[Operation]) {
     let Some(group) = crate::group::together(&operations.iter().collect::<Vec<_>>()) else { return };
-    // A handler that fails never begins the rest of its operations, so no count of instances says what is missing.
+    // A handler that fails does not begin its remaining operations. Their instances are in no count, so a tolerance
+    // must not excuse the failure.
     request.own_failure = group.own_failure || request.state != State::Succeeded;
     request.state = match (request.state, group.state) {
         (_, state) if !state.is_final() => State::InProgress,

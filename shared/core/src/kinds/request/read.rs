@@ -1,3 +1,5 @@
+//! The read calls of one look at a Cloud Control request.
+
 use super::judge;
 use crate::kinds::stack_set::SetOperation;
 use crate::kinds::stack_set::read::{MAY_BE_HIDDEN, Set};
@@ -15,16 +17,17 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> 
     Ok(Seen { retry_after: found.retry_after.map(|at| at.since(reader.now)), ..Seen::of(vec![operation]) })
 }
 
-/// These reads are evidence: without them a success could hide failed accounts.
+/// Judges a request on a stack set by that set's operations. If these reads fail there is no verdict, because the
+/// request's `SUCCESS` could hide failed accounts.
 async fn judge_stack_set(reader: &Reader<'_>, set: &str, operation: &mut Operation, memo: &mut Memo) -> Read<()> {
     let Some(set) = Set::find(reader, set, memo).await? else {
         if operation.state == State::Succeeded {
             let message = format!(
-                "the request's stack set {set} does not show, so its instances cannot be judged. {MAY_BE_HIDDEN}"
+                "the request's stack set {set} cannot be found, so its instances cannot be judged. {MAY_BE_HIDDEN}"
             );
             return Err(ReadError::new(Fault::Refused, "cloudformation:DescribeStackSet", &message));
         }
-        operation.details.warn("its stack set cannot be found, so its instances were not judged");
+        operation.details.warn("the request's stack set cannot be found, so its instances were not judged");
         return Ok(());
     };
     let reach = if operation.verb == Verb::Create { Time::EPOCH } else { operation.began - pace::LONGEST_REQUEST };

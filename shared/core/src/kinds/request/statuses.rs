@@ -3,6 +3,7 @@
 use crate::State::{Cancelled, Failed, InProgress, Pending, Succeeded};
 use crate::status::{Vocabulary, plain};
 
+/// The values of `OperationStatus`.
 pub const REQUEST: Vocabulary = Vocabulary {
     title: "Cloud Control request",
     note: "A delete that is `FAILED` with `NotFound` succeeded.",

@@ -35,10 +35,10 @@ pub async fn read<K>(
         (None, None) => return Ok(Seen::absent().into()),
         (Some(put), Some(summary)) => (put, summary),
         (None, Some(summary)) if status.is_some() => (Put { name: name.into(), ..Put::default() }, summary),
-        _ => return Ok(Seen::lagging("only one of the pack and its status shows").into()),
+        _ => return Ok(Seen::lagging("AWS Config shows only one of the resource and its summary status").into()),
     };
     let rows = match reader.all(|token| api.rows(name, None, token)).await {
-        // The rows go with the pack.
+        // When a delete ends, the rows disappear with the resource.
         Err(error) if deleted && error.fault.passes() => Vec::new(),
         rows => rows?,
     };
@@ -57,12 +57,13 @@ pub async fn read<K>(
     let operation = case.judge(&account_list, &mut memo.org_pack, &mut memo.watch, now);
     let sample = case.running_sample().filter(|_| !operation.state.is_final() && !operation.confirming);
     memo.witness = sample.map(|row| RunningSample::after(earlier.as_ref(), &row.account, row.snapshot(), now));
-    // The rows name no operation, so they are this one's only if no other has come while they were read.
+    // The rows do not say which operation they belong to. So before a verdict, check that no other operation began
+    // while they were being read.
     if operation.state.is_final() && !operation.is_deletion() {
         let summary = reader.call(|| api.summary(name)).await?;
         let put = read_put().await?.map(|put| put.at).unwrap_or_default();
         if summary.as_ref() != Some(&evidence.summary) || put != evidence.put.at {
-            return Ok(Seen::lagging("the pack changed while it was being read").into());
+            return Ok(Seen::lagging("the resource changed while it was being read").into());
         }
     }
     Ok(Seen { presence: Presence::absent_if(operation.is_deletion()), ..Seen::of(vec![operation]) }.into())
@@ -71,7 +72,7 @@ pub async fn read<K>(
 /// Each resource with the time of its last Put, or of its delete if that is later.
 pub async fn list<K>(api: &dyn Api<K>, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
     let puts = reader.all(|token| api.puts(None, token)).await?;
-    // A delete leaves the time of the last Put as it is, so only the status shows one that fails.
+    // A delete does not change the Put's time, so only the summary can reveal a delete that failed.
     let mut deletes = match puts.is_empty() {
         true => Vec::new(),
         false => reader.all(|token| api.summaries(token)).await?,

@@ -6,17 +6,19 @@ use super::log::{STACK_TYPE, StackEvent};
 use super::statuses::{STACK, STACK_RESOURCE};
 use crate::{Arn, Cause, Details, Kind, Operation, State, Targets, Time, Verb};
 
-/// Something that went wrong by itself, not because something else did.
+/// A failure that was not caused by another one, as a cancellation is.
 #[derive(Clone, Debug)]
 pub struct Failure {
+    /// When it happened.
     pub at: Time,
+    /// What the report says about it.
     pub cause: Cause,
-    /// The nested stack that knows more.
+    /// The id of the nested stack whose events hold the real reason, if the resource is one.
     pub nested: Option<String>,
 }
 
 impl Failure {
-    /// The same failure, seen from the stack whose resource `parent` is.
+    /// Prefixes the failure's path with `parent`, the logical id of the nested stack that it happened in.
     #[must_use]
     pub fn under(mut self, parent: &str) -> Self {
         self.cause.place = format!("{parent}/{}", self.cause.place);
@@ -46,7 +48,7 @@ pub fn failures(events: &[StackEvent], stack_name: &str) -> Vec<Failure> {
         let failure = if let Some(hook) = event.hook.as_ref().filter(|hook| hook.failed() && !hook.only_warns) {
             Failure { at: event.at, cause: Cause::new(place, Some(&hook.status), &hook.describe()), nested: None }
         } else if event.resource.is_some() && state_of(event) == State::Failed {
-            // A custom resource picks its own physical id, which may be any stack's.
+            // A custom resource can return any physical id, even a stack's, so the type is checked too.
             let is_stack = |id: &String| {
                 event.resource_type.as_deref().is_none_or(|name| name == STACK_TYPE)
                     && Arn::parse(id).is_some_and(|arn| Kind::of(&arn) == Some(Kind::Stack))
@@ -63,8 +65,8 @@ pub fn failures(events: &[StackEvent], stack_name: &str) -> Vec<Failure> {
     failures
 }
 
-/// The position of the stack's own event at which the operation turned bad: a failure, a rollback, or the delete
-/// that undoes a create.
+/// The index of the stack's own event at which the operation began to fail: a failure, the start of a rollback, or the
+/// delete that undoes a create.
 fn turning_point(events: &[StackEvent]) -> Option<usize> {
     let is_delete = events.first().is_some_and(|first| STACK.read(&first.status).verb == Verb::Delete);
     events.iter().position(|event| {
@@ -74,23 +76,25 @@ fn turning_point(events: &[StackEvent]) -> Option<usize> {
     })
 }
 
-/// Whether the stack failed by itself, and any resource only afterwards, during the rollback.
+/// Whether the stack failed first, and its resources only afterwards, during the rollback.
 pub fn failed_before_its_resources(events: &[StackEvent]) -> bool {
     let Some((before, [turn, ..])) = turning_point(events).and_then(|position| events.split_at_checked(position))
     else {
         return false;
     };
-    // A rollback that is the whole operation has no failure of its own, and a reason that blames resources adds nothing.
+    // An operation that is only a rollback did not fail by itself. A reason that only lists failed resources adds
+    // nothing to their own reasons.
     let has_own_reason = turn.reason.as_deref().is_some_and(|reason| !reason.starts_with("The following resource(s)"));
     !before.is_empty() && has_own_reason && failures(before, "").is_empty()
 }
 
-/// The stack's own account of its failure. It rides on the event at which the operation turned bad, or on a later one.
+/// The reason that the stack itself gives for its failure. It is on the event at which the operation began to fail, or
+/// on a later one.
 pub fn own_reason(events: &[StackEvent], stack_name: &str) -> Cause {
     let turn = turning_point(events).unwrap_or(events.len());
     let mut later = events.iter().enumerate().skip(turn).filter(|(_, event)| event.is_own());
     let reason = later.find_map(|(position, event)| match event.reason.as_deref()? {
-        // These two words are all that AWS says of a person's act.
+        // This is all that AWS says when a person cancels an update or starts a rollback.
         "User Initiated" if STACK.read(&event.status).verb == Verb::Delete => {
             Some("somebody deleted the stack before its create had ended")
         }
@@ -114,7 +118,8 @@ pub(crate) fn count_resources(events: &[StackEvent], operation: &mut Operation) 
             details.warn(&hook.describe());
         }
         let Some(resource) = event.resource.as_deref() else {
-            // What follows the first phase is a rollback or a cleanup, and says nothing of what was asked.
+            // Events after the first phase belong to a rollback or a cleanup. They do not count as the operation's
+            // work.
             undoing |=
                 event.is_own() && !outcomes.is_empty() && events.first().is_some_and(|e| e.status != event.status);
             continue;

@@ -1,4 +1,4 @@
-//! A stack's status, which may also be news of the pack or stack set that owns it.
+//! Decodes a stack's status changes into hints, for the stack and for the pack or stack set that created it.
 
 use super::statuses::{STACK, STACK_RESOURCE};
 use crate::event::{Event, Hints};
@@ -13,7 +13,7 @@ pub struct Change<'a> {
     pub at: Time,
     pub status: &'a str,
     pub reason: Option<&'a str>,
-    /// Of the stack itself, not of one of its resources.
+    /// Whether the status is the stack's own, and not that of one of its resources.
     pub own: bool,
 }
 
@@ -38,7 +38,7 @@ impl Change<'_> {
     pub fn hints(&self, home: &Place) -> Vec<Hint> {
         let status = STACK.read(self.status);
         let news = match status.state {
-            // A look for every resource would spend the quota that the deploy needs.
+            // A resource's progress causes no look. A look for each would use up the API quota that the deploy needs.
             _ if !self.own && STACK_RESOURCE.read(self.status).state != State::Failed => return Vec::new(),
             _ if !self.own => News::Hasten,
             State::Pending => News::Hasten,
@@ -62,7 +62,8 @@ impl Change<'_> {
             };
             hints.push(hint(&owner, &self.place, news));
         } else {
-            // The name does not say which account, or for a stack set which region, its owner is in.
+            // A stack's name does not say which account its owner is in, nor for a stack set which region. The hint
+            // goes to the likeliest places.
             let region = if owner.kind == Kind::OrgPack { &self.place.region } else { &home.region };
             let likeliest = Place { account: home.account.clone(), region: region.clone() };
             hints.extend([&self.place, &likeliest].map(|place| hint(&owner, place, News::Hasten)));
@@ -72,7 +73,8 @@ impl Change<'_> {
     }
 }
 
-/// What a stack's name says that it is a part of. Suffixes come off from the right: a name can hold them too.
+/// The pack or stack set that created a stack, going by the stack's name. AWS's suffixes are removed from the right,
+/// because the owner's name can contain the same text.
 fn owner(stack: &str) -> Option<Target> {
     let (kind, name) = if let Some(rest) = stack.strip_prefix("awsconfigconforms-") {
         let (pack, _) = rest.rsplit_once("-conformance-pack-")?;

@@ -1,4 +1,18 @@
-//! Stacks. The event log outranks `DescribeStacks`, which can be stale or already show a later operation.
+//! Judges CloudFormation stacks.
+//!
+//! The stack's event log (`DescribeStackEvents`) decides. `DescribeStacks` can be stale, or can already show a later
+//! operation, so it only adds outputs and stands in when the log cannot be read.
+//!
+//! - A delete succeeds only with `DELETE_COMPLETE`. If CloudFormation refuses it, for example because an export is in
+//!   use, the stack returns to its earlier status, and the delete has `failed`.
+//!
+//! - A delete that begins before a create has ended is that create's rollback (`OnFailure=DELETE`).
+//! - `CREATE_FAILED` and `UPDATE_FAILED` are final only after 5 s, because a rollback can follow them.
+//! - The root cause is the oldest failure that is not a cancellation. It is followed through up to 100 nested stacks,
+//!   deleted ones too. If no resource failed before the rollback, the stack's own reason comes first.
+//!
+//! - A warning names each resource that was left behind. Another says if the stack ran in express mode, which ends
+//!   before the resources are ready.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,38 +24,46 @@ use super::statuses::STACK;
 use crate::kinds::Stopwatch;
 use crate::{Nature, Operation, State, Time, Verb, pace};
 
-/// From `DescribeStacks`.
+/// The answer of `DescribeStacks` for one stack.
 #[derive(Clone, Debug, Default)]
 pub struct Stack {
+    /// `StackId`.
     pub id: String,
+    /// `StackStatus`.
     pub status: String,
+    /// `StackStatusReason`.
     pub reason: Option<String>,
+    /// `CreationTime`.
     pub created: Time,
+    /// `LastUpdatedTime`.
     pub updated: Option<Time>,
+    /// `DeletionTime`.
     pub deleted: Option<Time>,
+    /// `RootId`, which only a nested stack has.
     pub root: Option<String>,
+    /// `Outputs`, by key.
     pub outputs: BTreeMap<String, String>,
-    /// Its latest operation ran in express mode, which does not wait for resources to be ready or gone.
+    /// Whether the latest operation ran in express mode, which does not wait for resources to be ready or gone.
     pub express: bool,
 }
 
 impl Stack {
-    /// Whether its latest operation is a delete. One that was refused leaves the earlier status beside a newer time
-    /// of deletion. A failed create that rolled back has such a time too, and was not deleted.
+    /// Whether the stack's latest operation is a delete. After a refused delete, the stack has its earlier status and a
+    /// newer `DeletionTime`. A failed create that rolled back also has a `DeletionTime`, but was not deleted.
     pub fn shows_delete(&self) -> bool {
         let status = STACK.read(&self.status);
         let is_good = status.state == State::Succeeded || self.status.ends_with("_ROLLBACK_COMPLETE");
         status.verb == Verb::Delete || (is_good && self.deleted > self.updated)
     }
 
-    /// When the operation that it shows began.
+    /// When the stack's latest operation began.
     pub fn began(&self) -> Time {
         self.updated.max(self.deleted.filter(|_| self.shows_delete())).unwrap_or(self.created)
     }
 
-    /// Whether it has moved on to an operation after `latest`.
+    /// Whether this answer shows an operation that began after `latest`.
     pub fn is_past(&self, latest: &Operation) -> bool {
-        // Some operations stamp the stack at their end.
+        // Some operations set `LastUpdatedTime` when they end, so the time must be later than the end of `latest`.
         latest.state.is_final() && self.began() > latest.ended.unwrap_or(latest.began) + pace::STACK_TIME_ERROR
             || latest.ended.is_some_and(|ended| self.began() > ended) && !STACK.read(&self.status).state.is_final()
     }
@@ -50,11 +72,13 @@ impl Stack {
 /// One operation, and where its events lie in the log.
 #[derive(Clone, Debug)]
 pub struct Episode {
+    /// The operation.
     pub operation: Operation,
+    /// The indexes of its events in the log.
     pub events: Range<usize>,
 }
 
-/// An operation while the log is being walked.
+/// An operation that is being assembled from the log.
 struct Draft<'a> {
     first: usize,
     start: &'a StackEvent,
@@ -62,7 +86,7 @@ struct Draft<'a> {
     verb: Verb,
     state: State,
     creates: bool,
-    /// The delete that undoes it.
+    /// The event that began the delete that undoes this create.
     undo: Option<&'a StackEvent>,
 }
 
@@ -73,7 +97,7 @@ impl<'a> Draft<'a> {
         Self { first, start, last: start, verb: status.verb, state: status.state, creates, undo: None }
     }
 
-    /// Takes the stack's next own event, unless that begins another operation.
+    /// Adds the stack's next own event to this operation. Returns false if the event begins another operation.
     fn absorb(&mut self, event: &'a StackEvent) -> bool {
         let status = STACK.read(&event.status);
         let deleting = status.verb == Verb::Delete;
@@ -97,7 +121,8 @@ impl<'a> Draft<'a> {
             }
             (self.start, self.verb, self.state) = (event, status.verb, status.state);
         } else if (self.verb == Verb::Delete || self.undo.is_some()) && !deleting && status.state.is_final() {
-            // Only `DELETE_COMPLETE` ends a delete well. One that is refused goes back to the status that it had.
+            // A delete succeeds only with `DELETE_COMPLETE`. After a refused delete, the stack returns to its earlier
+            // status.
             self.state = State::Failed;
         } else if deleting && self.creates && (self.undo.is_some() || !event.is_guess()) {
             self.undo.get_or_insert(event);
@@ -112,7 +137,8 @@ impl<'a> Draft<'a> {
         true
     }
 
-    /// Transforms, hooks and consistency checks all repeat the status that the operation began with.
+    /// Whether `event` only repeats the status that the operation began with, as the events of transforms, hooks and
+    /// consistency checks do.
     fn is_repeated_by(&self, event: &StackEvent) -> bool {
         let ids = self.start.operation_id.as_ref().zip(event.operation_id.as_ref());
         event.status == self.last.status
@@ -121,7 +147,8 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// Splits a log into its operations, oldest first. Causes are left to the reader, which can follow nested stacks.
+/// Splits a log into its operations, oldest first. The reader adds the causes, because following nested stacks takes
+/// calls.
 pub fn episodes(stack_id: &str, log: &Log, guessed: &[Time]) -> Vec<Episode> {
     let mut drafts: Vec<Draft<'_>> = Vec::new();
     for (index, event) in log.events.iter().enumerate().filter(|(_, event)| event.is_own()) {
@@ -130,7 +157,8 @@ pub fn episodes(stack_id: &str, log: &Log, guessed: &[Time]) -> Vec<Episode> {
             drafts.push(Draft::new(index, event));
         }
     }
-    // An operation first known from `DescribeStacks` keeps the key that it got then.
+    // An operation that was first seen through `DescribeStacks` keeps the key that it got then. A new key would make it
+    // a second deployment.
     let nearest = |guess: Time| drafts.iter().map(|draft| draft.start.at).min_by_key(|at| gap(*at, guess));
     let stamp =
         |at: Time| guessed.iter().copied().find(|&g| gap(g, at) <= pace::STACK_TIME_ERROR && nearest(g) == Some(at));
@@ -177,7 +205,7 @@ fn describe(key: String, draft: &Draft<'_>, events: &[StackEvent]) -> Operation 
     }
     causes::count_resources(events, &mut operation);
     operation.summary = match (operation.state, operation.details.targets) {
-        (State::Pending, _) => "its change set has not been executed".into(),
+        (State::Pending, _) => "the stack's change set has not been executed".into(),
         (State::InProgress, Some(targets)) => format!("{}: {}", operation.headline(), targets.describe("resource")),
         _ => operation.headline(),
     };
@@ -195,11 +223,11 @@ pub fn add_outputs(operation: &mut Operation, stack: &Stack, watch: &mut Stopwat
     } else if stands && !past && watch.held(format!("{} outputs", operation.key), now) < pace::OUTPUTS_LAG {
         operation.hold();
     } else if stands {
-        operation.details.warn("the outputs are left out: DescribeStacks shows another operation");
+        operation.details.warn("the outputs are left out, because DescribeStacks shows those of another operation");
     }
 }
 
-/// Warns that a success in express mode says less than usual. Only `DescribeStacks` tells the mode.
+/// Warns that the resources may not be ready after a success in express mode. Only `DescribeStacks` gives the mode.
 pub fn warn_of_express_mode(operation: &mut Operation, stack: &Stack) {
     if stack.express && operation.state == State::Succeeded && !stack.is_past(operation) {
         let unfinished = if operation.verb == Verb::Delete { "gone" } else { "ready" };
@@ -209,7 +237,7 @@ pub fn warn_of_express_mode(operation: &mut Operation, stack: &Stack) {
     }
 }
 
-/// Withholds a failure that has only just been written, since its rollback may be about to begin.
+/// Keeps a failure from being final for its first seconds, because a rollback may be about to begin.
 pub fn await_rollback(operation: &mut Operation, now: Time) {
     let may_roll_back = matches!(operation.raw_status.as_deref(), Some("CREATE_FAILED" | "UPDATE_FAILED"));
     if may_roll_back && operation.ended.is_some_and(|ended| now.since(ended) < pace::ROLLBACK_START) {
@@ -227,7 +255,7 @@ pub fn rolled_back_to_good(operation: &Operation) -> bool {
     }
 }
 
-/// What stands after a rollback to a good version, or after a refused delete.
+/// The verdict of `--allow-unchanged` after a rollback to a good version, or after a refused delete.
 pub fn standing_after_rollback(latest: &Operation) -> Operation {
     let mut standing = latest.unchanged();
     standing.details.targets = None;

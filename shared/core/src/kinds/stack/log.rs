@@ -11,30 +11,38 @@ use crate::{SKEW, Scope, State, Time, text};
 /// The type of a stack's own events, and of a nested stack as its parent's resource.
 pub const STACK_TYPE: &str = "AWS::CloudFormation::Stack";
 
-/// The log is only a cache: past this many bytes it is dropped and read again.
+/// The most bytes of logs in the memo. They are only a cache, so larger ones are dropped and read again.
 const MAX_BYTES: usize = 150_000;
 
-/// From `DescribeStackEvents`. The resource's properties are left out: they can hold secrets.
+/// One event from `DescribeStackEvents`. `ResourceProperties` is left out, because it can hold secrets.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct StackEvent {
+    /// `EventId`.
     pub id: String,
+    /// `Timestamp`.
     pub at: Time,
+    /// `ResourceStatus`.
     pub status: String,
-    /// The logical id. `None`: the event is about the stack itself.
+    /// `LogicalResourceId`, or `None` if the event is about the stack itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resource: Option<String>,
+    /// `PhysicalResourceId`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub physical_id: Option<String>,
-    /// `None` for the stack itself, and in logs that the first release stored.
+    /// `ResourceType`. It is `None` for the stack itself, and in logs that the first release stored.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resource_type: Option<String>,
+    /// `ResourceStatusReason`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// `OperationId`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operation_id: Option<String>,
+    /// `ClientRequestToken`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
+    /// The hook that the event reports on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hook: Option<Hook>,
 }
@@ -44,7 +52,7 @@ impl StackEvent {
         self.resource.is_none() && !self.status.is_empty()
     }
 
-    /// The stack's own status is one that operations begin with.
+    /// Whether this is the stack's own event, with a status that can begin an operation.
     pub(crate) fn can_begin(&self) -> bool {
         self.is_own()
             && matches!(
@@ -65,17 +73,18 @@ impl StackEvent {
         self.operation_id.as_deref() == Some(name) || self.token.as_deref() == Some(name)
     }
 
-    /// Whether it stands for a beginning that `DescribeStacks` showed, with nothing to say what came just before.
+    /// Whether this event was made up from `DescribeStacks` while the log could not be read. What came just before it
+    /// is then unknown.
     pub(crate) fn is_guess(&self) -> bool {
         self.id.is_empty() && self.reason.as_deref() == Some("User Initiated")
     }
 
-    /// Tells it from every other event. The id alone does not: the two events of one hook's run can share theirs.
+    /// What makes the event unique. The id is not enough, because the two events of one hook run can share it.
     fn identity(&self) -> (&str, Option<&str>) {
         (&self.id, self.hook.as_ref().map(|hook| hook.status.as_str()))
     }
 
-    /// It could explain a failure, or tell of something left behind.
+    /// Whether the event could explain a failure, or name a resource that was left behind.
     fn is_notable(&self) -> bool {
         self.is_own()
             || self.hook.as_ref().is_some_and(Hook::failed)
@@ -83,37 +92,40 @@ impl StackEvent {
     }
 }
 
-/// An unbroken stretch of one stack's log, oldest first, up to the newest event read.
+/// A part of one stack's event log without gaps, oldest first, that ends with the newest event read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Log {
+    /// The events, oldest first.
     pub events: Vec<StackEvent>,
-    /// It goes back to the stack's first event.
+    /// Whether the log goes back to the stack's first event.
     pub whole: bool,
-    /// Operation names that the older part of the log is known to lack.
+    /// Operation ids and tokens that were searched for in the whole log and not found, so that no look searches again.
     pub searched: BTreeSet<String>,
 }
 
+/// What the looks at a stack name remember.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memo {
-    /// By stack id: a name can outlive several stacks.
+    /// The logs by stack id, because several stacks can have had the name.
     pub logs: BTreeMap<String, Log>,
-    /// The stack that had the name at the last look.
+    /// The id of the stack that had the name at the last look.
     pub current: Option<String>,
-    /// The root stack's id, if that one is nested.
+    /// The id of its root stack, if it is a nested stack.
     pub root: Option<String>,
-    /// Beginnings that were taken from `DescribeStacks` while the log could not be read.
+    /// The start times of operations that were taken from `DescribeStacks` while the log could not be read.
     pub guessed: Vec<Time>,
     /// Since when every read of the log has failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log_failing_since: Option<Time>,
-    /// The stack's id and the beginning of the last delete that was seen running.
+    /// The stack id and the start time of the last delete that was seen running.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_delete: Option<(String, Time)>,
 }
 
 impl Memo {
+    /// Drops cached logs that would make the stored memo too large.
     pub fn bound(&mut self) {
         if serde_json::to_vec(&self.logs).map_or(0, |json| json.len()) > MAX_BYTES {
             self.logs.values_mut().for_each(|log| *log = Log::default());
@@ -122,13 +134,13 @@ impl Memo {
 }
 
 impl Log {
-    /// Where the part that matters begins: at the end of an operation that is over before `reach`, is not
-    /// the latest, and is earlier than every one of `names`.
+    /// The index before which the log is not needed. That is the end of an operation which is not the latest, which
+    /// ended before `reach`, and which is older than every operation in `names`.
     fn boundary(&self, reach: Option<Time>, names: &BTreeSet<String>) -> Option<usize> {
         let latest = self.events.iter().rposition(StackEvent::can_begin)?;
         let named = self.events.iter().position(|event| names.iter().any(|name| event.is_called(name)));
         let before = self.events.get(..named.map_or(latest, |named| named.min(latest)))?;
-        // A failure may yet be followed by its rollback; only a new beginning shows that it was the end.
+        // A failure event can be followed by its rollback, so it ends an operation only if a new operation begins next.
         let mut begun = true;
         before.iter().rposition(|event| {
             let is_boundary = begun && event.ends() && reach.is_none_or(|reach| event.at < reach);
@@ -137,25 +149,26 @@ impl Log {
         })
     }
 
-    /// Whether it holds the latest operation, all that reach past `reach`, and those with one of `names`.
+    /// Whether the log holds the latest operation, every operation that ended after `reach`, and every one in `names`.
     pub fn suffices(&self, reach: Option<Time>, names: &BTreeSet<String>) -> bool {
         let known = |name: &String| self.searched.contains(name) || self.events.iter().any(|e| e.is_called(name));
         self.whole || (self.boundary(reach, names).is_some() && names.iter().all(known))
     }
 
-    /// When the stack was made, if an earlier one of the same name could have outlived the start of `scope`.
+    /// When the stack was created, if that was so late that an earlier stack with the same name could still have
+    /// existed at the start of `scope`.
     pub fn made_late(&self, scope: &Scope) -> Option<Time> {
         let created = self.events.first().filter(|_| self.whole)?.at;
         (created > scope.begun_from? + SKEW).then_some(created)
     }
 
-    /// Whether an earlier stack of the same name could hold what `scope` asks about.
+    /// Whether an earlier stack with the same name could hold an operation that `scope` asks about.
     pub fn leaves_room(&self, scope: &Scope) -> bool {
         let lacks = |name: &String| !self.events.iter().any(|event| event.is_called(name));
         self.made_late(scope).is_some() || scope.names.iter().any(lacks)
     }
 
-    /// Puts a page, newest first as AWS sends it, before what has been read so far.
+    /// Adds a page of older events to the front. The page is newest first, as AWS sends it.
     pub fn prepend(&mut self, page: Vec<StackEvent>) {
         let cut = |mut event: StackEvent| {
             event.reason = event.reason.map(|reason| text::cut(&reason, 2048).into());
@@ -164,13 +177,13 @@ impl Log {
         self.events.splice(..0, page.into_iter().rev().map(cut));
     }
 
-    /// Joins freshly read events to `known`, if they reach back to it. Says whether they did.
+    /// Joins this freshly read log to the cached log `known`, if the two overlap. Returns whether they did.
     pub fn join(&mut self, known: &Self) -> bool {
         let fresh: HashSet<_> = self.events.iter().map(StackEvent::identity).collect();
         let Some(overlap) = known.events.iter().position(|event| fresh.contains(&event.identity())) else {
             return false;
         };
-        // A stale read can end before what is known.
+        // A stale read can end earlier than the cached log, whose newer events are then kept.
         let after = known.events.iter().rposition(|event| fresh.contains(&event.identity())).unwrap_or(overlap);
         self.events.extend(known.events.iter().skip(after + 1).cloned());
         self.events.splice(..0, known.events.iter().take(overlap).cloned());
@@ -179,7 +192,8 @@ impl Log {
         true
     }
 
-    /// Keeps what a later look could need: notable events, and each resource's last word in each phase.
+    /// Drops the events that no later look needs. It keeps the notable ones, and each resource's last event in each
+    /// phase.
     pub fn compact(&mut self, reach: Option<Time>, names: &BTreeSet<String>) {
         if let Some(boundary) = self.boundary(reach, names) {
             self.events.drain(..boundary);

@@ -1,3 +1,8 @@
+//! The read calls of one look at a stack.
+//!
+//! A deleted stack is found by its name only in the first pages of deleted stacks. That list is eventually consistent,
+//! so a stack that was created after the `--since` time gets its verdict no sooner than 8 s after its creation.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::judge::{self, Episode, Stack};
@@ -9,7 +14,8 @@ use crate::{
     Fault, Kind, Nature, Operation, Presence, ReadError, Resource, Scope, Seen, State, Target, Time, Verb, pace,
 };
 
-/// AWS keeps deleted stacks for 90 days and cannot list them by name, so only the first pages are searched.
+/// How many pages of deleted stacks are searched. AWS keeps them for 90 days and cannot list them by name, so a full
+/// search could take hundreds of calls.
 const DELETED_PAGES: usize = 3;
 const MAX_GUESSES: usize = 8;
 
@@ -22,7 +28,7 @@ struct NamedStack {
 }
 
 impl NamedStack {
-    /// Deleted stacks come first, and then the others by their last event.
+    /// The sort key that puts the newest stack last: deleted stacks first, and then the others by their last event.
     fn recency(&self) -> (bool, Time) {
         let last = self.log.events.last();
         let deleted = last.is_some_and(|event| event.resource.is_none() && event.status == "DELETE_COMPLETE");
@@ -34,14 +40,15 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     let need = Need { reach: scope.reaches(), names: &scope.names };
     let current = read_stack(reader, &resource.name, scope, memo).await?;
     let mut ids: BTreeSet<String> = scope.identities.clone();
-    // It may have been deleted, or replaced, since the last look.
+    // The stack of the last look is read by its id, because it may have been deleted or replaced since.
     ids.extend(memo.stack.current.clone().filter(|_| need.reach.is_some()));
     let mut earlier_may_show = None;
     if current.as_ref().is_none_or(|current| current.log.leaves_room(scope))
         && let Some(deleted) = deleted_ids(reader, resource, scope).await?
     {
         ids.extend(deleted);
-        // The list of deleted stacks lags, so it may not show the stack that this one has just replaced.
+        // The list of deleted stacks is eventually consistent. If this stack is new, the list may not yet show an
+        // earlier stack with the same name.
         let alone = current.as_ref().filter(|current| ids.iter().all(|id| *id == current.id));
         let made = alone.and_then(|current| current.log.made_late(scope));
         earlier_may_show = made.map(|made| made + pace::DELETED_STACKS_LAG).filter(|until| *until > reader.now);
@@ -50,7 +57,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     for id in ids.iter().filter(|id| current.as_ref().is_none_or(|current| current.id != **id)) {
         stacks.extend(read_stack(reader, id, scope, memo).await?);
     }
-    // A stale read by name can give an older stack than one that is read by its id.
+    // The stacks are sorted, because a stale read by name can give an older stack than a read by id does.
     stacks.extend(current);
     stacks.sort_by_key(NamedStack::recency);
     let mut seen = Seen { presence: Presence::absent_if(stacks.is_empty()), earlier_may_show, ..Seen::default() };
@@ -98,7 +105,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     Ok(seen)
 }
 
-/// Reads a stack's log, or makes do with `DescribeStacks`.
+/// Reads a stack's log. If that fails, falls back to `DescribeStacks`.
 async fn read_stack(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut Memo) -> Read<Option<NamedStack>> {
     let need = Need { reach: scope.reaches(), names: &scope.names };
     let error = match read_log::read(reader, stack, &memo.stack.logs, need).await {
@@ -109,7 +116,8 @@ async fn read_stack(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut 
     let Some(mut found) = reader.call(|| reader.apis.stack().describe(stack)).await.map_err(|_| error.clone())? else {
         return Ok(None);
     };
-    // AWS does not document whether a refused delete leaves its time of deletion behind, so the one we saw stands in.
+    // AWS does not document whether `DeletionTime` remains after a refused delete, so the time that we saw is used if
+    // it is missing.
     let last_delete = memo
         .stack
         .last_delete
@@ -117,7 +125,8 @@ async fn read_stack(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut 
         .filter(|(id, began)| *id == found.id && reader.now >= *began + pace::FRESH_READ);
     found.deleted = found.deleted.or(last_delete.map(|(_, began)| *began));
     let known = memo.stack.logs.get(&found.id).cloned().unwrap_or_default();
-    // Throttling ends, so a throttled log is worth waiting for if it alone knows the answer. Other errors can last.
+    // Throttling is temporary, so keep trying the log if only the log can answer. Other errors can last, so after a
+    // while `DescribeStacks` is used.
     let has_waited = failing >= pace::LOG_OUTAGE
         && (error.fault != Fault::Throttled || without_log::shows_what_is_followed(&found, scope));
     if error.fault.passes() && !has_waited && !without_log::status_is_enough(&known, &found, scope) {
@@ -132,21 +141,21 @@ async fn read_stack(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut 
     Ok(Some(NamedStack { id: found.id.clone(), log, without_log: Some((found, error)) }))
 }
 
-/// The ids of stacks that had the name and were deleted within a waiter's reach, as a create that undoes itself is.
-/// `None`: they may not be listed.
+/// The ids of recently deleted stacks that had the name, such as a create that failed with `OnFailure=DELETE`. Returns
+/// `None` if listing them is denied.
 async fn deleted_ids(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<Option<BTreeSet<String>>> {
     let mut ids = BTreeSet::new();
     if scope.begun_from.is_some() || !scope.names.is_empty() {
         let mut pages = 0;
         let take = |stacks: Vec<Stack>| {
             let named = |id: &str| Target::parse(Kind::Stack, id).is_ok_and(|target| target.name == resource.name);
-            // An operation that is asked for by its id may be of any age.
+            // An operation that is asked for by its id can be of any age, so then every deleted stack counts.
             let in_reach = |stack: &Stack| stack.deleted >= scope.begun_from || !scope.names.is_empty();
             ids.extend(stacks.into_iter().filter(|stack| named(&stack.id) && in_reach(stack)).map(|stack| stack.id));
             pages += 1;
             pages == DELETED_PAGES
         };
-        // Without this permission such a stack is merely not found.
+        // This permission is optional. Without it, a deleted stack is not found by its name.
         match reader.pages(|token| reader.apis.stack().list(true, token), take).await {
             Err(error) if !error.fault.passes() => return Ok(None),
             listed => listed?,
@@ -155,7 +164,8 @@ async fn deleted_ids(reader: &Reader<'_>, resource: &Resource, scope: &Scope) ->
     Ok(Some(ids))
 }
 
-/// Adds what only `DescribeStacks` tells of the newest stack: its root, its outputs, and whether the log lags.
+/// Adds what only `DescribeStacks` knows about the newest stack: its root stack, its outputs, and whether the log is
+/// behind.
 async fn describe_newest(
     reader: &Reader<'_>,
     newest: &NamedStack,
@@ -179,7 +189,10 @@ async fn describe_newest(
     match (described, shown) {
         (Ok(Some(stack)), shown) => {
             if latest.is_none_or(|latest| stack.is_past(latest)) {
-                seen.lagging = Some(format!("DescribeStacks shows {}, which the events do not yet", stack.status));
+                seen.lagging = Some(format!(
+                    "DescribeStacks shows {}, but the stack's events do not show that operation yet",
+                    stack.status
+                ));
             }
             if let Some(shown) = shown {
                 judge::warn_of_express_mode(shown, &stack);
@@ -187,17 +200,17 @@ async fn describe_newest(
             }
             (memo.stack.current, memo.stack.root) = (Some(stack.id), stack.root);
         }
-        // Until we know whether it is nested, we cannot know whether to signal it.
+        // Nested stacks get no signal of their own, so the look must fail until we know whether this stack is nested.
         (Err(error), _) if unknown && error.fault.passes() && !scope.awaited => return Err(error),
         (Ok(None), _) if unknown && !scope.awaited => {
             return Err(ReadError::new(
                 Fault::Transient,
                 "cloudformation:DescribeStacks",
-                "it does not show the stack yet",
+                "the stack has events, but cannot be described yet",
             ));
         }
         (Err(error), Some(shown)) if shown.state == State::Succeeded && !shown.is_deletion() => {
-            shown.details.warn(&format!("the outputs are left out, and express mode would go unnoticed: {error}"));
+            shown.details.warn(&format!("the stack could not be described, so its outputs are left out, and it is not known whether it ran in express mode: {error}"));
         }
         _ => {}
     }

@@ -1,4 +1,5 @@
-//! Follows a failure into the stacks that know more. Whatever cannot be read is a warning, and its parent stands.
+//! Follows a failure into nested stacks to find its root cause. If one cannot be read, the report gets a warning and
+//! keeps the parent's reason.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,10 +9,10 @@ use super::read_log::{self, Need};
 use crate::kinds::Reader;
 use crate::{Cause, Kind, Operation, SKEW, Target, Time};
 
-/// Nested stacks read for one operation.
+/// The most nested stacks that are read for one operation.
 const MAX_NESTED: usize = 100;
 
-/// Gives an operation that failed, or is rolling back, its causes. Only a `deep` search makes calls.
+/// Adds the causes to an operation that failed or is rolling back. It calls AWS only if `deep` is set.
 pub async fn explain(reader: &Reader<'_>, name: &str, events: &[StackEvent], deep: bool, operation: &mut Operation) {
     let failures = causes::failures(events, name);
     let mut causes =
@@ -19,7 +20,7 @@ pub async fn explain(reader: &Reader<'_>, name: &str, events: &[StackEvent], dee
     if causes.is_empty() || causes::failed_before_its_resources(events) {
         let (details, mut own) = (&operation.details, Vec::new());
         if let Some((stack, id)) = details.identifier.as_ref().zip(details.operation_id.as_ref()).filter(|_| deep) {
-            // Newer than many policies and emulators, so its failure is not worth a warning.
+            // Many IAM policies and emulators predate this API, so a failure of the call gives no warning.
             own = reader.call(|| reader.apis.stack().validation_failures(stack, id)).await.unwrap_or_default();
         }
         own.push(causes::own_reason(events, name));
@@ -28,7 +29,7 @@ pub async fn explain(reader: &Reader<'_>, name: &str, events: &[StackEvent], dee
     operation.details.causes = causes;
 }
 
-/// Puts the failures of the stack behind a pack before the pack's own reason.
+/// Adds the failures of the stack that AWS Config made for a pack, ahead of the pack's own reason.
 pub async fn of_backing_stack(reader: &Reader<'_>, stack: &str, operation: &mut Operation) {
     let Ok(target) = Target::parse(Kind::Stack, stack) else { return };
     let failures = within(reader, stack, Time::MAX, operation).await;
@@ -46,7 +47,7 @@ async fn follow(reader: &Reader<'_>, mut pending: Vec<Failure>, operation: &mut 
         let inner = match &failure.nested {
             Some(_) if visited.len() >= MAX_NESTED => {
                 let warning =
-                    format!("only {MAX_NESTED} nested stacks were read, so the others may know deeper causes");
+                    format!("only {MAX_NESTED} nested stacks were read, so the root cause may be in one of the others");
                 operation.details.warn(&warning);
                 Vec::new()
             }
@@ -76,7 +77,9 @@ async fn within(reader: &Reader<'_>, stack: &str, until: Time, operation: &mut O
             causes::failures(&events, &name)
         }
         Err(error) => {
-            operation.details.warn(&format!("the stack {name} may know a deeper cause: {error}"));
+            operation
+                .details
+                .warn(&format!("the root cause may be in the stack {name}, whose events could not be read: {error}"));
             Vec::new()
         }
     }

@@ -1,4 +1,4 @@
-//! Reads a stack's events back to what is already known.
+//! Reads a stack's events, from the newest back to where the cached log ends.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -13,7 +13,7 @@ pub struct Need<'a> {
     pub names: &'a BTreeSet<String>,
 }
 
-/// The id and the log of the stack with this name or id.
+/// Reads the log of the stack with this name or id, and returns the stack's id with it.
 pub async fn read(
     reader: &Reader<'_>,
     stack: &str,
@@ -26,7 +26,7 @@ pub async fn read(
     let (mut fresh, mut gathered) = (Log::default(), Vec::new());
     for _ in 0..MAX_PAGES {
         let overlaps = page.items.iter().any(|event| known_ids.contains(event.id.as_str()));
-        // Only the stack's own events mark where an operation begins, so other pages are merely gathered.
+        // Only the stack's own events can begin an operation, so a page without one cannot make the log long enough.
         let decisive = page.next.is_none() || page.items.iter().any(|event| event.resource.is_none());
         gathered.append(&mut page.items);
         if decisive || (overlaps && known.is_some()) {
@@ -48,7 +48,7 @@ pub async fn read(
                 return Err(ReadError::new(
                     Fault::Transient,
                     "cloudformation:DescribeStackEvents",
-                    "the stack has gone",
+                    "the stack was deleted or replaced while its events were being read",
                 ));
             }
         };

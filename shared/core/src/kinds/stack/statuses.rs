@@ -4,6 +4,7 @@ use crate::State::{Cancelled, Failed, InProgress, Pending, RollingBack, Succeede
 use crate::Verb::{Create, Delete, Import, Update};
 use crate::status::{Vocabulary, plain, status};
 
+/// The values of `StackStatus`.
 pub const STACK: Vocabulary = Vocabulary {
     title: "Stack",
     note: "A delete that begins before a create has ended is its rollback: `rolling_back`, then `failed`.",
@@ -34,6 +35,7 @@ pub const STACK: Vocabulary = Vocabulary {
     ],
 };
 
+/// The values of `ResourceStatus`.
 pub const STACK_RESOURCE: Vocabulary = Vocabulary {
     title: "Resource of a stack",
     note: "These give causes, warnings and counts. They never decide the stack's state.",

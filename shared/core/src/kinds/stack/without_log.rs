@@ -1,4 +1,10 @@
-//! Judges a stack from `DescribeStacks` alone, for when its event log cannot be read.
+//! Judges a stack from `DescribeStacks` alone, when its event log is denied or has failed for 20 s. The report warns of
+//! it.
+//!
+//! A throttled log is tried for longer if it may hold an operation that `DescribeStacks` no longer shows.
+//!
+//! `DescribeStacks` gives no end time. So `--since` accepts a success that began in the 5 s before its time only if the
+//! operation was seen running a minute later or, with a warning, if no other operation begins within the grace period.
 
 use super::judge::{Stack, episodes, gap};
 use super::log::{Log, StackEvent};
@@ -6,7 +12,8 @@ use super::statuses::STACK;
 use crate::kinds::Stopwatch;
 use crate::{Operation, ReadError, Scope, State, Time, Verb, pace};
 
-/// Withholds an ending that only `DescribeStacks` vouches for, since it can be stale and the log may come back.
+/// Keeps an ending that only `DescribeStacks` shows from being final at once. The answer can be stale, and the log may
+/// become readable.
 pub fn hold_ending(operation: &mut Operation, error: &ReadError, watch: &mut Stopwatch, now: Time) {
     operation.details.warn(&format!("judged without the stack's events, so causes may be missing: {error}"));
     operation.undated_success = operation.state == State::Succeeded && operation.ended == Some(now);
@@ -17,25 +24,25 @@ pub fn hold_ending(operation: &mut Operation, error: &ReadError, watch: &mut Sto
     }
 }
 
-/// Whether `DescribeStacks` shows all that `scope` asks about. If not, a log that will come back is worth waiting for.
+/// Whether `DescribeStacks` shows everything that `scope` asks about. If not, it is worth waiting for the log.
 pub fn status_is_enough(known: &Log, stack: &Stack, scope: &Scope) -> bool {
     let began = stack.began();
     let latest = episodes(&stack.id, known, &[]).pop().map(|episode| episode.operation);
     let is_known = latest.is_some_and(|latest| gap(latest.began, began) < pace::SHORTEST_STACK_OPERATION)
         && known.suffices(scope.reaches(), &scope.names);
-    // Whatever came before the one that shows was over before the start of the question.
+    // The answer is enough if every earlier operation ended before the start of the question.
     let is_first = began == stack.created || scope.reaches().is_none_or(|reach| began <= reach);
     is_known || (is_first && scope.names.is_empty() && scope.followed.is_empty())
 }
 
-/// Whether `DescribeStacks` still shows the one operation that is being followed, and nothing else is asked.
+/// Whether `DescribeStacks` still shows the one operation that is being followed, and nothing else is asked for.
 pub fn shows_what_is_followed(stack: &Stack, scope: &Scope) -> bool {
     scope.only_follows()
         && scope.followed.values().all(|began| gap(*began, stack.began()) < pace::SHORTEST_STACK_OPERATION)
 }
 
-/// Carries `known` forward from `DescribeStacks` alone, for when the log cannot be read. Returns the
-/// log, and the beginning that had to be guessed.
+/// Extends the cached log with events made up from `DescribeStacks`. Returns the log, and the start time of an
+/// operation that had to be made up.
 pub fn extend_log(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) -> (Log, Option<Time>) {
     let own = |status: &str, at: Time, reason: Option<&str>| StackEvent {
         status: status.into(),
@@ -47,12 +54,13 @@ pub fn extend_log(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) ->
     log.events.drain(..log.events.iter().position(StackEvent::can_begin).unwrap_or(log.events.len()));
     let (status, began) = (STACK.read(&stack.status), stack.began());
     let latest = episodes(&stack.id, &log, &[]).pop().map(|episode| episode.operation);
-    // `DescribeStacks` stamps an operation before its first event, so a stamp that is clearly later is the next one's.
+    // `DescribeStacks` dates an operation before its first event, so a clearly later time belongs to the next
+    // operation.
     let is_shown = |latest: &Operation| began < latest.began + pace::SHORTEST_STACK_OPERATION;
     let mut guess = None;
     match &latest {
         Some(latest) if latest.began > began + pace::STACK_TIME_ERROR => return (log, None),
-        // It has nothing to add, or is stale.
+        // `DescribeStacks` shows nothing new, or is stale.
         Some(latest)
             if is_shown(latest)
                 && latest.state != State::Pending
@@ -71,14 +79,16 @@ pub fn extend_log(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) ->
                 Verb::None if stack.updated.is_none() => "CREATE_IN_PROGRESS",
                 _ => "UPDATE_IN_PROGRESS",
             };
-            // The create came first. How it ended is hidden, unless the reason says that this delete is its rollback.
+            // A create came before this delete. Its result is unknown, unless the reason says that the delete is its
+            // rollback.
             let undoes = stack
                 .reason
                 .as_deref()
                 .filter(|reason| status.verb == Verb::Delete && reason.contains("failed to create"));
             let hides_create = match &latest {
                 None => undoes.is_some() || reach.is_some_and(|reach| reach <= stack.created),
-                // Executing a change set stamps the stack, so without a stamp it was deleted unexecuted.
+                // Executing a change set sets `LastUpdatedTime`. Without that time, the stack was deleted before its
+                // change set ran.
                 Some(latest) => {
                     latest.state == State::Pending && stack.updated.is_some() && status.verb != Verb::Import
                 }

@@ -1,3 +1,5 @@
+//! Decodes the events about a stack set into hints.
+
 use crate::event::{Event, Hints};
 use crate::{Kind, News};
 

@@ -1,4 +1,5 @@
-//! A stack set's present instances: its write-only `StackInstancesGroup`, rebuilt, and whether it is sound.
+//! A stack set's present instances. They say whether the set is healthy, and they rebuild `StackInstancesGroup`, a
+//! property that AWS never reads back.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,10 +10,10 @@ use crate::{InstanceGroup, Operation, Override, State, Tally, TargetsOfGroup, te
 /// A warning names this many instances, and counts the rest.
 const MAX_NAMED: usize = 10;
 
-/// An account or organizational unit, and a region.
+/// A deployment target (an account or an organizational unit), and a region.
 pub type Pair = (String, String);
 
-/// The instances, folded page by page.
+/// A summary of a stack set's instances, built page by page.
 #[derive(Clone, Debug)]
 pub struct Layout {
     set: StackSet,
@@ -23,10 +24,12 @@ pub struct Layout {
     /// How many instances are `PENDING`.
     resting: u64,
     inoperable: Vec<(String, String)>,
+    /// The account and region of each instance whose account is suspended.
     pub suspended: BTreeSet<(String, String)>,
 }
 
 impl Layout {
+    /// Starts with no instances.
     pub fn new(set: StackSet) -> Self {
         Self {
             set,
@@ -39,6 +42,7 @@ impl Layout {
         }
     }
 
+    /// Counts one instance.
     pub fn add(&mut self, instance: &Instance) {
         let Instance { account, region, status, reason, organizational_unit } = instance;
         let target = if self.set.service_managed { organizational_unit.as_ref() } else { Some(account) };
@@ -49,7 +53,8 @@ impl Layout {
             self.inoperable.push((account.clone(), region.clone()));
         }
         if status == "PENDING" {
-            // An update that is aimed at some instances leaves the others `PENDING` until another reaches them.
+            // An update of some instances leaves the others `PENDING` until a later operation reaches them. That is not
+            // a failure.
             self.resting += 1;
             self.tally.skip(account, region);
         } else if status == SUSPENDED {
@@ -60,21 +65,23 @@ impl Layout {
         }
     }
 
-    /// An empty organizational unit has no instance to show for itself.
+    /// Adds a target that has no instances, such as an empty organizational unit.
     pub fn add_target(&mut self, pair: Pair) {
         self.pairs.entry(pair).or_default();
     }
 
-    /// For each pair, the account of an instance whose overrides stand for it.
+    /// For each target and region, one account whose instance is read for the parameter overrides.
     pub fn samples(&self) -> Vec<(Pair, String)> {
         self.pairs.iter().filter_map(|(pair, account)| Some((pair.clone(), account.clone()?))).collect()
     }
 
+    /// Records the parameter overrides of each target and region.
     pub fn set_overrides(&mut self, overrides: BTreeMap<Pair, Vec<Override>>) {
         self.overrides = overrides;
         self.overrides.values_mut().for_each(|list| list.sort());
     }
 
+    /// Whether the parameter overrides have been read.
     pub fn has_overrides(&self) -> bool {
         !self.overrides.is_empty()
     }
@@ -116,8 +123,8 @@ impl Layout {
         }
     }
 
-    /// The verdict on what stands, where the latest operation's would be too kind: it may have
-    /// succeeded in one region while an earlier one's failure remains in another.
+    /// The verdict of `--allow-unchanged`, if the instances are worse than the latest operation says. That operation
+    /// may have succeeded in one region while an earlier failure remains in another.
     pub fn standing(&self, latest: Option<&Operation>) -> Option<Operation> {
         let targets = self.tally.targets;
         let hides_failures = |latest: &Operation| {
@@ -138,7 +145,10 @@ impl Layout {
         }
         if targets.failed + targets.cancelled > 0 {
             standing.state = targets.failure();
-            standing.summary = format!("nothing was deployed; as things stand, {}", targets.describe("instance"));
+            standing.summary = format!(
+                "nothing was deployed, and earlier operations left this result: {}",
+                targets.describe("instance")
+            );
         }
         if targets.running > 0 {
             standing.summary = format!("no operation is running, but {}", targets.describe("instance"));

@@ -1,4 +1,12 @@
-//! Stack set operations. `SUCCEEDED` only means that the failure tolerance held, so the results are judged.
+//! Judges stack set operations.
+//!
+//! `SUCCEEDED` only means that the failure tolerance was not exceeded. So an operation is judged by the result of each
+//! instance, once those results agree with the operation's own counts.
+//!
+//! - Drift detection is not a deployment.
+//! - An instance that AWS skipped because it could not provision the account's role has failed.
+//! - Suspended accounts are listed as skipped. Cancelled instances are counted, but are not causes.
+//! - A warning names `INOPERABLE` instances, because updates leave them out silently.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,58 +20,74 @@ use crate::{Cause, Operation, SKEW, State, Tally, Targets, Time, Verb, pace, tex
 /// The detailed status of an instance whose account is suspended.
 pub(crate) const SUSPENDED: &str = "SKIPPED_SUSPENDED_ACCOUNT";
 
-/// On whose behalf a stack set is read.
+/// The `CallAs` parameter: on whose behalf a stack set is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CallAs {
+    /// `SELF`.
     #[default]
     Own,
+    /// `DELEGATED_ADMIN`.
     DelegatedAdmin,
 }
 
+/// What the looks at a stack set remember.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memo {
-    /// What found the set last time.
+    /// The `CallAs` value that found the set last time.
     pub call_as: Option<CallAs>,
+    /// The stack set that the last look found.
     pub set: Option<StackSet>,
 }
 
-/// From `DescribeStackSet`.
+/// The answer of `DescribeStackSet`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StackSet {
+    /// `StackSetId`.
     pub id: String,
+    /// Whether its `Status` is `DELETED`.
     pub deleted: bool,
+    /// Whether its `PermissionModel` is `SERVICE_MANAGED`.
     pub service_managed: bool,
 }
 
 /// From `DescribeStackSetOperation` or `ListStackSetOperations`.
 #[derive(Clone, Debug, Default)]
 pub struct SetOperation {
+    /// `OperationId`.
     pub id: String,
+    /// `Action`.
     pub action: String,
+    /// `Status`.
     pub status: String,
+    /// `StatusReason`.
     pub reason: Option<String>,
+    /// `CreationTimestamp`.
     pub created: Time,
+    /// `EndTimestamp`.
     pub ended: Option<Time>,
+    /// `FailedStackInstancesCount`.
     pub failed_count: Option<u64>,
-    /// Instances that were skipped because their account's role could not be provisioned.
+    /// How many instances were skipped because their account's role could not be provisioned.
     pub skipped_count: Option<u64>,
-    /// Every instance that it targets. AWS gives this once it has resolved the targets.
+    /// `TotalStackInstancesCount`. AWS gives it once it has resolved the targets.
     pub total_count: Option<u64>,
 }
 
 impl SetOperation {
+    /// Whether the operation deploys anything. Drift detection does not.
     pub fn is_deployment(&self) -> bool {
         self.action != "DETECT_DRIFT"
     }
 
-    /// What it says, as a [`RunningSample`](crate::kinds::RunningSample).
+    /// The operation as the text that a [`RunningSample`](crate::kinds::RunningSample) compares.
     pub fn snapshot(&self) -> String {
         format!("{} {}", self.status, self.failed_count.unwrap_or_default())
     }
 
-    /// The operation as its status alone shows it: enough to choose by, never to report.
+    /// The operation judged by its status alone. That is enough to select it by. It must not be reported, because the
+    /// results can contradict it.
     pub fn outline(&self, set_id: &str, now: Time) -> Operation {
         let key = format!("{set_id}/{}", self.id);
         let mut operation = Operation::with_status(key, self.created, &STACK_SET_OPERATION, &self.status);
@@ -85,14 +109,19 @@ impl SetOperation {
 /// A row of `ListStackSetOperationResults` or `ListStackInstances`.
 #[derive(Clone, Debug, Default)]
 pub struct Instance {
+    /// `Account`.
     pub account: String,
+    /// `Region`.
     pub region: String,
+    /// The result's status, or the instance's detailed status.
     pub status: String,
+    /// `StatusReason`.
     pub reason: Option<String>,
+    /// `OrganizationalUnitId`.
     pub organizational_unit: Option<String>,
 }
 
-/// One operation's results, folded page by page.
+/// A summary of one operation's results, built page by page.
 #[derive(Clone, Debug, Default)]
 pub struct Results {
     tally: Tally,
@@ -101,11 +130,13 @@ pub struct Results {
 }
 
 impl Results {
+    /// Counts one result.
     pub fn add(&mut self, result: &Instance) {
         let Instance { account, region, reason, .. } = result;
         let (place, state) = ((account.clone(), region.clone()), STACK_SET_RESULT.read(&result.status).state);
         match state {
-            // How a suspended account shows among the results is undocumented.
+            // AWS does not document how a suspended account appears among the results, so the instance status is
+            // accepted too.
             _ if result.status == SUSPENDED => return self.tally.skip(account, region),
             State::Cancelled => self.cancelled.push(place.clone()),
             state => self.tally.add(account, region, state, None, [None, reason.as_deref()]),
@@ -150,11 +181,11 @@ pub fn judge(
     };
 }
 
-/// Instances that were skipped for want of a role failed. AWS counts them, and may give them no result row.
+/// Counts as failed the instances that AWS skipped because it could not provision a role. They may have no result row.
 fn count_skipped_for_role(operation: &mut Operation, source: &SetOperation) {
     let (rows, skipped) = (operation.details.targets.unwrap_or_default(), source.skipped_count.unwrap_or(0));
     let unlisted = source.total_count.map_or(skipped, |total| total.saturating_sub(operation.instances.len() as u64));
-    // Even if the total leaves them out, rows that succeeded cannot be theirs.
+    // A skipped instance never has a successful row, so it is added even if AWS's total leaves it out.
     let without_row = skipped.min(unlisted).max(skipped.saturating_sub(rows.failed + rows.cancelled));
     if without_row > 0 {
         operation.details.targets =
@@ -172,10 +203,10 @@ fn settle(operation: &mut Operation, source: &SetOperation, watch: &mut Stopwatc
     let held = watch.held(format!("{} {}", operation.key, source.status), now);
     let age = operation.ended.map_or(held, |ended| now.since(ended).max(held));
     let counted = source.failed_count.unwrap_or(0);
-    // An instance that was targeted and has no row has not been shown to succeed.
+    // A targeted instance without a result row has not been shown to succeed.
     let unlisted = source.total_count.unwrap_or(0).saturating_sub(targets.total);
     targets += Targets { total: unlisted, running: unlisted, ..Targets::default() };
-    // The count may or may not include what a failure cancelled.
+    // AWS's failed count may or may not include the instances that a failure cancelled, so both are accepted.
     let agree = targets.failed >= counted || (targets.failed > 0 && targets.failed + targets.cancelled == counted);
     if !agree || (claimed == State::Succeeded && targets.running > 0) {
         return operation.dispute(format!(

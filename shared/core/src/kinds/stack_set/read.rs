@@ -1,3 +1,7 @@
+//! The read calls of one look at a stack set.
+//!
+//! The set is read as `SELF`, and then as `DELEGATED_ADMIN`.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::instances::Layout;
@@ -5,21 +9,22 @@ use super::judge::{self, CallAs, Results, SetOperation, StackSet};
 use crate::kinds::{Memo, Read, Reader, RunningSample};
 use crate::{Details, InstanceGroup, Observation, Operation, Presence, Resource, Scope, Seen, Standing, Time};
 
-/// Parameter overrides take one call for each target and region.
+/// The most pairs of target and region whose parameter overrides are read. Each takes one call.
 const MAX_OVERRIDES: usize = 25;
 
-/// CloudFormation refuses an administrator who lacks this permission in the same words as it refuses anybody else.
+/// CloudFormation gives the same error to a delegated administrator who lacks this permission as to an account that is
+/// no administrator. We cannot tell them apart, so the set is reported as absent, with this warning.
 pub const MAY_BE_HIDDEN: &str = "AWS refused to look for the stack set as DELEGATED_ADMIN. If this account is a delegated \
     administrator, the set may exist: allow organizations:ListDelegatedAdministrators";
 
 enum Search<'a> {
     Found(Set<'a>),
     Absent,
-    /// The account has no such set of its own, and may not look among its organization's.
+    /// The account owns no such set, and is not allowed to read its organization's sets.
     AbsentOrHidden,
 }
 
-/// A stack set that was found, and on whose behalf.
+/// A stack set that was found, and the `CallAs` value that found it.
 pub struct Set<'a> {
     reader: &'a Reader<'a>,
     set: StackSet,
@@ -38,7 +43,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     };
     memo.stack_set.set = current.as_ref().map(|current| current.set.clone());
     let mut seen = Seen { presence, ..Seen::default() };
-    // A deleted set still answers to its id, and tells how its last operations ended.
+    // A deleted set can still be read by its id, which shows how its last operations ended.
     for id in scope.identities.iter().filter(|id| current.as_ref().is_none_or(|current| current.set.id != **id)) {
         if let Some(earlier) = Set::find(reader, id, memo).await?.filter(|earlier| earlier.set.id == *id) {
             let (wanted, _) = earlier.wanted(scope).await?;
@@ -63,7 +68,8 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     Ok(seen.into())
 }
 
-/// The short look: while nothing else is asked or told, only the operations that are followed, if they all still run.
+/// A cheap look that reads only the operations being followed. It is enough if they all still run, and no new waiter or
+/// hint needs more.
 async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> Read<Option<Observation>> {
     let known = memo.stack_set.set.clone().zip(memo.stack_set.call_as);
     let Some((set, by)) = known.filter(|_| scope.only_follows()) else { return Ok(None) };
@@ -91,7 +97,8 @@ async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> R
     Ok(Some(Seen::of(operations).into()))
 }
 
-/// A stack set's present `StackInstancesGroup`, and whether it has the parameter overrides. `None`: there is no such set.
+/// Reads a stack set's present `StackInstancesGroup`, and says whether that includes the parameter overrides. Returns
+/// `None` if there is no such set.
 pub async fn instance_groups(reader: &Reader<'_>, set: &str) -> Read<Option<(Vec<InstanceGroup>, bool)>> {
     let Some(found) = Set::find(reader, set, &mut Memo::default()).await? else { return Ok(None) };
     let layout = found.layout(&mut Details::default()).await?;
@@ -114,8 +121,9 @@ impl<'a> Set<'a> {
                     return Ok(Search::Found(Self { reader, set, by }));
                 }
                 Ok(None) => {}
-                // Most accounts are no delegated administrator, which AWS says in several ways under one code.
-                // For an account that was one, it is a lost permission.
+                // Most accounts are not delegated administrators, and AWS refuses them with one code and several
+                // messages. That means the set is absent. If the account could read the set before, it has lost a
+                // permission instead.
                 Err(error)
                     if by == CallAs::DelegatedAdmin && known != Some(by) && error.has_code("ValidationError") =>
                 {
@@ -127,11 +135,11 @@ impl<'a> Set<'a> {
         Ok(absence)
     }
 
-    /// The deployments back to `reach`, and at least the latest, oldest first.
+    /// Lists the operations that deploy, oldest first: those back to `reach`, and at least the latest.
     pub async fn history(&self, reach: Option<Time>) -> Read<Vec<SetOperation>> {
         let mut all: Vec<SetOperation> = Vec::new();
         let take = |page: Vec<SetOperation>| {
-            // The order is not documented, so paging stops early only where it is seen to be the newest first.
+            // AWS does not document the order, so paging stops early only if the pages are seen to be newest first.
             let descending = page.is_sorted_by(|a, b| a.created >= b.created)
                 && page.first().map(|first| first.created) > page.last().map(|last| last.created);
             let passed = page.last().and_then(|last| last.ended).is_some_and(|ended| reach.is_none_or(|r| ended < r));
@@ -143,10 +151,11 @@ impl<'a> Set<'a> {
         Ok(all)
     }
 
-    /// The operations that `scope` wants, and whether the set is quiet with the last of them as its latest.
+    /// The operations that `scope` wants. Also says whether the last of them is the set's latest, with nothing else
+    /// running.
     async fn wanted(&self, scope: &Scope) -> Read<(Vec<SetOperation>, bool)> {
         let mut history = self.history(scope.reaches()).await?;
-        // The list is eventually consistent, so it may lack what we have heard of.
+        // The list is eventually consistent, so operations that we already know of are read by their ids.
         let prefix = format!("{}/", self.set.id);
         let followed = scope.followed.keys().filter_map(|key| key.strip_prefix(&prefix));
         for id in followed.chain(scope.names.iter().map(String::as_str)).collect::<BTreeSet<_>>() {
@@ -175,7 +184,8 @@ impl<'a> Set<'a> {
         Ok(results)
     }
 
-    /// Judges each by its own results. If they are the `latest` and have ended, the instances are read too.
+    /// Judges each operation by its own results. If they are the `latest` and have ended, the set's instances are read
+    /// too.
     pub async fn judge(
         &self,
         listed: Vec<SetOperation>,

@@ -3,6 +3,7 @@
 use crate::State::{Cancelled, Failed, InProgress, Pending, Succeeded};
 use crate::status::{Vocabulary, plain};
 
+/// The values of a stack set operation's `Status`.
 pub const STACK_SET_OPERATION: Vocabulary = Vocabulary {
     title: "Stack set operation",
     note: "`SUCCEEDED` means only that the failure tolerance held. The results can make it `partially_failed` or `failed`.",
@@ -16,9 +17,10 @@ pub const STACK_SET_OPERATION: Vocabulary = Vocabulary {
     ],
 };
 
+/// The values of `Status` in an operation's results.
 pub const STACK_SET_RESULT: Vocabulary = Vocabulary {
     title: "Result of a stack set operation",
-    note: "One for each account and region. Cancelled results are counted, and are not causes.",
+    note: "An operation has one result for each account and region. A cancelled result is counted, but is not listed as a cause of the failure.",
     statuses: &[
         plain("PENDING", Pending),
         plain("RUNNING", InProgress),
@@ -28,6 +30,7 @@ pub const STACK_SET_RESULT: Vocabulary = Vocabulary {
     ],
 };
 
+/// The values of an instance's `DetailedStatus`.
 pub const STACK_INSTANCE: Vocabulary = Vocabulary {
     title: "Stack instance",
     note: "`--allow-unchanged` judges a stack set by these. A suspended account is listed as skipped and fails nothing.",
