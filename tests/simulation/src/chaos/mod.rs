@@ -49,6 +49,11 @@ pub fn runtime() -> tokio::runtime::Runtime {
 }
 
 pub fn run(seed: u64) -> Outcome {
+    run_with_bug(seed, |_, _| {})
+}
+
+/// Runs a seed, and lets `bug` change the record of what the service answered before the oracle checks it.
+pub fn run_with_bug(seed: u64, bug: impl FnOnce(&mut Trace, &Faults)) -> Outcome {
     runtime().block_on(async {
         let mut rng = fastrand::Rng::with_seed(seed);
         let service = Service::start(Faults::random(&mut rng, at(FAULTS_END)), rng.fork());
@@ -57,6 +62,7 @@ pub fn run(seed: u64) -> Outcome {
         service.clock.until(at(FAULTS_END) + RECOVERY).await;
         let looks = service.trace().timers;
         tokio::time::sleep(REST).await;
+        bug(&mut service.trace(), &service.faults);
         verdict::check(&service, &plot, looks)
     })
 }

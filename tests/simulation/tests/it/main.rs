@@ -4,6 +4,7 @@ mod brief;
 mod chaos;
 mod commands;
 mod evidence;
+mod oracle;
 mod parsers;
 mod races;
 mod released;
