@@ -3,32 +3,51 @@
 use std::time::Duration;
 
 use deploywatch_core::Kind;
-use deploywatch_tests::bed::{Bed, eventually, sleep_until};
+use deploywatch_core::kinds::Discovery;
+use deploywatch_engine::Key;
+use deploywatch_tests::bed::{Bed, SERVICE, eventually, sleep_until};
 use deploywatch_tests::wire::now;
-use deploywatch_tests::world::Deploy;
+use deploywatch_tests::world::{Deploy, home};
+use serde_json::{Value, json};
 
-/// Fires the rule that runs every minute, and waits for discovery's last listing.
+/// The kinds that the service finds by listing them.
+fn listed_kinds() -> Vec<Kind> {
+    Kind::ALL.into_iter().filter(|kind| kind.rules().discovery == Discovery::Listing).collect()
+}
+
+/// Fires the rule that runs every minute, and waits until discovery has stored a new listing of every kind.
 fn survey(bed: &Bed) {
-    let listings = || bed.simulator.state().calls.iter().filter(|call| call.action == "ListResourceRequests").count();
-    let before = listings();
+    let version = |kind: &Kind| {
+        let key = Key::watermark(&home(), *kind);
+        let key = json!({"pk": {"S": key.partition}, "sk": {"S": key.sort}});
+        bed.api.json("dynamodb", "GetItem", json!({"TableName": SERVICE, "Key": key}))["Item"]["version"].take()
+    };
+    let before: Vec<Value> = listed_kinds().iter().map(version).collect();
     bed.tick();
-    eventually("a survey", || (listings() > before).then_some(()));
+    eventually("discovery", || {
+        listed_kinds().iter().zip(&before).all(|(kind, old)| version(kind) != *old).then_some(())
+    });
 }
 
 #[test]
 fn without_events_each_new_deployment_is_signalled_once_and_no_old_one() {
-    let bed = Bed::start("TrackedKinds=pack,org-pack,certificate,request,stack TrackedNames=*,!dev-*");
-    let kinds = [Kind::Pack, Kind::OrgPack, Kind::Certificate, Kind::Request];
-    for kind in kinds {
+    let kinds = listed_kinds();
+    assert!(kinds.contains(&Kind::Pack) && kinds.contains(&Kind::Certificate), "{kinds:?}");
+    let tracked: Vec<&str> = kinds.iter().map(|kind| kind.as_str()).collect();
+    let bed = Bed::start(&format!("TrackedKinds={},stack TrackedNames=*,!dev-*", tracked.join(",")));
+    for &kind in &kinds {
         bed.simulator.record(Deploy { began: now() - Duration::from_secs(30), ..Deploy::of(kind, "old").silent() });
     }
     survey(&bed);
     let untracked =
         [Deploy::of(Kind::Pack, "dev-pack"), Deploy::of(Kind::Stack, "dev-stack"), Deploy::of(Kind::StackSet, "set")];
     let untracked = untracked.map(|deploy| bed.simulator.begin(deploy));
-    let finished = kinds.map(|kind| bed.simulator.begin(Deploy::of(kind, "finished").lasting(1).failing(1).silent()));
-    let running = kinds.map(|kind| bed.simulator.begin(Deploy::of(kind, "running").lasting(9).silent()));
-    sleep_until(finished[3].ended());
+    let begin = |deploy: fn(Kind) -> Deploy| -> Vec<Deploy> {
+        kinds.iter().map(|kind| bed.simulator.begin(deploy(*kind).silent())).collect()
+    };
+    let finished = begin(|kind| Deploy::of(kind, "finished").lasting(1).failing(1));
+    let running = begin(|kind| Deploy::of(kind, "running").lasting(9));
+    sleep_until(finished.last().unwrap().ended());
     survey(&bed);
     for deploy in finished.iter().chain(&running) {
         assert_eq!(bed.signal(deploy)["state"], deploy.truth().as_str());
@@ -44,6 +63,6 @@ fn without_events_each_new_deployment_is_signalled_once_and_no_old_one() {
         .iter()
         .filter(|each| !each["Subject"].as_str().unwrap().starts_with("action required"))
         .count();
-    assert_eq!(settled, 9, "{:#?}", bed.signals());
+    assert_eq!(settled, kinds.len() * 2 + 1, "{:#?}", bed.signals());
     assert!(untracked.iter().all(|deploy| bed.signals_on(&deploy.resource.name).is_empty()));
 }

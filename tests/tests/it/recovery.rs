@@ -87,7 +87,9 @@ fn five_hundred_deployments_survive_killed_functions_and_a_denied_topic() {
     let denied = start + Duration::from_secs(30)..start + Duration::from_secs(90);
     bed.simulator.refuse("AuthorizationError", move |call| call.action == "Publish" && denied.contains(&call.at));
     let deploy = |number: usize| {
-        Deploy::of(Kind::ALL[number % 6], &format!("storm-{number}")).lasting(rng.u64(20..80)).failing(rng.u32(..=3))
+        Deploy::of(Kind::ALL[number % Kind::ALL.len()], &format!("storm-{number}"))
+            .lasting(rng.u64(20..80))
+            .failing(rng.u32(..=3))
     };
     let deploys: Vec<Deploy> = (0..500).map(deploy).map(|deploy| bed.simulator.begin(deploy)).collect();
 

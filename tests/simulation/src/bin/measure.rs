@@ -82,8 +82,9 @@ fn cost(idle: &Service) {
 
 fn crowd() {
     let mut rng = fastrand::Rng::with_seed(0);
-    let deploys = (0..1000)
-        .map(|n| Deploy::of(Kind::ALL[n % 6], &format!("app-{n}")).lasting(rng.u64(60..180)).failing(rng.u32(..2)));
+    let deploys = (0..1000).map(|n| {
+        Deploy::of(Kind::ALL[n % Kind::ALL.len()], &format!("app-{n}")).lasting(rng.u64(60..180)).failing(rng.u32(..2))
+    });
     let deploys: Vec<Deploy> = deploys.collect();
     let service = serve(Faults { allowance: Some(5), ..Faults::default() }, deploys.clone(), 0, 3600);
     let trace = service.trace();
