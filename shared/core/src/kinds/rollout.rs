@@ -7,15 +7,13 @@
 //! - A final summary that is newer than the Put ends the wait. The rows then say whether a failure was partial.
 //! - While the summary is running, the wait ends once every active account that is not excluded has a final row that
 //!   is newer than the Put. The management account may have no row.
-//!
 //! - If `organizations:ListAccounts` is denied, two reads must show final rows for the same accounts, and the report
 //!   warns that an account without a row would be missed.
-//!
 //! - Having no rows is never a success. An account that joins the organization later starts no deployment.
 
 mod read;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -24,6 +22,7 @@ use async_trait::async_trait;
 pub(super) use read::{check_access, list, read};
 use serde::{Deserialize, Serialize};
 
+use super::spec::*;
 use super::{Page, Read, Stopwatch};
 use crate::status::{Status, Vocabulary, status};
 use crate::survey::Sighting;
@@ -41,6 +40,29 @@ pub(super) const STATUSES: &[Status] = &[
     status("DELETE_SUCCESSFUL", State::Succeeded, Verb::Delete),
     status("DELETE_FAILED", State::Failed, Verb::Delete),
 ];
+
+/// How the shared code treats every kind of rollout.
+pub(super) const RULES: Rules = Rules {
+    history: History::LatestOnly,
+    select: Select::ByTime,
+    delete: Delete::UntimedAbsence,
+    end_event: EndEvent::Never,
+    hint_id: HintId::Operation,
+    discovery: Discovery::Listing,
+    pending: Pending::Queued,
+    when_vanished: State::Superseded,
+    has_accounts: true,
+    has_records: false,
+    slow_polls: false,
+};
+
+/// Takes the name from a target. An ARN ends in `TYPE/NAME-SUFFIX`, where AWS chooses the suffix.
+pub(super) fn split(written: Written<'_>) -> Option<NameAndId<'_>> {
+    Some(match written {
+        Written::Name(name) => (name, None),
+        Written::Arn { path, .. } => (path.rsplit_once('-').map_or(path, |(name, _)| name), None),
+    })
+}
 
 /// The AWS calls of the rollouts of kind `K`. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]

@@ -7,7 +7,7 @@ use super::{Apis, Memo, Read, Reader, Watch, rollout};
 use crate::event::{Event, Hints};
 use crate::status::Vocabulary;
 use crate::survey::Sighting;
-use crate::{InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope, State};
+use crate::{InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope};
 
 /// The statuses of an organization pack.
 pub const ORG_PACK: Vocabulary = Vocabulary {
@@ -55,26 +55,14 @@ static SPEC: Spec = Spec {
     naming: Naming {
         arn: Some(("config", "organization-conformance-pack")),
         arn_account: ArnAccount::Owner,
-        split,
+        split: rollout::split,
         max_length: 128,
         punctuation: "-",
         named_by: NamedBy::User,
         part_prefix: None,
         invalid: InvalidTarget::Name,
     },
-    rules: Rules {
-        history: History::LatestOnly,
-        select: Select::ByTime,
-        delete: Delete::UntimedAbsence,
-        end_event: EndEvent::Never,
-        hint_id: HintId::Operation,
-        discovery: Discovery::Listing,
-        pending: Pending::Queued,
-        when_vanished: State::Superseded,
-        has_accounts: true,
-        has_records: false,
-        slow_polls: false,
-    },
+    rules: rollout::RULES,
     iam: &[
         Action::required("config:DescribeOrganizationConformancePacks"),
         Action::required("config:DescribeOrganizationConformancePackStatuses"),
@@ -91,11 +79,3 @@ static SPEC: Spec = Spec {
     remedies: &[],
     console_page: |_| Some(("config", "conformance-packs".into())),
 };
-
-/// An ARN ends in `organization-conformance-pack/NAME-SUFFIX`.
-fn split(written: Written<'_>) -> Option<NameAndId<'_>> {
-    Some(match written {
-        Written::Name(name) => (name, None),
-        Written::Arn { path, .. } => (path.rsplit_once('-').map_or(path, |(name, _)| name), None),
-    })
-}

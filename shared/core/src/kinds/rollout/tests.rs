@@ -3,10 +3,11 @@ use crate::State::{Failed, InProgress, PartiallyFailed, Succeeded};
 use crate::kinds::Stopwatch;
 use crate::kinds::org_pack::ORG_PACK;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
+use crate::status::Vocabulary;
 use crate::{Operation, Time};
 
 /// An organization of `accounts` members, long after the summary and the rows last moved.
-fn organization(summary: (&str, i64), rows: &[&str], accounts: usize) -> Operation {
+fn organization(statuses: &'static Vocabulary, summary: (&str, i64), rows: &[&str], accounts: usize) -> Operation {
     let row = |account: String, status: &str, updated| Row {
         account,
         status: status.into(),
@@ -23,7 +24,7 @@ fn organization(summary: (&str, i64), rows: &[&str], accounts: usize) -> Operati
         (0..accounts).map(|id| Account { id: id.to_string(), active: true, management: false }).collect(),
     );
     let mut memo = Memo::default();
-    Case::new(&ORG_PACK, &evidence, &mut memo, at(600)).judge(
+    Case::new(statuses, &evidence, &mut memo, at(600)).judge(
         &account_list,
         &mut memo,
         &mut Stopwatch::default(),
@@ -33,6 +34,10 @@ fn organization(summary: (&str, i64), rows: &[&str], accounts: usize) -> Operati
 
 #[test]
 fn every_status_of_an_organization_pack() {
+    assert_judges_every_status(&ORG_PACK);
+}
+
+pub fn assert_judges_every_status(statuses: &'static Vocabulary) {
     // The status, and the state if it is the summary's, or else that of one of two rows under a stuck summary.
     let table = [
         ("CREATE_IN_PROGRESS", InProgress, InProgress),
@@ -46,18 +51,18 @@ fn every_status_of_an_organization_pack() {
         ("DELETE_FAILED", Failed, PartiallyFailed),
         (UNKNOWN, InProgress, InProgress),
     ];
-    assert_covers(&ORG_PACK, table.map(|row| row.0));
+    assert_covers(statuses, table.map(|row| row.0));
     for (status, as_summary, as_row) in table {
-        assert_eq!(organization((status, 30), &[status], 1).state, as_summary, "the summary is {status}");
+        assert_eq!(organization(statuses, (status, 30), &[status], 1).state, as_summary, "the summary is {status}");
         let verb = status.split_once('_').map(|(verb, _)| verb).filter(|_| status != UNKNOWN).unwrap_or("CREATE");
         let (stuck, good) = (format!("{verb}_IN_PROGRESS"), format!("{verb}_SUCCESSFUL"));
-        assert_eq!(organization((&stuck, 0), &[&good, status], 2).state, as_row, "a row is {status}");
+        assert_eq!(organization(statuses, (&stuck, 0), &[&good, status], 2).state, as_row, "a row is {status}");
     }
 }
 
 #[test]
 fn an_organizations_size_is_known_before_every_row_shows() {
-    let judged = organization(("CREATE_IN_PROGRESS", 0), &["CREATE_SUCCESSFUL", "CREATE_FAILED"], 20);
+    let judged = organization(&ORG_PACK, ("CREATE_IN_PROGRESS", 0), &["CREATE_SUCCESSFUL", "CREATE_FAILED"], 20);
     assert_eq!((judged.state, judged.final_total), (InProgress, Some(20)));
 }
 
