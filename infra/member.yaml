@@ -71,8 +71,11 @@ Resources:
                   - cloudformation:ListStackSetOperations
                   - cloudformation:ListStacks
                   - config:DescribeConformancePackStatus
+                  - config:DescribeOrganizationConfigRuleStatuses
+                  - config:DescribeOrganizationConfigRules
                   - config:DescribeOrganizationConformancePackStatuses
                   - config:DescribeOrganizationConformancePacks
+                  - config:GetOrganizationConfigRuleDetailedStatus
                   - config:GetOrganizationConformancePackDetailedStatus
                   - organizations:ListAccounts
                   - organizations:ListDelegatedAdministrators
@@ -147,6 +150,8 @@ Resources:
             - UpdateResource
             - DeleteResource
             - CancelResourceRequest
+            - PutOrganizationConfigRule
+            - DeleteOrganizationConfigRule
         # END GENERATED
       Targets:
         - Id: hub

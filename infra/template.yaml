@@ -6,8 +6,8 @@ Parameters:
   TrackedKinds:
     Type: String
     # BEGIN GENERATED tracked kinds
-    Default: pack,org-pack,stack,stack-set,certificate,request
-    AllowedPattern: ^( *(pack|org-pack|stack|stack-set|certificate|request) *(,|$))*$
+    Default: pack,org-pack,stack,stack-set,certificate,request,org-rule
+    AllowedPattern: ^( *(pack|org-pack|stack|stack-set|certificate|request|org-rule) *(,|$))*$
     # END GENERATED
     Description: The kinds whose deployments are tracked and signalled even if nobody waits for them. Anybody can still wait for the other kinds
   TrackedNames:
@@ -244,6 +244,8 @@ Resources:
             - UpdateResource
             - DeleteResource
             - CancelResourceRequest
+            - PutOrganizationConfigRule
+            - DeleteOrganizationConfigRule
         # END GENERATED
       Targets:
         - {Id: inbox, Arn: !GetAtt Inbox.Arn, DeadLetterConfig: {Arn: !GetAtt InboxDead.Arn}}
@@ -424,8 +426,11 @@ Resources:
                   - cloudformation:ListStackSetOperations
                   - cloudformation:ListStacks
                   - config:DescribeConformancePackStatus
+                  - config:DescribeOrganizationConfigRuleStatuses
+                  - config:DescribeOrganizationConfigRules
                   - config:DescribeOrganizationConformancePackStatuses
                   - config:DescribeOrganizationConformancePacks
+                  - config:GetOrganizationConfigRuleDetailedStatus
                   - config:GetOrganizationConformancePackDetailedStatus
                   - organizations:ListAccounts
                   - organizations:ListDelegatedAdministrators

@@ -4,7 +4,7 @@ description: Wait for the true verdict on an AWS deployment
 inputs:
   kind:
     # BEGIN GENERATED kind input
-    description: pack, org-pack, stack, stack-set, certificate or request. An ARN needs none
+    description: pack, org-pack, stack, stack-set, certificate, request or org-rule. An ARN needs none
     # END GENERATED
   target:
     description: Names or ARNs, separated by spaces

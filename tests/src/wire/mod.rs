@@ -3,6 +3,7 @@
 mod certificate;
 mod codepipeline;
 mod org_pack;
+mod org_rule;
 mod organization;
 mod pack;
 mod protocol;

@@ -62,6 +62,7 @@ async fn route(simulator: &Simulator, call: &Call) -> Served {
         "cloudformation" => super::stack::serve(simulator, call).await,
         "codepipeline" => super::codepipeline::serve(simulator, call),
         "config" if call.action == "DescribeConformancePackStatus" => super::pack::serve(simulator, call).await,
+        "config" if call.action.contains("OrganizationConfigRule") => super::org_rule::serve(simulator, call).await,
         "config" => super::org_pack::serve(simulator, call).await,
         "organizations" => super::organization::serve(simulator, call).await,
         // The emulators never fail a `PutEvents` entry, so the simulator is used only to fail one.

@@ -12,6 +12,7 @@ macro_rules! client {
 
 mod certificate;
 mod org_pack;
+mod org_rule;
 mod organization;
 mod pack;
 mod request;
@@ -49,6 +50,10 @@ impl Apis for Clients {
 
     fn request(&self) -> &dyn kinds::request::Api {
         self
+    }
+
+    fn org_rule(&self) -> kinds::Read<&dyn rollout::Api<kinds::org_rule::OrgRuleKind>> {
+        Ok(self)
     }
 }
 

@@ -6,6 +6,7 @@ pub mod certificate;
 mod hook;
 mod memo;
 pub mod org_pack;
+pub mod org_rule;
 pub mod pack;
 mod page;
 mod reader;
@@ -34,7 +35,7 @@ use strum::{EnumCount, VariantArray};
 use crate::event::{Event, Hints};
 use crate::resource::quote;
 use crate::survey::Sighting;
-use crate::{Arn, InvalidTarget, Observation, Place, ReadError, Resource, Scope, text};
+use crate::{Arn, Fault, InvalidTarget, Observation, Place, ReadError, Resource, Scope, text};
 
 /// The kinds of resource that deploywatch watches.
 #[derive(
@@ -66,6 +67,8 @@ pub enum Kind {
     Certificate,
     /// A Cloud Control API request.
     Request,
+    /// An AWS Config organization rule.
+    OrgRule,
 }
 
 impl Kind {
@@ -81,6 +84,7 @@ impl Kind {
             Self::StackSet => &stack_set::StackSetKind,
             Self::Certificate => &certificate::CertificateKind,
             Self::Request => &request::RequestKind,
+            Self::OrgRule => &org_rule::OrgRuleKind,
         }
     }
 
@@ -145,7 +149,7 @@ const UNUSED_ID: &str = "00000000-0000-4000-8000-000000000000";
 ///
 /// An implementation makes one attempt at each call, because the engine decides when to retry. It reports a resource
 /// that does not exist as `None` or as an empty page. A list that belongs to a resource, such as a stack set's
-/// instances, must instead fail with [`Fault::Transient`](crate::Fault) if that resource has just gone, so that it is
+/// instances, must instead fail with [`Fault::Transient`] if that resource has just gone, so that it is
 /// never taken for an empty list.
 #[allow(missing_docs, reason = "each method returns the calls of the kind that it is named after")]
 pub trait Apis: Send + Sync {
@@ -156,6 +160,13 @@ pub trait Apis: Send + Sync {
     fn stack_set(&self) -> &dyn stack_set::Api;
     fn certificate(&self) -> &dyn certificate::Api;
     fn request(&self) -> &dyn request::Api;
+    fn org_rule(&self) -> Read<&dyn rollout::Api<org_rule::OrgRuleKind>> {
+        Err(ReadError::new(
+            Fault::Refused,
+            "config:DescribeOrganizationConfigRules",
+            "this `Apis` cannot make the call",
+        ))
+    }
 }
 
 impl fmt::Display for Kind {

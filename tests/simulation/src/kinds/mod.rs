@@ -5,6 +5,7 @@
 
 mod certificate;
 mod org_pack;
+mod org_rule;
 mod pack;
 mod request;
 mod rollout;
@@ -28,6 +29,7 @@ pub fn model(kind: Kind) -> &'static dyn Model {
         Kind::StackSet => &stack_set::StackSets,
         Kind::Certificate => &certificate::Certificates,
         Kind::Request => &request::Requests,
+        Kind::OrgRule => &kinds::org_rule::OrgRuleKind,
     }
 }
 
@@ -58,6 +60,10 @@ impl Apis for View {
 
     fn request(&self) -> &dyn kinds::request::Api {
         self
+    }
+
+    fn org_rule(&self) -> kinds::Read<&dyn kinds::rollout::Api<kinds::org_rule::OrgRuleKind>> {
+        Ok(self)
     }
 }
 

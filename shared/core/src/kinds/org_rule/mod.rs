@@ -1,0 +1,107 @@
+//! The kind `org-rule`: an AWS Config rule that is deployed to the accounts of an organization.
+//!
+//! AWS deploys it as it does an organization conformance pack, so [`rollout`] reads and judges it.
+
+use async_trait::async_trait;
+
+use super::spec::*;
+use super::{Apis, Memo, Read, Reader, Watch, rollout};
+use crate::event::{Event, Hints};
+use crate::status::Vocabulary;
+use crate::survey::Sighting;
+use crate::{InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope};
+
+/// The statuses of an organization rule.
+pub const ORG_RULE: Vocabulary = Vocabulary {
+    title: "Organization Config rule",
+    note: "The summary and each account have one of these. As for an organization pack, the accounts can overrule the summary.",
+    statuses: rollout::STATUSES,
+};
+
+/// Stands for this kind in [`rollout::Api`].
+pub struct OrgRuleKind;
+
+#[async_trait]
+impl Watch for OrgRuleKind {
+    fn spec(&self) -> &'static Spec {
+        &SPEC
+    }
+
+    fn hints(&self, event: &Event<'_>) -> Hints {
+        event.put_or_delete(Kind::OrgRule, "OrganizationConfigRule")
+    }
+
+    async fn read(
+        &self,
+        reader: &Reader<'_>,
+        resource: &Resource,
+        scope: &Scope,
+        memo: &mut Memo,
+    ) -> Read<Observation> {
+        rollout::read(reader.apis.org_rule()?, &ORG_RULE, reader, resource, scope, memo).await
+    }
+
+    async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
+        rollout::list(reader.apis.org_rule()?, reader).await
+    }
+
+    async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
+        match apis.org_rule() {
+            Ok(api) => rollout::check_access(api).await,
+            Err(error) => vec![error],
+        }
+    }
+}
+
+static SPEC: Spec = Spec {
+    name: "org-rule",
+    help: "A Config organization rule",
+    target_help: "Name or ARN",
+    naming: Naming {
+        arn: Some(("config", "organization-config-rule")),
+        arn_account: ArnAccount::Owner,
+        split: rollout::split,
+        max_length: 64,
+        punctuation: "-_",
+        named_by: NamedBy::User,
+        part_prefix: None,
+        invalid: InvalidTarget::Name,
+    },
+    rules: rollout::RULES,
+    iam: &[
+        Action::required("config:DescribeOrganizationConfigRules"),
+        Action::required("config:DescribeOrganizationConfigRuleStatuses"),
+        Action::required("config:GetOrganizationConfigRuleDetailedStatus"),
+        Action::optional("organizations:ListAccounts"),
+    ],
+    events: &[EventPattern {
+        source: "aws.config",
+        detail_types: &[],
+        calls: &["PutOrganizationConfigRule", "DeleteOrganizationConfigRule"],
+    }],
+    statuses: &[&ORG_RULE],
+    remedies: &[(
+        "MaxNumberOfConfigRulesExceededException",
+        "Delete Config rules that this account does not use, or exclude the account",
+    )],
+    console_page: |_| Some(("config", "rules".into())),
+};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Target;
+
+    #[test]
+    fn every_status_is_judged() {
+        rollout::tests::assert_judges_every_status(&ORG_RULE);
+    }
+
+    #[test]
+    fn a_rule_is_named_by_its_name_or_its_arn() {
+        let name = |text: &str| Target::parse(Kind::OrgRule, text).map(|target| target.name).ok();
+        let arn = "arn:aws:config:us-east-1:111122223333:organization-config-rule/s3_public-read-k3v9x1ab";
+        assert_eq!(name(arn).as_deref(), Some("s3_public-read"));
+        assert_eq!([64, 65].map(|length| name(&"a".repeat(length)).is_some()), [true, false]);
+    }
+}
