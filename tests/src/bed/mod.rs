@@ -14,8 +14,8 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 pub use api::{Api, element, http};
-pub use server::Server;
-pub use shell::{Ran, Shell, built, root, tool};
+pub use server::{Server, free_port};
+pub use shell::{Ran, Shell, aws_cli, built, root, tool};
 pub use tofu::Tofu;
 
 use crate::wire::Simulator;
@@ -93,7 +93,7 @@ impl Bed {
     /// fires only on [`Self::tick`].
     pub fn start(parameters: &str) -> Self {
         let simulator = Simulator::start();
-        let port = server::free_port();
+        let port = free_port();
         let url = format!("http://127.0.0.1:{port}");
         let mut shell = Shell::at(&url);
         for service in SIMULATED {

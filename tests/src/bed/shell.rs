@@ -20,6 +20,11 @@ pub fn tool(environment: &str, name: &str) -> PathBuf {
     path
 }
 
+/// The real AWS CLI, behind a script that always gives it the shell's endpoint as `--endpoint-url`.
+pub fn aws_cli() -> PathBuf {
+    root().join("tests/bin/aws")
+}
+
 /// A binary of the workspace, from the same build as this one.
 pub fn built(name: &str) -> PathBuf {
     let own = std::env::current_exe().unwrap();
@@ -132,6 +137,6 @@ impl Shell {
 
     /// The real AWS CLI, with arguments that hold no spaces.
     pub fn aws(&self, line: &str) -> Ran {
-        self.run(tool("aws", "aws"), &line.split_whitespace().collect::<Vec<_>>())
+        self.run(aws_cli(), &line.split_whitespace().collect::<Vec<_>>())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use deploywatch_core::Kind;
-use deploywatch_tests::bed::{Ran, Shell, built, root, tool};
+use deploywatch_tests::bed::{Ran, Shell, aws_cli, built, root};
 use deploywatch_tests::world::Deploy;
 use serde_json::{Value, json};
 
@@ -24,8 +24,7 @@ pub fn action(shell: &Shell, inputs: &Value) -> Step {
     let action = yaml("infra/github-action/action.yml");
     let step = action["runs"]["steps"].as_array().unwrap().last().unwrap();
     let (outputs, summary) = (file(""), file(""));
-    let folders =
-        [built("deploywatch"), tool("aws", "aws")].map(|program| program.parent().unwrap().display().to_string());
+    let folders = [built("deploywatch"), aws_cli()].map(|program| program.parent().unwrap().display().to_string());
     let mut shell = shell
         .with("PATH", &format!("{}:{}", folders.join(":"), shell.variables["PATH"]))
         .with("GITHUB_ACTIONS", "true")

@@ -1,6 +1,6 @@
 //! `run`, with real templates and the real AWS CLI on ministack.
 
-use deploywatch_tests::bed::{Bed, Ran, eventually, tool};
+use deploywatch_tests::bed::{Bed, Ran, aws_cli, eventually};
 use serde_json::{Value, json};
 
 /// A stack that stays in progress until its condition of this name is signalled.
@@ -13,7 +13,7 @@ fn template(condition: &str) -> String {
 /// Runs an `aws cloudformation` command under `run`, and signals its condition once that is waiting.
 fn run(stack: &str, command: &str, signal: Option<(&str, &str)>) -> Ran {
     let bed = Bed::shared();
-    let aws = tool("aws", "aws");
+    let aws = aws_cli();
     let line = format!(
         "run stack {stack} --grace 3s --json -- {} cloudformation {command} --stack-name {stack}",
         aws.display()

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use deploywatch_core::{Kind, Time};
-use deploywatch_tests::bed::{Bed, Shell, Tofu, tool};
+use deploywatch_tests::bed::{Bed, Shell, Tofu, aws_cli};
 use deploywatch_tests::wire::{Call, Simulator, now};
 use deploywatch_tests::world::Deploy;
 
@@ -149,7 +149,7 @@ fn by_aws_cli(kind: Kind) -> Option<Row> {
     let command = |name: &str| {
         // A new certificate does not show at once, and its waiter would fail on that.
         std::thread::sleep(Duration::from_secs(if kind == Kind::Certificate { 2 } else { 0 }));
-        Shell::at(&simulator.url).command(tool("aws", "aws"), &[service, "wait", waiter, flag, name])
+        Shell::at(&simulator.url).command(aws_cli(), &[service, "wait", waiter, flag, name])
     };
     Some(by_process(&simulator, kind, Waiter::AwsCli, command))
 }
