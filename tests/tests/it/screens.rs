@@ -115,7 +115,10 @@ fn list_filters_and_pages_and_history_shows_the_transitions() {
         bed.simulator.record(Deploy { began: ago(100), silent: false, ..Deploy::at(&place, Kind::Stack, "listed") });
     let mut deploys = vec![first.clone()];
     deploys.extend([90, 80].map(|age| bed.simulator.record(Deploy { began: ago(age), ..first.then(Verb::Update) })));
-    deploys.push(bed.simulator.begin(first.then(Verb::Update).lasting(8).failing(1)));
+    // The service must see the last deploy running. So that one begins only once the functions have started and caught
+    // up, which can take many seconds while other tests deploy their beds.
+    bed.signal(&deploys[2]);
+    deploys.push(bed.simulator.begin(first.then(Verb::Update).lasting(20).failing(1)));
     let ids: Vec<Value> = deploys.iter().rev().map(|deploy| bed.signal(deploy)["id"].take()).collect();
 
     let client = bed.client();
