@@ -30,7 +30,7 @@ conda-tofu := opentofu=1.11.5 terraform-provider-aws=6.46.0
 tool = $(foreach name,$(1),$(T)/$(name).$(firstword $(shell echo "$(pip-$(name))$(conda-$(name))" | cksum)))
 BED := $(call tool,ministack moto aws deploy protoc lambda)
 
-.PHONY: build tools test test-terraform soak fuzz bench dist demo lint lambdas deploy deploy-code destroy
+.PHONY: build tools test test-terraform soak fuzz bench dist demo emulator lint lambdas deploy deploy-code destroy
 
 build: $(call tool,protoc)
 	cargo build --workspace --locked
@@ -86,6 +86,9 @@ dist: lambdas $(call tool,protoc)
 demo: build tools
 	$(TARGET)/debug/demo
 
+emulator: build tools
+	@$(TARGET)/debug/emulator
+
 lint: $(call tool,protoc lint checkov checks tofu)
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- --deny warnings
@@ -93,9 +96,9 @@ lint: $(call tool,protoc lint checkov checks tofu)
 	$(T)/lint/bin/ruff format --no-cache --config infra/ruff.toml --check $$(git ls-files '*.py')
 	$(T)/lint/bin/mypy --strict --ignore-missing-imports --cache-dir $(T)/mypy-cache infra/deploy.py
 	$(T)/lint/bin/cfn-lint infra/template.yaml infra/member.yaml \
-		$(addprefix infra/examples/,step-functions.yaml custom-resource.yaml subscriptions.yaml)
+		$(addprefix infra/examples/,step-functions.yaml custom-resource.yaml subscriptions.yaml first-stack.yaml signal-queue.yaml)
 	$(T)/checkov/bin/checkov --config-file infra/checkov.yaml
-	$(T)/checks/bin/shellcheck .ci/run infra/dist.sh infra/terraform/protoc infra/github-action/*.sh
+	$(T)/checks/bin/shellcheck .ci/run tests/bin/aws infra/dist.sh infra/terraform/protoc infra/github-action/*.sh
 	$(T)/checks/bin/actionlint infra/examples/github-workflow.yaml
 	$(T)/tofu/bin/tofu fmt -check -recursive infra/terraform/examples
 

@@ -40,7 +40,7 @@ pub struct Question {
     pub fail_fast: bool,
     /// `--max-failed`: a count or a percentage.
     pub max_failed: Option<String>,
-    /// `--ignore-accounts`.
+    /// `--ignore-account`.
     pub ignore_accounts: Vec<String>,
     /// `--require-change`: makes `run` fail if nothing was deployed, which it otherwise allows.
     pub require_change: bool,

@@ -9,6 +9,7 @@ mod dns;
 mod documents;
 mod formats;
 mod gate;
+mod getting_started;
 mod github;
 mod kinds;
 mod layout;

@@ -41,6 +41,18 @@ fn each_rule_for_scalars_has_its_limit() {
 }
 
 #[test]
+fn each_example_in_the_manual_shows_the_rule_that_it_names() {
+    let manual = include_str!("../../../../docs/resources.md");
+    let rows = manual.lines().map(|line| line.split('|').map(|cell| cell.trim().trim_matches('`')).collect::<Vec<_>>());
+    let examples: Vec<_> = rows.filter(|cells| cells.len() == 7 && cells[1].starts_with(char::is_lowercase)).collect();
+    assert_eq!(examples.len(), 26);
+    for cells in examples {
+        let value = |cell: &str| if cell == "absent" { Value::Null } else { serde_json::from_str(cell).unwrap() };
+        assert_eq!(outcome(cells[2], &value(cells[3]), &value(cells[4])), cells[1]);
+    }
+}
+
+#[test]
 fn lists_are_matched_one_to_one() {
     let tag = |key: &str, value: &str| json!({"Key": key, "Value": value});
     check(&json!([

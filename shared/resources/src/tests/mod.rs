@@ -14,6 +14,8 @@ fn schema() -> Schema {
     let mut document = object(json!({
         "Id": text, "Name": text, "Zone": text, "Description": text, "Password": text, "Seed": text, "RoleArn": text, "KmsKeyId": text,
         "EngineVersion": text, "Schedule": text, "Cidr": text, "DomainName": text, "Shout": text, "Body": text,
+        "StartTime": text, "Currency": text, "ClientSecret": text, "MasterUserPassword": text, "RuntimeVersion": text,
+        "SubnetIds": {"type": "array", "insertionOrder": true, "items": text},
         "Size": integer, "Enabled": {"type": "boolean"}, "Tier": {"type": "string", "enum": ["HOT", "COLD"]},
         "Queues": {"type": "array", "minItems": 1, "items": text},
         "Steps": {"type": "array", "insertionOrder": true, "items": text},
@@ -38,7 +40,7 @@ fn schema() -> Schema {
         "createOnlyProperties": ["/properties/Name", "/properties/Zone", "/properties/Seed", "/properties/Login/Realm"],
         "writeOnlyProperties": ["/properties/Password", "/properties/Seed", "/properties/Rules/*/Key"],
         "propertyTransform": {"/properties/Shout": "$uppercase(Shout) $OR Shout & '!+'", "/properties/EngineVersion": "EngineVersion & '.*'",
-            "/properties/Zone": "'^[a-z]+$'"},
+            "/properties/Zone": "'^[a-z]+$'", "/properties/Currency": "$uppercase(Currency)"},
         "handlers": {"read": {}, "update": {}},
     });
     document.as_object_mut().unwrap().extend(rest.as_object().unwrap().clone());

@@ -3,7 +3,6 @@
 //! - Only `ISSUED` is a success.
 //! - The first issuance or import is one deployment. Each renewal, reimport and move from email to DNS validation (an
 //!   `update`) is another.
-//!
 //! - The validation records are ready when every domain name has its DNS record, mail addresses or HTTP redirect.
 
 use std::collections::BTreeMap;

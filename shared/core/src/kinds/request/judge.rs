@@ -2,7 +2,6 @@
 //!
 //! - A delete that fails with `NotFound` has succeeded, because the resource is gone. A token that AWS does not know
 //!   proves nothing about the resource.
-//!
 //! - Nothing rolls back, so a failed create warns that its resource may remain.
 //! - A request on an `AWS::CloudFormation::StackSet` is also judged by the stack set operations that it began. AWS
 //!   links them to the request by time alone, so another request's failed instances count too if that request ended

@@ -5,12 +5,10 @@
 //!
 //! - A delete succeeds only with `DELETE_COMPLETE`. If CloudFormation refuses it, for example because an export is in
 //!   use, the stack returns to its earlier status, and the delete has `failed`.
-//!
 //! - A delete that begins before a create has ended is that create's rollback (`OnFailure=DELETE`).
 //! - `CREATE_FAILED` and `UPDATE_FAILED` are final only after 5 s, because a rollback can follow them.
 //! - The root cause is the oldest failure that is not a cancellation. It is followed through up to 100 nested stacks,
 //!   deleted ones too. If no resource failed before the rollback, the stack's own reason comes first.
-//!
 //! - A warning names each resource that was left behind. Another says if the stack ran in express mode, which ends
 //!   before the resources are ready.
 
