@@ -205,5 +205,5 @@ fn a_wait_takes_its_own_quiet_and_warns_without_a_backtrace() {
         }
     "#;
     let applied = Tofu::new(&shell.with("RUST_BACKTRACE", "1"), configuration).run(APPLY).ok();
-    assert!(applied.contains("within what this wait tolerates") && !applied.contains("tf_provider::"), "{applied}");
+    assert!(applied.contains("the wait passes, because max-failed") && !applied.contains("tf_provider::"), "{applied}");
 }
