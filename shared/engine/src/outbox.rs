@@ -43,7 +43,15 @@ pub struct Outbox {
 impl Outbox {
     /// Delivers the outbox entry that belongs to the item just written under `key`.
     pub async fn deliver(&self, key: &Key) -> Result<Delivery, Error> {
-        let key = key.owed();
+        match self.try_to_deliver(key.owed()).await {
+            // The sweep can postpone a callback in the moment in which a look answers its waiter. The entry is read
+            // again, so that the answer does not have to wait for a retry of the stream or for the next sweep.
+            Err(Error::Conflict) => self.try_to_deliver(key.owed()).await,
+            result => result,
+        }
+    }
+
+    async fn try_to_deliver(&self, key: Key) -> Result<Delivery, Error> {
         let stored = self.table.load::<OutboxEntry>(&key).await?.filter(|stored| !stored.record.channels.is_empty());
         let Some(Stored { mut version, record: mut entry }) = stored else { return Ok(Delivery::Nothing) };
         entry.fresh = false;
@@ -136,5 +144,87 @@ impl Table {
             self.save(key, version, &OutboxEntry { due: Some(self.now()), trouble: None, fresh: true, ..record }).await
         };
         each(self.given_up().await?, revive).await.into_iter().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use async_trait::async_trait;
+    use deploywatch_core::track::Waiter;
+    use deploywatch_core::{Ask, Kind, Place, Report, Target};
+
+    use super::*;
+    use crate::records::WaiterRecord;
+    use crate::{Entry, Item, MemoryStore, Span, Store, SystemClock};
+
+    /// A store in which a rival's write lands just before the next commit. It also records the callbacks.
+    #[derive(Default)]
+    struct Race {
+        store: MemoryStore,
+        rival: Mutex<Option<Item>>,
+        called_back: Mutex<Vec<Exit>>,
+    }
+
+    #[async_trait]
+    impl Store for Race {
+        async fn get(&self, key: &Key) -> Result<Option<Item>, Error> {
+            self.store.get(key).await
+        }
+
+        async fn commit(&self, items: Vec<Item>) -> Result<(), Error> {
+            let rival = self.rival.lock().unwrap().take();
+            self.store.commit(rival.into_iter().collect()).await?;
+            self.store.commit(items).await
+        }
+
+        async fn query(&self, partition: &str, prefix: &str) -> Result<Vec<Item>, Error> {
+            self.store.query(partition, prefix).await
+        }
+
+        async fn entries(&self, span: &Span) -> Result<Vec<Entry>, Error> {
+            self.store.entries(span).await
+        }
+    }
+
+    #[async_trait]
+    impl Sender for Race {
+        async fn to_topic(&self, _: &Report) -> Result<(), Error> {
+            Err(Error::Refused("the test sends no signal".into()))
+        }
+
+        async fn to_bus(&self, report: &Report) -> Result<(), Error> {
+            self.to_topic(report).await
+        }
+
+        async fn call_back(&self, _: &str, answer: &Answer) -> Result<(), Error> {
+            self.called_back.lock().unwrap().push(answer.exit);
+            Ok(())
+        }
+    }
+
+    #[tokio::test]
+    async fn a_callback_is_sent_at_once_although_the_sweep_postpones_it_at_the_same_moment() {
+        let race = Arc::new(Race::default());
+        let table = Table::new(race.clone(), Arc::new(SystemClock::default()));
+        let resource = Target::parse(Kind::Pack, "base").unwrap().at(Place::new("111122223333", "us-east-1").unwrap());
+        let mut waiter = Waiter::new("one", Ask::new(resource), table.now());
+        waiter.end(waiter.unanswered(Exit::Unsettled, "the time ran out", table.now()));
+        let entry = OutboxEntry {
+            letter: Payload::Callback { waiter: "one".into(), answer: None },
+            channels: vec![Channel::Callback],
+            due: Some(table.now()),
+            trouble: None,
+            fresh: false,
+        };
+        table.save(Key::waiter("one"), 0, &WaiterRecord { waiter, calls_back: true }).await.unwrap();
+        table.save(Key::callback("one"), 0, &entry).await.unwrap();
+        let postponed = OutboxEntry { due: Some(table.now() + LAST_LOOK), ..entry };
+        *race.rival.lock().unwrap() = Some(table.item(Key::callback("one"), 1, &postponed));
+
+        let outbox = Outbox { table, courier: race.clone() };
+        assert_eq!(outbox.deliver(&Key::waiter("one")).await, Ok(Delivery::Made));
+        assert_eq!(*race.called_back.lock().unwrap(), [Exit::Unsettled]);
     }
 }
