@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::Waiter;
+use crate::kinds::History;
 use crate::select::Subject;
-use crate::{Ask, Exit, Nature, Operation, Pick, Report, Seen, State, Time, Until, describe_duration, pace};
+use crate::{Ask, Exit, Nature, Operation, Pick, Report, Seen, State, Time, Until, Verb, describe_duration, pace};
 
 /// A reason to keep a verdict back, because another operation may yet show and change it.
 struct Hold {
@@ -17,7 +18,8 @@ impl Waiter {
         let Ask { resource, .. } = &self.ask;
         let place = format!("{} {}", resource.place.account, resource.place.region);
         let deleted = self.ask.saw_it_before() || self.ask.awaits_absence();
-        let undecided = seen.lagging.is_some() || (seen.is_absent() && deleted);
+        let earlier_may_show = self.earlier_may_show(seen).is_some_and(|until| until > now);
+        let undecided = seen.lagging.is_some() || (seen.is_absent() && deleted) || earlier_may_show;
         let what = match &self.ask.pick {
             _ if seen.is_absent() => format!("there is no such {} in {place}", resource.kind),
             _ if self.ask.for_delete => "the resource exists, and no delete has begun".into(),
@@ -67,6 +69,15 @@ impl Waiter {
             return (report, None);
         }
         match (exit, report.state) {
+            (Exit::Success, _) if self.may_hide_later_operation(subject) => {
+                report.move_to(State::Superseded, now);
+                report.summary = format!(
+                    "the {} has ended, but the resource has changed since, and AWS no longer shows whether the command \
+                     began a later operation",
+                    operation.verb
+                );
+                return (report, Some(Exit::Cancelled));
+            }
             (Exit::Success, State::PartiallyFailed) => {
                 report.details.warn("the wait passes, because max-failed or the ignored accounts allow these failures")
             }
@@ -74,6 +85,15 @@ impl Waiter {
             _ => {}
         }
         (report, Some(exit))
+    }
+
+    /// Whether `run` cannot tell that `subject` was its command's last operation. That takes a fresh read which still
+    /// shows it. Where AWS keeps no history, whatever replaced it may also have replaced a later one that failed.
+    fn may_hide_later_operation(&self, subject: &Subject) -> bool {
+        self.ask.command.as_ref().is_some_and(|exit| exit.failure.is_none())
+            && self.ask.rules().history == History::LatestOnly
+            && subject.remembered.is_some()
+            && subject.operation.verb != Verb::Delete
     }
 
     fn report_on(&self, Subject { operation, remembered, .. }: &Subject, first_look: Time, now: Time) -> Report {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, CommandExit, Exit, Kind, State, Verb, command, pace};
+use deploywatch_core::{Ask, CommandExit, Exit, Fault, Kind, State, Verb, command, pace};
 use deploywatch_engine::Clock;
 use deploywatch_simulation::stage::{Stage, at};
 use deploywatch_simulation::world::{Course, Deploy};
@@ -30,6 +30,23 @@ async fn a_stale_read_does_not_hide_the_commands_last_operation() {
         stage.lag(Duration::from_secs(5), at(35));
         assert_eq!(run(&stage, &first, 30, None).await.exit, Exit::Failed, "{kind}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_success_that_was_replaced_before_a_fresh_read_does_not_pass() {
+    let stage = Stage::open();
+    let first = stage.add(5, Deploy::of(Kind::Pack, "app").lasting(10));
+    // A stale read hides the command's last Put. Reads then fail until somebody else's Put has replaced it.
+    stage.add(29, first.then(Verb::Update).lasting(10).failing(1));
+    stage.add(60, first.then(Verb::Update).lasting(5));
+    stage.lag(Duration::from_secs(5), at(35));
+    let outage = async {
+        stage.clock.until(at(31)).await;
+        stage.fail("", Fault::Transient, at(100));
+    };
+    let (answer, ()) = tokio::join!(run(&stage, &first, 30, None), outage);
+    assert_eq!(verdict(&answer), (Exit::Cancelled, State::Superseded, Verb::Create));
+    assert!(answer.report.summary.contains("whether the command began a later operation"), "{answer:?}");
 }
 
 #[tokio::test(start_paused = true)]
