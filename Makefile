@@ -1,36 +1,44 @@
-# Tools are installed, pinned, under .tools. Only `lint`, `test-terraform` and `bench` need micromamba.
+# Tools are installed, pinned, under .tools. Only `lint`, `test-terraform`, `bench` and `dist` need micromamba.
 
 STACK ?= deploywatch
-ARCH ?= x86_64
+# x86_64 or arm64. Without it, a deployed service keeps its architecture, and anything else is built for x86_64.
+ARCH ?=
 PARAMETERS ?=
 DELETE_TABLE ?= no
 FUZZ_SECONDS ?= 600
 # Where the functions' zips are. Name another folder to deploy them without building.
 ZIPS ?= target/lambda
+# The CLI that `deploy`, `deploy-code` and `destroy` run. Without it, they build this checkout's.
+DEPLOYWATCH ?=
+# The processors that `dist` builds for. The archives need the functions of both.
+DIST_TARGETS := x86_64-unknown-linux-musl aarch64-unknown-linux-musl
+# More targets for `dist-pack`, which were built elsewhere. The release workflow gives those of macOS.
+MORE_TARGETS ?=
 
 FUNCTIONS := ingest probe notify gate
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 T := $(CURDIR)/.tools
 UV := $(T)/uv/bin/uv
-DEPLOY := $(T)/deploy/bin/python infra/deploy.py --stack $(STACK) --architecture $(ARCH)
-CARGO_LAMBDA := PATH="$(T)/lambda/bin:$$PATH" cargo lambda
+SERVICE := $(or $(DEPLOYWATCH),$(TARGET)/debug/deploywatch) --service $(STACK) service
+CARGO_WITH_ZIG := PATH="$(T)/lambda/bin:$$PATH" cargo
 
 pip-ministack := ministack==1.5.33 aws-sam-translator==1.115.0 boto3==1.43.106 cryptography==51.0.1
 pip-moto := 'moto[server]==5.2.7'
 pip-aws := awscli==1.46.3
-pip-deploy := boto3==1.43.106
+pip-boto := boto3==1.43.106
 pip-protoc := grpcio-tools==1.86.0
-pip-lambda := cargo-lambda==1.9.2 ziglang==0.17.1
-pip-lint := cfn-lint==1.64.0 ruff==0.17.8 mypy==2.5.0
+pip-lambda := cargo-lambda==1.9.2 cargo-zigbuild==0.24.1 ziglang==0.17.1
+pip-lint := cfn-lint==1.64.0
 pip-checkov := checkov==3.4.5
-conda-checks := actionlint=1.7.12 shellcheck=0.11.0
+conda-checks := actionlint=1.7.12 cargo-deny=0.19.0 shellcheck=0.11.0
+conda-sbom := syft=1.44.0
 conda-tofu := opentofu=1.11.5 terraform-provider-aws=6.46.0
 
 # A tool's stamp file has the pinned version in its name, so that changing the version installs the tool again.
 tool = $(foreach name,$(1),$(T)/$(name).$(firstword $(shell echo "$(pip-$(name))$(conda-$(name))" | cksum)))
-BED := $(call tool,ministack moto aws deploy protoc lambda)
+BED := $(call tool,ministack moto aws protoc lambda)
 
-.PHONY: build tools test test-terraform soak fuzz bench dist demo emulator lint lambdas deploy deploy-code destroy
+.PHONY: build tools test test-terraform soak fuzz bench dist dist-build dist-pack demo emulator lint lambdas deploy deploy-code destroy
 
 build: $(call tool,protoc)
 	cargo build --workspace --locked
@@ -41,12 +49,12 @@ $(UV):
 	python3 -m venv $(T)/uv
 	$(T)/uv/bin/pip install --quiet --disable-pip-version-check uv==0.13.15
 
-$(call tool,ministack moto aws deploy protoc lambda lint checkov): | $(UV)
+$(call tool,ministack moto aws boto protoc lambda lint checkov): | $(UV)
 	$(UV) venv --quiet --clear $(basename $@)
 	$(UV) pip install --quiet --python $(basename $@) $(pip-$(notdir $(basename $@)))
 	touch $@
 
-$(call tool,checks tofu):
+$(call tool,checks sbom tofu):
 	mkdir -p $(T)
 	micromamba create --quiet --yes --prefix $(basename $@) --channel conda-forge $(conda-$(notdir $(basename $@)))
 	touch $@
@@ -73,15 +81,24 @@ fuzz: $(T)/fuzz/bin/cargo-fuzz
 			-- -max_total_time=$(FUZZ_SECONDS) -timeout=20 || exit; \
 	done
 
-bench: build tools lambdas $(call tool,tofu)
+bench: build tools lambdas $(call tool,boto tofu)
 	cargo run --release --locked --package deploywatch-simulation --bin measure
 	cargo build --release --locked --package deploywatch
 	ZIPS=$(abspath $(ZIPS)) $(TARGET)/debug/bench $(abspath $(TARGET))/release/deploywatch docs/lag.svg
 
-dist: lambdas $(call tool,protoc)
-	cargo build --release --locked --package deploywatch
-	cargo build --release --locked --package terraform-provider-deploywatch
-	infra/dist.sh $(TARGET)/release $(ZIPS) $(ARCH)
+dist: dist-build
+	$(MAKE) dist-pack
+
+# One Cargo run builds every program, so that the SDK is compiled once for each processor.
+dist-build: $(call tool,protoc lambda)
+	rustup target add $(DIST_TARGETS)
+	for target in $(DIST_TARGETS); do \
+		$(CARGO_WITH_ZIG) zigbuild --release --locked --target $$target --package deploywatch \
+			--package terraform-provider-deploywatch $(addprefix --package deploywatch-,$(FUNCTIONS)) || exit; \
+	done
+
+dist-pack: $(call tool,sbom)
+	PATH="$(T)/sbom/bin:$$PATH" infra/dist.sh $(TARGET) dist $(DIST_TARGETS) $(MORE_TARGETS)
 
 demo: build tools
 	$(TARGET)/debug/demo
@@ -92,30 +109,31 @@ emulator: build tools
 lint: $(call tool,protoc lint checkov checks tofu)
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- --deny warnings
-	$(T)/lint/bin/ruff check --no-cache --config infra/ruff.toml .
-	$(T)/lint/bin/ruff format --no-cache --config infra/ruff.toml --check $$(git ls-files '*.py')
-	$(T)/lint/bin/mypy --strict --ignore-missing-imports --cache-dir $(T)/mypy-cache infra/deploy.py
+	$(T)/checks/bin/cargo-deny --locked check --config infra/deny.toml licenses sources
 	$(T)/lint/bin/cfn-lint infra/template.yaml infra/member.yaml \
-		$(addprefix infra/examples/,step-functions.yaml custom-resource.yaml subscriptions.yaml first-stack.yaml signal-queue.yaml)
+		$(addprefix infra/examples/,step-functions.yaml custom-resource.yaml subscriptions.yaml first-stack.yaml signal-queue.yaml kms-key.yaml)
 	$(T)/checkov/bin/checkov --config-file infra/checkov.yaml
 	$(T)/checks/bin/shellcheck .ci/run tests/bin/aws infra/dist.sh infra/terraform/protoc infra/github-action/*.sh
-	$(T)/checks/bin/actionlint infra/examples/github-workflow.yaml
+	$(T)/checks/bin/actionlint infra/examples/github-workflow.yaml .github/workflows/*.yaml
 	$(T)/tofu/bin/tofu fmt -check -recursive infra/terraform/examples
 
+# Without --lambda-dir the zips would land under CARGO_TARGET_DIR, and `deploy` would ship what an earlier build left.
 lambdas: $(call tool,lambda)
-	$(CARGO_LAMBDA) build --release --locked --output-format zip $(if $(filter arm64,$(ARCH)),--arm64,--x86-64) \
-		$(addprefix --package deploywatch-,$(FUNCTIONS))
+	$(CARGO_WITH_ZIG) lambda build --release --locked --output-format zip --lambda-dir target/lambda \
+		$(if $(filter arm64,$(ARCH)),--arm64,--x86-64) $(addprefix --package deploywatch-,$(FUNCTIONS))
 
-BUILT := $(if $(filter target/lambda,$(ZIPS)),lambdas)
+CLI_BUILT := $(if $(DEPLOYWATCH),,build)
+DEPLOYED_ARCH = $$($(SERVICE) status | sed -n 's/^Architecture = //p')
+BUILD_ZIPS = $(if $(filter target/lambda,$(ZIPS)),$(MAKE) lambdas ARCH=$(or $(ARCH),$(DEPLOYED_ARCH)))
+DEPLOY = $(SERVICE) deploy --yes --zips $(ZIPS) $(if $(ARCH),--architecture $(ARCH))
 
-deploy: $(call tool,deploy) $(BUILT)
-	$(DEPLOY) deploy --zips $(ZIPS) --parameters $(PARAMETERS)
+deploy: $(CLI_BUILT)
+	$(BUILD_ZIPS)
+	$(DEPLOY) --parameters $(PARAMETERS)
 
-deploy-code: $(call tool,deploy lambda) $(BUILT)
-	$(DEPLOY) check
-	for name in $(FUNCTIONS); do \
-		$(CARGO_LAMBDA) deploy --lambda-dir $(ZIPS) --binary-name $$name $(STACK)-$$name || exit; \
-	done
+deploy-code: $(CLI_BUILT)
+	$(BUILD_ZIPS)
+	$(DEPLOY) --code-only
 
-destroy: $(call tool,deploy)
-	$(DEPLOY) destroy $(if $(filter yes,$(DELETE_TABLE)),--delete-table)
+destroy: $(CLI_BUILT)
+	$(SERVICE) destroy --yes $(if $(filter yes,$(DELETE_TABLE)),--delete-table)

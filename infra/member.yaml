@@ -16,6 +16,21 @@ Parameters:
     Type: String
     AllowedPattern: ^arn:[\w-]+:iam::\d{12}:role/.+$
     Description: The output HubRoleArn of the hub's stack
+  HubRolePath:
+    Type: String
+    Default: /
+    AllowedPattern: ^/([\w+=,.@-]+/)*$
+    Description: It must equal the parameter RolePath of the hub's stack
+  RolePath:
+    Type: String
+    Default: /
+    AllowedPattern: ^/([\w+=,.@-]+/)*$
+    Description: The IAM path of this template's roles. It must equal the parameter MemberRolePath of the hub's stack
+  PermissionsBoundaryName:
+    Type: String
+    Default: ""
+    AllowedPattern: ^([\w+=,.@-][\w+=,.@/-]*)?$
+    Description: The name of a policy in each account to set as the roles' permissions boundary, with its path if it has one, as in team/boundary
   MemberRoleName:
     Type: String
     Default: deploywatch-member
@@ -33,6 +48,9 @@ Conditions:
   # template.
   Forwards: !Not [!And [!Condition InHubAccount, !Condition InHubRegion]]
   InRoleRegion: !Or [!Equals [!Ref RoleRegion, ""], !Equals [!Ref RoleRegion, !Ref AWS::Region]]
+  HasBoundary: !Not [!Equals [!Ref PermissionsBoundaryName, ""]]
+  # The default path is left unset, because CloudFormation replaces a role whose Path property changes.
+  HasRolePath: !Not [!Equals [!Ref RolePath, /]]
   MakesRole: !And [!Not [!Condition InHubAccount], !Condition InRoleRegion]
 
 Resources:
@@ -41,10 +59,26 @@ Resources:
     Condition: MakesRole
     Properties:
       RoleName: !Ref MemberRoleName
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}
+        - !Ref AWS::NoValue
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
-          - {Effect: Allow, Action: sts:AssumeRole, Principal: {AWS: !Ref HubRoleArn}}
+          # IAM stores a role that is named as a principal by its unique id, so a hub that was deleted and deployed
+          # again would not be trusted. A condition on the ARN also matches the new hub's role.
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: {AWS: !Sub "arn:${AWS::Partition}:iam::${HubAccount}:root"}
+            Condition:
+              ArnLike:
+                aws:PrincipalArn:
+                  - !Ref HubRoleArn
+                  - !Sub arn:${AWS::Partition}:iam::${HubAccount}:role${HubRolePath}${HubStack}-ProbeRole-*
+                  # The emulator ministack gives this key the session's ARN. On AWS it is always the role's.
+                  - !Sub arn:${AWS::Partition}:sts::${HubAccount}:assumed-role/${HubStack}-ProbeRole-*
       Policies:
         - PolicyName: read
           PolicyDocument:
@@ -86,6 +120,11 @@ Resources:
     Type: AWS::IAM::Role
     Condition: Forwards
     Properties:
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}
+        - !Ref AWS::NoValue
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:

@@ -6,8 +6,8 @@ Parameters:
   TrackedKinds:
     Type: String
     # BEGIN GENERATED tracked kinds
-    Default: pack,org-pack,stack,stack-set,certificate,request,org-rule
-    AllowedPattern: ^( *(pack|org-pack|stack|stack-set|certificate|request|org-rule) *(,|$))*$
+    Default: all
+    AllowedPattern: ^( *(all|pack|org-pack|stack|stack-set|certificate|request|org-rule) *(,|$))*$
     # END GENERATED
     Description: The kinds whose deployments are tracked and signalled even if nobody waits for them. Anybody can still wait for the other kinds
   TrackedNames:
@@ -30,6 +30,51 @@ Parameters:
     Default: deploywatch-member
     AllowedPattern: ^[\w+=,.@-]{1,64}$
     Description: The role that the member template makes in each account
+  MemberRolePath:
+    Type: String
+    Default: /
+    AllowedPattern: ^/([\w+=,.@-]+/)*$
+    Description: The IAM path of that role
+  ClientPrincipals:
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: ^(arn:[\w-]+:iam::(\d{12}|\*):\S+)?$
+    Description: ARN patterns of the roles, in the watched accounts, that may assume the client role. Without any, there is no client role
+  SubscriberAccounts:
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: ^(\d{12})?$
+    Description: Other accounts that may subscribe to the signals
+  SubscriberOrganizationId:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(o-[a-z0-9]{10,32})?$
+    Description: An organization whose accounts may all subscribe to the signals
+  StackOutputs:
+    Type: String
+    Default: include
+    AllowedValues: [include, omit]
+    Description: Whether reports and signals carry a stack's outputs. CloudFormation does not mask a secret in an output
+  PermissionsBoundary:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(arn:[\w-]+:iam::(\d{12}|aws):policy/.+)?$
+    Description: The ARN of a policy to set as the permissions boundary of every role
+  RolePath:
+    Type: String
+    Default: /
+    AllowedPattern: ^/([\w+=,.@-]+/)*$
+    Description: The IAM path of every role and policy. Changing it replaces them
+  KmsKeyArn:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(arn:[\w-]+:kms:[a-z0-9-]+:\d{12}:key/.+)?$
+    Description: The ARN of your own KMS key for the tables, queues, topics and logs. Without one, they use keys that AWS manages
+  ProbeConcurrency:
+    Type: Number
+    Default: 50
+    AllowedValues: [2, 3, 5, 10, 25, 50, 100, 250, 1000]
+    Description: The most copies of the probe function that run at once. Lower it in an account with a small Lambda quota
   SignalBus:
     Type: String
     Default: default
@@ -58,10 +103,23 @@ Parameters:
     AllowedPattern: ^(https?://[\w.:-]+)?$
     Description: Only for emulators. An origin, besides CloudFormation's own, to which the responses of custom resources may be sent
 
+Mappings:
+  # Ref gives a number as text. CloudFormation converts it where a number is needed, but the emulator ministack does not.
+  Numbers:
+    Of: {"2": 2, "3": 3, "5": 5, "10": 10, "25": 25, "50": 50, "100": 100, "250": 250, "1000": 1000}
+
 Conditions:
   HasMembers: !Not [!Equals [!Join ["", !Ref MemberAccounts], ""]]
   HasOrganization: !Not [!Equals [!Ref OrganizationId, ""]]
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopic, ""]]
+  HasClientRole: !Not [!Equals [!Join ["", !Ref ClientPrincipals], ""]]
+  HasSubscriberAccounts: !Not [!Equals [!Join ["", !Ref SubscriberAccounts], ""]]
+  HasSubscriberOrganization: !Not [!Equals [!Ref SubscriberOrganizationId, ""]]
+  HasOtherSubscribers: !Or [!Condition HasSubscriberAccounts, !Condition HasSubscriberOrganization]
+  HasBoundary: !Not [!Equals [!Ref PermissionsBoundary, ""]]
+  # The default path is left unset, because CloudFormation replaces a role or policy whose Path property changes.
+  HasRolePath: !Not [!Equals [!Ref RolePath, /]]
+  HasKey: !Not [!Equals [!Ref KmsKeyArn, ""]]
   ServesOthers: !Or [!Condition HasMembers, !Condition HasOrganization]
 
 Globals:
@@ -84,7 +142,7 @@ Resources:
   # Clients find the table and the queues by the stack's name.
   Table:
     Type: AWS::DynamoDB::Table
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       TableName: !Ref AWS::StackName
@@ -106,7 +164,7 @@ Resources:
       StreamSpecification: {StreamViewType: NEW_IMAGE}
       TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
-      SSESpecification: {SSEEnabled: true}
+      SSESpecification: !If [HasKey, {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn}, {SSEEnabled: true}]
 
   # Holds task tokens and response URLs. They are secrets, so clients cannot read this table.
   CallbackTable:
@@ -123,19 +181,69 @@ Resources:
         - {AttributeName: sk, KeyType: RANGE}
       TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
-      SSESpecification: {SSEEnabled: true}
+      SSESpecification: !If [HasKey, {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn}, {SSEEnabled: true}]
 
   Signals:
     Type: AWS::SNS::Topic
     Properties:
       TopicName: !Sub ${AWS::StackName}-signals
-      KmsMasterKeyId: alias/aws/sns
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, alias/aws/sns]
+
+  # The same signals as readable text, for email subscriptions.
+  Mail:
+    Type: AWS::SNS::Topic
+    Properties:
+      TopicName: !Sub ${AWS::StackName}-mail
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, alias/aws/sns]
+
+  SubscriberPolicy:
+    Type: AWS::SNS::TopicPolicy
+    Condition: HasOtherSubscribers
+    Properties:
+      Topics: [!Ref Signals]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - !If
+            - HasSubscriberAccounts
+            - Sid: Accounts
+              Effect: Allow
+              Principal: {AWS: !Ref SubscriberAccounts}
+              Action: sns:Subscribe
+              Resource: !Ref Signals
+            - !Ref AWS::NoValue
+          - !If
+            - HasSubscriberOrganization
+            - Sid: Organization
+              Effect: Allow
+              Principal: {AWS: "*"}
+              Action: sns:Subscribe
+              Resource: !Ref Signals
+              Condition:
+                StringEquals: {aws:PrincipalOrgID: !Ref SubscriberOrganizationId}
+            - !Ref AWS::NoValue
+
+  # Lets the functions use your KMS key, but only through the services that store their data.
+  KeyUserPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasKey
+    Properties:
+      Path: !Ref RolePath
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [kms:Decrypt, kms:GenerateDataKey]
+            Resource: !Ref KmsKeyArn
+            Condition:
+              StringLike: {kms:ViaService: [dynamodb.*, sns.*, sqs.*]}
 
   Inbox:
     Type: AWS::SQS::Queue
     Properties:
       QueueName: !Sub ${AWS::StackName}-inbox
-      SqsManagedSseEnabled: true
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       VisibilityTimeout: 60 # Six times ingest's timeout.
       RedrivePolicy: {deadLetterTargetArn: !GetAtt InboxDead.Arn, maxReceiveCount: 5}
 
@@ -143,14 +251,16 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       QueueName: !Sub ${AWS::StackName}-inbox-dead
-      SqsManagedSseEnabled: true
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       MessageRetentionPeriod: 1209600
 
   Timers:
     Type: AWS::SQS::Queue
     Properties:
       QueueName: !Sub ${AWS::StackName}-timers
-      SqsManagedSseEnabled: true
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       # Six times probe's timeout. A lost look does not wait this long: the sweep sends its timer again.
       VisibilityTimeout: 5400
       RedrivePolicy: {deadLetterTargetArn: !GetAtt TimersDead.Arn, maxReceiveCount: 5}
@@ -159,7 +269,8 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       QueueName: !Sub ${AWS::StackName}-timers-dead
-      SqsManagedSseEnabled: true
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       MessageRetentionPeriod: 1209600
 
   QueuePolicy:
@@ -187,7 +298,7 @@ Resources:
     Type: AWS::SNS::Topic
     Properties:
       TopicName: !Sub ${AWS::StackName}-stacks
-      KmsMasterKeyId: alias/aws/sns
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, alias/aws/sns]
 
   StackSubscription:
     Type: AWS::SNS::Subscription
@@ -325,10 +436,14 @@ Resources:
     Properties:
       LogGroupName: !Sub /aws/lambda/${AWS::StackName}-ingest
       RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   IngestRole:
     Type: AWS::IAM::Role
     Properties:
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
+      ManagedPolicyArns: !If [HasKey, [!Ref KeyUserPolicy], !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -366,6 +481,8 @@ Resources:
         Variables:
           TIMER_QUEUE: !Ref Timers
           MEMBER_ROLE: !Ref MemberRoleName
+          MEMBER_ROLE_PATH: !Ref MemberRolePath
+          STACK_OUTPUTS: !Ref StackOutputs
       Events:
         Queue:
           Type: SQS
@@ -373,17 +490,22 @@ Resources:
             Queue: !GetAtt Timers.Arn
             BatchSize: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: 50}
+            ScalingConfig: {MaximumConcurrency: !FindInMap [Numbers, Of, !Ref ProbeConcurrency]}
 
   ProbeLogs:
     Type: AWS::Logs::LogGroup
     Properties:
       LogGroupName: !Sub /aws/lambda/${AWS::StackName}-probe
       RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
+  # Members trust this role by its name, so its logical id must not change.
   ProbeRole:
     Type: AWS::IAM::Role
     Properties:
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
+      ManagedPolicyArns: !If [HasKey, [!Ref KeyUserPolicy], !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -440,7 +562,7 @@ Resources:
                 - ServesOthers
                 - Effect: Allow
                   Action: sts:AssumeRole
-                  Resource: !Sub arn:${AWS::Partition}:iam::*:role/${MemberRoleName}
+                  Resource: !Sub arn:${AWS::Partition}:iam::*:role${MemberRolePath}${MemberRoleName}
                   Condition: !If
                     - HasOrganization
                     - StringEquals: {aws:ResourceOrgID: !Ref OrganizationId}
@@ -458,6 +580,7 @@ Resources:
       Environment:
         Variables:
           TOPIC: !Ref Signals
+          MAIL_TOPIC: !Ref Mail
           BUS: !Ref SignalBus
           CALLBACK_TABLE: !Ref CallbackTable
           EXTRA_RESPONSE_ORIGIN: !Ref ExtraResponseOrigin
@@ -480,10 +603,14 @@ Resources:
     Properties:
       LogGroupName: !Sub /aws/lambda/${AWS::StackName}-notify
       RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   NotifyRole:
     Type: AWS::IAM::Role
     Properties:
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
+      ManagedPolicyArns: !If [HasKey, [!Ref KeyUserPolicy], !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -510,7 +637,7 @@ Resources:
                 Resource: !GetAtt CallbackTable.Arn
               - Effect: Allow
                 Action: [sns:Publish]
-                Resource: !Ref Signals
+                Resource: [!Ref Signals, !Ref Mail]
               - Effect: Allow
                 Action: [events:PutEvents]
                 Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${SignalBus}
@@ -537,10 +664,14 @@ Resources:
     Properties:
       LogGroupName: !Sub /aws/lambda/${AWS::StackName}-gate
       RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   GateRole:
     Type: AWS::IAM::Role
     Properties:
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
+      ManagedPolicyArns: !If [HasKey, [!Ref KeyUserPolicy], !Ref AWS::NoValue]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -572,10 +703,12 @@ Resources:
                 Action: [codepipeline:GetJobDetails, codepipeline:PutJobSuccessResult, codepipeline:PutJobFailureResult]
                 Resource: "*"
 
-  ClientPolicy:
+  # All that the CLI and the Terraform provider need.
+  WaitPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
-      Description: Register with deploywatch and read its verdicts
+      Description: Register with deploywatch and read its verdicts, without invoking the gate
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -591,13 +724,90 @@ Resources:
               - !GetAtt Table.Arn
               - !Sub ${Table.Arn}/index/lanes
           - Effect: Allow
+            Action: [cloudformation:DescribeStacks, sns:ListSubscriptionsByTopic]
+            Resource:
+              - !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/${AWS::StackName}/*
+              - !Ref Signals
+              - !Ref Mail
+          - !If
+            - HasKey
+            - Effect: Allow
+              Action: [kms:Decrypt, kms:GenerateDataKey]
+              Resource: !Ref KmsKeyArn
+              Condition:
+                StringLike: {kms:ViaService: [dynamodb.*, sqs.*]}
+            - !Ref AWS::NoValue
+
+  # The same, and invoking the gate. Whoever has this and a Step Functions task token can have the gate answer that task.
+  ClientPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Register with deploywatch and read its verdicts
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [sqs:GetQueueUrl, sqs:SendMessage]
+            Resource: !GetAtt Inbox.Arn
+          - Effect: Allow
+            Action: [sqs:GetQueueUrl, sqs:GetQueueAttributes]
+            Resource: [!GetAtt InboxDead.Arn, !GetAtt TimersDead.Arn]
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:Query]
+            Resource:
+              - !GetAtt Table.Arn
+              - !Sub ${Table.Arn}/index/lanes
+          - Effect: Allow
+            Action: [cloudformation:DescribeStacks, sns:ListSubscriptionsByTopic]
+            Resource:
+              - !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/${AWS::StackName}/*
+              - !Ref Signals
+              - !Ref Mail
+          - !If
+            - HasKey
+            - Effect: Allow
+              Action: [kms:Decrypt, kms:GenerateDataKey]
+              Resource: !Ref KmsKeyArn
+              Condition:
+                StringLike: {kms:ViaService: [dynamodb.*, sqs.*]}
+            - !Ref AWS::NoValue
+          - Effect: Allow
             Action: [lambda:InvokeFunction]
             Resource: !GetAtt Gate.Arn
+
+  ClientRole:
+    Type: AWS::IAM::Role
+    Condition: HasClientRole
+    Metadata:
+      checkov:
+        skip:
+          - id: CKV_AWS_60
+            comment: IAM has no principal for an organization, so the conditions name the organization or the accounts
+    Properties:
+      Description: Pipelines in the watched accounts assume this role to wait through deploywatch
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
+      PermissionsBoundary: !If [HasBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
+      ManagedPolicyArns: [!Ref WaitPolicy]
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: {AWS: "*"}
+            Condition:
+              ArnLike: {aws:PrincipalArn: !Ref ClientPrincipals}
+              StringEquals: !If
+                - ServesOthers
+                - aws:PrincipalOrgID: !If [HasOrganization, !Ref OrganizationId, !Ref AWS::NoValue]
+                  aws:PrincipalAccount: !If [HasMembers, !Ref MemberAccounts, !Ref AWS::NoValue]
+                - aws:PrincipalAccount: !Ref AWS::AccountId
 
   RedrivePolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
       Description: Run deploywatch redrive, beside the client policy
+      Path: !If [HasRolePath, !Ref RolePath, !Ref AWS::NoValue]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -622,6 +832,7 @@ Resources:
       Threshold: 0
       TreatMissingData: notBreaching
       AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
 
   TimersDeadAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -637,6 +848,7 @@ Resources:
       Threshold: 0
       TreatMissingData: notBreaching
       AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
 
   OverdueAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -652,6 +864,7 @@ Resources:
       Threshold: 0
       TreatMissingData: notBreaching
       AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
 
   StalledAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -667,13 +880,63 @@ Resources:
       Threshold: 1
       TreatMissingData: breaching
       AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
 
-  UndeliveredAlarm:
+  InboxStalledAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: The topic, the bus or a callback has been refusing for ten minutes
+      AlarmDescription: A message has waited in the inbox for five minutes. Check that the trigger of the ingest function is on
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt Inbox.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 300
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+
+  # A failing look or listing is repeated at least every five minutes, so each of these periods holds a failure.
+  FailedLooksAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Reads of a watched resource have been failing for half an hour. The logs of the probe function say which
       Namespace: deploywatch
-      MetricName: Postponed
+      MetricName: FailedLooks
+      Dimensions: [{Name: Service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 600
+      EvaluationPeriods: 3
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+
+  FailedListingsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Discovery has been failing in an account for half an hour. Run deploywatch doctor --organization
+      Namespace: deploywatch
+      MetricName: FailedListings
+      Dimensions: [{Name: Service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 600
+      EvaluationPeriods: 3
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+
+  UnstoredLooksAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The probe function has been unable to write to the table for ten minutes
+      Namespace: deploywatch
+      MetricName: UnstoredLooks
       Dimensions: [{Name: Service, Value: !Ref AWS::StackName}]
       Statistic: Sum
       Period: 300
@@ -682,21 +945,40 @@ Resources:
       Threshold: 0
       TreatMissingData: notBreaching
       AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+
+  # The notify function emits the next two metrics every minute, so missing data means that it is not running.
+  UndeliveredAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A signal or callback has been undelivered for ten minutes, or the notify function is not running
+      Namespace: deploywatch
+      MetricName: OldestUndeliveredSeconds
+      Dimensions: [{Name: Service, Value: !Ref AWS::StackName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 600
+      TreatMissingData: breaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
 
   GivenUpAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: A signal or callback failed for 24 hours and is no longer retried. Fix the cause, then run deploywatch redrive
       Namespace: deploywatch
-      MetricName: GivenUp
+      MetricName: GivenUpDeliveries
       Dimensions: [{Name: Service, Value: !Ref AWS::StackName}]
-      Statistic: Sum
+      Statistic: Maximum
       Period: 300
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
-      TreatMissingData: notBreaching
+      TreatMissingData: ignore
       AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
 
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
@@ -708,12 +990,16 @@ Resources:
             "title": "Looks", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
               ["deploywatch", "Looks", "Service", "${AWS::StackName}"],
               ["deploywatch", "FailedLooks", "Service", "${AWS::StackName}"],
+              ["deploywatch", "UnstoredLooks", "Service", "${AWS::StackName}"],
+              ["deploywatch", "FailedListings", "Service", "${AWS::StackName}"],
+              ["deploywatch", "UnreadableSchedules", "Service", "${AWS::StackName}"],
               ["deploywatch", "OverdueLooks", "Service", "${AWS::StackName}"],
               ["deploywatch", "ReadCalls", "Service", "${AWS::StackName}"]]}},
           {"type": "metric", "width": 12, "height": 6, "properties": {
             "title": "Signals and callbacks", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
               ["deploywatch", "Delivered", "Service", "${AWS::StackName}"],
               ["deploywatch", "Postponed", "Service", "${AWS::StackName}"],
+              ["deploywatch", "Discarded", "Service", "${AWS::StackName}"],
               ["deploywatch", "GivenUp", "Service", "${AWS::StackName}"]]}},
           {"type": "metric", "width": 12, "height": 6, "properties": {
             "title": "Queued messages", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
@@ -730,19 +1016,29 @@ Resources:
 
 Outputs:
   SignalTopic:
-    Description: Subscribe to this for the signals
+    Description: Subscribe programs to this. Each message is a report in JSON
     Value: !Ref Signals
+  MailTopic:
+    Description: Subscribe email addresses to this. Each message is a report as readable text
+    Value: !Ref Mail
   StackNotificationTopic:
     Description: For a stack's NotificationARNs
     Value: !Ref StackNotifications
   GateArn:
     Description: The function that Step Functions, CodePipeline and custom resources call
     Value: !GetAtt Gate.Arn
+  WaitPolicyArn:
+    Description: Attach this to every role or user that waits through the service with the CLI or Terraform
+    Value: !Ref WaitPolicy
   ClientPolicyArn:
-    Description: Attach this to every role or user that waits through the service
+    Description: The wait policy, and invoking the gate
     Value: !Ref ClientPolicy
+  ClientRoleArn:
+    Condition: HasClientRole
+    Description: Give this as --service-role in the watched accounts
+    Value: !GetAtt ClientRole.Arn
   RedrivePolicyArn:
-    Description: Attach this, together with the client policy, to whoever runs deploywatch redrive
+    Description: Attach this, together with the wait policy, to whoever runs deploywatch redrive
     Value: !Ref RedrivePolicy
   HubRoleArn:
     Description: A parameter of the member template

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use deploywatch_aws::retry::{self, persist};
 use deploywatch_aws::{Connection, Login, Route, Session};
 use deploywatch_core::prose::Tone;
-use deploywatch_core::{Arn, Place, Question, ReadError};
+use deploywatch_core::{Arn, Kind, Place, Question, ReadError, Target};
+use deploywatch_install::Site;
 
 use crate::args::Global;
 use crate::output;
@@ -81,4 +82,24 @@ pub async fn callers_other_account(global: &Global, connection: &Connection) -> 
 pub async fn to_service(global: &Global, command: &str) -> Result<Arc<Connection>, Stop> {
     global.service().ok_or_else(|| format!("{command} needs a service: give --service, or set DEPLOYWATCH_SERVICE"))?;
     open(global, session(global, &[]).await?, RETRY_FOR).await
+}
+
+/// For the commands that change the service or its account: where the service is, and a connection that reads AWS in
+/// process. They use the caller's own credentials, and never the service role.
+pub async fn to_site(global: &Global) -> Result<(Site, Arc<Connection>), Stop> {
+    let target = Target::parse(Kind::Stack, global.service().unwrap_or("deploywatch"));
+    let target = target.map_err(|error| format!("the service: {error}"))?;
+    let mut session = session(global, &[]).await?;
+    if let Some(region) = &target.region {
+        if let Some(given) = global.region.as_ref().filter(|given| *given != region) {
+            return Err(format!("the service's ARN is in {region}, but {given} was given").into());
+        }
+        session = session.in_region(region);
+    }
+    let connection = Connection::open(session.clone(), None, None, RETRY_FOR).await?;
+    let own = &connection.home.account;
+    if let Some(other) = target.account.iter().chain(&global.account).find(|account| *account != own) {
+        return Err(format!("your credentials are of account {own}, not {other}: give --profile or --role-arn").into());
+    }
+    Ok((Site { session, place: connection.home.clone(), name: target.name }, Arc::new(connection)))
 }

@@ -2,6 +2,7 @@
 
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::{Kind, State, Time, describe_duration, text};
+use deploywatch_engine::Listing;
 use deploywatch_engine::records::Brief;
 use serde_json::json;
 
@@ -51,13 +52,20 @@ pub async fn list(global: &Global, args: &args::List) -> Result<u8, Stop> {
     };
     let (now, limit) = (connection.now(), usize::from(args.limit));
     let (from, to) = (since(now)?.unwrap_or_default(), after.map_or(Time::MAX, |(time, _)| time));
-    let mut briefs = connection.client.list(from, to, limit + 1, &wanted).await?;
+    let Listing { mut briefs, unreadable } = connection.client.listing(from, to, limit + 1, &wanted).await?;
     let more = briefs.len() > limit;
     briefs.truncate(limit);
     let next = briefs.last().filter(|_| more).map(position).map(|(time, id)| format!("{}-{id}", time.millis()));
 
+    if unreadable > 0 {
+        let rows = text::count(unreadable as u64, "deployment");
+        output::note(
+            Tone::Warning,
+            &format!("Left out: {rows} that this version cannot read. Upgrade the deploywatch command."),
+        );
+    }
     if global.json {
-        output::json(&json!({"schema_version": 1, "deployments": briefs, "next": next}));
+        output::json(&json!({"schema_version": 1, "deployments": briefs, "next": next, "unreadable": unreadable}));
     } else if briefs.is_empty() {
         output::note(Tone::Plain, "No deployment matches.");
     } else {

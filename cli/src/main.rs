@@ -1,12 +1,15 @@
 //! The `deploywatch` command. Progress goes to standard error, the result to standard output.
 
 mod args;
+mod checks;
 mod child;
+mod confirm;
 mod connect;
 mod doctor;
 mod github;
 mod history;
 mod input;
+mod links;
 mod list;
 mod output;
 mod records;
@@ -14,6 +17,8 @@ mod redrive;
 mod resource_text;
 mod resources;
 mod run;
+mod selftest;
+mod service;
 mod signals;
 mod stop;
 mod targets;
@@ -41,7 +46,9 @@ async fn main() -> ExitCode {
         Command::Apply(args) => resources::apply(&global, args).await,
         Command::List(args) => list::list(&global, args).await,
         Command::History(args) => history::history(&global, args).await,
-        Command::Doctor => doctor::doctor(&global).await,
+        Command::Service(command) => service::run(&global, command).await,
+        Command::Selftest(args) => selftest::selftest(&global, args).await,
+        Command::Doctor(args) => doctor::doctor(&global, args).await,
         Command::Redrive => redrive::redrive(&global).await,
         Command::Completions { shell } => Ok(output::completions(*shell)),
     };

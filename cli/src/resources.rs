@@ -1,15 +1,15 @@
 //! `diff`, `plan` and `apply`.
 
-use std::io::IsTerminal;
 use std::path::Path;
 
 use deploywatch_core::prose::Tone;
 use deploywatch_core::{Exit, Place};
 use deploywatch_live::Live;
 use deploywatch_resources::{Action, Context, Diff, Plan, Schema, Verdict};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::args::{self, Declaration, Format, Global, ReadBack};
+use crate::confirm::confirm;
 use crate::resource_text::{diff_lines, plan_lines};
 use crate::signals::Signals;
 use crate::stop::Stop;
@@ -150,7 +150,7 @@ pub async fn apply(global: &Global, args: &args::Apply) -> Result<u8, Stop> {
                 return Ok(u8::from(plan.action != Action::None));
             }
             output::notes(&plan_lines(&plan));
-            if !confirm(args.yes, global.json)? {
+            if !confirm("Send this?", args.yes, global.json)? {
                 return Ok(Exit::Cancelled.code());
             }
             live.update(type_name, identifier, &plan).await
@@ -164,7 +164,7 @@ pub async fn apply(global: &Global, args: &args::Apply) -> Result<u8, Stop> {
                 (Tone::Warning, format!("create: a new {type_name} in {account} {region}")),
                 (Tone::Plain, format!("  with {}", names.join(", "))),
             ]);
-            if !confirm(args.yes, global.json)? {
+            if !confirm("Send this?", args.yes, global.json)? {
                 return Ok(Exit::Cancelled.code());
             }
             live.create(type_name, &state).await
@@ -181,23 +181,4 @@ pub async fn apply(global: &Global, args: &args::Apply) -> Result<u8, Stop> {
     )
     .await;
     Ok(verdict.deliver(global.json, false))
-}
-
-fn confirm(yes: bool, json: bool) -> Result<bool, Stop> {
-    if yes {
-        return Ok(true);
-    }
-    if !std::io::stdin().is_terminal() {
-        return Err("nothing was sent: there is no terminal to ask on, so give --yes".into());
-    }
-    output::note(Tone::Plain, "Send this? Type yes to go on:");
-    let agreed =
-        std::io::stdin().lines().next().and_then(Result::ok).is_some_and(|line| matches!(line.trim(), "y" | "yes"));
-    if !agreed {
-        output::note(Tone::Plain, "Nothing was sent.");
-    }
-    if !agreed && json {
-        output::json(&json!({"schema_version": 1, "error": "nothing was sent"}));
-    }
-    Ok(agreed)
 }

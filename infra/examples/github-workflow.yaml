@@ -12,11 +12,16 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+      # From another repository: OWNER/deploywatch/infra/github-action@COMMIT
+      - uses: ./infra/github-action
+        with:
+          install-only: true
       - uses: aws-actions/configure-aws-credentials@v4
         with:
           role-to-assume: arn:aws:iam::111122223333:role/deploy
           aws-region: us-east-1
-      # From another repository: OWNER/deploywatch/infra/github-action@COMMIT
+          # The credentials must outlast the wait. They last an hour by default, and at most the role's MaxSessionDuration.
+          role-duration-seconds: 14400
       - id: pack
         uses: ./infra/github-action
         with:

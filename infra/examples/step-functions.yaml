@@ -24,6 +24,18 @@ Resources:
                   "timeout": "2h"
                 }
               },
+              "Retry": [{
+                "ErrorEquals": [
+                  "Lambda.ServiceException",
+                  "Lambda.AWSLambdaException",
+                  "Lambda.SdkClientException",
+                  "Lambda.ClientExecutionTimeoutException",
+                  "Lambda.TooManyRequestsException"
+                ],
+                "IntervalSeconds": 2,
+                "MaxAttempts": 8,
+                "BackoffRate": 2
+              }],
               "TimeoutSeconds": 7500,
               "End": true
             }

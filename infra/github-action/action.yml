@@ -50,6 +50,8 @@ inputs:
     description: Set to true to fail if no operation begins. It is the same as setting allow-unchanged to false
   fail-fast:
     description: Set to true to stop as soon as failure is certain
+  install-only:
+    description: Set to true to put deploywatch on the path and wait for nothing. Do that before the step that gets AWS credentials
 
 outputs:
   state:
@@ -74,6 +76,11 @@ outputs:
 runs:
   using: composite
   steps:
+    - shell: bash
+      run: '"$GITHUB_ACTION_PATH/install.sh" download'
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
     - id: find
       shell: bash
       run: '"$GITHUB_ACTION_PATH/install.sh" key >> "$GITHUB_OUTPUT"'
@@ -86,6 +93,7 @@ runs:
       shell: bash
       run: '"$GITHUB_ACTION_PATH/install.sh" build'
     - id: wait
+      if: inputs.install-only != 'true'
       shell: bash
       run: exec "$GITHUB_ACTION_PATH/wait.sh"
       # Inputs are passed as environment variables, so that the shell never interprets them.

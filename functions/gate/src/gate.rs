@@ -6,6 +6,7 @@ use std::time::Duration;
 use deploywatch_callback::{Callback, Callbacks};
 use deploywatch_core::track::Answer;
 use deploywatch_core::{Ask, Place, Question, Registration, Time, text};
+use deploywatch_engine::Error::Gone;
 use deploywatch_engine::{Client, Engine};
 use lambda_runtime::Error;
 use serde_json::{Map, Value};
@@ -16,6 +17,8 @@ pub struct Gate {
     pub engine: Engine,
     pub callbacks: Callbacks,
     pub home: Place,
+    /// The name of the Lambda function that runs this code.
+    pub function: String,
 }
 
 /// Removes a field, however its key is spelled.
@@ -56,13 +59,13 @@ impl Gate {
     }
 
     /// Finds a waiter that an earlier invocation registered.
-    pub async fn resume(&self, id: &str) -> Result<(Registration, Option<String>), Error> {
+    pub async fn resume(&self, id: &str) -> Result<(Registration, Option<String>), deploywatch_engine::Error> {
         let waiter = self
             .engine
             .table
             .waiter(id)
             .await?
-            .ok_or("there is no such waiter: its id is wrong, or its record has expired")?;
+            .ok_or_else(|| Gone("there is no such waiter: its id is wrong, or its record has expired".into()))?;
         Ok((Registration { id: waiter.id, ask: waiter.ask }, waiter.progress.map(|report| report.summary)))
     }
 }

@@ -1,3 +1,4 @@
+mod attempts;
 mod custom_resource;
 mod gate;
 mod invoke;
@@ -7,7 +8,7 @@ mod task;
 
 use deploywatch_callback::{Callbacks, Origins};
 use deploywatch_core::Time;
-use deploywatch_lambda::{Context, optional};
+use deploywatch_lambda::{Context, optional, required};
 use lambda_runtime::{Error, LambdaEvent, service_fn};
 
 #[tokio::main(flavor = "current_thread")]
@@ -18,6 +19,7 @@ async fn main() -> Result<(), Error> {
         engine: context.engine(context.timers()?)?,
         callbacks: Callbacks { vault: context.vault()?, origins, session: context.session },
         home: context.home,
+        function: required("AWS_LAMBDA_FUNCTION_NAME")?,
     };
     let handler = |event: LambdaEvent<_>| {
         let limit = Time::from_millis(event.context.deadline.try_into().unwrap_or(i64::MAX));

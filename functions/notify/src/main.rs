@@ -14,7 +14,8 @@ async fn main() -> Result<(), Error> {
     let context = Context::load().await?;
     let origins = Origins::new(&context.home, optional("EXTRA_RESPONSE_ORIGIN").as_deref());
     let channels = channels::Channels {
-        publisher: Publisher::new(&context.session, &required("TOPIC")?, &required("BUS")?),
+        publisher: Publisher::new(&context.session, &required("TOPIC")?, &required("BUS")?)
+            .with_mail_topic(optional("MAIL_TOPIC")),
         callbacks: Callbacks { vault: context.vault()?, origins, session: context.session },
     };
     let outbox = &Outbox { table: context.table, courier: Arc::new(channels) };

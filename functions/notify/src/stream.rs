@@ -1,8 +1,8 @@
 //! One batch from the table's stream, or the minute's sweep.
 
 use aws_lambda_events::streams::{DynamoDbBatchItemFailure, DynamoDbEventResponse};
-use deploywatch_engine::{Delivery, Error, Key, Outbox};
-use deploywatch_lambda::count;
+use deploywatch_engine::{Backlog, Delivery, Error, Key, Outbox};
+use deploywatch_lambda::{count, measure};
 use futures::future::join_all;
 use serde_json::Value;
 
@@ -10,6 +10,10 @@ pub async fn handle(outbox: &Outbox, event: Value) -> Result<DynamoDbEventRespon
     let mut response = DynamoDbEventResponse::default();
     let Some(records) = event.get("Records").and_then(Value::as_array) else {
         report(&outbox.sweep().await?);
+        // These are emitted even when they are zero, so that their absence tells the alarms that this function is dead.
+        let Backlog { oldest, given_up } = outbox.table.backlog().await?;
+        let seconds = usize::try_from(oldest.as_secs()).unwrap_or(usize::MAX);
+        measure(&[("OldestUndeliveredSeconds", seconds), ("GivenUpDeliveries", given_up)]);
         return Ok(response);
     };
     let results = join_all(records.iter().map(|record| deliver(outbox, record))).await;
@@ -43,5 +47,6 @@ fn report(results: &[Result<Delivery, Error>]) {
         ("Delivered", number(Delivery::Made)),
         ("Postponed", number(Delivery::Postponed)),
         ("GivenUp", number(Delivery::GivenUp)),
+        ("Discarded", number(Delivery::Discarded)),
     ]);
 }

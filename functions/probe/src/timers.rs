@@ -18,6 +18,9 @@ pub async fn handle(engine: &Engine, provider: &dyn ApiProvider, batch: SqsEvent
     count(&[
         ("Looks", sum(|work| work.looks)),
         ("FailedLooks", sum(|work| work.failed_looks)),
+        ("UnstoredLooks", sum(|work| work.unstored_looks)),
+        ("FailedListings", sum(|work| work.failed_listings)),
+        ("UnreadableSchedules", sum(|work| work.unreadable)),
         ("ReadCalls", sum(|work| work.calls)),
         ("OverdueLooks", sum(|work| work.overdue)),
     ]);

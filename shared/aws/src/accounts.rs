@@ -16,11 +16,19 @@ use crate::Session;
 /// fits in a function's memory.
 const MAX_PLACES: usize = 256;
 
+/// Whether a stack's outputs are read into its report. They can hold secrets, which CloudFormation does not mask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StackOutputs {
+    Include,
+    Omit,
+}
+
 /// Reads any account: the session's own with its credentials, and every other through a role with a fixed name.
 pub struct Accounts {
     session: Session,
     home: String,
     member_role: Option<String>,
+    outputs: StackOutputs,
     logins: Mutex<HashMap<String, Arc<OnceCell<Session>>>>,
     places: Mutex<HashMap<Place, Arc<Clients>>>,
 }
@@ -29,7 +37,13 @@ impl Accounts {
     /// `home` is the session's own account.
     pub fn new(session: &Session, home: &str, member_role: Option<&str>) -> Self {
         let (logins, places) = Default::default();
-        Self { session: session.clone(), home: home.into(), member_role: member_role.map(Into::into), logins, places }
+        let (session, member_role) = (session.clone(), member_role.map(Into::into));
+        Self { session, home: home.into(), member_role, outputs: StackOutputs::Include, logins, places }
+    }
+
+    #[must_use]
+    pub fn with_outputs(self, outputs: StackOutputs) -> Self {
+        Self { outputs, ..self }
     }
 
     fn clients(&self, place: &Place) -> Arc<Clients> {
@@ -50,7 +64,7 @@ impl Accounts {
             };
             let (config, built) = Default::default();
             let (session, region) = (self.session.clone(), place.region.clone());
-            Arc::new(Clients { session, region, access, config, built })
+            Arc::new(Clients { session, region, access, outputs: self.outputs, config, built })
         };
         places.entry(place.clone()).or_insert_with(make).clone()
     }
@@ -64,6 +78,12 @@ impl Accounts {
 impl ApiProvider for Accounts {
     fn apis(&self, place: &Place) -> Arc<dyn Apis> {
         self.clients(place)
+    }
+
+    fn denial_remedy(&self, place: &Place) -> Option<&'static str> {
+        (self.member_role.is_some() && place.account != self.home).then_some(
+            "Deploy or update deploywatch's member template in that account, because a new version can need more actions",
+        )
     }
 }
 
@@ -79,6 +99,7 @@ pub struct Clients {
     session: Session,
     region: String,
     access: Access,
+    pub(crate) outputs: StackOutputs,
     config: OnceCell<SdkConfig>,
     built: Mutex<HashMap<TypeId, Box<dyn Any + Send>>>,
 }

@@ -1,6 +1,7 @@
 //! The engine's traits on the AWS SDK: readers, store, timer and publishers.
 
 mod accounts;
+pub mod answers;
 mod compat;
 mod connection;
 mod credentials;
@@ -15,9 +16,11 @@ mod session;
 mod store;
 mod whole_answer;
 
-pub use accounts::Accounts;
+pub use accounts::{Accounts, StackOutputs};
+#[allow(deprecated)]
+pub use compat::envelope;
 pub use connection::{Connection, Route};
-pub use publish::{Publisher, envelope};
+pub use publish::{Notification, Publisher};
 pub use queue::Queue;
 pub use service::Service;
 pub use session::{Identity, Login, Session};

@@ -4,7 +4,6 @@ use aws_sdk_eventbridge::types::PutEventsRequestEntry;
 use aws_sdk_sns::types::MessageAttributeValue;
 use deploywatch_core::{Report, State, prose, text};
 use deploywatch_engine::Error;
-use serde_json::json;
 
 use crate::Session;
 use crate::failure::Called;
@@ -18,38 +17,55 @@ pub struct Publisher {
     sns: aws_sdk_sns::Client,
     events: aws_sdk_eventbridge::Client,
     topic: String,
+    mail_topic: Option<String>,
     bus: String,
 }
 
-/// The SNS subject and message. The message gives readable text to email, and the JSON report to every other protocol.
-pub fn envelope(report: &Report) -> (String, String) {
-    // The state comes first, because SNS limits a subject to under 100 characters and the end may be cut.
-    let subject =
-        format!("{}: {}", report.state.as_str().replace('_', " "), prose::subject(report.kind, &report.target));
-    let mail = prose::plain(report);
-    // Subscribers may print the message as it is, so it is escaped as `--json` output is.
-    let wrap = |report: Report| {
-        json!({"default": text::inert_json(&report.to_json()), "email": text::cut(&mail, MAIL_LIMIT)}).to_string()
-    };
-    // Escaping usually adds little, but can make a report seven times as long. So ever smaller limits are tried until
-    // the message fits.
-    let limits = [Report::LIMIT, MESSAGE_LIMIT / 2 - MAIL_LIMIT - 100];
-    let fitting = limits.into_iter().map(|limit| wrap(report.clone().fitted(limit))).find(|m| m.len() <= MESSAGE_LIMIT);
-    let message = fitting.unwrap_or_else(|| wrap(report.clone().fitted(MESSAGE_LIMIT / 10)));
-    (subject.chars().filter(char::is_ascii).take(99).collect(), message)
+/// What SNS is sent for one signal.
+pub struct Notification {
+    pub subject: String,
+    /// The report as JSON, for the signal topic.
+    pub report: String,
+    /// The report as readable text, for the mail topic.
+    pub mail: String,
+}
+
+impl Notification {
+    pub fn of(report: &Report) -> Self {
+        // The state comes first, because SNS limits a subject to under 100 characters and the end may be cut.
+        let subject =
+            format!("{}: {}", report.state.as_str().replace('_', " "), prose::subject(report.kind, &report.target));
+        // Subscribers may print the message as it is, so it is escaped as `--json` output is. That usually adds little,
+        // but can make a report six times as long. So ever smaller limits are tried until the message fits.
+        let escaped = |limit: usize| text::inert_json(&report.clone().fitted(limit).to_json());
+        let fitting =
+            [Report::LIMIT, MESSAGE_LIMIT / 2].into_iter().map(escaped).find(|json| json.len() <= MESSAGE_LIMIT);
+        Self {
+            subject: subject.chars().filter(char::is_ascii).take(99).collect(),
+            report: fitting.unwrap_or_else(|| escaped(MESSAGE_LIMIT / 10)),
+            mail: text::cut(&prose::plain(report), MAIL_LIMIT).into(),
+        }
+    }
 }
 
 impl Publisher {
     pub fn new(session: &Session, topic: &str, bus: &str) -> Self {
         let (sns, events) =
             (aws_sdk_sns::Client::new(&session.config), aws_sdk_eventbridge::Client::new(&session.config));
-        Self { sns, events, topic: topic.into(), bus: bus.into() }
+        Self { sns, events, topic: topic.into(), mail_topic: None, bus: bus.into() }
+    }
+
+    /// Also publishes each signal as readable text, to this topic.
+    #[must_use]
+    pub fn with_mail_topic(self, mail_topic: Option<String>) -> Self {
+        Self { mail_topic, ..self }
     }
 
     pub async fn to_topic(&self, report: &Report) -> Result<(), Error> {
-        let (subject, message) = envelope(report);
-        let mut call =
-            self.sns.publish().topic_arn(&self.topic).subject(subject).message(message).message_structure("json");
+        let notification = Notification::of(report);
+        // One message with a text for each protocol (`MessageStructure`) would lose the attributes, on which
+        // subscribers filter. That is why mail has a topic of its own.
+        let mut call = self.sns.publish().subject(notification.subject);
         let attributes = [
             ("kind", report.kind.as_str()),
             ("state", report.state.as_str()),
@@ -61,7 +77,11 @@ impl Publisher {
             let value = MessageAttributeValue::builder().data_type("String").string_value(value).build();
             call = call.message_attributes(name, value.map_err(|error| Error::Refused(error.to_string()))?);
         }
-        call.send().await.done("sns:Publish").map(drop)
+        let mail = self.mail_topic.as_ref().map(|topic| (topic, notification.mail));
+        for (topic, message) in [(&self.topic, notification.report)].into_iter().chain(mail) {
+            call.clone().topic_arn(topic).message(message).send().await.done("sns:Publish")?;
+        }
+        Ok(())
     }
 
     pub async fn to_bus(&self, report: &Report) -> Result<(), Error> {

@@ -36,6 +36,10 @@ impl Queue {
         Ok(found?.and_then(|found| found.queue_url).map(|url| Self { client, url }))
     }
 
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
     /// Another queue, on the same client.
     #[must_use]
     pub fn beside(&self, url: &str) -> Self {

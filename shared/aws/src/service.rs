@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::{Kind, Target};
+use deploywatch_core::{Kind, Place, Target};
 use deploywatch_engine::{Client, Clock, Error, Table};
 
 use crate::failure::plumbing;
@@ -13,6 +13,8 @@ use crate::{DynamoStore, Queue, Session};
 #[derive(Clone, Debug)]
 pub struct Service {
     pub name: String,
+    /// The service's account and region.
+    pub place: Place,
     pub inbox: Queue,
     session: Session,
 }
@@ -34,15 +36,22 @@ impl Service {
         };
         regions.dedup();
         let (name, inbox) = (target.name.clone(), format!("{}-inbox", target.name));
-        for session in regions.iter().map(|region| session.in_region(region)) {
+        for &region in &regions {
+            let (session, place) =
+                (session.in_region(region), Place { account: account.into(), region: region.into() });
             if let Some(inbox) = persist(patience, || Queue::named(&session, &inbox)).await.map_err(|e| plumbing(&e))? {
-                return Ok(Self { name, inbox, session });
+                return Ok(Self { name, place, inbox, session });
             }
         }
         Err(Error::Refused(format!(
             "there is no service {name} in {}: no queue is named {inbox}",
             regions.join(" or ")
         )))
+    }
+
+    /// The session that reaches the service, in the service's region.
+    pub fn session(&self) -> &Session {
+        &self.session
     }
 
     /// One of the service's queues. `role` is `timers`, `inbox-dead` or `timers-dead`.

@@ -5,9 +5,9 @@ use std::time::Duration;
 use deploywatch_core::track::Answer;
 use deploywatch_core::{Exit, Place, prose, text};
 use deploywatch_engine::Error;
-use reqwest::Url;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
+use reqwest::{StatusCode, Url};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -123,6 +123,10 @@ impl Reply {
             // The URL is presigned for an empty content type, so none may be sent.
             let why = match client.put(url.clone()).header(CONTENT_TYPE, "").body(self.body(response)).send().await {
                 Ok(answer) if answer.status().is_success() => return Ok(()),
+                // S3 answers 403 for a URL that has expired. Its other client errors, such as `RequestTimeout`, can pass.
+                Ok(answer) if matches!(answer.status(), StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) => {
+                    return Err(Error::Refused(format!("the response URL was refused: {}", answer.status())));
+                }
                 Ok(answer) => answer.status().to_string(),
                 Err(error) => error.without_url().to_string(),
             };

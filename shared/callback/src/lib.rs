@@ -42,7 +42,7 @@ impl Callbacks {
 
     pub async fn answer(&self, waiter: &str, answer: &Answer) -> Result<(), Error> {
         let stored = self.vault.load::<Callback>(&Key::callback(waiter)).await?;
-        match stored.ok_or_else(|| Error::Refused(format!("the callback of waiter {waiter} has expired")))?.record {
+        match stored.ok_or_else(|| Error::Gone(format!("the callback of waiter {waiter} has expired")))?.record {
             Callback::Task { token } => task::send(&self.session, &token, Outcome::of(answer)).await,
             Callback::CustomResource(reply) => reply.send(&self.origins, &Response::of(answer)).await,
         }

@@ -4,10 +4,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::kinds::{HintId, Pending, Rules, Select};
-use crate::{Kind, Report, Resource, State, Target, Time, Tolerance, Verb, pace};
+use crate::kinds::{Pending, Rules};
+use crate::{Kind, Place, Report, Resource, State, Target, Time, Tolerance, Verb, pace};
 
+// A waiter is stored in one DynamoDB item of at most 400 KB, together with a report of up to `Report::LIMIT` bytes. These
+// limits keep a question well within the rest.
 const MAX_WARNINGS: usize = 50;
+const MAX_IGNORED_ACCOUNTS: usize = 1000;
+/// The most bytes of a question's text fields, in JSON. A Cloud Control identifier, the longest, has up to 1,024.
+const MAX_TEXT: usize = 2048;
 
 /// Which of the resource's operations a waiter means.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -123,6 +128,13 @@ pub struct Registration {
     pub ask: Ask,
 }
 
+/// Whether CloudFormation accepts `text` as an operation id or a client request token.
+pub(crate) fn is_operation_id(text: &str) -> bool {
+    text.len() <= 128
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
+}
+
 impl Ask {
     /// Asks about the running or latest operation on `resource`, with the default settings.
     pub fn new(resource: Resource) -> Self {
@@ -154,24 +166,18 @@ impl Ask {
     pub fn validate(&self) -> Result<(), String> {
         self.resource.validate().map_err(|error| error.to_string())?;
         let (kind, rules) = (self.resource.kind, self.rules());
-        let baseline = if let Pick::After { baseline, .. } = &self.pick { baseline.as_ref() } else { None };
-        let earlier_id =
-            baseline.and_then(|baseline| baseline.identifier.as_ref()).filter(|_| rules.hint_id == HintId::Identity);
-        for identity in self.identity.iter().chain(earlier_id) {
-            if !Target::parse(kind, identity).is_ok_and(|target| target.name == self.resource.name) {
-                return Err("the given id belongs to a resource with another name than the target".into());
-            }
-        }
+        self.check_sizes()?;
+        self.check_identities()?;
         let only_for = |setting: &str, applies: fn(&Rules) -> bool| {
             let kinds = || Kind::names("or", |spec| applies(&spec.rules));
             applies(rules).then_some(()).ok_or_else(|| format!("{setting} applies only to {}, not to {kind}", kinds()))
         };
         if let Pick::Operation(id) = &self.pick {
-            only_for("selecting by operation id", |rules| {
-                matches!(rules.select, Select::ByTimeOrId | Select::Grouped)
-            })?;
-            if id.is_empty() || id.len() > 128 {
-                return Err("an operation id has 1 to 128 characters".into());
+            only_for("selecting by operation id", Rules::has_ids)?;
+            if !is_operation_id(id) {
+                return Err(
+                    "an operation id has 1 to 128 letters, digits and hyphens, and does not begin with a hyphen".into(),
+                );
             }
         }
         if self.until == Until::RecordsReady {
@@ -181,13 +187,50 @@ impl Ask {
             only_for("tolerating failed accounts", |rules| rules.has_accounts)?;
         }
         if self.until == Until::RecordsReady && self.for_delete {
-            Err("records-ready cannot be combined with a wait for a delete, because a deleted certificate has no records".into())
-        } else if self.tolerance.ignored_accounts.len() > 1000 {
-            Err("at most 1,000 accounts can be ignored".into())
-        } else if self.warnings.len() > MAX_WARNINGS {
-            Err("a question carries at most 50 warnings".into())
-        } else {
-            Ok(())
+            return Err("records-ready cannot be combined with a wait for a delete, because a deleted certificate has no records".into());
+        }
+        Ok(())
+    }
+
+    fn baseline(&self) -> Option<&Baseline> {
+        if let Pick::After { baseline, .. } = &self.pick { baseline.as_ref() } else { None }
+    }
+
+    fn check_sizes(&self) -> Result<(), String> {
+        let accounts = &self.tolerance.ignored_accounts;
+        if accounts.len() > MAX_IGNORED_ACCOUNTS {
+            return Err("at most 1,000 accounts can be ignored".into());
+        }
+        accounts.iter().try_for_each(|account| Place::account(account).map(drop)).map_err(|error| error.to_string())?;
+        if self.warnings.len() > MAX_WARNINGS {
+            return Err("a question carries at most 50 warnings".into());
+        }
+        let baseline =
+            self.baseline().into_iter().flat_map(|baseline| baseline.identifier.iter().chain([&baseline.id]));
+        let failure = self.command.iter().flat_map(|command| &command.failure);
+        let mut texts = baseline.chain(failure).chain(&self.identity).chain(&self.warnings);
+        match texts.all(|text| serde_json::to_string(text).is_ok_and(|json| json.len() <= MAX_TEXT)) {
+            true => Ok(()),
+            false => Err("each id, warning and exit status in a question has at most 2,048 bytes".into()),
+        }
+    }
+
+    /// Checks the ids that a look passes to AWS. One look serves all of a resource's waiters, so an id that AWS refuses
+    /// would fail the others too.
+    fn check_identities(&self) -> Result<(), String> {
+        let Resource { place, kind, name } = &self.resource;
+        let earlier =
+            self.baseline().and_then(|baseline| baseline.identifier.as_ref()).filter(|_| self.rules().has_ids());
+        let is_own = |target: Target| {
+            target.name == *name
+                && target.account.is_none_or(|account| account == place.account)
+                && target.region.is_none_or(|region| region == place.region)
+        };
+        match self.identity.iter().chain(earlier).all(|identity| Target::parse(*kind, identity).is_ok_and(is_own)) {
+            true => Ok(()),
+            false => {
+                Err("the given id belongs to a resource with another name, account or region than the target".into())
+            }
         }
     }
 

@@ -29,13 +29,27 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Policy {
-    /// Parses the three comma-separated lists of the template's parameters.
+    /// Parses the three comma-separated lists of the template's parameters. Unknown kinds are skipped.
     pub fn parse(kinds: &str, names: &str, accounts: Option<&str>) -> Result<Self, InvalidTarget> {
         Ok(Self {
-            kinds: items(kinds).map(str::parse).collect::<Result<_, _>>()?,
+            kinds: Self::kinds(kinds).0,
             names: items(names).map(Into::into).collect(),
             accounts: accounts.map(|list| items(list).map(Place::account).collect()).transpose()?,
         })
+    }
+
+    /// Parses the parameter `TrackedKinds`, in which `all` stands for every kind. It also returns the names that this
+    /// version does not know, which a later version may have set before a rollback.
+    pub fn kinds(list: &str) -> (BTreeSet<Kind>, Vec<&str>) {
+        let (mut kinds, mut unknown) = (BTreeSet::new(), Vec::new());
+        for item in items(list) {
+            match item.parse() {
+                Ok(kind) => _ = kinds.insert(kind),
+                Err(_) if item == "all" => kinds.extend(Kind::ALL),
+                Err(_) => unknown.push(item),
+            }
+        }
+        (kinds, unknown)
     }
 
     /// Whether the service may read resources in `account`.
@@ -93,5 +107,12 @@ mod tests {
             assert_eq!(news(&policy, kind, name, "111122223333"), Some(wanted), "{name}");
         }
         assert_eq!(news(&policy, Kind::Stack, "prod-app", "999999999999"), None);
+    }
+
+    #[test]
+    fn all_is_every_kind_and_a_later_versions_kind_is_skipped() {
+        assert_eq!(Policy::kinds("all"), (Kind::ALL.into(), vec![]));
+        assert_eq!(Policy::kinds("stack, time-machine"), ([Kind::Stack].into(), vec!["time-machine"]));
+        assert_eq!(Policy::parse("time-machine,pack", "", None).unwrap().kinds, [Kind::Pack].into());
     }
 }

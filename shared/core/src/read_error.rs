@@ -54,6 +54,20 @@ impl ReadError {
         Self { fault, action: action.into(), message: crate::text::cut(message, 1500).into() }
     }
 
+    /// Whether AWS refused the call for lack of a permission.
+    pub fn is_denial(&self) -> bool {
+        self.fault == Fault::Refused && self.message.contains("AccessDenied")
+    }
+
+    /// Appends `remedy` to the message, if the error is a denial.
+    #[must_use]
+    pub fn with_denial_remedy(mut self, remedy: Option<&str>) -> Self {
+        if let Some(remedy) = remedy.filter(|_| self.is_denial()) {
+            self.message = format!("{}. {remedy}", self.message.trim_end_matches('.'));
+        }
+        self
+    }
+
     /// Whether AWS answered with this error code, which the message begins with.
     pub fn has_code(&self, code: &str) -> bool {
         self.message.split(':').next() == Some(code)

@@ -21,7 +21,8 @@ pub struct Report {
     /// The deployment's id and its state. A signal that is delivered twice has the same value, so use it to drop
     /// repeats.
     pub signal_id: String,
-    /// The kind of resource.
+    /// The kind of resource. Later versions add kinds, so accept any text here.
+    #[schemars(with = "String", extend("examples" = Kind::ALL))]
     pub kind: Kind,
     /// The resource's name.
     pub target: String,

@@ -101,12 +101,17 @@ impl Place {
         valid.then(|| text.into()).ok_or_else(|| InvalidTarget::Account(quote(text)))
     }
 
-    /// Checks a region. It becomes part of a host name, so only the characters that regions use are allowed.
+    /// Checks that a region has the form `^[a-z]{2,4}(-[a-z]+)+-[0-9]+$`.
+    ///
+    /// A region becomes part of a host name. A looser rule would accept `s3-us-west-2`, and signed calls would then go
+    /// to an S3 bucket that anybody can own. There is no list of regions, so that a new one needs no release.
     pub fn region(text: &str) -> Result<String, InvalidTarget> {
-        let valid = (4..=32).contains(&text.len())
-            && text.contains('-')
-            && text.ends_with(|c: char| c.is_ascii_digit())
-            && text.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-');
+        let is_word = |part: &&str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_lowercase());
+        let valid = text.len() <= 32
+            && matches!(text.split('-').collect::<Vec<_>>().as_slice(), [area, words @ .., number]
+                if is_word(area) && (2..=4).contains(&area.len())
+                    && !words.is_empty() && words.iter().all(is_word)
+                    && !number.is_empty() && number.bytes().all(|b| b.is_ascii_digit()));
         valid.then(|| text.into()).ok_or_else(|| InvalidTarget::Region(quote(text)))
     }
 }
@@ -229,6 +234,17 @@ mod tests {
             (Kind::Stack, "arn:aws:cloudformation:example.com/:210987654321:stack/billing/5b7e"),
         ] {
             assert!(Target::parse(kind, text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_region_cannot_be_the_host_name_of_another_service() {
+        for region in ["us-east-1", "us-gov-west-1", "eusc-de-east-1", "ap-southeast-12", "us-isob-east-1"] {
+            assert!(Place::region(region).is_ok(), "{region}");
+        }
+        for region in ["s3-us-west-2", "s3-external-1", "s3-website-us-east-1", "us-1", "us--1", "us-east-", "u-east-1"]
+        {
+            assert!(Place::region(region).is_err(), "{region}");
         }
     }
 }

@@ -44,6 +44,15 @@ pub struct Client {
     pub pause: Duration,
 }
 
+/// The result of [`Client::listing`].
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    /// The deployments, the newest first.
+    pub briefs: Vec<Brief>,
+    /// How many rows in the same span of time were left out, because this version cannot read them.
+    pub unreadable: usize,
+}
+
 /// How long overdue the look that `waiter` needs is.
 pub(crate) fn overdue(waiter: &Waiter, schedule: Option<&Schedule>, now: Time) -> Duration {
     let age = now.since(waiter.registered);
@@ -143,6 +152,12 @@ impl Client {
                 Err(error) => {
                     show_trouble(waiter, &error.to_string(), now, progress);
                     let since = trouble.take().map_or(now, |(_, since)| since);
+                    // Without the table, the client cannot even tell whether the service's looks are overdue.
+                    if now.since(since) >= pace::OVERDUE {
+                        return Err(Error::Unavailable(format!(
+                            "the service has been unreachable for 3 minutes: {error}"
+                        )));
+                    }
                     *trouble = Some((error, since));
                     tokio::time::sleep(pace::backoff(now.since(since), true)).await;
                 }
@@ -191,22 +206,39 @@ impl Client {
         limit: usize,
         wanted: &(dyn Fn(&Brief) -> bool + Sync),
     ) -> Result<Vec<Brief>, Error> {
+        Ok(self.listing(from, to, limit, wanted).await?.briefs)
+    }
+
+    /// Like [`Self::list`], and also counts the rows that a later version wrote and this one cannot read.
+    pub async fn listing(
+        &self,
+        from: Time,
+        to: Time,
+        limit: usize,
+        wanted: &(dyn Fn(&Brief) -> bool + Sync),
+    ) -> Result<Listing, Error> {
         let shard = |mut span: Span| async move {
-            let mut found: Vec<Brief> = Vec::new();
+            let (mut found, mut unreadable): (Vec<Brief>, Vec<Time>) = Default::default();
             loop {
                 let mut entries = self.table.store.entries(&span).await?;
-                let brief = |entry: &Entry| serde_json::from_str(entry.index.brief.as_ref()?).ok();
-                found.extend(entries.iter().filter_map(brief).filter(wanted));
+                for Entry { index, .. } in &entries {
+                    match serde_json::from_str(index.brief.as_deref().unwrap_or_default()) {
+                        Ok(brief) => found.extend(Some(brief).filter(wanted)),
+                        Err(_) => unreadable.push(index.at),
+                    }
+                }
                 if entries.len() < span.limit || found.len() >= limit {
-                    return Ok::<_, Error>(found);
+                    return Ok::<_, Error>((found, unreadable));
                 }
                 span.after = entries.pop();
             }
         };
-        let mut briefs =
-            futures::future::try_join_all(Table::spans(DEPLOYMENTS, from, to, true).map(shard)).await?.concat();
+        let shards = futures::future::try_join_all(Table::spans(DEPLOYMENTS, from, to, true).map(shard)).await?;
+        let (briefs, unreadable): (Vec<_>, Vec<_>) = shards.into_iter().unzip();
+        let mut briefs = briefs.concat();
         briefs.sort_by(|one, other| (other.started_at, &other.id).cmp(&(one.started_at, &one.id)));
         briefs.truncate(limit);
-        Ok(briefs)
+        let oldest = briefs.last().filter(|_| briefs.len() == limit).and_then(|brief| brief.started_at);
+        Ok(Listing { unreadable: unreadable.concat().into_iter().filter(|at| Some(*at) >= oldest).count(), briefs })
     }
 }

@@ -11,6 +11,7 @@ impl Engine {
     pub(crate) async fn discover(&self, place: &Place, provider: &dyn ApiProvider) -> Result<Work, Error> {
         let apis = provider.apis(place);
         let reader = crate::read::reader(&*apis, &*self.table.clock);
+        let mut failed_listings = 0;
         for &kind in self.policy.kinds.iter().filter(|kind| kind.rules().discovery == Discovery::Listing) {
             match kind.watch().list(&reader).await {
                 Ok(listing) => self.survey(place, kind, &listing, &reader).await?,
@@ -18,10 +19,14 @@ impl Engine {
                 // this denial is normal.
                 Err(error) if error.fault == Fault::OrganizationDenied => {}
                 // The watermark is not moved, so the next listing finds what this one missed.
-                Err(error) => tracing::warn!(place.account, place.region, %error, "a listing failed"),
+                Err(error) => {
+                    let error = error.with_denial_remedy(provider.denial_remedy(place));
+                    tracing::warn!(place.account, place.region, %error, "a listing failed");
+                    failed_listings += 1;
+                }
             }
         }
-        Ok(Work { calls: reader.calls(), ..Work::default() })
+        Ok(Work { calls: reader.calls(), failed_listings, ..Work::default() })
     }
 
     async fn survey(&self, place: &Place, kind: Kind, listing: &[Sighting], reader: &Reader<'_>) -> Result<(), Error> {

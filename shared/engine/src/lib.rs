@@ -9,9 +9,11 @@
 
 #![deny(missing_docs)]
 
+mod backlog;
 mod client;
 mod compat;
 mod discover;
+mod heartbeat;
 mod local;
 mod look;
 mod memory;
@@ -28,7 +30,8 @@ mod turn;
 
 use std::sync::Arc;
 
-pub use client::{Client, Registrar};
+pub use backlog::Backlog;
+pub use client::{Client, Listing, Registrar};
 #[allow(deprecated)]
 pub use compat::{Cloud, Clouds, Courier, Desk, instances_of, local, names};
 pub use deploywatch_core::Clock;
@@ -38,8 +41,8 @@ pub use local::in_process;
 pub use memory::MemoryStore;
 pub use outbox::{Delivery, Outbox};
 pub use ports::{ApiProvider, Error, Sender, SystemClock, Timer, Wake};
-pub use read::{first_names, instance_groups};
-pub use retry::{persist, persist_and_tell};
+pub use read::{active_accounts, first_names, instance_groups};
+pub use retry::{persist, persist_and_tell, persist_service};
 pub use store::{Entry, Index, Item, Key, Span, Store};
 pub use table::{Record, Stored, Table};
 
@@ -59,12 +62,18 @@ pub struct Engine {
 pub struct Work {
     /// The looks that were made.
     pub looks: u32,
-    /// The looks whose reads failed.
+    /// The looks that failed, in a read of AWS or in storing their result.
     pub failed_looks: u32,
+    /// The failed looks that could not store their result.
+    pub unstored_looks: u32,
+    /// The listings of discovery that failed.
+    pub failed_listings: u32,
     /// The calls that the looks made.
     pub calls: u32,
     /// The schedules that the sweep found overdue.
     pub overdue: u32,
+    /// The schedules that the sweep skipped, because this version cannot read them.
+    pub unreadable: u32,
 }
 
 impl Engine {

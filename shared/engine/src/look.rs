@@ -6,7 +6,7 @@ use std::time::Duration;
 use deploywatch_core::track::{
     self, Change, Deployment, LEASE, Ledger, Look, LookTimer, Release, Schedule, Turn, Waiter,
 };
-use deploywatch_core::{Hint, News, Observation, Resource};
+use deploywatch_core::{Ask, Exit, Hint, News, Observation, Resource};
 
 use crate::records::{Channel, OutboxEntry, Payload, WaiterRecord};
 use crate::{ApiProvider, Engine, Error, Key, Stored, Work, each, read};
@@ -47,7 +47,7 @@ impl Engine {
             Err(error) => {
                 tracing::warn!(%resource, %error, "a look could not store its result");
                 self.reschedule(resource, |schedule, now| schedule.stall(claim, now)).await?;
-                Ok(Work { looks: 1, failed_looks: 1, ..Work::default() })
+                Ok(Work { looks: 1, failed_looks: 1, unstored_looks: 1, ..Work::default() })
             }
         }
     }
@@ -85,13 +85,14 @@ impl Engine {
         let apis = provider.apis(&resource.place);
         let reader = read::reader(&*apis, &*self.table.clock);
         let result = reader.observe(&resource, &scope, &mut ledger.memo).await;
+        let result = result.map_err(|error| error.with_denial_remedy(provider.denial_remedy(&resource.place)));
         if let Err(error) = &result {
             tracing::warn!(%resource, %error, "a read failed");
         }
         if reader.was_throttled() {
             self.slow_down(&resource).await;
         }
-        let work = Work { looks: 1, failed_looks: result.is_err().into(), calls: reader.calls(), overdue: 0 };
+        let work = Work { looks: 1, failed_looks: result.is_err().into(), calls: reader.calls(), ..Work::default() };
 
         let seen = result.as_ref().ok().and_then(Observation::seen);
         let (stored, versions) = self.load_deployments(&resource, track::deployments_to_load(&scope, seen)).await?;
@@ -183,11 +184,25 @@ impl Engine {
     async fn answer(&self, records: Vec<Stored<WaiterRecord>>, waiters: Vec<Waiter>) -> Result<Vec<String>, Error> {
         let save = |(Stored { version, record }, waiter): (Stored<WaiterRecord>, Waiter)| async move {
             let waiting = waiter.answer.is_none().then(|| waiter.id.clone());
-            if waiter != record.waiter {
-                self.table.save(Key::waiter(&waiter.id), version, &WaiterRecord { waiter, ..record }).await?;
+            if waiter == record.waiter {
+                return Ok(waiting);
             }
-            Ok(waiting)
+            match self.table.save(Key::waiter(&waiter.id), version, &WaiterRecord { waiter, ..record }).await {
+                Err(Error::Refused(why)) => self.end_unstorable(Stored { version, record }, &why).await.map(|()| None),
+                saved => saved.map(|()| waiting),
+            }
         };
         each(records.into_iter().zip(waiters), save).await.into_iter().filter_map(Result::transpose).collect()
+    }
+
+    /// Ends a waiter that the table refuses to store, for instance because it is too large. The same write would be
+    /// refused at every look, which would stall the looks for the resource's other waiters too.
+    async fn end_unstorable(&self, Stored { version, record }: Stored<WaiterRecord>, why: &str) -> Result<(), Error> {
+        let Waiter { id, ask, registered, .. } = record.waiter;
+        tracing::warn!(resource = %ask.resource, id, why, "a waiter is ended, because it cannot be stored");
+        let mut waiter = Waiter::new(&id, Ask::new(ask.resource), registered);
+        let error = format!("the service cannot store this waiter: {why}");
+        waiter.end(waiter.unanswered(Exit::CannotObserve, &error, self.table.now()));
+        self.table.save(Key::waiter(&id), version, &WaiterRecord { waiter, calls_back: record.calls_back }).await
     }
 }

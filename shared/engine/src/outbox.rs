@@ -7,7 +7,7 @@ use std::time::Duration;
 use deploywatch_core::track::{Answer, Schedule};
 use deploywatch_core::{Exit, Time, pace, text};
 
-use crate::records::{Channel, GIVEN_UP, OWED, OutboxEntry, Payload};
+use crate::records::{Channel, OWED, OutboxEntry, Payload};
 use crate::{Entry, Error, Key, Sender, Stored, Table, client, each};
 
 /// After a delivery has failed for this long, it is no longer retried until somebody runs `deploywatch redrive`.
@@ -29,6 +29,8 @@ pub enum Delivery {
     Postponed,
     /// It failed for too long, and is no longer retried.
     GivenUp,
+    /// It is a callback that nobody can receive any more, and was dropped.
+    Discarded,
 }
 
 /// Delivers the signals and callbacks that the engine has stored.
@@ -56,7 +58,10 @@ impl Outbox {
         let Some(Stored { mut version, record: mut entry }) = stored else { return Ok(Delivery::Nothing) };
         entry.fresh = false;
         if let Payload::Callback { waiter, answer: answer @ None } = &mut entry.letter {
-            let found = self.answer_of(waiter).await?;
+            let found = match self.answer_of(waiter).await {
+                Err(error @ Error::Gone(_)) => return self.discard(key, version, entry, &error).await,
+                found => found?,
+            };
             match found.clone() {
                 Ok(found) => *answer = Some(found),
                 Err(later) => entry.due = Some(later),
@@ -75,9 +80,32 @@ impl Outbox {
                 failure = Some(error);
             }
         }
+        if let Some(error) = &failure
+            && self.is_dead(&entry.letter, error).await?
+        {
+            return self.discard(key, version, entry, error).await;
+        }
         let delivery = failure.map_or(Delivery::Made, |error| postpone(&mut entry, &error, self.table.now()));
         self.table.save(key, version, &entry).await?;
         Ok(delivery)
+    }
+
+    /// Whether `error` shows that a callback can never be delivered: its secret has expired, or it was refused after
+    /// its caller's deadline. Retrying it would only keep the alarms and `doctor` failing.
+    async fn is_dead(&self, payload: &Payload, error: &Error) -> Result<bool, Error> {
+        let Payload::Callback { waiter, .. } = payload else { return Ok(false) };
+        Ok(match error {
+            Error::Gone(_) => true,
+            Error::Refused(_) => (self.table.waiter(waiter).await?)
+                .is_none_or(|waiter| waiter.ask.deadline.is_some_and(|deadline| deadline < self.table.now())),
+            Error::Conflict | Error::Unavailable(_) => false,
+        })
+    }
+
+    async fn discard(&self, key: Key, version: u64, entry: OutboxEntry, why: &Error) -> Result<Delivery, Error> {
+        tracing::warn!(key.partition, %why, "a callback is discarded, because nobody can receive it any more");
+        self.table.save(key, version, &OutboxEntry { channels: Vec::new(), ..entry }).await?;
+        Ok(Delivery::Discarded)
     }
 
     /// Retries every entry that is due. The stream alone is not enough, because it keeps a record for only a day.
@@ -101,7 +129,7 @@ impl Outbox {
             .table
             .waiter(id)
             .await?
-            .ok_or_else(|| Error::Refused(format!("waiter {id} is no longer in the table")))?;
+            .ok_or_else(|| Error::Gone(format!("waiter {id} is no longer in the table")))?;
         if let Some(answer) = waiter.answer {
             return Ok(Ok(answer));
         }
@@ -130,11 +158,6 @@ fn postpone(entry: &mut OutboxEntry, error: &Error, now: Time) -> Delivery {
 }
 
 impl Table {
-    /// The entries that are no longer retried.
-    pub async fn given_up(&self) -> Result<Vec<Entry>, Error> {
-        self.due(GIVEN_UP, Time::MAX, usize::MAX).await
-    }
-
     pub(crate) async fn revive_all(&self) -> Result<(), Error> {
         let revive = |Entry { key, .. }| async move {
             let Some(Stored { version, record }) = self.load::<OutboxEntry>(&key).await? else { return Ok(()) };

@@ -22,12 +22,20 @@ pub enum Error {
     /// Trying again will not help until somebody fixes the cause.
     #[error("{0}")]
     Refused(String),
+    /// What the call needs no longer exists, so it can never succeed.
+    #[error("{0}")]
+    Gone(String),
 }
 
 /// Gives access to AWS in any account and region.
 pub trait ApiProvider: Send + Sync {
     /// The calls of every kind in `place`. Missing credentials show as an error of the first call.
     fn apis(&self, place: &Place) -> Arc<dyn Apis>;
+
+    /// What to do about a denied read in `place`, if there is more to say than AWS's message does.
+    fn denial_remedy(&self, _place: &Place) -> Option<&'static str> {
+        None
+    }
 }
 
 /// This machine's clock, corrected by so many milliseconds.

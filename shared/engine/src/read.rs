@@ -1,5 +1,7 @@
 //! Lends tokio's clock to the readers in the core, and offers the reads that callers make outside a look.
 
+use std::collections::BTreeSet;
+
 use deploywatch_core::kinds::{Apis, Reader, stack_set};
 use deploywatch_core::{InstanceGroup, Kind};
 
@@ -13,6 +15,12 @@ pub(crate) fn reader<'a>(apis: &'a dyn Apis, clock: &'a dyn Clock) -> Reader<'a>
 pub async fn first_names(apis: &dyn Apis, kind: Kind) -> Read<Vec<String>> {
     let listing = kind.watch().list(&reader(apis, &SystemClock(0)).first_pages_only()).await?;
     Ok(listing.into_iter().map(|sighting| sighting.name).collect())
+}
+
+/// The ids of the organization's active accounts.
+pub async fn active_accounts(apis: &dyn Apis) -> Read<BTreeSet<String>> {
+    let accounts = reader(apis, &SystemClock(0)).organization_accounts().await?;
+    Ok(accounts.into_iter().filter(|account| account.active).map(|account| account.id).collect())
 }
 
 /// A stack set's present `StackInstancesGroup`, and whether its parameter overrides could be read. It returns `None`

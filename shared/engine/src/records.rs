@@ -17,6 +17,8 @@ pub const OWED: &str = "owed";
 pub const GIVEN_UP: &str = "given-up";
 /// The index lane of deployments, by their start time.
 pub const DEPLOYMENTS: &str = "deployment";
+/// The index lane of heartbeats.
+pub const HEARTBEATS: &str = "heartbeat";
 
 const WAITER: &str = "waiter";
 
@@ -43,7 +45,13 @@ impl Key {
     /// The key of a signal. It includes the time at which the deployment's record was opened, so that a record that
     /// expired and was opened again gets a new signal.
     pub fn signal(resource: &Resource, deployment: &Deployment) -> Self {
-        Self::of(resource, format!("signal#{}#{}", deployment.report.signal_id, deployment.opened.millis()))
+        let prefix = Self::signals(resource, &deployment.report.signal_id);
+        Self { sort: format!("{}{}", prefix.sort, deployment.opened.millis()), ..prefix }
+    }
+
+    /// The prefix of the keys of the signals with this id.
+    pub(crate) fn signals(resource: &Resource, signal_id: &str) -> Self {
+        Self::of(resource, format!("signal#{signal_id}#"))
     }
 
     /// The key of a waiter.
@@ -59,6 +67,11 @@ impl Key {
     /// The key of discovery's watermark for one kind in one account and region.
     pub fn watermark(place: &Place, kind: Kind) -> Self {
         Self { partition: format!("survey#{}/{}", place.account, place.region), sort: kind.to_string() }
+    }
+
+    /// The key of the heartbeat of one account and region.
+    pub fn heartbeat(place: &Place) -> Self {
+        Self { partition: format!("heartbeat#{}/{}", place.account, place.region), sort: "heartbeat".into() }
     }
 
     /// The key of the rate limit that a resource's looks share.
@@ -88,7 +101,7 @@ pub struct WaiterRecord {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Channel {
-    /// The SNS topic.
+    /// The SNS topics: the one for reports, and the one for mail.
     Topic,
     /// The EventBridge bus.
     Bus,
@@ -125,6 +138,15 @@ pub struct OutboxEntry {
     pub trouble: Option<(Time, String)>,
     /// Whether nobody has tried to deliver it yet.
     pub fresh: bool,
+}
+
+/// When an account and region last sent its scheduled event.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Heartbeat {
+    /// The account and region.
+    pub place: Place,
+    /// When the service received the event.
+    pub last: Time,
 }
 
 /// One row of `deploywatch list`.
@@ -174,6 +196,13 @@ impl Record for Budget {}
 impl Record for Ledger {}
 impl Record for Watermark {}
 
+impl Record for Heartbeat {
+    /// The index entry never changes, because DynamoDB would charge for each change.
+    fn listed(&self) -> Option<(&'static str, Time, Option<String>)> {
+        Some((HEARTBEATS, Time::EPOCH, None))
+    }
+}
+
 impl Record for Schedule {
     fn listed(&self) -> Option<(&'static str, Time, Option<String>)> {
         self.expected().map(|at| (LOOKS, at, None))
@@ -197,7 +226,8 @@ impl Record for OutboxEntry {
     fn listed(&self) -> Option<(&'static str, Time, Option<String>)> {
         match (self.due, &self.trouble) {
             _ if self.channels.is_empty() => None,
-            (Some(due), _) => Some((OWED, due, None)),
+            // The index also holds since when deliveries have failed, so that the backlog's age needs no read of the items.
+            (Some(due), trouble) => Some((OWED, due, trouble.as_ref().map(|(since, _)| since.to_string()))),
             (None, trouble) => Some((GIVEN_UP, trouble.as_ref().map_or(Time::EPOCH, |(since, _)| *since), None)),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use deploywatch_core::track::{LookTimer, Schedule, Waiter};
-use deploywatch_core::{Ask, Exit, Hint, Place, Registration, Resource, Time, pace};
+use deploywatch_core::{Ask, Exit, Hint, Registration, Resource, Time, pace};
 
 use crate::records::{Channel, OutboxEntry, Payload, WaiterRecord};
 use crate::{Engine, Error, Key, Wake};
@@ -22,14 +22,6 @@ impl Engine {
         crate::each(merged, take).await.into_iter().flatten().collect()
     }
 
-    /// Accepts a member account's scheduled heartbeat event, and schedules discovery in that account and region.
-    pub async fn heartbeat(&self, place: Place) -> Result<(), Error> {
-        if !self.policy.serves(&place.account) {
-            return Ok(());
-        }
-        self.timer.send(&Wake::Discover(place), std::time::Duration::ZERO).await
-    }
-
     /// Takes a waiter. One that cannot be served is answered at once, with the reason.
     pub async fn register(&self, registration: &Registration, calls_back: bool) -> Result<(), Error> {
         let Registration { id, ask } = registration;
@@ -37,8 +29,11 @@ impl Engine {
         let stored = match self.table.load::<WaiterRecord>(&key).await? {
             Some(stored) => stored.record,
             None => {
-                let mut waiter = Waiter::new(id, ask.clone(), now);
-                if let Some(refusal) = self.refusal(ask).await? {
+                let refusal = self.refusal(ask).await?;
+                // An invalid question is not stored, because it may be too large for an item.
+                let kept = if ask.validate().is_ok() { ask.clone() } else { Ask::new(ask.resource.clone()) };
+                let mut waiter = Waiter::new(id, kept, now);
+                if let Some(refusal) = refusal {
                     waiter.end(waiter.unanswered(Exit::CannotObserve, &refusal, now));
                 }
                 let stored = WaiterRecord { waiter, calls_back };

@@ -18,15 +18,29 @@ impl Engine {
         let limit = self.table.now() - TIMER_LOST_AFTER;
         let restart = |entry: Entry| async move {
             // The index can be stale, so the item itself is checked.
-            let schedule = self.table.load::<Schedule>(&entry.key).await?.map(|stored| stored.record);
+            let schedule = match self.table.load::<Schedule>(&entry.key).await {
+                // After a rollback, a schedule can be of a kind that this version does not know.
+                Err(Error::Refused(why)) => {
+                    tracing::warn!(
+                        resource = entry.key.partition,
+                        why,
+                        "the sweep skips a schedule that it cannot read"
+                    );
+                    return Ok(Work { unreadable: 1, ..Work::default() });
+                }
+                loaded => loaded?.map(|stored| stored.record),
+            };
             let overdue = schedule.filter(|schedule| schedule.expected().is_some_and(|expected| expected <= limit));
             // The sequence number is kept. If the first timer was only late, whichever of the two arrives second is
             // ignored.
-            let Some(timer) = overdue.and_then(|schedule| schedule.timer()) else { return Ok(0) };
+            let Some(timer) = overdue.and_then(|schedule| schedule.timer()) else { return Ok(Work::default()) };
             tracing::warn!(resource = %timer.resource, "a look is overdue");
-            self.send_timer(timer).await.map(|()| 1)
+            self.send_timer(timer).await.map(|()| Work { overdue: 1, ..Work::default() })
         };
         let restarted = each(self.table.due(LOOKS, limit, MAX_PER_SHARD).await?, restart).await;
-        Ok(Work { overdue: restarted.into_iter().sum::<Result<u32, Error>>()?, ..Work::default() })
+        restarted.into_iter().try_fold(Work::default(), |sum, one| {
+            let Work { overdue, unreadable, .. } = one?;
+            Ok(Work { overdue: sum.overdue + overdue, unreadable: sum.unreadable + unreadable, ..sum })
+        })
     }
 }

@@ -6,4 +6,4 @@ mod telemetry;
 
 pub use batch::{failures, messages};
 pub use settings::{Context, optional, required};
-pub use telemetry::count;
+pub use telemetry::{count, measure};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use deploywatch_aws::{DynamoStore, Login, Queue, Session};
 use deploywatch_core::{Place, Policy};
 use deploywatch_engine::{Engine, SystemClock, Table};
-use lambda_runtime::Error;
+use lambda_runtime::{Error, tracing};
 
 use crate::telemetry;
 
@@ -55,6 +55,9 @@ impl Context {
         };
         let (kinds, names) =
             (optional("TRACKED_KINDS").unwrap_or_default(), optional("TRACKED_NAMES").unwrap_or_default());
+        for kind in Policy::kinds(&kinds).1 {
+            tracing::warn!(kind, "TrackedKinds names a kind that this version does not know, so it is not tracked");
+        }
         let policy = Policy::parse(&kinds, &names, accounts.as_deref())?;
         Ok(Engine { table: self.table.clone(), timer: Arc::new(timers), policy })
     }

@@ -13,9 +13,13 @@ pub fn start_logging() {
     subscriber::fmt().json().flatten_event(true).with_span_list(false).with_env_filter(filter).init();
 }
 
-/// Emits the counts that are not zero in CloudWatch's embedded metric format, which needs a log line of its own.
+/// Emits the counts that are not zero. CloudWatch charges for a metric only in the hours in which it has values.
 pub fn count(counts: &[(&str, usize)]) {
-    let counts: Vec<&(&str, usize)> = counts.iter().filter(|(_, count)| *count > 0).collect();
+    measure(&counts.iter().copied().filter(|(_, count)| *count > 0).collect::<Vec<_>>());
+}
+
+/// Emits values, also zeros, in CloudWatch's embedded metric format, which needs a log line of its own.
+pub fn measure(counts: &[(&str, usize)]) {
     if counts.is_empty() {
         return;
     }

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 pub use api::{Api, element, http};
-pub use server::{Server, free_port};
+pub use server::{Server, free_port, web_server};
 pub use shell::{Ran, Shell, aws_cli, built, root, tool};
 pub use tofu::Tofu;
 
@@ -92,6 +92,15 @@ impl Bed {
     /// Starts the servers and deploys the service with these extra parameters. The rule that fires every minute in AWS
     /// fires only on [`Self::tick`].
     pub fn start(parameters: &str) -> Self {
+        let mut bed = Self::empty();
+        let url = &bed.api.url;
+        bed.make("deploy", &format!("PARAMETERS=MemberAccounts={MEMBER} ExtraResponseOrigin={url} {parameters}")).ok();
+        bed.attach();
+        bed
+    }
+
+    /// Starts the servers, and deploys nothing.
+    pub fn empty() -> Self {
         let simulator = Simulator::start();
         let port = free_port();
         let url = format!("http://127.0.0.1:{port}");
@@ -101,7 +110,7 @@ impl Bed {
         }
         simulator.state().upstream = Some(url.clone());
         let (ministack, api) = (Server::ministack(&shell, port), Api::new(&url, HOME));
-        let mut bed = Self {
+        Self {
             simulator,
             ministack,
             api,
@@ -109,23 +118,35 @@ impl Bed {
             outputs: BTreeMap::new(),
             subscriber: String::new(),
             received: Mutex::default(),
-        };
-
-        let deployed = bed
-            .make("deploy", &format!("PARAMETERS=MemberAccounts={MEMBER} ExtraResponseOrigin={url} {parameters}"))
-            .ok();
-        bed.outputs =
-            deployed.lines().filter_map(|line| line.split_once(" = ")).map(|(k, v)| (k.into(), v.into())).collect();
-        bed.api.json("events", "DisableRule", json!({"Name": bus::minute_rule(&bed.api)}));
-        bed.subscriber = bed.subscribe("subscriber", &[]);
-        bed.simulator.state().bus = Some(bus::start(&bed.api));
-        bed
+        }
     }
 
-    /// Runs a target of the Makefile against this bed, on the functions as they were last built.
+    /// Connects the bed to a service that has been deployed: reads its outputs, stops its scheduled rule, subscribes to
+    /// its signals, and starts delivering AWS's events.
+    pub fn attach(&mut self) {
+        let status = self.shell.deploywatch("service status --json").json(0);
+        self.outputs = serde_json::from_value(status["outputs"].clone()).unwrap();
+        self.api.json("events", "DisableRule", json!({"Name": bus::minute_rule(&self.api)}));
+        self.subscriber = self.subscribe("subscriber", &[]);
+        self.simulator.state().bus = Some(bus::start(&self.api));
+    }
+
+    /// Runs a target of the Makefile against this bed, with the CLI and the functions as they were last built.
     pub fn make(&self, target: &str, variable: &str) -> Ran {
         let (root, zips) = (root().display().to_string(), format!("ZIPS={}", zips().display()));
-        self.shell.run("make", &["--silent", "-C", &root, target, &zips, variable])
+        let cli = format!("DEPLOYWATCH={}", built("deploywatch").display());
+        self.shell.run("make", &["--silent", "-C", &root, target, &zips, &cli, variable])
+    }
+
+    /// Runs `service deploy --yes` with the functions as they were last built.
+    pub fn deploy(&self, flags: &str) -> Ran {
+        self.shell.deploywatch(&format!("service deploy --yes --zips {} {flags}", zips().display()))
+    }
+
+    /// The values that the functions have emitted for a metric, in no particular order.
+    pub fn metric(&self, name: &str) -> Vec<u64> {
+        let lines = self.logs().into_iter().filter_map(|line| serde_json::from_str::<Value>(&line).ok());
+        lines.filter(|line| line.get("_aws").is_some()).filter_map(|line| line[name].as_u64()).collect()
     }
 
     /// The CLI, as a client of the service.

@@ -5,6 +5,8 @@ use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Child, Stdio};
 
+use axum::http::{StatusCode, Uri};
+
 use super::{Shell, built, eventually, tool};
 
 /// Runs a server until standard input closes, and then ends its whole process group.
@@ -12,6 +14,21 @@ const KEEPER: &str = r#""$@" & read -r _; kill -9 0"#;
 
 pub fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// Starts a web server that answers each request with the status and body that `answer` gives for its path and body.
+/// Returns its URL.
+pub fn web_server(answer: impl Fn(&str, &str) -> (u16, Vec<u8>) + Clone + Send + Sync + 'static) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let router = axum::Router::new().fallback(move |uri: Uri, body: String| {
+        let (status, body) = answer(uri.path(), &body);
+        std::future::ready((StatusCode::from_u16(status).unwrap(), body))
+    });
+    let serve = async { axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), router).await };
+    std::thread::spawn(|| tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(serve));
+    url
 }
 
 pub struct Server {
@@ -51,6 +68,13 @@ impl Server {
         ];
         let shell = settings.iter().fold(shell.clone(), |shell, (name, value)| shell.with(name, value));
         Self::start(&shell, port, &tool("ministack", "ministack"), &[])
+    }
+
+    /// A ministack without the simulator, and a shell that talks to it.
+    pub fn plain_ministack() -> (Self, Shell) {
+        let port = free_port();
+        let shell = Shell::at(&format!("http://127.0.0.1:{port}"));
+        (Self::ministack(&shell, port), shell)
     }
 
     pub fn moto() -> Self {

@@ -5,16 +5,18 @@
 use std::os::unix::fs::symlink;
 use std::process::{ExitCode, Stdio};
 
-use deploywatch_tests::bed::{Server, Shell, aws_cli, built, free_port, zips};
+use deploywatch_tests::bed::{Server, aws_cli, built, zips};
 
 fn main() -> ExitCode {
-    let port = free_port();
-    let shell = Shell::at(&format!("http://127.0.0.1:{port}"));
-    let emulator = Server::ministack(&shell, port);
+    let (emulator, shell) = Server::plain_ministack();
 
-    // The CLI gets a folder of its own, so that the build's other programs do not land on the path.
+    // The CLI and the functions are laid out as in a release archive, so that `service deploy` finds its code.
     let programs = tempfile::tempdir().unwrap();
-    symlink(built("deploywatch"), programs.path().join("deploywatch")).unwrap();
+    let cli = programs.path().join("deploywatch");
+    std::fs::copy(built("deploywatch"), &cli).unwrap();
+    std::fs::create_dir(programs.path().join("functions")).unwrap();
+    symlink(zips(), programs.path().join("functions").join(std::env::consts::ARCH.replace("aarch64", "arm64")))
+        .unwrap();
 
     let inherited = |name: &str| std::env::var(name).unwrap_or_default();
     let path = format!("{}:{}:{}", programs.path().display(), aws_cli().parent().unwrap().display(), inherited("PATH"));
@@ -23,7 +25,8 @@ fn main() -> ExitCode {
         .with("TERM", &inherited("TERM"))
         .with("LANG", &inherited("LANG"))
         .with("PS1", "(emulator) $ ")
-        // `make deploy` then takes the functions that are already built, and skips their release build.
+        // `make deploy` then takes the programs that are already built.
+        .with("DEPLOYWATCH", cli.to_str().unwrap())
         .with("ZIPS", zips().to_str().unwrap());
 
     println!("An AWS emulator is running at {}, and this shell has only dummy keys.", emulator.url);

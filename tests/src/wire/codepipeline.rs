@@ -1,16 +1,26 @@
 //! CodePipeline's job API. The results are read from the log of calls.
 
-use std::time::Duration;
-
-use serde_json::json;
+use deploywatch_core::Time;
+use serde_json::{Value, json};
 
 use super::Simulator;
 use super::protocol::{Call, Refusal, Served, epoch};
 
+/// One job of an action named `gate`, in a stage named `Deploy`.
+#[derive(Clone)]
+pub struct Job {
+    pub function: String,
+    pub parameters: String,
+    pub continuation: Option<String>,
+    /// Each attempt of the stage's other actions, as the action's name and when the attempt began. All have ended.
+    pub attempts: Vec<(&'static str, Time)>,
+}
+
 pub fn serve(simulator: &Simulator, call: &Call) -> Served {
     // Each job has an execution of its own, with the job's id.
     let job = call.input["jobId"].as_str().or(call.input["filter"]["pipelineExecutionId"].as_str()).unwrap_or_default();
-    let began = *simulator.state().jobs.get(job).ok_or_else(|| Refusal::new("JobNotFoundException", "no such job"))?;
+    let found = simulator.state().jobs.get(job).cloned();
+    let found = found.ok_or_else(|| Refusal::new("JobNotFoundException", "no such job"))?;
     let longer = |pointer: &str, most: usize| {
         call.input.pointer(pointer).and_then(|text| text.as_str()).is_some_and(|t| t.len() > most)
     };
@@ -20,12 +30,18 @@ pub fn serve(simulator: &Simulator, call: &Call) -> Served {
         || (call.input.get("continuationToken").is_some() && call.input.get("outputVariables").is_some());
     match call.action.as_str() {
         _ if invalid => Err(Refusal::new("ValidationException", "a limit is exceeded")),
-        "GetJobDetails" => Ok(json!({"jobDetails": {"id": job, "data": {"pipelineContext": {
-            "pipelineName": "release", "pipelineExecutionId": job, "stage": {"name": "Deploy"}}}}})),
-        "ListActionExecutions" => Ok(json!({"actionExecutionDetails": [
-            {"stageName": "Deploy", "startTime": epoch(began)},
-            {"stageName": "Source", "startTime": epoch(began - Duration::from_secs(86_400))},
-        ]})),
+        "GetJobDetails" => Ok(json!({"jobDetails": {"id": job, "data": {
+            "actionConfiguration": {"configuration": {"FunctionName": found.function, "UserParameters": found.parameters}},
+            "continuationToken": found.continuation,
+            "pipelineContext": {"pipelineName": "release", "pipelineExecutionId": job, "stage": {"name": "Deploy"}, "action": {"name": "gate"}},
+        }}})),
+        "ListActionExecutions" => {
+            let own = found.attempts.iter().map(|(action, began)| ("Deploy", *action, *began));
+            let all = own.chain([("Source", "checkout", Time::EPOCH)]).map(|(stage, action, began)| {
+                json!({"stageName": stage, "actionName": action, "startTime": epoch(began), "status": "Succeeded"})
+            });
+            Ok(json!({"actionExecutionDetails": all.collect::<Value>()}))
+        }
         "PutJobSuccessResult" | "PutJobFailureResult" => Ok(json!({})),
         _ => Err(Refusal::unknown(call)),
     }

@@ -11,11 +11,13 @@ mod request;
 mod server;
 mod stack;
 mod stack_set;
+mod stack_set_writes;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 
 use async_trait::async_trait;
+pub use codepipeline::Job;
 use deploywatch_core::{Kind, Place, Time};
 use deploywatch_engine::{Clock, Read, SystemClock};
 pub use protocol::{Call, Refusal};
@@ -47,8 +49,10 @@ pub struct State {
     pub registry: Registry,
     /// The last request that put each organization pack.
     pub puts: HashMap<String, Value>,
-    /// When each CodePipeline job's stage began.
-    pub jobs: HashMap<String, Time>,
+    /// CodePipeline's jobs, by id.
+    pub jobs: HashMap<String, Job>,
+    /// The stack sets that were made with `CreateStackSet`, by name, as `DescribeStackSet` shows them.
+    pub stack_sets: HashMap<String, Value>,
     /// Where the events go.
     pub bus: Option<UnboundedSender<(Time, Value)>>,
     /// The emulator that gets the calls which are not simulated here.

@@ -14,6 +14,10 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             view.organization().accounts(call.token()).await?,
             |account| json!({"Id": account.id, "Arn": format!("arn:aws:organizations::999900001111:account/o-a1b2c3d4e5/{}", account.id), "State": "ACTIVE"}),
         ),
+        "DescribeOrganization" => {
+            Ok(json!({"Organization": {"Id": "o-a1b2c3d4e5", "MasterAccountId": crate::world::HOME}}))
+        }
+        "ListRoots" => Ok(json!({"Roots": [{"Id": "r-ab12"}]})),
         _ => Err(Refusal::unknown(call)),
     }
 }

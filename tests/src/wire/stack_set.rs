@@ -28,6 +28,9 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     if by == CallAs::DelegatedAdmin {
         return Err(Refusal::new("ValidationError", "Account used is not a delegated administrator"));
     }
+    if let Some(served) = super::stack_set_writes::serve(simulator, call) {
+        return served;
+    }
     let set = view
         .stack_set()
         .describe(name, by)

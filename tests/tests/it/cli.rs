@@ -164,3 +164,13 @@ fn only_commands_that_give_a_verdict_show_its_exit_codes() {
         );
     }
 }
+
+/// Without the feature `credentials-login`, the SDK refuses the profiles that `aws login` writes.
+#[test]
+fn a_profile_from_aws_login_is_understood() {
+    let (_simulator, shell) = simulated();
+    let config = file("[profile console]\nlogin_session = arn:aws:iam::111122223333:user/someone\n");
+    let shell = shell.with("AWS_CONFIG_FILE", config.to_str().unwrap()).with("HOME", env!("CARGO_TARGET_TMPDIR"));
+    let error = shell.deploywatch("status stack app --profile console --json").json(7)["error"].to_string();
+    assert!(error.contains("login/cache") && !error.contains("feature"), "{error}");
+}

@@ -3,22 +3,22 @@
 use std::time::Duration;
 
 use deploywatch_core::{Kind, Verb};
-use deploywatch_tests::bed::{Bed, eventually, root};
+use deploywatch_tests::bed::{Bed, eventually};
 use deploywatch_tests::wire::now;
 use deploywatch_tests::world::{Deploy, HOME};
 use serde_json::{Value, json};
 
 use crate::cli::ago;
 
-const GATE: &str = "deploywatch-gate";
+pub const GATE: &str = "deploywatch-gate";
 
 /// Records an old success, which no gate may accept as its answer.
-fn old_success(bed: &Bed, kind: Kind, name: &str) -> Deploy {
+pub fn old_success(bed: &Bed, kind: Kind, name: &str) -> Deploy {
     bed.simulator.record(Deploy { began: ago(60), ..Deploy::of(kind, name).silent() })
 }
 
 /// An old success, and then an update of which so many parts fail.
-fn update(bed: &Bed, kind: Kind, name: &str, delay: u64, failures: u32) -> Deploy {
+pub fn update(bed: &Bed, kind: Kind, name: &str, delay: u64, failures: u32) -> Deploy {
     let earlier = old_success(bed, kind, name);
     bed.simulator
         .record(Deploy { began: now() + Duration::from_secs(delay), ..earlier.then(Verb::Update).failing(failures) })
@@ -83,56 +83,6 @@ fn a_response_goes_to_no_host_but_cloudformations() {
     let refusal = Bed::shared().api.invoke(GATE, &json!({"RequestType": "Delete", "ResponseURL": url}));
     assert!(refusal["errorMessage"].as_str().unwrap().contains("not one of CloudFormation's own"), "{refusal}");
     assert!(other.accept().is_err());
-}
-
-/// Plays CodePipeline's part, and returns the last result and how many jobs that took. `meanwhile` runs after the first.
-fn pipeline(bed: &Bed, name: &str, parameters: &str, meanwhile: impl Fn()) -> (Value, usize) {
-    let (began, mut token) = (now(), Value::Null);
-    for number in 1.. {
-        let id = format!("{name}-{number}");
-        bed.simulator.state().jobs.insert(id.clone(), began);
-        let data = json!({"actionConfiguration": {"configuration": {"UserParameters": parameters}}, "continuationToken": token});
-        assert_eq!(bed.api.invoke(GATE, &json!({"CodePipeline.job": {"id": id, "data": data}})), Value::Null);
-        let result = bed
-            .simulator
-            .state()
-            .calls
-            .iter()
-            .rfind(|call| call.action.starts_with("PutJob") && call.text("jobId") == id)
-            .unwrap()
-            .input
-            .clone();
-        token = result["continuationToken"].clone();
-        if token.is_null() {
-            return (result, number);
-        }
-        if number == 1 {
-            meanwhile();
-        }
-    }
-    unreachable!()
-}
-
-#[test]
-fn a_pipeline_action_continues_until_the_verdict() {
-    let bed = Bed::shared();
-    let action = deploywatch_resources::document::parse(
-        &std::fs::read(root().join("infra/examples/pipeline-action.yaml")).unwrap(),
-    )
-    .unwrap();
-    assert_eq!(action["Configuration"]["FunctionName"], GATE);
-    let parameters = action["Configuration"]["UserParameters"].as_str().unwrap();
-    let earlier = old_success(bed, Kind::OrgPack, "cis");
-    let deploy = || _ = bed.simulator.record(Deploy { began: now(), ..earlier.then(Verb::Update) });
-    let (passed, jobs) = pipeline(bed, "slow", parameters, deploy);
-    assert!(jobs > 1 && passed["outputVariables"]["Operation"] == "update", "{jobs} {passed}");
-
-    let failure = |name: &str, parameters: &str| {
-        pipeline(bed, name, parameters, || ()).0["failureDetails"]["message"].as_str().unwrap().to_owned()
-    };
-    let bad = update(bed, Kind::OrgPack, "piped-bad", 0, 1);
-    assert!(failure("bad", &parameters.replace("cis", "piped-bad")).contains(&bad.reason));
-    assert!(failure("garbled", "{kind").contains("UserParameters must be a JSON object"));
 }
 
 #[test]

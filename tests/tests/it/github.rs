@@ -47,7 +47,7 @@ pub fn action(shell: &Shell, inputs: &Value) -> Step {
 fn the_example_workflows_step_deploys_and_waits() {
     let (simulator, shell) = simulated();
     simulator.script("cis", Deploy::of(Kind::OrgPack, "cis").failing(2));
-    let step = action(&shell, &yaml("infra/examples/github-workflow.yaml")["jobs"]["deploy"]["steps"][2]["with"]);
+    let step = action(&shell, &yaml("infra/examples/github-workflow.yaml")["jobs"]["deploy"]["steps"][3]["with"]);
     step.ran.exits(0);
     assert_eq!((step.outputs["state"].as_str(), step.outputs["exit-code"].as_str()), ("partially_failed", "0"));
     assert_eq!(serde_json::from_str::<Value>(&step.outputs["report"]).unwrap()["targets"]["failed"], 2);

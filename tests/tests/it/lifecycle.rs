@@ -1,7 +1,7 @@
 //! Deploy, upgrade, destroy, and deploy again.
 
 use deploywatch_core::Kind;
-use deploywatch_tests::bed::{Bed, eventually};
+use deploywatch_tests::bed::{Bed, Ran, eventually, root, tool};
 use deploywatch_tests::world::Deploy;
 use serde_json::{Value, json};
 
@@ -22,7 +22,21 @@ fn an_upgrade_loses_no_signal_and_a_destroy_no_record() {
 
     bed.make("deploy-code", "ARCH=x86_64").ok();
     assert_eq!(settings(), before);
-    assert!(bed.make("deploy-code", "STACK=mistyped").stderr.contains("ResourceNotFoundException"));
+    assert!(bed.make("deploy-code", "STACK=mistyped").stderr.contains("there is no service mistyped"));
+
+    // `cargo lambda deploy` ships other code, which CloudFormation does not notice. The next deploy corrects that.
+    let built = probe("get-function-configuration")["CodeSha256"].take();
+    let other = crate::install::fake_zips(62);
+    let path =
+        format!("{}:{}", tool("lambda", "cargo-lambda").parent().unwrap().display(), bed.shell.variables["PATH"]);
+    let ship =
+        ["lambda", "deploy", "--lambda-dir", other.to_str().unwrap(), "--binary-name", "gate", "deploywatch-gate"];
+    Ran::from(bed.shell.with("PATH", &path).command("cargo", &ship).current_dir(root()).output().unwrap()).ok();
+    let corrected = bed.make("deploy", "PARAMETERS=").ok();
+    assert!(corrected.contains("deploywatch-gate: code updated") && !corrected.contains("probe: code"), "{corrected}");
+    assert!(bed.make("deploy", "PARAMETERS=").ok().contains("nothing has changed"));
+    assert_eq!(probe("get-function-configuration")["CodeSha256"], built);
+
     assert!(bed.make("deploy", "PARAMETERS=TrackedNames=in-*").ok().contains("UPDATE_COMPLETE"));
     let variables = &probe("get-function-configuration")["Environment"]["Variables"];
     assert_eq!((&variables["TRACKED_NAMES"], &variables["RETENTION_DAYS"]), (&json!("in-*"), &json!("30")));
@@ -41,4 +55,5 @@ fn an_upgrade_loses_no_signal_and_a_destroy_no_record() {
     assert_eq!(history["deployments"][0]["report"]["state"], "partially_failed");
     bed.make("destroy", "DELETE_TABLE=yes").ok();
     assert_eq!(tables(), Value::Array(Vec::new()));
+    assert_eq!(bed.shell.aws("s3api list-buckets").json(0)["Buckets"], json!([]));
 }

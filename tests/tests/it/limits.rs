@@ -44,8 +44,9 @@ fn fits(kind: Kind, size: u32) {
     let event = trace.bus[0].to_json();
     is_whole(&event);
     assert!(event.len() + 1000 < 256 * 1024);
-    let (subject, message) = deploywatch_aws::envelope(&trace.topic[0].1);
-    is_whole(serde_json::from_str::<Value>(&message).unwrap()["default"].as_str().unwrap());
+    let deploywatch_aws::Notification { subject, report: message, .. } =
+        deploywatch_aws::Notification::of(&trace.topic[0].1);
+    is_whole(&message);
     assert!(subject.len() < 100 && message.len() + 1000 < 262_144, "{}", message.len());
 
     let mut answer = trace.answers["waiter"][0].1.clone();

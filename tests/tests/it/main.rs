@@ -2,7 +2,9 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
+mod alarms;
 mod answers;
+mod archive;
 mod cli;
 mod discovery;
 mod dns;
@@ -11,12 +13,15 @@ mod formats;
 mod gate;
 mod getting_started;
 mod github;
+mod install;
 mod kinds;
 mod layout;
 mod lifecycle;
 mod limits;
+mod members;
 mod moto;
 mod organization;
+mod pipeline;
 mod real_stacks;
 mod recovery;
 mod released_api;
@@ -24,6 +29,8 @@ mod resources;
 mod run;
 mod screens;
 mod secrets;
+mod security;
+mod selftest;
 mod service;
 mod signals;
 mod specs;
@@ -31,3 +38,4 @@ mod store;
 mod subscribers;
 mod template;
 mod terraform;
+mod upgrade;

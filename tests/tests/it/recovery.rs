@@ -50,6 +50,12 @@ fn redrive_replays_dead_letters_and_signals_that_were_given_up_on() {
     let diagnosis = operator.deploywatch("doctor");
     assert!(diagnosis.exits(1).contains("3 dead letters and 1 signal given up on"), "{diagnosis:?}");
 
+    // The alarm stays on for as long as the delivery stays given up.
+    let before = bed.metric("GivenUpDeliveries").len();
+    bed.tick();
+    let gauges = eventually("a gauge", || Some(bed.metric("GivenUpDeliveries")).filter(|all| all.len() > before));
+    assert!(gauges.iter().filter(|count| **count == 1).count() >= 2, "{gauges:?}");
+
     bed.simulator.state().outages.clear();
     assert_eq!(
         operator.deploywatch("redrive --json").json(0),

@@ -58,21 +58,10 @@ fn a_hostile_reason_stays_text_everywhere() {
     let page = file("");
     shell.deploywatch(&format!("history pack base --html {}", page.display())).exits(0);
     let page = std::fs::read_to_string(page).unwrap();
-    let mail = serde_json::from_str::<serde_json::Value>(
-        &deploywatch_aws::envelope(&serde_json::from_value(json.json(1)).unwrap()).1,
-    )
-    .unwrap();
+    let mail = deploywatch_aws::Notification::of(&serde_json::from_value(json.json(1)).unwrap()).mail;
 
     let outputs = step.outputs.values().cloned().collect::<String>();
-    for text in [
-        &step.ran.stdout,
-        &step.ran.stderr,
-        &json.stdout,
-        &outputs,
-        &step.summary,
-        &page,
-        mail["email"].as_str().unwrap(),
-    ] {
+    for text in [&step.ran.stdout, &step.ran.stderr, &json.stdout, &outputs, &step.summary, &page, &mail] {
         assert!(
             text.contains("forged") && !text.contains(['\u{1b}', '\u{9b}', '\r', '\u{202e}']) && !text.contains("##["),
             "{text}"

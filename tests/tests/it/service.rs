@@ -112,3 +112,39 @@ fn a_service_that_is_not_there_cannot_observe() {
     let report = Bed::shared().shell.deploywatch("wait pack any --service elsewhere --json").json(7);
     assert!(report["error"].as_str().unwrap().contains("there is no service elsewhere"), "{report}");
 }
+
+#[test]
+fn watch_signals_once_what_status_had_recorded_without_a_signal() {
+    let bed = Bed::shared();
+    for kind in [Kind::Stack, Kind::Pack, Kind::StackSet] {
+        let name = format!("long-ago-{kind}");
+        let old = bed.simulator.record(Deploy { began: crate::cli::ago(7200), ..Deploy::of(kind, &name).silent() });
+        bed.client().deploywatch(&format!("status {kind} {name}")).exits(0);
+        let stored = || {
+            let query = json!({"TableName": "deploywatch", "KeyConditionExpression": "pk = :pk AND begins_with(sk, :sk)",
+                "ExpressionAttributeValues": {":pk": {"S": old.resource.to_string()}, ":sk": {"S": "signal#"}}});
+            bed.api.json("dynamodb", "Query", query)["Count"].take()
+        };
+        assert_eq!(stored(), 0);
+        for _ in 0..2 {
+            bed.client().deploywatch(&format!("watch {kind} {name}")).exits(0);
+        }
+        assert_eq!((&bed.signal(&old)["state"], stored()), (&json!("succeeded"), json!(1)));
+    }
+}
+
+#[test]
+fn an_id_that_aws_refuses_ends_only_its_own_waiter() {
+    let bed = Bed::shared();
+    bed.simulator.refuse("ValidationError", |call| ["odd-id", "a_b"].contains(&call.text("OperationId")));
+    let set = bed.simulator.begin(Deploy::of(Kind::StackSet, "crowded").lasting(20).silent());
+    bed.client().deploywatch("wait stack-set crowded --operation a_b").exits(2);
+    for (_, event) in events(&Deploy { silent: false, ..set.clone() }).into_iter().take(2) {
+        bed.post("inbox", &event.to_string().replace(&format!("\"{}\"", set.operation_id()), "\"a_b\""));
+    }
+    let odd = bed.client().cli("wait stack-set crowded --operation odd-id --grace 15s").spawn().unwrap();
+    bed.client().deploywatch("wait stack-set crowded").exits(0);
+    assert_eq!(odd.wait_with_output().unwrap().status.code(), Some(5));
+    let asked = |id: &str| bed.simulator.state().calls.iter().any(|call| call.text("OperationId") == id);
+    assert_eq!((asked("odd-id"), asked("a_b")), (true, false));
+}

@@ -42,7 +42,7 @@ fn block(name: &str) -> String {
             yaml_list(4, patterns().flat_map(|pattern| pattern.calls))
         ),
         "member sources" => format!("source: [{}, aws.events]", sources(|_| true)),
-        "tracked kinds" => format!("Default: {}\nAllowedPattern: ^( *({}) *(,|$))*$", names.join(","), names.join("|")),
+        "tracked kinds" => format!("Default: all\nAllowedPattern: ^( *(all|{}) *(,|$))*$", names.join("|")),
         "kind input" => format!("description: {}. An ARN needs none", Kind::names("or", |_| true)),
         other => panic!("no generated block is called {other}"),
     }

@@ -2,6 +2,7 @@
 
 use deploywatch_core::Kind;
 use deploywatch_tests::bed::{Bed, eventually};
+use deploywatch_tests::wire::Call;
 use deploywatch_tests::world::{Deploy, HOME};
 use serde_json::Value;
 
@@ -41,19 +42,19 @@ fn each_receives_just_what_it_asks_for() {
 fn mail_gets_text_and_the_rest_the_report() {
     let bed = Bed::shared();
     let deploy = bed.simulator.begin(Deploy::of(Kind::Pack, &"m".repeat(200)).failing(1));
-    bed.signal(&deploy);
-    let publish = bed
-        .simulator
-        .state()
-        .calls
-        .iter()
-        .find(|call| call.action == "Publish" && call.mentions(&deploy.resource.name))
-        .unwrap()
-        .clone();
-    let mail = serde_json::from_str::<Value>(publish.text("Message")).unwrap()["email"].take();
-    assert!(
-        mail.as_str().unwrap().contains(&format!("\nWhy\n  {}\n    {}\n", deploy.resource.name, deploy.reason)),
-        "{mail}"
-    );
-    assert!(publish.text("Subject").len() < 100 && publish.text("Subject").starts_with("failed: pack mmm"));
+    let signal = bed.signal(&deploy);
+    let published = |output: &str| {
+        eventually(output, || {
+            let is_it =
+                |call: &&Call| call.text("TopicArn") == bed.outputs[output] && call.mentions(&deploy.resource.name);
+            bed.simulator.state().calls.iter().find(is_it).cloned()
+        })
+    };
+    let (report, mail) = (published("SignalTopic"), published("MailTopic"));
+    // SNS drops the attributes of a message that has a structure, and filter policies need them.
+    assert!(report.text("MessageStructure").is_empty() && report.mentions("MessageAttributes"));
+    assert_eq!(serde_json::from_str::<Value>(report.text("Message")).unwrap(), signal);
+    let why = format!("\nWhy\n  {}\n    {}\n", deploy.resource.name, deploy.reason);
+    assert!(mail.text("Message").contains(&why), "{mail:?}");
+    assert!(mail.text("Subject").len() < 100 && mail.text("Subject").starts_with("failed: pack mmm"));
 }

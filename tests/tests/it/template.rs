@@ -18,3 +18,80 @@ fn the_probe_may_loop_and_every_batch_may_fail_in_part() {
         );
     }
 }
+
+/// The template's resources of one type.
+fn of_type(template: &Value, type_name: &str) -> Vec<(String, Value)> {
+    let resources = template["Resources"].as_object().unwrap().iter();
+    let found = resources.filter(|(_, resource)| resource["Type"] == type_name);
+    let found: Vec<_> = found.map(|(name, resource)| (name.clone(), resource["Properties"].clone())).collect();
+    assert!(!found.is_empty(), "{type_name}");
+    found
+}
+
+#[test]
+fn no_resource_escapes_the_boundary_the_path_or_the_key() {
+    let (hub, member) = (template("template.yaml"), template("member.yaml"));
+    let rules = [
+        (&hub, "AWS::IAM::Role", "PermissionsBoundary", "PermissionsBoundary"),
+        (&member, "AWS::IAM::Role", "PermissionsBoundary", "PermissionsBoundaryName"),
+        (&hub, "AWS::IAM::Role", "Path", "RolePath"),
+        (&member, "AWS::IAM::Role", "Path", "RolePath"),
+        (&hub, "AWS::IAM::ManagedPolicy", "Path", "RolePath"),
+        (&hub, "AWS::DynamoDB::Table", "SSESpecification", "KmsKeyArn"),
+        (&hub, "AWS::SQS::Queue", "KmsMasterKeyId", "KmsKeyArn"),
+        (&hub, "AWS::SNS::Topic", "KmsMasterKeyId", "KmsKeyArn"),
+        (&hub, "AWS::Logs::LogGroup", "KmsKeyId", "KmsKeyArn"),
+    ];
+    for (template, type_name, property, parameter) in rules {
+        for (name, properties) in of_type(template, type_name) {
+            assert!(properties[property].to_string().contains(parameter), "{name} {property}");
+        }
+    }
+    assert_eq!(hub["Resources"]["Table"]["DeletionPolicy"], "RetainExceptOnCreate");
+    for number in hub["Parameters"]["ProbeConcurrency"]["AllowedValues"].as_array().unwrap() {
+        assert_eq!(hub["Mappings"]["Numbers"]["Of"][number.to_string()], *number);
+    }
+}
+
+#[test]
+fn every_alarm_watches_an_emitted_metric_and_says_when_it_clears() {
+    let emitters = ["probe/src/timers.rs", "notify/src/stream.rs"];
+    let code = emitters.map(|path| std::fs::read_to_string(root().join("functions").join(path)).unwrap()).concat();
+    let (hub, mut watched) = (template("template.yaml"), Vec::new());
+    for (name, alarm) in of_type(&hub, "AWS::CloudWatch::Alarm") {
+        assert!(alarm["OKActions"].is_object() && alarm["OKActions"] == alarm["AlarmActions"], "{name}");
+        assert!(alarm["Namespace"] == "AWS/SQS" || code.contains(&alarm["MetricName"].to_string()), "{name}");
+        watched.push(alarm["MetricName"].clone());
+    }
+    for metric in
+        ["FailedLooks", "UnstoredLooks", "FailedListings", "GivenUpDeliveries", "ApproximateAgeOfOldestMessage"]
+    {
+        assert!(watched.contains(&metric.into()), "{metric}");
+    }
+    let undelivered = &hub["Resources"]["UndeliveredAlarm"]["Properties"];
+    assert!(undelivered["MetricName"] == "OldestUndeliveredSeconds" && undelivered["TreatMissingData"] == "breaching");
+}
+
+#[test]
+fn the_examples_outlast_a_throttle_and_the_default_hour_of_credentials() {
+    let machine = template("examples/step-functions.yaml");
+    let definition = machine["Resources"]["Release"]["Properties"]["DefinitionString"]["Sub"].as_str().unwrap();
+    let retried =
+        serde_json::from_str::<Value>(definition).unwrap()["States"]["Await"]["Retry"][0]["ErrorEquals"].take();
+    let retried: Vec<String> = serde_json::from_value(retried).unwrap();
+    assert!(
+        retried.contains(&"Lambda.TooManyRequestsException".into()) && retried.iter().all(|e| e.starts_with("Lambda."))
+    );
+    let steps = &template("examples/github-workflow.yaml")["jobs"]["deploy"]["steps"];
+    assert!(
+        steps[1]["with"]["install-only"] == true && steps[2]["with"]["role-duration-seconds"].as_u64() > Some(3600)
+    );
+}
+
+#[test]
+fn the_reports_schema_accepts_a_later_versions_kind() {
+    let schema: Value =
+        serde_json::from_slice(&std::fs::read(root().join("docs/report.schema.json")).unwrap()).unwrap();
+    assert!(jsonschema::is_valid(&schema["properties"]["kind"], &"time-machine".into()));
+    assert_eq!(schema["properties"]["kind"]["examples"], serde_json::json!(deploywatch_core::Kind::ALL));
+}

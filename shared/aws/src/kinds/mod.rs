@@ -4,7 +4,8 @@
 macro_rules! client {
     ($clients:expr, $sdk:ident) => {
         $clients.client(|config| {
-            let config = $sdk::config::Builder::from(config).interceptor(crate::whole_answer::WholeAnswer);
+            let config = $sdk::config::Builder::from(config).interceptor(crate::answers::TellListener);
+            let config = config.interceptor(crate::whole_answer::WholeAnswer);
             $sdk::Client::from_conf(config.build())
         })
     };

@@ -7,7 +7,7 @@ use deploywatch_core::kinds::{Hook, Page, Read, stack};
 use deploywatch_core::{Cause, Fault, ReadError};
 
 use super::{filled, page, raw};
-use crate::accounts::Clients;
+use crate::accounts::{Clients, StackOutputs};
 use crate::failure::Called;
 use crate::time;
 
@@ -64,6 +64,7 @@ impl stack::Api for Clients {
                 .outputs
                 .into_iter()
                 .flatten()
+                .filter(|_| self.outputs == StackOutputs::Include)
                 .filter_map(|output| output.output_key.zip(output.output_value))
                 .collect(),
         }))

@@ -117,6 +117,13 @@ pub struct Rules {
     pub slow_polls: bool,
 }
 
+impl Rules {
+    /// Whether AWS can be asked for a resource or an operation by its id.
+    pub(crate) fn has_ids(&self) -> bool {
+        matches!(self.select, Select::ByTimeOrId | Select::Grouped)
+    }
+}
+
 /// Which past operations AWS can still show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum History {

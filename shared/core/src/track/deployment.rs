@@ -43,6 +43,10 @@ pub struct Change {
     pub signal: bool,
 }
 
+fn is_signalled(state: State) -> bool {
+    state.is_final() || state == State::ActionRequired
+}
+
 impl Deployment {
     pub(super) fn open(key: &str, report: Report, timeline: &Timeline, announced: bool, now: Time) -> Change {
         let report = report.fitted(Report::LIMIT);
@@ -68,6 +72,12 @@ impl Deployment {
         (report != self.report).then(|| Self { report, parts: parts(), ..self.clone() }.changed(now))
     }
 
+    /// The change that makes the service signal a deployment which it had recorded without a signal.
+    pub(super) fn announce(&self) -> Option<Change> {
+        let deployment = (!self.announced).then(|| Self { announced: true, ..self.clone() })?;
+        Some(Change { deployment, signal: is_signalled(self.report.state) })
+    }
+
     fn changed(mut self, now: Time) -> Change {
         let state = self.report.state;
         let first_time = self.transitions.iter().all(|transition| transition.state != state);
@@ -75,7 +85,7 @@ impl Deployment {
         if first_time || (moved && self.transitions.len() < MAX_TRANSITIONS) {
             self.transitions.push(Transition { state, at: now });
         }
-        let signal = self.announced && first_time && (state.is_final() || state == State::ActionRequired);
+        let signal = self.announced && first_time && is_signalled(state);
         Change { deployment: self, signal }
     }
 }

@@ -95,6 +95,7 @@ impl Ledger {
         let (key, report) = (&change.deployment.key, &change.deployment.report);
         self.open.retain(|pin| pin.key != *key);
         if report.state.is_final() {
+            self.recorded.retain(|recorded| recorded != key);
             self.recorded.insert(0, key.clone());
             self.recorded.truncate(MAX_RECORDED);
         } else {

@@ -140,6 +140,12 @@ impl Reconciler<'_> {
                 let recent = look.began.since(operation.ended.unwrap_or(operation.began)) < SIGNAL_WITHIN;
                 self.open(operation, !quiet && (recent || waiter.ask.announce || !operation.state.is_final()));
             }
+            // `status` records an old ending without a signal. A later `watch` asks for that signal.
+            for pin in waiter.phase.pins().iter().filter(|_| waiter.ask.announce && !quiet) {
+                if let Some(change) = self.stored.get(&pin.key).and_then(Deployment::announce) {
+                    self.record(change);
+                }
+            }
         }
 
         let hints_spent = quiet || look.hints.as_ref().is_none_or(|hints| ledger.has_confirmed(hints, look.began));

@@ -5,6 +5,7 @@ mod chaos;
 mod commands;
 mod evidence;
 mod oracle;
+mod outlasting;
 mod parsers;
 mod races;
 mod released;

@@ -84,7 +84,7 @@ pub fn measure(bed: &Bed, cli: &str) {
     println!("| Program | Zip | Start to answer | Python | Peak memory | Python |\n|---|---|---|---|---|---|");
     let print = |name: &str, zip: String, (took, peak): (Duration, f64), services: &[&str]| {
         let python =
-            time(|_| bed.shell.command(tool("deploy", "python"), &[&["-c", PYTHON], services].concat()), first_line);
+            time(|_| bed.shell.command(tool("boto", "python"), &[&["-c", PYTHON], services].concat()), first_line);
         println!("| {name} | {zip} | {took:.0?} | {:.0?} | {peak:.0} MB | {:.0} MB |", python.0, python.1);
     };
     bed.simulator.begin(Deploy::of(Kind::Pack, "start").lasting(86_400).silent());

@@ -46,7 +46,7 @@ pub async fn read<K>(
     let case = Case::new(statuses, &evidence, &mut memo.org_pack, now);
     let account_list =
         if case.needs_account_list(&memo.org_pack, now) || (scope.fail_fast && case.needs_count(&memo.org_pack)) {
-            match reader.all(|token| reader.apis.organization().accounts(token)).await {
+            match reader.organization_accounts().await {
                 Ok(accounts) => AccountList::Read(accounts),
                 Err(error) if error.fault.passes() => return Err(error),
                 Err(error) => AccountList::Denied(error.to_string()),
@@ -90,4 +90,11 @@ pub async fn check_access<K>(api: &dyn Api<K>) -> Vec<ReadError> {
         .into_iter()
         .flatten()
         .collect()
+}
+
+impl Reader<'_> {
+    /// Every account of the organization.
+    pub async fn organization_accounts(&self) -> Read<Vec<super::Account>> {
+        self.all(|token| self.apis.organization().accounts(token)).await
+    }
 }

@@ -45,7 +45,9 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     let mut seen = Seen { presence, ..Seen::default() };
     // A deleted set can still be read by its id, which shows how its last operations ended.
     for id in scope.identities.iter().filter(|id| current.as_ref().is_none_or(|current| current.set.id != **id)) {
-        if let Some(earlier) = Set::find(reader, id, memo).await?.filter(|earlier| earlier.set.id == *id) {
+        if let Some(earlier) =
+            unless_invalid(Set::find(reader, id, memo).await)?.filter(|earlier| earlier.set.id == *id)
+        {
             let (wanted, _) = earlier.wanted(scope).await?;
             seen.operations.extend(earlier.judge(wanted, false, memo).await?.0);
         }
@@ -66,6 +68,12 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     }
     seen.operations.sort_by_key(|operation| operation.began);
     Ok(seen.into())
+}
+
+/// Takes AWS's refusal of a client's id to mean that nothing has that id. As an error, it would fail the look for every
+/// other waiter on the set.
+fn unless_invalid<T>(found: Read<Option<T>>) -> Read<Option<T>> {
+    found.or_else(|error| if error.has_code("ValidationError") { Ok(None) } else { Err(error) })
 }
 
 /// A cheap look that reads only the operations being followed. It is enough if they all still run, and no new waiter or
@@ -157,10 +165,12 @@ impl<'a> Set<'a> {
         let mut history = self.history(scope.reaches()).await?;
         // The list is eventually consistent, so operations that we already know of are read by their ids.
         let prefix = format!("{}/", self.set.id);
-        let followed = scope.followed.keys().filter_map(|key| key.strip_prefix(&prefix));
-        for id in followed.chain(scope.names.iter().map(String::as_str)).collect::<BTreeSet<_>>() {
+        let followed: BTreeSet<&str> = scope.followed.keys().filter_map(|key| key.strip_prefix(&prefix)).collect();
+        for &id in followed.union(&scope.names.iter().map(String::as_str).collect()) {
             if history.iter().all(|listed| listed.id != id) {
-                history.extend(self.describe(id).await?.filter(SetOperation::is_deployment));
+                let found = self.describe(id).await;
+                let found = if followed.contains(id) { found } else { unless_invalid(found) };
+                history.extend(found?.filter(SetOperation::is_deployment));
             }
         }
         history.sort_by_key(|operation| operation.created);

@@ -1,5 +1,7 @@
 //! The command line.
 
+pub mod service;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -126,8 +128,17 @@ pub enum Command {
     /// Create or update a resource through Cloud Control, wait, and compare. It never deletes or replaces
     #[command(after_help = help(&["apply AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs --yes"]))]
     Apply(Apply),
+    /// Deploy, inspect or remove the service. --service names its stack [default: deploywatch]
+    #[command(subcommand)]
+    Service(service::Command),
+    /// Deploy throwaway resources, and check that each gets the right verdict and signal
+    #[command(after_help = help_without_verdict(
+        &["selftest --yes --report selftest.json"],
+        &["0  every check passed", "1  a check failed", "4  you declined"],
+    ))]
+    Selftest(service::Selftest),
     /// Check the credentials, the region, the permissions and the service. Exits 1 if something is wrong
-    Doctor,
+    Doctor(service::Doctor),
     /// Retry the messages in the service's dead-letter queues, and the signals that it could not deliver
     Redrive,
     /// Print a shell's completions

@@ -1,0 +1,75 @@
+//! `doctor`: checks the setup, and gives a remedy for each problem.
+
+mod organization;
+mod service;
+
+use std::time::Duration;
+
+use deploywatch_aws::Connection;
+use deploywatch_core::{Fault, Kind, Place, ReadError};
+use deploywatch_engine::ApiProvider;
+
+use crate::args::Global;
+use crate::args::service::Doctor;
+use crate::checks::{self, Check, advice, check};
+use crate::stop::Stop;
+use crate::{connect, links};
+
+pub async fn doctor(global: &Global, args: &Doctor) -> Result<u8, Stop> {
+    if args.organization && global.service().is_none() {
+        return Err("doctor --organization needs a service: give --service, or set DEPLOYWATCH_SERVICE".into());
+    }
+    Ok(checks::deliver(&examine(global, args).await, global.json))
+}
+
+async fn examine(global: &Global, args: &Doctor) -> Vec<Check> {
+    let session = match connect::session(global, &[]).await {
+        Ok(session) => session,
+        Err(Stop::Usage(problem) | Stop::CannotObserve(problem)) => {
+            return vec![check("region", Err(problem), "Set AWS_REGION, or a region in the profile")];
+        }
+    };
+    let mut checks = vec![check("region", Ok(session.region().unwrap_or_default().into()), "")];
+    let own = Connection::open(session.clone(), None, global.member_role.as_deref(), Duration::from_secs(3)).await;
+    let identity = own.as_ref().map(|own| own.identity.arn.clone()).map_err(ToString::to_string);
+    checks.push(check("credentials", identity, "Give --profile, run `aws sso login`, or set the AWS key variables"));
+    let Ok(own) = own else { return checks };
+
+    let place = Place { account: global.account.clone().unwrap_or(own.home.account.clone()), ..own.home.clone() };
+    let apis = own.accounts.apis(&place);
+    for (kind, failures) in Kind::ALL
+        .into_iter()
+        .zip(futures::future::join_all(Kind::ALL.map(|kind| kind.watch().check_access(&*apis, &place))).await)
+    {
+        checks.push(reads(kind, &failures, global.service().is_some()));
+    }
+    if global.service().is_some() {
+        match connect::open(global, session, links::ANSWER_TIME).await {
+            Ok(connection) => checks.extend(service::examine(&connection, place, args).await),
+            Err(Stop::Usage(problem) | Stop::CannotObserve(problem)) => {
+                checks.push(check(
+                    "service",
+                    Err(problem),
+                    "Check the stack's name and region, and attach its WaitPolicyArn",
+                ));
+            }
+        }
+    }
+    checks
+}
+
+fn reads(kind: Kind, failures: &[ReadError], has_service: bool) -> Check {
+    let Some(first) = failures.first() else { return check(kind.as_str(), Ok("can be read".into()), "") };
+    let actions: Vec<&str> = failures.iter().map(|failure| failure.action.as_str()).collect();
+    let remedy = match first.fault {
+        Fault::OrganizationDenied => "Use the management account or the delegated administrator that deploys it".into(),
+        Fault::Refused if has_service => {
+            "Nothing is needed if you wait through the service, because it reads with its own role".into()
+        }
+        Fault::Refused if first.is_denial() => format!("Allow {}", actions.join(" and ")),
+        Fault::Refused => "AWS's message says why. The service may not be offered in this region".into(),
+        Fault::Throttled | Fault::Transient => "Try again, and check the network".into(),
+    };
+    let harmless = has_service || first.fault == Fault::OrganizationDenied;
+    (if harmless { advice } else { check })(kind.as_str(), Err(first.to_string()), &remedy)
+}

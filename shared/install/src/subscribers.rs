@@ -1,0 +1,38 @@
+//! Who receives the service's signals.
+
+use deploywatch_aws::failure::Called;
+use deploywatch_engine::Read;
+use serde_json::Value;
+
+use crate::Site;
+
+impl Site {
+    /// The protocol of each of a topic's subscriptions. One that has not been confirmed receives nothing, and is left
+    /// out.
+    pub async fn subscriptions(&self, topic: &str) -> Read<Vec<String>> {
+        let call = aws_sdk_sns::Client::new(&self.session.config).list_subscriptions_by_topic().topic_arn(topic);
+        let all = call.into_paginator().items().send().try_collect().await.read("sns:ListSubscriptionsByTopic")?;
+        let confirmed = all.into_iter().filter(|one| one.subscription_arn().is_some_and(|arn| arn.starts_with("arn:")));
+        Ok(confirmed.filter_map(|one| one.protocol).collect())
+    }
+
+    /// How many enabled rules on `bus` ask for events whose source is `deploywatch`.
+    pub async fn signal_rules(&self, bus: &str) -> Read<usize> {
+        let call = aws_sdk_eventbridge::Client::new(&self.session.config).list_rules().event_bus_name(bus);
+        let wants_signals = |rule: &&aws_sdk_eventbridge::types::Rule| {
+            let pattern: Value = serde_json::from_str(rule.event_pattern().unwrap_or_default()).unwrap_or_default();
+            let sources = pattern.get("source").and_then(Value::as_array);
+            sources.is_some_and(|sources| sources.contains(&"deploywatch".into()))
+                && rule.state().is_some_and(|state| state.as_str().starts_with("ENABLED"))
+        };
+        let (mut count, mut next) = (0, None);
+        loop {
+            let page = call.clone().set_next_token(next).send().await.read("events:ListRules")?;
+            count += page.rules().iter().filter(wants_signals).count();
+            next = page.next_token;
+            if next.is_none() {
+                return Ok(count);
+            }
+        }
+    }
+}

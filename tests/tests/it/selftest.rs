@@ -1,0 +1,87 @@
+//! `selftest`, on ministack without the simulator.
+
+use std::io::{BufRead, BufReader};
+
+use deploywatch_tests::bed::{Api, Ran, Server, Shell, zips};
+use deploywatch_tests::world::HOME;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use serde_json::{Value, json};
+
+fn deployed() -> (Server, Shell) {
+    let (server, shell) = Server::plain_ministack();
+    shell.deploywatch(&format!("service deploy --yes --zips {}", zips().display())).ok();
+    (server, shell)
+}
+
+#[track_caller]
+pub fn assert_nothing_is_left(shell: &Shell) {
+    let listings = [
+        // CloudFormation deletes a nested stack with its parent, but ministack forgets one whose create failed.
+        "cloudformation describe-stacks --query Stacks[?!contains(StackName,'-Nested-')]",
+        "s3api list-buckets",
+        "sqs list-queues",
+        "sns list-subscriptions",
+        "cloudcontrol list-resources --type-name AWS::Logs::LogGroup",
+    ];
+    for listing in listings {
+        let listed = shell.aws(listing).ok();
+        assert!(!listed.contains("selftest"), "{listed}");
+    }
+}
+
+/// The name and detail of each check that failed.
+fn failures(ran: &Ran) -> Vec<String> {
+    let checks = ran.json(1)["checks"].as_array().unwrap().clone();
+    let failed = checks.iter().filter(|check| check["status"] == "failed");
+    failed.map(|check| format!("{}: {}", check["name"].as_str().unwrap(), check["detail"].as_str().unwrap())).collect()
+}
+
+#[test]
+fn it_names_the_inboxs_trigger_and_the_topic_when_they_are_broken() {
+    let (server, shell) = deployed();
+    let mappings = shell.aws("lambda list-event-source-mappings --function-name deploywatch-ingest").json(0);
+    let id = mappings["EventSourceMappings"][0]["UUID"].as_str().unwrap();
+    shell.aws(&format!("lambda update-event-source-mapping --uuid {id} --no-enabled")).ok();
+    let off = "the trigger of the function deploywatch-ingest is disabled";
+    let broken = format!("service: the link from the inbox to ingest is broken: {off}");
+    assert_eq!(failures(&shell.deploywatch("selftest --yes --json")), [broken]);
+    assert_eq!(shell.deploywatch("service status --json").json(1)["problems"], json!([off]));
+    shell.aws(&format!("lambda update-event-source-mapping --uuid {id} --enabled")).ok();
+
+    let role = shell.aws("lambda get-function-configuration --function-name deploywatch-notify").json(0)["Role"].take();
+    let role = role.as_str().unwrap().rsplit('/').next().unwrap();
+    let deny = json!({"Statement": [{"Effect": "Deny", "Action": "sns:Publish", "Resource": "*"}]}).to_string();
+    let policy = [("RoleName", role), ("PolicyName", "deny"), ("PolicyDocument", &deny)];
+    Api::new(&server.url, HOME).query("iam", "PutRolePolicy", &policy);
+    let failed = failures(&shell.deploywatch("selftest --yes --json"));
+    let names_it =
+        |line: &String| line.contains(", signal: the link from notify to the topic is broken: sns:Publish failed");
+    assert!(failed.len() == 3 && failed.iter().all(names_it), "{failed:#?}");
+    assert_nothing_is_left(&shell);
+}
+
+#[test]
+fn an_interrupt_leaves_nothing_behind() {
+    let (_server, shell) = deployed();
+    shell.deploywatch("selftest").exits(2);
+    let mut child = shell.cli("selftest --yes --json").spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+    lines.find(|line| line.as_ref().unwrap().starts_with("Waiting for the verdicts")).unwrap().unwrap();
+    kill(Pid::from_raw(child.id() as i32), Signal::SIGINT).unwrap();
+    let result = Ran::from(child.wait_with_output().unwrap()).json(130);
+    let details: Value = result["checks"].as_array().unwrap().iter().map(|check| check["detail"].clone()).collect();
+    assert_eq!(
+        (details, &result["healthy"]),
+        (json!(["the test was interrupted", "everything is removed"]), &json!(false))
+    );
+    assert_nothing_is_left(&shell);
+}
+
+#[test]
+fn without_a_service_it_passes_only_if_told_to_leave_the_service_out() {
+    let (_server, shell) = Server::plain_ministack();
+    let refused = shell.deploywatch("selftest --yes");
+    assert!(refused.code == 2 && refused.stderr.contains("give --no-service"), "{refused:?}");
+    assert_eq!(shell.deploywatch("selftest --yes --no-service --json").json(0)["checks"].as_array().unwrap().len(), 4);
+}

@@ -1,0 +1,189 @@
+//! Upgrades a service of the first release while it has deployments and waiters in flight.
+//!
+//! `fixtures/upgrade` holds that release's template, and every item that its functions had stored in the middle of the
+//! deployments below.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use deploywatch_core::{Kind, Time};
+use deploywatch_tests::bed::{Bed, FUNCTIONS, SERVICE, eventually, root, web_server};
+use deploywatch_tests::wire::now;
+use deploywatch_tests::world::{Deploy, events};
+use serde_json::{Value, json};
+
+use crate::cli::file;
+use crate::gate::GATE;
+
+/// Stands for the origin of the custom resource's response URL in the recording.
+const ORIGIN: &str = "http://response.invalid";
+
+fn fixture(name: &str) -> PathBuf {
+    root().join("tests/fixtures/upgrade").join(name)
+}
+
+/// A service of the first release, and the responses that its custom resource gets.
+struct Released {
+    bed: Bed,
+    origin: String,
+    responses: Arc<Mutex<Vec<Value>>>,
+}
+
+impl Released {
+    /// Deploys the release's template as its `make deploy` did.
+    fn deploy(zips: &Path) -> Self {
+        let (mut bed, responses) = (Bed::empty(), Arc::<Mutex<Vec<Value>>>::default());
+        let received = responses.clone();
+        let origin = web_server(move |_, body| {
+            received.lock().unwrap().push(serde_json::from_str(body).unwrap());
+            (200, Vec::new())
+        });
+        let mut template = std::fs::read_to_string(fixture("template.yaml")).unwrap();
+        template = template
+            .replace("TableName: !Ref AWS::StackName", "TableName: deploywatch")
+            .replace("../target/lambda", "s3://released");
+        bed.shell.aws("s3api create-bucket --bucket released").ok();
+        bed.shell.aws(&format!("s3 cp --recursive {} s3://released", zips.display())).ok();
+        let flags = format!(
+            "--stack-name {SERVICE} --capabilities CAPABILITY_IAM --parameter-overrides ExtraResponseOrigin={origin}"
+        );
+        bed.shell.aws(&format!("cloudformation deploy --template-file {} {flags}", file(template).display())).ok();
+        bed.attach();
+        Self { bed, origin, responses }
+    }
+
+    /// One deployment of each kind that the release knew, and last a stack that nobody waits for.
+    fn deploys(&self, began: Time) -> Vec<Deploy> {
+        let deploys = [
+            Deploy::of(Kind::Pack, "base"),
+            Deploy::of(Kind::OrgPack, "cis").failing(1),
+            Deploy { depth: 1, ..Deploy::of(Kind::Stack, "billing").failing(1) },
+            Deploy::of(Kind::StackSet, "network"),
+            Deploy::of(Kind::Certificate, "shop"),
+            Deploy::of(Kind::Request, "logs").failing(1),
+            Deploy::of(Kind::Stack, "unawaited"),
+        ];
+        deploys.map(|deploy| self.bed.simulator.record(Deploy { began, ..deploy.lasting(70).silent() })).into()
+    }
+
+    /// The name of the service's table, or of its table of callbacks.
+    fn table(&self, is_vault: bool) -> Value {
+        let names = self.bed.api.json("dynamodb", "ListTables", json!({}))["TableNames"].take();
+        names.as_array().unwrap().iter().find(|name| (*name != SERVICE) == is_vault).unwrap().clone()
+    }
+
+    fn upgrade_and_check(&self, deploys: &[Deploy], waiters: &[Value]) {
+        let bed = &self.bed;
+        // Members of the first release trust the hub's role by its unique id, so no role may be replaced.
+        let role_ids = || bed.shell.aws("iam list-roles --query sort(Roles[].RoleId)").json(0);
+        let (before, upgraded) = (role_ids(), bed.deploy(""));
+        assert!(upgraded.exits(0).contains("deploywatch: UPDATE_COMPLETE"));
+        assert_eq!((before.as_array().unwrap().len(), &role_ids()), (4, &before));
+        for told in ["TrackedKinds leaves out org-rule", "Subscribe them to the new output MailTopic"] {
+            assert!(upgraded.stderr.contains(told), "{upgraded:?}");
+        }
+        // The sweep sends the timers again that the upgrade or the recording has lost.
+        let signal = |deploy: &Deploy| {
+            eventually("a signal", || {
+                bed.post("timers", "\"sweep\"");
+                std::thread::sleep(Duration::from_secs(1));
+                bed.signals_on(&deploy.resource.name).into_iter().find(|signal| !signal["settled_at"].is_null())
+            })
+        };
+        for (index, deploy) in deploys.iter().enumerate() {
+            let signal = signal(deploy);
+            assert_eq!(signal["state"], deploy.truth().as_str(), "{signal}");
+            if let Some(waiter) = waiters.get(index) {
+                let answer = bed.api.invoke(GATE, &json!({"waiter": waiter}));
+                assert_eq!(answer["exit"], deploy.truth().exit().code(), "{answer}");
+                assert_eq!(answer["report"]["signal_id"], signal["signal_id"]);
+            }
+        }
+        let response = eventually("the custom resource's response", || self.responses.lock().unwrap().pop());
+        assert_eq!((&response["Status"], &response["Data"]["Id"]), (&json!("SUCCESS"), &signal(&deploys[0])["id"]));
+        // The new version went on with the stored records, and opened no second one.
+        let listed = bed.client().deploywatch("list --json").json(0)["deployments"].take();
+        assert_eq!((listed.as_array().unwrap().len(), waiters.len()), (deploys.len(), deploys.len() - 1));
+    }
+}
+
+/// Moves every time in a recorded item by the same amount, with the keys and ids that are made from a time.
+fn shifted(item: &str, from: Time, to: Time, deploys: &[Deploy]) -> Value {
+    let shift = |time: Time| to + (time + Duration::from_secs(3600)).since(from) - Duration::from_secs(3600);
+    let (old, new) = (format!("put:{}", from.millis()), format!("put:{}", to.millis()));
+    let ids = deploys.iter().map(|deploy| [&old, &new].map(|key| deploy.resource.deployment_id(key)));
+    let mut item: Value =
+        serde_json::from_str(&ids.fold(item.replace(&old, &new), |item, [old, new]| item.replace(&old, &new))).unwrap();
+    let move_time = |text: &str| match text.parse::<Time>() {
+        Ok(time) if text.ends_with('Z') && time > Time::EPOCH => shift(time).to_string(),
+        _ => text.into(),
+    };
+    item["body"]["S"] =
+        item["body"]["S"].as_str().unwrap().split('"').map(move_time).collect::<Vec<_>>().join("\"").into();
+    if let Some(moment) = item.pointer_mut("/moment/N") {
+        *moment = shift(Time::from_millis(moment.as_str().unwrap().parse().unwrap())).millis().to_string().into();
+    }
+    item
+}
+
+#[test]
+fn every_deployment_and_waiter_of_the_first_release_gets_its_verdict_and_signal() {
+    // The old functions cannot run, so whatever happens to the items is the new version's work.
+    let released = Released::deploy(&crate::install::fake_zips(62));
+    let recording = std::fs::read_to_string(fixture("in-flight.jsonl")).unwrap().replace(ORIGIN, &released.origin);
+    let mut lines = recording.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let (head, began) = (lines.next().unwrap(), now() - Duration::from_secs(30));
+    let deploys = released.deploys(began);
+    for line in lines {
+        assert_eq!(line["item"]["format"]["N"], "1");
+        let item =
+            shifted(&line["item"].to_string(), serde_json::from_value(head["began"].clone()).unwrap(), began, &deploys);
+        released.bed.api.json(
+            "dynamodb",
+            "PutItem",
+            json!({"TableName": released.table(line["vault"] == true), "Item": item}),
+        );
+    }
+    released.upgrade_and_check(&deploys, head["waiters"].as_array().unwrap());
+}
+
+/// Upgrades from the release's real functions. With `UPDATE_EXPECT`, it also saves the recording.
+#[test]
+#[ignore = "RELEASED_ZIPS must name a folder with the functions of commit 27e3374"]
+fn the_released_functions_are_upgraded_while_they_run() {
+    let zips = PathBuf::from(std::env::var("RELEASED_ZIPS").unwrap());
+    assert!(FUNCTIONS.iter().all(|function| zips.join(function).is_dir()));
+    let (released, began) = (Released::deploy(&zips), now());
+    let (bed, deploys) = (&released.bed, released.deploys(began));
+    let (unawaited, awaited) = deploys.split_last().unwrap();
+    bed.emit("default", &events(&Deploy { silent: false, ..unawaited.clone() })[0].1);
+    let question =
+        |deploy: &Deploy| json!({"kind": deploy.resource.kind, "target": deploy.resource.name, "since": began});
+    let register = |deploy: &Deploy| {
+        let mut question = question(deploy);
+        question["patience"] = "0s".into();
+        bed.api.invoke(GATE, &question)["waiter"].take()
+    };
+    let waiters: Vec<Value> = awaited.iter().map(register).collect();
+    bed.api.invoke(
+        GATE,
+        &json!({"RequestType": "Create", "ResponseURL": format!("{}/signed", released.origin), "RequestId": "one",
+        "StackId": unawaited.stack_id(0), "LogicalResourceId": "Gate", "ResourceProperties": question(&deploys[0])}),
+    );
+    deploywatch_tests::bed::sleep_until(began + Duration::from_secs(25));
+
+    let mut recording = format!("{}\n", json!({"began": began, "waiters": waiters}));
+    for is_vault in [false, true] {
+        for item in bed.api.json("dynamodb", "Scan", json!({"TableName": released.table(is_vault)}))["Items"]
+            .as_array()
+            .unwrap()
+        {
+            recording += &format!("{}\n", json!({"vault": is_vault, "item": item}));
+        }
+    }
+    if std::env::var_os("UPDATE_EXPECT").is_some() {
+        std::fs::write(fixture("in-flight.jsonl"), recording.replace(&released.origin, ORIGIN)).unwrap();
+    }
+    released.upgrade_and_check(&deploys, &waiters);
+}
