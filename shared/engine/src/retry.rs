@@ -36,7 +36,8 @@ async fn repeat<T, E, F: Future<Output = Result<T, E>>>(
 ) -> Result<T, E> {
     let start = tokio::time::Instant::now();
     loop {
-        match call().await {
+        // The SDK's futures are nested so deeply that, unboxed, they take callers past rustc's recursion limit.
+        match Box::pin(call()).await {
             Err(error) if is_temporary(&error) && start.elapsed() < patience => {
                 on_retry(&error);
                 let left = patience.saturating_sub(start.elapsed());
