@@ -10,7 +10,6 @@ use deploywatch_core::track::Answer;
 use deploywatch_core::{Ask, Exit, Fault, Place, Report, prose};
 use deploywatch_engine::Read;
 use deploywatch_live::Live;
-use futures::future::OptionFuture;
 use serde_json::json;
 
 use crate::{Error, Site};
@@ -26,7 +25,8 @@ const REMOVAL_TIME: Duration = Duration::from_secs(600);
 /// Something that may exist and must be removed.
 #[derive(Clone)]
 enum Made {
-    Stack(String),
+    /// A stack's name, and its create if CloudFormation answered the call.
+    Stack(String, Option<Box<Ask>>),
     Bucket,
     /// The log group, and the request that creates it if its token is known.
     LogGroup(Option<Box<Ask>>),
@@ -66,7 +66,7 @@ impl Samples {
     async fn stack(&mut self, suffix: &str, resources: serde_json::Value) -> Read<Ask> {
         let name = format!("{}-{suffix}", self.name);
         let created = self.site.stacks().create(&name, &json!({"Resources": resources}).to_string()).await;
-        self.note(Made::Stack(name), created)
+        self.note(Made::Stack(name, created.clone().ok().map(Box::new)), created)
     }
 
     pub async fn good_stack(&mut self) -> Result<Ask, Error> {
@@ -129,7 +129,7 @@ impl Samples {
 
     fn describe(&self, made: &Made) -> String {
         match made {
-            Made::Stack(name) => format!("the stack {name}"),
+            Made::Stack(name, _) => format!("the stack {name}"),
             Made::Bucket => format!("the bucket {}", self.name),
             Made::LogGroup(_) => format!("the log group {}", self.name),
             Made::Queue => format!("the queue {}", self.name),
@@ -149,7 +149,10 @@ impl Samples {
     async fn remove_one(&self, made: &Made) -> Result<(), Box<dyn std::error::Error>> {
         let config = &self.site.session.config;
         match made {
-            Made::Stack(name) => {
+            Made::Stack(name, creation) => {
+                // After an interrupt the create may still run. It ends first, because ministack loses a delete that
+                // overlaps a create.
+                self.ended(creation.as_deref()).await;
                 if let Some(stack) = self.site.stacks().find(name).await? {
                     self.wait(self.site.stacks().delete(&stack).await?).await?;
                 }
@@ -162,7 +165,7 @@ impl Samples {
             }
             Made::LogGroup(creation) => {
                 // Cloud Control refuses a delete while the create runs, and the create's report has the identifier.
-                let created = OptionFuture::from(creation.clone().map(|ask| self.answer(*ask))).await;
+                let created = self.ended(creation.as_deref()).await;
                 let identifier =
                     created.and_then(|answer| answer.report.details.identifier).unwrap_or(self.name.clone());
                 match Live::at(&self.connection, self.site.place.clone()).await?.delete(LOG_GROUP, &identifier).await {
@@ -186,6 +189,11 @@ impl Samples {
             }
         }
         Ok(())
+    }
+
+    /// Waits for a create to end, however it ends.
+    async fn ended(&self, creation: Option<&Ask>) -> Option<Answer> {
+        Some(self.answer(creation?.clone()).await)
     }
 
     async fn answer(&self, ask: Ask) -> Answer {
