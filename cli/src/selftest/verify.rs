@@ -80,7 +80,9 @@ impl Expected {
                 );
             }
         };
-        Check { lag_seconds: report.settled_at.map(|settled| arrived.since(settled).as_secs_f64()), ..checked }
+        // `as_secs_f64` is not used, because it turns 1,390 milliseconds into 1.3900000000000001 in the JSON.
+        let lag_seconds = report.settled_at.map(|settled| arrived.since(settled).as_millis() as f64 / 1000.0);
+        Check { lag_seconds, ..checked }
     }
 }
 
@@ -183,5 +185,16 @@ mod tests {
             status(failure, State::Failed, &[("Nested", "Embedded stack failed")], Exit::Failed),
             Health::Failed
         );
+    }
+
+    #[test]
+    fn a_lag_is_written_without_rounding_noise() {
+        let resource = Target::parse(Kind::Stack, "app").unwrap().at(Place::unknown());
+        let mut report = Report::without_operation(&resource, State::Succeeded, "", Time::EPOCH);
+        report.settled_at = Some(Time::EPOCH);
+        for (millis, written) in [(1390, "1.39"), (1368, "1.368")] {
+            let checked = Expected::Success.check("", &report, None, Time::from_millis(millis));
+            assert_eq!(serde_json::to_string(&checked.lag_seconds).unwrap(), written);
+        }
     }
 }
