@@ -25,7 +25,7 @@ const REMOVAL_TIME: Duration = Duration::from_secs(600);
 /// Something that may exist and must be removed.
 #[derive(Clone)]
 enum Made {
-    /// A stack's name, and its create if CloudFormation answered the call.
+    /// A stack's name, and the operation that creates it if CreateStack answered.
     Stack(String, Option<Box<Ask>>),
     Bucket,
     /// The log group, and the request that creates it if its token is known.
@@ -150,8 +150,8 @@ impl Samples {
         let config = &self.site.session.config;
         match made {
             Made::Stack(name, creation) => {
-                // After an interrupt the create may still run. It ends first, because ministack loses a delete that
-                // overlaps a create.
+                // After an interrupt the create may still be running. The removal waits for it to end, because
+                // ministack loses a delete that overlaps a create.
                 self.ended(creation.as_deref()).await;
                 if let Some(stack) = self.site.stacks().find(name).await? {
                     self.wait(self.site.stacks().delete(&stack).await?).await?;
