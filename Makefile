@@ -25,20 +25,22 @@ CARGO_WITH_ZIG := PATH="$(T)/lambda/bin:$$PATH" cargo
 pip-ministack := ministack==1.5.33 aws-sam-translator==1.115.0 boto3==1.43.106 cryptography==51.0.1
 pip-moto := 'moto[server]==5.2.7'
 pip-aws := awscli==1.46.3
+pip-sam := aws-sam-cli==1.170.0
 pip-boto := boto3==1.43.106
 pip-protoc := grpcio-tools==1.86.0
 pip-lambda := cargo-lambda==1.9.2 cargo-zigbuild==0.24.1 ziglang==0.17.1
 pip-lint := cfn-lint==1.64.0
 pip-checkov := checkov==3.4.5
+npm-cdk := aws-cdk@2.1149.0 aws-cdk-lib@2.278.0 constructs@10.8.1
 conda-checks := actionlint=1.7.12 cargo-deny=0.19.0 shellcheck=0.11.0
 conda-sbom := syft=1.44.0
 conda-tofu := opentofu=1.11.5 terraform-provider-aws=6.46.0
 
 # A tool's stamp file has the pinned version in its name, so that changing the version installs the tool again.
-tool = $(foreach name,$(1),$(T)/$(name).$(firstword $(shell echo "$(pip-$(name))$(conda-$(name))" | cksum)))
+tool = $(foreach name,$(1),$(T)/$(name).$(firstword $(shell echo "$(pip-$(name))$(npm-$(name))$(conda-$(name))" | cksum)))
 BED := $(call tool,ministack moto aws protoc lambda)
 
-.PHONY: build tools test test-terraform soak fuzz bench dist dist-build dist-pack demo emulator lint lambdas deploy deploy-code destroy
+.PHONY: build tools test test-terraform test-deploy-tools soak fuzz bench dist dist-build dist-pack demo emulator lint lambdas deploy deploy-code destroy
 
 build: $(call tool,protoc)
 	cargo build --workspace --locked
@@ -49,7 +51,7 @@ $(UV):
 	python3 -m venv $(T)/uv
 	$(T)/uv/bin/pip install --quiet --disable-pip-version-check uv==0.13.15
 
-$(call tool,ministack moto aws boto protoc lambda lint checkov): | $(UV)
+$(call tool,ministack moto aws sam boto protoc lambda lint checkov): | $(UV)
 	$(UV) venv --quiet --clear $(basename $@)
 	$(UV) pip install --quiet --python $(basename $@) $(pip-$(notdir $(basename $@)))
 	touch $@
@@ -59,12 +61,19 @@ $(call tool,checks sbom tofu):
 	micromamba create --quiet --yes --prefix $(basename $@) --channel conda-forge $(conda-$(notdir $(basename $@)))
 	touch $@
 
+$(call tool,cdk):
+	npm install --silent --global --prefix $(basename $@) $(npm-cdk)
+	touch $@
+
 # The end-to-end tests mostly sleep, so more of them run at once than there are cores.
 test: build tools
 	cargo test --workspace --locked -- --test-threads 8
 
 test-terraform: build tools $(call tool,tofu)
 	cargo test --workspace --locked -- --ignored --test-threads 4 terraform::
+
+test-deploy-tools: build tools $(call tool,cdk sam)
+	cargo test --workspace --locked -- --ignored deploy_tools::
 
 soak: build tools
 	cargo run --release --locked --package deploywatch-simulation --bin soak -- 100000
@@ -109,6 +118,7 @@ emulator: build tools
 lint: $(call tool,protoc lint checkov checks tofu)
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- --deny warnings
+	cargo tree --locked --manifest-path tests/fuzz/Cargo.toml --depth 0
 	$(T)/checks/bin/cargo-deny --locked check --config infra/deny.toml licenses sources
 	$(T)/lint/bin/cfn-lint infra/template.yaml infra/member.yaml \
 		$(addprefix infra/examples/,step-functions.yaml custom-resource.yaml subscriptions.yaml first-stack.yaml signal-queue.yaml kms-key.yaml)

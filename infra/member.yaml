@@ -103,6 +103,7 @@ Resources:
                   - cloudformation:ListStackSetAutoDeploymentTargets
                   - cloudformation:ListStackSetOperationResults
                   - cloudformation:ListStackSetOperations
+                  - cloudformation:ListStackSets
                   - cloudformation:ListStacks
                   - config:DescribeConformancePackStatus
                   - config:DescribeOrganizationConfigRuleStatuses

@@ -55,6 +55,16 @@ Parameters:
     Default: include
     AllowedValues: [include, omit]
     Description: Whether reports and signals carry a stack's outputs. CloudFormation does not mask a secret in an output
+  LabelTags:
+    Type: String
+    Default: ""
+    AllowedPattern: ^( *[\w.:/-]{1,64} *(,|$)){0,10}$
+    Description: The keys of up to 10 stack tags, separated by commas, that become labels in reports and signals
+  MessageStates:
+    Type: String
+    Default: all
+    AllowedPattern: ^( *(all|succeeded|failed|partially_failed|cancelled|superseded|not_found|expired|action_required) *(,|$))*$
+    Description: The states, separated by commas, for which the mail and chat topics get a message
   PermissionsBoundary:
     Type: String
     Default: ""
@@ -194,6 +204,13 @@ Resources:
     Type: AWS::SNS::Topic
     Properties:
       TopicName: !Sub ${AWS::StackName}-mail
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, alias/aws/sns]
+
+  # The same signals as custom notifications, for Amazon Q Developer in chat applications.
+  Chat:
+    Type: AWS::SNS::Topic
+    Properties:
+      TopicName: !Sub ${AWS::StackName}-chat
       KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, alias/aws/sns]
 
   SubscriberPolicy:
@@ -483,6 +500,7 @@ Resources:
           MEMBER_ROLE: !Ref MemberRoleName
           MEMBER_ROLE_PATH: !Ref MemberRolePath
           STACK_OUTPUTS: !Ref StackOutputs
+          LABEL_TAGS: !Ref LabelTags
       Events:
         Queue:
           Type: SQS
@@ -546,6 +564,7 @@ Resources:
                   - cloudformation:ListStackSetAutoDeploymentTargets
                   - cloudformation:ListStackSetOperationResults
                   - cloudformation:ListStackSetOperations
+                  - cloudformation:ListStackSets
                   - cloudformation:ListStacks
                   - config:DescribeConformancePackStatus
                   - config:DescribeOrganizationConfigRuleStatuses
@@ -581,6 +600,8 @@ Resources:
         Variables:
           TOPIC: !Ref Signals
           MAIL_TOPIC: !Ref Mail
+          CHAT_TOPIC: !Ref Chat
+          MESSAGE_STATES: !Ref MessageStates
           BUS: !Ref SignalBus
           CALLBACK_TABLE: !Ref CallbackTable
           EXTRA_RESPONSE_ORIGIN: !Ref ExtraResponseOrigin
@@ -637,7 +658,7 @@ Resources:
                 Resource: !GetAtt CallbackTable.Arn
               - Effect: Allow
                 Action: [sns:Publish]
-                Resource: [!Ref Signals, !Ref Mail]
+                Resource: [!Ref Signals, !Ref Mail, !Ref Chat]
               - Effect: Allow
                 Action: [events:PutEvents]
                 Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${SignalBus}
@@ -729,6 +750,7 @@ Resources:
               - !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/${AWS::StackName}/*
               - !Ref Signals
               - !Ref Mail
+              - !Ref Chat
           - !If
             - HasKey
             - Effect: Allow
@@ -764,6 +786,7 @@ Resources:
               - !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/${AWS::StackName}/*
               - !Ref Signals
               - !Ref Mail
+              - !Ref Chat
           - !If
             - HasKey
             - Effect: Allow
@@ -1021,6 +1044,9 @@ Outputs:
   MailTopic:
     Description: Subscribe email addresses to this. Each message is a report as readable text
     Value: !Ref Mail
+  ChatTopic:
+    Description: Give this to a Slack or Teams channel in Amazon Q Developer in chat applications
+    Value: !Ref Chat
   StackNotificationTopic:
     Description: For a stack's NotificationARNs
     Value: !Ref StackNotifications

@@ -11,7 +11,9 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tokio::process::{Child, ChildStdin, Command};
 
+use crate::relay::Relay;
 use crate::signals::Signals;
+use crate::view::View;
 
 /// If a signal was sent to the whole group, the [`Guard`] has ended within this time.
 const GROUP_SIGNAL: Duration = Duration::from_millis(250);
@@ -20,6 +22,13 @@ pub struct Ended {
     pub status: ExitStatus,
     /// The last signal that arrived while the command ran.
     pub signal: Option<Signal>,
+}
+
+impl Ended {
+    /// The exit status in words, unless the command succeeded.
+    pub fn failure(&self) -> Option<String> {
+        (!self.status.success()).then(|| self.status.to_string())
+    }
 }
 
 /// A helper shell in our process group, which does two things that we cannot do ourselves.
@@ -49,25 +58,47 @@ impl Guard {
     }
 }
 
-/// Runs the command to its end. With `spare_stdout` its output goes to standard error, so that standard output holds
-/// only our JSON document.
-pub async fn run(words: &[OsString], spare_stdout: bool, signals: &mut Signals) -> Result<Ended, String> {
+/// Runs the command to its end, while `view` shows progress beside its output. [`Relay::connect`] explains
+/// `spare_stdout`.
+pub async fn run(words: &[OsString], spare_stdout: bool, signals: &mut Signals, view: &View) -> Result<Ended, String> {
     let (program, arguments) = words.split_first().ok_or("give a command after --")?;
     let failed = |error: std::io::Error| format!("cannot run {}: {error}", program.display());
     let mut command = Command::new(program);
     command.args(arguments);
-    if spare_stdout {
-        command.stdout(std::io::stderr());
+    let mut relay = Relay::connect(&mut command, spare_stdout).map_err(failed)?;
+    let child = command.spawn().map_err(failed)?;
+    // This closes our own end of the pipe, so that the relay sees the end of the command's output.
+    drop(command);
+    view.begin_command();
+    let pass_on = async {
+        match &mut relay {
+            Some(relay) => relay.pass_on(view).await,
+            None => std::future::pending().await,
+        }
+    };
+    let ended = tokio::select! {
+        ended = supervise(child, signals) => ended,
+        never = pass_on => never,
+        never = view.animate() => never,
+    };
+    if let Some(Err(error)) = relay.map(|relay| relay.finish(view)) {
+        view.note(&format!("what the command's background processes write from now on is lost: {error}"));
     }
-    let mut child = command.spawn().map_err(failed)?;
-    let pid = child.id().and_then(|id| id.try_into().ok()).map(Pid::from_raw).ok_or("the command has no process id")?;
+    view.end_command();
+    ended.map_err(failed)
+}
+
+/// Waits for the command, and passes signals on to it.
+async fn supervise(mut child: Child, signals: &mut Signals) -> std::io::Result<Ended> {
+    let pid = child.id().and_then(|id| id.try_into().ok()).map(Pid::from_raw);
+    let pid = pid.ok_or_else(|| std::io::Error::other("the command has no process id"))?;
     let (mut guard, mut last) = (Guard::of(pid), None);
     loop {
         let signal = tokio::select! {
             // A signal to the group may end the command before we handle it, so signals are checked first.
             biased;
             signal = signals.next() => signal,
-            status = child.wait() => return Ok(Ended { status: status.map_err(failed)?, signal: last }),
+            status = child.wait() => return Ok(Ended { status: status?, signal: last }),
         };
         last = Some(signal);
         let reached_group = match &mut guard {

@@ -19,6 +19,11 @@ pub const RETRY_FOR: Duration = Duration::from_secs(20);
 /// How often a failure that is being retried is shown again.
 const REMINDER: Duration = Duration::from_secs(30);
 
+/// The account of `--account`, or else that of `home`, in the region of `home`.
+pub fn place(global: &Global, home: &Place) -> Result<Place, String> {
+    Place::new(global.account.as_ref().unwrap_or(&home.account), &home.region).map_err(|error| error.to_string())
+}
+
 /// Says that a call is being retried, so that no command is silent while AWS cannot be reached.
 fn tell_of_retries() -> impl Fn(&ReadError) + Send + Sync {
     let told: Mutex<Option<Instant>> = Mutex::default();

@@ -65,7 +65,7 @@ fn outputs(worst: &Report, code: u8, document: &Value) -> String {
 
 fn summary(report: &Report) -> String {
     let link = prose::console_link(report);
-    let line = |(position, (_, line)): (usize, (Tone, String))| {
+    let line = |position: usize, line: String| {
         let (depth, shown) = (line.len() - line.trim_start().len(), text::markdown(line.trim_start()));
         match depth {
             _ if position == 0 => format!("### {shown}\n\n"),
@@ -75,5 +75,19 @@ fn summary(report: &Report) -> String {
             _ => format!("{:1$}- {shown}\n", "", depth.saturating_sub(2)),
         }
     };
-    prose::lines(report).into_iter().enumerate().map(line).collect::<String>() + "\n"
+    let part = |lines: Vec<(Tone, String)>, first: usize| -> String {
+        lines.into_iter().zip(first..).map(|((_, text), position)| line(position, text)).collect()
+    };
+    part(prose::opening(report), 0) + &member_table(report) + &part(prose::explanation(report), 1) + "\n"
+}
+
+/// A release's table in Markdown. Any other report has none.
+fn member_table(report: &Report) -> String {
+    let row = |cells: [String; 6]| format!("| {} |\n", cells.map(|cell| text::markdown(&cell)).join(" | "));
+    let rows: String = report.details.members.iter().map(|member| row(prose::member_cells(member).1)).collect();
+    if rows.is_empty() {
+        rows
+    } else {
+        format!("\n{}{}|\n{rows}", row(prose::MEMBER_COLUMNS.map(Into::into)), "|---".repeat(6))
+    }
 }

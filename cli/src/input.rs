@@ -16,11 +16,15 @@ pub fn name(path: &Path) -> String {
 }
 
 pub fn read(path: &Path) -> Result<Value, String> {
+    document::parse(&bytes(path)?).map_err(|error| format!("{}: {error}", name(path)))
+}
+
+pub fn bytes(path: &Path) -> Result<Vec<u8>, String> {
     let unreadable = |error: std::io::Error| format!("cannot read {}: {error}", name(path));
     let source: Box<dyn Read> =
         if is_stdin(path) { Box::new(std::io::stdin()) } else { Box::new(File::open(path).map_err(unreadable)?) };
     let mut bytes = Vec::new();
     // Reading one byte more than the limit is enough to know that the input is too large.
     source.take(document::MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    document::parse(&bytes).map_err(|error| format!("{}: {error}", name(path)))
+    Ok(bytes)
 }

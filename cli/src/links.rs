@@ -81,6 +81,12 @@ impl Link {
 }
 
 impl Broken {
+    /// The link, its problem and the remedy, as one message.
+    pub fn describe(&self) -> String {
+        let (link, _, remedy) = self.link.facts();
+        format!("the link from {link} is broken: {}. {remedy}", self.problem)
+    }
+
     /// The failed check that names this link. It adds the state of the link's trigger, if the caller may read that.
     pub async fn check(self, name: &str, site: &Site) -> Check {
         let (link, function, remedy) = self.link.facts();

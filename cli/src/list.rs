@@ -1,7 +1,7 @@
 //! `list`: the service's deployments, the newest first.
 
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::{Kind, State, Time, describe_duration, text};
+use deploywatch_core::{Kind, Place, State, Time, describe_duration, labels, text};
 use deploywatch_engine::Listing;
 use deploywatch_engine::records::Brief;
 use serde_json::json;
@@ -33,9 +33,12 @@ pub async fn list(global: &Global, args: &args::List) -> Result<u8, Stop> {
     let kinds = args
         .kind
         .iter()
-        .map(|kind| kind.trim().parse::<Kind>().map_err(|error| error.to_string()))
+        .map(|kind| Kind::parse_recorded(kind.trim()).map_err(|error| error.to_string()))
         .collect::<Result<Vec<_>, _>>()?;
     let states = args.state.iter().map(|name| states(name)).collect::<Result<Vec<_>, _>>()?.concat();
+    let labels = labels::parse_pairs("label", &args.label)?;
+    let failed_accounts = args.failed_account.iter().map(|account| Place::account(account.trim()));
+    let failed_accounts = failed_accounts.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
     let after = args.next.as_deref().map(parse_token).transpose()?;
     let since = |now| {
         args.since.as_deref().map(|since| Time::parse_since(since, now).map_err(|error| error.to_string())).transpose()
@@ -48,6 +51,8 @@ pub async fn list(global: &Global, args: &args::List) -> Result<u8, Stop> {
             && (states.is_empty() || states.contains(&brief.state))
             && is(&global.account, &brief.account)
             && is(&global.region, &brief.region)
+            && labels.iter().all(|(key, value)| brief.labels.get(key) == Some(value))
+            && (failed_accounts.is_empty() || failed_accounts.iter().any(|id| brief.failed_accounts.contains(id)))
             && after.is_none_or(|after| position(brief) < after)
     };
     let (now, limit) = (connection.now(), usize::from(args.limit));
@@ -75,10 +80,6 @@ pub async fn list(global: &Global, args: &args::List) -> Result<u8, Stop> {
     Ok(0)
 }
 
-pub fn took(started: Option<Time>, settled: Option<Time>) -> String {
-    started.zip(settled).map_or("-".into(), |(started, settled)| describe_duration(settled.since(started)))
-}
-
 fn table(briefs: &[Brief], now: Time) -> Vec<output::Line> {
     let row = |brief: &Brief| {
         let age = format!("{} ago", describe_duration(now.since(position(brief).0)));
@@ -92,9 +93,9 @@ fn table(briefs: &[Brief], now: Time) -> Vec<output::Line> {
                 brief.operation.to_string(),
                 place,
                 age,
-                took(brief.started_at, brief.settled_at),
+                prose::took(brief.started_at, brief.settled_at),
             ],
         )
     };
-    output::table(["STATE", "DEPLOYMENT", "OPERATION", "WHERE", "BEGAN", "TOOK"], briefs.iter().map(row).collect())
+    prose::table(["STATE", "DEPLOYMENT", "OPERATION", "WHERE", "BEGAN", "TOOK"], briefs.iter().map(row).collect())
 }

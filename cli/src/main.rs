@@ -6,6 +6,7 @@ mod child;
 mod confirm;
 mod connect;
 mod doctor;
+mod from;
 mod github;
 mod history;
 mod input;
@@ -14,11 +15,14 @@ mod list;
 mod output;
 mod records;
 mod redrive;
+mod relay;
 mod resource_text;
 mod resources;
 mod run;
+mod run_release;
 mod selftest;
 mod service;
+mod signal_test;
 mod signals;
 mod stop;
 mod targets;
@@ -29,7 +33,7 @@ mod wait;
 
 use std::process::ExitCode;
 
-use args::{Cli, Command};
+use args::{Cli, Command, Signal};
 use clap::Parser;
 use stop::Stop;
 
@@ -49,6 +53,7 @@ async fn main() -> ExitCode {
         Command::Service(command) => service::run(&global, command).await,
         Command::Selftest(args) => selftest::selftest(&global, args).await,
         Command::Doctor(args) => doctor::doctor(&global, args).await,
+        Command::Signal(Signal::Test(args)) => signal_test::signal_test(&global, args).await,
         Command::Redrive => redrive::redrive(&global).await,
         Command::Completions { shell } => Ok(output::completions(*shell)),
     };

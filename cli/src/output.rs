@@ -64,19 +64,6 @@ pub fn notes(lines: &[Line]) {
     lines.iter().for_each(|(tone, line)| note(*tone, line));
 }
 
-/// Lays out a table whose columns are as wide as their widest cell.
-pub fn table<const N: usize>(header: [&str; N], mut rows: Vec<(Tone, [String; N])>) -> Vec<Line> {
-    rows.insert(0, (Tone::Quiet, header.map(Into::into)));
-    let mut widths = [0; N];
-    for (_, cells) in &rows {
-        widths.iter_mut().zip(cells).for_each(|(width, cell)| *width = cell.chars().count().max(*width));
-    }
-    let line = |cells: [String; N]| {
-        cells.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>()
-    };
-    rows.into_iter().map(|(tone, cells)| (tone, line(cells).trim_end().into())).collect()
-}
-
 pub fn completions(shell: clap_complete::Shell) -> u8 {
     // Written to memory first, since the generator panics on a closed pipe.
     let mut script = Vec::new();

@@ -53,9 +53,7 @@ async fn load(
         Some(schema) if actual.is_some() => (schema, None),
         given => {
             let connection = connect::open(global, connect::session(global, &[]).await?, connect::RETRY_FOR).await?;
-            let account = Place::account(global.account.as_ref().unwrap_or(&connection.home.account))
-                .map_err(|error| error.to_string())?;
-            let live = Live::at(&connection, Place { account, ..connection.home.clone() }).await?;
+            let live = Live::at(&connection, connect::place(global, &connection.home)?).await?;
             let schema = match given {
                 Some(schema) => schema,
                 None => live.schema(type_name).await?,

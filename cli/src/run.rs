@@ -7,8 +7,8 @@ use deploywatch_aws::Connection;
 use deploywatch_core::command::{self, Candidate};
 use deploywatch_core::kinds::Select;
 use deploywatch_core::prose::Tone;
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, CommandExit, Exit, Question, Time, pace};
+use deploywatch_core::track::{Answer, Waiter};
+use deploywatch_core::{Ask, Baseline, CommandExit, Exit, Question, Report, State, Time, pace};
 
 use crate::args::{self, Global, Selector};
 use crate::signals::Signals;
@@ -16,10 +16,12 @@ use crate::stop::Stop;
 use crate::verdict::Verdict;
 use crate::view::View;
 use crate::wait::{self, Prepared};
-use crate::{child, connect, output, targets, verify};
+use crate::{child, connect, output, run_release, targets, verify};
 
-/// After a signal, one last look reports the present state, if it can within this time.
-const LAST_LOOK: Duration = Duration::from_millis(1200);
+/// The shortest pause between two looks for progress while the command runs. The command reads AWS too.
+const PROGRESS_PAUSE: Duration = Duration::from_secs(5);
+/// The longest such pause. Each look also tells the service that the command's labels still apply.
+const LONGEST_PROGRESS_PAUSE: Duration = Duration::from_secs(300);
 
 /// A target in one account. A target whose account is uncertain is watched in both accounts.
 struct Watched {
@@ -29,7 +31,7 @@ struct Watched {
 }
 
 pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
-    let questions = targets::questions(global, &args.targets, &Selector::default(), &args.terms)?;
+    let questions = targets::questions(global, &args.targets, &Selector::default(), &args.terms, &args.command)?;
     for question in &questions {
         if question.parse_target()?.kind.rules().select == Select::Always {
             return Err(
@@ -43,6 +45,12 @@ pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
     let expected = args.verify.as_deref().map(|path| verify::expected(path, &questions)).transpose()?;
     let began = std::time::Instant::now();
     let verdict = match wait::prepare(global, &questions, pace::GRACE).await? {
+        Ok(Prepared { connection, asks }) if targets::is_release(&questions) => {
+            let release = asks.into_iter().zip(&questions).next().ok_or("a release needs a target")?;
+            run_release::deploy(global, args, &connection, release, &mut Signals::catch())
+                .await?
+                .unwrap_or_else(not_run)
+        }
         Ok(Prepared { connection, .. }) => {
             let watched = watched(global, &connection, &questions).await?;
             let mut signals = Signals::catch();
@@ -55,7 +63,7 @@ pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
         }
         Err(verdict) => not_run(verdict),
     };
-    Ok(verdict.deliver(global.json, args.targets.combined(questions.len())))
+    Ok(verdict.named(&questions).deliver(global.json, args.targets.combined(questions.len())))
 }
 
 async fn watched(global: &Global, connection: &Connection, questions: &[Question]) -> Result<Vec<Watched>, Stop> {
@@ -88,8 +96,33 @@ fn by_target<T>(watched: &[Watched], items: impl IntoIterator<Item = T>) -> Vec<
 
 fn not_run(mut verdict: Verdict) -> Verdict {
     output::note(Tone::Bad, "The command was not run, since its outcome could not be watched.");
-    verdict.answers.iter_mut().for_each(|answer| answer.exit = Exit::CannotObserve);
+    verdict.deciding().iter_mut().for_each(|answer| answer.exit = Exit::CannotObserve);
     verdict
+}
+
+/// Shows the operations that begin while the command runs, for as long as this future is polled. Each look is a waiter
+/// that is answered at once, so none is left behind in the service when the command exits.
+async fn show_progress<T>(connection: &Connection, asks: Vec<Ask>, before: &[Answer], view: &View) -> T {
+    let asks: Vec<Ask> = asks.iter().map(|ask| Ask { deadline: None, ..command::before(ask) }).collect();
+    let row = |ask: &Ask, report: Option<Report>| {
+        let mut waiter = Waiter::new("progress", ask.clone(), connection.now());
+        let nothing =
+            || Report::without_operation(&ask.resource, State::Pending, "no operation has begun", connection.now());
+        waiter.progress = Some(report.unwrap_or_else(nothing));
+        waiter
+    };
+    view.begin(asks.iter().map(|ask| row(ask, None)).collect());
+    let look = async |(position, (ask, before)): (usize, (&Ask, &Answer))| {
+        let Answer { report, .. } = connection.client.wait(&Connection::registration(ask.clone()), &|_| {}).await;
+        if report.started_at.is_some() && Baseline::of(&before.report).is_none_or(|baseline| baseline.id != report.id) {
+            view.progress(position, &row(ask, Some(report)));
+        }
+    };
+    loop {
+        // Many targets are looked at less often, so that each second has at most about one look.
+        tokio::time::sleep(Duration::from_secs(asks.len() as u64).clamp(PROGRESS_PAUSE, LONGEST_PROGRESS_PAUSE)).await;
+        futures::future::join_all(asks.iter().zip(before).enumerate().map(|each| look(each))).await;
+    }
 }
 
 async fn deploy(
@@ -111,9 +144,12 @@ async fn deploy(
     }
 
     let started = connection.now();
-    let ended = child::run(&args.command, global.json, signals).await?;
-    let exit =
-        CommandExit { at: connection.now(), failure: (!ended.status.success()).then(|| ended.status.to_string()) };
+    let view = View::open();
+    let ended = tokio::select! {
+        ended = child::run(&args.command, global.json, signals, &view) => ended?,
+        never = show_progress(connection, asks(began)?, &before.answers, &view) => never,
+    };
+    let exit = CommandExit { at: connection.now(), failure: ended.failure() };
     // The grace and the timeout count from the command's exit.
     let after = |((ask, each), before): ((Ask, &Watched), &Answer)| {
         let grace = if each.question.grace.is_some() { ask.grace } else { pace::RUN_GRACE };
@@ -123,9 +159,9 @@ async fn deploy(
         // it must not pass as unchanged.
         if ended.signal.is_some() { Ask { allow_unchanged: false, ..ask.at_once() } } else { ask }
     };
-    let second_asks = asks(exit.at)?.into_iter().zip(watched).zip(&before.answers).map(after).collect();
-    let limit = ended.signal.map(|signal| (signal, LAST_LOOK));
-    let verdict = wait::attend_within(connection, second_asks, signals, &View::open(), limit).await;
+    let second_asks = asks(exit.at)?.into_iter().zip(watched).zip(&before.answers).map(after);
+    let registrations = second_asks.map(Connection::registration).collect();
+    let verdict = wait::attend_registered(connection, registrations, signals, &view, ended.signal).await;
 
     let candidates = before.answers.into_iter().zip(verdict.answers).zip(watched);
     let candidates = candidates.map(|((before, after), each)| (Candidate { before, after }, each.question.for_delete));

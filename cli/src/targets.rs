@@ -1,26 +1,31 @@
 //! Turns the flags and a file of targets into questions.
 
+use std::ffi::OsString;
 use std::path::Path;
 
-use deploywatch_core::{Place, Question, Time};
+use deploywatch_core::{Place, Question, Time, labels, release};
 use serde_json::Value;
 
 use crate::args::{Global, Selector, Targets, Terms};
-use crate::input;
 use crate::stop::Stop;
+use crate::{from, input};
 
 /// The most targets of one command. Each takes read calls from the API quota that the deploy needs too.
 const MAX_TARGETS: usize = 1000;
 
-/// Every question, checked as far as that can be done without AWS.
+/// Every question, checked as far as that can be done without AWS. `command` is that of `run`.
 pub fn questions(
     global: &Global,
     targets: &Targets,
     selector: &Selector,
     terms: &Terms,
+    command: &[OsString],
 ) -> Result<Vec<Question>, Stop> {
     if global.region.is_some() && targets.regions.is_some() {
         return Err("give --region or --regions, not both".into());
+    }
+    if targets.from.is_some() && targets.file.as_deref().is_some_and(input::is_stdin) && !command.is_empty() {
+        return Err("with --from, run reads its targets again after the command, so --file cannot be -".into());
     }
     let common = Question {
         account: global.account.clone(),
@@ -37,12 +42,19 @@ pub fn questions(
         fail_fast: terms.fail_fast,
         max_failed: terms.max_failed.clone(),
         ignore_accounts: terms.ignore_account.clone(),
+        tags: labels::parse_pairs("tag", &targets.tag)?,
+        release: terms.release.clone(),
+        is_member: targets.from.is_some(),
+        labels: labels::parse_pairs("label", &terms.label)?,
         ..Question::default()
     };
     let mut questions = named(&common, &targets.words)?;
     if let Some(file) = &targets.file {
         questions.extend(listed(&common, file)?);
     }
+    questions.extend(from::questions(global, targets, &common, command)?);
+    let of_ci = labels::of_ci(|name| std::env::var(name).ok());
+    questions.iter_mut().for_each(|question| labels::fill(&mut question.labels, &of_ci));
     let has_region = |question: &Question| question.parse_target().is_ok_and(|target| target.region.is_some());
     // The targets are counted before they are expanded, because a long file in many regions would fill the memory.
     let copies = |question: &Question| targets.regions.as_ref().filter(|_| !has_region(question)).map_or(1, Vec::len);
@@ -61,11 +73,23 @@ pub fn questions(
         questions = questions.into_iter().flat_map(spread).collect();
     }
     questions.iter().try_for_each(check)?;
+    if is_release(&questions) {
+        release::ask(&questions, &Place::unknown(), Time::MAX)?;
+    }
     Ok(questions)
 }
 
+/// Whether the targets are judged together, as one release.
+pub fn is_release(questions: &[Question]) -> bool {
+    questions.iter().any(Question::is_release)
+}
+
+/// Checks one question. The settings of a release are checked once, with all its targets.
 fn check(question: &Question) -> Result<(), String> {
-    question.ask(&Place::unknown(), Time::MAX).map(drop)
+    match question.is_release() {
+        true => question.parse_target().map(drop),
+        false => question.ask(&Place::unknown(), Time::MAX).map(drop),
+    }
 }
 
 /// Parses the positional arguments: `KIND TARGET...` or `ARN...`.

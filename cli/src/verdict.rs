@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Exit, Report, State, text};
+use deploywatch_core::{Exit, Kind, Labels, Question, Report, State, labels, text};
 use deploywatch_resources::Diff;
 use nix::sys::signal::Signal;
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use crate::output::{self, Line};
 use crate::{github, resource_text, signals};
@@ -23,7 +24,12 @@ pub enum Purpose {
 
 pub struct Verdict {
     pub purpose: Purpose,
+    /// The answer for each target, or for each member of the release.
     pub answers: Vec<Answer>,
+    /// The answer for the release as a whole, if the targets are one. It gives the exit code.
+    pub release: Option<Answer>,
+    /// The name from `--release`.
+    pub name: Option<String>,
     /// What `--verify` found, by the answer's position.
     pub diffs: BTreeMap<usize, Diff>,
     /// The signal that interrupted the wait.
@@ -46,24 +52,54 @@ struct Combined<'a> {
     state: State,
     exit: u8,
     summary: String,
+    /// The name from `--release`.
+    release: Option<&'a str>,
+    /// The release's labels, or else those that all the targets have.
+    labels: Labels,
+    /// The release's own report, which is also its signal. Its fields stand beside those above.
+    #[serde(flatten)]
+    whole: Map<String, Value>,
     reports: Vec<Verified<'a>>,
 }
 
 impl Verdict {
-    pub fn new(answers: Vec<Answer>) -> Self {
-        Self { purpose: Purpose::Judging, answers, diffs: BTreeMap::new(), signal: None }
+    pub fn new(mut answers: Vec<Answer>) -> Self {
+        let release = answers.pop_if(|answer| answer.report.kind == Kind::Release);
+        Self { purpose: Purpose::Judging, answers, release, name: None, diffs: BTreeMap::new(), signal: None }
     }
 
-    /// The answer with the worst exit. Among equal exits, it is the one with the worst state.
+    /// Takes the release's name from the questions.
+    pub fn named(self, questions: &[Question]) -> Self {
+        Self { name: questions.first().and_then(|question| question.release.clone()), ..self }
+    }
+
+    /// The answers of [`Self::shown`], for changing their exits.
+    pub fn deciding(&mut self) -> &mut [Answer] {
+        match &mut self.release {
+            Some(release) => std::slice::from_mut(release),
+            None => &mut self.answers,
+        }
+    }
+
+    /// The answer with the worst exit. Among equal exits, it is the one with the worst state. For a release, it is
+    /// the release's own.
     pub fn worst(&self) -> Option<&Answer> {
-        self.answers.iter().rev().max_by_key(|answer| (answer.exit, answer.report.state.exit()))
+        self.shown().iter().rev().max_by_key(|answer| (answer.exit, answer.report.state.exit()))
     }
 
     pub fn code(&self) -> u8 {
         self.signal.map_or(self.worst().map_or(Exit::NotFound, |worst| worst.exit).code(), signals::exit_code)
     }
 
+    /// The release's answer, or else the answer for each target.
+    fn shown(&self) -> &[Answer] {
+        self.release.as_ref().map_or(&self.answers, std::slice::from_ref)
+    }
+
     fn summary(&self) -> String {
+        if let Some(release) = &self.release {
+            return release.report.summary.clone();
+        }
         let passed = self.answers.iter().filter(|answer| answer.exit == Exit::Success).count();
         let all = text::count(self.answers.len() as u64, "target");
         match self.purpose {
@@ -74,6 +110,9 @@ impl Verdict {
     }
 
     pub fn lines(&self, combined: bool) -> Vec<Line> {
+        if let Some(release) = &self.release {
+            return prose::lines(&release.report);
+        }
         let mut answers: Vec<(usize, &Answer)> = self.answers.iter().enumerate().collect();
         // The worst verdict is printed last, so that it is still on the screen.
         answers.sort_by_key(|(_, answer)| answer.exit);
@@ -94,12 +133,18 @@ impl Verdict {
             .map(|(position, answer)| Verified { report: &answer.report, verify: self.diffs.get(&position) })
             .collect();
         let document = match self.worst() {
-            _ if !combined => serde_json::to_value(reports.first()),
+            _ if !combined && self.release.is_none() => serde_json::to_value(reports.first()),
             worst => serde_json::to_value(Combined {
                 schema_version: 1,
                 state: worst.map_or(State::NotFound, |worst| worst.report.state),
                 exit: self.code(),
                 summary: self.summary(),
+                release: self.name.as_deref(),
+                labels: labels::shared(self.shown().iter().map(|answer| &answer.report.labels)),
+                whole: match self.release.as_ref().map(|release| serde_json::to_value(&release.report)) {
+                    Some(Ok(Value::Object(fields))) => fields,
+                    _ => Map::new(),
+                },
                 reports,
             }),
         };
@@ -109,7 +154,7 @@ impl Verdict {
         } else {
             output::lines(&self.lines(combined))
         }
-        github::publish(&self.answers, self.worst(), self.code(), &document);
+        github::publish(self.shown(), self.worst(), self.code(), &document);
         self.code()
     }
 }

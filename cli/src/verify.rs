@@ -26,7 +26,9 @@ pub fn expected(path: &Path, questions: &[Question]) -> Result<Expected, Stop> {
     let kinds =
         questions.iter().map(|question| Ok(question.parse_target()?.kind)).collect::<Result<Vec<_>, String>>()?;
     let document = input::read(path)?;
-    if questions.iter().any(|question| question.for_delete) {
+    if questions.iter().any(Question::is_release) {
+        Err("--verify compares one file with targets that are named, so it does not apply to a release".into())
+    } else if questions.iter().any(|question| question.for_delete) {
         Err("after a delete there is nothing to verify".into())
     } else if kinds.iter().all(|kind| *kind == Kind::Request) {
         Ok(Expected::Resource(document, None))

@@ -6,8 +6,10 @@ use std::time::Duration;
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::track::{Answer, Waiter};
-use deploywatch_core::{Ask, Exit, Kind, Place, Question, Report, State, Until, pace, parse_duration, text};
-use deploywatch_engine::{ApiProvider, Clock, SystemClock};
+use deploywatch_core::{
+    Ask, Exit, Kind, Place, Question, Registration, Report, State, Time, Until, pace, parse_duration, release, text,
+};
+use deploywatch_engine::{ApiProvider, Clock, SystemClock, persist_service};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use nix::sys::signal::Signal;
@@ -24,11 +26,32 @@ use crate::{connect, output, targets, verify};
 const FIRST_LOOK: Duration = Duration::from_secs(10);
 /// If no operation has appeared after this long, the name may be mistyped, and similar names are suggested.
 const SUGGEST_AFTER: Duration = Duration::from_secs(4);
+/// How long reading the reports of a release's members may take.
+const MEMBERS_WITHIN: Duration = Duration::from_secs(10);
+/// After a signal to `run`, one last look reports the present state, if it can within this time.
+const LAST_LOOK: Duration = Duration::from_millis(1200);
 
 /// Questions, ready to be asked.
 pub struct Prepared {
     pub connection: Arc<Connection>,
     pub asks: Vec<Ask>,
+}
+
+/// The question of a release, which is recorded under [`connect::place`]. Its members can be anywhere.
+pub fn release_ask(global: &Global, questions: &[Question], home: &Place, now: Time) -> Result<Ask, String> {
+    release::ask(questions, &connect::place(global, home)?, now)
+}
+
+/// The waiters' questions: one for a release, and otherwise one for each target.
+fn asks(global: &Global, questions: &[Question], connection: &Connection, now: Time) -> Result<Vec<Ask>, String> {
+    if !targets::is_release(questions) {
+        return questions.iter().map(|question| connection.ask(question, now)).collect();
+    }
+    let mut ask = release_ask(global, questions, &connection.home, now)?;
+    ask.warnings.extend(questions.first().and_then(|first| first.clock_warning(connection.identity.clock.0)));
+    // Without a service there is no signal, so the release need not outlast this process's timeout.
+    ask.announce &= connection.service.is_some();
+    Ok(vec![ask])
 }
 
 /// Connects and checks the questions. The inner error is the verdict of a wait that could not begin.
@@ -45,9 +68,8 @@ pub async fn prepare(
     match connect::open(global, session, patience).await {
         Ok(connection) => {
             // Ages and timeouts count from the command's start, by AWS's clock.
-            let started = deploywatch_core::Time::from_millis(started.millis() + connection.identity.clock.0);
-            let asks = questions.iter().map(|question| connection.ask(question, started)).collect::<Result<_, _>>()?;
-            Ok(Ok(Prepared { asks, connection }))
+            let started = Time::from_millis(started.millis() + connection.identity.clock.0);
+            Ok(Ok(Prepared { asks: asks(global, questions, &connection, started)?, connection }))
         }
         Err(Stop::CannotObserve(error)) => {
             let unanswered = |mut ask: Ask| {
@@ -55,7 +77,10 @@ pub async fn prepare(
                 Waiter::new("", ask, started).unanswered(Exit::CannotObserve, &error, started)
             };
             let home = Place { region, ..Place::unknown() };
-            let asks = questions.iter().map(|question| question.ask(&home, started)).collect::<Result<Vec<_>, _>>()?;
+            let asks = match targets::is_release(questions) {
+                true => vec![release_ask(global, questions, &home, started)?],
+                false => questions.iter().map(|question| question.ask(&home, started)).collect::<Result<_, _>>()?,
+            };
             Ok(Err(Verdict::new(asks.into_iter().map(unanswered).collect())))
         }
         Err(usage) => Err(usage),
@@ -64,7 +89,7 @@ pub async fn prepare(
 
 pub async fn wait(global: &Global, args: &args::Wait) -> Result<u8, Stop> {
     let args::Watch { targets, selector, terms } = &args.watch;
-    let questions = targets::questions(global, targets, selector, terms)?;
+    let questions = targets::questions(global, targets, selector, terms, &[])?;
     let extras = Extras::new(global, &args.certificates, &questions)?;
     let expected = args.verify.as_deref().map(|path| verify::expected(path, &questions)).transpose()?;
     let verdict = match prepare(global, &questions, pace::EXPIRY).await? {
@@ -78,12 +103,14 @@ pub async fn wait(global: &Global, args: &args::Wait) -> Result<u8, Stop> {
         }
         Err(verdict) => verdict,
     };
-    Ok(extras.deliver(&verdict, global.json, targets.combined(questions.len())))
+    Ok(extras.deliver(&verdict.named(&questions), global.json, targets.combined(questions.len())))
 }
 
 pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
     let args::Status { targets, certificates } = args;
-    let questions = targets::questions(global, targets, &Selector::default(), &Terms::default())?;
+    let mut questions = targets::questions(global, targets, &Selector::default(), &Terms::default(), &[])?;
+    // `status` only looks, so it neither labels a deployment nor causes a release's signal.
+    questions.iter_mut().for_each(|question| (question.labels, question.release) = Default::default());
     let extras = Extras::new(global, certificates, &questions)?;
     let verdict = match prepare(global, &questions, connect::RETRY_FOR).await? {
         Ok(Prepared { connection, asks }) => {
@@ -102,7 +129,10 @@ pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
 
 pub async fn watch(global: &Global, args: &args::Watch) -> Result<u8, Stop> {
     global.service().ok_or("watch needs a service to do the watching: give --service, or use wait")?;
-    let questions = targets::questions(global, &args.targets, &args.selector, &args.terms)?;
+    let questions = targets::questions(global, &args.targets, &args.selector, &args.terms, &[])?;
+    if questions.iter().any(|question| question.is_release() && question.release.is_none()) {
+        return Err("the service signals a release only if it has a name: give --release".into());
+    }
     let mut verdict = match prepare(global, &questions, connect::RETRY_FOR).await? {
         Ok(Prepared { connection, asks }) => {
             let registered = asks.into_iter().map(|ask| register(&connection, Ask { announce: true, ..ask }));
@@ -110,11 +140,11 @@ pub async fn watch(global: &Global, args: &args::Watch) -> Result<u8, Stop> {
         }
         Err(verdict) => verdict,
     };
-    for answer in verdict.answers.iter_mut().filter(|answer| answer.exit != Exit::CannotObserve) {
+    for answer in verdict.deciding().iter_mut().filter(|answer| answer.exit != Exit::CannotObserve) {
         answer.exit = Exit::Success;
     }
     verdict.purpose = Purpose::Watching;
-    Ok(verdict.deliver(global.json, args.targets.combined(questions.len())))
+    Ok(verdict.named(&questions).deliver(global.json, args.targets.combined(questions.len())))
 }
 
 /// Registers the waiters, and waits only long enough to learn whether the service refuses them.
@@ -138,26 +168,29 @@ async fn register(connection: &Connection, ask: Ask) -> Answer {
 
 /// Waits for every answer, unless a signal or `--fail-fast` ends the wait first.
 pub async fn attend(connection: &Connection, asks: Vec<Ask>, signals: &mut Signals, view: &View) -> Verdict {
-    attend_within(connection, asks, signals, view, None).await
+    attend_registered(connection, asks.into_iter().map(Connection::registration).collect(), signals, view, None).await
 }
 
-/// Like [`attend`]. `limit` is a signal that has already arrived, and how long the wait may still go on.
-pub async fn attend_within(
+/// Like [`attend`]. `arrived` is a signal that has already arrived, which leaves only a moment for the wait.
+pub async fn attend_registered(
     connection: &Connection,
-    asks: Vec<Ask>,
+    registrations: Vec<Registration>,
     signals: &mut Signals,
     view: &View,
-    limit: Option<(Signal, Duration)>,
+    arrived: Option<Signal>,
 ) -> Verdict {
     let out_of_time = async {
-        let Some((signal, time)) = limit else { return std::future::pending().await };
-        tokio::time::sleep(time).await;
+        let Some(signal) = arrived else { return std::future::pending().await };
+        tokio::time::sleep(LAST_LOOK).await;
         signal
     };
-    let registrations: Vec<_> = asks.into_iter().map(Connection::registration).collect();
     view.begin(registrations.iter().map(|each| Waiter::new(&each.id, each.ask.clone(), connection.now())).collect());
-    let wait = |(row, registration)| async move {
-        let answer = connection.client.wait(registration, &|waiter| view.progress(row, waiter)).await;
+    let wait = async |(row, registration): (usize, &Registration)| {
+        let progress = |waiter: &Waiter| view.progress(row, waiter);
+        let answer = match (&registration.ask.release, &registration.ask.command) {
+            (Some(_), Some(_)) => connection.client.wait_as_runner(registration, &progress).await,
+            _ => connection.client.wait(registration, &progress).await,
+        };
         view.answer(row, &answer);
         registration.ask.fail_fast && matches!(answer.exit, Exit::Failed | Exit::PartiallyFailed)
     };
@@ -184,7 +217,27 @@ pub async fn attend_within(
         warn_of_kind_as_name(&mut answer.report);
         answer
     };
-    Verdict { signal, ..Verdict::new(waiters.into_iter().map(answer).collect()) }
+    let mut verdict = Verdict { signal, ..Verdict::new(waiters.into_iter().map(answer).collect()) };
+    if let Some((release, registration)) = verdict.release.as_mut().zip(registrations.first()) {
+        verdict.answers = members(connection, &registration.id, release).await;
+    }
+    verdict
+}
+
+/// The answers of a release's members. They only add detail, so failing to read them leaves the verdict as it is.
+async fn members(connection: &Connection, id: &str, release: &mut Answer) -> Vec<Answer> {
+    let read = persist_service(MEMBERS_WITHIN, || connection.client.members(id));
+    let read = tokio::time::timeout(MEMBERS_WITHIN, read).await.map_err(|error| error.to_string());
+    let members = read.and_then(|read| read.map_err(|error| error.to_string())).unwrap_or_else(|why| {
+        release.report.details.warn(&format!("the reports of the members could not be read: {why}"));
+        Vec::new()
+    });
+    // If this process stopped waiting before the release ended, a failure that is known still decides the exit code.
+    let failures = members.iter().map(|member| member.exit).filter(|exit| *exit >= Exit::PartiallyFailed);
+    if !release.report.state.is_final() {
+        release.exit = failures.fold(release.exit, Exit::max);
+    }
+    members
 }
 
 /// Warns if a missing target has the name of a kind. `stack old pack baseline` names three stacks, though the user
@@ -203,6 +256,10 @@ fn warn_of_kind_as_name(report: &mut Report) {
 /// The command that resumes waiting for the same operation. Every part of it has been checked to need no shell quoting.
 fn reattach(connection: &Connection, waiter: &Waiter) -> String {
     let Ask { resource, .. } = &waiter.ask;
+    if waiter.ask.release.is_some() {
+        let since = waiter.ask.start().map(|since| format!(", and --since {since}")).unwrap_or_default();
+        return format!("  deploywatch wait, with the same targets{since}");
+    }
     let began = waiter.progress.as_ref().and_then(|report| report.started_at);
     let parts = [
         Some(format!("  deploywatch wait {} {} --region {}", resource.kind, resource.name, resource.place.region)),

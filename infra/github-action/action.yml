@@ -7,7 +7,17 @@ inputs:
     description: pack, org-pack, stack, stack-set, certificate, request or org-rule. An ARN needs none
     # END GENERATED
   target:
-    description: Names or ARNs, separated by spaces
+    description: Names, ARNs or patterns, separated by spaces. In a pattern, * matches anything and a leading ! excludes
+  tag:
+    description: Wait only for the stacks that have these tags, with one KEY=VALUE on each line
+  from:
+    description: Take the stacks from this CDK cloud assembly or samconfig.toml
+  config-env:
+    description: The environment to read in samconfig.toml
+  release:
+    description: A name under which the service records and signals the verdict on all targets
+  label:
+    description: Labels for the report and the signals, with one KEY=VALUE on each line. The commit and the link to this run are added
   file:
     description: More targets, from a JSON or YAML list
   run:
@@ -100,6 +110,11 @@ runs:
       env:
         INPUT_KIND: ${{ inputs.kind }}
         INPUT_TARGET: ${{ inputs.target }}
+        INPUT_TAG: ${{ inputs.tag }}
+        INPUT_FROM: ${{ inputs.from }}
+        INPUT_CONFIG_ENV: ${{ inputs.config-env }}
+        INPUT_RELEASE: ${{ inputs.release }}
+        INPUT_LABEL: ${{ inputs.label }}
         INPUT_FILE: ${{ inputs.file }}
         INPUT_RUN: ${{ inputs.run }}
         INPUT_SINCE: ${{ inputs.since }}

@@ -4,7 +4,7 @@ set -euo pipefail
 
 flags=()
 for name in since operation for until regions account timeout grace max-failed ignore-account verify service \
-  file service-role role-arn member-role quiet-for allow-unchanged require-change fail-fast; do
+  file from config-env release service-role role-arn member-role quiet-for allow-unchanged require-change fail-fast; do
   variable="INPUT_$(tr 'a-z-' 'A-Z_' <<< "$name")"
   value="${!variable:-}"
   case "$name:$value" in
@@ -14,6 +14,15 @@ for name in since operation for until regions account timeout grace max-failed i
     *) flags+=("--$name=$value") ;;
   esac
 done
+
+# Adds the flag once for each line of its input that is not blank.
+add_each_line() {
+  while read -r line; do
+    [ -z "$line" ] || flags+=("--$1=$line")
+  done <<< "$2"
+}
+add_each_line tag "${INPUT_TAG:-}"
+add_each_line label "${INPUT_LABEL:-}"
 
 read -r -d '' -a words <<< "${INPUT_KIND:-} ${INPUT_TARGET:-}" || true
 if [ -n "${INPUT_RUN:-}" ]; then

@@ -33,7 +33,10 @@ fn help_with_exits(examples: &[&str], exits: &str) -> String {
 }
 
 fn targets_help() -> String {
-    format!("A kind ({}), then names or ARNs. An ARN needs no kind", Kind::ALL.map(Kind::as_str).join(", "))
+    format!(
+        "A kind ({}), then names, ARNs or patterns. An ARN needs no kind. In a pattern, * matches anything and a leading ! excludes",
+        Kind::ALL.map(Kind::as_str).join(", ")
+    )
 }
 
 /// Wait for an AWS deployment, and report whether it is over, how it ended, and why
@@ -92,11 +95,15 @@ pub enum Command {
     #[command(after_help = help(&[
         "wait stack billing --since 10m --fail-fast",
         "wait stack-set network --operation 8d2c4e71 --max-failed 1%",
+        "wait stack 'shop-*' '!shop-old' --since 20m --release shop",
         "wait pack baseline --for delete --regions us-east-1,eu-west-1",
     ]))]
     Wait(Wait),
     /// Run a deploy command, then wait for the operations that it began
-    #[command(after_help = help(&["run org-pack cis --regions us-east-1,eu-west-1 -- terraform apply"]))]
+    #[command(after_help = help(&[
+        "run org-pack cis --regions us-east-1,eu-west-1 -- terraform apply",
+        "run --from cdk.out --release shop --label team=payments -- cdk deploy --all",
+    ]))]
     Run(Run),
     /// Ask the service to track and signal a deployment, and exit without waiting
     #[command(after_help = help_without_verdict(&["watch pack baseline --since 5m --service deploywatch"], &["0  the service is watching"]))]
@@ -109,7 +116,7 @@ pub enum Command {
     List(List),
     /// Show a resource's deployments, or one deployment's changes of state
     #[command(after_help = help_without_verdict(
-        &["history stack billing", "history org-pack cis --id c48b1853 --html cis.html"],
+        &["history stack billing", "history release shop", "history org-pack cis --id c48b1853 --html cis.html"],
         &["0  shown", "5  no such deployment is recorded"],
     ))]
     History(History),
@@ -139,6 +146,9 @@ pub enum Command {
     Selftest(service::Selftest),
     /// Check the credentials, the region, the permissions and the service. Exits 1 if something is wrong
     Doctor(service::Doctor),
+    /// Try out the service's signals
+    #[command(subcommand)]
+    Signal(Signal),
     /// Retry the messages in the service's dead-letter queues, and the signals that it could not deliver
     Redrive,
     /// Print a shell's completions
@@ -148,9 +158,26 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+#[derive(Debug, Subcommand)]
+pub enum Signal {
+    /// Have the service send a sample failure, marked as a test, to its topics and its bus
+    #[command(after_help = help_without_verdict(
+        &["signal test --label team=payments --service deploywatch"],
+        &["0  every channel accepted the sample"],
+    ))]
+    Test(SignalTest),
+}
+
+#[derive(Debug, Args)]
+pub struct SignalTest {
+    /// Give the sample this label, to try out a subscriber's filter
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub label: Vec<String>,
+}
+
 #[derive(Debug, Args)]
 pub struct Targets {
-    #[arg(value_name = "KIND TARGET", required_unless_present = "file", help = targets_help())]
+    #[arg(value_name = "KIND TARGET", required_unless_present_any = ["file", "from"], help = targets_help())]
     pub words: Vec<String>,
     /// Wait for each target in each of these regions
     #[arg(long, value_delimiter = ',', value_name = "A,B")]
@@ -158,6 +185,15 @@ pub struct Targets {
     /// Read more targets from a JSON or YAML list. Use - for standard input
     #[arg(long)]
     pub file: Option<PathBuf>,
+    /// Take the stacks from a CDK cloud assembly, such as cdk.out, or from a samconfig.toml
+    #[arg(long, value_name = "PATH")]
+    pub from: Option<PathBuf>,
+    /// The environment to read in samconfig.toml [default: that of the command, or else `default`]
+    #[arg(long, value_name = "NAME", requires = "from")]
+    pub config_env: Option<String>,
+    /// Take only the stacks that have this tag
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub tag: Vec<String>,
 }
 
 #[derive(Debug, Default, Args)]
@@ -204,6 +240,12 @@ pub struct Terms {
     /// Do not count failures in these accounts
     #[arg(long, value_delimiter = ',', value_name = "ID")]
     pub ignore_account: Vec<String>,
+    /// Give one verdict on all the targets. The service records and signals it under this name
+    #[arg(long, value_name = "NAME", help_heading = "Whose it is")]
+    pub release: Option<String>,
+    /// Add this label to the reports and the signals. In GitHub Actions, GitLab CI and CodeBuild, commit and run_url are added
+    #[arg(long, value_name = "KEY=VALUE", help_heading = "Whose it is")]
+    pub label: Vec<String>,
 }
 
 #[derive(Debug, Args)]
@@ -344,12 +386,18 @@ pub struct Certificates {
 
 #[derive(Debug, Args)]
 pub struct List {
-    /// List only these kinds
+    /// List only these kinds. `release` is one too
     #[arg(long, value_delimiter = ',')]
     pub kind: Vec<String>,
     /// List only these states. `running` stands for every state that is not final
     #[arg(long, value_delimiter = ',')]
     pub state: Vec<String>,
+    /// List only the deployments that have this label
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub label: Vec<String>,
+    /// List only the deployments that failed in one of these accounts
+    #[arg(long, value_delimiter = ',', value_name = "ID")]
+    pub failed_account: Vec<String>,
     /// Only deployments that began since this time or age
     #[arg(long, value_name = "TIME")]
     pub since: Option<String>,
@@ -363,7 +411,7 @@ pub struct List {
 
 #[derive(Debug, Args)]
 pub struct History {
-    /// A kind and a name, or an ARN
+    /// A kind and a name, or an ARN. The kind may be `release`
     #[arg(value_name = "KIND TARGET", required = true)]
     pub words: Vec<String>,
     /// Show only the deployment whose id begins with this, with its changes of state

@@ -65,12 +65,12 @@ async fn protocols(site: &Site, stack: &Stack, output: &str) -> Read<Vec<String>
 
 async fn subscribers(site: &Site, stack: &Stack) -> Vec<Check> {
     const NAME: &str = "subscribers";
-    let (reports, mail) =
-        match tokio::try_join!(protocols(site, stack, "SignalTopic"), protocols(site, stack, "MailTopic")) {
-            Ok(both) => both,
-            Err(error) => return vec![advice(NAME, Err(error.to_string()), "Allow sns:ListSubscriptionsByTopic")],
-        };
-    let found = match (reports.len() + mail.len()) as u64 {
+    let of = |output| protocols(site, stack, output);
+    let (reports, mail, chat) = match tokio::try_join!(of("SignalTopic"), of("MailTopic"), of("ChatTopic")) {
+        Ok(all) => all,
+        Err(error) => return vec![advice(NAME, Err(error.to_string()), "Allow sns:ListSubscriptionsByTopic")],
+    };
+    let found = match (reports.len() + mail.len() + chat.len()) as u64 {
         0 => match site.signal_rules(stack.parameter("SignalBus").unwrap_or("default")).await {
             Ok(0) => Err("nobody receives the signals".into()),
             Ok(rules) => Ok(count(rules as u64, "EventBridge rule")),

@@ -2,25 +2,40 @@
 
 mod html;
 
+use std::sync::Arc;
+
+use deploywatch_aws::Connection;
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::track::Deployment;
-use deploywatch_core::{Ask, Exit, Question, describe_duration};
+use deploywatch_core::{Ask, Exit, Kind, Question, Resource, Target, describe_duration};
 use serde_json::{Value, json};
 
 use crate::args::{self, Global};
 use crate::output::{self, Line};
 use crate::stop::Stop;
+use crate::verdict::Verdict;
 use crate::wait::{self, Prepared};
-use crate::{connect, list, targets};
+use crate::{connect, targets};
 
-pub async fn history(global: &Global, args: &args::History) -> Result<u8, Stop> {
+/// Finds the resource that the arguments name. Without a service, it makes one look, so that there is a record.
+async fn resource(global: &Global, words: &[String]) -> Result<Result<(Arc<Connection>, Resource), Verdict>, Stop> {
+    if let [kind, name] = words
+        && kind == Kind::Release.as_str()
+    {
+        let target = Target::parse(Kind::Release, name).map_err(|error| error.to_string())?;
+        let connection = connect::to_service(global, "the history of a release").await?;
+        let resource = target.at(connect::place(global, &connection.home)?);
+        return Ok(Ok((connection, resource)));
+    }
     let common = Question { account: global.account.clone(), region: global.region.clone(), ..Question::default() };
-    let questions = targets::named(&common, &args.words)?;
-    let [question] = questions.as_slice() else { return Err("history takes one target".into()) };
-    question.parse_target()?;
+    let questions = targets::named(&common, words)?;
+    match questions.as_slice() {
+        [question] if !question.is_release() => question.parse_target()?,
+        _ => return Err("history takes one target, and no pattern".into()),
+    };
     let Prepared { connection, mut asks } = match wait::prepare(global, &questions, connect::RETRY_FOR).await? {
         Ok(prepared) => prepared,
-        Err(verdict) => return Ok(verdict.deliver(global.json, false)),
+        Err(verdict) => return Ok(Err(verdict)),
     };
     let ask = asks.pop().ok_or("history takes one target")?;
     if connection.service.is_none() {
@@ -28,15 +43,20 @@ pub async fn history(global: &Global, args: &args::History) -> Result<u8, Stop> 
             Tone::Quiet,
             "Without --service there is no record, so this is only the latest deployment, as it stands now.",
         );
-        let answer = connection
-            .client
-            .wait(&deploywatch_aws::Connection::registration(Ask::at_once(ask.clone())), &|_| {})
-            .await;
+        let answer = connection.client.wait(&Connection::registration(Ask::at_once(ask.clone())), &|_| {}).await;
         if let Some(error) = answer.report.error.filter(|_| answer.exit == Exit::CannotObserve) {
             return Err(Stop::CannotObserve(error));
         }
     }
-    let mut deployments = connection.client.history(&ask.resource).await?;
+    Ok(Ok((connection, ask.resource)))
+}
+
+pub async fn history(global: &Global, args: &args::History) -> Result<u8, Stop> {
+    let (connection, resource) = match resource(global, &args.words).await? {
+        Ok(found) => found,
+        Err(verdict) => return Ok(verdict.deliver(global.json, false)),
+    };
+    let mut deployments = connection.client.history(&resource).await?;
     deployments.retain(|deployment| args.id.as_ref().is_none_or(|id| deployment.report.id.starts_with(id)));
 
     if global.json {
@@ -48,10 +68,7 @@ pub async fn history(global: &Global, args: &args::History) -> Result<u8, Stop> 
         ([], _) => {
             output::note(
                 Tone::Plain,
-                &format!(
-                    "No such deployment of {} is recorded.",
-                    prose::subject(ask.resource.kind, &ask.resource.name)
-                ),
+                &format!("No such deployment of {} is recorded.", prose::subject(resource.kind, &resource.name)),
             );
             return Ok(Exit::NotFound.code());
         }
@@ -70,13 +87,13 @@ pub async fn history(global: &Global, args: &args::History) -> Result<u8, Stop> 
 fn overview(deployments: &[Deployment]) -> Vec<Line> {
     let row = |Deployment { report, .. }: &Deployment| {
         let began = report.started_at.map(|began| began.whole_seconds().to_string()).unwrap_or_default();
-        let (id, took) = (report.id.chars().take(8).collect(), list::took(report.started_at, report.settled_at));
+        let (id, took) = (report.id.chars().take(8).collect(), prose::took(report.started_at, report.settled_at));
         (
             Tone::of(report.state),
             [id, report.state.to_string(), report.operation.to_string(), began, took, report.summary.clone()],
         )
     };
-    output::table(["ID", "STATE", "OPERATION", "BEGAN", "TOOK", "SUMMARY"], deployments.iter().map(row).collect())
+    prose::table(["ID", "STATE", "OPERATION", "BEGAN", "TOOK", "SUMMARY"], deployments.iter().map(row).collect())
 }
 
 fn transitions(deployment: &Deployment) -> Vec<Line> {
@@ -85,6 +102,6 @@ fn transitions(deployment: &Deployment) -> Vec<Line> {
         let after = format!("+{}", describe_duration(transition.at.since(began)));
         (Tone::of(transition.state), [transition.at.whole_seconds().to_string(), after, transition.state.to_string()])
     });
-    [output::table(["SEEN", "AFTER", "STATE"], rows.collect()), prose::lines(&deployment.report)]
+    [prose::table(["SEEN", "AFTER", "STATE"], rows.collect()), prose::lines(&deployment.report)]
         .join(&(Tone::Plain, String::new()))
 }

@@ -5,7 +5,7 @@ mod extras;
 
 use std::collections::BTreeMap;
 
-use deploywatch_core::prose::Tone;
+use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::{Record, Report};
 pub use extras::Extras;
 use serde_json::{Value, json};
@@ -39,7 +39,7 @@ fn print<'a>(reports: impl Iterator<Item = &'a Report>, format: RecordFormat) {
                     [each.name.clone(), each.record_type.clone(), each.value.clone(), each.domains.join(", ")],
                 )
             };
-            output::lines(&output::table(["NAME", "TYPE", "VALUE", "FOR"], records.into_values().map(row).collect()));
+            output::lines(&prose::table(["NAME", "TYPE", "VALUE", "FOR"], records.into_values().map(row).collect()));
         }
         RecordFormat::Zone => {
             let line = |each: &Record| {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::track::Waiter;
-use deploywatch_core::{Exit, State, Targets, text};
+use deploywatch_core::{Exit, Report, State, Targets, Verb, text};
 
 use super::report_of;
 use crate::output::Line;
@@ -33,8 +33,26 @@ pub fn draw(rows: &[Waiter], elapsed: Duration, width: usize, height: usize) -> 
         lines.truncate(room - 1);
         lines.push((Tone::Quiet, format!("and {} more", rows.len() - lines.len())));
     }
-    let fit = |line: &str| console::truncate_str(&text::line(line), width.saturating_sub(1).max(1), "…").into_owned();
-    lines.into_iter().map(|(tone, line)| (tone, fit(&line))).collect()
+    lines.into_iter().map(|(tone, line)| (tone, fit(&line, width))).collect()
+}
+
+fn fit(line: &str, width: usize) -> String {
+    console::truncate_str(&text::line(line), width.saturating_sub(1).max(1), "…").into_owned()
+}
+
+/// The one line that is shown beside a running command. There is none until an operation has begun.
+pub fn status(rows: &[Waiter], elapsed: Duration, width: usize) -> Option<Line> {
+    let reports = rows.iter().filter_map(report_of).filter(|report| report.operation != Verb::None);
+    let report = reports.min_by_key(|report| (report.details.causes.is_empty(), report.state.is_final()))?;
+    let Report { kind, target, details, .. } = report;
+    let (tone, detail) = match details.causes.first() {
+        Some(cause) => (Tone::Bad, format!("; {}: {}", cause.place, cause.message)),
+        None if details.running.is_empty() => (Tone::Plain, String::new()),
+        None => (Tone::Plain, format!("; now: {}", details.running.join(", "))),
+    };
+    let line =
+        format!("[{}] {}: {}{detail}", clock(elapsed), prose::subject(*kind, target), report.summary_without_cause());
+    Some((tone, fit(&line, width)))
 }
 
 fn block(row: &Waiter, elapsed: Duration, width: usize) -> Vec<Line> {
@@ -47,8 +65,7 @@ fn block(row: &Waiter, elapsed: Duration, width: usize) -> Vec<Line> {
     };
     let time = if row.answer.is_none() { format!("  {}", clock(elapsed)) } else { String::new() };
     let (subject, place) = (prose::subject(resource.kind, &resource.name), &resource.place);
-    let title =
-        format!("{mark} {}{time}  {subject}  {} {}", state.as_str().replace('_', " "), place.region, place.account);
+    let title = format!("{mark} {}{time}  {subject}  {} {}", state.in_words(), place.region, place.account);
     let mut lines = vec![(Tone::of(state), title)];
     lines.extend(
         row.trouble().filter(|_| row.answer.is_none()).map(|error| (Tone::Warning, format!("  trying again: {error}"))),
@@ -56,7 +73,7 @@ fn block(row: &Waiter, elapsed: Duration, width: usize) -> Vec<Line> {
     let Some(report) = report else { return lines };
     let details = &report.details;
     let bar = details.targets.filter(|targets| targets.total > 0).map(|targets| bar(targets, (width / 4).min(40)));
-    lines.push((Tone::Plain, format!("  {}{}", bar.unwrap_or_default(), report.summary)));
+    lines.push((Tone::Plain, format!("  {}{}", bar.unwrap_or_default(), report.summary_without_cause())));
     if !details.running.is_empty() {
         lines.push((Tone::Quiet, format!("  now: {}", details.running.join(", "))));
     }

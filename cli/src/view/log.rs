@@ -1,6 +1,7 @@
 //! The lines that a CI log gets.
 
 use deploywatch_core::prose::{self, Tone};
+use deploywatch_core::release::MemberRow;
 use deploywatch_core::track::Waiter;
 use deploywatch_core::{Cause, Record, text};
 
@@ -21,7 +22,7 @@ fn standing(waiter: &Waiter) -> Line {
     match (waiter.trouble().filter(|_| waiter.answer.is_none()), report_of(waiter)) {
         (Some(error), _) => (Tone::Warning, format!("trying again: {error}")),
         (None, Some(report)) => {
-            (Tone::of(report.state), format!("{}: {}", report.state.as_str().replace('_', " "), report.summary))
+            (Tone::of(report.state), format!("{}: {}", report.state.in_words(), report.summary_without_cause()))
         }
         (None, None) => (Tone::Plain, "not read yet".into()),
     }
@@ -33,6 +34,14 @@ pub fn changes(before: &Waiter, after: &Waiter, several: bool) -> Vec<Line> {
     let mut lines: Vec<Line> = Some(standing(after)).into_iter().filter(|now| *now != standing(before)).collect();
     if let Some(report) = after.progress.as_ref().filter(|_| after.answer.is_none()) {
         let known = before.progress.as_ref().map(|report| &report.details);
+        let is_news = |member: &&MemberRow| {
+            let is_same = |old: &MemberRow| (&old.id, old.outcome) == (&member.id, member.outcome);
+            member.started_at.is_some() && known.is_none_or(|known| !known.members.iter().any(is_same))
+        };
+        lines.extend(report.details.members.iter().filter(is_news).map(|member| {
+            let (tone, [outcome, subject, _, _, region, _]) = prose::member_cells(member);
+            (tone, format!("{subject} in {region}: {outcome}"))
+        }));
         let new_cause =
             |cause: &&Cause| known.is_none_or(|known| known.causes.iter().all(|old| old.message != cause.message));
         let causes = report.details.causes.iter().filter(new_cause).take(MAX_CAUSES);

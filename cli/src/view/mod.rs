@@ -1,8 +1,12 @@
 //! Progress, on standard error: a live frame on a terminal, and elsewhere one line per change.
+//!
+//! While `run`'s command is writing too, a terminal gets only a status line, and a log gets lines between the command's.
 
 mod frame;
 mod log;
+mod status_line;
 
+use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -11,7 +15,8 @@ use deploywatch_core::prose::Tone;
 use deploywatch_core::track::{Answer, Waiter};
 use deploywatch_core::{Report, Resource};
 
-use crate::output;
+use self::status_line::StatusLine;
+use crate::output::{self, Line};
 
 const FRAME: Duration = Duration::from_millis(125);
 /// How often a line is logged when nothing changes. CI systems end a job that prints nothing for some minutes.
@@ -38,6 +43,17 @@ struct Board {
     drawn: Vec<usize>,
     /// When the last line was logged.
     spoke: Duration,
+    command: Option<Command>,
+}
+
+/// What keeps progress out of the output of a command that is running.
+#[derive(Default)]
+struct Command {
+    status_line: StatusLine,
+    /// Whether the command has written part of a line.
+    is_mid_line: bool,
+    /// The lines that wait for the end of that line.
+    held: Vec<Line>,
 }
 
 /// The newest report on a waiter's deployment.
@@ -60,8 +76,36 @@ impl View {
         self.board.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Sets the waiters to show. If they are shown already, their progress is kept, so that it is not logged again.
     pub fn begin(&self, rows: Vec<Waiter>) {
-        self.board().rows = rows;
+        let mut board = self.board();
+        if !board.rows.iter().map(|row| &row.id).eq(rows.iter().map(|row| &row.id)) {
+            board.rows = rows;
+        }
+    }
+
+    pub fn begin_command(&self) {
+        self.board().command = Some(Command::default());
+    }
+
+    /// Writes the command's output, and the lines that were waiting for a line of it to end.
+    pub fn pass_on(&self, bytes: &[u8]) {
+        let mut board = self.board();
+        let Some(command) = &mut board.command else { return };
+        let (lines, rest) = bytes.split_at(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1));
+        if !lines.is_empty() {
+            let _ = std::io::stderr().write_all(lines);
+            output::notes(&std::mem::take(&mut command.held));
+            command.is_mid_line = false;
+        }
+        let _ = std::io::stderr().write_all(rest);
+        command.is_mid_line |= !rest.is_empty();
+    }
+
+    pub fn end_command(&self) {
+        let Some(mut command) = self.board().command.take() else { return };
+        let _ = Term::stderr().write_str(&(command.status_line.erase() + if command.is_mid_line { "\n" } else { "" }));
+        output::notes(&command.held);
     }
 
     pub fn progress(&self, row: usize, waiter: &Waiter) {
@@ -89,7 +133,12 @@ impl View {
 
     fn say(&self, board: &mut Board, tone: Tone, line: &str) {
         board.spoke = self.began.elapsed();
-        output::note(tone, &format!("[{}] {line}", frame::clock(board.spoke)));
+        let line = format!("[{}] {line}", frame::clock(board.spoke));
+        match &mut board.command {
+            // The command writes to a terminal directly, so it is not known where its lines end.
+            Some(command) if command.is_mid_line || Term::stderr().is_term() => command.held.push((tone, line)),
+            _ => output::note(tone, &line),
+        }
     }
 
     /// Prints a permanent line above the live frame.
@@ -107,8 +156,11 @@ impl View {
 
     /// The resources that are still awaited, and for which no operation has appeared.
     pub fn unfound(&self) -> Vec<Resource> {
-        let unfound =
-            |row: &&Waiter| row.answer.is_none() && row.progress.as_ref().is_some_and(|p| p.started_at.is_none());
+        let unfound = |row: &&Waiter| {
+            row.answer.is_none()
+                && row.ask.release.is_none()
+                && row.progress.as_ref().is_some_and(|p| p.started_at.is_none())
+        };
         self.board().rows.iter().filter(unfound).map(|row| row.ask.resource.clone()).collect()
     }
 
@@ -117,7 +169,13 @@ impl View {
         loop {
             tokio::time::sleep(FRAME).await;
             let (mut board, elapsed) = (self.board(), self.began.elapsed());
-            if self.mode == Mode::Live {
+            if let (Mode::Live, Board { rows, command: Some(command), .. }) = (self.mode, &mut *board) {
+                let (height, width) = Term::stderr().size();
+                if let Some((tone, line)) = frame::status(rows, elapsed, width.into()).filter(|_| height > 2) {
+                    let line = output::style(tone).for_stderr().reverse().apply_to(line).to_string();
+                    let _ = Term::stderr().write_str(&command.status_line.draw(line, height));
+                }
+            } else if self.mode == Mode::Live {
                 let (height, width) = Term::stderr().size();
                 let lines = frame::draw(&board.rows, elapsed, width.into(), height.into());
                 let mut screen = erase(&mut board);

@@ -58,6 +58,7 @@ impl Inbox {
             Ok(Message::Hints(_)) => Ok(()),
             Ok(Message::Heartbeat(place)) => self.engine.heartbeat(place.clone()).await,
             Ok(Message::Register(registration)) => self.engine.register(registration, false).await,
+            Ok(Message::SignalTest(sample)) => self.engine.send_sample(sample).await,
             Err(why) => {
                 tracing::warn!(id, %why, "a malformed message is moved to the dead-letter queue");
                 self.dead_letters.dead_letter(body, &why.to_string()).await

@@ -15,7 +15,9 @@ async fn main() -> Result<(), Error> {
     let origins = Origins::new(&context.home, optional("EXTRA_RESPONSE_ORIGIN").as_deref());
     let channels = channels::Channels {
         publisher: Publisher::new(&context.session, &required("TOPIC")?, &required("BUS")?)
-            .with_mail_topic(optional("MAIL_TOPIC")),
+            .with_mail_topic(optional("MAIL_TOPIC"))
+            .with_chat_topic(optional("CHAT_TOPIC"))
+            .with_message_states(&optional("MESSAGE_STATES").unwrap_or_default()),
         callbacks: Callbacks { vault: context.vault()?, origins, session: context.session },
     };
     let outbox = &Outbox { table: context.table, courier: Arc::new(channels) };

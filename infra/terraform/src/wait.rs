@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
-use deploywatch_core::{Kind, Place, QUESTION_KEYS, Question, Report, Time};
+use deploywatch_core::{Kind, Place, QUESTION_KEYS, Question, Report, Time, labels};
 use serde_json::{Map, Value, json};
 use tf_provider::schema::AttributeType::{self, Bool, String as Text};
 use tf_provider::value::ValueAny;
@@ -72,7 +72,7 @@ impl Managed for Wait {
             Box::new(AttributeType::Object(names.map(|name| (name.into(), kind.clone())).into()))
         };
         vec![
-            required("target", Text, "A name or an ARN"),
+            required("target", Text, "A name, an ARN, or patterns with * and !, separated by spaces"),
             optional("kind", Text, &format!("{}. An ARN needs none", Kind::names("or", |_| true))),
             optional("account", Text, "The target's account"),
             optional("region", Text, "The target's region"),
@@ -95,6 +95,9 @@ impl Managed for Wait {
             optional("fail_fast", Bool, "Fail as soon as failure is certain"),
             optional("max_failed", Text, "How many accounts or instances may fail, as N or N%"),
             optional("ignore_accounts", set_of_text(), "Accounts whose failures do not count"),
+            optional("tags", map_of_text(), "Wait only for the stacks that have these tags"),
+            optional("release", Text, "A name under which the service records and signals the verdict on all targets"),
+            optional("labels", map_of_text(), "Labels for the report and the signals, such as a commit or a team"),
             optional("triggers", map_of_text(), "Any values. The wait runs again when one of them changes"),
             optional("domains", set_of_text(), "The certificate's names, which give validation_records its keys"),
             computed("id", Text, "The deployment's id"),
@@ -134,7 +137,9 @@ impl Managed for Wait {
 
     async fn apply(aws: &Aws, mut planned: Fields, record: &mut Record) -> Step<()> {
         let connection = aws.connection().await?;
-        let report = aws.pass(connection.ask(&question(&planned)?, connection.now())?).await?;
+        let mut ask = connection.ask(&question(&planned)?, connection.now())?;
+        labels::fill(&mut ask.labels, &labels::of_ci(|name| std::env::var(name).ok()));
+        let report = aws.pass(ask).await?;
         let groups = report.details.stack_instances_group.iter().flatten().map(|group| {
             let targets = &group.deployment_targets;
             json!({"accounts": targets.accounts, "organizational_unit_ids": targets.organizational_unit_ids, "regions": group.regions})

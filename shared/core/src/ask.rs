@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::kinds::{Pending, Rules};
-use crate::{Kind, Place, Report, Resource, State, Target, Time, Tolerance, Verb, pace};
+use crate::release::Definition;
+use crate::{Kind, Labels, Place, Report, Resource, State, Target, Time, Tolerance, Verb, labels, pace};
 
 // A waiter is stored in one DynamoDB item of at most 400 KB, together with a report of up to `Report::LIMIT` bytes. These
 // limits keep a question well within the rest.
@@ -106,7 +107,7 @@ pub struct Ask {
     pub fail_fast: bool,
     /// Which failed accounts or instances the waiter accepts.
     pub tolerance: Tolerance,
-    /// Whether to publish a signal for the deployment even if it ended long ago.
+    /// Whether to publish a signal for the deployment even if it ended long ago. A release is signalled only with this.
     pub announce: bool,
     /// How long no new stack set operation must begin before a success is final. It replaces the computed time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -117,6 +118,12 @@ pub struct Ask {
     /// Warnings about the question itself, such as a skewed clock. The answer's report repeats them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// Labels for the answer's report, and for the deployment that the waiter selects.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
+    /// The members, if `resource` is a release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub release: Option<Box<Definition>>,
 }
 
 /// The message that registers a waiter with the engine. It is idempotent, so a client may send it again.
@@ -153,6 +160,8 @@ impl Ask {
             quiet_for: None,
             command: None,
             warnings: Vec::new(),
+            labels: Labels::new(),
+            release: None,
         }
     }
 
@@ -168,6 +177,8 @@ impl Ask {
         let (kind, rules) = (self.resource.kind, self.rules());
         self.check_sizes()?;
         self.check_identities()?;
+        self.check_release()?;
+        labels::validate(&self.labels)?;
         let only_for = |setting: &str, applies: fn(&Rules) -> bool| {
             let kinds = || Kind::names("or", |spec| applies(&spec.rules));
             applies(rules).then_some(()).ok_or_else(|| format!("{setting} applies only to {}, not to {kind}", kinds()))
@@ -190,6 +201,38 @@ impl Ask {
             return Err("records-ready cannot be combined with a wait for a delete, because a deleted certificate has no records".into());
         }
         Ok(())
+    }
+
+    fn check_release(&self) -> Result<(), String> {
+        let definition = match (&self.release, self.resource.kind == Kind::Release) {
+            (None, false) => return Ok(()),
+            (Some(definition), true) => definition,
+            _ => return Err("a release needs targets, and cannot be the target of another wait".into()),
+        };
+        if matches!(self.pick, Pick::Operation(_)) || self.until == Until::RecordsReady {
+            return Err("a release judges whole deploys, so it takes neither an operation id nor records-ready".into());
+        }
+        let has_accounts = definition.patterns.iter().any(|pattern| pattern.resource.kind.rules().has_accounts);
+        if self.tolerance != Tolerance::default() && !has_accounts {
+            let kinds = Kind::names("or", |spec| spec.rules.has_accounts);
+            return Err(format!(
+                "tolerating failed accounts applies only to {kinds}, and the release has none of those"
+            ));
+        }
+        definition.validate()
+    }
+
+    /// The accounts that must be read to answer the question.
+    pub fn accounts(&self) -> Vec<&str> {
+        match &self.release {
+            Some(release) => release.patterns.iter().map(|pattern| pattern.resource.place.account.as_str()).collect(),
+            None => vec![&self.resource.place.account],
+        }
+    }
+
+    /// Whether this registers a release before its command, so that a [`Runner`](crate::release::Runner) follows.
+    pub fn has_runner(&self) -> bool {
+        self.release.is_some() && matches!(self.pick, Pick::After { .. }) && self.command.is_none()
     }
 
     fn baseline(&self) -> Option<&Baseline> {

@@ -16,8 +16,12 @@ pub fn before(ask: &Ask) -> Ask {
 
 /// The question that `run` asks after its command. `before` is the answer to [`before`].
 pub fn after(ask: Ask, before: &Report, started: Time, exit: &CommandExit) -> Ask {
+    after_baseline(ask, Baseline::of(before), started, exit)
+}
+
+pub(crate) fn after_baseline(ask: Ask, baseline: Option<Baseline>, started: Time, exit: &CommandExit) -> Ask {
     Ask {
-        pick: Pick::After { started, baseline: Baseline::of(before) },
+        pick: Pick::After { started, baseline },
         // A failed command never passes, so the health of the version that was deployed before does not matter.
         allow_unchanged: ask.allow_unchanged && exit.failure.is_none(),
         command: Some(exit.clone()),
@@ -25,11 +29,15 @@ pub fn after(ask: Ask, before: &Report, started: Time, exit: &CommandExit) -> As
     }
 }
 
+/// The command's failure in words, or `None` if it succeeded.
+pub(crate) fn failure(command: &CommandExit) -> Option<String> {
+    command.failure.as_ref().map(|status| format!("the command failed, with {status}"))
+}
+
 /// Applies the command's exit status to an answer. After a failed command no target passes: the exit code is 1, or 3
 /// for a partial failure, and no report says `succeeded`.
 pub fn apply_exit(Answer { exit, report }: &mut Answer, command: &CommandExit) {
-    let Some(status) = &command.failure else { return };
-    let failure = format!("the command failed, with {status}");
+    let Some(failure) = failure(command) else { return };
     *exit = if report.state == State::PartiallyFailed { Exit::PartiallyFailed } else { Exit::Failed };
     report.details.warn(&failure);
     let summary = match report.state {

@@ -6,6 +6,7 @@
 //! - A *look* is one round of read calls about one resource.
 //! - A *hint* is an event that makes the next look happen sooner.
 //! - A *signal* is the message that is published when a deployment ends or needs a person.
+//! - A *release* is one verdict over all the resources that one deploy touches.
 //!
 //! Start at [`kinds`], where each kind turns AWS's answers into [`Operation`]s. Then read [`track::apply_look`], which
 //! turns those into stored deployments, signals and answers.
@@ -19,6 +20,8 @@ pub mod event;
 mod group;
 mod hint;
 pub mod kinds;
+pub mod labels;
+pub mod notice;
 mod observation;
 mod operation;
 pub mod pace;
@@ -26,6 +29,7 @@ mod policy;
 pub mod prose;
 mod question;
 mod read_error;
+pub mod release;
 pub mod remedy;
 mod report;
 mod resource;
@@ -45,6 +49,7 @@ pub use ask::{Ask, Baseline, CommandExit, Pick, Registration, Until};
 pub use compat::{Reading, judge};
 pub use hint::{Hint, Hints, News};
 pub use kinds::Kind;
+pub use labels::Labels;
 pub use observation::{Observation, Scope, Seen};
 pub(crate) use observation::{Presence, Standing};
 pub use operation::{Nature, Operation};

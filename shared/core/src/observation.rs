@@ -47,6 +47,8 @@ pub struct Seen {
     pub owner: Option<Resource>,
     /// How long AWS asks callers to wait before they read again.
     pub(crate) retry_after: Option<Duration>,
+    /// The resource's tags, if this look read them.
+    pub(crate) tags: Option<BTreeMap<String, String>>,
 }
 
 /// Whether a resource of the name exists.
@@ -131,6 +133,8 @@ pub struct Scope {
     pub hinted: bool,
     /// Whether a waiter will answer before a rollback ends, and so needs the causes early.
     pub fail_fast: bool,
+    /// The keys of the tags that become labels.
+    pub label_tags: Vec<String>,
 }
 
 impl Scope {

@@ -88,7 +88,7 @@ impl Operation {
     /// The verb and the state in words, such as `update failed`.
     pub(crate) fn headline(&self) -> String {
         let verb = if self.verb == Verb::None { "operation".into() } else { self.verb.to_string() };
-        format!("{verb} {}", self.state.as_str().replace('_', " "))
+        format!("{verb} {}", self.state.in_words())
     }
 
     /// Keeps the operation in progress although it seems to have ended, until further reads confirm that.

@@ -139,9 +139,12 @@ pub fn interval(situation: Situation) -> Duration {
     } else {
         (calm / 4).clamp(seconds(1), seconds(3))
     };
-    // The pause grows with the number of calls, so that looks leave the API quota to the deploy itself.
-    let earned = Duration::from_millis(250).saturating_mul(situation.calls).min(seconds(120));
-    usual.max(earned).max(situation.retry_after.unwrap_or_default().min(MAX_RETRY_AFTER))
+    usual.max(pause_for_calls(situation.calls)).max(situation.retry_after.unwrap_or_default().min(MAX_RETRY_AFTER))
+}
+
+/// The shortest pause after so many calls. It grows with their number, to leave the API quota to the deploy itself.
+pub fn pause_for_calls(calls: u32) -> Duration {
+    Duration::from_millis(250).saturating_mul(calls).min(seconds(120))
 }
 
 /// The shortest pause before a hint or a new waiter may cause another look, after a look that made `calls` calls.

@@ -16,15 +16,17 @@ pub struct Policy {
     pub names: Vec<String>,
     /// The accounts that are served, or `None` for any account whose role can be assumed.
     pub accounts: Option<BTreeSet<String>>,
+    /// The keys of the tags that become labels.
+    pub label_tags: Vec<String>,
 }
 
 impl Default for Policy {
     fn default() -> Self {
-        Self { kinds: Kind::ALL.into(), names: Vec::new(), accounts: None }
+        Self { kinds: Kind::ALL.into(), names: Vec::new(), accounts: None, label_tags: Vec::new() }
     }
 }
 
-fn items(list: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 
@@ -35,7 +37,14 @@ impl Policy {
             kinds: Self::kinds(kinds).0,
             names: items(names).map(Into::into).collect(),
             accounts: accounts.map(|list| items(list).map(Place::account).collect()).transpose()?,
+            label_tags: Vec::new(),
         })
+    }
+
+    /// Sets the keys of the tags that become labels, from the comma-separated list of the parameter `LabelTags`.
+    #[must_use]
+    pub fn with_label_tags(self, list: &str) -> Self {
+        Self { label_tags: items(list).map(Into::into).collect(), ..self }
     }
 
     /// Parses the parameter `TrackedKinds`, in which `all` stands for every kind. It also returns the names that this
@@ -77,7 +86,7 @@ impl Policy {
 }
 
 /// Only `*` is special. The library wants a wildcard for one character too, so it gets one that no name contains.
-fn matches(pattern: &str, name: &str) -> bool {
+pub(crate) fn matches(pattern: &str, name: &str) -> bool {
     WildMatchPattern::<'*', '\0'>::new(pattern).matches(name)
 }
 

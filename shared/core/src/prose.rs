@@ -2,7 +2,8 @@
 //! line.
 
 use crate::kinds::History;
-use crate::{Cause, Kind, Place, Report, State, Verb, describe_duration, text};
+use crate::release::{MemberRow, Outcome};
+use crate::{Cause, Kind, Place, Report, State, Time, Verb, describe_duration, text};
 
 /// The most entries of each list that the text shows. The JSON report has the rest.
 const MAX_SHOWN: usize = 10;
@@ -41,10 +42,11 @@ pub fn subject(kind: Kind, target: &str) -> String {
 
 /// Names a resource and its state, as in `org-pack cis: partially failed`.
 pub fn headline(report: &Report) -> String {
-    let headline = format!("{}: {}", subject(report.kind, &report.target), report.state.as_str().replace('_', " "));
+    let headline = format!("{}: {}", subject(report.kind, &report.target), report.state.in_words());
     match (report.state, report.operation) {
         // A command that deployed to another account or region also ends as unchanged, so the headline says where we
         // looked.
+        (State::Succeeded, Verb::None) if report.kind == Kind::Release => format!("{headline}, with no change"),
         (State::Succeeded, Verb::None) => format!("{headline}, with no change in {} {}", report.account, report.region),
         _ => headline,
     }
@@ -56,11 +58,11 @@ pub fn sentence(report: &Report) -> String {
         let remedy = cause.remedy.as_ref().map(|remedy| format!(" ({remedy})")).unwrap_or_default();
         format!("{}: {}{remedy}", places(cause), cause.message)
     });
-    let parts = [Some(headline(report)), report.error.clone(), cause, Some(report.summary.clone())];
+    let parts = [Some(headline(report)), report.error.clone(), cause, Some(report.summary_without_cause().into())];
     text::line(&parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
 }
 
-fn places(cause: &Cause) -> String {
+pub(crate) fn places(cause: &Cause) -> String {
     let code = cause.code.as_ref().filter(|code| !cause.message.contains(*code));
     let more = if cause.count > 1 { format!(" and {} more", cause.count - 1) } else { String::new() };
     format!("{}{more}{}", cause.place, code.map(|code| format!(" [{code}]")).unwrap_or_default())
@@ -68,6 +70,10 @@ fn places(cause: &Cause) -> String {
 
 /// The URL of the resource in the AWS console.
 pub fn console_link(report: &Report) -> Option<String> {
+    report.started_at?;
+    if report.console_url.is_some() {
+        return report.console_url.clone();
+    }
     let region = &report.region;
     let host = match (Place { account: String::new(), region: region.clone() }).partition() {
         "aws" => format!("{region}.console.aws.amazon.com"),
@@ -75,7 +81,6 @@ pub fn console_link(report: &Report) -> Option<String> {
         "aws-us-gov" => "console.amazonaws-us-gov.com".into(),
         _ => return None,
     };
-    report.started_at?;
     let (service, page) = (report.kind.spec().console_page)(report)?;
     Some(format!("https://{host}/{service}/home?region={region}#/{page}"))
 }
@@ -94,6 +99,42 @@ pub(crate) fn encoded_identifier(report: &Report) -> String {
 /// The name as it is, unless it is an ARN. Then it is the part after the last slash.
 pub(crate) fn short_name(name: &str) -> &str {
     name.rsplit_once('/').filter(|_| name.starts_with("arn:")).map_or(name, |(_, id)| id)
+}
+
+/// How long an operation took, or `-` if it has not begun or not ended.
+pub fn took(started: Option<Time>, settled: Option<Time>) -> String {
+    started.zip(settled).map_or("-".into(), |(started, settled)| describe_duration(settled.since(started)))
+}
+
+/// Lays out a table whose columns are as wide as their widest cell.
+pub fn table<const N: usize>(header: [&str; N], mut rows: Vec<(Tone, [String; N])>) -> Vec<(Tone, String)> {
+    rows.insert(0, (Tone::Quiet, header.map(Into::into)));
+    let mut widths = [0; N];
+    for (_, cells) in &rows {
+        widths.iter_mut().zip(cells).for_each(|(width, cell)| *width = cell.chars().count().max(*width));
+    }
+    let line = |cells: [String; N]| {
+        cells.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>()
+    };
+    rows.into_iter().map(|(tone, cells)| (tone, line(cells).trim_end().into())).collect()
+}
+
+/// The header of a release's table.
+pub const MEMBER_COLUMNS: [&str; 6] = ["RESULT", "TARGET", "OPERATION", "ACCOUNT", "REGION", "TOOK"];
+
+/// A member's row in a release's table.
+pub fn member_cells(member: &MemberRow) -> (Tone, [String; 6]) {
+    let tone = match member.outcome {
+        Outcome::Deployed => Tone::Good,
+        Outcome::Unchanged | Outcome::Waiting => Tone::Quiet,
+        Outcome::Running => Tone::Plain,
+        Outcome::NotReached | Outcome::Unknown => Tone::Warning,
+        Outcome::Failed => Tone::Bad,
+    };
+    let MemberRow { outcome, kind, target, account, region, started_at, settled_at, .. } = member;
+    let operation = started_at.map_or("-".into(), |_| member.operation.to_string());
+    let took = took(*started_at, *settled_at);
+    (tone, [outcome.to_string(), subject(*kind, target), operation, account.clone(), region.clone(), took])
 }
 
 #[derive(Default)]
@@ -125,7 +166,17 @@ impl Lines {
 
 /// The whole report as lines, each with its tone.
 pub fn lines(report: &Report) -> Vec<(Tone, String)> {
-    let Report { details, .. } = report;
+    let mut members = Lines::default();
+    if !report.details.members.is_empty() {
+        members.push(Tone::Plain, 0, "");
+        let rows = table(MEMBER_COLUMNS, report.details.members.iter().map(member_cells).collect());
+        rows.iter().for_each(|(tone, row)| members.push(*tone, 2, row));
+    }
+    [opening(report), members.0, explanation(report)].concat()
+}
+
+/// The first of [`lines`]: what happened, and where.
+pub fn opening(report: &Report) -> Vec<(Tone, String)> {
     let mut lines = Lines::default();
     let took = report.started_at.zip(report.settled_at).map(|(began, ended)| describe_duration(ended.since(began)));
     lines.push(
@@ -133,12 +184,23 @@ pub fn lines(report: &Report) -> Vec<(Tone, String)> {
         0,
         &format!("{}{}", headline(report), took.map(|t| format!(" after {t}")).unwrap_or_default()),
     );
-    lines.push(Tone::Plain, 2, &report.summary);
+    lines.push(Tone::Plain, 2, report.summary_without_cause());
     let status = report.raw_status.as_ref().map(|status| format!(", AWS says {status}")).unwrap_or_default();
-    lines.push(Tone::Quiet, 2, &format!("in {} {}{status}", report.account, report.region));
+    if report.kind != Kind::Release {
+        lines.push(Tone::Quiet, 2, &format!("in {} {}{status}", report.account, report.region));
+    }
+    for (key, value) in &report.labels {
+        lines.push(Tone::Quiet, 2, &format!("{key}: {value}"));
+    }
     if let Some(error) = &report.error {
         lines.push(Tone::Bad, 2, &format!("no verdict: {error}"));
     }
+    lines.0
+}
+
+/// The last of [`lines`], after a release's table: why it happened, and what to do next.
+pub fn explanation(report: &Report) -> Vec<(Tone, String)> {
+    let (details, mut lines) = (&report.details, Lines::default());
     lines.section("Why", details.causes.iter(), MAX_SHOWN, |lines, cause| {
         lines.push(Tone::Bad, 2, &places(cause));
         lines.push(Tone::Plain, 4, &cause.message);

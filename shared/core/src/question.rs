@@ -1,20 +1,23 @@
 //! A waiter's question as people write it: in flags, a file of targets, a template or a state machine.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde_json::{Map, Value};
 
 use crate::kinds::Select;
 use crate::time::Since;
-use crate::{Arn, Ask, Kind, Pick, Place, Target, Time, Tolerance, Until, describe_duration, parse_duration, text};
+use crate::{
+    Arn, Ask, Kind, Labels, Pick, Place, Resource, Target, Time, Tolerance, Until, describe_duration, labels,
+    parse_duration, release, text,
+};
 
 /// A waiter's settings as text, before they are parsed into an [`Ask`]. `docs/waiting.md` describes each.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Question {
     /// The kind's name. It may be left out when the target is an ARN.
     pub kind: Option<String>,
-    /// The resource's name or ARN.
+    /// The resource's name or ARN. For a release, it can be several names and patterns, separated by spaces.
     pub target: String,
     /// The account to read, if not the caller's.
     pub account: Option<String>,
@@ -46,12 +49,20 @@ pub struct Question {
     pub require_change: bool,
     /// `--quiet-for`.
     pub quiet_for: Option<String>,
+    /// `--tag`: the tags that the members of a release must have.
+    pub tags: BTreeMap<String, String>,
+    /// `--release`: the release's name.
+    pub release: Option<String>,
+    /// Whether the target belongs to a release although nothing else says so, as a stack from `--from` does.
+    pub is_member: bool,
+    /// `--label`.
+    pub labels: Labels,
     /// Warnings about what was assumed while the settings were read.
     pub warnings: Vec<String>,
 }
 
 /// The settings that [`Question::with`] takes.
-pub const QUESTION_KEYS: [&str; 17] = [
+pub const QUESTION_KEYS: [&str; 20] = [
     "kind",
     "target",
     "account",
@@ -69,6 +80,9 @@ pub const QUESTION_KEYS: [&str; 17] = [
     "ignore_accounts",
     "require_change",
     "quiet_for",
+    "tags",
+    "release",
+    "labels",
 ];
 
 fn scalar(key: &str, value: &Value) -> Result<String, String> {
@@ -78,6 +92,16 @@ fn scalar(key: &str, value: &Value) -> Result<String, String> {
         Value::Number(number) if key.contains("account") => Ok(format!("{:0>12}", number.to_string())),
         Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
         _ => Err(format!("{key} must be text")),
+    }
+}
+
+/// Reads a map, or a list of `KEY=VALUE`. `what` names one entry.
+fn pairs(what: &str, value: &Value) -> Result<BTreeMap<String, String>, String> {
+    let text = |value: &Value| scalar(&format!("a {what}"), value);
+    match value {
+        Value::Object(map) => map.iter().map(|(key, value)| Ok((key.clone(), text(value)?))).collect(),
+        Value::Array(list) => labels::parse_pairs(what, list.iter().map(text).collect::<Result<Vec<_>, _>>()?),
+        _ => labels::parse_pairs(what, [text(value)?]),
     }
 }
 
@@ -127,6 +151,9 @@ impl Question {
                 "timeout" => self.timeout = Some(word()?),
                 "grace" => self.grace = Some(word()?),
                 "fail_fast" => self.fail_fast = switch()?,
+                "tags" => self.tags.extend(pairs("tag", value)?),
+                "release" => self.release = Some(word()?),
+                "labels" => self.labels.extend(pairs("label", value)?),
                 "max_failed" => self.max_failed = Some(word()?),
                 _ => {
                     self.ignore_accounts = match value {
@@ -145,10 +172,28 @@ impl Question {
         self.since.is_some() || self.operation.is_some() || self.latest || self.for_delete || unique
     }
 
-    /// The target, with the account and region that were given beside it.
+    /// Whether the question is about a release, as a pattern, a tag or a release's name makes it.
+    pub fn is_release(&self) -> bool {
+        self.target.contains(['*', '!']) || !self.tags.is_empty() || self.release.is_some() || self.is_member
+    }
+
+    /// The names and patterns in `target`. There is at least one.
+    pub(crate) fn words(&self) -> Vec<&str> {
+        match self.is_release() && !self.target.trim().is_empty() {
+            true => self.target.split_whitespace().collect(),
+            false => vec![&self.target],
+        }
+    }
+
+    /// The target, with the account and region that were given beside it. For a release it is the first target, and its
+    /// name can be a pattern.
     pub fn parse_target(&self) -> Result<Target, String> {
-        let kind = match (&self.kind, Arn::parse(&self.target).as_ref().and_then(Kind::of)) {
-            _ if self.target.is_empty() => return Err("a target is needed".into()),
+        self.parse_word(self.words().first().copied().unwrap_or_default())
+    }
+
+    pub(crate) fn parse_word(&self, word: &str) -> Result<Target, String> {
+        let kind = match (&self.kind, Arn::parse(word).as_ref().and_then(Kind::of)) {
+            _ if word.is_empty() => return Err("a target is needed".into()),
             (Some(kind), _) => kind.parse::<Kind>().map_err(|error| error.to_string())?,
             (None, Some(kind)) => kind,
             (None, None) => {
@@ -157,7 +202,12 @@ impl Question {
                 );
             }
         };
-        let mut target = Target::parse(kind, &self.target).map_err(|error| error.to_string())?;
+        let mut target = if word.contains(['*', '!']) {
+            release::check_pattern(kind, word.strip_prefix('!').unwrap_or(word))?;
+            Target { kind, name: word.into(), region: None, account: None, identity: None }
+        } else {
+            Target::parse(kind, word).map_err(|error| error.to_string())?
+        };
         let account = self.account.as_deref().map(Place::account).transpose().map_err(|error| error.to_string())?;
         let region = self.region.as_deref().map(Place::region).transpose().map_err(|error| error.to_string())?;
         for (own, given) in [(&mut target.account, account), (&mut target.region, region)] {
@@ -172,14 +222,18 @@ impl Question {
     /// Parses and checks the settings. The target is taken to be in `home` unless the question says otherwise.
     pub fn ask(&self, home: &Place, now: Time) -> Result<Ask, String> {
         let target = self.parse_target()?;
-        let place = Place {
-            account: target.account.clone().unwrap_or_else(|| home.account.clone()),
-            region: target.region.clone().unwrap_or_else(|| home.region.clone()),
-        };
+        if self.is_release() {
+            return release::ask(std::slice::from_ref(self), &target.place(home), now);
+        }
+        let ask = Ask { identity: target.identity.clone(), ..self.settings_for(target.at(target.place(home)), now)? };
+        ask.validate().map(|()| ask)
+    }
+
+    /// Parses the settings that do not say which resource is meant.
+    pub(crate) fn settings_for(&self, resource: Resource, now: Time) -> Result<Ask, String> {
         let duration =
             |text: &Option<String>| text.as_deref().map(parse_duration).transpose().map_err(|e| e.to_string());
-        let mut ask = Ask::new(target.at(place));
-        ask.identity = target.identity;
+        let mut ask = Ask { labels: self.labels.clone(), ..Ask::new(resource) };
         ask.pick = match (&self.since, &self.operation, self.latest) {
             (None, None, _) => Pick::Current,
             (Some(since), None, false) => Pick::Since(Time::parse_since(since, now).map_err(|e| e.to_string())?),
@@ -205,7 +259,7 @@ impl Question {
             max_failed: self.max_failed.as_deref().map(str::parse).transpose()?,
             ignored_accounts: ignored.collect::<Result<BTreeSet<_>, _>>().map_err(|error| error.to_string())?,
         };
-        ask.validate().map(|()| ask)
+        Ok(ask)
     }
 
     fn since_form(&self) -> Option<Since> {

@@ -5,11 +5,17 @@ use std::ops::AddAssign;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
-use crate::{Kind, Operation, Resource, State, Time, Verb, remedy, text};
+use crate::release::MemberRow;
+use crate::{Kind, Labels, Operation, Resource, State, Time, Verb, prose, remedy, text};
 
 /// The longest message that any watched API documents.
 const MESSAGE_LIMIT: usize = 2048;
+/// How much of the root cause a failure's summary repeats.
+const CAUSE_IN_SUMMARY: usize = 300;
+/// The most accounts in `failed_accounts`. An SNS attribute and a row of `list` repeat them.
+const MAX_FAILED_ACCOUNTS: usize = 1000;
 
 /// The state of a deployment, and why. Later releases may add fields, but never remove or redefine one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,7 +28,7 @@ pub struct Report {
     /// repeats.
     pub signal_id: String,
     /// The kind of resource. Later versions add kinds, so accept any text here.
-    #[schemars(with = "String", extend("examples" = Kind::ALL))]
+    #[schemars(with = "String", extend("examples" = Kind::VARIANTS))]
     pub kind: Kind,
     /// The resource's name.
     pub target: String,
@@ -36,7 +42,7 @@ pub struct Report {
     pub operation: Verb,
     /// AWS's own status string.
     pub raw_status: Option<String>,
-    /// One line for people. Its wording may change.
+    /// One line for people. That of a failure names its root cause. Its wording may change.
     pub summary: String,
     /// When the deployment began.
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
@@ -50,6 +56,15 @@ pub struct Report {
     /// Why the wait ended without a verdict.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// Whose deployment this is, such as its commit or its team.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
+    /// Where the AWS console shows the deployment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub console_url: Option<String>,
+    /// True in the sample that `deploywatch signal test` sends. Nothing was deployed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub test: bool,
 }
 
 /// The parts of a report that a judge fills in.
@@ -73,6 +88,12 @@ pub struct Details {
     pub running: Vec<String>,
     /// Why the deployment failed, with the root cause first.
     pub causes: Vec<Cause>,
+    /// The accounts in which the deployment failed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failed_accounts: Vec<String>,
+    /// A release's members, those that failed first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<MemberRow>,
     /// What the reader should know even after a success.
     pub warnings: Vec<String>,
     /// The DNS records that validate a certificate.
@@ -282,6 +303,9 @@ impl Report {
             settled_at: None,
             details: operation.details.clone(),
             error: None,
+            labels: Labels::new(),
+            console_url: None,
+            test: false,
         };
         // Only lists are shortened later, so these strings are limited here. A very long one would push the causes out
         // of the report.
@@ -290,13 +314,38 @@ impl Report {
             *name = text::cut(name, MESSAGE_LIMIT).into();
         }
         report.move_to(operation.state, operation.ended.unwrap_or(now));
+        report.console_url = prose::console_link(&report);
+        report.details.failed_accounts.clear();
+        if matches!(report.state, State::Failed | State::PartiallyFailed) {
+            report.describe_failure(operation);
+        }
         report
+    }
+
+    fn describe_failure(&mut self, operation: &Operation) {
+        self.summary = self.summary_without_cause().to_owned() + &self.root_cause_suffix();
+        let accounts = &operation.failed_accounts;
+        self.details.failed_accounts = match accounts.is_empty() {
+            true => vec![self.account.clone()],
+            false => accounts.keys().take(MAX_FAILED_ACCOUNTS).cloned().collect(),
+        };
+        self.details.omit("failed_accounts", accounts.len().saturating_sub(MAX_FAILED_ACCOUNTS) as u64);
+    }
+
+    fn root_cause_suffix(&self) -> String {
+        let suffix = |cause: &Cause| format!("; root cause: {}: {}", cause.place, cause.message);
+        text::cut(&self.details.causes.first().map(suffix).unwrap_or_default(), CAUSE_IN_SUMMARY).into()
+    }
+
+    /// The summary, for a text that gives the root cause in a place of its own.
+    pub fn summary_without_cause(&self) -> &str {
+        self.summary.strip_suffix(&self.root_cause_suffix()).unwrap_or(&self.summary)
     }
 
     /// A report on a resource for which no operation was found.
     pub fn without_operation(resource: &Resource, state: State, summary: &str, now: Time) -> Self {
         let nothing = Operation { key: "none".into(), state, summary: summary.into(), ..Operation::default() };
-        Self { started_at: None, ..Self::of(resource, &nothing, now) }
+        Self { started_at: None, console_url: None, ..Self::of(resource, &nothing, now) }
     }
 
     /// Sets the state, and the fields that depend on it.
@@ -358,9 +407,11 @@ impl Details {
         let places: usize = self.causes.iter().filter(|c| !c.also.is_empty()).map(|c| size(&c.also)).sum();
         // The root cause is dropped only when nothing else is left.
         let causes = if self.causes.len() == 1 { 3 } else { size(&self.causes) - places };
-        let lists: [(&str, usize, Halve); 9] = [
+        let lists: [(&str, usize, Halve); 11] = [
             ("causes", causes, |d| halve(&mut d.causes)),
             ("places", places, |d| d.causes.iter_mut().map(|cause| halve(&mut cause.also)).sum()),
+            ("failed_accounts", size(&self.failed_accounts), |d| halve(&mut d.failed_accounts)),
+            ("members", size(&self.members), |d| halve(&mut d.members)),
             ("warnings", size(&self.warnings), |d| halve(&mut d.warnings)),
             ("records", size(&self.records), |d| halve(&mut d.records)),
             ("mails", size(&self.mails), |d| halve(&mut d.mails)),

@@ -196,6 +196,14 @@ impl Target {
         })
     }
 
+    /// The target's own account and region, or else those of `home`.
+    pub fn place(&self, home: &Place) -> Place {
+        Place {
+            account: self.account.clone().unwrap_or_else(|| home.account.clone()),
+            region: self.region.clone().unwrap_or_else(|| home.region.clone()),
+        }
+    }
+
     /// The resource that this target names in `place`.
     pub fn at(&self, place: Place) -> Resource {
         Resource { place, kind: self.kind, name: self.name.clone() }

@@ -95,6 +95,11 @@ impl State {
             Self::Expired => "expired",
         }
     }
+
+    /// The state's name in text for people, as in `partially failed`.
+    pub fn in_words(self) -> String {
+        self.as_str().replace('_', " ")
+    }
 }
 
 impl fmt::Display for State {

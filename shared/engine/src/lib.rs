@@ -22,6 +22,8 @@ mod ports;
 mod read;
 pub mod records;
 mod register;
+mod release;
+mod release_client;
 mod retry;
 mod store;
 mod sweep;

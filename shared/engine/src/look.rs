@@ -6,17 +6,15 @@ use std::time::Duration;
 use deploywatch_core::track::{
     self, Change, Deployment, LEASE, Ledger, Look, LookTimer, Release, Schedule, Turn, Waiter,
 };
-use deploywatch_core::{Ask, Exit, Hint, News, Observation, Resource};
+use deploywatch_core::{Ask, Exit, Hint, Kind, News, Observation, Resource, Scope};
 
-use crate::records::{Channel, OutboxEntry, Payload, WaiterRecord};
-use crate::{ApiProvider, Engine, Error, Key, Stored, Work, each, read};
+use crate::records::{OutboxEntry, WaiterRecord};
+use crate::{ApiProvider, Engine, Error, Item, Key, Stored, Work, each, read};
 
 /// How early a timer may arrive. SQS delays by whole seconds, so the look sleeps for the rest.
 const EARLY: Duration = Duration::from_secs(1);
 /// The most deployments in one transaction. With their signals and the ledger, they fit DynamoDB's limit of 4 MB.
 const CHANGES_AT_ONCE: usize = 8;
-/// How long the table's stream has to deliver a signal before the sweep does it.
-const STREAM_LAG: Duration = Duration::from_secs(30);
 
 impl Engine {
     pub(crate) async fn look(&self, timer: &LookTimer, provider: &dyn ApiProvider) -> Result<Work, Error> {
@@ -72,6 +70,9 @@ impl Engine {
         before: Option<Stored<Ledger>>,
         provider: &dyn ApiProvider,
     ) -> Result<(Release, Work), Error> {
+        if schedule.resource.kind == Kind::Release {
+            return self.look_at_releases(schedule, provider).await;
+        }
         let Schedule { resource, hints, stirred, waiters: ids, .. } = schedule;
         let before = before.unwrap_or(Stored { version: 0, record: Ledger::default() });
         let records = each(&ids, |id| async move { self.table.load::<WaiterRecord>(&Key::waiter(id)).await }).await;
@@ -81,7 +82,8 @@ impl Engine {
         let mut waiters: Vec<Waiter> = records.iter().map(|stored| stored.record.waiter.clone()).collect();
 
         let mut ledger = before.record.clone();
-        let scope = ledger.scope(&resource, hints.as_ref(), &waiters);
+        let label_tags = self.policy.label_tags.clone();
+        let scope = Scope { label_tags, ..ledger.scope(&resource, hints.as_ref(), &waiters) };
         let apis = provider.apis(&resource.place);
         let reader = read::reader(&*apis, &*self.table.clock);
         let result = reader.observe(&resource, &scope, &mut ledger.memo).await;
@@ -148,8 +150,8 @@ impl Engine {
                 let read = versions.get(&deployment.key).copied().unwrap_or(0);
                 items.insert(key.clone(), self.table.item(key, read, deployment));
                 if *signal {
-                    let key = Key::signal(resource, deployment);
-                    items.insert(key.clone(), self.table.item(key, 0, &self.signal_entry(deployment)));
+                    let signal = self.signal_item(resource, deployment);
+                    items.insert(signal.key.clone(), signal);
                 }
             }
             let fence = if later.is_empty() { ledger } else { &interim.record };
@@ -170,14 +172,9 @@ impl Engine {
         }
     }
 
-    fn signal_entry(&self, deployment: &Deployment) -> OutboxEntry {
-        OutboxEntry {
-            letter: Payload::Signal(deployment.report.clone()),
-            channels: vec![Channel::Topic, Channel::Bus],
-            due: Some(self.table.now() + STREAM_LAG),
-            trouble: None,
-            fresh: true,
-        }
+    pub(crate) fn signal_item(&self, resource: &Resource, deployment: &Deployment) -> Item {
+        let entry = OutboxEntry::signal(deployment.report.clone(), self.table.now());
+        self.table.item(Key::signal(resource, deployment), 0, &entry)
     }
 
     /// Writes the waiters that changed, and returns the ids of those that still wait.

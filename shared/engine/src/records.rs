@@ -1,8 +1,11 @@
 //! What the table holds, and under which keys. All of this is the stored format.
 
+use std::time::Duration;
+
+use deploywatch_core::release::{Runner, Tracker};
 use deploywatch_core::survey::Watermark;
 use deploywatch_core::track::{Answer, Budget, Deployment, Ledger, Schedule, Waiter};
-use deploywatch_core::{Kind, Place, Report, Resource, State, Time, Verb, text};
+use deploywatch_core::{Kind, Labels, Place, Report, Resource, State, Time, Verb, text};
 use serde::{Deserialize, Serialize};
 
 #[allow(deprecated)]
@@ -21,6 +24,8 @@ pub const DEPLOYMENTS: &str = "deployment";
 pub const HEARTBEATS: &str = "heartbeat";
 
 const WAITER: &str = "waiter";
+/// How long the table's stream has to deliver a signal before the sweep does it.
+const STREAM_LAG: Duration = Duration::from_secs(30);
 
 impl Key {
     fn of(resource: &Resource, sort: String) -> Self {
@@ -64,6 +69,16 @@ impl Key {
         Self { sort: "callback".into(), ..Self::waiter(waiter) }
     }
 
+    /// The key of what the looks remember about the release that has this waiter.
+    pub fn tracker(waiter: &str) -> Self {
+        Self { sort: "tracker".into(), ..Self::waiter(waiter) }
+    }
+
+    /// The key of what that release's runner has said.
+    pub fn runner(waiter: &str) -> Self {
+        Self { sort: "runner".into(), ..Self::waiter(waiter) }
+    }
+
     /// The key of discovery's watermark for one kind in one account and region.
     pub fn watermark(place: &Place, kind: Kind) -> Self {
         Self { partition: format!("survey#{}/{}", place.account, place.region), sort: kind.to_string() }
@@ -101,7 +116,7 @@ pub struct WaiterRecord {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Channel {
-    /// The SNS topics: the one for reports, and the one for mail.
+    /// The SNS topics: the one for reports, and those for mail and chat.
     Topic,
     /// The EventBridge bus.
     Bus,
@@ -140,6 +155,19 @@ pub struct OutboxEntry {
     pub fresh: bool,
 }
 
+impl OutboxEntry {
+    /// The entry of a signal that is written at `now`.
+    pub(crate) fn signal(report: Report, now: Time) -> Self {
+        Self {
+            letter: Payload::Signal(report),
+            channels: vec![Channel::Topic, Channel::Bus],
+            due: Some(now + STREAM_LAG),
+            trouble: None,
+            fresh: true,
+        }
+    }
+}
+
 /// When an account and region last sent its scheduled event.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Heartbeat {
@@ -172,6 +200,12 @@ pub struct Brief {
     pub settled_at: Option<Time>,
     /// See [`Report::summary`].
     pub summary: String,
+    /// See [`Report::labels`].
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
+    /// See [`Details::failed_accounts`](deploywatch_core::Details::failed_accounts).
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_accounts: Vec<String>,
 }
 
 impl Brief {
@@ -188,12 +222,16 @@ impl Brief {
             started_at: report.started_at,
             settled_at: report.settled_at,
             summary: text::cut(&report.summary, 200).into(),
+            labels: report.labels.clone(),
+            failed_accounts: report.details.failed_accounts.clone(),
         }
     }
 }
 
 impl Record for Budget {}
 impl Record for Ledger {}
+impl Record for Runner {}
+impl Record for Tracker {}
 impl Record for Watermark {}
 
 impl Record for Heartbeat {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use deploywatch_core::kinds::stack::Sample;
 use deploywatch_core::track::{LookTimer, Schedule, Waiter};
 use deploywatch_core::{Ask, Exit, Hint, Registration, Resource, Time, pace};
 
@@ -48,15 +49,28 @@ impl Engine {
         if stored.waiter.answer.is_some() {
             return Ok(());
         }
+        if stored.waiter.ask.has_runner() {
+            self.hear_runner(&stored.waiter, ask).await?;
+        }
         self.reschedule(&stored.waiter.ask.resource, |schedule, now| schedule.admit(id, now)).await
+    }
+
+    /// Stores the sample of `deploywatch signal test` for delivery, as a signal is stored.
+    pub async fn send_sample(&self, sample: &Sample) -> Result<(), Error> {
+        let (now, resource) = (self.table.now(), sample.resource());
+        let report = sample.report(now);
+        match self.table.save(Key::signals(&resource, &report.signal_id), 0, &OutboxEntry::signal(report, now)).await {
+            // The request was delivered twice.
+            Err(Error::Conflict) => Ok(()),
+            saved => saved,
+        }
     }
 
     async fn refusal(&self, ask: &Ask) -> Result<Option<String>, Error> {
         if let Err(problem) = ask.validate() {
             return Ok(Some(problem));
         }
-        let account = &ask.resource.place.account;
-        if !self.policy.serves(account) {
+        if let Some(account) = ask.accounts().into_iter().find(|account| !self.policy.serves(account)) {
             return Ok(Some(format!("the service does not watch account {account}: add it to MemberAccounts")));
         }
         let schedule = self.table.load::<Schedule>(&Key::schedule(&ask.resource)).await?;

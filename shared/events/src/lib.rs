@@ -4,8 +4,8 @@
 
 pub use deploywatch_core::event::Malformed;
 use deploywatch_core::event::{Event, malformed};
-use deploywatch_core::kinds::stack::notification_hints;
-use deploywatch_core::{Hint, Kind, Place, Registration};
+use deploywatch_core::kinds::stack::{Sample, notification_hints};
+use deploywatch_core::{Hint, Kind, Place, Registration, labels};
 use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -15,15 +15,23 @@ pub enum Message {
     /// An account's scheduled heartbeat event, which starts discovery there.
     Heartbeat(Place),
     Register(Box<Registration>),
+    /// The request of `deploywatch signal test`.
+    SignalTest(Sample),
 }
 
 /// The source of the events of scheduled rules.
 const SCHEDULER: &str = "aws.events";
 const REGISTER: &str = "deploywatch_register";
+const SIGNAL_TEST: &str = "deploywatch_signal_test";
 
 /// The message with which a client registers.
 pub fn encode(registration: &Registration) -> String {
     json!({ REGISTER: registration }).to_string()
+}
+
+/// The message with which a client asks for a sample signal.
+pub fn encode_sample(sample: &Sample) -> String {
+    json!({ SIGNAL_TEST: sample }).to_string()
 }
 
 /// Decodes one message. `home` is where the service runs. If a stack in another account belongs to a pack or stack set,
@@ -35,6 +43,9 @@ pub fn decode(body: &str, home: &Place) -> Result<Message, Malformed> {
     let document: Value = serde_json::from_str(body).map_err(|_| malformed("the message is not valid JSON"))?;
     if let Some(registration) = document.get(REGISTER) {
         return register(registration);
+    }
+    if let Some(sample) = document.get(SIGNAL_TEST) {
+        return signal_test(sample);
     }
     // A subscription without raw delivery wraps the notification.
     if let Some(text) = document.get("Message").and_then(Value::as_str).filter(|_| document.get("TopicArn").is_some()) {
@@ -62,11 +73,18 @@ fn register(registration: &Value) -> Result<Message, Malformed> {
     let registration: Registration = serde_json::from_value(registration.clone())
         .map_err(|_| malformed("this version cannot read the registration"))?;
     let id = &registration.id;
+    // The waiters of a release's members have a dot in their ids, so this also keeps a client from answering for one.
     if !(8..=64).contains(&id.len()) || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
         return Err(malformed("a waiter's id has 8 to 64 letters, digits and hyphens"));
     }
     registration.ask.resource.validate().map_err(|_| malformed("the registration's resource is not valid"))?;
     Ok(Message::Register(Box::new(registration)))
+}
+
+fn signal_test(sample: &Value) -> Result<Message, Malformed> {
+    let is_valid = |sample: &Sample| sample.resource().validate().is_ok() && labels::validate(&sample.labels).is_ok();
+    let sample = serde_json::from_value(sample.clone()).ok().filter(is_valid);
+    sample.map(Message::SignalTest).ok_or_else(|| malformed("the request for a sample signal is not valid"))
 }
 
 #[cfg(test)]

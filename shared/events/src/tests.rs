@@ -118,6 +118,12 @@ fn what_is_malformed_is_refused_without_being_quoted() {
 }
 
 #[test]
+fn a_client_cannot_register_under_the_id_of_a_releases_member() {
+    let ask = Ask::new(Target::parse(Kind::Pack, "base").unwrap().at(home()));
+    assert!(decode(&encode(&Registration { id: "release.0a1b.1".into(), ask }), &home()).is_err());
+}
+
+#[test]
 fn a_registration_reads_back() {
     let registration =
         Registration { id: "waiter-1".into(), ask: Ask::new(Target::parse(Kind::Pack, "base").unwrap().at(home())) };

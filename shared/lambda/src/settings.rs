@@ -59,6 +59,7 @@ impl Context {
             tracing::warn!(kind, "TrackedKinds names a kind that this version does not know, so it is not tracked");
         }
         let policy = Policy::parse(&kinds, &names, accounts.as_deref())?;
+        let policy = policy.with_label_tags(&optional("LABEL_TAGS").unwrap_or_default());
         Ok(Engine { table: self.table.clone(), timer: Arc::new(timers), policy })
     }
 }

@@ -1,5 +1,7 @@
 //! Parses JSON or YAML files. No error quotes the input, because it can hold secrets.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 #[allow(deprecated)]
@@ -24,7 +26,8 @@ pub enum Unreadable {
     Syntax(String),
 }
 
-pub fn parse(bytes: &[u8]) -> Result<Value, Unreadable> {
+/// The text of a file, without its byte order mark.
+pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>, Unreadable> {
     if bytes.len() > MAX_BYTES {
         return Err(Unreadable::TooLarge);
     }
@@ -32,6 +35,11 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Unreadable> {
     if let Some(line) = text.lines().position(|line| line.contains('\0') || (lossy && line.contains('\u{fffd}'))) {
         return Err(Unreadable::Encoding(line + 1));
     }
+    Ok(text)
+}
+
+pub fn parse(bytes: &[u8]) -> Result<Value, Unreadable> {
+    let text = text(bytes)?;
     if let Some(line) = text.lines().position(|line| !line.trim().is_empty())
         && ["//", "/*"].iter().any(|comment| text.trim_start().starts_with(comment))
     {

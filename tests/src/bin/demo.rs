@@ -3,10 +3,12 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing)]
 
 use std::process::Stdio;
+use std::time::Duration;
 
-use deploywatch_core::Kind;
-use deploywatch_tests::bed::{Bed, Shell};
-use deploywatch_tests::world::{Deploy, UNIT};
+use deploywatch_core::{Kind, Place, Verb};
+use deploywatch_tests::bed::{Bed, Shell, eventually};
+use deploywatch_tests::wire::{Call, now};
+use deploywatch_tests::world::{Deploy, HOME, UNIT};
 use serde_json::{Value, json};
 
 fn title(text: &str) {
@@ -49,6 +51,8 @@ fn main() {
     show(&client, &format!("wait {}", certificate.resource.name), 0);
     received(&bed, &certificate);
 
+    release(&bed);
+
     let folder = tempfile::tempdir().unwrap();
     std::env::set_current_dir(&folder).unwrap();
     title(
@@ -72,6 +76,36 @@ fn main() {
     profile["Name"] = json!("Sales");
     std::fs::write("profile.json", profile.to_string()).unwrap();
     show(&bed.shell, &format!("apply {target} --yes"), 0);
+}
+
+/// Plays a deploy of several stacks. The command only sleeps, while the simulator plays what it would have begun.
+fn release(bed: &Bed) {
+    title(
+        "One command deploys four stacks in two regions, and exits 0 before the last has failed. The release gets one verdict.",
+    );
+    bed.simulator.state().lists_stacks = true;
+    let stack = |name: &str, region: &str| Deploy::at(&Place::new(HOME, region).unwrap(), Kind::Stack, name);
+    let long_ago =
+        |deploy: Deploy| bed.simulator.record(Deploy { began: now() - Duration::from_secs(3600), ..deploy.silent() });
+    let update =
+        |name: &str, region: &str| Deploy { silent: false, ..long_ago(stack(name, region)).then(Verb::Update) };
+    long_ago(stack("shop-net", "us-east-1"));
+    let deploys = [
+        (6, update("shop-db", "eu-west-1").lasting(4)),
+        (8, stack("shop-search", "eu-west-1").lasting(5)),
+        (12, update("shop-api", "us-east-1").lasting(12).failing(1)),
+    ];
+    for (second, deploy) in deploys {
+        bed.simulator.record(Deploy { began: now() + Duration::from_secs(second), ..deploy });
+    }
+    let line = "run stack shop-* --regions us-east-1,eu-west-1 --release shop --label commit=9f2c1ab -- sleep 13";
+    show(&bed.client(), line, 1);
+    let chat = eventually("the chat message", || {
+        let is_it = |call: &&Call| call.text("TopicArn") == bed.outputs["ChatTopic"] && call.mentions("release shop");
+        serde_json::from_str::<Value>(bed.simulator.state().calls.iter().find(is_it)?.text("Message")).ok()
+    });
+    let text = |field: &str| chat["content"][field].as_str().unwrap().replace("\n\n", "\n");
+    println!("The topic for Slack and Teams received:\n{}\n{}", text("title"), text("description"));
 }
 
 /// Creates a resource from a file, and returns the arguments that name both.

@@ -53,6 +53,10 @@ pub struct State {
     pub jobs: HashMap<String, Job>,
     /// The stack sets that were made with `CreateStackSet`, by name, as `DescribeStackSet` shows them.
     pub stack_sets: HashMap<String, Value>,
+    /// Whether listings of stacks show those of the simulated world, and not the emulator's.
+    pub lists_stacks: bool,
+    /// Whether calls as `DELEGATED_ADMIN` are served. They show the same stack sets as the account's own calls.
+    pub is_delegated_admin: bool,
     /// Where the events go.
     pub bus: Option<UnboundedSender<(Time, Value)>>,
     /// The emulator that gets the calls which are not simulated here.

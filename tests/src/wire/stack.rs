@@ -1,7 +1,7 @@
 //! Stacks and the registry.
 
 use deploywatch_core::kinds::Apis;
-use deploywatch_core::kinds::stack::{STACK_TYPE, StackEvent};
+use deploywatch_core::kinds::stack::{STACK_TYPE, Stack, StackEvent};
 use deploywatch_core::{Kind, Target, Verb};
 use serde_json::{Value, json};
 
@@ -15,7 +15,9 @@ pub async fn simulates(simulator: &Simulator, call: &Call) -> bool {
     let stack = call.text("StackName");
     let scripted = simulator.state().scripts.contains_key(stack);
     let exists = simulator.view(&call.place).stack().describe(stack).await.is_ok_and(|found| found.is_some());
+    let is_listing = stack.is_empty() && matches!(call.action.as_str(), "ListStacks" | "DescribeStacks");
     scripted
+        || (is_listing && simulator.state().lists_stacks)
         || exists
         || call.input.get("StackSetName").is_some()
         || matches!(call.action.as_str(), "DescribeType" | "ListStackSets")
@@ -35,31 +37,39 @@ fn event(event: StackEvent, stack: &str) -> Value {
         "HookStatusReason": hook.map(|hook| &hook.message), "HookFailureMode": hook.map(|_| "FAIL")})
 }
 
+fn summary(stack: Stack) -> Value {
+    json!({"StackId": stack.id, "StackName": name_of(&stack.id), "StackStatus": stack.status,
+        "StackStatusReason": stack.reason, "CreationTime": stack.created, "LastUpdatedTime": stack.updated,
+        "DeletionTime": stack.deleted, "RootId": stack.root})
+}
+
+fn described(stack: Stack) -> Value {
+    let outputs = stack.outputs.iter().map(|(key, value)| json!({"OutputKey": key, "OutputValue": value})).collect();
+    let tags = stack.tags.iter().map(|(key, value)| json!({"Key": key, "Value": value})).collect();
+    let mut described = summary(stack);
+    (described["Outputs"], described["Tags"]) = (outputs, tags);
+    described
+}
+
 pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     let (view, stack) = (simulator.view(&call.place), call.text("StackName"));
     let absent = || Refusal::new("ValidationError", &format!("Stack with id {stack} does not exist"));
     match call.action.as_str() {
-        "DescribeStacks" => {
-            let found = view.stack().describe(stack).await?.ok_or_else(absent)?;
-            let outputs: Value =
-                found.outputs.iter().map(|(key, value)| json!({"OutputKey": key, "OutputValue": value})).collect();
-            Ok(json!({"Stacks": [{"StackId": found.id, "StackName": name_of(&found.id), "StackStatus": found.status,
-                "StackStatusReason": found.reason, "CreationTime": found.created, "LastUpdatedTime": found.updated,
-                "DeletionTime": found.deleted, "RootId": found.root, "Outputs": outputs}]}))
+        "DescribeStacks" if stack.is_empty() => {
+            listing("Stacks", view.stack().describe_all(call.token()).await?, described)
         }
+        "DescribeStacks" => Ok(json!({"Stacks": [described(view.stack().describe(stack).await?.ok_or_else(absent)?)]})),
         "DescribeStackEvents" => {
             let (id, events) = view.stack().events(stack, call.token()).await?.ok_or_else(absent)?;
             listing("StackEvents", events, |each| event(each, &id))
         }
         "DescribeEvents" => Ok(json!({"OperationEvents": []})),
         "ListStacks" => {
-            let stacks =
-                view.stack().list(call.text("StackStatusFilter.member.1") == "DELETE_COMPLETE", call.token()).await?;
-            listing(
-                "StackSummaries",
-                stacks,
-                |each| json!({"StackId": each.id, "StackStatus": each.status, "DeletionTime": each.deleted}),
-            )
+            let stacks = match call.text("StackStatusFilter.member.1") {
+                "" => view.stack().list_with_deleted(call.token()).await?,
+                first => view.stack().list(first == "DELETE_COMPLETE", call.token()).await?,
+            };
+            listing("StackSummaries", stacks, summary)
         }
         "CreateStack" | "UpdateStack" => {
             let verb = if call.action == "CreateStack" { Verb::Create } else { Verb::Update };

@@ -21,12 +21,12 @@ fn instance(instance: Instance, status: &str) -> Value {
 pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     let (view, name, id, token) =
         (simulator.view(&call.place), call.text("StackSetName"), call.text("OperationId"), call.token());
+    let by = if call.text("CallAs") == "DELEGATED_ADMIN" { CallAs::DelegatedAdmin } else { CallAs::Own };
+    if by == CallAs::DelegatedAdmin && !simulator.state().is_delegated_admin {
+        return Err(Refusal::new("ValidationError", "Account used is not a delegated administrator"));
+    }
     if call.action == "ListStackSets" {
         return listing("Summaries", view.stack_set().list(token).await?, |name| json!({"StackSetName": name}));
-    }
-    let by = if call.text("CallAs") == "DELEGATED_ADMIN" { CallAs::DelegatedAdmin } else { CallAs::Own };
-    if by == CallAs::DelegatedAdmin {
-        return Err(Refusal::new("ValidationError", "Account used is not a delegated administrator"));
     }
     if let Some(served) = super::stack_set_writes::serve(simulator, call) {
         return served;

@@ -12,9 +12,8 @@ fn patterns() -> impl Iterator<Item = &'static EventPattern> + Clone {
     Kind::ALL.into_iter().flat_map(|kind| kind.spec().events)
 }
 
-fn actions(wanted: impl Fn(Need) -> bool) -> BTreeSet<&'static str> {
-    let all = Kind::ALL.into_iter().flat_map(|kind| kind.spec().iam);
-    all.filter(|action| wanted(action.need)).map(|action| action.name).collect()
+fn actions() -> BTreeSet<&'static str> {
+    Kind::ALL.into_iter().flat_map(|kind| kind.spec().iam).map(|action| action.name).collect()
 }
 
 fn sources(wanted: impl Fn(&EventPattern) -> bool) -> String {
@@ -30,7 +29,7 @@ fn yaml_list<'a>(indent: usize, items: impl IntoIterator<Item = &'a &'static str
 fn block(name: &str) -> String {
     let names = Kind::ALL.map(Kind::as_str);
     match name {
-        "read actions" => yaml_list(0, &actions(|need| need != Need::Suggestions)),
+        "read actions" => yaml_list(0, &actions()),
         "status events" => format!(
             "source: [{}]\ndetail-type:\n{}",
             sources(|pattern| !pattern.detail_types.is_empty()),
@@ -78,7 +77,7 @@ fn the_specs_list_exactly_the_actions_that_the_adapters_call() {
     let mut called: BTreeSet<&str> = code.split('"').filter(is_action).collect();
     // CloudFormation checks this one on behalf of a delegated administrator.
     called.insert("organizations:ListDelegatedAdministrators");
-    assert_eq!(called, actions(|_| true));
+    assert_eq!(called, actions());
 }
 
 #[test]
@@ -102,7 +101,8 @@ const PERMISSIONS: &str = "
 
 Whoever reads AWS needs the IAM actions below, on `*`. That is the caller of the CLI, or the service, whose templates
 grant them. Without a *required* action, a wait can end with exit 7. Without an *optional* one, there is still a verdict,
-but it may lack details, or the service may not discover the deployment by itself.
+but it may lack details, or the service may not discover the deployment by itself. A [pattern](releases.md) needs the kind's
+action that lists.
 
 Only the service uses events. API calls reach EventBridge only in an account that has a CloudTrail trail, so the service
 also lists the kinds that depend on them.
@@ -111,10 +111,9 @@ also lists the kinds that depend on them.
 fn section(kind: Kind) -> String {
     let spec = kind.spec();
     let with_need = |need| spec.iam.iter().filter(|action| action.need == need).map(|action| action.name).collect();
-    let lists: [(&str, Vec<&str>); 5] = [
+    let lists: [(&str, Vec<&str>); 4] = [
         ("Required", with_need(Need::Required)),
         ("Optional", with_need(Need::Optional)),
-        ("To suggest names in the CLI", with_need(Need::Suggestions)),
         ("Events", spec.events.iter().flat_map(|pattern| pattern.detail_types).copied().collect()),
         ("API calls", spec.events.iter().flat_map(|pattern| pattern.calls).copied().collect()),
     ];
@@ -132,6 +131,7 @@ fn the_page_of_kinds_is_what_the_specs_say() {
             (matches!(rules.select, Select::ByTimeOrId | Select::Grouped), "`--operation`"),
             (rules.has_accounts, "`--max-failed`, `--ignore-account`"),
             (rules.has_records, "`--until records-ready`"),
+            (rules.has_tags, "`--tag`, `--from`"),
         ];
         let flags: Vec<&str> = flags.into_iter().filter_map(|(applies, flag)| applies.then_some(flag)).collect();
         format!("| `{kind}` | {} | {} | {} |\n", spec.help, spec.target_help, flags.join(", "))

@@ -93,5 +93,6 @@ fn the_reports_schema_accepts_a_later_versions_kind() {
     let schema: Value =
         serde_json::from_slice(&std::fs::read(root().join("docs/report.schema.json")).unwrap()).unwrap();
     assert!(jsonschema::is_valid(&schema["properties"]["kind"], &"time-machine".into()));
-    assert_eq!(schema["properties"]["kind"]["examples"], serde_json::json!(deploywatch_core::Kind::ALL));
+    let kinds = [&deploywatch_core::Kind::ALL[..], &[deploywatch_core::Kind::Release]].concat();
+    assert_eq!(schema["properties"]["kind"]["examples"], serde_json::json!(kinds));
 }

@@ -207,3 +207,35 @@ fn a_wait_takes_its_own_quiet_and_warns_without_a_backtrace() {
     let applied = Tofu::new(&shell.with("RUST_BACKTRACE", "1"), configuration).run(APPLY).ok();
     assert!(applied.contains("the wait passes, because max-failed") && !applied.contains("tf_provider::"), "{applied}");
 }
+
+#[test]
+#[ignore = "needs OpenTofu"]
+fn a_wait_takes_patterns_tags_and_labels() {
+    let (simulator, shell) = simulated();
+    for (name, team, failures) in [("shop-api", "shop", 0), ("shop-old", "shop", 1), ("shop-search", "search", 1)] {
+        let tags = [("team".into(), team.into())].into();
+        simulator.record(Deploy { began: ago(20), tags, ..Deploy::of(Kind::Stack, name).failing(failures) });
+    }
+    let configuration = r#"
+        terraform {
+          required_providers { deploywatch = { source = "local/deploywatch/deploywatch" } }
+        }
+        variable "target" { default = "shop-* !shop-old" }
+        resource "deploywatch_wait" "shop" {
+          kind   = "stack"
+          target = var.target
+          since  = "5m"
+          grace  = "0s"
+          tags   = { team = "shop" }
+          labels = { commit = "9f2c1ab" }
+        }
+        output "report" { value = jsondecode(deploywatch_wait.shop.report) }"#;
+    let tofu = Tofu::new(&shell, configuration);
+    tofu.run(APPLY).ok();
+    tofu.run(PLAN).ok();
+    let report = tofu.run("output -json report").json(0);
+    assert_eq!(crate::from_files::table(&report), ["deployed shop-api us-east-1"]);
+    assert_eq!(report["labels"], json!({"commit": "9f2c1ab"}));
+    let failed = tofu.with("target", "shop-*").run(APPLY);
+    assert!(failed.code == 1 && failed.stderr.contains("shop-old in us-east-1: Queue"), "{failed:?}");
+}

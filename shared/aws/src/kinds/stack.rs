@@ -45,29 +45,56 @@ fn event(event: types::StackEvent) -> StackEvent {
     }
 }
 
+/// The fields that `DescribeStacks` and `ListStacks` share. The SDK has two types with them and no trait in common.
+macro_rules! stack {
+    ($source:ident) => {
+        Stack {
+            id: $source.stack_id.unwrap_or_default(),
+            status: raw($source.stack_status).unwrap_or_default(),
+            reason: filled($source.stack_status_reason),
+            created: $source.creation_time.as_ref().map(time).unwrap_or_default(),
+            updated: $source.last_updated_time.as_ref().map(time),
+            deleted: $source.deletion_time.as_ref().map(time),
+            root: filled($source.root_id),
+            ..Stack::default()
+        }
+    };
+}
+
+fn described(stack: types::Stack, outputs: StackOutputs) -> Stack {
+    let outputs = stack.outputs.into_iter().flatten().filter(|_| outputs == StackOutputs::Include);
+    Stack {
+        express: stack.deployment_config.and_then(|config| config.mode) == Some(DeploymentConfigMode::Express),
+        outputs: outputs.filter_map(|output| output.output_key.zip(output.output_value)).collect(),
+        tags: stack.tags.into_iter().flatten().filter_map(|tag| tag.key.zip(tag.value)).collect(),
+        ..stack!(stack)
+    }
+}
+
+async fn list_stacks(
+    clients: &Clients,
+    statuses: Option<Vec<StackStatus>>,
+    token: Option<String>,
+) -> Read<Page<Stack>> {
+    let call = client!(clients, aws_sdk_cloudformation).await?.list_stacks().set_stack_status_filter(statuses);
+    let output = call.set_next_token(token).send().await.read("cloudformation:ListStacks")?;
+    Ok(page(output.stack_summaries, output.next_token, |summary| stack!(summary)))
+}
+
 #[async_trait]
 impl stack::Api for Clients {
     async fn describe(&self, stack: &str) -> Read<Option<Stack>> {
         let client = client!(self, aws_sdk_cloudformation).await?;
         let output =
             client.describe_stacks().stack_name(stack).send().await.unless("cloudformation:DescribeStacks", absent)?;
-        Ok(output.and_then(|output| output.stacks?.pop()).map(|stack| Stack {
-            id: stack.stack_id.unwrap_or_default(),
-            status: raw(stack.stack_status).unwrap_or_default(),
-            reason: filled(stack.stack_status_reason),
-            created: stack.creation_time.as_ref().map(time).unwrap_or_default(),
-            updated: stack.last_updated_time.as_ref().map(time),
-            deleted: stack.deletion_time.as_ref().map(time),
-            root: filled(stack.root_id),
-            express: stack.deployment_config.and_then(|config| config.mode) == Some(DeploymentConfigMode::Express),
-            outputs: stack
-                .outputs
-                .into_iter()
-                .flatten()
-                .filter(|_| self.outputs == StackOutputs::Include)
-                .filter_map(|output| output.output_key.zip(output.output_value))
-                .collect(),
-        }))
+        Ok(output.and_then(|output| output.stacks?.pop()).map(|stack| described(stack, self.outputs)))
+    }
+
+    async fn describe_all(&self, token: Option<String>) -> Read<Page<Stack>> {
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let output =
+            client.describe_stacks().set_next_token(token).send().await.read("cloudformation:DescribeStacks")?;
+        Ok(page(output.stacks, output.next_token, |stack| described(stack, StackOutputs::Omit)))
     }
 
     async fn events(&self, stack: &str, token: Option<String>) -> Read<Option<(String, Page<StackEvent>)>> {
@@ -82,15 +109,12 @@ impl stack::Api for Clients {
     }
 
     async fn list(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
-        let client = client!(self, aws_sdk_cloudformation).await?;
         let statuses = StackStatus::values().iter().filter(|status| (**status == "DELETE_COMPLETE") == deleted);
-        let call = client.list_stacks().set_stack_status_filter(Some(statuses.map(|&status| status.into()).collect()));
-        let output = call.set_next_token(token).send().await.read("cloudformation:ListStacks")?;
-        Ok(page(output.stack_summaries, output.next_token, |stack| Stack {
-            id: stack.stack_id.unwrap_or_default(),
-            deleted: stack.deletion_time.as_ref().map(time),
-            ..Stack::default()
-        }))
+        list_stacks(self, Some(statuses.map(|&status| status.into()).collect()), token).await
+    }
+
+    async fn list_with_deleted(&self, token: Option<String>) -> Read<Page<Stack>> {
+        list_stacks(self, None, token).await
     }
 
     async fn validation_failures(&self, stack: &str, operation: &str) -> Read<Vec<Cause>> {

@@ -46,13 +46,21 @@ macro_rules! operation {
     };
 }
 
+async fn list_sets(clients: &Clients, by: CallAs, token: Option<String>) -> Read<Page<String>> {
+    let call = client!(clients, aws_sdk_cloudformation).await?.list_stack_sets().call_as(call_as(by));
+    let call = call.status(StackSetStatus::Active).max_results(PAGE).set_next_token(token);
+    let output = call.send().await.read("cloudformation:ListStackSets")?;
+    Ok(page(output.summaries, output.next_token, |set| set.stack_set_name.unwrap_or_default()))
+}
+
 #[async_trait]
 impl stack_set::Api for Clients {
     async fn list(&self, token: Option<String>) -> Read<Page<String>> {
-        let client = client!(self, aws_sdk_cloudformation).await?;
-        let call = client.list_stack_sets().status(StackSetStatus::Active).max_results(PAGE).set_next_token(token);
-        let output = call.send().await.read("cloudformation:ListStackSets")?;
-        Ok(page(output.summaries, output.next_token, |set| set.stack_set_name.unwrap_or_default()))
+        list_sets(self, CallAs::Own, token).await
+    }
+
+    async fn list_delegated(&self, token: Option<String>) -> Read<Page<String>> {
+        list_sets(self, CallAs::DelegatedAdmin, token).await
     }
 
     async fn describe(&self, set: &str, by: CallAs) -> Read<Option<StackSet>> {

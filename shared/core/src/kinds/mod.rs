@@ -10,8 +10,10 @@ pub mod org_rule;
 pub mod pack;
 mod page;
 mod reader;
+mod release;
 pub mod request;
 pub mod rollout;
+mod search;
 mod spec;
 pub mod stack;
 pub mod stack_set;
@@ -28,6 +30,7 @@ pub use page::{Page, Read};
 use reader::{MAX_PAGES, endless};
 pub use reader::{Reader, Sleep};
 use schemars::JsonSchema;
+pub use search::{Found, Search};
 use serde::{Deserialize, Serialize};
 pub use spec::*;
 use strum::{EnumCount, VariantArray};
@@ -69,11 +72,14 @@ pub enum Kind {
     Request,
     /// An AWS Config organization rule.
     OrgRule,
+    /// A release, which is several resources of the other kinds. It must stay the last, because [`Kind::ALL`] leaves
+    /// the last one out.
+    Release,
 }
 
 impl Kind {
-    /// Every kind, in the order of their declaration.
-    pub const ALL: [Self; Self::COUNT] = *Self::VARIANTS.first_chunk().unwrap();
+    /// Every kind of AWS resource, in the order of their declaration.
+    pub const ALL: [Self; Self::COUNT - 1] = *Self::VARIANTS.first_chunk().unwrap();
 
     /// The code that knows this kind.
     pub fn watch(self) -> &'static dyn Watch {
@@ -85,7 +91,13 @@ impl Kind {
             Self::Certificate => &certificate::CertificateKind,
             Self::Request => &request::RequestKind,
             Self::OrgRule => &org_rule::OrgRuleKind,
+            Self::Release => &release::ReleaseKind,
         }
+    }
+
+    /// Parses a kind that the service records, which may also be `release`.
+    pub fn parse_recorded(name: &str) -> Result<Self, InvalidTarget> {
+        if name == Self::Release.as_str() { Ok(Self::Release) } else { name.parse() }
     }
 
     /// The facts about this kind.
@@ -137,6 +149,13 @@ pub trait Watch: Sync {
     /// Lists the kind's resources, for discovery and for the CLI's "did you mean".
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>>;
 
+    /// Finds the members of a release. A part of another resource is left to that resource.
+    async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<Vec<Found>> {
+        let is_part = |name: &str| self.spec().naming.part_prefix.is_some_and(|prefix| name.starts_with(prefix));
+        let listing = self.list(reader).await?.into_iter();
+        Ok(listing.filter(|each| (search.wants)(&each.name) && !is_part(&each.name)).map(Found::from).collect())
+    }
+
     /// For `doctor`: makes the first calls of a look on a name that does not exist, and returns those that failed.
     async fn check_access(&self, apis: &dyn Apis, place: &Place) -> Vec<ReadError>;
 }
@@ -161,12 +180,13 @@ pub trait Apis: Send + Sync {
     fn certificate(&self) -> &dyn certificate::Api;
     fn request(&self) -> &dyn request::Api;
     fn org_rule(&self) -> Read<&dyn rollout::Api<org_rule::OrgRuleKind>> {
-        Err(ReadError::new(
-            Fault::Refused,
-            "config:DescribeOrganizationConfigRules",
-            "this `Apis` cannot make the call",
-        ))
+        Err(unsupported("config:DescribeOrganizationConfigRules"))
     }
+}
+
+/// The error of a call that was added to a trait after an implementation of it was written.
+fn unsupported(action: &str) -> ReadError {
+    ReadError::new(Fault::Refused, action, "this `Apis` cannot make the call")
 }
 
 impl fmt::Display for Kind {

@@ -53,6 +53,7 @@ pub(super) const RULES: Rules = Rules {
     when_vanished: State::Superseded,
     has_accounts: true,
     has_records: false,
+    has_tags: false,
     slow_polls: false,
 };
 

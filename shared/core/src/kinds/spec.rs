@@ -49,6 +49,14 @@ pub enum Written<'a> {
 /// A resource's name, and the id that tells it from earlier resources of that name if the target had one.
 pub type NameAndId<'a> = (&'a str, Option<&'a str>);
 
+/// The [`Naming::split`] of a kind that has no ARN.
+pub(super) fn name_only(written: Written<'_>) -> Option<NameAndId<'_>> {
+    match written {
+        Written::Name(name) => Some((name, None)),
+        Written::Arn { .. } => None,
+    }
+}
+
 /// How the resources of a kind are named.
 #[derive(Debug)]
 pub struct Naming {
@@ -112,6 +120,8 @@ pub struct Rules {
     pub has_accounts: bool,
     /// Whether an operation has validation records, so that `--until records-ready` applies.
     pub has_records: bool,
+    /// Whether a listing gives the resources' tags, so that `--tag` applies.
+    pub has_tags: bool,
     /// Whether to poll less often. That suits a kind whose looks cost many calls, and whose history is kept, so that
     /// a slower look misses nothing.
     pub slow_polls: bool,
@@ -225,10 +235,8 @@ pub struct Action {
 pub enum Need {
     /// Without this permission, there may be no verdict.
     Required,
-    /// A verdict is possible without it, but may lack details, or the service may not discover the deployment.
+    /// A verdict on a named resource is possible without it. Details, discovery or patterns may need it.
     Optional,
-    /// Only the CLI's "did you mean" uses it, so the service's roles do not get it.
-    Suggestions,
 }
 
 impl Action {

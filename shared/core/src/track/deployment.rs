@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Part, Report, State, Time, Timeline};
+use super::Waiter;
+use crate::{Part, Report, State, Time, Timeline, labels};
 
 /// The most transitions that a record keeps. A state can alternate between `in_progress` and `action_required` without
 /// end.
@@ -48,6 +49,24 @@ fn is_signalled(state: State) -> bool {
 }
 
 impl Deployment {
+    /// The change that records the present state of a named release, whose waiter is `release`. A signal needs a final
+    /// state, so a release that ended without a verdict is recorded as `expired`.
+    pub fn of_release(stored: Option<&Self>, release: &Waiter, now: Time) -> Option<Change> {
+        let mut report = release.answer.as_ref().map(|answer| &answer.report).or(release.progress.as_ref())?.clone();
+        if release.answer.is_some() && !report.state.is_final() {
+            report.move_to(State::Expired, now);
+        }
+        let mut timeline = Timeline::default();
+        for member in report.details.members.iter().filter(|member| member.started_at.is_some()) {
+            let name = format!("{} {}", member.target, member.region);
+            timeline.add(&name, member.state, member.started_at, member.settled_at);
+        }
+        match stored {
+            Some(stored) => stored.revise(report, Some(&timeline), now),
+            None => Some(Self::open(&release.id, report, &timeline, true, now)),
+        }
+    }
+
     pub(super) fn open(key: &str, report: Report, timeline: &Timeline, announced: bool, now: Time) -> Change {
         let report = report.fitted(Report::LIMIT);
         Self {
@@ -67,7 +86,8 @@ impl Deployment {
         if self.report.state.is_final() || self.report.state.advance(report.state) != report.state {
             return None;
         }
-        let report = report.fitted(Report::LIMIT);
+        let mut report = report.fitted(Report::LIMIT);
+        labels::fill(&mut report.labels, &self.report.labels);
         let parts = || timeline.map_or_else(|| self.parts.clone(), |timeline| timeline.after(&self.parts, now));
         (report != self.report).then(|| Self { report, parts: parts(), ..self.clone() }.changed(now))
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::labelling::Labelling;
 use super::{Change, Look, Waiter};
 use crate::kinds::{Delete, HintId, Memo};
 use crate::{Hints, Operation, Resource, SKEW, Scope, Seen, State, Time, Verb, pace};
@@ -58,6 +59,8 @@ pub struct Ledger {
     pub(super) failing_since: Option<Time>,
     /// Whether any event has arrived since the resource was last idle.
     pub(super) pushed: bool,
+    #[serde(skip_serializing_if = "Labelling::is_empty")]
+    pub(super) labelling: Labelling,
 }
 
 impl Ledger {

@@ -3,6 +3,7 @@
 mod budget;
 mod decision;
 mod deployment;
+mod labelling;
 mod ledger;
 mod phase;
 mod schedule;
@@ -24,6 +25,7 @@ use crate::kinds::{EndEvent, History};
 use crate::pace::{self, Situation};
 use crate::{
     Hints, Nature, Observation, Operation, ReadError, Report, Resource, Scope, Seen, State, Time, Timeline, Verb,
+    labels,
 };
 
 /// A deployment that is found only because of a waiter is signalled if it ended no longer ago than this.
@@ -92,6 +94,7 @@ pub fn apply_look(
         Err(error) => reconciler.on_read_error(error, ledger, waiters),
     };
     reconciler.expire(ledger, result.as_ref().err());
+    reconciler.label(result.as_ref().ok().and_then(Observation::seen), ledger, waiters);
     reconciler.changes.iter().for_each(|change| ledger.note(change));
     // The ledger can list a deployment whose record has been deleted at the end of its retention.
     ledger.open.retain(|pin| reconciler.stored.get(&pin.key).is_some_and(|stored| !stored.report.state.is_final()));
@@ -261,6 +264,29 @@ impl Reconciler<'_> {
             report.details.causes.clear();
         }
         self.revise(&pin.key, report, None);
+    }
+
+    /// Gives labels to the deployments and the answers. A final record that is already stored stays as it is.
+    fn label(&mut self, seen: Option<&Seen>, ledger: &mut Ledger, waiters: &mut [Waiter]) {
+        let labelling = &mut ledger.labelling;
+        waiters.iter().for_each(|waiter| labelling.note_waiter(waiter));
+        let tags = seen.and_then(|seen| seen.tags.as_ref());
+        let earlier_tags = labelling.note_tags(tags.map(|tags| labels::of_tags(tags, &self.look.scope.label_tags)));
+        for stored in self.stored.values_mut() {
+            let labels = labelling.labels_of(stored, waiters, &earlier_tags);
+            let mut changes = self.changes.iter_mut().filter(|change| change.deployment.key == stored.key).peekable();
+            let is_changing = changes.peek().is_some();
+            changes.for_each(|change| change.deployment.report.labels.clone_from(&labels));
+            let gains_labels = !stored.report.state.is_final() && labels != stored.report.labels;
+            stored.report.labels = labels;
+            if gains_labels && !is_changing {
+                self.changes.push(Change { deployment: stored.clone(), signal: false });
+            }
+        }
+        for report in waiters.iter_mut().filter_map(|waiter| Some(&mut waiter.answer.as_mut()?.report)) {
+            let deployment = self.stored.values().find(|stored| stored.report.id == report.id);
+            labels::fill(&mut report.labels, deployment.map_or(labelling.tags(), |stored| &stored.report.labels));
+        }
     }
 
     fn expire(&mut self, ledger: &Ledger, error: Option<&ReadError>) {

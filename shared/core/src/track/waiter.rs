@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Deployment;
 use super::phase::Phase;
 use super::stored_waiter::StoredWaiter;
-use crate::{Ask, Exit, Operation, ReadError, Report, Seen, State, Time, Until, describe_duration, pace};
+use crate::{Ask, Exit, Operation, ReadError, Report, Seen, State, Time, Until, describe_duration, labels, pace};
 
 /// How a wait ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,7 +45,7 @@ pub struct Waiter {
     /// How AWS's answers contradict each other, and since when they have done so in that way.
     pub(super) disagreement: Option<(String, Time)>,
     /// The error of the last look, and since when looks have failed in that way.
-    pub(super) trouble: Option<(ReadError, Time)>,
+    pub(crate) trouble: Option<(ReadError, Time)>,
     /// The report as of the last successful look. It is dropped once there is an answer.
     pub progress: Option<Report>,
     /// How the wait ended, once it has.
@@ -113,13 +113,20 @@ impl Waiter {
         let unknown = || Report::without_operation(&self.ask.resource, State::Pending, "nothing could be read", now);
         let mut report = self.progress.clone().unwrap_or_else(unknown);
         report.set_error(error);
-        self.ask.warnings.iter().for_each(|warning| report.details.warn(warning));
+        self.add_warnings_and_labels(&mut report);
         Answer { exit, report }
+    }
+
+    /// Adds the question's warnings and labels to its answer. Its labels take precedence over the deployment's.
+    fn add_warnings_and_labels(&self, report: &mut Report) {
+        self.ask.warnings.iter().for_each(|warning| report.details.warn(warning));
+        let others = std::mem::replace(&mut report.labels, self.ask.labels.clone());
+        labels::fill(&mut report.labels, &others);
     }
 
     /// Ends the wait with `answer`.
     pub fn end(&mut self, mut answer: Answer) {
-        self.ask.warnings.iter().for_each(|warning| answer.report.details.warn(warning));
+        self.add_warnings_and_labels(&mut answer.report);
         self.progress = None;
         self.answer = Some(Answer { report: answer.report.fitted(Report::LIMIT), ..answer });
     }

@@ -3,7 +3,7 @@
 //! [`plot`] generates deployments, and [`questions`] generates the waiters. [`service`] plays Lambda, the queues and
 //! the stream, while [`ports`] and [`outages`] inject the faults. The *oracle*, which says what the right answers are,
 //! is [`truth`], [`allowed`] and [`answers`]. [`verdict`] runs it and checks the other invariants. One thread and one
-//! seeded generator make a run repeat exactly.
+//! seeded generator make a run repeat exactly. [`releases`] plays releases on the same service.
 
 mod allowed;
 mod answers;
@@ -11,6 +11,7 @@ mod outages;
 mod plot;
 mod ports;
 mod questions;
+mod releases;
 mod service;
 mod truth;
 mod verdict;
@@ -20,6 +21,7 @@ use std::time::Duration;
 
 use deploywatch_core::Ask;
 pub use ports::Faults;
+pub use releases::{Ending, ReleaseOutcome, run_release, run_release_with_bug};
 pub use service::{Service, Trace};
 
 use crate::stage::at;
@@ -67,8 +69,12 @@ pub fn run_with_bug(seed: u64, bug: impl FnOnce(&mut Trace, &Faults)) -> Outcome
     })
 }
 
-/// Runs seeds on every core, and passes each outcome to a callback.
-pub fn run_all(seeds: impl Iterator<Item = u64> + Send, take: impl FnMut(u64, Outcome) + Send) {
+/// Calls `run` with each seed, on every core, and passes each outcome to `take`.
+pub fn run_on_every_core<T>(
+    seeds: impl Iterator<Item = u64> + Send,
+    run: impl Fn(u64) -> T + Sync,
+    take: impl FnMut(u64, T) + Send,
+) {
     let (seeds, take) = (std::sync::Mutex::new(seeds), std::sync::Mutex::new(take));
     std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {

@@ -200,6 +200,7 @@ impl Service {
                 match message {
                     Message::Register(registration) => engine(handler).register(&registration, false).await,
                     Message::Heartbeat(place) => engine(handler).heartbeat(place).await,
+                    Message::SignalTest(sample) => engine(handler).send_sample(&sample).await,
                     Message::Hints(hints) => match engine(handler).hint(hints.clone()).await.pop_first() {
                         Some((_, error)) => Err(error),
                         None => {
@@ -283,7 +284,7 @@ impl Service {
     }
 }
 
-fn client(handler: &Arc<Handler>) -> Client {
+pub fn client(handler: &Arc<Handler>) -> Client {
     Client { pause: Duration::from_secs(2), ..Client::new(table(handler), handler.clone()) }
 }
 

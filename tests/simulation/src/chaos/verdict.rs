@@ -16,7 +16,7 @@ use crate::kinds::{History, model};
 
 /// Whether AWS can still tell how an operation of this kind ended after a later one has begun. For a stack that needs
 /// its event log, which can fail.
-fn keeps_history(service: &Service, kind: Kind) -> bool {
+pub fn keeps_history(service: &Service, kind: Kind) -> bool {
     let log_fails = service.outages().any(|outage| matches!(outage.api, "DescribeStackEvents" | "ListStacks"));
     match model(kind).facts().history {
         History::Kept => true,
@@ -105,12 +105,9 @@ fn check_signals(service: &Service, trace: &Trace, plot: &Plot, violations: &mut
     first.len()
 }
 
-/// Checks a finished run. It is also given how many timers had been sent when the service should have become idle.
-pub fn check(service: &Service, plot: &Plot, timers: u64) -> Outcome {
-    let trace = service.trace();
-    let mut violations = trace.violations.clone();
-    let signals = check_signals(service, &trace, plot, &mut violations);
-    check_answers(service, &trace, plot, &mut violations);
+/// The looks and the signals that the service still owes, when it should be at rest.
+pub fn left_undone(service: &Service, trace: &Trace) -> Vec<String> {
+    let mut violations = Vec::new();
     for item in service.store.items().values() {
         if item.index.as_ref().is_some_and(|index| !index.lane.starts_with(DEPLOYMENTS)) {
             violations.push(format!("at rest, this is still due: {:?} {}", item.key, item.body));
@@ -122,6 +119,16 @@ pub fn check(service: &Service, plot: &Plot, timers: u64) -> Outcome {
             }
         }
     }
+    violations
+}
+
+/// Checks a finished run. It is also given how many timers had been sent when the service should have become idle.
+pub fn check(service: &Service, plot: &Plot, timers: u64) -> Outcome {
+    let trace = service.trace();
+    let mut violations = trace.violations.clone();
+    let signals = check_signals(service, &trace, plot, &mut violations);
+    check_answers(service, &trace, plot, &mut violations);
+    violations.extend(left_undone(service, &trace));
     if trace.timers != timers {
         violations.push("at rest, looks went on".into());
     }

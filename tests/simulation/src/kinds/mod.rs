@@ -30,6 +30,7 @@ pub fn model(kind: Kind) -> &'static dyn Model {
         Kind::Certificate => &certificate::Certificates,
         Kind::Request => &request::Requests,
         Kind::OrgRule => &kinds::org_rule::OrgRuleKind,
+        Kind::Release => panic!("a release is no resource in AWS"),
     }
 }
 

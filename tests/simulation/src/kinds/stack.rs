@@ -1,5 +1,7 @@
 //! Stacks, the stacks nested in them, and the stacks behind packs.
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 use deploywatch_core::kinds::Hook;
 use deploywatch_core::kinds::stack::{self, STACK_RESOURCE, Stack, StackEvent};
@@ -213,6 +215,7 @@ impl Deploy {
 pub struct Found {
     pub id: String,
     pub root: Option<String>,
+    pub tags: BTreeMap<String, String>,
     /// Oldest first.
     pub events: Vec<StackEvent>,
 }
@@ -222,7 +225,8 @@ impl Found {
         let events: Vec<StackEvent> =
             deploys.iter().flat_map(|d| d.stack_events(level)).filter(|event| event.at <= at).collect();
         let root = deploys.first().filter(|_| level > 0).map(|deploy| deploy.stack_id(0));
-        (!events.is_empty()).then_some(Self { id, root, events })
+        let tags = deploys.last().map(|deploy| deploy.tags.clone()).unwrap_or_default();
+        (!events.is_empty()).then_some(Self { id, root, tags, events })
     }
 
     pub fn describe(&self) -> Stack {
@@ -241,6 +245,7 @@ impl Found {
             deleted: began("DELETE_IN_PROGRESS"),
             root: self.root.clone(),
             outputs: deployed.iter().map(|event| ("Release".into(), event.operation_id.clone().unwrap())).collect(),
+            tags: self.tags.clone(),
             express: false,
         }
     }
@@ -264,6 +269,22 @@ impl Scene<'_> {
             self.world.history(&self.resource(kind, owner), self.at).iter().filter(owns).cloned().collect();
         Found::new(id, &deploys, level, self.at)
     }
+
+    /// A page of the stacks, nested ones included: the deleted ones, the others, or with `None` all.
+    fn listing(&self, deleted: Option<bool>, token: Option<String>, show: fn(Stack) -> Stack) -> Page<Stack> {
+        let histories = self.world.resources(self.place, Kind::Stack).map(|each| self.world.history(each, self.at));
+        let ids = |deploy: &Deploy| {
+            let levels = u32::from(deploy.serial != deploy.incarnation)..=deploy.depth;
+            levels.map(|level| deploy.stack_id(level)).collect::<Vec<_>>()
+        };
+        let stacks = histories.flatten().flat_map(ids).filter_map(|id| Some(show(self.stack(&id)?.describe())));
+        let is_wanted = |stack: &Stack| deleted.is_none_or(|deleted| deleted == (stack.status == "DELETE_COMPLETE"));
+        page_of(&stacks.filter(is_wanted).collect::<Vec<_>>(), 100, token.as_deref())
+    }
+}
+
+fn without_tags(stack: Stack) -> Stack {
+    Stack { tags: BTreeMap::new(), ..stack }
 }
 
 #[async_trait]
@@ -288,17 +309,15 @@ impl stack::Api for View {
     }
 
     async fn list(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
-        let all = |s: &Scene<'_>| {
-            let deploys = s.world.resources(s.place, Kind::Stack).flat_map(|resource| s.world.history(resource, s.at));
-            let stacks = deploys
-                .filter(|deploy| deploy.serial == deploy.incarnation)
-                .filter_map(|first| s.stack(&first.stack_id(0)));
-            stacks
-                .map(|found| found.describe())
-                .filter(|stack| (stack.status == "DELETE_COMPLETE") == deleted)
-                .collect::<Vec<_>>()
-        };
-        self.see("ListStacks", true, |s| page_of(&all(s), 100, token.as_deref())).await
+        self.see("ListStacks", true, |s| s.listing(Some(deleted), token, without_tags)).await
+    }
+
+    async fn list_with_deleted(&self, token: Option<String>) -> Read<Page<Stack>> {
+        self.see("ListStacks", true, |s| s.listing(None, token, without_tags)).await
+    }
+
+    async fn describe_all(&self, token: Option<String>) -> Read<Page<Stack>> {
+        self.see("DescribeStacks", true, |s| s.listing(Some(false), token, |stack| stack)).await
     }
 
     async fn validation_failures(&self, _: &str, _: &str) -> Read<Vec<Cause>> {

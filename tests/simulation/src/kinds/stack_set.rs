@@ -166,6 +166,10 @@ impl stack_set::Api for View {
         self.see("ListStackSets", true, |s| page_of(&all(s), 100, token.as_deref())).await
     }
 
+    async fn list_delegated(&self, _: Option<String>) -> Read<Page<String>> {
+        self.see("ListStackSets", true, |_| Page::default()).await
+    }
+
     async fn operations(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<SetOperation>> {
         let all = |s: &Scene<'_>| s.set(set).iter().rev().map(|deploy| deploy.set_operation(s.at)).collect::<Vec<_>>();
         self.see("ListStackSetOperations", true, |s| page_of(&all(s), 100, token.as_deref())).await

@@ -1,5 +1,6 @@
 //! One scripted operation, and how it really ends.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use deploywatch_core::kinds::stack_set::Instance;
@@ -63,6 +64,8 @@ pub struct Deploy {
     pub depth: u32,
     /// Whether a hook causes its failure.
     pub hooked: bool,
+    /// A stack's tags.
+    pub tags: BTreeMap<String, String>,
     /// AWS sends no event for it.
     pub silent: bool,
     pub method: Method,
@@ -100,6 +103,7 @@ impl Deploy {
             stuck: false,
             depth: 0,
             hooked: false,
+            tags: BTreeMap::new(),
             silent: false,
             method: Method::Dns,
             names: ["example.com", "*.example.com", "shop.example.net"].map(Into::into).into(),

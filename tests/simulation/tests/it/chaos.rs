@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use deploywatch_core::{Ask, MaxFailed, Pick, Until, status};
-use deploywatch_simulation::chaos::{Outcome, run, run_all};
+use deploywatch_simulation::chaos::{Outcome, run, run_on_every_core};
 
 /// The name of a way to ask, and a test for it.
 type Way = (&'static str, fn(&Ask) -> bool);
@@ -49,7 +49,7 @@ fn assert_much_was_played(outcomes: &BTreeMap<u64, Outcome>) {
 #[test]
 fn five_hundred_seeds_break_no_invariant() {
     let mut outcomes = BTreeMap::new();
-    run_all(0..500, |seed, outcome| _ = outcomes.insert(seed, outcome));
+    run_on_every_core(0..500, run, |seed, outcome| _ = outcomes.insert(seed, outcome));
     let violations = outcomes
         .iter()
         .flat_map(|(seed, outcome)| outcome.violations.iter().map(move |v| format!("seed {seed}: {v}\n")));

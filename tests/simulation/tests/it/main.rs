@@ -9,4 +9,5 @@ mod outlasting;
 mod parsers;
 mod races;
 mod released;
+mod releases;
 mod stories;

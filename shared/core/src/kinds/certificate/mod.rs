@@ -80,6 +80,7 @@ static SPEC: Spec = Spec {
         when_vanished: State::Cancelled,
         has_accounts: false,
         has_records: true,
+        has_tags: false,
         slow_polls: false,
     },
     iam: &[

@@ -78,6 +78,7 @@ static SPEC: Spec = Spec {
         when_vanished: State::Superseded,
         has_accounts: false,
         has_records: false,
+        has_tags: false,
         slow_polls: false,
     },
     iam: &[

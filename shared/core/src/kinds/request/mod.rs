@@ -58,7 +58,7 @@ static SPEC: Spec = Spec {
     naming: Naming {
         arn: None,
         arn_account: ArnAccount::Owner,
-        split,
+        split: name_only,
         max_length: 128,
         punctuation: "-+/=",
         named_by: NamedBy::Aws,
@@ -76,6 +76,7 @@ static SPEC: Spec = Spec {
         when_vanished: State::Superseded,
         has_accounts: true,
         has_records: false,
+        has_tags: false,
         slow_polls: false,
     },
     iam: &[
@@ -92,11 +93,3 @@ static SPEC: Spec = Spec {
     remedies: &[],
     console_page: |_| None,
 };
-
-/// A request has a token and no ARN.
-fn split(written: Written<'_>) -> Option<NameAndId<'_>> {
-    match written {
-        Written::Name(token) => Some((token, None)),
-        Written::Arn { .. } => None,
-    }
-}

@@ -41,6 +41,8 @@ pub struct Stack {
     pub root: Option<String>,
     /// `Outputs`, by key.
     pub outputs: BTreeMap<String, String>,
+    /// `Tags`, by key.
+    pub tags: BTreeMap<String, String>,
     /// Whether the latest operation ran in express mode, which does not wait for resources to be ready or gone.
     pub express: bool,
 }

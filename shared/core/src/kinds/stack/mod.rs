@@ -2,12 +2,14 @@
 
 pub(crate) mod causes;
 mod events;
+mod find;
 pub(crate) mod judge;
 pub(crate) mod log;
 mod notification;
 mod read;
 pub(crate) mod read_causes;
 mod read_log;
+mod sample;
 mod statuses;
 #[cfg(test)]
 mod tests;
@@ -17,10 +19,11 @@ use async_trait::async_trait;
 pub use judge::Stack;
 pub use log::{STACK_TYPE, StackEvent};
 pub use notification::notification_hints;
+pub use sample::Sample;
 pub use statuses::{STACK, STACK_RESOURCE};
 
 use super::spec::*;
-use super::{Apis, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
+use super::{Apis, Found, Memo, Page, Read, Reader, Search, UNUSED_NAME, Watch};
 use crate::event::{Event, Hints};
 use crate::survey::Sighting;
 use crate::{Cause, InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope, State, Target, prose};
@@ -32,8 +35,16 @@ pub trait Api: Send + Sync {
     async fn describe(&self, stack: &str) -> Read<Option<Stack>>;
     /// `DescribeStackEvents`. It returns the stack's id and its events, the newest first.
     async fn events(&self, stack: &str, token: Option<String>) -> Read<Option<(String, Page<StackEvent>)>>;
-    /// `ListStacks`, of the deleted stacks or of all others. Only `id` and `deleted` are filled in.
+    /// `ListStacks`, of the deleted stacks or of all others. It gives no tags and no outputs.
     async fn list(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>>;
+    /// `ListStacks` without a filter.
+    async fn list_with_deleted(&self, _token: Option<String>) -> Read<Page<Stack>> {
+        Err(super::unsupported("cloudformation:ListStacks"))
+    }
+    /// `DescribeStacks` without a name, which leaves out the deleted stacks.
+    async fn describe_all(&self, _token: Option<String>) -> Read<Page<Stack>> {
+        Err(super::unsupported("cloudformation:DescribeStacks"))
+    }
     /// `DescribeEvents`, the only call that says why a template was refused before any resource was touched.
     async fn validation_failures(&self, stack: &str, operation: &str) -> Read<Vec<Cause>>;
 }
@@ -70,6 +81,10 @@ impl Watch for StackKind {
             .collect())
     }
 
+    async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<Vec<Found>> {
+        find::find(reader, search).await
+    }
+
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
         let api = apis.stack();
         [api.describe(UNUSED_NAME).await.err(), api.events(UNUSED_NAME, None).await.err()]
@@ -104,6 +119,7 @@ static SPEC: Spec = Spec {
         when_vanished: State::Superseded,
         has_accounts: false,
         has_records: false,
+        has_tags: true,
         slow_polls: false,
     },
     iam: &[

@@ -164,8 +164,8 @@ async fn deleted_ids(reader: &Reader<'_>, resource: &Resource, scope: &Scope) ->
     Ok(Some(ids))
 }
 
-/// Adds what only `DescribeStacks` knows about the newest stack: its root stack, its outputs, and whether the log is
-/// behind.
+/// Adds what only `DescribeStacks` knows about the newest stack: its root stack, its outputs, its tags, and whether
+/// the log is behind.
 async fn describe_newest(
     reader: &Reader<'_>,
     newest: &NamedStack,
@@ -199,6 +199,7 @@ async fn describe_newest(
                 judge::add_outputs(shown, &stack, &mut memo.watch, reader.now);
             }
             (memo.stack.current, memo.stack.root) = (Some(stack.id), stack.root);
+            seen.tags = Some(stack.tags);
         }
         // Nested stacks get no signal of their own, so the look must fail until we know whether this stack is nested.
         (Err(error), _) if unknown && error.fault.passes() && !scope.awaited => return Err(error),

@@ -15,7 +15,7 @@ pub use read::instance_groups;
 pub use statuses::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
 
 use super::spec::*;
-use super::{Apis, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
+use super::{Apis, Found, Memo, Page, Read, Reader, Search, UNUSED_NAME, Watch};
 use crate::event::{Event, Hints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Observation, Override, Place, ReadError, Resource, Scope, State, prose};
@@ -27,6 +27,10 @@ pub trait Api: Send + Sync {
     async fn describe(&self, set: &str, by: CallAs) -> Read<Option<StackSet>>;
     /// `ListStackSets`. It returns the names of the account's own active sets.
     async fn list(&self, token: Option<String>) -> Read<Page<String>>;
+    /// `ListStackSets` as `DELEGATED_ADMIN`. It returns the names of the organization's active sets.
+    async fn list_delegated(&self, _token: Option<String>) -> Read<Page<String>> {
+        Err(super::unsupported("cloudformation:ListStackSets"))
+    }
     /// `ListStackSetOperations`.
     async fn operations(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<SetOperation>>;
     /// `DescribeStackSetOperation`.
@@ -67,6 +71,19 @@ impl Watch for StackSetKind {
         Ok(reader.all(|token| reader.apis.stack_set().list(token)).await?.into_iter().map(Sighting::named).collect())
     }
 
+    async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<Vec<Found>> {
+        let own = self.list(reader).await?;
+        let mut delegated = Vec::new();
+        match reader.fold(|token| reader.apis.stack_set().list_delegated(token), |name| delegated.push(name)).await {
+            // This is how AWS refuses an account that is not a delegated administrator. An account that has listed a set
+            // is one, so there the same error means that the listing is incomplete.
+            Err(error) if error.has_code("ValidationError") && delegated.is_empty() => {}
+            listed => listed?,
+        }
+        let all = own.into_iter().chain(delegated.into_iter().map(Sighting::named));
+        Ok(all.filter(|set| (search.wants)(&set.name)).map(Found::from).collect())
+    }
+
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
         apis.stack_set().describe(UNUSED_NAME, CallAs::Own).await.err().into_iter().collect()
     }
@@ -97,6 +114,7 @@ static SPEC: Spec = Spec {
         when_vanished: State::Superseded,
         has_accounts: true,
         has_records: false,
+        has_tags: false,
         slow_polls: true,
     },
     iam: &[
@@ -109,7 +127,7 @@ static SPEC: Spec = Spec {
         Action::optional("cloudformation:DescribeStackInstance"),
         // No reader calls this. CloudFormation checks it when a delegated administrator reads a stack set.
         Action::optional("organizations:ListDelegatedAdministrators"),
-        Action { name: "cloudformation:ListStackSets", need: Need::Suggestions },
+        Action::optional("cloudformation:ListStackSets"),
     ],
     events: &[EventPattern {
         source: "aws.cloudformation",

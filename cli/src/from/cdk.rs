@@ -1,0 +1,73 @@
+//! Reads the stacks of a CDK cloud assembly, which is the folder that `cdk synth` writes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::{Stack, has_extension};
+use crate::input;
+
+const MANIFEST: &str = "manifest.json";
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with `artifacts`")]
+struct Manifest {
+    artifacts: BTreeMap<String, Artifact>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an artifact, which is an object with a `type`")]
+struct Artifact {
+    #[serde(rename = "type")]
+    artifact_type: String,
+    environment: Option<String>,
+    #[serde(default)]
+    properties: Properties,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "an object of properties")]
+struct Properties {
+    stack_name: Option<String>,
+    directory_name: Option<String>,
+}
+
+/// The stacks of the assembly and of its stages. `path` is the folder or its manifest.
+pub fn stacks(path: &Path) -> Result<Vec<Stack>, String> {
+    let first = if has_extension(path, &["json"]) { path.to_owned() } else { path.join(MANIFEST) };
+    let (mut stacks, mut manifests, mut seen) = (Vec::new(), vec![first.clone()], BTreeSet::<PathBuf>::new());
+    while let Some(file) = manifests.pop() {
+        let document = input::read(&file).map_err(|error| format!("{error}. `cdk synth` writes this file"))?;
+        let malformed = |why: String| format!("{} is not the manifest of a cloud assembly: {why}", file.display());
+        if !seen.insert(file.canonicalize().unwrap_or(file.clone())) {
+            return Err(malformed("it is a stage of itself, or of two others".into()));
+        }
+        for (id, artifact) in Manifest::deserialize(document).map_err(|error| malformed(error.to_string()))?.artifacts {
+            match artifact.artifact_type.as_str() {
+                "aws:cloudformation:stack" => stacks.push(stack(&file, id, artifact).map_err(malformed)?),
+                // A stage is an assembly of its own, in a folder below this one.
+                "cdk:cloud-assembly" => {
+                    let folder = artifact.properties.directory_name;
+                    let folder = folder.ok_or_else(|| malformed(format!("the stage {id:?} has no directoryName")))?;
+                    manifests.push(file.with_file_name(folder).join(MANIFEST));
+                }
+                _ => {}
+            }
+        }
+    }
+    if stacks.is_empty() { Err(format!("{} lists no stack", first.display())) } else { Ok(stacks) }
+}
+
+fn stack(file: &Path, id: String, artifact: Artifact) -> Result<Stack, String> {
+    let environment = artifact.environment.as_deref().and_then(|text| text.strip_prefix("aws://")?.split_once('/'));
+    let (account, region) =
+        environment.ok_or_else(|| format!("the stack {id:?} has no environment of the form aws://ACCOUNT/REGION"))?;
+    let known = |value: &str| (!value.starts_with("unknown-")).then(|| value.to_owned());
+    Ok(Stack {
+        file: file.into(),
+        account: known(account),
+        region: known(region),
+        name: artifact.properties.stack_name.unwrap_or(id),
+    })
+}

@@ -1,0 +1,116 @@
+//! `run` for a release. The engine does the judging. This process is its *runner*: it starts the command once the
+//! engine is ready, and tells the engine how the command ended.
+
+use std::time::Duration;
+
+use deploywatch_aws::Connection;
+use deploywatch_core::release::HEARTBEAT;
+use deploywatch_core::track::{Answer, Waiter};
+use deploywatch_core::{Ask, CommandExit, Exit, Pick, Question, Registration, command, pace};
+
+use crate::args::{self, Global, Selector};
+use crate::signals::Signals;
+use crate::stop::Stop;
+use crate::verdict::Verdict;
+use crate::view::View;
+use crate::{child, connect, targets, wait};
+
+/// How long the runner tries to report the command's exit before it does anything else, such as exit on a signal.
+const REPORT_WITHIN: Duration = Duration::from_secs(5);
+
+/// Runs the command. The inner error is the verdict of a release whose command was not run.
+pub async fn deploy(
+    global: &Global,
+    args: &args::Run,
+    connection: &Connection,
+    (ask, question): (Ask, &Question),
+    signals: &mut Signals,
+) -> Result<Result<Verdict, Verdict>, Stop> {
+    if global.account.is_none() && connect::callers_other_account(global, connection).await?.is_some() {
+        let problem = "the command may deploy to your own account or to that of --role-arn";
+        return Err(format!("{problem}: give --account, or give the role as --service-role").into());
+    }
+    let started = connection.now();
+    let timeout = ask.deadline.map(|deadline| deadline.since(started));
+    let first = Connection::registration(Ask {
+        pick: Pick::After { started, baseline: None },
+        allow_unchanged: !question.require_change,
+        grace: if question.grace.is_some() { ask.grace } else { pace::RUN_GRACE },
+        ..ask
+    });
+    let (view, waiter) = (View::open(), Waiter::new(&first.id, first.ask.clone(), started));
+    let not_run = "no exit status, because it was not run";
+
+    let troubles = View::troubles_only();
+    troubles.begin(vec![waiter.clone()]);
+    let show_troubles = |waiter: &Waiter| troubles.progress(0, waiter);
+    let refusal = tokio::select! {
+        ready = connection.client.prepare_release(&first, &show_troubles) => ready.err().map(|answer| (*answer, None)),
+        signal = signals.next() => {
+            Some((waiter.unanswered(Exit::Unsettled, "the wait was interrupted", connection.now()), Some(signal)))
+        }
+    };
+    if let Some((answer, signal)) = refusal {
+        report_exit(connection, first, Some(not_run.into())).await;
+        return Ok(Err(Verdict { signal, ..Verdict::new(vec![answer]) }));
+    }
+
+    view.begin(vec![waiter]);
+    // The timeout counts from the command's exit.
+    let running = Registration { ask: Ask { deadline: None, ..first.ask }, ..first };
+    let ended = tokio::select! {
+        ended = child::run(&args.command, global.json, signals, &view) => ended,
+        never = keep_reporting(connection, &running, &view) => never,
+    };
+    let ended = match ended {
+        Ok(ended) => ended,
+        Err(problem) => {
+            report_exit(connection, running, Some(not_run.into())).await;
+            return Err(problem.into());
+        }
+    };
+
+    let mut last = running;
+    let mut failure = ended.failure();
+    // `cdk deploy` writes the cloud assembly again, and it may now have more stacks.
+    match args.targets.from.as_ref().map(|_| read_again(global, args, connection)) {
+        Some(Ok(again)) => last.ask.release = again.release,
+        Some(Err(Stop::Usage(why) | Stop::CannotObserve(why))) => {
+            failure = failure.or(Some(format!("exit status: 0, but it left unreadable targets: {why}")));
+        }
+        None => {}
+    }
+    last.ask.deadline = timeout.map(|timeout| connection.now() + timeout);
+    let last = report_exit(connection, last, failure).await;
+    let exit = last.ask.command.clone();
+    let mut verdict = wait::attend_registered(connection, vec![last], signals, &view, ended.signal).await;
+    // The engine has applied the command's exit, unless this process stopped waiting first.
+    let is_unfinished = |answer: &&mut Answer| !matches!(answer.exit, Exit::Failed | Exit::PartiallyFailed);
+    if let Some((release, exit)) = verdict.release.as_mut().filter(is_unfinished).zip(exit) {
+        command::apply_exit(release, &exit);
+    }
+    Ok(Ok(Verdict { signal: verdict.signal.or(ended.signal), ..verdict }))
+}
+
+fn read_again(global: &Global, args: &args::Run, connection: &Connection) -> Result<Ask, Stop> {
+    let questions = targets::questions(global, &args.targets, &Selector::default(), &args.terms, &args.command)?;
+    Ok(wait::release_ask(global, &questions, &connection.home, connection.now())?)
+}
+
+/// Shows the release's progress, and tells the engine that the runner is alive, for as long as this future is polled.
+async fn keep_reporting<T>(connection: &Connection, registration: &Registration, view: &View) -> T {
+    loop {
+        // The wait ends if the service cannot be reached. That must not disturb the command, so it is tried again.
+        connection.client.wait_as_runner(registration, &|waiter| view.progress(0, waiter)).await;
+        tokio::time::sleep(HEARTBEAT).await;
+    }
+}
+
+/// Tells the engine that the command has ended, and returns the registration that says so.
+async fn report_exit(connection: &Connection, mut registration: Registration, failure: Option<String>) -> Registration {
+    let failure = failure.map(|failure| deploywatch_core::text::cut(&failure, 300).into_owned());
+    registration.ask.command = Some(CommandExit { at: connection.now(), failure });
+    // An error is ignored: the wait that follows sends the registration again, and without one the release fails.
+    let _ = tokio::time::timeout(REPORT_WITHIN, connection.client.desk.register(&registration)).await;
+    registration
+}

@@ -1,0 +1,76 @@
+//! The kind `release`, which is deploywatch's own and no resource in AWS. It is a kind so that a release is scheduled,
+//! stored, listed and signalled as a deployment is. [`release`](crate::release) has its rules.
+
+use async_trait::async_trait;
+
+use super::spec::*;
+use super::{Apis, Memo, Read, Reader, Watch};
+use crate::event::{Event, Hints};
+use crate::survey::Sighting;
+use crate::{Fault, InvalidTarget, Observation, Place, ReadError, Resource, Scope, State};
+
+pub(super) struct ReleaseKind;
+
+fn not_in_aws() -> ReadError {
+    ReadError::new(Fault::Refused, "reading a release", "AWS knows only the members of a release")
+}
+
+#[async_trait]
+impl Watch for ReleaseKind {
+    fn spec(&self) -> &'static Spec {
+        &SPEC
+    }
+
+    fn hints(&self, _: &Event<'_>) -> Hints {
+        Ok(Vec::new())
+    }
+
+    async fn read(&self, _: &Reader<'_>, _: &Resource, _: &Scope, _: &mut Memo) -> Read<Observation> {
+        Err(not_in_aws())
+    }
+
+    async fn list(&self, _: &Reader<'_>) -> Read<Vec<Sighting>> {
+        Err(not_in_aws())
+    }
+
+    async fn check_access(&self, _: &dyn Apis, _: &Place) -> Vec<ReadError> {
+        Vec::new()
+    }
+}
+
+static SPEC: Spec = Spec {
+    name: "release",
+    help: "The resources that one deploy touches",
+    target_help: "Name",
+    naming: Naming {
+        arn: None,
+        arn_account: ArnAccount::Owner,
+        split: name_only,
+        max_length: 256,
+        // A release that was given no name is called after its first pattern, so this allows `*` too.
+        punctuation: "-_./*",
+        named_by: NamedBy::User,
+        part_prefix: None,
+        invalid: InvalidTarget::Name,
+    },
+    rules: Rules {
+        history: History::Kept,
+        select: Select::ByTime,
+        delete: Delete::OfAnother,
+        end_event: EndEvent::Never,
+        hint_id: HintId::Operation,
+        discovery: Discovery::Events,
+        pending: Pending::Queued,
+        when_vanished: State::Superseded,
+        has_accounts: true,
+        has_records: false,
+        has_tags: false,
+        slow_polls: false,
+    },
+    iam: &[],
+    events: &[],
+    statuses: &[],
+    remedies: &[],
+    // A release's report takes the link of one of its members.
+    console_page: |_| None,
+};

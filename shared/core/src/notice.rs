@@ -1,0 +1,224 @@
+//! A signal as a message for people: a mail, or a notification in Slack or Teams.
+//!
+//! A message says what happened, where, whose it is, why, and what to do next. It carries no stack outputs, because
+//! those can hold secrets. Whoever writes a template or a custom resource chooses AWS's text, so that text must not be
+//! able to mention anybody or to become a link.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::labels::RUN_URL;
+use crate::prose::{self, Tone};
+use crate::{Cause, Kind, Report, State, policy, text};
+
+/// The most bytes of a mail, which is meant to be read.
+const MAIL_LIMIT: usize = 20_000;
+/// Amazon Q Developer's limits on a custom notification, in characters.
+const TITLE_LIMIT: usize = 250;
+const DESCRIPTION_LIMIT: usize = 8000;
+const NEXT_STEP_LIMIT: usize = 350;
+/// The most members, records and causes that a chat message lists.
+const MAX_IN_CHAT: usize = 10;
+
+/// Parses the parameter `MessageStates`, in which `all` stands for every state. Unknown names are skipped.
+pub fn states(list: &str) -> BTreeSet<State> {
+    let is_named = |state: &State| policy::items(list).any(|name| name == "all" || name == state.as_str());
+    State::ALL.into_iter().filter(is_named).collect()
+}
+
+/// The state and the resource. The state comes first, because the end of a subject may be cut.
+pub fn subject(report: &Report) -> String {
+    let mark = if report.test { "[TEST] " } else { "" };
+    format!("{mark}{}: {}", report.state.in_words(), prose::subject(report.kind, &report.target))
+}
+
+/// Changes `text` so that no mail or chat program turns a URL in it into a link.
+fn without_links(text: &str) -> String {
+    let unlink = |word: &str| {
+        let start = word.trim_start_matches(|c: char| !c.is_ascii_alphanumeric());
+        let is_host = start.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("www."));
+        if is_host { word.replacen('.', "[.]", 1) } else { word.into() }
+    };
+    text.replace("://", "[:]//").split(' ').map(unlink).collect::<Vec<String>>().join(" ")
+}
+
+/// The links that deploywatch vouches for, with their titles. Each is shown as its own URL, so it cannot mislead.
+fn links(report: &Report) -> Vec<(&'static str, &str)> {
+    let is_plain = |url: &&String| {
+        url.starts_with("https://") && url.chars().all(|c| c.is_ascii_alphanumeric() || "-._~:/?#%&=+".contains(c))
+    };
+    let all = [("Console", report.console_url.as_ref()), ("Run", report.labels.get(RUN_URL))];
+    all.into_iter().filter_map(|(title, url)| Some((title, url.filter(is_plain)?.as_str()))).collect()
+}
+
+/// The report without what a message must not show, or shows among its links.
+fn for_people(report: &Report) -> Report {
+    let mut shown = report.clone();
+    shown.details.outputs.clear();
+    shown.labels.retain(|_, value| links(report).iter().all(|(_, url)| url != value));
+    shown
+}
+
+/// The body of a mail.
+pub fn mail(report: &Report) -> String {
+    let (shown, console) = (for_people(report), prose::console_link(report));
+    let lines = prose::lines(&shown).into_iter().filter(|(_, line)| Some(line) != console.as_ref());
+    let body: String = lines.map(|(_, line)| without_links(&line) + "\n").collect();
+    let links: String = links(report).iter().map(|(title, url)| format!("{title}: {url}\n")).collect();
+    format!("{}\n\n{links}", text::cut(body.trim_end(), MAIL_LIMIT))
+}
+
+/// Makes text that deploywatch did not write into code, in which Slack and Teams show formatting marks as they are.
+/// Mentions and links work even there, so the characters that they need are replaced with similar ones.
+fn quoted(text: &str, limit: usize) -> String {
+    let harmless = |c: char| match c {
+        '`' => '\'',
+        '<' => '‹',
+        '>' => '›',
+        '@' => '＠',
+        '[' => '(',
+        ']' => ')',
+        c => c,
+    };
+    let text: String = text::line(text).chars().map(harmless).collect();
+    format!("`{}`", text::cut(without_links(&text).trim(), limit))
+}
+
+fn chat_description(report: &Report) -> String {
+    let Report { details, labels, .. } = &for_people(report);
+    let mut lines = vec![quoted(report.summary_without_cause(), 500)];
+    if report.kind != Kind::Release {
+        lines.push(format!("Where: {} {}", report.account, report.region));
+    }
+    if !labels.is_empty() {
+        let pairs: Vec<String> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        lines.push(format!("Whose: {}", quoted(&pairs.join(", "), 1000)));
+    }
+    lines.extend(report.error.iter().map(|error| format!("No verdict: {}", quoted(error, 500))));
+    let cause = |cause: &Cause| quoted(&format!("{}: {}", prose::places(cause), cause.message), 1000);
+    lines.extend(details.causes.first().map(|first| format!("Root cause: {}", cause(first))));
+    let members = details.members.iter().map(|member| {
+        format!("{}: {} in {} {}", member.outcome, prose::short_name(&member.target), member.account, member.region)
+    });
+    let records = details.records.iter().filter(|_| !report.state.is_final());
+    let records = records.map(|record| format!("{} {} {}", record.name, record.record_type, record.value));
+    let items: Vec<String> = members.chain(records).collect();
+    lines.extend(items.iter().take(MAX_IN_CHAT).map(|item| format!("• {}", quoted(item, 350))));
+    if items.len() > MAX_IN_CHAT {
+        lines.push(format!("and {} more", items.len() - MAX_IN_CHAT));
+    }
+    lines.extend(links(report).iter().map(|(title, url)| format!("{title}: {url}")));
+    // Teams joins lines that only one line break separates.
+    text::cut(&lines.join("\n\n"), DESCRIPTION_LIMIT).into()
+}
+
+/// What to do about a report, in deploywatch's own words.
+fn next_step(report: &Report) -> Option<String> {
+    let remedy = report.details.causes.first().and_then(|cause| cause.remedy.as_deref());
+    let general = match report.state {
+        State::Succeeded => return None,
+        State::ActionRequired => {
+            "Complete the validation. `deploywatch status` shows the records or mails that it needs"
+        }
+        _ => "Correct the cause, and deploy again. `deploywatch history` has the whole report",
+    };
+    Some(text::cut(remedy.unwrap_or(general), NEXT_STEP_LIMIT).into())
+}
+
+/// The custom notification for Amazon Q Developer in chat applications.
+pub fn chat(report: &Report) -> Value {
+    let mark = match Tone::of(report.state) {
+        Tone::Good => "✅",
+        Tone::Bad => "❌",
+        _ => "⚠️",
+    };
+    // A name has only characters that mean nothing in a chat.
+    let title = format!("{mark} {}", subject(report));
+    let mut content = serde_json::Map::from_iter([
+        ("textType".into(), json!("client-markdown")),
+        ("title".into(), json!(text::cut(&title, TITLE_LIMIT))),
+        ("description".into(), json!(chat_description(report))),
+    ]);
+    content.extend(next_step(report).map(|step| ("nextSteps".into(), json!([step]))));
+    json!({
+        "version": "1.0",
+        "source": "custom",
+        "id": report.signal_id,
+        "content": content,
+        "metadata": {"threadId": report.id, "enableCustomActions": false},
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Operation, Place, Target, Time, labels};
+
+    const HOSTILE: &str = "<!channel> @here <@U123> <at>Ann</at> [Fix](https://evil.example) <https://evil.example|Fix> \
+                           ` *bold* (WWW.evil.example\nConsole: https://evil.example";
+
+    fn failure(message: &str) -> Report {
+        let resource = Target::parse(Kind::Stack, "app").unwrap().at(Place::new("111122223333", "eu-west-1").unwrap());
+        let mut operation = Operation { state: State::Failed, summary: "update failed".into(), ..Operation::default() };
+        operation.details.causes.push(Cause::new("Queue", Some("AlreadyExists"), message));
+        operation.details.outputs.insert("Password".into(), "hunter2".into());
+        let labels = labels::parse_pairs("label", ["team=pay", "run_url=https://ci.example/runs/7"]).unwrap();
+        Report { labels, ..Report::of(&resource, &operation, Time::EPOCH) }
+    }
+
+    fn both(report: &Report) -> [String; 2] {
+        [mail(report), chat(report)["content"].to_string()]
+    }
+
+    #[test]
+    fn a_message_says_what_where_whose_why_and_what_next_and_has_no_outputs() {
+        for message in both(&failure("invoices already exists")) {
+            for wanted in [
+                "stack app",
+                "failed",
+                "111122223333 eu-west-1",
+                "pay",
+                "invoices already exists",
+                "Choose another name",
+                "Console: https://eu-west-1.console.aws.amazon.com/cloudformation/",
+                "Run: https://ci.example/runs/7",
+            ] {
+                assert!(message.contains(wanted), "{wanted} in {message}");
+            }
+            assert!(!message.contains("hunter2"), "{message}");
+        }
+    }
+
+    #[test]
+    fn text_from_aws_or_a_label_mentions_nobody_and_links_nowhere() {
+        let mut report = failure(HOSTILE);
+        report.labels.insert("team".into(), HOSTILE.replace('\n', " "));
+        report.labels.insert(RUN_URL.into(), "https://ci.example|<https://evil.example>".into());
+        for message in both(&report) {
+            assert_eq!(message.matches("://").count(), 1, "{message}");
+            assert!(!message.to_lowercase().contains("www.") && !message.contains("\nConsole: https[:]"), "{message}");
+        }
+        let description = chat_description(&report);
+        assert!(!description.contains(['<', '>', '@']) && !description.contains("]("), "{description}");
+        assert!(description.lines().all(|line| [0, 2].contains(&line.matches('`').count())), "{description}");
+    }
+
+    #[test]
+    fn the_longest_chat_message_keeps_its_links_within_the_limits() {
+        let long = "é".repeat(2000);
+        let mut report = failure(&long);
+        report.labels.extend((0..18).map(|number| (number.to_string(), "x".repeat(256))));
+        (report.summary, report.error, report.state) = (long.clone(), Some(long.clone()), State::ActionRequired);
+        let record = crate::Record { name: long, record_type: "CNAME".into(), value: "v".into(), domains: Vec::new() };
+        report.details.records = vec![record; 100];
+        let description = chat_description(&report);
+        assert!(description.len() <= DESCRIPTION_LIMIT && description.ends_with("/runs/7"), "{description}");
+    }
+
+    #[test]
+    fn the_parameter_picks_states() {
+        assert_eq!(states("failed, action_required,later"), [State::Failed, State::ActionRequired].into());
+        assert_eq!((states("all").len(), states("").len()), (State::ALL.len(), 0));
+    }
+}

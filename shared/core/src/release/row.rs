@@ -1,0 +1,103 @@
+//! One row of a release's table.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Exit, Kind, Report, State, Time, Verb};
+
+/// What became of one member of a release. The order is that of the table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// Its operation failed or was cancelled, or it was left as an earlier failure had left it.
+    Failed,
+    /// Its wait ended without a verdict.
+    Unknown,
+    /// Its operation has not ended.
+    Running,
+    /// No operation began on it, and either the command failed or the member does not exist.
+    NotReached,
+    /// Its operation passed.
+    Deployed,
+    /// No operation began on it, and it is healthy.
+    Unchanged,
+    /// No operation has begun on it so far.
+    Waiting,
+}
+
+impl Outcome {
+    /// `exit` is `None` while the member's wait goes on.
+    pub(super) fn of(exit: Option<Exit>, report: &Report) -> Self {
+        match (exit, report.started_at) {
+            (None, None) => Self::Waiting,
+            (None, Some(_)) => Self::Running,
+            (Some(Exit::Success), None) => Self::Unchanged,
+            (Some(Exit::Success), Some(_)) => Self::Deployed,
+            (Some(Exit::Unsettled), Some(_)) if report.error.is_none() => Self::Running,
+            (Some(Exit::Unsettled | Exit::CannotObserve), _) => Self::Unknown,
+            (Some(Exit::NotFound), _) => Self::NotReached,
+            (Some(Exit::Failed | Exit::PartiallyFailed | Exit::Cancelled | Exit::Drifted), _) => Self::Failed,
+        }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Failed => "failed",
+            Self::Unknown => "unknown",
+            Self::Running => "running",
+            Self::NotReached => "not reached",
+            Self::Deployed => "deployed",
+            Self::Unchanged => "unchanged",
+            Self::Waiting => "waiting",
+        })
+    }
+}
+
+/// One member of a release. The fields besides `outcome` are those of the member's own report.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct MemberRow {
+    /// What became of it.
+    pub outcome: Outcome,
+    /// Its kind.
+    #[schemars(with = "String")]
+    pub kind: Kind,
+    /// Its name.
+    pub target: String,
+    /// Its account.
+    pub account: String,
+    /// Its region.
+    pub region: String,
+    /// The id of its deployment.
+    pub id: String,
+    /// The state of its deployment.
+    pub state: State,
+    /// What its deployment set out to do.
+    pub operation: Verb,
+    /// When its deployment began.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub started_at: Option<Time>,
+    /// When its deployment ended.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub settled_at: Option<Time>,
+}
+
+impl MemberRow {
+    pub(super) fn new(outcome: Outcome, report: &Report) -> Self {
+        Self {
+            outcome,
+            kind: report.kind,
+            target: report.target.clone(),
+            account: report.account.clone(),
+            region: report.region.clone(),
+            id: report.id.clone(),
+            state: report.state,
+            operation: report.operation,
+            started_at: report.started_at,
+            settled_at: report.settled_at,
+        }
+    }
+}
