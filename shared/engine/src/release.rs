@@ -126,7 +126,7 @@ impl Engine {
         };
         let (listings, calls): (Vec<Read<Listing>>, Vec<u32>) =
             each(definition.listings(request), list).await.into_iter().unzip();
-        (listings.into_iter().collect::<Read<Vec<_>>>().map(|all| all.concat()), calls.into_iter().sum())
+        (listings.into_iter().collect(), calls.into_iter().sum())
     }
 
     /// Writes the tracker and the release's waiter, and for a named release its record and its signal, in one

@@ -106,6 +106,20 @@ fn a_listing_of_the_organizations_stack_sets_that_fails_on_a_later_page_gives_no
 }
 
 #[test]
+fn a_pattern_warns_when_aws_may_have_hidden_the_organizations_stack_sets() {
+    let (simulator, shell) = simulated();
+    ended(&simulator, Deploy::of(Kind::StackSet, "net"));
+    let warns = |targets: &str| {
+        let ran = shell.deploywatch(&format!("status stack-set {targets}"));
+        ran.exits(0).contains("allow organizations:ListDelegatedAdministrators")
+    };
+    assert!(warns("net*"));
+    assert!(!warns("net !other*"), "a set that is named and found hides nothing");
+    simulator.state().is_delegated_admin = true;
+    assert!(!warns("net*"));
+}
+
+#[test]
 fn a_failed_command_fails_the_release_even_at_a_timeout() {
     let (simulator, shell) = simulated();
     simulator.begin(Deploy::of(Kind::Stack, "shop-net"));

@@ -30,7 +30,7 @@ pub use page::{Page, Read};
 use reader::{MAX_PAGES, endless};
 pub use reader::{Reader, Sleep};
 use schemars::JsonSchema;
-pub use search::{Found, Search};
+pub use search::{Found, Search, SearchResult};
 use serde::{Deserialize, Serialize};
 pub use spec::*;
 use strum::{EnumCount, VariantArray};
@@ -150,7 +150,7 @@ pub trait Watch: Sync {
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>>;
 
     /// Finds the members of a release. A part of another resource is left to that resource.
-    async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<Vec<Found>> {
+    async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<SearchResult> {
         let is_part = |name: &str| self.spec().naming.part_prefix.is_some_and(|prefix| name.starts_with(prefix));
         let listing = self.list(reader).await?.into_iter();
         Ok(listing.filter(|each| (search.wants)(&each.name) && !is_part(&each.name)).map(Found::from).collect())

@@ -15,6 +15,21 @@ pub struct Search<'a> {
     pub deleted_since: Option<Time>,
 }
 
+/// The result of a [`Search`].
+#[derive(Debug, Default)]
+pub struct SearchResult {
+    /// The resources that match.
+    pub found: Vec<Found>,
+    /// Says why AWS may have hidden other resources that match, if it may have.
+    pub warning: Option<&'static str>,
+}
+
+impl FromIterator<Found> for SearchResult {
+    fn from_iter<I: IntoIterator<Item = Found>>(found: I) -> Self {
+        Self { found: found.into_iter().collect(), warning: None }
+    }
+}
+
 /// A resource that a [`Search`] found. A listing is no evidence for a verdict: it only says when a look is worthwhile.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Found {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::kinds::{Found, NamedBy, Read, Reader, Search};
+use crate::kinds::{Found, NamedBy, Read, Reader, Search, SearchResult};
 use crate::policy::matches;
 use crate::resource::quote;
 use crate::{Ask, Kind, Place, Resource, Target, Time};
@@ -47,7 +47,23 @@ pub struct ListingRequest {
 }
 
 /// What the listings of one look found.
-pub type Listing = Vec<(Resource, Found)>;
+#[derive(Debug, Default)]
+pub struct Listing {
+    pub(super) found: Vec<(Resource, Found)>,
+    /// Why a pattern may match more resources than were found.
+    pub(super) warnings: BTreeSet<String>,
+}
+
+impl FromIterator<Self> for Listing {
+    fn from_iter<I: IntoIterator<Item = Self>>(listings: I) -> Self {
+        let mut all = Self::default();
+        for Self { found, warnings } in listings {
+            all.found.extend(found);
+            all.warnings.extend(warnings);
+        }
+        all
+    }
+}
 
 /// Checks that `pattern` could match a name of this kind.
 pub(crate) fn check_pattern(kind: Kind, pattern: &str) -> Result<(), String> {
@@ -121,13 +137,15 @@ impl Definition {
             patterns.iter().any(|pattern| matches(&pattern.resource.name, name)) && !self.excludes(kind, name)
         };
         let deleted_since = request.deleted_since.filter(|_| is_needed);
-        let found = match kind.watch().find(reader, &Search { wants: &wants, tags: &self.tags, deleted_since }).await {
+        let search = Search { wants: &wants, tags: &self.tags, deleted_since };
+        let SearchResult { found, warning } = match kind.watch().find(reader, &search).await {
             // The members that were named get their verdicts without a listing. They are only followed later.
-            Err(_) if !is_needed => Vec::new(),
-            found => found?,
+            Err(_) if !is_needed => SearchResult::default(),
+            result => result?,
         };
         let with_resource = |found: Found| (Resource { place: place.clone(), kind, name: found.name.clone() }, found);
-        Ok(found.into_iter().map(with_resource).collect())
+        let warnings = warning.filter(|_| is_needed).map(String::from).into_iter().collect();
+        Ok(Listing { found: found.into_iter().map(with_resource).collect(), warnings })
     }
 
     /// The patterns and tags in words, for a message.

@@ -11,6 +11,7 @@
 //!
 //! In the first two, the release passes only after a last listing that is late enough to show every new member.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -57,6 +58,9 @@ pub struct Tracker {
     listed: Option<Time>,
     /// The error of the last listing, and since when listings have failed in that way.
     listing_error: Option<(ReadError, Time)>,
+    /// The warnings of the last successful listing.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    listing_warnings: BTreeSet<String>,
     /// Why the release must end without a verdict.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     given_up: Option<String>,
@@ -92,8 +96,8 @@ impl Tracker {
             (Pick::After { started, .. }, Some(exit)) => Stage::AfterCommand { started: *started, exit: exit.clone() },
             (Pick::Current | Pick::Operation(_), _) => Stage::Latest,
         };
-        let (members, next_listing, listed, listing_error, given_up) = Default::default();
-        let mut tracker = Self { stage, members, next_listing, listed, listing_error, given_up };
+        let (members, next_listing, listed, listing_error, listing_warnings, given_up) = Default::default();
+        let mut tracker = Self { stage, members, next_listing, listed, listing_error, listing_warnings, given_up };
         let definition = definition(ask);
         definition.named(&definition.patterns).for_each(|pattern| _ = tracker.admit(&pattern.resource));
         tracker
@@ -195,13 +199,13 @@ impl Tracker {
                 return;
             }
         };
-        self.listing_error = None;
+        (self.listing_error, self.listing_warnings) = (None, listing.warnings);
         self.next_listing = now + LISTING_PAUSE.max(pace::pause_for_calls(calls));
         if is_closing || self.start().is_none() {
             self.listed = Some(now);
         }
         let start = self.start().filter(|_| self.command().is_none());
-        for (resource, found) in &listing {
+        for (resource, found) in &listing.found {
             if let Some((member, start)) = self.admit(resource).zip(start) {
                 member.follow_if_active(found, start, now);
             }
@@ -214,7 +218,9 @@ impl Tracker {
         let ending = self.ending(release, waiters, now);
         let standings = self.standings(release, waiters, now);
         if let Some(ending) = ending {
-            release.end(standings.answer(release, ending, now));
+            let mut answer = standings.answer(release, ending, now);
+            self.listing_warnings.iter().for_each(|warning| answer.report.details.warn(warning));
+            release.end(answer);
             return Step { open: Vec::new(), next: None };
         }
         release.progress = Some(standings.progress(release, self.stage == Stage::BeforeCommand, now));

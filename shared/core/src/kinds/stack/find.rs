@@ -2,10 +2,10 @@
 
 use super::judge::Stack;
 use super::statuses::STACK;
-use crate::kinds::{Found, Read, Reader, Search};
+use crate::kinds::{Found, Read, Reader, Search, SearchResult};
 use crate::{Kind, State, Target};
 
-pub async fn find(reader: &Reader<'_>, search: &Search<'_>) -> Read<Vec<Found>> {
+pub async fn find(reader: &Reader<'_>, search: &Search<'_>) -> Read<SearchResult> {
     let api = reader.apis.stack();
     let name_of = |stack: &Stack| Some(Target::parse(Kind::Stack, &stack.id).ok()?.name);
     let is_wanted = |stack: &Stack| {

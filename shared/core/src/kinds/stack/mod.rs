@@ -23,7 +23,7 @@ pub use sample::Sample;
 pub use statuses::{STACK, STACK_RESOURCE};
 
 use super::spec::*;
-use super::{Apis, Found, Memo, Page, Read, Reader, Search, UNUSED_NAME, Watch};
+use super::{Apis, Memo, Page, Read, Reader, Search, SearchResult, UNUSED_NAME, Watch};
 use crate::event::{Event, Hints};
 use crate::survey::Sighting;
 use crate::{Cause, InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope, State, Target, prose};
@@ -81,7 +81,7 @@ impl Watch for StackKind {
             .collect())
     }
 
-    async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<Vec<Found>> {
+    async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<SearchResult> {
         find::find(reader, search).await
     }
 

@@ -15,7 +15,7 @@ pub use read::instance_groups;
 pub use statuses::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
 
 use super::spec::*;
-use super::{Apis, Found, Memo, Page, Read, Reader, Search, UNUSED_NAME, Watch};
+use super::{Apis, Found, Memo, Page, Read, Reader, Search, SearchResult, UNUSED_NAME, Watch};
 use crate::event::{Event, Hints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Observation, Override, Place, ReadError, Resource, Scope, State, prose};
@@ -45,6 +45,10 @@ pub trait Api: Send + Sync {
     async fn overrides(&self, set: &str, by: CallAs, account: &str, region: &str) -> Read<Vec<Override>>;
 }
 
+/// The warning of [`read::MAY_BE_HIDDEN`], for a pattern.
+const SETS_MAY_BE_HIDDEN: &str = "AWS refused to list stack sets as DELEGATED_ADMIN, so the pattern matched only the \
+    account's own sets. If the account is a delegated administrator, allow organizations:ListDelegatedAdministrators";
+
 pub(super) struct StackSetKind;
 
 #[async_trait]
@@ -71,17 +75,18 @@ impl Watch for StackSetKind {
         Ok(reader.all(|token| reader.apis.stack_set().list(token)).await?.into_iter().map(Sighting::named).collect())
     }
 
-    async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<Vec<Found>> {
+    async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<SearchResult> {
         let own = self.list(reader).await?;
         let mut delegated = Vec::new();
-        match reader.fold(|token| reader.apis.stack_set().list_delegated(token), |name| delegated.push(name)).await {
+        let listed = reader.fold(|token| reader.apis.stack_set().list_delegated(token), |name| delegated.push(name));
+        let warning = match listed.await {
             // This is how AWS refuses an account that is not a delegated administrator. An account that has listed a set
             // is one, so there the same error means that the listing is incomplete.
-            Err(error) if error.has_code("ValidationError") && delegated.is_empty() => {}
-            listed => listed?,
-        }
+            Err(error) if error.has_code("ValidationError") && delegated.is_empty() => Some(SETS_MAY_BE_HIDDEN),
+            listed => listed.map(|()| None)?,
+        };
         let all = own.into_iter().chain(delegated.into_iter().map(Sighting::named));
-        Ok(all.filter(|set| (search.wants)(&set.name)).map(Found::from).collect())
+        Ok(SearchResult { found: all.filter(|set| (search.wants)(&set.name)).map(Found::from).collect(), warning })
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
