@@ -62,13 +62,14 @@ impl Engine {
         let (now, mut release) = (self.table.now(), stored.record.waiter.clone());
         let before = self.table.load::<Tracker>(&Key::tracker(&release.id)).await?;
         let mut tracker = before.as_ref().map_or_else(|| Tracker::new(&release.ask), |before| before.record.clone());
-        let runner = self.table.load::<Runner>(&Key::runner(&release.id)).await?.map(|stored| stored.record);
+        let runner = self.table.load::<Runner>(&Key::runner(&release.id)).await?;
+        let runner = runner.map(|stored| stored.record).unwrap_or_default();
         let mut waiters = self.table.member_waiters(&release.id, &tracker).await?;
         self.check_members(&mut waiters, &mut tracker).await?;
-        tracker.take_news(&release, &waiters, &runner.unwrap_or_default(), now);
+        tracker.take_news(&release, &waiters, &runner, now);
 
-        if let Some((request, definition)) = tracker.listing_due(&release, now).zip(release.ask.release.as_deref()) {
-            let (listing, calls) = self.list_members(definition, request, provider).await;
+        if let Some(request) = tracker.listing_due(&release, now) {
+            let (listing, calls) = self.list_members(&runner.definition(&release.ask), request, provider).await;
             if let Err(error) = &listing {
                 tracing::warn!(resource = %release.ask.resource, %error, "a read failed");
             }

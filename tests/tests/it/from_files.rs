@@ -11,6 +11,7 @@ use deploywatch_tests::world::{Deploy, HOME};
 use serde_json::{Value, json};
 
 use crate::cli::{ended, simulated};
+use crate::releases::tagged;
 use crate::run::once_begun;
 
 /// Ends a release as soon as its members allow.
@@ -72,6 +73,21 @@ fn a_stack_that_the_command_adds_to_the_assembly_is_judged_too() {
 
     let ran = once_begun(&shell, &format!("stack !new {flags}"), || _ = write(folder.path(), "manifest.json", "{"));
     assert!(ran.json(1)["summary"].as_str().unwrap().contains("manifest.json"), "{ran:?}");
+}
+
+#[test]
+fn a_stack_that_the_command_adds_to_the_assembly_is_judged_if_it_has_the_tag() {
+    let (simulator, shell) = simulated();
+    ended(&simulator, tagged("old", "shop"));
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "manifest.json", manifest(&["old"]));
+    let flags = format!("--from {} --tag team=shop {AT_ONCE} --json", folder.path().display());
+    let ran = once_begun(&shell, &flags, || {
+        write(folder.path(), "manifest.json", manifest(&["old", "new", "other"]));
+        simulator.begin(tagged("new", "shop").failing(1));
+        simulator.begin(tagged("other", "search").failing(1));
+    });
+    assert_eq!(table(&ran.json(1)), ["failed new us-east-1", "unchanged old us-east-1"]);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::gate::{GATE, old_success};
 use crate::github::action;
 use crate::run::once_begun;
 
-fn tagged(name: &str, team: &str) -> Deploy {
+pub fn tagged(name: &str, team: &str) -> Deploy {
     Deploy { tags: [("team".into(), team.into())].into(), ..Deploy::of(Kind::Stack, name) }
 }
 

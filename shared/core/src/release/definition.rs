@@ -112,9 +112,9 @@ impl Definition {
         pattern.resource.name.contains('*') || !self.tags.is_empty()
     }
 
-    /// Those of `patterns` that are members whatever a listing shows.
-    pub(super) fn named<'a>(&'a self, patterns: &'a [Pattern]) -> impl Iterator<Item = &'a Pattern> {
-        patterns.iter().filter(|pattern| {
+    /// The patterns that are members whatever a listing shows.
+    pub(super) fn named(&self) -> impl Iterator<Item = &Pattern> {
+        self.patterns.iter().filter(|pattern| {
             !self.needs_listing(pattern) && !self.excludes(pattern.resource.kind, &pattern.resource.name)
         })
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_MEMBERS, Pattern};
+use super::{Definition, MAX_MEMBERS, Pattern};
 use crate::{Ask, CommandExit, Time};
 
 /// How often the runner sends its registration again.
@@ -24,7 +24,7 @@ pub struct Runner {
     heard: Time,
     exit: Option<CommandExit>,
     /// Targets that the runner learned of only after its command, from a cloud assembly that the command rewrote.
-    pub(super) added: Vec<Pattern>,
+    added: Vec<Pattern>,
 }
 
 impl Runner {
@@ -39,6 +39,13 @@ impl Runner {
             let is_new = |pattern: &&Pattern| !first.patterns.contains(pattern);
             self.added = again.patterns.iter().filter(is_new).take(MAX_MEMBERS).cloned().collect();
         }
+    }
+
+    /// The release's definition, with the targets that the runner has added since it registered `ask`.
+    pub fn definition(&self, ask: &Ask) -> Definition {
+        let mut definition = ask.release.as_deref().cloned().unwrap_or_default();
+        definition.patterns.extend(self.added.iter().cloned());
+        definition
     }
 
     /// How the command ended, if it has. A runner that was killed takes its command with it, perhaps before that had

@@ -98,8 +98,7 @@ impl Tracker {
         };
         let (members, next_listing, listed, listing_error, listing_warnings, given_up) = Default::default();
         let mut tracker = Self { stage, members, next_listing, listed, listing_error, listing_warnings, given_up };
-        let definition = definition(ask);
-        definition.named(&definition.patterns).for_each(|pattern| _ = tracker.admit(&pattern.resource));
+        definition(ask).named().for_each(|pattern| _ = tracker.admit(&pattern.resource));
         tracker
     }
 
@@ -149,7 +148,7 @@ impl Tracker {
             (self.stage, self.listed, self.listing_error) = (Stage::AfterCommand { started: start, exit }, None, None);
             self.next_listing = now;
             self.members.iter_mut().for_each(|member| member.status = Status::Idle);
-            definition(ask).named(&runner.added).for_each(|pattern| _ = self.admit(&pattern.resource));
+            runner.definition(ask).named().for_each(|pattern| _ = self.admit(&pattern.resource));
         }
     }
 
