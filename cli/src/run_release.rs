@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use deploywatch_aws::Connection;
 use deploywatch_core::release::HEARTBEAT;
-use deploywatch_core::track::{Answer, Waiter};
+use deploywatch_core::track::Waiter;
 use deploywatch_core::{Ask, CommandExit, Exit, Pick, Question, Registration, command, pace};
 
 use crate::args::{self, Global, Selector};
@@ -85,8 +85,7 @@ pub async fn deploy(
     let exit = last.ask.command.clone();
     let mut verdict = wait::attend_registered(connection, vec![last], signals, &view, ended.signal).await;
     // The engine has applied the command's exit, unless this process stopped waiting first.
-    let is_unfinished = |answer: &&mut Answer| !matches!(answer.exit, Exit::Failed | Exit::PartiallyFailed);
-    if let Some((release, exit)) = verdict.release.as_mut().filter(is_unfinished).zip(exit) {
+    if let Some((release, exit)) = verdict.release.as_mut().filter(|release| !release.exit.is_failure()).zip(exit) {
         command::apply_exit(release, &exit);
     }
     Ok(Ok(Verdict { signal: verdict.signal.or(ended.signal), ..verdict }))

@@ -192,7 +192,7 @@ pub async fn attend_registered(
             _ => connection.client.wait(registration, &progress).await,
         };
         view.answer(row, &answer);
-        registration.ask.fail_fast && matches!(answer.exit, Exit::Failed | Exit::PartiallyFailed)
+        registration.ask.fail_fast && answer.exit.is_failure()
     };
     let mut waits: FuturesUnordered<_> = registrations.iter().enumerate().map(wait).collect();
     let signal: Option<Signal> = tokio::select! {
@@ -233,7 +233,7 @@ async fn members(connection: &Connection, id: &str, release: &mut Answer) -> Vec
         Vec::new()
     });
     // If this process stopped waiting before the release ended, a failure that is known still decides the exit code.
-    let failures = members.iter().map(|member| member.exit).filter(|exit| *exit >= Exit::PartiallyFailed);
+    let failures = members.iter().map(|member| member.exit).filter(|exit| exit.is_failure());
     if !release.report.state.is_final() {
         release.exit = failures.fold(release.exit, Exit::max);
     }

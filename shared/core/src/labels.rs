@@ -33,6 +33,11 @@ pub fn parse_pairs(what: &str, pairs: impl IntoIterator<Item = impl AsRef<str>>)
     Ok(parsed)
 }
 
+/// Writes each label as `KEY=VALUE`, which [`parse_pairs`] reads.
+pub fn pairs(labels: &Labels) -> Vec<String> {
+    labels.iter().map(|(key, value)| format!("{key}={value}")).collect()
+}
+
 /// SNS refuses a message attribute with a control character or one of the two noncharacters.
 fn is_allowed(c: char) -> bool {
     !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}')

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::labels::RUN_URL;
+use crate::labels::{self, RUN_URL};
 use crate::prose::{self, Tone};
 use crate::{Cause, Kind, Report, State, policy, text};
 
@@ -92,8 +92,7 @@ fn chat_description(report: &Report) -> String {
         lines.push(format!("Where: {} {}", report.account, report.region));
     }
     if !labels.is_empty() {
-        let pairs: Vec<String> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        lines.push(format!("Whose: {}", quoted(&pairs.join(", "), 1000)));
+        lines.push(format!("Whose: {}", quoted(&labels::pairs(labels).join(", "), 1000)));
     }
     lines.extend(report.error.iter().map(|error| format!("No verdict: {}", quoted(error, 500))));
     let cause = |cause: &Cause| quoted(&format!("{}: {}", prose::places(cause), cause.message), 1000);
@@ -153,7 +152,7 @@ pub fn chat(report: &Report) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Operation, Place, Target, Time, labels};
+    use crate::{Operation, Place, Target, Time};
 
     const HOSTILE: &str = "<!channel> @here <@U123> <at>Ann</at> [Fix](https://evil.example) <https://evil.example|Fix> \
                            ` *bold* (WWW.evil.example\nConsole: https://evil.example";

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Time;
+
 use crate::pace;
 
 /// The class of a failed read, which says whether trying again can help.
@@ -52,6 +54,11 @@ impl ReadError {
     /// Makes the error for a call to `action`.
     pub fn new(fault: Fault, action: &str, message: &str) -> Self {
         Self { fault, action: action.into(), message: crate::text::cut(message, 1500).into() }
+    }
+
+    /// Since when reads have failed with this error's fault. `earlier` is the previous error, with its own such time.
+    pub(crate) fn failing_since(&self, earlier: Option<&(Self, Time)>, now: Time) -> Time {
+        earlier.filter(|(earlier, _)| earlier.fault == self.fault).map_or(now, |(_, since)| *since)
     }
 
     /// Whether AWS refused the call for lack of a permission.

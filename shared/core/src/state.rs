@@ -166,6 +166,11 @@ impl Exit {
     /// The exit code for bad usage or input. No wait ends with it.
     pub const USAGE: u8 = 2;
 
+    /// Whether the deployment failed, wholly or in some accounts.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::PartiallyFailed)
+    }
+
     /// The process's exit code.
     pub fn code(self) -> u8 {
         match self {

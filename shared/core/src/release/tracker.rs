@@ -11,7 +11,7 @@
 //!
 //! In the first two, the release passes only after a last listing that is late enough to show every new member.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ use super::verdict::{Ending, Standings};
 use super::{Definition, Listing, ListingRequest, MAX_MEMBERS, Runner};
 use crate::kinds::Read;
 use crate::track::{Answer, Waiter};
-use crate::{Ask, Baseline, CommandExit, Exit, Pick, ReadError, Registration, Resource, Time, Until, command, pace};
+use crate::{Ask, Baseline, CommandExit, Exit, Pick, ReadError, Registration, Resource, Time, command, pace};
 
 /// The pause between two looks while answers are expected at any moment.
 const QUICK_PAUSE: Duration = Duration::from_millis(250);
@@ -76,8 +76,7 @@ pub struct Step {
 }
 
 fn definition(ask: &Ask) -> &Definition {
-    const EMPTY: &Definition =
-        &Definition { patterns: Vec::new(), excluded: Vec::new(), tags: std::collections::BTreeMap::new() };
+    const EMPTY: &Definition = &Definition { patterns: Vec::new(), excluded: Vec::new(), tags: BTreeMap::new() };
     ask.release.as_deref().unwrap_or(EMPTY)
 }
 
@@ -185,12 +184,10 @@ impl Tracker {
         let listing = match listing {
             Ok(listing) => listing,
             Err(error) => {
-                let same = self.listing_error.as_ref().filter(|(earlier, _)| earlier.fault == error.fault);
-                let since = same.map_or(now, |(_, since)| *since);
-                let patience = error.fault.patience().or((release.ask.until == Until::Now).then_some(pace::GRACE));
+                let since = error.failing_since(self.listing_error.as_ref(), now);
                 // While the command runs, a listing only serves the progress.
                 let matters = !matches!(self.stage, Stage::DuringCommand { .. });
-                if matters && patience.is_some_and(|patience| now.since(since) >= patience) {
+                if matters && release.gives_up_on(&error, now.since(since)) {
                     self.give_up(&error.to_string());
                 }
                 self.next_listing = now + pace::backoff(now.since(since), true);
@@ -339,7 +336,7 @@ impl Tracker {
             Some(Ending::Early(Exit::CannotObserve, why.clone()))
         } else if is_complete {
             Some(Ending::Complete)
-        } else if ask.fail_fast && exits.any(|exit| matches!(exit, Exit::Failed | Exit::PartiallyFailed)) {
+        } else if ask.fail_fast && exits.any(Exit::is_failure) {
             Some(Ending::FailedFast)
         } else if deadline(ask).is_some_and(|deadline| now >= deadline) {
             let Answer { exit, report } = release.timed_out(now);

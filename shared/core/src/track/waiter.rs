@@ -131,12 +131,16 @@ impl Waiter {
         self.answer = Some(Answer { report: answer.report.fitted(Report::LIMIT), ..answer });
     }
 
-    pub(super) fn on_read_error(&mut self, error: &ReadError, now: Time) {
-        let same = self.trouble.as_ref().filter(|(earlier, _)| earlier.fault == error.fault);
-        let since = same.map_or(now, |(_, since)| *since);
-        self.trouble = Some((error.clone(), since));
+    /// Whether this wait ends when reads have failed in the way of `error` for this long.
+    pub(crate) fn gives_up_on(&self, error: &ReadError, failing_for: Duration) -> bool {
         let patience = error.fault.patience().or((self.ask.until == Until::Now).then_some(pace::GRACE));
-        if patience.is_some_and(|patience| now.since(since) >= patience) {
+        patience.is_some_and(|patience| failing_for >= patience)
+    }
+
+    pub(super) fn on_read_error(&mut self, error: &ReadError, now: Time) {
+        let since = error.failing_since(self.trouble.as_ref(), now);
+        self.trouble = Some((error.clone(), since));
+        if self.gives_up_on(error, now.since(since)) {
             self.end(self.unanswered(Exit::CannotObserve, &error.to_string(), now));
         } else {
             self.check_time(now);

@@ -45,7 +45,8 @@ pub trait Api: Send + Sync {
     async fn overrides(&self, set: &str, by: CallAs, account: &str, region: &str) -> Read<Vec<Override>>;
 }
 
-/// The warning of [`read::MAY_BE_HIDDEN`], for a pattern.
+/// AWS refuses a delegated administrator who lacks this permission as it refuses an account that is no administrator.
+/// We cannot tell them apart, so a pattern matches the account's own sets, with this warning.
 const SETS_MAY_BE_HIDDEN: &str = "AWS refused to list stack sets as DELEGATED_ADMIN, so the pattern matched only the \
     account's own sets. If the account is a delegated administrator, allow organizations:ListDelegatedAdministrators";
 
