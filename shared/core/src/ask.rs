@@ -112,7 +112,7 @@ pub struct Ask {
     /// How long no new stack set operation must begin before a success is final. It replaces the computed time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quiet_for: Option<Duration>,
-    /// How the command of [`Pick::After`] ended. Clients of the first release do not send it.
+    /// How the command of [`Pick::After`] ended. Clients of the first version do not send it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<CommandExit>,
     /// Warnings about the question itself, such as a skewed clock. The answer's report repeats them.

@@ -18,7 +18,7 @@ const MAIL_LIMIT: usize = 20_000;
 const TITLE_LIMIT: usize = 250;
 const DESCRIPTION_LIMIT: usize = 8000;
 const NEXT_STEP_LIMIT: usize = 350;
-/// The most members, records and causes that a chat message lists.
+/// The most members and records that a chat message lists.
 const MAX_IN_CHAT: usize = 10;
 
 /// Parses the parameter `MessageStates`, in which `all` stands for every state. Unknown names are skipped.

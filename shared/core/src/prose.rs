@@ -44,9 +44,10 @@ pub fn subject(kind: Kind, target: &str) -> String {
 pub fn headline(report: &Report) -> String {
     let headline = format!("{}: {}", subject(report.kind, &report.target), report.state.in_words());
     match (report.state, report.operation) {
+        // A release's table says where each member is.
+        (State::Succeeded, Verb::None) if report.kind == Kind::Release => format!("{headline}, with no change"),
         // A command that deployed to another account or region also ends as unchanged, so the headline says where we
         // looked.
-        (State::Succeeded, Verb::None) if report.kind == Kind::Release => format!("{headline}, with no change"),
         (State::Succeeded, Verb::None) => format!("{headline}, with no change in {} {}", report.account, report.region),
         _ => headline,
     }

@@ -17,7 +17,7 @@ const CAUSE_IN_SUMMARY: usize = 300;
 /// The most accounts in `failed_accounts`. An SNS attribute and a row of `list` repeat them.
 const MAX_FAILED_ACCOUNTS: usize = 1000;
 
-/// The state of a deployment, and why. Later releases may add fields, but never remove or redefine one.
+/// The state of a deployment, and why. Later versions may add fields, but never remove or redefine one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     /// The version of this document's schema.

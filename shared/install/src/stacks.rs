@@ -13,7 +13,7 @@ use deploywatch_engine::Read;
 use crate::parameters::{self, Values};
 use crate::{Error, Site, template, token};
 
-/// The outputs that the service's stack has had in every release.
+/// The outputs that the service's stack has had in every version.
 const SERVICE_OUTPUTS: [&str; 4] = ["SignalTopic", "GateArn", "ClientPolicyArn", "HubRoleArn"];
 const CHANGE_SET_PREFIX: &str = "deploywatch-";
 /// How long CloudFormation may take to work out a change set.

@@ -8,7 +8,7 @@ use crate::code::{Architecture, Code};
 pub const SERVICE: &str = include_str!("../../../infra/template.yaml");
 pub const MEMBER: &str = include_str!("../../../infra/member.yaml");
 
-/// The service template's description, which has been the same in every release.
+/// The service template's description, which has been the same in every version.
 pub(crate) const DESCRIPTION: &str = "deploywatch tracks deployments and signals how they ended";
 const ARCHITECTURES: &str = "Default: x86_64\n    AllowedValues: [x86_64, arm64]";
 const TABLE_NAME: &str = "TableName: !Ref AWS::StackName";

@@ -101,8 +101,8 @@ const PERMISSIONS: &str = "
 
 Whoever reads AWS needs the IAM actions below, on `*`. That is the caller of the CLI, or the service, whose templates
 grant them. Without a *required* action, a wait can end with exit 7. Without an *optional* one, there is still a verdict,
-but it may lack details, or the service may not discover the deployment by itself. A [pattern](releases.md) needs the kind's
-action that lists.
+but it may lack details, or the service may not discover the deployment by itself. A [pattern](releases.md) also needs the
+action that lists the kind's resources, such as `cloudformation:ListStacks`.
 
 Only the service uses events. API calls reach EventBridge only in an account that has a CloudTrail trail, so the service
 also lists the kinds that depend on them.

@@ -8,6 +8,7 @@ use nix::unistd::Pid;
 use serde_json::json;
 
 use crate::cli::{ago, simulated};
+use crate::releases::tagged;
 
 const APPLY: &str = "apply -auto-approve";
 const DESTROY: &str = "destroy -auto-approve";
@@ -213,8 +214,7 @@ fn a_wait_takes_its_own_quiet_and_warns_without_a_backtrace() {
 fn a_wait_takes_patterns_tags_and_labels() {
     let (simulator, shell) = simulated();
     for (name, team, failures) in [("shop-api", "shop", 0), ("shop-old", "shop", 1), ("shop-search", "search", 1)] {
-        let tags = [("team".into(), team.into())].into();
-        simulator.record(Deploy { began: ago(20), tags, ..Deploy::of(Kind::Stack, name).failing(failures) });
+        simulator.record(Deploy { began: ago(20), ..tagged(name, team).failing(failures) });
     }
     let configuration = r#"
         terraform {

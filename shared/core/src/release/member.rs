@@ -201,7 +201,8 @@ impl Member {
         let is_news = self.status != Status::Asking(Purpose::Baseline) && !self.has_final_verdict();
         let progress = self.open_waiter(release, waiters).and_then(|waiter| waiter.progress.as_ref());
         match (progress.filter(|report| report.started_at.is_some() && is_news), self.verdict(release, waiters)) {
-            // The waiter that gives the verdict reads an operation again that was already followed to its end.
+            // A later waiter can read an operation again that was already followed to its end. Its progress is then
+            // ignored, so that the member does not go back to running.
             (Some(progress), verdict) if verdict.is_none_or(|answer| answer.report.id != progress.id) => {
                 (None, progress.clone())
             }

@@ -220,9 +220,8 @@ impl Tracker {
             return Step { open: Vec::new(), next: None };
         }
         release.progress = Some(standings.progress(release, self.stage == Stage::BeforeCommand, now));
-        let open_waiters = self.members.iter().filter_map(|member| member.open_waiter(&release.id, waiters));
-        release.trouble =
-            self.listing_error.clone().or_else(|| open_waiters.into_iter().find_map(|waiter| waiter.trouble.clone()));
+        let mut open_waiters = self.members.iter().filter_map(|member| member.open_waiter(&release.id, waiters));
+        release.trouble = self.listing_error.clone().or_else(|| open_waiters.find_map(|waiter| waiter.trouble.clone()));
 
         let closing = self.closing(release);
         let is_about_to_end = closing.is_some_and(|closing| (closing..closing + pace::SPACING).contains(&now));

@@ -35,7 +35,8 @@ pub enum Turn {
     AskAgain(Time),
 }
 
-/// What a look tells the schedule once it has stored its results.
+/// What a look tells the schedule when it releases its lease, once it has stored its results. It has nothing to do
+/// with a [`release`](crate::release) of several resources.
 #[derive(Clone, Debug, Default)]
 pub struct Release {
     /// The waiters that no longer wait.

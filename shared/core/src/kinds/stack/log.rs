@@ -30,7 +30,7 @@ pub struct StackEvent {
     /// `PhysicalResourceId`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub physical_id: Option<String>,
-    /// `ResourceType`. It is `None` for the stack itself, and in logs that the first release stored.
+    /// `ResourceType`. It is `None` for the stack itself, and in logs that the first version stored.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resource_type: Option<String>,
     /// `ResourceStatusReason`.
