@@ -94,9 +94,11 @@ Resources:
                   - cloudformation:DescribeEvents
                   - cloudformation:DescribeStackEvents
                   - cloudformation:DescribeStackInstance
+                  - cloudformation:DescribeStackResource
                   - cloudformation:DescribeStackSet
                   - cloudformation:DescribeStackSetOperation
                   - cloudformation:DescribeStacks
+                  - cloudformation:GetHookResult
                   - cloudformation:GetResourceRequestStatus
                   - cloudformation:ListResourceRequests
                   - cloudformation:ListStackInstances
@@ -112,6 +114,14 @@ Resources:
                   - config:DescribeOrganizationConformancePacks
                   - config:GetOrganizationConfigRuleDetailedStatus
                   - config:GetOrganizationConformancePackDetailedStatus
+                  - ecs:DescribeServiceDeployments
+                  - ecs:DescribeServices
+                  - ecs:DescribeTaskDefinition
+                  - ecs:DescribeTasks
+                  - ecs:ListClusters
+                  - ecs:ListServiceDeployments
+                  - ecs:ListServices
+                  - ecs:ListTasks
                   - organizations:ListAccounts
                   - organizations:ListDelegatedAdministrators
                   # END GENERATED
@@ -145,7 +155,7 @@ Resources:
     Properties:
       EventPattern:
         # BEGIN GENERATED status events
-        source: [aws.acm, aws.cloudformation]
+        source: [aws.acm, aws.cloudformation, aws.ecs]
         detail-type:
           - CloudFormation Stack Status Change
           - CloudFormation StackSet Status Change
@@ -154,6 +164,7 @@ Resources:
           - ACM Certificate Renewal Action Required
           - ACM Certificate Expired
           - ACM Certificate Revoked
+          - ECS Deployment State Change
         # END GENERATED
       Targets:
         - Id: hub
@@ -166,7 +177,7 @@ Resources:
     Properties:
       EventPattern:
         # BEGIN GENERATED API calls
-        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config]
+        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config, aws.ecs]
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventName:
@@ -192,6 +203,7 @@ Resources:
             - CancelResourceRequest
             - PutOrganizationConfigRule
             - DeleteOrganizationConfigRule
+            - DeleteService
         # END GENERATED
       Targets:
         - Id: hub

@@ -7,7 +7,7 @@ Parameters:
     Type: String
     # BEGIN GENERATED tracked kinds
     Default: all
-    AllowedPattern: ^( *(all|pack|org-pack|stack|stack-set|certificate|request|org-rule) *(,|$))*$
+    AllowedPattern: ^( *(all|pack|org-pack|stack|stack-set|certificate|request|org-rule|ecs-service) *(,|$))*$
     # END GENERATED
     Description: The kinds whose deployments are tracked and signalled even if nobody waits for them. Anybody can still wait for the other kinds
   TrackedNames:
@@ -60,6 +60,11 @@ Parameters:
     Default: ""
     AllowedPattern: ^( *[\w.:/-]{1,64} *(,|$)){0,10}$
     Description: The keys of up to 10 stack tags, separated by commas, that become labels in reports and signals
+  SlowAfter:
+    Type: String
+    Default: ""
+    AllowedPattern: ^( *(usual|[1-9]\d{0,3}[smhd]) *(,|$)){0,2}$
+    Description: When a running deployment gets one Deployment Slow signal. Give a time such as 45m, the word usual for far past its usual duration, or both with a comma
   MessageStates:
     Type: String
     Default: all
@@ -330,7 +335,7 @@ Resources:
     Properties:
       EventPattern:
         # BEGIN GENERATED status events
-        source: [aws.acm, aws.cloudformation]
+        source: [aws.acm, aws.cloudformation, aws.ecs]
         detail-type:
           - CloudFormation Stack Status Change
           - CloudFormation StackSet Status Change
@@ -339,6 +344,7 @@ Resources:
           - ACM Certificate Renewal Action Required
           - ACM Certificate Expired
           - ACM Certificate Revoked
+          - ECS Deployment State Change
         # END GENERATED
       Targets:
         - {Id: inbox, Arn: !GetAtt Inbox.Arn, DeadLetterConfig: {Arn: !GetAtt InboxDead.Arn}}
@@ -348,7 +354,7 @@ Resources:
     Properties:
       EventPattern:
         # BEGIN GENERATED API calls
-        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config]
+        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config, aws.ecs]
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventName:
@@ -374,6 +380,7 @@ Resources:
             - CancelResourceRequest
             - PutOrganizationConfigRule
             - DeleteOrganizationConfigRule
+            - DeleteService
         # END GENERATED
       Targets:
         - {Id: inbox, Arn: !GetAtt Inbox.Arn, DeadLetterConfig: {Arn: !GetAtt InboxDead.Arn}}
@@ -404,7 +411,7 @@ Resources:
       EventBusName: !Ref MemberBus
       EventPattern:
         # BEGIN GENERATED member sources
-        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config, aws.events]
+        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config, aws.ecs, aws.events]
         # END GENERATED
       Targets:
         - {Id: inbox, Arn: !GetAtt Inbox.Arn, DeadLetterConfig: {Arn: !GetAtt InboxDead.Arn}}
@@ -501,6 +508,7 @@ Resources:
           MEMBER_ROLE_PATH: !Ref MemberRolePath
           STACK_OUTPUTS: !Ref StackOutputs
           LABEL_TAGS: !Ref LabelTags
+          SLOW_AFTER: !Ref SlowAfter
       Events:
         Queue:
           Type: SQS
@@ -555,9 +563,11 @@ Resources:
                   - cloudformation:DescribeEvents
                   - cloudformation:DescribeStackEvents
                   - cloudformation:DescribeStackInstance
+                  - cloudformation:DescribeStackResource
                   - cloudformation:DescribeStackSet
                   - cloudformation:DescribeStackSetOperation
                   - cloudformation:DescribeStacks
+                  - cloudformation:GetHookResult
                   - cloudformation:GetResourceRequestStatus
                   - cloudformation:ListResourceRequests
                   - cloudformation:ListStackInstances
@@ -573,6 +583,14 @@ Resources:
                   - config:DescribeOrganizationConformancePacks
                   - config:GetOrganizationConfigRuleDetailedStatus
                   - config:GetOrganizationConformancePackDetailedStatus
+                  - ecs:DescribeServiceDeployments
+                  - ecs:DescribeServices
+                  - ecs:DescribeTaskDefinition
+                  - ecs:DescribeTasks
+                  - ecs:ListClusters
+                  - ecs:ListServiceDeployments
+                  - ecs:ListServices
+                  - ecs:ListTasks
                   - organizations:ListAccounts
                   - organizations:ListDelegatedAdministrators
                   # END GENERATED

@@ -57,13 +57,17 @@ pub async fn session(global: &Global, questions: &[Question]) -> Result<Session,
     Ok(session)
 }
 
+/// Like [`session`], in the region of a resource that is known already.
+pub async fn session_in(global: &Global, region: &str) -> Result<Session, Stop> {
+    session(&Global { region: Some(region.into()), ..global.clone() }, &[]).await
+}
+
 pub async fn open(global: &Global, session: Session, patience: Duration) -> Result<Arc<Connection>, Stop> {
-    let member_role = global.member_role.as_deref().filter(|role| !role.is_empty());
     let service_role = global.service_role.as_deref().filter(|role| !role.is_empty());
     if let Some(role) = service_role.filter(|role| Arn::parse(role).is_none()) {
         return Err(format!("--service-role takes a role's ARN, not {role:?}").into());
     }
-    let route = Route { service: global.service(), service_role, member_role };
+    let route = Route { service: global.service(), service_role, member_role: global.member_role() };
     Ok(Arc::new(Connection::open_route(session, route, patience).await?))
 }
 

@@ -6,6 +6,7 @@ mod child;
 mod confirm;
 mod connect;
 mod doctor;
+mod failed;
 mod from;
 mod github;
 mod history;
@@ -26,10 +27,12 @@ mod signal_test;
 mod signals;
 mod stop;
 mod targets;
+mod terminal;
 mod verdict;
 mod verify;
 mod view;
 mod wait;
+mod why;
 
 use std::process::ExitCode;
 
@@ -45,6 +48,7 @@ async fn main() -> ExitCode {
         Command::Run(args) => run::run(&global, args).await,
         Command::Watch(args) => wait::watch(&global, args).await,
         Command::Status(args) => wait::status(&global, args).await,
+        Command::Why(args) => why::why(&global, args).await,
         Command::Diff(args) => resources::diff(&global, args).await,
         Command::Plan(args) => resources::plan(&global, args).await,
         Command::Apply(args) => resources::apply(&global, args).await,

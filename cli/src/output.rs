@@ -12,12 +12,12 @@ use serde::Serialize;
 pub type Line = (Tone, String);
 
 /// The error of the first write to standard output that failed.
-static WRITE_ERROR: OnceLock<String> = OnceLock::new();
+static WRITE_ERROR: OnceLock<std::io::Error> = OnceLock::new();
 
 /// The style of a tone. It is only applied if the stream is a terminal that accepts colour.
 pub fn style(tone: Tone) -> Style {
     match tone {
-        Tone::Plain => Style::new(),
+        Tone::Plain | Tone::Verbatim => Style::new(),
         Tone::Quiet => Style::new().dim(),
         Tone::Good => Style::new().green(),
         Tone::Warning => Style::new().yellow(),
@@ -28,17 +28,20 @@ pub fn style(tone: Tone) -> Style {
 /// Prints text that has already been escaped.
 pub fn raw(text: &str) {
     let mut stdout = std::io::stdout();
-    if let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
-        && error.kind() != ErrorKind::BrokenPipe
-    {
-        WRITE_ERROR.get_or_init(|| error.to_string());
+    if let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        WRITE_ERROR.get_or_init(|| error);
     }
+}
+
+/// Whether standard output takes no more, so that a command without an end should stop.
+pub fn is_closed() -> bool {
+    WRITE_ERROR.get().is_some()
 }
 
 /// The exit code of a command that ended with `code`. If the result could not be written the code is a failure, so that
 /// the caller does not go on without it.
 pub fn checked(code: u8) -> u8 {
-    let Some(why) = WRITE_ERROR.get() else { return code };
+    let Some(why) = WRITE_ERROR.get().filter(|error| error.kind() != ErrorKind::BrokenPipe) else { return code };
     error(&format!("cannot write the result to standard output: {why}"));
     if code == 0 { Exit::USAGE } else { code }
 }

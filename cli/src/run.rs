@@ -43,6 +43,9 @@ pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
         }
     }
     let expected = args.verify.as_deref().map(|path| verify::expected(path, &questions)).transpose()?;
+    let format = args.failed.format(global)?;
+    // Standard output must hold only the list, as it holds only the report under `--json`.
+    let global = &Global { json: global.json || format.is_some(), ..global.clone() };
     let began = std::time::Instant::now();
     let verdict = match wait::prepare(global, &questions, pace::GRACE).await? {
         Ok(Prepared { connection, asks }) if targets::is_release(&questions) => {
@@ -63,7 +66,11 @@ pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
         }
         Err(verdict) => not_run(verdict),
     };
-    Ok(verdict.named(&questions).deliver(global.json, args.targets.combined(questions.len())))
+    let (verdict, combined) = (verdict.named(&questions), args.targets.combined(questions.len()));
+    match format {
+        Some(format) => crate::failed::deliver(global, format, &verdict, combined).await,
+        None => Ok(verdict.deliver(global.json, combined)),
+    }
 }
 
 async fn watched(global: &Global, connection: &Connection, questions: &[Question]) -> Result<Vec<Watched>, Stop> {

@@ -20,7 +20,7 @@ use crate::signals::Signals;
 use crate::stop::Stop;
 use crate::verdict::{Purpose, Verdict};
 use crate::view::View;
-use crate::{connect, output, targets, verify};
+use crate::{connect, failed, output, targets, verify};
 
 /// How long `watch` waits for the service's first look.
 const FIRST_LOOK: Duration = Duration::from_secs(10);
@@ -91,6 +91,7 @@ pub async fn wait(global: &Global, args: &args::Wait) -> Result<u8, Stop> {
     let args::Watch { targets, selector, terms } = &args.watch;
     let questions = targets::questions(global, targets, selector, terms, &[])?;
     let extras = Extras::new(global, &args.certificates, &questions)?;
+    let format = args.failed.format(global)?;
     let expected = args.verify.as_deref().map(|path| verify::expected(path, &questions)).transpose()?;
     let verdict = match prepare(global, &questions, pace::EXPIRY).await? {
         Ok(Prepared { connection, asks }) => {
@@ -103,11 +104,16 @@ pub async fn wait(global: &Global, args: &args::Wait) -> Result<u8, Stop> {
         }
         Err(verdict) => verdict,
     };
-    Ok(extras.deliver(&verdict.named(&questions), global.json, targets.combined(questions.len())))
+    let (verdict, combined) = (verdict.named(&questions), targets.combined(questions.len()));
+    match format {
+        Some(format) => failed::deliver(global, format, &verdict, combined).await,
+        None => Ok(extras.deliver(&verdict, global.json, combined)),
+    }
 }
 
 pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
-    let args::Status { targets, certificates } = args;
+    let args::Status { targets, certificates, failed } = args;
+    let format = failed.format(global)?;
     let mut questions = targets::questions(global, targets, &Selector::default(), &Terms::default(), &[])?;
     // `status` only looks, so it neither labels a deployment nor causes a release's signal.
     questions.iter_mut().for_each(|question| (question.labels, question.release) = Default::default());
@@ -124,7 +130,11 @@ pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
         }
         Err(verdict) => verdict,
     };
-    Ok(extras.deliver(&verdict, global.json, targets.combined(questions.len())))
+    let combined = targets.combined(questions.len());
+    match format {
+        Some(format) => failed::deliver(global, format, &verdict, combined).await,
+        None => Ok(extras.deliver(&verdict, global.json, combined)),
+    }
 }
 
 pub async fn watch(global: &Global, args: &args::Watch) -> Result<u8, Stop> {

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod inspect;
 pub mod service;
 
 use std::ffi::OsString;
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use deploywatch_core::Kind;
+pub use inspect::{Failed, FailedFormat, History, List, Why};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -53,7 +55,7 @@ pub struct Cli {
     pub command: Command,
 }
 
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Global {
     /// The target's region
@@ -87,6 +89,11 @@ impl Global {
     pub fn service(&self) -> Option<&str> {
         self.service.as_deref().filter(|service| !service.is_empty())
     }
+
+    /// The member role's name. An empty value means none.
+    pub fn member_role(&self) -> Option<&str> {
+        self.member_role.as_deref().filter(|role| !role.is_empty())
+    }
 }
 
 #[derive(Debug, Subcommand)]
@@ -111,8 +118,14 @@ pub enum Command {
     /// Show the state of the latest deployment, without waiting
     #[command(after_help = help(&["status stack-set network --json"]))]
     Status(Status),
+    /// Explain the running deployment, or else the last one that failed, in full and with its timeline
+    #[command(after_help = help_without_verdict(
+        &["why stack billing", "why ecs-service prod/web", "why c48b1853", "why stack-set network --failed csv"],
+        &["0  explained", "5  nothing is running, and no failure was found"],
+    ))]
+    Why(Why),
     /// List the service's deployments, the newest first. --account and --region narrow the list
-    #[command(after_help = help_without_verdict(&["list --state failed,partially_failed --since 1d"], &["0  listed"]))]
+    #[command(after_help = help_without_verdict(&["list --state failed,partially_failed --since 1d", "list 'shop-*' --active --follow", "list --still-failing"], &["0  listed"]))]
     List(List),
     /// Show a resource's deployments, or one deployment's changes of state
     #[command(after_help = help_without_verdict(
@@ -202,7 +215,7 @@ pub struct Selector {
     /// The first operation that began at or after this time: RFC 3339, epoch seconds, a date (UTC), or an age like 10m
     #[arg(long, value_name = "TIME", conflicts_with = "operation")]
     pub since: Option<String>,
-    /// Wait for the stack or stack set operation with this id or client request token
+    /// Wait for the operation with this id or client request token. For an ECS service, give a deployment's ARN or ecs-svc/ID
     #[arg(long, value_name = "ID")]
     pub operation: Option<String>,
 }
@@ -264,6 +277,8 @@ pub struct Wait {
     #[arg(long, value_name = "FILE")]
     pub verify: Option<PathBuf>,
     #[command(flatten)]
+    pub failed: Failed,
+    #[command(flatten)]
     pub watch: Watch,
     #[command(flatten)]
     pub certificates: Certificates,
@@ -274,6 +289,8 @@ pub struct Run {
     /// After a success, compare a stack set's instances with this file
     #[arg(long, value_name = "FILE")]
     pub verify: Option<PathBuf>,
+    #[command(flatten)]
+    pub failed: Failed,
     #[command(flatten)]
     pub targets: Targets,
     /// The deploy command. It is run without a shell
@@ -356,6 +373,8 @@ pub struct Apply {
 #[derive(Debug, Args)]
 pub struct Status {
     #[command(flatten)]
+    pub failed: Failed,
+    #[command(flatten)]
     pub targets: Targets,
     #[command(flatten)]
     pub certificates: Certificates,
@@ -374,7 +393,7 @@ pub enum RecordFormat {
 #[command(next_help_heading = "Certificates")]
 pub struct Certificates {
     /// Print only the validation records, in this form
-    #[arg(long, value_name = "FORMAT")]
+    #[arg(long, value_name = "FORMAT", conflicts_with = "failed")]
     pub records: Option<RecordFormat>,
     /// Look the validation records up in DNS, and say which is missing or wrong, and whether a CAA record forbids Amazon
     #[arg(long)]
@@ -382,42 +401,4 @@ pub struct Certificates {
     /// The DNS server to ask [default: the system's]
     #[arg(long, value_name = "ADDRESS", requires = "check_dns")]
     pub resolver: Option<String>,
-}
-
-#[derive(Debug, Args)]
-pub struct List {
-    /// List only these kinds. `release` is one too
-    #[arg(long, value_delimiter = ',')]
-    pub kind: Vec<String>,
-    /// List only these states. `running` stands for every state that is not final
-    #[arg(long, value_delimiter = ',')]
-    pub state: Vec<String>,
-    /// List only the deployments that have this label
-    #[arg(long, value_name = "KEY=VALUE")]
-    pub label: Vec<String>,
-    /// List only the deployments that failed in one of these accounts
-    #[arg(long, value_delimiter = ',', value_name = "ID")]
-    pub failed_account: Vec<String>,
-    /// Only deployments that began since this time or age
-    #[arg(long, value_name = "TIME")]
-    pub since: Option<String>,
-    /// How many deployments to show on one page
-    #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u16).range(1..=1000))]
-    pub limit: u16,
-    /// Show the next page, given the token that the last page printed
-    #[arg(long, value_name = "TOKEN")]
-    pub next: Option<String>,
-}
-
-#[derive(Debug, Args)]
-pub struct History {
-    /// A kind and a name, or an ARN. The kind may be `release`
-    #[arg(value_name = "KIND TARGET", required = true)]
-    pub words: Vec<String>,
-    /// Show only the deployment whose id begins with this, with its changes of state
-    #[arg(long)]
-    pub id: Option<String>,
-    /// Write an HTML page with a timeline of the resources or accounts
-    #[arg(long, value_name = "FILE")]
-    pub html: Option<PathBuf>,
 }

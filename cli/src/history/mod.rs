@@ -17,51 +17,62 @@ use crate::verdict::Verdict;
 use crate::wait::{self, Prepared};
 use crate::{connect, targets};
 
-/// Finds the resource that the arguments name. Without a service, it makes one look, so that there is a record.
-async fn resource(global: &Global, words: &[String]) -> Result<Result<(Arc<Connection>, Resource), Verdict>, Stop> {
+/// The one resource that a command's arguments name.
+pub struct Subject {
+    pub connection: Arc<Connection>,
+    pub resource: Resource,
+    /// The question with which to look at it. A release has none, because it is only a record.
+    pub ask: Option<Ask>,
+}
+
+/// Connects, and finds the resource. The inner error is the verdict of a connection that failed.
+pub async fn subject(global: &Global, command: &str, words: &[String]) -> Result<Result<Subject, Verdict>, Stop> {
     if let [kind, name] = words
         && kind == Kind::Release.as_str()
     {
         let target = Target::parse(Kind::Release, name).map_err(|error| error.to_string())?;
         let connection = connect::to_service(global, "the history of a release").await?;
         let resource = target.at(connect::place(global, &connection.home)?);
-        return Ok(Ok((connection, resource)));
+        return Ok(Ok(Subject { connection, resource, ask: None }));
     }
     let common = Question { account: global.account.clone(), region: global.region.clone(), ..Question::default() };
     let questions = targets::named(&common, words)?;
     match questions.as_slice() {
         [question] if !question.is_release() => question.parse_target()?,
-        _ => return Err("history takes one target, and no pattern".into()),
+        _ => return Err(format!("{command} takes one target, and no pattern").into()),
     };
     let Prepared { connection, mut asks } = match wait::prepare(global, &questions, connect::RETRY_FOR).await? {
         Ok(prepared) => prepared,
         Err(verdict) => return Ok(Err(verdict)),
     };
-    let ask = asks.pop().ok_or("history takes one target")?;
-    if connection.service.is_none() {
+    let ask = asks.pop().ok_or_else(|| format!("{command} takes one target"))?;
+    Ok(Ok(Subject { connection, resource: ask.resource.clone(), ask: Some(ask) }))
+}
+
+/// One deployment, as `--json` shows it.
+pub fn document(Deployment { report, transitions, parts, .. }: &Deployment) -> Value {
+    json!({"schema_version": 1, "report": report, "transitions": transitions, "parts": parts})
+}
+
+pub async fn history(global: &Global, args: &args::History) -> Result<u8, Stop> {
+    let Subject { connection, resource, ask } = match subject(global, "history", &args.words).await? {
+        Ok(found) => found,
+        Err(verdict) => return Ok(verdict.deliver(global.json, false)),
+    };
+    if let Some(ask) = ask.filter(|_| connection.service.is_none()) {
         output::note(
             Tone::Quiet,
             "Without --service there is no record, so this is only the latest deployment, as it stands now.",
         );
-        let answer = connection.client.wait(&Connection::registration(Ask::at_once(ask.clone())), &|_| {}).await;
+        let answer = connection.client.wait(&Connection::registration(ask.at_once()), &|_| {}).await;
         if let Some(error) = answer.report.error.filter(|_| answer.exit == Exit::CannotObserve) {
             return Err(Stop::CannotObserve(error));
         }
     }
-    Ok(Ok((connection, ask.resource)))
-}
-
-pub async fn history(global: &Global, args: &args::History) -> Result<u8, Stop> {
-    let (connection, resource) = match resource(global, &args.words).await? {
-        Ok(found) => found,
-        Err(verdict) => return Ok(verdict.deliver(global.json, false)),
-    };
     let mut deployments = connection.client.history(&resource).await?;
     deployments.retain(|deployment| args.id.as_ref().is_none_or(|id| deployment.report.id.starts_with(id)));
 
     if global.json {
-        let document =
-            |each: &Deployment| json!({"report": each.report, "transitions": each.transitions, "parts": each.parts});
         output::json(&json!({"schema_version": 1, "deployments": deployments.iter().map(document).collect::<Value>()}));
     }
     match (deployments.as_slice(), &args.html) {

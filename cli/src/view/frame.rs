@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::track::Waiter;
-use deploywatch_core::{Exit, Report, State, Targets, Verb, text};
+use deploywatch_core::{Exit, Report, State, Targets, Time, Verb};
 
 use super::report_of;
 use crate::output::Line;
+use crate::terminal::fit;
 
 const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
 const MAX_CAUSES: usize = 5;
@@ -21,14 +22,15 @@ pub fn clock(elapsed: Duration) -> String {
 }
 
 /// Draws a frame. It must not wrap or scroll, because it could then not be erased.
-pub fn draw(rows: &[Waiter], elapsed: Duration, width: usize, height: usize) -> Vec<Line> {
+pub fn draw(rows: &[Waiter], elapsed: Duration, now: Time, width: usize, height: usize) -> Vec<Line> {
     let room = height.saturating_sub(1).max(1);
     let mut rows: Vec<&Waiter> = rows.iter().collect();
     if rows.len() > room {
         rows.sort_by_key(|row| row.answer.as_ref().is_some_and(|answer| answer.exit == Exit::Success));
     }
     let each = (room / rows.len().max(1)).max(1);
-    let mut lines: Vec<Line> = rows.iter().flat_map(|row| block(row, elapsed, width).into_iter().take(each)).collect();
+    let mut lines: Vec<Line> =
+        rows.iter().flat_map(|row| block(row, elapsed, now, width).into_iter().take(each)).collect();
     if lines.len() > room {
         lines.truncate(room - 1);
         lines.push((Tone::Quiet, format!("and {} more", rows.len() - lines.len())));
@@ -36,26 +38,24 @@ pub fn draw(rows: &[Waiter], elapsed: Duration, width: usize, height: usize) -> 
     lines.into_iter().map(|(tone, line)| (tone, fit(&line, width))).collect()
 }
 
-fn fit(line: &str, width: usize) -> String {
-    console::truncate_str(&text::line(line), width.saturating_sub(1).max(1), "…").into_owned()
-}
-
 /// The one line that is shown beside a running command. There is none until an operation has begun.
-pub fn status(rows: &[Waiter], elapsed: Duration, width: usize) -> Option<Line> {
+pub fn status(rows: &[Waiter], elapsed: Duration, now: Time, width: usize) -> Option<Line> {
     let reports = rows.iter().filter_map(report_of).filter(|report| report.operation != Verb::None);
-    let report = reports.min_by_key(|report| (report.details.causes.is_empty(), report.state.is_final()))?;
+    let report = reports.min_by_key(|report| (report.details.first_problem().is_none(), report.state.is_final()))?;
     let Report { kind, target, details, .. } = report;
-    let (tone, detail) = match details.causes.first() {
-        Some(cause) => (Tone::Bad, format!("; {}: {}", cause.place, cause.message)),
-        None if details.running.is_empty() => (Tone::Plain, String::new()),
-        None => (Tone::Plain, format!("; now: {}", details.running.join(", "))),
+    let (tone, detail) = match details.first_problem() {
+        Some(cause) => {
+            let tone = if details.causes.is_empty() { Tone::Warning } else { Tone::Bad };
+            (tone, format!("; {}: {}", cause.place, cause.message))
+        }
+        None => (Tone::Plain, prose::running(details, now).map(|all| format!("; now: {all}")).unwrap_or_default()),
     };
     let line =
         format!("[{}] {}: {}{detail}", clock(elapsed), prose::subject(*kind, target), report.summary_without_cause());
     Some((tone, fit(&line, width)))
 }
 
-fn block(row: &Waiter, elapsed: Duration, width: usize) -> Vec<Line> {
+fn block(row: &Waiter, elapsed: Duration, now: Time, width: usize) -> Vec<Line> {
     let (resource, report) = (&row.ask.resource, report_of(row));
     let state = report.map_or(State::Pending, |report| report.state);
     let mark = match &row.answer {
@@ -74,11 +74,12 @@ fn block(row: &Waiter, elapsed: Duration, width: usize) -> Vec<Line> {
     let details = &report.details;
     let bar = details.targets.filter(|targets| targets.total > 0).map(|targets| bar(targets, (width / 4).min(40)));
     lines.push((Tone::Plain, format!("  {}{}", bar.unwrap_or_default(), report.summary_without_cause())));
-    if !details.running.is_empty() {
-        lines.push((Tone::Quiet, format!("  now: {}", details.running.join(", "))));
-    }
+    lines.extend(prose::running(details, now).map(|running| (Tone::Quiet, format!("  now: {running}"))));
+    lines.extend(prose::usual(details).map(|usual| (Tone::Quiet, format!("  {usual}"))));
     let causes = details.causes.iter().take(MAX_CAUSES);
     lines.extend(causes.map(|cause| (Tone::Bad, format!("  ✗ {}: {}", cause.place, cause.message))));
+    let findings = details.findings.iter().take(MAX_CAUSES);
+    lines.extend(findings.map(|finding| (Tone::Warning, format!("  ! {}: {}", finding.place, finding.message))));
     let records = details.records.iter().filter(|_| state == State::ActionRequired);
     // A DNS record must not be shortened, so one that does not fit takes two lines.
     for record in records {

@@ -3,7 +3,7 @@
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::release::MemberRow;
 use deploywatch_core::track::Waiter;
-use deploywatch_core::{Cause, Record, text};
+use deploywatch_core::{Cause, Record, Time, text};
 
 use super::report_of;
 use crate::output::Line;
@@ -28,10 +28,22 @@ fn standing(waiter: &Waiter) -> Line {
     }
 }
 
+/// What is running and how long the deployment usually takes, as the end of a line. It changes with the clock, so it
+/// is no reason for a new line.
+fn timing(waiter: &Waiter, now: Time) -> String {
+    let Some(report) = waiter.progress.as_ref().filter(|_| waiter.answer.is_none() && waiter.trouble().is_none())
+    else {
+        return String::new();
+    };
+    let running = prose::running(&report.details, now).map(|running| format!("now: {running}"));
+    running.into_iter().chain(prose::usual(&report.details)).map(|part| format!("; {part}")).collect()
+}
+
 /// The lines that describe what changed from `before` to `after`.
-pub fn changes(before: &Waiter, after: &Waiter, several: bool) -> Vec<Line> {
+pub fn changes(before: &Waiter, after: &Waiter, several: bool, now: Time) -> Vec<Line> {
     let label = label(after, several);
-    let mut lines: Vec<Line> = Some(standing(after)).into_iter().filter(|now| *now != standing(before)).collect();
+    let news = Some(standing(after)).filter(|news| *news != standing(before));
+    let mut lines: Vec<Line> = news.map(|(tone, line)| (tone, line + &timing(after, now))).into_iter().collect();
     if let Some(report) = after.progress.as_ref().filter(|_| after.answer.is_none()) {
         let known = before.progress.as_ref().map(|report| &report.details);
         let is_news = |member: &&MemberRow| {
@@ -42,9 +54,16 @@ pub fn changes(before: &Waiter, after: &Waiter, several: bool) -> Vec<Line> {
             let (tone, [outcome, subject, _, _, region, _]) = prose::member_cells(member);
             (tone, format!("{subject} in {region}: {outcome}"))
         }));
-        let new_cause =
-            |cause: &&Cause| known.is_none_or(|known| known.causes.iter().all(|old| old.message != cause.message));
-        let causes = report.details.causes.iter().filter(new_cause).take(MAX_CAUSES);
+        let is_new =
+            |cause: &Cause, old: Option<&Vec<Cause>>| old.into_iter().flatten().all(|old| old.message != cause.message);
+        let findings = report.details.findings.iter().filter(|each| is_new(each, known.map(|known| &known.findings)));
+        lines.extend(
+            findings
+                .take(MAX_CAUSES)
+                .map(|each| (Tone::Warning, format!("held up at {}: {}", each.place, each.message))),
+        );
+        let causes = report.details.causes.iter().filter(|each| is_new(each, known.map(|known| &known.causes)));
+        let causes = causes.take(MAX_CAUSES);
         lines.extend(causes.map(|cause| (Tone::Bad, format!("failed at {}: {}", cause.place, cause.message))));
         let new_record =
             |record: &&Record| known.is_none_or(|known| known.records.iter().all(|old| old.name != record.name));
@@ -58,9 +77,9 @@ pub fn changes(before: &Waiter, after: &Waiter, several: bool) -> Vec<Line> {
     lines.into_iter().map(|(tone, line)| (tone, format!("{label}: {line}"))).collect()
 }
 
-pub fn heartbeat(rows: &[Waiter]) -> String {
+pub fn heartbeat(rows: &[Waiter], now: Time) -> String {
     match rows.iter().filter(|row| row.answer.is_none()).collect::<Vec<_>>().as_slice() {
-        [only] => format!("{}: still {}", label(only, rows.len() > 1), standing(only).1),
+        [only] => format!("{}: still {}{}", label(only, rows.len() > 1), standing(only).1, timing(only, now)),
         open => format!("still waiting for {}", text::count(open.len() as u64, "target")),
     }
 }

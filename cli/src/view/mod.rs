@@ -13,10 +13,11 @@ use std::time::{Duration, Instant};
 use console::Term;
 use deploywatch_core::prose::Tone;
 use deploywatch_core::track::{Answer, Waiter};
-use deploywatch_core::{Report, Resource};
+use deploywatch_core::{Report, Resource, Time};
 
 use self::status_line::StatusLine;
 use crate::output::{self, Line};
+use crate::terminal::{self, Frame};
 
 const FRAME: Duration = Duration::from_millis(125);
 /// How often a line is logged when nothing changes. CI systems end a job that prints nothing for some minutes.
@@ -39,8 +40,9 @@ pub struct View {
 #[derive(Default)]
 struct Board {
     rows: Vec<Waiter>,
-    /// The widths of the live frame's lines, as last drawn.
-    drawn: Vec<usize>,
+    frame: Frame,
+    /// The time on AWS's clock at one instant.
+    clock: Option<(Time, Instant)>,
     /// When the last line was logged.
     spoke: Duration,
     command: Option<Command>,
@@ -63,9 +65,7 @@ fn report_of(waiter: &Waiter) -> Option<&Report> {
 
 impl View {
     pub fn open() -> Self {
-        let set = |name: &str| std::env::var(name).unwrap_or_default();
-        let live = Term::stderr().is_term() && set("TERM") != "dumb" && matches!(set("CI").as_str(), "" | "false");
-        Self { mode: if live { Mode::Live } else { Mode::Log }, ..Self::troubles_only() }
+        Self { mode: if terminal::is_live(&Term::stderr()) { Mode::Live } else { Mode::Log }, ..Self::troubles_only() }
     }
 
     pub fn troubles_only() -> Self {
@@ -76,9 +76,10 @@ impl View {
         self.board.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Sets the waiters to show. If they are shown already, their progress is kept, so that it is not logged again.
+    /// Sets the waiters to show, which must have just been made. If they are shown already, their progress is kept, so that it is not logged again.
     pub fn begin(&self, rows: Vec<Waiter>) {
         let mut board = self.board();
+        board.clock = rows.first().map(|new| (new.registered, Instant::now()));
         if !board.rows.iter().map(|row| &row.id).eq(rows.iter().map(|row| &row.id)) {
             board.rows = rows;
         }
@@ -118,7 +119,7 @@ impl View {
 
     fn change(&self, row: usize, change: impl FnOnce(&mut Waiter)) {
         let mut board = self.board();
-        let several = board.rows.len() > 1;
+        let (several, now) = (board.rows.len() > 1, board.now());
         let Some(shown) = board.rows.get_mut(row) else { return };
         let before = shown.clone();
         change(shown);
@@ -127,7 +128,7 @@ impl View {
             Mode::TroublesOnly => shown.trouble().is_some() && shown.answer.is_none(),
             Mode::Live => false,
         };
-        let lines = if is_logged { log::changes(&before, shown, several) } else { Vec::new() };
+        let lines = if is_logged { log::changes(&before, shown, several, now) } else { Vec::new() };
         lines.iter().for_each(|(tone, line)| self.say(&mut board, *tone, line));
     }
 
@@ -145,7 +146,7 @@ impl View {
     pub fn note(&self, line: &str) {
         let mut board = self.board();
         if self.mode != Mode::TroublesOnly {
-            let _ = Term::stderr().write_str(&erase(&mut board));
+            board.draw(Vec::new());
             self.say(&mut board, Tone::Warning, line);
         }
     }
@@ -169,24 +170,19 @@ impl View {
         loop {
             tokio::time::sleep(FRAME).await;
             let (mut board, elapsed) = (self.board(), self.began.elapsed());
+            let now = board.now();
             if let (Mode::Live, Board { rows, command: Some(command), .. }) = (self.mode, &mut *board) {
                 let (height, width) = Term::stderr().size();
-                if let Some((tone, line)) = frame::status(rows, elapsed, width.into()).filter(|_| height > 2) {
+                if let Some((tone, line)) = frame::status(rows, elapsed, now, width.into()).filter(|_| height > 2) {
                     let line = output::style(tone).for_stderr().reverse().apply_to(line).to_string();
                     let _ = Term::stderr().write_str(&command.status_line.draw(line, height));
                 }
             } else if self.mode == Mode::Live {
                 let (height, width) = Term::stderr().size();
-                let lines = frame::draw(&board.rows, elapsed, width.into(), height.into());
-                let mut screen = erase(&mut board);
-                for (tone, line) in lines {
-                    board.drawn.push(console::measure_text_width(&line));
-                    screen += &format!("{}\n", output::style(tone).for_stderr().apply_to(line));
-                }
-                // The frame is drawn in one write, so that it does not flicker.
-                let _ = Term::stderr().write_str(&screen);
+                let lines = frame::draw(&board.rows, elapsed, now, width.into(), height.into());
+                board.draw(lines);
             } else if self.mode == Mode::Log && elapsed.saturating_sub(board.spoke) >= HEARTBEAT {
-                let line = log::heartbeat(&board.rows);
+                let line = log::heartbeat(&board.rows, now);
                 self.say(&mut board, Tone::Quiet, &line);
             }
         }
@@ -195,18 +191,20 @@ impl View {
     /// Erases the live frame, and returns the last state of each waiter.
     pub fn close(&self) -> Vec<Waiter> {
         let mut board = self.board();
-        let _ = Term::stderr().write_str(&erase(&mut board));
+        board.draw(Vec::new());
         std::mem::take(&mut board.rows)
     }
 }
 
-/// The terminal codes that erase the last frame. If the terminal has become narrower, its lines have wrapped and take
-/// more rows.
-fn erase(board: &mut Board) -> String {
-    let width = usize::from(Term::stderr().size().1).max(1);
-    match board.drawn.drain(..).map(|drawn| drawn.div_ceil(width).max(1)).sum::<usize>() {
-        0 => String::new(),
-        lines => format!("\r\x1b[{lines}A\x1b[J"),
+impl Board {
+    /// Replaces the live frame with `lines`.
+    fn draw(&mut self, lines: Vec<Line>) {
+        let _ = Term::stderr().write_str(&self.frame.draw(&Term::stderr(), lines));
+    }
+
+    /// The present time on AWS's clock, which the reports' times are on.
+    fn now(&self) -> Time {
+        self.clock.map(|(time, instant)| time + instant.elapsed()).unwrap_or_default()
     }
 }
 

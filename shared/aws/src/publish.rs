@@ -68,6 +68,7 @@ fn attributes(report: &Report) -> Vec<(&'static str, &'static str, String)> {
     let labels = labels::pairs(&report.labels);
     let lists = [("labels", &labels), ("failed_accounts", &report.details.failed_accounts)];
     let texts = texts.into_iter().chain(report.test.then_some(("test", "true")));
+    let texts = texts.chain(report.slow.as_ref().map(|_| ("slow", "true")));
     let lists = lists.into_iter().filter(|(_, list)| !list.is_empty());
     (texts.map(|(name, text)| (name, "String", text.into())))
         .chain(lists.map(|(name, list)| (name, "String.Array", json!(list).to_string())))
@@ -110,7 +111,8 @@ impl Publisher {
             call = call.message_attributes(name, value.map_err(|error| Error::Refused(error.to_string()))?);
         }
         let for_people = [(&self.mail_topic, notification.mail), (&self.chat_topic, notification.chat)];
-        let for_people = for_people.into_iter().filter(|_| report.test || self.message_states.contains(&report.state));
+        let is_wanted = report.test || report.slow.is_some() || self.message_states.contains(&report.state);
+        let for_people = for_people.into_iter().filter(|_| is_wanted);
         let for_people: Vec<_> = for_people.filter_map(|(topic, message)| Some((topic.as_ref()?, message))).collect();
         for (topic, message) in [(&self.topic, notification.report)].into_iter().chain(for_people) {
             call.clone().topic_arn(topic).message(message).send().await.done("sns:Publish")?;
@@ -120,6 +122,7 @@ impl Publisher {
 
     pub async fn to_bus(&self, report: &Report) -> Result<(), Error> {
         let detail_type = match (report.kind, report.state) {
+            _ if report.slow.is_some() => "Deployment Slow",
             (Kind::Release, _) => "Release Settled",
             (_, State::ActionRequired) => "Deployment Action Required",
             _ => "Deployment Settled",

@@ -121,6 +121,10 @@ pub struct Ask {
     /// Labels for the answer's report, and for the deployment that the waiter selects.
     #[serde(default, skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
+    /// Whether [`Pick::Current`] takes the latest failure, and not the latest operation, if none is running. This is
+    /// `deploywatch why`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub prefers_failure: bool,
     /// The members, if `resource` is a release.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub release: Option<Box<Definition>>,
@@ -133,13 +137,6 @@ pub struct Registration {
     pub id: String,
     /// The waiter's question.
     pub ask: Ask,
-}
-
-/// Whether CloudFormation accepts `text` as an operation id or a client request token.
-pub(crate) fn is_operation_id(text: &str) -> bool {
-    text.len() <= 128
-        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-')
 }
 
 impl Ask {
@@ -161,6 +158,7 @@ impl Ask {
             command: None,
             warnings: Vec::new(),
             labels: Labels::new(),
+            prefers_failure: false,
             release: None,
         }
     }
@@ -185,11 +183,7 @@ impl Ask {
         };
         if let Pick::Operation(id) = &self.pick {
             only_for("selecting by operation id", Rules::has_ids)?;
-            if !is_operation_id(id) {
-                return Err(
-                    "an operation id has 1 to 128 letters, digits and hyphens, and does not begin with a hyphen".into(),
-                );
-            }
+            (kind.spec().naming.check_operation_id)(id)?;
         }
         if self.until == Until::RecordsReady {
             only_for("waiting until records-ready", |rules| rules.has_records)?;

@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use crate::ask::is_operation_id;
 use crate::{Hint, Kind, News, Place, Target, Time};
 
 /// A message that cannot be decoded. Retrying it cannot help.
@@ -97,7 +96,7 @@ impl<'a> Event<'a> {
     /// The hint about one resource. An operation `id` that AWS would refuse is left out.
     pub(crate) fn hint(&self, kind: Kind, name: Option<&str>, news: News, id: Option<&str>) -> Hints {
         let resource = self.target(kind, name)?.at(self.place.clone());
-        let id = id.filter(|id| is_operation_id(id)).map(Into::into);
+        let id = id.filter(|id| (kind.spec().naming.check_operation_id)(id).is_ok()).map(Into::into);
         Ok(vec![Hint { resource, news, at: self.at, id, pushed: true }.unless_part()])
     }
 }

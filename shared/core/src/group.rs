@@ -1,8 +1,9 @@
 //! Judges several stack set operations as one deployment, because one `terraform apply` or stack update can make many.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use crate::{Operation, State, Targets, Verb};
+use crate::{Cause, Operation, State, Targets, Verb};
 
 /// Ranks the outcomes of one instance in several operations; the highest counts. A later success does not outrank a
 /// failure, because a waiter that looked between the two operations has already reported that failure.
@@ -43,6 +44,7 @@ fn count_instances(operations: &[&Operation], group: &mut Operation) -> Targets 
         // therefore marked as one that no tolerance excuses.
         group.own_failure |= operation.instances.is_empty() && own.succeeded > 0;
     }
+    group.instances = Arc::new(worst.iter().map(|(&place, &state)| (place.clone(), state)).collect());
     for ((account, _), state) in worst {
         targets.count(state);
         if state == State::Failed {
@@ -54,6 +56,16 @@ fn count_instances(operations: &[&Operation], group: &mut Operation) -> Targets 
     targets += Targets { total: skipped.len() as u64, skipped: skipped.len() as u64, ..Targets::default() };
     group.details.skipped = skipped.into_iter().cloned().collect();
     targets
+}
+
+/// Adds one operation's cause to those of the others. An instance that failed alike in two operations counts once.
+fn add_cause(causes: &mut Vec<Cause>, cause: &Cause) {
+    let Some(known) = causes.iter_mut().find(|known| known.is_like(cause)) else { return causes.push(cause.clone()) };
+    let known_places: BTreeSet<&String> = known.places().collect();
+    let (repeated, new): (Vec<String>, Vec<String>) =
+        cause.places().cloned().partition(|place| known_places.contains(place));
+    known.count += cause.count.saturating_sub(repeated.len() as u64);
+    known.also.extend(new);
 }
 
 /// Merges the operations of one deploy, given oldest first, into one.
@@ -82,9 +94,14 @@ pub fn together(operations: &[&Operation]) -> Option<Operation> {
     };
     let targets = count_instances(operations, &mut group);
     for Operation { details, .. } in operations {
+        details.causes.iter().for_each(|cause| add_cause(&mut group.details.causes, cause));
         let new: Vec<_> =
-            details.causes.iter().filter(|cause| !group.details.causes.contains(cause)).cloned().collect();
-        group.details.causes.extend(new);
+            details.commands.iter().filter(|new| !group.details.commands.contains(new)).cloned().collect();
+        group.details.commands.extend(new);
+        details
+            .running
+            .iter()
+            .for_each(|name| group.details.add_running(name, details.running_since.get(name).copied()));
         details.warnings.iter().for_each(|warning| group.details.warn(warning));
         details.omitted.iter().for_each(|(list, number)| group.details.omit(list, *number));
     }

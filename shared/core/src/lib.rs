@@ -5,7 +5,8 @@
 //! - A *waiter* is a question about a deployment that awaits its answer.
 //! - A *look* is one round of read calls about one resource.
 //! - A *hint* is an event that makes the next look happen sooner.
-//! - A *signal* is the message that is published when a deployment ends or needs a person.
+//! - A *signal* is the message that is published when a deployment ends, needs a person, or is slow.
+//! - A *finding* is something that holds up a running deployment, such as a container that keeps exiting.
 //! - A *release* is one verdict over all the resources that one deploy touches.
 //!
 //! Start at [`kinds`], where each kind turns AWS's answers into [`Operation`]s. Then read [`track::apply_look`], which
@@ -14,13 +15,16 @@
 #![deny(missing_docs)]
 
 mod ask;
+mod cause;
 pub mod command;
 mod compat;
 pub mod event;
+pub mod failed;
 mod group;
 mod hint;
 pub mod kinds;
 pub mod labels;
+mod links;
 pub mod notice;
 mod observation;
 mod operation;
@@ -34,6 +38,7 @@ pub mod remedy;
 mod report;
 mod resource;
 mod select;
+mod slow;
 mod state;
 pub mod status;
 pub mod survey;
@@ -45,6 +50,7 @@ mod tolerance;
 pub mod track;
 
 pub use ask::{Ask, Baseline, CommandExit, Pick, Registration, Until};
+pub use cause::{Cause, Logs};
 #[allow(deprecated)]
 pub use compat::{Reading, judge};
 pub use hint::{Hint, Hints, News};
@@ -54,11 +60,14 @@ pub use observation::{Observation, Scope, Seen};
 pub(crate) use observation::{Presence, Standing};
 pub use operation::{Nature, Operation};
 pub use pace::SKEW;
-pub use policy::Policy;
+pub use policy::{Policy, admits};
 pub use question::{QUESTION_KEYS, Question};
 pub use read_error::{Fault, ReadError};
-pub use report::{Cause, Details, InstanceGroup, Mail, Override, Record, Redirect, Report, Targets, TargetsOfGroup};
+pub use report::{
+    CliCommand, Details, InstanceGroup, Mail, Override, Record, Redirect, Report, Targets, TargetsOfGroup, Usual,
+};
 pub use resource::{Arn, InvalidTarget, Place, Resource, Target};
+pub use slow::SlowAfter;
 pub use state::{Exit, State, Verb};
 pub use tally::Tally;
 pub use time::{Clock, InvalidTime, Time, describe_duration, parse_duration};

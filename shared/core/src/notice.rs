@@ -30,7 +30,8 @@ pub fn states(list: &str) -> BTreeSet<State> {
 /// The state and the resource. The state comes first, because the end of a subject may be cut.
 pub fn subject(report: &Report) -> String {
     let mark = if report.test { "[TEST] " } else { "" };
-    format!("{mark}{}: {}", report.state.in_words(), prose::subject(report.kind, &report.target))
+    let state = if report.slow.is_some() { "slow".into() } else { report.state.in_words() };
+    format!("{mark}{state}: {}", prose::subject(report.kind, &report.target))
 }
 
 /// Changes `text` so that no mail or chat program turns a URL in it into a link.
@@ -46,9 +47,10 @@ fn without_links(text: &str) -> String {
 /// The links that deploywatch vouches for, with their titles. Each is shown as its own URL, so it cannot mislead.
 fn links(report: &Report) -> Vec<(&'static str, &str)> {
     let is_plain = |url: &&String| {
-        url.starts_with("https://") && url.chars().all(|c| c.is_ascii_alphanumeric() || "-._~:/?#%&=+".contains(c))
+        url.starts_with("https://") && url.chars().all(|c| c.is_ascii_alphanumeric() || "-._~:/?#%&=+$".contains(c))
     };
-    let all = [("Console", report.console_url.as_ref()), ("Run", report.labels.get(RUN_URL))];
+    let logs = report.details.first_problem().and_then(|cause| cause.logs.as_ref()?.url.as_ref());
+    let all = [("Console", report.console_url.as_ref()), ("Logs", logs), ("Run", report.labels.get(RUN_URL))];
     all.into_iter().filter_map(|(title, url)| Some((title, url.filter(is_plain)?.as_str()))).collect()
 }
 
@@ -56,6 +58,8 @@ fn links(report: &Report) -> Vec<(&'static str, &str)> {
 fn for_people(report: &Report) -> Report {
     let mut shown = report.clone();
     shown.details.outputs.clear();
+    let causes = shown.details.causes.iter_mut().chain(&mut shown.details.findings);
+    causes.filter_map(|cause| cause.logs.as_mut()).for_each(|logs| logs.url = None);
     shown.labels.retain(|_, value| links(report).iter().all(|(_, url)| url != value));
     shown
 }
@@ -88,6 +92,9 @@ fn quoted(text: &str, limit: usize) -> String {
 fn chat_description(report: &Report) -> String {
     let Report { details, labels, .. } = &for_people(report);
     let mut lines = vec![quoted(report.summary_without_cause(), 500)];
+    lines.extend(report.slow.iter().map(|reason| format!("Slow: {reason}")));
+    let running = report.as_of.and_then(|now| prose::running(details, now));
+    lines.extend(running.map(|running| format!("Still running: {}", quoted(&running, 500))));
     if report.kind != Kind::Release {
         lines.push(format!("Where: {} {}", report.account, report.region));
     }
@@ -97,6 +104,7 @@ fn chat_description(report: &Report) -> String {
     lines.extend(report.error.iter().map(|error| format!("No verdict: {}", quoted(error, 500))));
     let cause = |cause: &Cause| quoted(&format!("{}: {}", prose::places(cause), cause.message), 1000);
     lines.extend(details.causes.first().map(|first| format!("Root cause: {}", cause(first))));
+    lines.extend(details.findings.first().map(|first| format!("Held up by: {}", cause(first))));
     let members = details.members.iter().map(|member| {
         format!("{}: {} in {} {}", member.outcome, prose::short_name(&member.target), member.account, member.region)
     });
@@ -114,13 +122,12 @@ fn chat_description(report: &Report) -> String {
 
 /// What to do about a report, in deploywatch's own words.
 fn next_step(report: &Report) -> Option<String> {
-    let remedy = report.details.causes.first().and_then(|cause| cause.remedy.as_deref());
+    let remedy = report.details.first_problem().and_then(|cause| cause.remedy.as_deref());
     let general = match report.state {
         State::Succeeded => return None,
-        State::ActionRequired => {
-            "Complete the validation. `deploywatch status` shows the records or mails that it needs"
-        }
-        _ => "Correct the cause, and deploy again. `deploywatch history` has the whole report",
+        State::ActionRequired => "`deploywatch status` shows the records, mails or command that it waits for",
+        state if !state.is_final() => "`deploywatch why` shows what it is waiting for",
+        _ => "Correct the cause, and deploy again. `deploywatch why` has the whole report",
     };
     Some(text::cut(remedy.unwrap_or(general), NEXT_STEP_LIMIT).into())
 }

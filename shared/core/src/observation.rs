@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use crate::{Operation, ReadError, Resource, Time};
+use crate::{Operation, ReadError, Resource, SlowAfter, State, Time};
 
 /// The result of a look whose reads succeeded.
 #[derive(Clone, Debug)]
@@ -41,6 +41,9 @@ pub struct Seen {
     pub(crate) lagging: Option<String>,
     /// Set if the kind keeps a history which could not be read. Only the latest operation shows then, without its id.
     pub(crate) history_error: Option<ReadError>,
+    /// The state and the summary, by key, of each followed operation that AWS no longer shows, if the kind can tell how
+    /// it ended. [`Rules::when_vanished`](crate::kinds::Rules::when_vanished) covers a resource that is gone.
+    pub(crate) vanished: BTreeMap<String, (State, &'static str)>,
     /// Until this time, a deleted resource of the same name may still appear, with operations before those that show.
     pub(crate) earlier_may_show: Option<Time>,
     /// The resource that this one is a part of, such as a nested stack's root. A part gets no signal of its own.
@@ -135,6 +138,13 @@ pub struct Scope {
     pub fail_fast: bool,
     /// The keys of the tags that become labels.
     pub label_tags: Vec<String>,
+    /// Whether a waiter wants the latest operation that failed, however old.
+    pub last_failure: bool,
+    /// The earliest time at which a report will be given even if the deployment has not ended. That is a timeout, a
+    /// slow signal, or at once for `why`. A look from then on reads the findings afresh.
+    pub report_due: Option<Time>,
+    /// When a running deployment gets a slow signal.
+    pub slow_after: SlowAfter,
 }
 
 impl Scope {
@@ -146,6 +156,11 @@ impl Scope {
     /// How far back in the resource's history the look must read. The latest operation is read in any case.
     pub fn reaches(&self) -> Option<Time> {
         self.followed.values().copied().chain(self.begun_from).chain(self.news_from).min()
+    }
+
+    /// Whether the look at `now` gives a report even if the deployment has not ended.
+    pub(crate) fn reports_at(&self, now: Time) -> bool {
+        self.report_due.is_some_and(|due| due <= now)
     }
 
     /// Whether the end of `operation` has yet to be recorded.

@@ -56,6 +56,16 @@ pub(crate) const AUTOMATIC_ROLLBACK: Duration = seconds(60);
 /// How long `ListStacks` may take to show a stack that has just been deleted.
 pub(crate) const DELETED_STACKS_LAG: Duration = seconds(8);
 
+// ECS services.
+
+/// How long a deployment may take. A lifecycle hook can pause one for 14 days.
+pub(crate) const ECS_EXPIRY: Duration = seconds(15 * 86_400);
+/// A service deployment, its entry in `DescribeServices`, and for a create the service itself, are assumed to be
+/// created at most this far apart.
+pub(crate) const ECS_TIME_ERROR: Duration = seconds(10);
+/// ECS promises to show a stopped task for an hour. After this long, none is assumed to be left.
+pub(crate) const ECS_TASKS_GONE: Duration = seconds(6 * 3600);
+
 // Cloud Control requests on stack sets.
 
 /// The longest that the stack set handler is assumed to need before it begins its first operation.
@@ -92,6 +102,8 @@ pub const OVERDUE: Duration = seconds(180);
 
 /// While an organization rollout or a stack set runs, all of its accounts are read at least this often.
 pub const PROGRESS: Duration = seconds(20);
+/// The findings about one running resource are read no more often than this. ECS shows a stopped task for an hour.
+pub(crate) const FINDINGS_REFRESH: Duration = seconds(10);
 /// The shortest pause between two looks, so that a burst of events causes only one.
 pub const BURST: Duration = seconds(1);
 /// The longest pause that AWS can ask for with `RetryAfter`.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use wildmatch::WildMatchPattern;
 
 use crate::kinds::NamedBy;
-use crate::{Hint, InvalidTarget, Kind, News, Place};
+use crate::{Hint, InvalidTarget, Kind, News, Place, SlowAfter};
 
 /// Which deployments the service tracks and signals without a waiter, and which accounts it serves.
 #[derive(Clone, Debug)]
@@ -18,11 +18,19 @@ pub struct Policy {
     pub accounts: Option<BTreeSet<String>>,
     /// The keys of the tags that become labels.
     pub label_tags: Vec<String>,
+    /// When a running deployment gets a slow signal.
+    pub slow_after: SlowAfter,
 }
 
 impl Default for Policy {
     fn default() -> Self {
-        Self { kinds: Kind::ALL.into(), names: Vec::new(), accounts: None, label_tags: Vec::new() }
+        Self {
+            kinds: Kind::ALL.into(),
+            names: Vec::new(),
+            accounts: None,
+            label_tags: Vec::new(),
+            slow_after: SlowAfter::default(),
+        }
     }
 }
 
@@ -37,7 +45,7 @@ impl Policy {
             kinds: Self::kinds(kinds).0,
             names: items(names).map(Into::into).collect(),
             accounts: accounts.map(|list| items(list).map(Place::account).collect()).transpose()?,
-            label_tags: Vec::new(),
+            ..Self::default()
         })
     }
 
@@ -71,18 +79,20 @@ impl Policy {
     pub fn admit(&self, mut hint: Hint) -> Option<Hint> {
         let resource = &hint.resource;
         let unnamed = resource.kind.spec().naming.named_by == NamedBy::Aws;
-        if !self.kinds.contains(&resource.kind) || !(unnamed || self.tracks(&resource.name)) {
+        if !self.kinds.contains(&resource.kind) || !(unnamed || admits(&self.names, &resource.name)) {
             hint.news = News::Hasten;
         }
         self.serves(&hint.resource.place.account).then_some(hint)
     }
+}
 
-    fn tracks(&self, name: &str) -> bool {
-        let mut included = self.names.iter().filter(|pattern| !pattern.starts_with('!')).peekable();
-        let mut excluded = self.names.iter().filter_map(|pattern| pattern.strip_prefix('!'));
-        (included.peek().is_none() || included.any(|pattern| matches(pattern, name)))
-            && !excluded.any(|pattern| matches(pattern, name))
-    }
+/// Whether `name` passes the patterns, of which those that begin with `!` exclude. If none includes, every name is
+/// included.
+pub fn admits(patterns: &[String], name: &str) -> bool {
+    let mut included = patterns.iter().filter(|pattern| !pattern.starts_with('!')).peekable();
+    let mut excluded = patterns.iter().filter_map(|pattern| pattern.strip_prefix('!'));
+    (included.peek().is_none() || included.any(|pattern| matches(pattern, name)))
+        && !excluded.any(|pattern| matches(pattern, name))
 }
 
 /// Only `*` is special. The library wants a wildcard for one character too, so it gets one that no name contains.

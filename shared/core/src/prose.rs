@@ -1,12 +1,12 @@
 //! Writes a report as text: what happened, where, why, and what to do next. Control characters are removed from every
 //! line.
 
-use crate::kinds::History;
-use crate::release::{MemberRow, Outcome};
-use crate::{Cause, Kind, Place, Report, State, Time, Verb, describe_duration, text};
+mod screen;
 
-/// The most entries of each list that the text shows. The JSON report has the rest.
-const MAX_SHOWN: usize = 10;
+pub use screen::{explanation, explanation_in_full, lines, opening};
+
+use crate::release::{MemberRow, Outcome};
+use crate::{Cause, Details, Kind, Report, State, Time, Usual, Verb, describe_duration, links, text};
 
 /// How a line should be coloured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub enum Tone {
     Warning,
     /// A failure.
     Bad,
+    /// A command or a DNS record that people copy, so it must stay on one line.
+    Verbatim,
 }
 
 impl Tone {
@@ -55,7 +57,7 @@ pub fn headline(report: &Report) -> String {
 
 /// The verdict and its root cause, on one line.
 pub fn sentence(report: &Report) -> String {
-    let cause = report.details.causes.first().map(|cause| {
+    let cause = report.details.first_problem().map(|cause| {
         let remedy = cause.remedy.as_ref().map(|remedy| format!(" ({remedy})")).unwrap_or_default();
         format!("{}: {}{remedy}", places(cause), cause.message)
     });
@@ -66,7 +68,26 @@ pub fn sentence(report: &Report) -> String {
 pub(crate) fn places(cause: &Cause) -> String {
     let code = cause.code.as_ref().filter(|code| !cause.message.contains(*code));
     let more = if cause.count > 1 { format!(" and {} more", cause.count - 1) } else { String::new() };
-    format!("{}{more}{}", cause.place, code.map(|code| format!(" [{code}]")).unwrap_or_default())
+    let times = cause.times.map(|times| format!(", {times} times")).unwrap_or_default();
+    format!("{}{more}{}{times}", cause.place, code.map(|code| format!(" [{code}]")).unwrap_or_default())
+}
+
+/// What is running at `now`, and for how long, as in `Database for 41m, Cache for 3m 5s`.
+pub fn running(details: &Details, now: Time) -> Option<String> {
+    let describe = |name: &String| match details.running_since.get(name).map(|since| now.since(*since)) {
+        Some(took) if took.as_secs() > 0 => format!("{name} for {}", describe_duration(took)),
+        _ => name.clone(),
+    };
+    let names: Vec<String> = details.running.iter().map(describe).collect();
+    (!names.is_empty()).then(|| names.join(", "))
+}
+
+/// How long such a deployment usually takes, as in `usually takes 4m`.
+pub fn usual(details: &Details) -> Option<String> {
+    details.usual.map(|usual @ Usual { successes, .. }| {
+        let took = describe_duration(usual.duration());
+        if successes == 1 { format!("last took {took}") } else { format!("usually takes {took}") }
+    })
 }
 
 /// The URL of the resource in the AWS console.
@@ -75,26 +96,13 @@ pub fn console_link(report: &Report) -> Option<String> {
     if report.console_url.is_some() {
         return report.console_url.clone();
     }
-    let region = &report.region;
-    let host = match (Place { account: String::new(), region: region.clone() }).partition() {
-        "aws" => format!("{region}.console.aws.amazon.com"),
-        "aws-cn" => "console.amazonaws.cn".into(),
-        "aws-us-gov" => "console.amazonaws-us-gov.com".into(),
-        _ => return None,
-    };
     let (service, page) = (report.kind.spec().console_page)(report)?;
-    Some(format!("https://{host}/{service}/home?region={region}#/{page}"))
-}
-
-/// `text`, escaped for use in a URL.
-pub(crate) fn encoded(text: &str) -> String {
-    const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC.remove(b'-');
-    percent_encoding::utf8_percent_encode(text, ESCAPED).to_string()
+    Some(format!("{}#/{page}", links::console(&report.region, service)?))
 }
 
 /// AWS's id of the report's resource, or else its name, escaped for use in a URL.
 pub(crate) fn encoded_identifier(report: &Report) -> String {
-    encoded(report.details.identifier.as_ref().unwrap_or(&report.target))
+    links::encoded(report.details.identifier.as_ref().unwrap_or(&report.target))
 }
 
 /// The name as it is, unless it is an ARN. Then it is the part after the last slash.
@@ -136,120 +144,6 @@ pub fn member_cells(member: &MemberRow) -> (Tone, [String; 6]) {
     let operation = started_at.map_or("-".into(), |_| member.operation.to_string());
     let took = took(*started_at, *settled_at);
     (tone, [outcome.to_string(), subject(*kind, target), operation, account.clone(), region.clone(), took])
-}
-
-#[derive(Default)]
-struct Lines(Vec<(Tone, String)>);
-
-impl Lines {
-    fn push(&mut self, tone: Tone, indent: usize, line: &str) {
-        self.0.push((tone, format!("{:indent$}{}", "", text::line(line))));
-    }
-
-    fn section<T>(
-        &mut self,
-        title: &str,
-        items: impl ExactSizeIterator<Item = T>,
-        most: usize,
-        show: impl Fn(&mut Self, T),
-    ) {
-        let length = items.len();
-        if length > 0 {
-            self.push(Tone::Plain, 0, "");
-            self.push(Tone::Plain, 0, title);
-        }
-        items.take(most).for_each(|item| show(self, item));
-        if length > most {
-            self.push(Tone::Quiet, 2, &format!("and {} more in the JSON report", length - most));
-        }
-    }
-}
-
-/// The whole report as lines, each with its tone.
-pub fn lines(report: &Report) -> Vec<(Tone, String)> {
-    let mut members = Lines::default();
-    if !report.details.members.is_empty() {
-        members.push(Tone::Plain, 0, "");
-        let rows = table(MEMBER_COLUMNS, report.details.members.iter().map(member_cells).collect());
-        rows.iter().for_each(|(tone, row)| members.push(*tone, 2, row));
-    }
-    [opening(report), members.0, explanation(report)].concat()
-}
-
-/// The first of [`lines`]: what happened, and where.
-pub fn opening(report: &Report) -> Vec<(Tone, String)> {
-    let mut lines = Lines::default();
-    let took = report.started_at.zip(report.settled_at).map(|(began, ended)| describe_duration(ended.since(began)));
-    lines.push(
-        Tone::of(report.state),
-        0,
-        &format!("{}{}", headline(report), took.map(|t| format!(" after {t}")).unwrap_or_default()),
-    );
-    lines.push(Tone::Plain, 2, report.summary_without_cause());
-    let status = report.raw_status.as_ref().map(|status| format!(", AWS says {status}")).unwrap_or_default();
-    if report.kind != Kind::Release {
-        lines.push(Tone::Quiet, 2, &format!("in {} {}{status}", report.account, report.region));
-    }
-    for (key, value) in &report.labels {
-        lines.push(Tone::Quiet, 2, &format!("{key}: {value}"));
-    }
-    if let Some(error) = &report.error {
-        lines.push(Tone::Bad, 2, &format!("no verdict: {error}"));
-    }
-    lines.0
-}
-
-/// The last of [`lines`], after a release's table: why it happened, and what to do next.
-pub fn explanation(report: &Report) -> Vec<(Tone, String)> {
-    let (details, mut lines) = (&report.details, Lines::default());
-    lines.section("Why", details.causes.iter(), MAX_SHOWN, |lines, cause| {
-        lines.push(Tone::Bad, 2, &places(cause));
-        lines.push(Tone::Plain, 4, &cause.message);
-        if let Some(remedy) = &cause.remedy {
-            lines.push(Tone::Warning, 4, &format!("Next: {remedy}"));
-        }
-    });
-    if !report.state.is_final() {
-        challenges(&mut lines, report);
-    }
-    let groups = details.stack_instances_group.as_deref().unwrap_or_default();
-    lines.section("Instance groups", groups.iter(), MAX_SHOWN, |lines, group| {
-        let targets = &group.deployment_targets;
-        let names: Vec<&str> =
-            targets.accounts.iter().chain(&targets.organizational_unit_ids).map(String::as_str).collect();
-        lines.push(Tone::Plain, 2, &format!("{} in {}", text::cut(&names.join(", "), 200), group.regions.join(", ")));
-    });
-    lines.section("Skipped", details.skipped.iter(), MAX_SHOWN, |lines, place| lines.push(Tone::Plain, 2, place));
-    lines.section("Outputs", details.outputs.iter(), usize::MAX, |lines, (key, value)| {
-        lines.push(Tone::Plain, 2, &format!("{key} = {value}"));
-    });
-    lines.section("Warnings", details.warnings.iter(), MAX_SHOWN, |lines, warning| {
-        lines.push(Tone::Warning, 2, warning)
-    });
-    // A token does not say which resource was deployed, so the identifier must.
-    let is_token = report.kind.rules().history == History::Token;
-    let identifier = details.identifier.as_ref().filter(|_| is_token).map(|id| format!("identifier: {id}"));
-    let cut = details.omitted.iter().map(|(list, number)| format!("{number} {list} did not fit the report"));
-    let notes: Vec<String> = identifier.into_iter().chain(cut).chain(console_link(report)).collect();
-    if !notes.is_empty() {
-        lines.push(Tone::Plain, 0, "");
-    }
-    notes.iter().for_each(|note| lines.push(Tone::Quiet, 0, note));
-    lines.0
-}
-
-fn challenges(lines: &mut Lines, report: &Report) {
-    let Report { details, .. } = report;
-    let width = details.records.iter().map(|record| record.name.len()).max().unwrap_or(0);
-    lines.section("Publish these records", details.records.iter(), usize::MAX, |lines, record| {
-        lines.push(Tone::Plain, 2, &format!("{:width$}  {}  {}", record.name, record.record_type, record.value));
-    });
-    lines.section("Answer the mail", details.mails.iter(), usize::MAX, |lines, mail| {
-        lines.push(Tone::Plain, 2, &format!("{}: {}", mail.domain, mail.addresses.join(", ")));
-    });
-    lines.section("Serve these redirects", details.redirects.iter(), usize::MAX, |lines, redirect| {
-        lines.push(Tone::Plain, 2, &format!("{} to {}", redirect.from, redirect.to));
-    });
 }
 
 /// The whole report, as plain text.

@@ -64,6 +64,11 @@ impl ReadError {
         self.fault == Fault::Refused && self.message.contains("AccessDenied")
     }
 
+    /// The error for a warning. A denial names only its action, so that those of many resources are one warning.
+    pub(crate) fn in_short(&self) -> String {
+        if self.is_denial() { format!("{} is denied", self.action) } else { self.to_string() }
+    }
+
     /// Appends `remedy` to the message, if the error is a denial.
     #[must_use]
     pub fn with_denial_remedy(mut self, remedy: Option<&str>) -> Self {

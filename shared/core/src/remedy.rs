@@ -13,6 +13,31 @@ const BY_PHRASE: &[(&str, &str)] = &[
     ("noavailableconfigurationrecorder", "NoAvailableConfigurationRecorderException"),
 ];
 
+/// Phrases with which IAM says which policy refused a call, each with its advice. A grant to the role helps against none
+/// of these policies, so they outrank the error code. The first phrase that matches counts.
+const BY_POLICY: &[(&str, &str)] = &[
+    (
+        "explicit deny in a service control policy",
+        "A service control policy denies the action, and no grant overrides that: ask the organization's administrators",
+    ),
+    (
+        "explicit deny in a resource control policy",
+        "A resource control policy denies the action, and no grant overrides that: ask the organization's administrators",
+    ),
+    (
+        "explicit deny",
+        "A policy denies the action, and no grant overrides that: change the Deny statement that applies",
+    ),
+    (
+        "no service control policy allows",
+        "No service control policy allows the action, so a grant cannot help: ask the organization's administrators",
+    ),
+    ("no permissions boundary allows", "Allow the action in the role's permissions boundary"),
+    ("no session policy allows", "Allow the action in the session policy with which the role was assumed"),
+    ("no vpc endpoint policy allows", "Allow the action in the VPC endpoint's policy"),
+    ("no resource-based policy allows", "Allow the action in the policy of the resource that the message names"),
+];
+
 fn by_code(code: &str) -> Option<&'static str> {
     // One kind can fail with the code of another: a stack set does with those of its stacks.
     Kind::ALL
@@ -24,10 +49,11 @@ fn by_code(code: &str) -> Option<&'static str> {
 
 /// The advice for a failure, found by its code or else by its message.
 pub fn find(code: Option<&str>, message: &str) -> Option<&'static str> {
-    code.and_then(by_code).or_else(|| {
-        let message = message.to_lowercase();
-        BY_PHRASE.iter().find(|(phrase, _)| message.contains(phrase)).and_then(|(_, code)| by_code(code))
-    })
+    let message = message.to_lowercase();
+    let in_message = |table: &[(&str, &'static str)]| {
+        table.iter().find(|(phrase, _)| message.contains(phrase)).map(|(_, found)| *found)
+    };
+    in_message(BY_POLICY).or_else(|| code.and_then(by_code)).or_else(|| by_code(in_message(BY_PHRASE)?))
 }
 
 /// The code that CloudFormation writes into a resource's status reason.
@@ -48,6 +74,25 @@ mod tests {
         let cause = Cause::new("Queue", None, reason);
         assert_eq!(cause.code.as_deref(), Some("NotUpdatable"));
         assert!(cause.remedy.unwrap().contains("replace"));
+    }
+
+    #[test]
+    fn a_grant_is_advised_only_where_it_would_help() {
+        let advises_grant = |why: &str| {
+            let message = format!("User: ci is not authorized to perform: s3:CreateBucket {why}");
+            super::find(Some("AccessDenied"), &message).unwrap().starts_with("Grant")
+        };
+        assert!(advises_grant("because no identity-based policy allows the s3:CreateBucket action"));
+        for why in [
+            "with an explicit deny",
+            "with an explicit deny in an identity-based policy",
+            "with an explicit deny in a service control policy",
+            "because no service control policy allows the s3:CreateBucket action",
+            "because no permissions boundary allows the s3:CreateBucket action",
+            "because no VPC endpoint policy allows the s3:CreateBucket action",
+        ] {
+            assert!(!advises_grant(why), "{why}");
+        }
     }
 
     #[test]

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use crate::release::MemberRow;
-use crate::{Kind, Labels, Operation, Resource, State, Time, Verb, prose, remedy, text};
+use crate::{Cause, Kind, Labels, Operation, Place, Resource, State, Time, Verb, prose, text};
 
 /// The longest message that any watched API documents.
-const MESSAGE_LIMIT: usize = 2048;
+pub(crate) const MESSAGE_LIMIT: usize = 2048;
 /// How much of the root cause a failure's summary repeats.
 const CAUSE_IN_SUMMARY: usize = 300;
 /// The most accounts in `failed_accounts`. An SNS attribute and a row of `list` repeat them.
@@ -24,7 +25,7 @@ pub struct Report {
     pub schema_version: u32,
     /// The deployment's id. It is the same in every report about the deployment.
     pub id: String,
-    /// The deployment's id and its state. A signal that is delivered twice has the same value, so use it to drop
+    /// The deployment's id and its state, or `slow`. A signal that is delivered twice has the same value, so use it to drop
     /// repeats.
     pub signal_id: String,
     /// The kind of resource. Later versions add kinds, so accept any text here.
@@ -50,6 +51,13 @@ pub struct Report {
     /// When the deployment ended.
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub settled_at: Option<Time>,
+    /// When a wait ended with this report, or a slow signal was made of it, although the deployment had not ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub as_of: Option<Time>,
+    /// Why the deployment counts as slow. Only the signal `Deployment Slow` has this field.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slow: Option<String>,
     /// The fields that the kind's judge fills in.
     #[serde(flatten)]
     pub details: Details,
@@ -86,8 +94,21 @@ pub struct Details {
     /// A few of the accounts, instances or resources that are running now.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub running: Vec<String>,
+    /// Since when each of those is running. Where AWS gives no time, it is that of the first look that saw it run.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub running_since: BTreeMap<String, Time>,
+    /// How long such a deployment of this resource usually takes. Only a report that is not final has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usual: Option<Usual>,
     /// Why the deployment failed, with the root cause first.
     pub causes: Vec<Cause>,
+    /// What holds the deployment up, such as a container that keeps exiting. It may still succeed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Cause>,
+    /// The commands that would free a blocked stack, retry failed instances, or continue a paused deployment.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<CliCommand>,
     /// The accounts in which the deployment failed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub failed_accounts: Vec<String>,
@@ -178,37 +199,41 @@ impl AddAssign for Targets {
     }
 }
 
-/// One reason for a failure, in AWS's own words.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Cause {
-    /// An account and region, a path of logical ids, or a name.
-    #[serde(rename = "where")]
-    pub place: String,
-    /// AWS's error code.
-    pub code: Option<String>,
-    /// AWS's message.
-    pub message: String,
-    /// Advice on what to do about it.
-    pub remedy: Option<String>,
-    /// How many places failed this way, `where` included.
-    pub count: u64,
-    /// The other places; fewer than `count - 1` if the list was cut.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub also: Vec<String>,
+/// How long a resource's deployments usually take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Usual {
+    /// The median duration of the latest successes with the same `operation`.
+    pub seconds: u64,
+    /// How many successes that is the median of.
+    pub successes: u64,
 }
 
-impl Cause {
-    /// Makes the cause of one place, and adds advice if the code or the message is known.
-    pub fn new(place: &str, code: Option<&str>, message: &str) -> Self {
-        let code = code.filter(|code| !code.is_empty()).or_else(|| remedy::code_in(message));
-        Self {
-            place: text::cut(place, MESSAGE_LIMIT).into(),
-            code: code.map(|code| text::cut(code, 128).into()),
-            message: text::cut(message, MESSAGE_LIMIT).into(),
-            remedy: remedy::find(code, message).map(Into::into),
-            count: 1,
-            also: Vec::new(),
-        }
+impl Usual {
+    /// The median duration.
+    pub fn duration(self) -> Duration {
+        Duration::from_secs(self.seconds)
+    }
+}
+
+/// A command of the AWS CLI that a person can run next. deploywatch never runs it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct CliCommand {
+    /// What it does.
+    pub purpose: String,
+    /// The command, ready for a shell.
+    pub command: String,
+}
+
+impl CliCommand {
+    /// The command `aws WORDS`. Returns `None` if a word from AWS holds a character that a shell would act on.
+    pub(crate) fn aws<'a>(purpose: &str, words: impl IntoIterator<Item = &'a str>) -> Option<Self> {
+        let words: Vec<&str> = words.into_iter().collect();
+        let is_plain =
+            |word: &&str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_:/.,=".contains(c));
+        words
+            .iter()
+            .all(is_plain)
+            .then(|| Self { purpose: purpose.into(), command: format!("aws {}", words.join(" ")) })
     }
 }
 
@@ -301,6 +326,8 @@ impl Report {
             summary: text::cut(&operation.summary, MESSAGE_LIMIT).into(),
             started_at: Some(operation.began),
             settled_at: None,
+            as_of: None,
+            slow: None,
             details: operation.details.clone(),
             error: None,
             labels: Labels::new(),
@@ -322,7 +349,7 @@ impl Report {
         report
     }
 
-    fn describe_failure(&mut self, operation: &Operation) {
+    pub(crate) fn describe_failure(&mut self, operation: &Operation) {
         self.summary = self.summary_without_cause().to_owned() + &self.root_cause_suffix();
         let accounts = &operation.failed_accounts;
         self.details.failed_accounts = match accounts.is_empty() {
@@ -353,7 +380,24 @@ impl Report {
         self.state = state;
         self.signal_id = format!("{}:{state}", self.id);
         self.settled_at = state.is_final().then_some(at);
-        self.details.running.retain(|_| !state.is_final());
+        if state.is_final() {
+            let details = &mut self.details;
+            (details.running, details.running_since, details.usual, self.as_of) = Default::default();
+        }
+        if state == State::Succeeded {
+            self.details.findings.clear();
+        }
+    }
+
+    /// Records when a report was given that is not final, so that its reader can tell how long things had run.
+    pub fn set_as_of(&mut self, now: Time) {
+        self.as_of = (!self.state.is_final() && self.started_at.is_some()).then_some(now);
+    }
+
+    /// The resource that the report is about.
+    pub fn resource(&self) -> Resource {
+        let place = Place { account: self.account.clone(), region: self.region.clone() };
+        Resource { place, kind: self.kind, name: self.target.clone() }
     }
 
     /// Records why the wait ended without a verdict.
@@ -387,6 +431,19 @@ impl Details {
     /// How many names `running` holds.
     pub(crate) const MAX_RUNNING: usize = 5;
 
+    /// The root cause, or else the first finding.
+    pub fn first_problem(&self) -> Option<&Cause> {
+        self.causes.first().or(self.findings.first())
+    }
+
+    /// Names a part that is running, unless enough are named already.
+    pub(crate) fn add_running(&mut self, name: &str, since: Option<Time>) {
+        if self.running.len() < Self::MAX_RUNNING {
+            self.running.push(name.into());
+            self.running_since.extend(since.map(|since| (name.into(), since)));
+        }
+    }
+
     /// Adds a warning, unless the report has it already.
     pub fn warn(&mut self, warning: &str) {
         let warning = text::cut(warning, MESSAGE_LIMIT).into_owned();
@@ -407,9 +464,11 @@ impl Details {
         let places: usize = self.causes.iter().filter(|c| !c.also.is_empty()).map(|c| size(&c.also)).sum();
         // The root cause is dropped only when nothing else is left.
         let causes = if self.causes.len() == 1 { 3 } else { size(&self.causes) - places };
-        let lists: [(&str, usize, Halve); 11] = [
+        let lists: [(&str, usize, Halve); 13] = [
             ("causes", causes, |d| halve(&mut d.causes)),
             ("places", places, |d| d.causes.iter_mut().map(|cause| halve(&mut cause.also)).sum()),
+            ("findings", size(&self.findings), |d| halve(&mut d.findings)),
+            ("commands", size(&self.commands), |d| halve(&mut d.commands)),
             ("failed_accounts", size(&self.failed_accounts), |d| halve(&mut d.failed_accounts)),
             ("members", size(&self.members), |d| halve(&mut d.members)),
             ("warnings", size(&self.warnings), |d| halve(&mut d.warnings)),
@@ -434,7 +493,7 @@ impl Details {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Place, Target};
+    use crate::Target;
 
     #[test]
     fn a_huge_identifier_does_not_push_the_cause_out() {
@@ -444,6 +503,14 @@ mod tests {
         operation.details.causes.push(Cause::new("here", None, "the reason"));
         let report = Report::of(&resource, &operation, Time::EPOCH).fitted(Report::LIMIT);
         assert!(report.to_json().len() < Report::LIMIT && report.details.causes[0].message == "the reason");
+    }
+
+    #[test]
+    fn no_command_is_made_of_words_that_a_shell_would_act_on() {
+        assert_eq!(CliCommand::aws("", ["s3", "ls", "a-b/c"]).unwrap().command, "aws s3 ls a-b/c");
+        for word in ["a b", "$(id)", "a;b", "a\nb", "*", ""] {
+            assert_eq!(CliCommand::aws("", ["s3", "ls", word]), None, "{word}");
+        }
     }
 
     #[test]

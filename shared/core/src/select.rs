@@ -107,7 +107,10 @@ impl Ask {
                 // If the resource is absent, finished operations belong to a deleted stack with the same name, and not
                 // to the one that is about to be created.
                 let finished = (!absent || self.for_delete || self.identity.is_some()).then_some(latest);
-                running.or(finished).filter(fits)
+                let failure = candidates.iter().copied().rfind(|op| self.prefers_failure && op.state.is_failure());
+                // A change set that nobody has executed explains nothing.
+                let running = running.filter(|running| failure.is_none() || running.nature != Nature::NotBegun);
+                running.or(failure).or(finished).filter(fits)
             }
             Pick::Operation(_) => matching.next_back(),
             // Older clients do not send the command's exit time. Without it, a later success cannot be shown to be the

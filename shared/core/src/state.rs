@@ -55,6 +55,11 @@ impl State {
         !matches!(self, Self::Pending | Self::InProgress | Self::ActionRequired | Self::RollingBack)
     }
 
+    /// Whether the deployment failed, wholly or in part, or never ended.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::PartiallyFailed | Self::Expired)
+    }
+
     /// The state after a read showed `seen`. Reads can be stale, so moves backwards are ignored.
     #[must_use]
     pub fn advance(self, seen: Self) -> Self {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::{Cause, Details, Operation, State, Targets, Time, Timeline};
+use crate::{Cause, Details, Operation, State, Targets, Time, Timeline, cause};
 
 /// More distinct causes than this would not fit a report anyway.
 const MAX_CAUSES: usize = 200;
@@ -20,26 +20,33 @@ pub struct Tally {
     omitted_places: u64,
     failed_accounts: BTreeMap<String, u64>,
     skipped: BTreeSet<String>,
-    running: Vec<String>,
+    running: Vec<(String, Option<Time>)>,
     timeline: Timeline,
 }
 
 impl Tally {
-    /// Counts one account or instance. Its code and message matter only if it failed.
-    pub fn add(&mut self, account: &str, region: &str, state: State, ended: Option<Time>, failure: [Option<&str>; 2]) {
+    /// Counts one account or instance, which entered `state` at `changed`. Its code and message matter only if it
+    /// failed.
+    pub fn add(
+        &mut self,
+        account: &str,
+        region: &str,
+        state: State,
+        changed: Option<Time>,
+        failure: [Option<&str>; 2],
+    ) {
         let ([code, message], place) = (failure, format!("{account} {region}"));
         self.targets.count(state);
-        self.timeline.add(&place, state, None, ended);
+        self.timeline.add(&place, state, None, changed);
         if state == State::InProgress && self.running.len() < Details::MAX_RUNNING {
-            self.running.push(place.clone());
+            self.running.push((place.clone(), changed));
         }
         if state != State::Failed {
             return;
         }
         *self.failed_accounts.entry(account.into()).or_default() += 1;
         let message = message.unwrap_or("AWS gave no reason");
-        // Messages that differ only by naming their own account are one cause.
-        let key = (code.map(Into::into), message.replace(account, "").replace(region, ""));
+        let key = (code.map(Into::into), cause::wording(message, &place));
         if let Some(cause) = self.positions.get(&key).and_then(|position| self.causes.get_mut(*position)) {
             cause.count += 1;
             if self.places < MAX_PLACES {
@@ -50,7 +57,7 @@ impl Tally {
             }
         } else if self.causes.len() < MAX_CAUSES {
             self.positions.insert(key, self.causes.len());
-            self.causes.push(Cause::new(&place, code, message));
+            self.causes.push(Cause { at: changed, ..Cause::new(&place, code, message) });
         } else {
             self.omitted_causes += 1;
         }
@@ -73,7 +80,7 @@ impl Tally {
         details.targets = Some(self.targets);
         details.causes = self.causes;
         details.skipped = self.skipped.into_iter().collect();
-        details.running = self.running;
+        self.running.iter().for_each(|(place, since)| details.add_running(place, *since));
         details.omit("causes", self.omitted_causes);
         details.omit("places", self.omitted_places);
     }

@@ -43,7 +43,7 @@ pub use local::in_process;
 pub use memory::MemoryStore;
 pub use outbox::{Delivery, Outbox};
 pub use ports::{ApiProvider, Error, Sender, SystemClock, Timer, Wake};
-pub use read::{active_accounts, first_names, instance_groups};
+pub use read::{active_accounts, failed_places, first_names, instance_groups};
 pub use retry::{persist, persist_and_tell, persist_service};
 pub use store::{Entry, Index, Item, Key, Span, Store};
 pub use table::{Record, Stored, Table};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use deploywatch_core::track::{
     self, Change, Deployment, LEASE, Ledger, Look, LookTimer, Release, Schedule, Turn, Waiter,
 };
-use deploywatch_core::{Ask, Exit, Hint, Kind, News, Observation, Resource, Scope};
+use deploywatch_core::{Ask, Exit, Hint, Kind, News, Observation, Report, Resource, Scope};
 
 use crate::records::{OutboxEntry, WaiterRecord};
 use crate::{ApiProvider, Engine, Error, Item, Key, Stored, Work, each, read};
@@ -82,8 +82,8 @@ impl Engine {
         let mut waiters: Vec<Waiter> = records.iter().map(|stored| stored.record.waiter.clone()).collect();
 
         let mut ledger = before.record.clone();
-        let label_tags = self.policy.label_tags.clone();
-        let scope = Scope { label_tags, ..ledger.scope(&resource, hints.as_ref(), &waiters) };
+        let (label_tags, slow_after) = (self.policy.label_tags.clone(), self.policy.slow_after.clone());
+        let scope = Scope { label_tags, slow_after, ..ledger.scope(&resource, hints.as_ref(), &waiters) };
         let apis = provider.apis(&resource.place);
         let reader = read::reader(&*apis, &*self.table.clock);
         let result = reader.observe(&resource, &scope, &mut ledger.memo).await;
@@ -144,13 +144,13 @@ impl Engine {
         loop {
             let (batch, later) = rest.split_at(rest.len().min(CHANGES_AT_ONCE));
             let mut items = BTreeMap::new();
-            for change @ Change { deployment, signal } in batch {
+            for change @ Change { deployment, signal, slow_signal } in batch {
                 interim.record.note(change);
                 let key = Key::deployment(resource, &deployment.report.id);
                 let read = versions.get(&deployment.key).copied().unwrap_or(0);
                 items.insert(key.clone(), self.table.item(key, read, deployment));
-                if *signal {
-                    let signal = self.signal_item(resource, deployment);
+                for report in signal.then_some(&deployment.report).into_iter().chain(slow_signal) {
+                    let signal = self.signal_item(resource, deployment, report);
                     items.insert(signal.key.clone(), signal);
                 }
             }
@@ -172,9 +172,9 @@ impl Engine {
         }
     }
 
-    pub(crate) fn signal_item(&self, resource: &Resource, deployment: &Deployment) -> Item {
-        let entry = OutboxEntry::signal(deployment.report.clone(), self.table.now());
-        self.table.item(Key::signal(resource, deployment), 0, &entry)
+    pub(crate) fn signal_item(&self, resource: &Resource, deployment: &Deployment, report: &Report) -> Item {
+        let entry = OutboxEntry::signal(report.clone(), self.table.now());
+        self.table.item(Key::signal_with_id(resource, deployment, &report.signal_id), 0, &entry)
     }
 
     /// Writes the waiters that changed, and returns the ids of those that still wait.

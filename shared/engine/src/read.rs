@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use deploywatch_core::kinds::{Apis, Reader, stack_set};
-use deploywatch_core::{InstanceGroup, Kind};
+use deploywatch_core::{InstanceGroup, Kind, Place, Report, failed};
 
 use crate::{Clock, Read, SystemClock};
 
@@ -21,6 +21,11 @@ pub async fn first_names(apis: &dyn Apis, kind: Kind) -> Read<Vec<String>> {
 pub async fn active_accounts(apis: &dyn Apis) -> Read<BTreeSet<String>> {
     let accounts = reader(apis, &SystemClock(0)).organization_accounts().await?;
     Ok(accounts.into_iter().filter(|account| account.active).map(|account| account.id).collect())
+}
+
+/// Every account and region in which the deployment of `report` failed. It returns `None` if AWS no longer shows them.
+pub async fn failed_places(apis: &dyn Apis, report: &Report) -> Read<Option<BTreeSet<Place>>> {
+    failed::read(&reader(apis, &SystemClock(0)), report).await
 }
 
 /// A stack set's present `StackInstancesGroup`, and whether its parameter overrides could be read. It returns `None`

@@ -5,7 +5,7 @@ use std::time::Duration;
 use deploywatch_core::release::{Runner, Tracker};
 use deploywatch_core::survey::Watermark;
 use deploywatch_core::track::{Answer, Budget, Deployment, Ledger, Schedule, Waiter};
-use deploywatch_core::{Kind, Labels, Place, Report, Resource, State, Time, Verb, text};
+use deploywatch_core::{Kind, Labels, Place, Report, Resource, State, Targets, Time, Verb, text};
 use serde::{Deserialize, Serialize};
 
 #[allow(deprecated)]
@@ -50,7 +50,12 @@ impl Key {
     /// The key of a signal. It includes the time at which the deployment's record was opened, so that a record that
     /// expired and was opened again gets a new signal.
     pub fn signal(resource: &Resource, deployment: &Deployment) -> Self {
-        let prefix = Self::signals(resource, &deployment.report.signal_id);
+        Self::signal_with_id(resource, deployment, &deployment.report.signal_id)
+    }
+
+    /// Like [`Self::signal`], for any of the deployment's signals.
+    pub(crate) fn signal_with_id(resource: &Resource, deployment: &Deployment, signal_id: &str) -> Self {
+        let prefix = Self::signals(resource, signal_id);
         Self { sort: format!("{}{}", prefix.sort, deployment.opened.millis()), ..prefix }
     }
 
@@ -206,6 +211,12 @@ pub struct Brief {
     /// See [`Details::failed_accounts`](deploywatch_core::Details::failed_accounts).
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_accounts: Vec<String>,
+    /// See [`Details::targets`](deploywatch_core::Details::targets).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub targets: Option<Targets>,
+    /// The beginning of the root cause, or else of the first finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
 }
 
 impl Brief {
@@ -224,7 +235,18 @@ impl Brief {
             summary: text::cut(&report.summary, 200).into(),
             labels: report.labels.clone(),
             failed_accounts: report.details.failed_accounts.clone(),
+            targets: report.details.targets,
+            cause: report
+                .details
+                .first_problem()
+                .map(|cause| text::cut(&format!("{}: {}", cause.place, cause.message), 200).into()),
         }
+    }
+
+    /// The resource that the row is about.
+    pub fn resource(&self) -> Resource {
+        let place = Place { account: self.account.clone(), region: self.region.clone() };
+        Resource { place, kind: self.kind, name: self.target.clone() }
     }
 }
 

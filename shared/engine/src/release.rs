@@ -149,9 +149,9 @@ impl Engine {
             let key = Key::deployment(resource, &resource.deployment_id(&release.id));
             let stored = table.load::<Deployment>(&key).await?;
             let change = Deployment::of_release(stored.as_ref().map(|stored| &stored.record), &release, table.now());
-            if let Some(Change { deployment, signal }) = change {
+            if let Some(Change { deployment, signal, .. }) = change {
                 items.push(table.item(key, stored.map_or(0, |stored| stored.version), &deployment));
-                items.extend(signal.then(|| self.signal_item(resource, &deployment)));
+                items.extend(signal.then(|| self.signal_item(resource, &deployment, &deployment.report)));
             }
         }
         if has_moved {

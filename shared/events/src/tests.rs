@@ -48,6 +48,23 @@ fn a_change_of_a_certificates_options_may_begin_an_update() {
 }
 
 #[test]
+fn an_ecs_event_names_its_service_with_its_cluster() {
+    let arn = |path: &str| format!("arn:aws:ecs:eu-west-1:210987654321:{path}");
+    let change = |service: &str, detail: Value| {
+        let mut event: Value = serde_json::from_str(&event("aws.ecs", "ECS Deployment State Change", detail)).unwrap();
+        event["resources"] = json!([arn(service)]);
+        hints(&event.to_string())
+    };
+    let moved = ["210987654321/eu-west-1/ecs-service/prod/web Moved"];
+    assert_eq!(change("service/prod/web", json!({})), moved);
+    assert_eq!(change("service/web", json!({"clusterArn": arn("cluster/prod")})), moved);
+    assert_eq!(change("service/web", json!({})), [""; 0]);
+    let delete =
+        json!({"eventName": "DeleteService", "responseElements": {"service": {"serviceArn": arn("service/prod/web")}}});
+    assert_eq!(hints(&call("aws.ecs", delete)), ["210987654321/eu-west-1/ecs-service/prod/web Deleting"]);
+}
+
+#[test]
 fn refused_calls_and_other_peoples_events_open_nothing() {
     let refused = json!({"eventName": "PutConformancePack", "errorCode": "ResourceInUseException",
         "requestParameters": {"conformancePackName": "base"}});

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deploywatch_aws::{DynamoStore, Login, Queue, Session};
-use deploywatch_core::{Place, Policy};
+use deploywatch_core::{Place, Policy, SlowAfter};
 use deploywatch_engine::{Engine, SystemClock, Table};
 use lambda_runtime::{Error, tracing};
 
@@ -59,7 +59,8 @@ impl Context {
             tracing::warn!(kind, "TrackedKinds names a kind that this version does not know, so it is not tracked");
         }
         let policy = Policy::parse(&kinds, &names, accounts.as_deref())?;
-        let policy = policy.with_label_tags(&optional("LABEL_TAGS").unwrap_or_default());
+        let slow_after = SlowAfter::parse(&optional("SLOW_AFTER").unwrap_or_default())?;
+        let policy = Policy { slow_after, ..policy.with_label_tags(&optional("LABEL_TAGS").unwrap_or_default()) };
         Ok(Engine { table: self.table.clone(), timer: Arc::new(timers), policy })
     }
 }

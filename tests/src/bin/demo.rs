@@ -30,7 +30,7 @@ fn received(bed: &Bed, deploy: &Deploy) {
 
 fn main() {
     println!("Deploying the service to a local emulator...");
-    let bed = Bed::start("");
+    let bed = Bed::start("SlowAfter=15s");
     let (client, aws) = (bed.client(), &bed.simulator);
 
     title("An organization pack goes to 250 accounts. One fails, and AWS's summary stays CREATE_IN_PROGRESS for good.");
@@ -52,6 +52,7 @@ fn main() {
     received(&bed, &certificate);
 
     release(&bed);
+    hang(&bed);
 
     let folder = tempfile::tempdir().unwrap();
     std::env::set_current_dir(&folder).unwrap();
@@ -106,6 +107,26 @@ fn release(bed: &Bed) {
     });
     let text = |field: &str| chat["content"][field].as_str().unwrap().replace("\n\n", "\n");
     println!("The topic for Slack and Teams received:\n{}\n{}", text("title"), text("description"));
+}
+
+/// Plays a stack that hangs on a crashing container. Nobody waits for it.
+fn hang(bed: &Bed) {
+    title("A stack hangs on an ECS service whose container keeps exiting. Its rollback will delete the evidence.");
+    let stack = Deploy { services: 1, ..Deploy::of(Kind::Stack, "checkout").lasting(45).failing(1) };
+    let stack = bed.simulator.begin_with_services(stack);
+    let mail = eventually("the slow signal", || {
+        let is_it = |call: &&Call| {
+            call.text("TopicArn") == bed.outputs["MailTopic"] && call.text("Subject") == "slow: stack checkout"
+        };
+        Some(bed.simulator.state().calls.iter().find(is_it)?.text("Message").to_owned())
+    });
+    println!("Nobody is waiting for it. After 15 s, the topic for mail received:\n{mail}");
+    show(&bed.client(), "list --active", 0);
+    let signal = bed.signal(&stack);
+    println!("The stack has rolled back. The final signal says:\n{}\n", signal["summary"].as_str().unwrap());
+    let clusters = bed.shell.aws("ecs list-clusters --query clusterArns").ok();
+    println!("$ aws ecs list-clusters --query clusterArns\n{}\n", clusters.trim());
+    show(&bed.client(), &format!("why {}", signal["id"].as_str().unwrap()), 0);
 }
 
 /// Creates a resource from a file, and returns the arguments that name both.

@@ -2,6 +2,7 @@
 
 mod certificate;
 mod codepipeline;
+mod ecs_service;
 mod org_pack;
 mod org_rule;
 mod organization;
@@ -110,6 +111,13 @@ impl Simulator {
             events(&deploy).into_iter().for_each(|event| _ = bus.send(event));
         }
         deploy
+    }
+
+    /// Begins a stack's create now, together with what happens to its ECS services.
+    pub fn begin_with_services(&self, stack: Deploy) -> Deploy {
+        let stack = self.begin(stack);
+        stack.service_deploys().into_iter().for_each(|deploy| _ = self.record(deploy));
+        stack
     }
 
     /// Has write calls on `name` begin deploys like this one.

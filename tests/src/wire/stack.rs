@@ -1,7 +1,7 @@
 //! Stacks and the registry.
 
-use deploywatch_core::kinds::Apis;
 use deploywatch_core::kinds::stack::{STACK_TYPE, Stack, StackEvent};
+use deploywatch_core::kinds::{Annotation, Apis};
 use deploywatch_core::{Kind, Target, Verb};
 use serde_json::{Value, json};
 
@@ -19,6 +19,7 @@ pub async fn simulates(simulator: &Simulator, call: &Call) -> bool {
     scripted
         || (is_listing && simulator.state().lists_stacks)
         || exists
+        || call.text("HookResultId").starts_with("hook-")
         || call.input.get("StackSetName").is_some()
         || matches!(call.action.as_str(), "DescribeType" | "ListStackSets")
 }
@@ -28,13 +29,14 @@ fn name_of(id: &str) -> String {
 }
 
 fn event(event: StackEvent, stack: &str) -> Value {
-    let hook = event.hook.as_ref();
+    let (hook, is_own) = (event.hook.as_ref(), event.resource.is_none());
     json!({"StackId": stack, "StackName": name_of(stack), "EventId": event.id, "Timestamp": event.at,
         "ResourceType": event.resource_type.unwrap_or(STACK_TYPE.into()),
-        "LogicalResourceId": event.resource.unwrap_or_else(|| name_of(stack)), "PhysicalResourceId": event.physical_id.unwrap_or(stack.into()),
+        "LogicalResourceId": event.resource.unwrap_or_else(|| name_of(stack)), "PhysicalResourceId": event.physical_id.or(is_own.then(|| stack.into())),
         "ResourceStatus": event.status, "ResourceStatusReason": event.reason, "OperationId": event.operation_id, "ClientRequestToken": event.token,
         "ResourceProperties": "a secret in the properties", "HookType": hook.map(|hook| &hook.name), "HookStatus": hook.map(|hook| &hook.status),
-        "HookStatusReason": hook.map(|hook| &hook.message), "HookFailureMode": hook.map(|_| "FAIL")})
+        "HookStatusReason": hook.map(|hook| &hook.message), "HookFailureMode": hook.map(|_| "FAIL"),
+        "HookInvocationId": hook.map(|hook| &hook.invocation_id)})
 }
 
 fn summary(stack: Stack) -> Value {
@@ -64,6 +66,16 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             listing("StackEvents", events, |each| event(each, &id))
         }
         "DescribeEvents" => Ok(json!({"OperationEvents": []})),
+        "GetHookResult" => {
+            let annotations = view.stack().hook_annotations(call.text("HookResultId")).await?.into_iter();
+            let show = |each: Annotation| json!({"AnnotationName": each.name, "Status": each.status, "StatusMessage": each.message});
+            Ok(json!({"Annotations": annotations.map(show).collect::<Value>()}))
+        }
+        "DescribeStackResource" => {
+            let path = view.stack().construct_path(stack, call.text("LogicalResourceId")).await?;
+            let metadata = json!({"aws:cdk:path": path, "Key": "a secret in the properties"});
+            Ok(json!({"StackResourceDetail": {"Metadata": metadata.to_string()}}))
+        }
         "ListStacks" => {
             let stacks = match call.text("StackStatusFilter.member.1") {
                 "" => view.stack().list_with_deleted(call.token()).await?,

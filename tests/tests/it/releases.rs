@@ -46,7 +46,12 @@ fn the_action_prints_one_table_in_the_log_and_in_the_summary() {
         Why
           shop-api in us-east-1: Inner/Queue
             invoices already exists
+            AWS::SQS::Queue queue at 2026-12-29T16:18:26Z
             Next: Choose another name, or import the resource that has it
+
+        Commands
+          shop-api in us-east-1: Delete the stack, because a failed create cannot be updated:
+            aws cloudformation delete-stack --stack-name arn:aws:cloudformation:us-east-1:000000000000:stack/shop-api/3 --region us-east-1
     "#]]
     .assert_eq(screen);
     let rows: Vec<String> =

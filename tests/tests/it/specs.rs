@@ -104,8 +104,8 @@ grant them. Without a *required* action, a wait can end with exit 7. Without an 
 but it may lack details, or the service may not discover the deployment by itself. A [pattern](releases.md) also needs the
 action that lists the kind's resources, such as `cloudformation:ListStacks`.
 
-Only the service uses events. API calls reach EventBridge only in an account that has a CloudTrail trail, so the service
-also lists the kinds that depend on them.
+Only the service uses events. API calls reach EventBridge only in an account that has a CloudTrail trail, and ECS does not
+send an event for every deployment. So the service also lists the kinds that depend on those.
 ";
 
 fn section(kind: Kind) -> String {

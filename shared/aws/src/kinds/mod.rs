@@ -12,6 +12,7 @@ macro_rules! client {
 }
 
 mod certificate;
+mod ecs_service;
 mod org_pack;
 mod org_rule;
 mod organization;
@@ -54,6 +55,10 @@ impl Apis for Clients {
     }
 
     fn org_rule(&self) -> kinds::Read<&dyn rollout::Api<kinds::org_rule::OrgRuleKind>> {
+        Ok(self)
+    }
+
+    fn ecs_service(&self) -> kinds::Read<&dyn kinds::ecs_service::Api> {
         Ok(self)
     }
 }

@@ -26,6 +26,7 @@ impl request::Api for Clients {
             status: hook.hook_status.unwrap_or_default(),
             message: filled(hook.hook_status_message),
             only_warns: hook.failure_mode.as_deref() == Some("WARN"),
+            invocation_id: None,
         });
         Ok(Some(Request {
             token: token.into(),

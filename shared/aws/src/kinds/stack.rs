@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use aws_sdk_cloudformation::types::{self, DeploymentConfigMode, EventFilter, HookFailureMode, StackStatus};
 use deploywatch_core::kinds::stack::{STACK_TYPE, Stack, StackEvent};
-use deploywatch_core::kinds::{Hook, Page, Read, stack};
+use deploywatch_core::kinds::{Annotation, Hook, Page, Read, stack};
 use deploywatch_core::{Cause, Fault, ReadError};
 
 use super::{filled, page, raw};
@@ -41,6 +41,7 @@ fn event(event: types::StackEvent) -> StackEvent {
             status,
             message: filled(event.hook_status_reason),
             only_warns: event.hook_failure_mode == Some(HookFailureMode::Warn),
+            invocation_id: filled(event.hook_invocation_id),
         }),
     }
 }
@@ -130,9 +131,32 @@ impl stack::Api for Clients {
             let reason = filled(event.validation_status_reason)
                 .filter(|_| event.validation_failure_mode != Some(HookFailureMode::Warn))?;
             let place = filled(event.logical_resource_id).or(filled(event.validation_path)).unwrap_or_default();
-            Some(Cause::new(&place, Some("VALIDATION_ERROR"), &reason))
+            let (resource_type, at) = (filled(event.resource_type), event.timestamp.as_ref().map(time));
+            Some(Cause { resource_type, at, ..Cause::new(&place, Some("VALIDATION_ERROR"), &reason) })
         };
         Ok(events.into_iter().rev().filter_map(cause).collect())
+    }
+
+    async fn hook_annotations(&self, result: &str) -> Read<Vec<Annotation>> {
+        let call = client!(self, aws_sdk_cloudformation).await?.get_hook_result().hook_result_id(result);
+        let output =
+            call.send().await.unless("cloudformation:GetHookResult", |code, _| code == "HookResultNotFound")?;
+        let annotation = |annotation: types::Annotation| Annotation {
+            name: annotation.annotation_name.unwrap_or_default(),
+            status: raw(annotation.status).unwrap_or_default(),
+            message: filled(annotation.status_message),
+            remediation: filled(annotation.remediation_message),
+        };
+        Ok(output.and_then(|output| output.annotations).into_iter().flatten().map(annotation).collect())
+    }
+
+    async fn construct_path(&self, stack: &str, resource: &str) -> Read<Option<String>> {
+        let call = client!(self, aws_sdk_cloudformation).await?.describe_stack_resource().stack_name(stack);
+        let output = call.logical_resource_id(resource).send().await;
+        let output = output.unless("cloudformation:DescribeStackResource", absent)?;
+        let metadata = output.and_then(|output| output.stack_resource_detail?.metadata).unwrap_or_default();
+        let metadata: serde_json::Value = serde_json::from_str(&metadata).unwrap_or_default();
+        Ok(metadata.get("aws:cdk:path").and_then(|path| path.as_str()).map(Into::into))
     }
 }
 

@@ -42,6 +42,7 @@ macro_rules! operation {
             failed_count: failures($source.status_details),
             skipped_count: None,
             total_count: None,
+            retains_stacks: None,
         }
     };
 }
@@ -94,6 +95,7 @@ impl stack_set::Api for Clients {
         Ok(described.map(|described| SetOperation {
             skipped_count: counts.skipped(),
             total_count: counts.total(),
+            retains_stacks: described.retain_stacks,
             ..operation!(described)
         }))
     }

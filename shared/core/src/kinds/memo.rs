@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{certificate, request, rollout, stack, stack_set};
+use super::{certificate, ecs_service, progress, request, rollout, stack, stack_set};
 use crate::{Time, pace};
 
 /// What a kind's reader remembers from one look to the next. It is stored in the ledger, so the names of its fields are
@@ -27,6 +27,12 @@ pub struct Memo {
     pub certificate: certificate::judge::Memo,
     /// The memo of a Cloud Control request.
     pub request: request::judge::Memo,
+    #[serde(skip_serializing_if = "stack::Notebook::is_empty")]
+    pub(super) notebook: stack::Notebook,
+    #[serde(skip_serializing_if = "ecs_service::Memo::is_empty")]
+    pub(super) ecs_service: ecs_service::Memo,
+    #[serde(skip_serializing_if = "progress::Memo::is_empty")]
+    pub(super) progress: progress::Memo,
 }
 
 /// One account or operation that the last full read saw running. A full read can take hundreds of calls. While one call

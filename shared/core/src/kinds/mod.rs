@@ -3,12 +3,15 @@
 //! Each kind is a folder beside this file. `docs/adding-a-kind.md` walks through adding one.
 
 pub mod certificate;
+pub mod ecs_service;
+mod explain;
 mod hook;
 mod memo;
 pub mod org_pack;
 pub mod org_rule;
 pub mod pack;
 mod page;
+mod progress;
 mod reader;
 mod release;
 pub mod request;
@@ -24,7 +27,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use async_trait::async_trait;
-pub use hook::Hook;
+use explain::Findings;
+pub use explain::{Child, Explanation};
+pub use hook::{Annotation, Hook};
 pub use memo::{Memo, RunningSample, Stopwatch};
 pub use page::{Page, Read};
 use reader::{MAX_PAGES, endless};
@@ -72,6 +77,8 @@ pub enum Kind {
     Request,
     /// An AWS Config organization rule.
     OrgRule,
+    /// An ECS service.
+    EcsService,
     /// A release, which is several resources of the other kinds. It must stay the last, because [`Kind::ALL`] leaves
     /// the last one out.
     Release,
@@ -91,6 +98,7 @@ impl Kind {
             Self::Certificate => &certificate::CertificateKind,
             Self::Request => &request::RequestKind,
             Self::OrgRule => &org_rule::OrgRuleKind,
+            Self::EcsService => &ecs_service::EcsServiceKind,
             Self::Release => &release::ReleaseKind,
         }
     }
@@ -119,6 +127,11 @@ impl Kind {
     pub fn of(arn: &Arn<'_>) -> Option<Self> {
         let named = (arn.service, arn.resource.split('/').next()?);
         Self::ALL.into_iter().find(|kind| kind.spec().naming.arn == Some(named))
+    }
+
+    /// The kind that can explain a stack's resource of this type.
+    fn of_cloudformation_type(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.spec().naming.cloudformation_type == Some(name))
     }
 
     /// The names of the kinds that `wanted` accepts, for a message: `pack, stack or request`.
@@ -156,6 +169,12 @@ pub trait Watch: Sync {
         Ok(listing.filter(|each| (search.wants)(&each.name) && !is_part(&each.name)).map(Found::from).collect())
     }
 
+    /// Says what is wrong with a resource that belongs to another. A kind that has a [`Naming::cloudformation_type`]
+    /// must implement it. Its calls count towards the owner's look, so they must be few.
+    async fn explain(&self, _reader: &Reader<'_>, _child: Child<'_>) -> Read<Explanation> {
+        Ok(Explanation::default())
+    }
+
     /// For `doctor`: makes the first calls of a look on a name that does not exist, and returns those that failed.
     async fn check_access(&self, apis: &dyn Apis, place: &Place) -> Vec<ReadError>;
 }
@@ -181,6 +200,9 @@ pub trait Apis: Send + Sync {
     fn request(&self) -> &dyn request::Api;
     fn org_rule(&self) -> Read<&dyn rollout::Api<org_rule::OrgRuleKind>> {
         Err(unsupported("config:DescribeOrganizationConfigRules"))
+    }
+    fn ecs_service(&self) -> Read<&dyn ecs_service::Api> {
+        Err(unsupported("ecs:DescribeServices"))
     }
 }
 

@@ -64,7 +64,12 @@ impl<'a> Reader<'a> {
 
     /// Reads one resource with the reader of its kind.
     pub async fn observe(&self, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
-        resource.kind.watch().read(self, resource, scope, memo).await.inspect(|_| memo.watch.end_lap())
+        let mut observation = resource.kind.watch().read(self, resource, scope, memo).await?;
+        memo.watch.end_lap();
+        if let Observation::Seen(seen) = &mut observation {
+            memo.progress.complete(&mut seen.operations, self.now);
+        }
+        Ok(observation)
     }
 
     /// Makes one call. A look's first call is not retried, because the next look is its retry. Later calls are, so that

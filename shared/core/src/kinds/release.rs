@@ -51,6 +51,8 @@ static SPEC: Spec = Spec {
         punctuation: "-_./*",
         named_by: NamedBy::User,
         part_prefix: None,
+        check_operation_id: plain_operation_id,
+        cloudformation_type: None,
         invalid: InvalidTarget::Name,
     },
     rules: Rules {

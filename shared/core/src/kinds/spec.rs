@@ -57,6 +57,16 @@ pub(super) fn name_only(written: Written<'_>) -> Option<NameAndId<'_>> {
     }
 }
 
+/// The [`Naming::check_operation_id`] of a kind whose ids are like CloudFormation's, or that has none.
+pub(super) fn plain_operation_id(text: &str) -> Result<(), &'static str> {
+    let is_valid = text.len() <= 128
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-');
+    is_valid
+        .then_some(())
+        .ok_or("an operation id has 1 to 128 letters, digits and hyphens, and does not begin with a hyphen")
+}
+
 /// How the resources of a kind are named.
 #[derive(Debug)]
 pub struct Naming {
@@ -75,6 +85,11 @@ pub struct Naming {
     pub named_by: NamedBy,
     /// How the name begins if AWS made the resource as a part of another one. Such a part gets no signal of its own.
     pub part_prefix: Option<&'static str>,
+    /// Checks the value of `--operation`. The error says what such an id looks like.
+    pub check_operation_id: fn(&str) -> Result<(), &'static str>,
+    /// The type that the kind's resources have in a stack, if [`Watch::explain`](super::Watch::explain) can say more
+    /// about one than the stack's events do.
+    pub cloudformation_type: Option<&'static str>,
     /// Makes the error for a target that is not valid, from the kind and the quoted text.
     pub invalid: fn(Kind, String) -> InvalidTarget,
 }
@@ -190,6 +205,8 @@ pub enum EndEvent {
     Always,
     /// It does for the ending, but not when the validation records appear, so those must be polled for.
     OnceRecordsReady,
+    /// It does, except for a delete.
+    UnlessDelete,
     /// It does not, so only polling finds the ending.
     Never,
 }
@@ -208,7 +225,8 @@ pub enum HintId {
 pub enum Discovery {
     /// From AWS's own events, which every account sends.
     Events,
-    /// From a listing every few minutes too, because the events come through CloudTrail, which an account may lack.
+    /// From a listing every few minutes too, because the events can be missing. For example, an account may have no
+    /// CloudTrail trail.
     Listing,
 }
 

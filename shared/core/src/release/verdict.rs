@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{MemberRow, Outcome};
 use crate::track::{Answer, Waiter};
-use crate::{Cause, CommandExit, Details, Exit, Operation, Report, State, Targets, Time, Verb, command, labels, prose};
+use crate::{
+    Cause, CliCommand, CommandExit, Details, Exit, Operation, Report, State, Targets, Time, Verb, command, labels,
+    prose,
+};
 
 /// How many causes and warnings of each member the release's report repeats. The member's own report has the rest.
 const MAX_FROM_MEMBER: usize = 3;
@@ -169,8 +172,8 @@ impl<'a> Standings<'a> {
                 Outcome::NotReached => targets += Targets { total: 1, skipped: 1, ..Targets::default() },
                 Outcome::Running | Outcome::Waiting | Outcome::Unknown => targets.count(State::InProgress),
             }
-            if *outcome == Outcome::Running && details.running.len() < Details::MAX_RUNNING {
-                details.running.push(name(report));
+            if *outcome == Outcome::Running {
+                details.add_running(&name(report), report.started_at);
             }
             if *outcome == Outcome::NotReached && self.command_failure().is_some() {
                 continue;
@@ -178,6 +181,11 @@ impl<'a> Standings<'a> {
             let placed = |cause: &Cause| Cause { place: format!("{}: {}", name(report), cause.place), ..cause.clone() };
             details.causes.extend(report.details.causes.iter().take(MAX_FROM_MEMBER).map(placed));
             details.omit("causes", report.details.causes.len().saturating_sub(MAX_FROM_MEMBER) as u64);
+            details.findings.extend(report.details.findings.iter().take(MAX_FROM_MEMBER).map(placed));
+            details.commands.extend(report.details.commands.iter().map(|command| CliCommand {
+                purpose: format!("{}: {}", name(report), command.purpose),
+                ..command.clone()
+            }));
             let needs_cause = matches!(outcome, Outcome::Failed | Outcome::Unknown | Outcome::NotReached);
             if needs_cause && report.details.causes.is_empty() {
                 details.causes.push(Cause::new(&name(report), None, report.error.as_ref().unwrap_or(&report.summary)));

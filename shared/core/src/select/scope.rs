@@ -9,6 +9,9 @@ impl Waiter {
         let (ask, pins) = (&self.ask, self.phase.pins());
         scope.identities.extend(ask.identity.clone());
         scope.fail_fast |= ask.fail_fast;
+        scope.last_failure |= ask.prefers_failure && pins.is_empty();
+        let report_due = if ask.prefers_failure { Some(Time::EPOCH) } else { ask.deadline };
+        scope.report_due = scope.report_due.into_iter().chain(report_due).min();
         // An operation that began before the start of the question may turn out to belong to an earlier deploy.
         let is_certain = pins.iter().any(|pin| Some(pin.began) >= ask.threshold());
         if is_certain && !ask.is_for_group() && !self.may_move_on(last_look) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::kinds::History;
 use crate::track::{Deployment, Pin};
-use crate::{Operation, Place, Report, Seen, State};
+use crate::{Cause, Operation, Place, Report, Seen, State};
 
 pub(crate) struct Subject {
     pub operation: Operation,
@@ -42,7 +42,7 @@ impl Subject {
 
     fn remember(pin: &Pin, report: &Report) -> Self {
         // Each cause lists its accounts and regions. If that list was shortened, the dropped failures stay unnamed.
-        let places = report.details.causes.iter().flat_map(|cause| [&cause.place].into_iter().chain(&cause.also));
+        let places = report.details.causes.iter().flat_map(Cause::places);
         let mut failed_accounts = BTreeMap::new();
         for account in places.filter_map(|place| Place::account(place.split(' ').next()?).ok()) {
             *failed_accounts.entry(account).or_default() += 1;

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Waiter;
-use crate::{Part, Report, State, Time, Timeline, labels};
+use crate::kinds::Delete;
+use crate::{Part, Report, SlowAfter, State, Time, Timeline, Verb, labels};
 
 /// The most transitions that a record keeps. A state can alternate between `in_progress` and `action_required` without
 /// end.
@@ -24,6 +25,9 @@ pub struct Deployment {
     pub transitions: Vec<Transition>,
     /// When each of its accounts, instances or resources ran.
     pub parts: Vec<Part>,
+    /// When its slow signal was written. A deployment has at most one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slow_at: Option<Time>,
 }
 
 /// When a look first saw a state.
@@ -42,6 +46,8 @@ pub struct Change {
     pub deployment: Deployment,
     /// Whether its report is also to be published. The signal is stored in the same transaction.
     pub signal: bool,
+    /// A slow signal, to store in the same transaction.
+    pub slow_signal: Option<Report>,
 }
 
 fn is_signalled(state: State) -> bool {
@@ -76,6 +82,7 @@ impl Deployment {
             announced,
             transitions: Vec::new(),
             parts: timeline.after(&[], now),
+            slow_at: None,
         }
         .changed(now)
     }
@@ -95,7 +102,22 @@ impl Deployment {
     /// The change that makes the service signal a deployment which it had recorded without a signal.
     pub(super) fn announce(&self) -> Option<Change> {
         let deployment = (!self.announced).then(|| Self { announced: true, ..self.clone() })?;
-        Some(Change { deployment, signal: is_signalled(self.report.state) })
+        Some(Change { deployment, signal: is_signalled(self.report.state), slow_signal: None })
+    }
+
+    /// When the deployment gets its slow signal if it goes on running, and why.
+    pub(super) fn slow_moment(&self, limits: &SlowAfter) -> Option<(Time, String)> {
+        let report = Some(&self.report).filter(|_| self.announced && self.slow_at.is_none())?;
+        // Such a delete can carry the start time of the deployment before it.
+        let is_untimed = report.operation == Verb::Delete && report.kind.rules().delete == Delete::UntimedAbsence;
+        limits.moment(report, report.started_at.filter(|_| !is_untimed).unwrap_or(self.opened))
+    }
+
+    /// The change that sends the slow signal.
+    pub(super) fn signal_slow(&self, reason: String, now: Time) -> Change {
+        let signal_id = format!("{}:slow", self.report.id);
+        let signal = Report { signal_id, slow: Some(reason), as_of: Some(now), ..self.report.clone() };
+        Change { deployment: Self { slow_at: Some(now), ..self.clone() }, signal: false, slow_signal: Some(signal) }
     }
 
     fn changed(mut self, now: Time) -> Change {
@@ -106,6 +128,6 @@ impl Deployment {
             self.transitions.push(Transition { state, at: now });
         }
         let signal = self.announced && first_time && is_signalled(state);
-        Change { deployment: self, signal }
+        Change { deployment: self, signal, slow_signal: None }
     }
 }

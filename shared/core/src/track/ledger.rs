@@ -49,6 +49,9 @@ pub struct Ledger {
     /// The expiry time, by key, of each open deployment that may run for longer than [`pace::EXPIRY`].
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) expiries: BTreeMap<String, Time>,
+    /// When an open deployment next becomes slow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) slow_due: Option<Time>,
     recorded: Vec<String>,
     /// The latest operation ever seen, and whether it was a delete.
     latest: Option<(Pin, bool)>,
@@ -73,6 +76,7 @@ impl Ledger {
             awaited: !waiters.is_empty(),
             selecting: waiters.iter().any(|waiter| !waiter.phase.has_selected()),
             hinted: hints.is_some(),
+            report_due: self.slow_due,
             ..Scope::default()
         };
         for pin in self.open.iter().chain(waiters.iter().flat_map(|waiter| waiter.phase.pins())) {

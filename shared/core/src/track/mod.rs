@@ -24,8 +24,8 @@ pub use crate::compat::{Alarm, conclude, keys_to_load};
 use crate::kinds::{EndEvent, History};
 use crate::pace::{self, Situation};
 use crate::{
-    Hints, Nature, Observation, Operation, ReadError, Report, Resource, Scope, Seen, State, Time, Timeline, Verb,
-    labels,
+    Cause, Hints, Nature, Observation, Operation, ReadError, Report, Resource, Scope, Seen, State, Time, Timeline,
+    Verb, labels,
 };
 
 /// A deployment that is found only because of a waiter is signalled if it ended no longer ago than this.
@@ -95,6 +95,7 @@ pub fn apply_look(
     };
     reconciler.expire(ledger, result.as_ref().err());
     reconciler.label(result.as_ref().ok().and_then(Observation::seen), ledger, waiters);
+    ledger.slow_due = reconciler.signal_slow();
     reconciler.changes.iter().for_each(|change| ledger.note(change));
     // The ledger can list a deployment whose record has been deleted at the end of its retention.
     ledger.open.retain(|pin| reconciler.stored.get(&pin.key).is_some_and(|stored| !stored.report.state.is_final()));
@@ -102,7 +103,7 @@ pub fn apply_look(
 
     let open = waiters.iter().filter(|waiter| waiter.answer.is_none());
     let busy = !ledger.open.is_empty() || !hints_spent || open.clone().next().is_some();
-    let soonest = open.filter_map(|waiter| waiter.next_moment(look.began)).min();
+    let soonest = open.filter_map(|waiter| waiter.next_moment(look.began)).chain(ledger.slow_due).min();
     let next = busy.then(|| soonest.unwrap_or(Time::MAX).min(look.ended + pause));
     if !busy {
         ledger.rest();
@@ -158,6 +159,7 @@ impl Reconciler<'_> {
                 && match look.resource.kind.rules().end_event {
                     EndEvent::Always => true,
                     EndEvent::OnceRecordsReady => operation.records_ready,
+                    EndEvent::UnlessDelete => operation.verb != Verb::Delete,
                     EndEvent::Never => false,
                 }
         };
@@ -242,10 +244,15 @@ impl Reconciler<'_> {
         };
         // Just after an operation begins, a stale read can show the time before the resource existed.
         let is_young = self.look.began.since(pin.began) < pace::FRESH_READ;
-        let (state, summary) = if removes_it && gone(if is_young { pace::VANISHED } else { pace::SPACING }) {
+        let (state, summary) = if let Some(&(state, summary)) = seen.vanished.get(&pin.key) {
+            (state, summary.into())
+        } else if removes_it && gone(if is_young { pace::VANISHED } else { pace::SPACING }) {
             (State::Succeeded, "delete succeeded".into())
         } else if rules.when_vanished == State::Cancelled && gone(pace::VANISHED) {
-            (State::Cancelled, format!("the {} was deleted while it was pending", report.kind))
+            (
+                State::Cancelled,
+                format!("the {} was deleted before its {} was seen to end", report.kind, report.operation),
+            )
         } else if gone(pace::VANISHED) {
             (rules.when_vanished, "the resource was deleted before the result of this operation could be read".into())
         } else if seen.operations.iter().any(|operation| later(operation) && replaces(operation)) {
@@ -262,6 +269,11 @@ impl Reconciler<'_> {
         if state == State::Succeeded {
             (report.raw_status, report.details.targets) = (None, None);
             report.details.causes.clear();
+        } else if state == State::Failed {
+            let details = &mut report.details;
+            details.causes.append(&mut details.findings);
+            details.causes.push(Cause::new(&report.target, None, &report.summary));
+            report.describe_failure(&Operation::default());
         }
         self.revise(&pin.key, report, None);
     }
@@ -280,13 +292,26 @@ impl Reconciler<'_> {
             let gains_labels = !stored.report.state.is_final() && labels != stored.report.labels;
             stored.report.labels = labels;
             if gains_labels && !is_changing {
-                self.changes.push(Change { deployment: stored.clone(), signal: false });
+                self.changes.push(Change { deployment: stored.clone(), signal: false, slow_signal: None });
             }
         }
         for report in waiters.iter_mut().filter_map(|waiter| Some(&mut waiter.answer.as_mut()?.report)) {
             let deployment = self.stored.values().find(|stored| stored.report.id == report.id);
             labels::fill(&mut report.labels, deployment.map_or(labelling.tags(), |stored| &stored.report.labels));
         }
+    }
+
+    /// Sends the slow signals that are due, and returns when the next one will be.
+    fn signal_slow(&mut self) -> Option<Time> {
+        let (limits, now) = (&self.look.scope.slow_after, self.look.began);
+        let is_due = |stored: &Deployment| {
+            let (_, reason) = stored.slow_moment(limits).filter(|(moment, _)| *moment <= now)?;
+            Some(stored.signal_slow(reason, now))
+        };
+        for change in self.stored.values().filter_map(is_due).collect::<Vec<_>>() {
+            self.record(change);
+        }
+        self.stored.values().filter_map(|stored| Some(stored.slow_moment(limits)?.0)).min()
     }
 
     fn expire(&mut self, ledger: &Ledger, error: Option<&ReadError>) {

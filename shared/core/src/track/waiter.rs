@@ -113,6 +113,7 @@ impl Waiter {
         let unknown = || Report::without_operation(&self.ask.resource, State::Pending, "nothing could be read", now);
         let mut report = self.progress.clone().unwrap_or_else(unknown);
         report.set_error(error);
+        report.set_as_of(now);
         self.add_warnings_and_labels(&mut report);
         Answer { exit, report }
     }
@@ -175,12 +176,15 @@ impl Waiter {
         let since = self.disagreement.take().filter(|(earlier, _)| Some(earlier) == disagreement.as_ref());
         self.disagreement = since.or(disagreement.map(|disagreement| (disagreement, now)));
 
-        let (report, exit) = match &subject {
+        let (mut report, exit) = match &subject {
             Some(subject) => self.decide(subject, seen, first_look, now),
             None => self.nothing_yet(seen, now),
         };
         match exit {
-            Some(exit) => self.end(Answer { exit, report }),
+            Some(exit) => {
+                report.set_as_of(now);
+                self.end(Answer { exit, report });
+            }
             None => {
                 self.progress = Some(report.fitted(Report::LIMIT));
                 self.check_time(now);

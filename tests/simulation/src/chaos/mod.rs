@@ -19,7 +19,7 @@ mod verdict;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use deploywatch_core::Ask;
+use deploywatch_core::{Ask, SlowAfter};
 pub use ports::Faults;
 pub use releases::{Ending, ReleaseOutcome, run_release, run_release_with_bug};
 pub use service::{Service, Trace};
@@ -30,12 +30,14 @@ use crate::stage::at;
 const FAULTS_END: i64 = 600;
 /// How long after the faults stop everything that they delayed must have been done.
 const RECOVERY: Duration = Duration::from_secs(600);
+const SLOW_AFTER: Duration = Duration::from_secs(20);
 const REST: Duration = Duration::from_secs(180);
 
 #[derive(Debug, PartialEq)]
 pub struct Outcome {
     pub deployments: usize,
     pub signals: usize,
+    pub slow_signals: usize,
     pub answers: usize,
     pub faults: u64,
     /// The statuses that were played, by the title of their vocabulary.
@@ -59,6 +61,10 @@ pub fn run_with_bug(seed: u64, bug: impl FnOnce(&mut Trace, &Faults)) -> Outcome
     runtime().block_on(async {
         let mut rng = fastrand::Rng::with_seed(seed);
         let service = Service::start(Faults::random(&mut rng, at(FAULTS_END)), rng.fork());
+        // A slow signal adds a look, which could hide a late verdict, so only some seeds have them.
+        if seed.is_multiple_of(3) {
+            *service.slow_after.lock().unwrap() = SlowAfter::parse(&SLOW_AFTER.as_secs().to_string()).unwrap();
+        }
         let plot = plot::play(&service, &mut rng);
         questions::ask(&service, &plot, &mut rng);
         service.clock.until(at(FAULTS_END) + RECOVERY).await;

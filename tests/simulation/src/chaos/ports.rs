@@ -72,7 +72,7 @@ impl Faults {
 }
 
 pub struct Handler {
-    service: Arc<Service>,
+    pub(super) service: Arc<Service>,
     skew: i64,
     /// Whether faults may kill it. Clients are never killed, because a dead client has no verdict to check.
     mortal: bool,

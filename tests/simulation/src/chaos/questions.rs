@@ -104,7 +104,7 @@ impl Askers<'_> {
         match self.rng.u8(..8) {
             0 => ask = Ask::new(ask.resource).at_once(),
             1 => {}
-            2 | 3 if matches!(deploy.facts().selection, Selection::ByTimeOrId | Selection::Grouped) => {
+            2 | 3 if deploy.has_id() => {
                 ask.pick = Pick::Operation(deploy.operation_id());
             }
             _ => {

@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 use std::time::Duration;
 
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, CommandExit, Exit, Hint, Policy, Registration, Report, Resource, Time, command};
+use deploywatch_core::{
+    Ask, CommandExit, Exit, Hint, Policy, Registration, Report, Resource, SlowAfter, Time, command,
+};
 use deploywatch_engine::{Client, Clock, Engine, Error, Key, MemoryStore, Outbox, Table, Wake};
 use deploywatch_events::Message;
 use fastrand::Rng;
@@ -60,14 +62,17 @@ pub struct Service {
     pub world: Arc<RwLock<World>>,
     pub store: MemoryStore,
     pub faults: Faults,
+    /// The parameter `SlowAfter`.
+    pub slow_after: Mutex<SlowAfter>,
     rng: Mutex<Rng>,
     trace: Mutex<Trace>,
 }
 
 impl Service {
     pub fn start(faults: Faults, rng: Rng) -> Arc<Self> {
-        let (world, store, trace) = Default::default();
-        let service = Arc::new(Self { clock: Paused::start(), world, store, faults, rng: Mutex::new(rng), trace });
+        let (world, store, slow_after, trace) = Default::default();
+        let service =
+            Arc::new(Self { clock: Paused::start(), world, store, faults, slow_after, rng: Mutex::new(rng), trace });
         let ticking = service.clone();
         tokio::spawn(async move {
             loop {
@@ -293,7 +298,8 @@ fn table(handler: &Arc<Handler>) -> Table {
 }
 
 fn engine(handler: Arc<Handler>) -> Engine {
-    Engine { table: table(&handler), timer: handler, policy: Policy::default() }
+    let policy = Policy { slow_after: handler.service.slow_after.lock().unwrap().clone(), ..Policy::default() };
+    Engine { table: table(&handler), timer: handler, policy }
 }
 
 fn outbox(handler: Arc<Handler>) -> Outbox {

@@ -10,8 +10,9 @@ use deploywatch_engine::records::DEPLOYMENTS;
 
 use super::allowed::Wait;
 use super::plot::Plot;
+use super::ports::MAX_SKEW;
 use super::truth::{brief, tell};
-use super::{Outcome, Service, Trace};
+use super::{Outcome, SLOW_AFTER, Service, Trace};
 use crate::kinds::{History, model};
 
 /// Whether AWS can still tell how an operation of this kind ended after a later one has begun. For a stack that needs
@@ -21,6 +22,7 @@ pub fn keeps_history(service: &Service, kind: Kind) -> bool {
     match model(kind).facts().history {
         History::Kept => true,
         History::InStackLog => !log_fails,
+        History::UntilDelete => !service.world.read().unwrap().has_delete(kind),
         History::LatestOnly => false,
     }
 }
@@ -102,7 +104,21 @@ fn check_signals(service: &Service, trace: &Trace, plot: &Plot, violations: &mut
             violations.push(format!("no signal, though an event told of {}", tell(deploy)));
         }
     }
-    first.len()
+    first.values().filter(|report| report.slow.is_none()).count()
+}
+
+/// A slow signal must come late enough, and must not pass for a verdict. Returns how many there were.
+fn check_slow_signals(trace: &Trace, plot: &Plot, violations: &mut Vec<String>) -> usize {
+    let slow: Vec<_> = trace.topic.iter().filter(|(_, report)| report.slow.is_some()).collect();
+    for (when, report) in &slow {
+        let skew = Duration::from_millis(2 * MAX_SKEW.unsigned_abs());
+        let is_late =
+            plot.subject(report).is_none_or(|deploy| *when + skew >= plot.retries(deploy)[0].began + SLOW_AFTER);
+        if !is_late || report.state.is_final() || report.signal_id != format!("{}:slow", report.id) {
+            violations.push(format!("a wrong slow signal at {when}: {}", brief(report)));
+        }
+    }
+    slow.len()
 }
 
 /// The looks and the signals that the service still owes, when it should be at rest.
@@ -127,6 +143,7 @@ pub fn check(service: &Service, plot: &Plot, timers: u64) -> Outcome {
     let trace = service.trace();
     let mut violations = trace.violations.clone();
     let signals = check_signals(service, &trace, plot, &mut violations);
+    let slow_signals = check_slow_signals(&trace, plot, &mut violations);
     check_answers(service, &trace, plot, &mut violations);
     violations.extend(left_undone(service, &trace));
     if trace.timers != timers {
@@ -136,6 +153,7 @@ pub fn check(service: &Service, plot: &Plot, timers: u64) -> Outcome {
     Outcome {
         deployments: plot.deploys.len(),
         signals,
+        slow_signals,
         answers,
         faults: trace.faults,
         statuses: trace.statuses.clone(),

@@ -4,6 +4,7 @@
 //! wrong rule would be wrong in both and pass.
 
 mod certificate;
+mod ecs_service;
 mod org_pack;
 mod org_rule;
 mod pack;
@@ -30,6 +31,7 @@ pub fn model(kind: Kind) -> &'static dyn Model {
         Kind::Certificate => &certificate::Certificates,
         Kind::Request => &request::Requests,
         Kind::OrgRule => &kinds::org_rule::OrgRuleKind,
+        Kind::EcsService => &ecs_service::Services,
         Kind::Release => panic!("a release is no resource in AWS"),
     }
 }
@@ -64,6 +66,10 @@ impl Apis for View {
     }
 
     fn org_rule(&self) -> kinds::Read<&dyn kinds::rollout::Api<kinds::org_rule::OrgRuleKind>> {
+        Ok(self)
+    }
+
+    fn ecs_service(&self) -> kinds::Read<&dyn kinds::ecs_service::Api> {
         Ok(self)
     }
 }
@@ -106,6 +112,8 @@ pub enum History {
     Kept,
     /// The same, unless the stack's event log or the list of deleted stacks cannot be read.
     InStackLog,
+    /// The same, until the resource is deleted.
+    UntilDelete,
     LatestOnly,
 }
 
@@ -138,6 +146,11 @@ pub trait Model: Sync {
     /// The target's name, given the short one that a test chose.
     fn name(&self, _place: &Place, short: &str) -> String {
         short.into()
+    }
+
+    /// The id that `--operation` takes for a deploy.
+    fn operation_id(&self, deploy: &Deploy) -> String {
+        format!("op-{}", deploy.serial)
     }
 
     /// What happens next to a resource with this history, or `None` if nothing can.

@@ -61,6 +61,7 @@ fn request(deploy: &Deploy, at: Time) -> Request {
         status: "HOOK_COMPLETE_FAILED".into(),
         message: Some(deploy.reason.clone()),
         only_warns: false,
+        invocation_id: None,
     };
     Request {
         token: deploy.resource.name.clone(),

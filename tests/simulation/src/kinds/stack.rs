@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use deploywatch_core::kinds::Hook;
+use deploywatch_core::kinds::ecs_service::SERVICE_TYPE;
 use deploywatch_core::kinds::stack::{self, STACK_RESOURCE, Stack, StackEvent};
+use deploywatch_core::kinds::{Annotation, Hook};
 use deploywatch_core::{Cause, Kind, State, Target, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
@@ -24,6 +25,8 @@ impl Model for Stacks {
                 ("DescribeStackEvents", Need::Evidence),
                 ("ListStacks", Need::Extra),
                 ("DescribeEvents", Need::Extra),
+                ("GetHookResult", Need::Extra),
+                ("DescribeStackResource", Need::Extra),
             ],
             history: History::InStackLog,
             selection: Selection::ByTimeOrId,
@@ -67,6 +70,7 @@ impl Model for Stacks {
             }
             _ => Plain,
         };
+        deploy.services = if deploy.verb == Verb::Create && deploy.course == Plain { rng.u32(..3) } else { 0 };
     }
 
     fn omits_end_event(&self, deploy: &Deploy) -> bool {
@@ -82,6 +86,8 @@ impl Model for Stacks {
 fn final_status(deploy: &Deploy) -> String {
     deploy.stack_events(0).pop().unwrap().status
 }
+
+const INITIATED: &str = "Resource creation Initiated";
 
 const USABLE: [&str; 5] =
     ["CREATE_COMPLETE", "UPDATE_COMPLETE", "IMPORT_COMPLETE", "UPDATE_ROLLBACK_COMPLETE", "IMPORT_ROLLBACK_COMPLETE"];
@@ -101,6 +107,43 @@ impl Deploy {
         }
     }
 
+    /// What happens to the stack's ECS services, in the order of time. A rollback deletes them, and their cluster.
+    pub fn service_deploys(&self) -> Vec<Self> {
+        let of = |index: u32| {
+            let service =
+                Self::at(&self.resource.place, Kind::EcsService, &format!("{}/web{index}", self.resource.name));
+            let between = |from: u32, to: u32| (self.after(from), self.after(to).since(self.after(from)));
+            let ((began, lasts), failures) = (between(6, 59), self.failures.min(1));
+            let course = if self.fails() { Course::NoRollback } else { Course::Plain };
+            let create = Self { began, lasts, failures, course, silent: true, ..service };
+            let (began, lasts) = between(66, 70);
+            let delete = self.fails().then(|| Self { began, lasts, ..create.then(Verb::Delete) });
+            [create].into_iter().chain(delete)
+        };
+        (0..self.services).flat_map(of).collect()
+    }
+
+    /// The events of the stack's ECS services: when, of which service, its status and its reason.
+    fn service_events(&self) -> Vec<(Time, String, &'static str, Option<&'static str>)> {
+        let of = |index: u32| {
+            let failure =
+                if index == 0 { "ECS Deployment Circuit Breaker was triggered" } else { "Resource creation cancelled" };
+            let mut steps = vec![(5, "CREATE_IN_PROGRESS", None), (6, "CREATE_IN_PROGRESS", Some(INITIATED))];
+            match self.fails() {
+                true => steps.extend([
+                    (60, "CREATE_FAILED", Some(failure)),
+                    (66, "DELETE_IN_PROGRESS", None),
+                    (75, "DELETE_COMPLETE", None),
+                ]),
+                false => steps.push((60, "CREATE_COMPLETE", None)),
+            }
+            steps
+                .into_iter()
+                .map(move |(moment, status, reason)| (self.after(moment), format!("Web{index}"), status, reason))
+        };
+        (0..self.services).flat_map(of).collect()
+    }
+
     pub fn backing_stack(&self) -> String {
         let name = format!("awsconfigconforms-{}-conformance-pack-{}", self.resource.name, self.incarnation);
         self.arn("cloudformation", &format!("stack/{name}/{}", self.serial))
@@ -118,6 +161,27 @@ impl Deploy {
 
     /// All its events at one level of nesting, oldest first.
     pub fn stack_events(&self, level: u32) -> Vec<StackEvent> {
+        let mut events = self.events_without_services(level);
+        for (at, name, status, reason) in self.service_events().into_iter().filter(|_| level == 0) {
+            // A create's first event has no physical id yet.
+            let has_id = status != "CREATE_IN_PROGRESS" || reason.is_some();
+            let arn = self.arn("ecs", &format!("service/{}/{}", self.resource.name, name.to_lowercase()));
+            let event = StackEvent {
+                id: format!("{}-{name}-{}", self.serial, events.len()),
+                at,
+                status: status.into(),
+                resource: Some(name),
+                physical_id: has_id.then_some(arn),
+                resource_type: Some(SERVICE_TYPE.into()),
+                reason: reason.map(Into::into),
+                ..events[0].clone()
+            };
+            events.insert(events.partition_point(|earlier| earlier.at <= at), event);
+        }
+        events
+    }
+
+    fn events_without_services(&self, level: u32) -> Vec<StackEvent> {
         let verb = match self.verb {
             _ if level > 0 => "CREATE",
             Verb::Import => "IMPORT",
@@ -142,6 +206,7 @@ impl Deploy {
                     status: "HOOK_COMPLETE_FAILED".into(),
                     message: Some(self.reason.clone()),
                     only_warns: false,
+                    invocation_id: Some(format!("hook-{}", self.serial)),
                 }),
             });
         };
@@ -182,7 +247,7 @@ impl Deploy {
             Kind::Stack if level < self.depth => {
                 add(failure, Some("Inner"), &failed, Some("Embedded stack was not successfully created"))
             }
-            _ if self.course == Course::Stopped => {}
+            _ if self.course == Course::Stopped || (level == 0 && self.services > 0) => {}
             _ if self.hooked => add(failure, Some("Guarded"), &running, None),
             _ => add(failure, Some("Queue"), &failed, Some(&self.reason)),
         }
@@ -322,5 +387,25 @@ impl stack::Api for View {
 
     async fn validation_failures(&self, _: &str, _: &str) -> Read<Vec<Cause>> {
         self.see("DescribeEvents", true, |_| Vec::new()).await
+    }
+
+    async fn hook_annotations(&self, _: &str) -> Read<Vec<Annotation>> {
+        let rule = |name: &str, status: &str| Annotation {
+            name: name.into(),
+            status: status.into(),
+            message: Some(format!("the check of {name} has {}", status.to_lowercase())),
+            remediation: None,
+        };
+        self.see("GetHookResult", false, |_| vec![rule("Tags", "PASSED"), rule("Encryption", "FAILED")]).await
+    }
+
+    /// Only the stacks with ECS services come from the CDK. A rollback takes a resource's metadata with it.
+    async fn construct_path(&self, stack: &str, resource: &str) -> Read<Option<String>> {
+        let path = |s: &Scene<'_>| {
+            let last = s.stack(stack)?.events.into_iter().rfind(|event| event.resource.as_deref() == Some(resource))?;
+            let has_path = last.resource_type.as_deref() == Some(SERVICE_TYPE) && last.status != "DELETE_COMPLETE";
+            has_path.then(|| format!("Shop/{resource}/Service"))
+        };
+        self.see("DescribeStackResource", true, path).await
     }
 }

@@ -86,6 +86,7 @@ impl Deploy {
             _ => "RUNNING",
         };
         SetOperation {
+            retains_stacks: (self.verb == Verb::Delete).then_some(false),
             id: self.operation_id(),
             action: self.action().into(),
             status: status.into(),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use deploywatch_core::kinds::stack_set::Instance;
 use deploywatch_core::{Kind, Place, Resource, State, Time, Verb};
 
-use crate::kinds::{Delete, Facts, model};
+use crate::kinds::{Delete, Facts, Selection, model};
 
 pub const UNIT: &str = "ou-ab12-cd34ef56";
 
@@ -64,6 +64,8 @@ pub struct Deploy {
     pub depth: u32,
     /// Whether a hook causes its failure.
     pub hooked: bool,
+    /// How many ECS services a stack's create has. If it fails, that is because their containers crash.
+    pub services: u32,
     /// A stack's tags.
     pub tags: BTreeMap<String, String>,
     /// AWS sends no event for it.
@@ -103,6 +105,7 @@ impl Deploy {
             stuck: false,
             depth: 0,
             hooked: false,
+            services: 0,
             tags: BTreeMap::new(),
             silent: false,
             method: Method::Dns,
@@ -191,8 +194,14 @@ impl Deploy {
         }
     }
 
+    /// Whether `--operation` can name it.
+    pub fn has_id(&self) -> bool {
+        let is_untimed = self.verb == Verb::Delete && self.facts().delete == Delete::RemovesTargetUntimed;
+        matches!(self.facts().selection, Selection::ByTimeOrId | Selection::Grouped) && !is_untimed
+    }
+
     pub fn operation_id(&self) -> String {
-        format!("op-{}", self.serial)
+        model(self.resource.kind).operation_id(self)
     }
 
     pub fn arn(&self, service: &str, path: &str) -> String {

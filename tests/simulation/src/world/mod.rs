@@ -67,6 +67,11 @@ impl World {
         }
     }
 
+    /// Whether any resource of this kind is ever deleted.
+    pub(crate) fn has_delete(&self, kind: Kind) -> bool {
+        self.histories.values().flatten().any(|deploy| deploy.resource.kind == kind && deploy.removes())
+    }
+
     pub(crate) fn resources(&self, place: &Place, kind: Kind) -> impl Iterator<Item = &Resource> {
         let first = Resource { place: place.clone(), kind, name: String::new() };
         self.histories

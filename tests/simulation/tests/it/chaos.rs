@@ -36,6 +36,7 @@ fn assert_much_was_played(outcomes: &BTreeMap<u64, Outcome>) {
         signals * 10 > deployments * 8 && answers * 10 > questions * 8,
         "{deployments} {signals} {questions} {answers}"
     );
+    assert!(sum(|outcome| outcome.slow_signals) >= 100);
 
     for (way, is_asked) in WAYS_TO_ASK {
         let times = outcomes.values().flat_map(|outcome| &outcome.questions).filter(|ask| is_asked(ask)).count();

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing)]
 
+mod behind;
 mod brief;
 mod chaos;
 mod commands;
@@ -10,4 +11,6 @@ mod parsers;
 mod races;
 mod released;
 mod releases;
+mod slow;
 mod stories;
+mod why;

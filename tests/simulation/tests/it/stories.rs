@@ -150,11 +150,17 @@ async fn fail_fast_ends_at_the_rollback_with_the_deepest_cause() {
 
 #[tokio::test(start_paused = true)]
 async fn a_hook_is_the_cause() {
-    for kind in [Kind::Stack, Kind::Request] {
+    // Only a stack's hook has a result with its rules.
+    for (kind, rules) in
+        [(Kind::Stack, "; rule Encryption failed: the check of Encryption has failed"), (Kind::Request, "")]
+    {
         let stage = Stage::open();
         let deploy =
             stage.add(0, Deploy { hooked: true, reason: "encrypt it".into(), ..Deploy::of(kind, "app").failing(1) });
-        assert_eq!(stage.wait(about(&deploy)).await.report.details.causes[0].message, "hook Corp::Guard: encrypt it");
+        assert_eq!(
+            stage.wait(about(&deploy)).await.report.details.causes[0].message,
+            format!("hook Corp::Guard: encrypt it{rules}")
+        );
     }
 }
 

@@ -116,7 +116,7 @@ impl Update {
 }
 
 impl Validation {
-    fn succeeded(&self) -> bool {
+    pub(super) fn succeeded(&self) -> bool {
         self.status.as_deref() == Some("SUCCESS")
     }
 

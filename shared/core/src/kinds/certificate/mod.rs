@@ -1,6 +1,7 @@
 //! The kind `certificate`: an ACM certificate.
 
 mod events;
+mod explain;
 pub(crate) mod judge;
 mod read;
 mod statuses;
@@ -12,10 +13,10 @@ pub use judge::{Certificate, Renewal, Update, Validation};
 pub use statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
 
 use super::spec::*;
-use super::{Apis, Memo, Page, Read, Reader, UNUSED_ID, Watch};
+use super::{Apis, Child, Explanation, Memo, Page, Read, Reader, UNUSED_ID, Watch};
 use crate::event::{Event, Hints};
 use crate::survey::Sighting;
-use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, prose};
+use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, links, prose};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -48,6 +49,10 @@ impl Watch for CertificateKind {
         reader.all(|token| reader.apis.certificate().list(token)).await
     }
 
+    async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
+        explain::of_child(reader, child).await
+    }
+
     async fn check_access(&self, apis: &dyn Apis, place: &Place) -> Vec<ReadError> {
         let Place { account, region } = place;
         let arn = format!("arn:{}:acm:{region}:{account}:certificate/{UNUSED_ID}", place.partition());
@@ -67,6 +72,8 @@ static SPEC: Spec = Spec {
         punctuation: "-:/",
         named_by: NamedBy::Aws,
         part_prefix: None,
+        check_operation_id: plain_operation_id,
+        cloudformation_type: Some("AWS::CertificateManager::Certificate"),
         invalid: |_, text| InvalidTarget::Certificate(text),
     },
     rules: Rules {
@@ -106,7 +113,7 @@ static SPEC: Spec = Spec {
     }],
     statuses: &[&CERTIFICATE, &RENEWAL, &CERTIFICATE_UPDATE],
     remedies: REMEDIES,
-    console_page: |report| Some(("acm", format!("certificates/{}", prose::encoded(prose::short_name(&report.target))))),
+    console_page: |report| Some(("acm", format!("certificates/{}", links::encoded(prose::short_name(&report.target))))),
 };
 
 /// A certificate has no name but its ARN.

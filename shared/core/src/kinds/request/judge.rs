@@ -158,7 +158,7 @@ pub fn apply_stack_set_operations(request: &mut Operation, operations: &[Operati
     request.ended = request.ended.filter(|_| request.state.is_final());
     request.summary = format!("{}: {}", request.headline(), group.summary);
     (request.confirming, request.disagreement) = (group.confirming, group.disagreement);
-    request.failed_accounts = group.failed_accounts;
+    (request.failed_accounts, request.instances) = (group.failed_accounts, group.instances);
     let own = std::mem::replace(&mut request.details, group.details);
     request.details.causes.extend(own.causes);
     request.details.warnings.extend(own.warnings);

@@ -34,7 +34,7 @@ async fn judge_stack_set(reader: &Reader<'_>, set: &str, operation: &mut Operati
     let history = set.history(Some(reach)).await?;
     let own: Vec<SetOperation> =
         judge::own_operations(&history, operation, &memo.request).into_iter().cloned().collect();
-    let (operations, _) = set.judge(own, true, memo).await?;
+    let (operations, _) = set.judge(own, true, None, memo).await?;
     judge::apply_stack_set_operations(operation, &operations);
     Ok(())
 }

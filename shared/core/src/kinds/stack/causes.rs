@@ -1,10 +1,14 @@
-//! What a stack's resources say about an operation: why it failed, and what it left behind.
+//! What a stack's resources say about an operation: why it failed, and what is still running.
 
 use std::collections::BTreeMap;
 
-use super::log::{STACK_TYPE, StackEvent};
-use super::statuses::{STACK, STACK_RESOURCE};
-use crate::{Arn, Cause, Details, Kind, Operation, State, Targets, Time, Verb};
+use super::attempts::{Attempt, Outcome, attempts};
+use super::log::StackEvent;
+use super::statuses::STACK;
+use crate::{Cause, Operation, State, Targets, Time, Verb, describe_duration};
+
+/// The most resources that a report names as interrupted.
+const MAX_INTERRUPTED: usize = 10;
 
 /// A failure that was not caused by another one, as a cancellation is.
 #[derive(Clone, Debug)]
@@ -15,9 +19,23 @@ pub struct Failure {
     pub cause: Cause,
     /// The id of the nested stack whose events hold the real reason, if the resource is one.
     pub nested: Option<String>,
+    /// The id of the stack that it happened in, if that is a nested stack.
+    pub(super) stack: Option<String>,
+    /// The logical id of the resource that failed.
+    pub(super) resource: Option<String>,
+    /// The status of its event.
+    pub(super) status: String,
+    /// The id of the hook's result, if a hook failed.
+    pub(super) hook_result: Option<String>,
 }
 
 impl Failure {
+    /// A failure that belongs to no resource.
+    pub(super) fn of_stack(cause: Cause) -> Self {
+        let at = cause.at.unwrap_or_default();
+        Self { at, cause, nested: None, stack: None, resource: None, status: String::new(), hook_result: None }
+    }
+
     /// Prefixes the failure's path with `parent`, the logical id of the nested stack that it happened in.
     #[must_use]
     pub fn under(mut self, parent: &str) -> Self {
@@ -26,43 +44,69 @@ impl Failure {
     }
 }
 
-fn is_cancellation(event: &StackEvent) -> bool {
-    let reason = event.reason.as_deref().unwrap_or_default();
-    ["Resource creation cancelled", "Resource update cancelled", "Resource import cancelled"]
-        .iter()
-        .any(|phrase| reason.starts_with(phrase))
-}
-
-fn state_of(event: &StackEvent) -> State {
-    match STACK_RESOURCE.read(&event.status).state {
-        State::Failed if is_cancellation(event) => State::Cancelled,
-        state => state,
-    }
-}
-
-/// The failures of one operation's resources and hooks, oldest first.
+/// The failures of one operation's resources and hooks, oldest first. One that is repeated is listed once.
 pub fn failures(events: &[StackEvent], stack_name: &str) -> Vec<Failure> {
-    let mut failures: Vec<Failure> = Vec::new();
-    for event in events {
+    distinct(every_failure(events, stack_name))
+}
+
+/// Like [`failures`], with the repeats.
+pub(super) fn every_failure(events: &[StackEvent], stack_name: &str) -> Vec<Failure> {
+    let failure = |event: &StackEvent| {
         let place = event.resource.as_deref().unwrap_or(stack_name);
-        let failure = if let Some(hook) = event.hook.as_ref().filter(|hook| hook.failed() && !hook.only_warns) {
-            Failure { at: event.at, cause: Cause::new(place, Some(&hook.status), &hook.describe()), nested: None }
-        } else if event.resource.is_some() && state_of(event) == State::Failed {
-            // A custom resource can return any physical id, even a stack's, so the type is checked too.
-            let is_stack = |id: &String| {
-                event.resource_type.as_deref().is_none_or(|name| name == STACK_TYPE)
-                    && Arn::parse(id).is_some_and(|arn| Kind::of(&arn) == Some(Kind::Stack))
-            };
-            let cause = Cause::new(place, None, event.reason.as_deref().unwrap_or(&event.status));
-            Failure { at: event.at, cause, nested: event.physical_id.clone().filter(is_stack) }
-        } else {
-            continue;
+        let hook = event.hook.as_ref().filter(|hook| hook.failed() && !hook.only_warns);
+        let cause = match hook {
+            Some(hook) => Cause::new(place, Some(&hook.status), &hook.describe()),
+            None if event.resource.is_some() && event.state() == State::Failed => {
+                Cause::new(place, None, event.reason.as_deref().unwrap_or(&event.status))
+            }
+            None => return None,
         };
-        if !failures.iter().any(|known| known.cause == failure.cause) {
-            failures.push(failure);
+        let cause = cause.of_resource(event.resource_type.as_deref(), event.physical_id.as_deref());
+        Some(Failure {
+            nested: event.nested_stack().filter(|_| hook.is_none()).map(Into::into),
+            resource: event.resource.clone(),
+            status: event.status.clone(),
+            hook_result: hook.and_then(|hook| hook.invocation_id.clone()),
+            ..Failure::of_stack(Cause { at: Some(event.at), ..cause })
+        })
+    };
+    events.iter().filter_map(failure).collect()
+}
+
+/// Drops each failure that repeats an earlier one, as CloudFormation's retries of a delete do.
+pub(super) fn distinct(failures: Vec<Failure>) -> Vec<Failure> {
+    let mut distinct: Vec<Failure> = Vec::new();
+    for failure in failures {
+        if !distinct.iter().any(|known| known.cause.repeats(&failure.cause)) {
+            distinct.push(failure);
         }
     }
-    failures
+    distinct
+}
+
+/// The resources that were still running when the stack itself gave up, as after its timeout, the slowest first.
+pub(super) fn interrupted(events: &[StackEvent]) -> Vec<Failure> {
+    let Some(turn) = turning_point(events).and_then(|position| events.get(position)) else { return Vec::new() };
+    let failure = |Attempt { resource, resource_type, physical_id, began, outcome }: Attempt| {
+        let stopped = match outcome {
+            Outcome::Running | Outcome::Interrupted(_) if began < turn.at => {
+                outcome.ended().unwrap_or(turn.at).min(turn.at)
+            }
+            _ => return None,
+        };
+        let message = format!(
+            "it had been running for {} when the operation was stopped",
+            describe_duration(stopped.since(began))
+        );
+        let cause = Cause::new(&resource, None, &message).of_resource(resource_type.as_deref(), physical_id.as_deref());
+        Some(Failure { resource: Some(resource), ..Failure::of_stack(Cause { at: Some(stopped), ..cause }) })
+    };
+    attempts(events, None).into_iter().filter_map(failure).take(MAX_INTERRUPTED).collect()
+}
+
+/// When the operation began to roll back.
+pub(super) fn rollback_start(events: &[StackEvent]) -> Option<Time> {
+    events.iter().find(|event| event.is_own() && STACK.read(&event.status).state == State::RollingBack).map(|e| e.at)
 }
 
 /// The index of the stack's own event at which the operation began to fail: a failure, the start of a rollback, or the
@@ -104,14 +148,17 @@ pub fn own_reason(events: &[StackEvent], stack_name: &str) -> Cause {
         "User Initiated" => Some("somebody cancelled the operation, so it was rolled back"),
         reason => Some(reason),
     });
-    Cause::new(stack_name, None, reason.unwrap_or("AWS gave no reason"))
+    Cause {
+        at: events.get(turn).map(|event| event.at),
+        ..Cause::new(stack_name, None, reason.unwrap_or("AWS gave no reason"))
+    }
 }
 
-/// Counts the resources that the operation touched, and warns of those that it left behind.
+/// Counts the resources that the operation touched, and names those that have been running longest.
 pub(crate) fn count_resources(events: &[StackEvent], operation: &mut Operation) {
     let Operation { details, timeline, .. } = operation;
     let mut outcomes: BTreeMap<&str, (State, Time, Time)> = BTreeMap::new();
-    let mut last: BTreeMap<&str, &StackEvent> = BTreeMap::new();
+    let mut running: BTreeMap<&str, (&str, Time)> = BTreeMap::new();
     let mut undoing = false;
     for event in events {
         if let Some(hook) = event.hook.as_ref().filter(|hook| hook.failed() && hook.only_warns) {
@@ -124,25 +171,19 @@ pub(crate) fn count_resources(events: &[StackEvent], operation: &mut Operation) 
                 event.is_own() && !outcomes.is_empty() && events.first().is_some_and(|e| e.status != event.status);
             continue;
         };
-        if event.hook.is_none() || state_of(event).is_final() {
-            last.insert(resource, event);
+        if event.hook.is_none() || event.state().is_final() {
+            let earlier = running.remove(resource).filter(|(status, _)| *status == event.status);
+            running
+                .extend((!event.state().is_final()).then(|| (resource, earlier.unwrap_or((&event.status, event.at)))));
             if !undoing {
                 let began = outcomes.get(resource).map_or(event.at, |(_, began, _)| *began);
-                outcomes.insert(resource, (state_of(event), began, event.at));
+                outcomes.insert(resource, (event.state(), began, event.at));
             }
         }
     }
-    for (resource, event) in last {
-        let status = STACK_RESOURCE.read(&event.status);
-        if !status.state.is_final() && details.running.len() < Details::MAX_RUNNING {
-            details.running.push(resource.into());
-        }
-        if status.verb == Verb::Delete && matches!(status.state, State::Failed | State::Cancelled) {
-            let physical = event.physical_id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();
-            let why = event.reason.as_deref().unwrap_or("it is retained");
-            details.warn(&format!("{resource}{physical} was left behind: {why}"));
-        }
-    }
+    let mut running: Vec<(Time, &str)> = running.into_iter().map(|(resource, (_, since))| (since, resource)).collect();
+    running.sort_unstable();
+    running.into_iter().for_each(|(since, resource)| details.add_running(resource, Some(since)));
     if !outcomes.is_empty() {
         let targets = details.targets.insert(Targets::default());
         for (resource, (state, began, ended)) in outcomes {

@@ -8,17 +8,18 @@
 //! - A delete that begins before a create has ended is that create's rollback (`OnFailure=DELETE`).
 //! - `CREATE_FAILED` and `UPDATE_FAILED` are final only after 5 s, because a rollback can follow them.
 //! - The root cause is the oldest failure that is not a cancellation. It is followed through up to 100 nested stacks,
-//!   deleted ones too. If no resource failed before the rollback, the stack's own reason comes first.
-//! - A warning names each resource that was left behind. Another says if the stack ran in express mode, which ends
-//!   before the resources are ready.
+//!   deleted ones too. If no resource failed before the rollback, the stack's own reason comes first, and then
+//!   the resources that were still running.
+//! - A warning names each resource that was left behind, in nested stacks too. Another says if the stack ran in express
+//!   mode, which ends before the resources are ready.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
-use super::causes;
 use super::log::{Log, StackEvent};
 use super::statuses::STACK;
+use super::{causes, leftovers};
 use crate::kinds::Stopwatch;
 use crate::{Nature, Operation, State, Time, Verb, pace};
 
@@ -204,6 +205,7 @@ fn describe(key: String, draft: &Draft<'_>, events: &[StackEvent]) -> Operation 
         }
     }
     causes::count_resources(events, &mut operation);
+    leftovers::warnings(events, "").iter().for_each(|warning| operation.details.warn(warning));
     operation.summary = match (operation.state, operation.details.targets) {
         (State::Pending, _) => "the stack's change set has not been executed".into(),
         (State::InProgress, Some(targets)) => format!("{}: {}", operation.headline(), targets.describe("resource")),

@@ -1,12 +1,12 @@
 //! What is remembered of a stack's event log, so that a look reads only what is new.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::statuses::{STACK, STACK_RESOURCE};
 use crate::kinds::Hook;
-use crate::{SKEW, Scope, State, Time, text};
+use crate::{Arn, Kind, SKEW, Scope, State, Time, text};
 
 /// The type of a stack's own events, and of a nested stack as its parent's resource.
 pub const STACK_TYPE: &str = "AWS::CloudFormation::Stack";
@@ -63,6 +63,26 @@ impl StackEvent {
                     | "IMPORT_IN_PROGRESS"
                     | "DELETE_IN_PROGRESS"
             )
+    }
+
+    /// The state of the resource that the event is about. A failure that only says so is a cancellation.
+    pub(crate) fn state(&self) -> State {
+        let cancellations = ["Resource creation cancelled", "Resource update cancelled", "Resource import cancelled"];
+        let reason = self.reason.as_deref().unwrap_or_default();
+        match STACK_RESOURCE.read(&self.status).state {
+            State::Failed if cancellations.iter().any(|phrase| reason.starts_with(phrase)) => State::Cancelled,
+            state => state,
+        }
+    }
+
+    /// The id of the nested stack that the event is about. A custom resource can return any physical id, even a
+    /// stack's, so the type is checked too.
+    pub(crate) fn nested_stack(&self) -> Option<&str> {
+        let is_stack = |id: &&str| Arn::parse(id).is_some_and(|arn| Kind::of(&arn) == Some(Kind::Stack));
+        self.physical_id
+            .as_deref()
+            .filter(is_stack)
+            .filter(|_| self.resource_type.as_deref().is_none_or(|t| t == STACK_TYPE))
     }
 
     pub(crate) fn ends(&self) -> bool {
@@ -193,22 +213,28 @@ impl Log {
     }
 
     /// Drops the events that no later look needs. It keeps the notable ones, and each resource's last event in each
-    /// phase.
+    /// phase. Unless that is a success, it keeps the resource's earlier events too, which have its id and its start.
     pub fn compact(&mut self, reach: Option<Time>, names: &BTreeSet<String>) {
         if let Some(boundary) = self.boundary(reach, names) {
             self.events.drain(..boundary);
             self.whole = false;
         }
         self.searched.clone_from(names);
-        let mut spoken = HashSet::new();
+        let mut has_succeeded: HashMap<Option<String>, bool> = HashMap::new();
         let mut kept = Vec::new();
         for event in std::mem::take(&mut self.events).into_iter().rev() {
             if event.is_own() {
-                spoken.clear();
+                has_succeeded.clear();
             }
-            let is_last = event.hook.is_none() && spoken.insert(event.resource.clone());
+            let is_last = event.hook.is_none() && !has_succeeded.contains_key(&event.resource);
+            if is_last {
+                has_succeeded.insert(event.resource.clone(), event.state() == State::Succeeded);
+            }
+            let is_unfinished = event.hook.is_none() && has_succeeded.get(&event.resource) == Some(&false);
             if event.is_notable() {
                 kept.push(event);
+            } else if is_unfinished || (is_last && event.nested_stack().is_some()) {
+                kept.push(StackEvent { reason: None, operation_id: None, token: None, ..event });
             } else if is_last || kept.is_empty() {
                 let StackEvent { id, at, status, resource, hook, .. } = event;
                 kept.push(StackEvent { id, at, status, resource, hook, ..StackEvent::default() });

@@ -1,29 +1,40 @@
 //! The kind `stack`: a CloudFormation stack.
 
+mod attempts;
+mod behind;
+#[cfg(test)]
+mod cause_tests;
 pub(crate) mod causes;
+mod diagnose;
 mod events;
 mod find;
 pub(crate) mod judge;
+mod leftovers;
 pub(crate) mod log;
+mod nested;
+mod notes;
 mod notification;
 mod read;
-pub(crate) mod read_causes;
+mod read_causes;
+mod read_leftovers;
 mod read_log;
 mod sample;
 mod statuses;
 #[cfg(test)]
 mod tests;
+mod unblock;
 pub(crate) mod without_log;
 
 use async_trait::async_trait;
 pub use judge::Stack;
 pub use log::{STACK_TYPE, StackEvent};
+pub(super) use notes::Notebook;
 pub use notification::notification_hints;
 pub use sample::Sample;
 pub use statuses::{STACK, STACK_RESOURCE};
 
 use super::spec::*;
-use super::{Apis, Memo, Page, Read, Reader, Search, SearchResult, UNUSED_NAME, Watch};
+use super::{Annotation, Apis, Child, Explanation, Memo, Page, Read, Reader, Search, SearchResult, UNUSED_NAME, Watch};
 use crate::event::{Event, Hints};
 use crate::survey::Sighting;
 use crate::{Cause, InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope, State, Target, prose};
@@ -47,6 +58,15 @@ pub trait Api: Send + Sync {
     }
     /// `DescribeEvents`, the only call that says why a template was refused before any resource was touched.
     async fn validation_failures(&self, stack: &str, operation: &str) -> Read<Vec<Cause>>;
+    /// The annotations of `GetHookResult`.
+    async fn hook_annotations(&self, _result: &str) -> Read<Vec<Annotation>> {
+        Err(super::unsupported("cloudformation:GetHookResult"))
+    }
+    /// The value of `aws:cdk:path` in a resource's metadata, from `DescribeStackResource`. The rest of the metadata can
+    /// hold secrets, and is dropped.
+    async fn construct_path(&self, _stack: &str, _resource: &str) -> Read<Option<String>> {
+        Err(super::unsupported("cloudformation:DescribeStackResource"))
+    }
 }
 
 pub(super) struct StackKind;
@@ -85,6 +105,10 @@ impl Watch for StackKind {
         find::find(reader, search).await
     }
 
+    async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
+        Ok(read_causes::of_child(reader, child).await)
+    }
+
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
         let api = apis.stack();
         [api.describe(UNUSED_NAME).await.err(), api.events(UNUSED_NAME, None).await.err()]
@@ -96,7 +120,7 @@ impl Watch for StackKind {
 
 static SPEC: Spec = Spec {
     name: "stack",
-    help: "A CloudFormation stack",
+    help: "A CloudFormation stack. To read behind it, allow the actions of `ecs-service`, `certificate` and `stack-set` too",
     target_help: "Name or stack id",
     naming: Naming {
         arn: Some(("cloudformation", "stack")),
@@ -106,6 +130,8 @@ static SPEC: Spec = Spec {
         punctuation: "-",
         named_by: NamedBy::User,
         part_prefix: None,
+        check_operation_id: plain_operation_id,
+        cloudformation_type: Some(STACK_TYPE),
         invalid: InvalidTarget::Name,
     },
     rules: Rules {
@@ -127,6 +153,8 @@ static SPEC: Spec = Spec {
         Action::required("cloudformation:DescribeStackEvents"),
         Action::optional("cloudformation:ListStacks"),
         Action::optional("cloudformation:DescribeEvents"),
+        Action::optional("cloudformation:GetHookResult"),
+        Action::optional("cloudformation:DescribeStackResource"),
     ],
     events: &[EventPattern {
         source: "aws.cloudformation",

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::judge::{self, Episode, Stack};
 use super::log::Log;
 use super::read_log::{self, Need};
-use super::{read_causes, without_log};
+use super::{causes, diagnose, unblock, without_log};
 use crate::kinds::{Memo, Read, Reader};
 use crate::{
     Fault, Kind, Nature, Operation, Presence, ReadError, Resource, Scope, Seen, State, Target, Time, Verb, pace,
@@ -17,6 +17,8 @@ use crate::{
 /// How many pages of deleted stacks are searched. AWS keeps them for 90 days and cannot list them by name, so a full
 /// search could take hundreds of calls.
 const DELETED_PAGES: usize = 3;
+/// How many of the deleted stacks with the name are searched for the latest failure.
+const DELETED_SEARCHED: usize = 3;
 const MAX_GUESSES: usize = 8;
 
 /// One of the stacks that have had the name.
@@ -37,13 +39,14 @@ impl NamedStack {
 }
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Seen> {
-    let need = Need { reach: scope.reaches(), names: &scope.names };
+    let need = Need::of(scope);
     let current = read_stack(reader, &resource.name, scope, memo).await?;
     let mut ids: BTreeSet<String> = scope.identities.clone();
     // The stack of the last look is read by its id, because it may have been deleted or replaced since.
     ids.extend(memo.stack.current.clone().filter(|_| need.reach.is_some()));
     let mut earlier_may_show = None;
-    if current.as_ref().is_none_or(|current| current.log.leaves_room(scope))
+    let lacks_failure = |log: &Log| scope.last_failure && log.whole && read_log::last_failure(log).is_none();
+    if current.as_ref().is_none_or(|current| current.log.leaves_room(scope) || lacks_failure(&current.log))
         && let Some(deleted) = deleted_ids(reader, resource, scope).await?
     {
         ids.extend(deleted);
@@ -72,14 +75,25 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         let episodes = judge::episodes(&named.id, &named.log, &memo.stack.guessed);
         let latest =
             episodes.iter().map(|episode| &episode.operation).rfind(|op| op.nature != Nature::Rollback).cloned();
+        let last_failure = scope.last_failure.then(|| read_log::last_failure(&named.log)).flatten();
+        let mut blocked = None;
         for Episode { mut operation, events } in episodes {
             let is_latest = latest.as_ref().is_some_and(|latest| operation.began >= latest.began);
-            if !scope.wants(&operation, is_latest) {
+            if !scope.wants(&operation, is_latest) && Some(operation.began) != last_failure {
                 continue;
             }
-            if matches!(operation.state, State::Failed | State::RollingBack) {
-                let (events, deep) = (named.log.events.get(events).unwrap_or_default(), operation.state.is_final());
-                read_causes::explain(reader, &resource.name, events, deep || scope.fail_fast, &mut operation).await;
+            let (events, mut notes) =
+                (named.log.events.get(events).unwrap_or_default(), memo.notebook.take(&operation.key));
+            let failures = diagnose::diagnose(reader, scope, &resource.name, events, &mut notes, &mut operation).await;
+            memo.notebook.put(notes);
+            if is_latest && operation.nature == Nature::Deployment {
+                blocked = Some((seen.operations.len(), failures, causes::rollback_start(events)));
+            }
+            if scope.last_failure && last_failure.is_none() && !named.log.whole {
+                operation.details.warn(&format!(
+                    "no failure is among the stack's last {} events, and older ones were not read",
+                    named.log.events.len()
+                ));
             }
             if operation.verb == Verb::Delete && operation.nature == Nature::Deployment && !operation.state.is_final() {
                 memo.stack.last_delete = Some((named.id.clone(), operation.began));
@@ -94,6 +108,12 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         if position == last {
             describe_newest(reader, &named, latest.as_ref(), scope, memo, &mut seen).await?;
         }
+        if let Some((index, failures, rollback)) = blocked
+            && let Some(operation) = seen.operations.get_mut(index).filter(|latest| latest.state == State::Failed)
+        {
+            let (status, root) = (operation.raw_status.as_deref().unwrap_or_default(), memo.stack.root.as_deref());
+            operation.details.commands = unblock::commands(&named.id, root, status, &failures, rollback);
+        }
         named.log.compact(need.reach, need.names);
         let log = if named.without_log.is_some() { memo.stack.logs.get(&named.id).cloned() } else { Some(named.log) };
         logs.extend(log.map(|log| (named.id, log)));
@@ -107,7 +127,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
 
 /// Reads a stack's log. If that fails, falls back to `DescribeStacks`.
 async fn read_stack(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut Memo) -> Read<Option<NamedStack>> {
-    let need = Need { reach: scope.reaches(), names: &scope.names };
+    let need = Need::of(scope);
     let error = match read_log::read(reader, stack, &memo.stack.logs, need).await {
         Ok(found) => return Ok(found.map(|(id, log)| NamedStack { id, log, without_log: None })),
         Err(error) => error,
@@ -144,14 +164,18 @@ async fn read_stack(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut 
 /// The ids of recently deleted stacks that had the name, such as a create that failed with `OnFailure=DELETE`. Returns
 /// `None` if listing them is denied.
 async fn deleted_ids(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<Option<BTreeSet<String>>> {
-    let mut ids = BTreeSet::new();
-    if scope.begun_from.is_some() || !scope.names.is_empty() {
+    let (mut ids, mut older) = (BTreeSet::new(), BTreeSet::new());
+    if scope.begun_from.is_some() || !scope.names.is_empty() || scope.last_failure {
         let mut pages = 0;
         let take = |stacks: Vec<Stack>| {
             let named = |id: &str| Target::parse(Kind::Stack, id).is_ok_and(|target| target.name == resource.name);
             // An operation that is asked for by its id can be of any age, so then every deleted stack counts.
-            let in_reach = |stack: &Stack| stack.deleted >= scope.begun_from || !scope.names.is_empty();
-            ids.extend(stacks.into_iter().filter(|stack| named(&stack.id) && in_reach(stack)).map(|stack| stack.id));
+            let in_reach = |stack: &Stack| {
+                scope.begun_from.is_some_and(|from| stack.deleted >= Some(from)) || !scope.names.is_empty()
+            };
+            for stack in stacks.into_iter().filter(|stack| named(&stack.id)) {
+                _ = if in_reach(&stack) { ids.insert(stack.id) } else { older.insert((stack.deleted, stack.id)) };
+            }
             pages += 1;
             pages == DELETED_PAGES
         };
@@ -161,6 +185,7 @@ async fn deleted_ids(reader: &Reader<'_>, resource: &Resource, scope: &Scope) ->
             listed => listed?,
         }
     }
+    ids.extend(older.into_iter().rev().take(DELETED_SEARCHED).filter(|_| scope.last_failure).map(|(_, id)| id));
     Ok(Some(ids))
 }
 

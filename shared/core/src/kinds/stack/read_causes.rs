@@ -1,86 +1,111 @@
-//! Follows a failure into nested stacks to find its root cause. If one cannot be read, the report gets a warning and
-//! keeps the parent's reason.
+//! Follows a failure to its root cause: into nested stacks, into a hook's result, and to the CDK construct. If a read
+//! fails, the report gets a warning and keeps what the stack itself says.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::causes::{self, Failure};
-use super::log::StackEvent;
-use super::read_log::{self, Need};
-use crate::kinds::Reader;
-use crate::{Cause, Kind, Operation, SKEW, Target, Time};
+use super::nested::{NestedLogs, name_of};
+use super::notes::Notes;
+use crate::kinds::{Child, Explanation, Reader};
+use crate::report::MESSAGE_LIMIT;
+use crate::{Cause, Details, Time, text};
 
-/// The most nested stacks that are read for one operation.
-const MAX_NESTED: usize = 100;
+/// The most hook results and construct paths that are read for one operation. Each takes a call.
+const MAX_HOOKS: usize = 5;
+const MAX_CONSTRUCTS: usize = 5;
 
-/// Adds the causes to an operation that failed or is rolling back. It calls AWS only if `deep` is set.
-pub async fn explain(reader: &Reader<'_>, name: &str, events: &[StackEvent], deep: bool, operation: &mut Operation) {
-    let failures = causes::failures(events, name);
-    let mut causes =
-        if deep { follow(reader, failures, operation).await } else { failures.into_iter().map(|f| f.cause).collect() };
-    if causes.is_empty() || causes::failed_before_its_resources(events) {
-        let (details, mut own) = (&operation.details, Vec::new());
-        if let Some((stack, id)) = details.identifier.as_ref().zip(details.operation_id.as_ref()).filter(|_| deep) {
-            // Many IAM policies and emulators predate this API, so a failure of the call gives no warning.
-            own = reader.call(|| reader.apis.stack().validation_failures(stack, id)).await.unwrap_or_default();
-        }
-        own.push(causes::own_reason(events, name));
-        causes.splice(..0, own);
-    }
-    operation.details.causes = causes;
-}
-
-/// Adds the failures of the stack that AWS Config made for a pack, ahead of the pack's own reason.
-pub async fn of_backing_stack(reader: &Reader<'_>, stack: &str, operation: &mut Operation) {
-    let Ok(target) = Target::parse(Kind::Stack, stack) else { return };
-    let failures = within(reader, stack, Time::MAX, operation).await;
-    let failures = failures.into_iter().map(|failure| failure.under(&target.name)).collect();
-    let causes = follow(reader, failures, operation).await;
-    operation.details.causes.splice(..0, causes);
+/// The failures of a stack that another resource owns, such as the one that AWS Config makes for a pack.
+pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Explanation {
+    let (mut nested, mut details) = (NestedLogs::new(reader, child.began), Details::default());
+    let failures =
+        inside(&mut nested, child.physical_id, child.place, child.ended.unwrap_or(Time::MAX), &mut details).await;
+    let failures = causes::distinct(follow(&mut nested, failures, &mut details).await);
+    Explanation { causes: failures.into_iter().map(|failure| failure.cause).collect(), warnings: details.warnings }
 }
 
 /// Replaces each nested stack's failure by those inside it, and puts the oldest first.
-async fn follow(reader: &Reader<'_>, mut pending: Vec<Failure>, operation: &mut Operation) -> Vec<Cause> {
+pub async fn follow(nested: &mut NestedLogs<'_>, mut pending: Vec<Failure>, details: &mut Details) -> Vec<Failure> {
     let mut leaves: Vec<Failure> = Vec::new();
     let mut visited = BTreeSet::new();
     pending.reverse();
     while let Some(failure) = pending.pop() {
-        let inner = match &failure.nested {
-            Some(_) if visited.len() >= MAX_NESTED => {
-                let warning =
-                    format!("only {MAX_NESTED} nested stacks were read, so the root cause may be in one of the others");
-                operation.details.warn(&warning);
-                Vec::new()
-            }
-            Some(nested) if visited.insert((nested.clone(), failure.at)) => {
-                within(reader, nested, failure.at, operation).await
-            }
-            _ => Vec::new(),
+        let inner = match failure.nested.as_ref().filter(|stack| visited.insert(((*stack).clone(), failure.at))) {
+            Some(stack) => inside(nested, stack, &failure.cause.place, failure.at, details).await,
+            None => Vec::new(),
         };
         if !inner.is_empty() {
-            pending.extend(inner.into_iter().rev().map(|inner| inner.under(&failure.cause.place)));
-        } else if leaves.iter().all(|leaf| leaf.cause != failure.cause) {
+            pending.extend(inner.into_iter().rev());
+        } else if leaves.iter().all(|leaf| (leaf.at, &leaf.cause) != (failure.at, &failure.cause)) {
             leaves.push(failure);
         }
     }
     leaves.sort_by_key(|leaf| leaf.at);
-    leaves.into_iter().map(|leaf| leaf.cause).collect()
+    leaves
 }
 
-/// A stack's failures between the beginning of `operation` and `until`.
-async fn within(reader: &Reader<'_>, stack: &str, until: Time, operation: &mut Operation) -> Vec<Failure> {
-    let name = Target::parse(Kind::Stack, stack).map_or_else(|_| stack.into(), |target| target.name);
-    let need = Need { reach: Some(operation.began), names: &BTreeSet::new() };
-    match read_log::read(reader, stack, &BTreeMap::new(), need).await {
-        Ok(log) => {
-            let mut events = log.map(|(_, log)| log.events).unwrap_or_default();
-            events.retain(|event| (operation.began..=until + SKEW).contains(&event.at));
-            causes::failures(&events, &name)
-        }
-        Err(error) => {
-            operation
-                .details
-                .warn(&format!("the root cause may be in the stack {name}, whose events could not be read: {error}"));
-            Vec::new()
+/// The failures up to `until` in the stack that its owner calls `place`.
+async fn inside(
+    nested: &mut NestedLogs<'_>,
+    stack: &str,
+    place: &str,
+    until: Time,
+    details: &mut Details,
+) -> Vec<Failure> {
+    let events = nested.events(stack, until).await.inspect_err(|warning| details.warn(warning)).unwrap_or_default();
+    let failures = causes::every_failure(&events, &name_of(stack)).into_iter();
+    failures.map(|failure| Failure { stack: Some(stack.into()), ..failure.under(place) }).collect()
+}
+
+/// Adds the failed rules of each hook to its cause. A hook's event often says only that some rule failed.
+pub async fn add_hook_results(reader: &Reader<'_>, failures: &mut [Failure], details: &mut Details) {
+    let hooks = failures.iter_mut().filter_map(|failure| Some((failure.hook_result.as_ref()?, &mut failure.cause)));
+    for (id, cause) in hooks.take(MAX_HOOKS) {
+        match reader.call(|| reader.apis.stack().hook_annotations(id)).await {
+            Ok(annotations) => {
+                let rules = annotations.iter().filter_map(|annotation| annotation.failure());
+                let parts: Vec<String> = [cause.message.clone()].into_iter().chain(rules).collect();
+                cause.message = text::cut(&parts.join("; "), MESSAGE_LIMIT).into();
+            }
+            Err(error) => return details.warn(&format!("a hook's failed rules are left out: {}", error.in_short())),
         }
     }
+}
+
+/// Gives the first few failures their CDK construct paths. Each is read when it is first needed and then kept, because
+/// a rollback removes a new resource from the stack.
+pub async fn with_construct_paths(
+    reader: &Reader<'_>,
+    root: &str,
+    failures: Vec<Failure>,
+    notes: &mut Notes,
+    details: &mut Details,
+) -> Vec<Cause> {
+    let mut causes = Vec::new();
+    for Failure { mut cause, stack, resource, .. } in failures {
+        if let Some(resource) = resource {
+            let stack = stack.as_deref().unwrap_or(root);
+            let (paths, key) = (&mut notes.construct_paths, format!("{}/{resource}", name_of(stack)));
+            let may_read = causes.len() < MAX_CONSTRUCTS && paths.len() < 4 * MAX_CONSTRUCTS;
+            if may_read && !paths.contains_key(&key) && paths.values().all(Result::is_ok) {
+                let read = reader.call(|| reader.apis.stack().construct_path(stack, &resource)).await;
+                let cut = |path: String| text::cut(&path, 512).into_owned();
+                paths.insert(key.clone(), read.map(|path| path.map(cut)).map_err(|error| error.in_short()));
+            }
+            match (paths.get(&key), paths.values().find_map(|path| path.as_ref().err())) {
+                (Some(Ok(path)), _) => cause.construct_path.clone_from(path),
+                // Those who do not use the CDK need no such path, and so no warning.
+                (_, Some(why)) if is_from_cdk(&resource) => {
+                    details.warn(&format!("construct paths are left out: {why}"))
+                }
+                _ => {}
+            }
+        }
+        causes.push(cause);
+    }
+    causes
+}
+
+/// The CDK ends almost every logical id with a hash of eight hexadecimal digits.
+fn is_from_cdk(logical_id: &str) -> bool {
+    logical_id.bytes().rev().take_while(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'F')).count() >= 8
 }

@@ -2,15 +2,39 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::judge::episodes;
 use super::log::Log;
 use crate::kinds::{MAX_PAGES, Read, Reader, endless};
-use crate::{Fault, ReadError, Time};
+use crate::{Fault, Nature, ReadError, Scope, Time};
 
 /// How much of a log is needed, besides its latest operation.
 #[derive(Clone, Copy)]
 pub struct Need<'a> {
     pub reach: Option<Time>,
     pub names: &'a BTreeSet<String>,
+    /// Whether the log must go back to the latest operation that failed.
+    pub last_failure: bool,
+}
+
+/// The search for the latest failure stops after this many events, which are at least 50 calls.
+pub const MAX_SEARCHED: usize = 5000;
+
+impl<'a> Need<'a> {
+    pub fn of(scope: &'a Scope) -> Self {
+        Self { reach: scope.reaches(), names: &scope.names, last_failure: scope.last_failure }
+    }
+
+    fn is_met_by(self, log: &Log) -> bool {
+        let has_failure = || last_failure(log).is_some_and(|began| log.suffices(Some(began), self.names));
+        log.suffices(self.reach, self.names)
+            && (!self.last_failure || log.whole || log.events.len() >= MAX_SEARCHED || has_failure())
+    }
+}
+
+/// When the latest operation in `log` that failed began.
+pub fn last_failure(log: &Log) -> Option<Time> {
+    let operations = episodes("", log, &[]).into_iter().map(|episode| episode.operation);
+    operations.filter(|op| op.state.is_failure() && op.nature == Nature::Deployment).map(|op| op.began).max()
 }
 
 /// Reads the log of the stack with this name or id, and returns the stack's id with it.
@@ -34,11 +58,11 @@ pub async fn read(
             fresh.whole = page.next.is_none();
             if let Some(known) = known.take_if(|_| overlaps) {
                 let mut joined = fresh.clone();
-                if joined.join(known) && joined.suffices(need.reach, need.names) {
+                if joined.join(known) && need.is_met_by(&joined) {
                     return Ok(Some((id, joined)));
                 }
             }
-            if fresh.suffices(need.reach, need.names) {
+            if need.is_met_by(&fresh) {
                 return Ok(Some((id, fresh)));
             }
         }

@@ -73,12 +73,19 @@ pub struct SetOperation {
     pub skipped_count: Option<u64>,
     /// `TotalStackInstancesCount`. AWS gives it once it has resolved the targets.
     pub total_count: Option<u64>,
+    /// `RetainStacks`, which only a delete has.
+    pub retains_stacks: Option<bool>,
 }
 
 impl SetOperation {
     /// Whether the operation deploys anything. Drift detection does not.
     pub fn is_deployment(&self) -> bool {
         self.action != "DETECT_DRIFT"
+    }
+
+    /// Whether the operation says that it has failed, or that some of its instances have.
+    pub(super) fn shows_failure(&self) -> bool {
+        self.status == "FAILED" || self.failed_count.max(self.skipped_count) > Some(0)
     }
 
     /// The operation as the text that a [`RunningSample`](crate::kinds::RunningSample) compares.
@@ -127,6 +134,8 @@ pub struct Results {
     tally: Tally,
     listed: BTreeMap<(String, String), State>,
     cancelled: Vec<(String, String)>,
+    /// The organizational unit of each account that did not succeed.
+    pub(super) units: BTreeMap<String, String>,
 }
 
 impl Results {
@@ -142,6 +151,14 @@ impl Results {
             state => self.tally.add(account, region, state, None, [None, reason.as_deref()]),
         }
         self.listed.insert(place, state);
+        let unit = result.organizational_unit.clone().filter(|_| state != State::Succeeded);
+        self.units.extend(unit.map(|unit| (account.clone(), unit)));
+    }
+
+    pub(super) fn into_causes(self) -> Vec<Cause> {
+        let mut operation = Operation::default();
+        self.tally.report_in(&mut operation);
+        operation.details.causes
     }
 
     fn report_in(mut self, operation: &mut Operation, suspended: &BTreeSet<(String, String)>) {

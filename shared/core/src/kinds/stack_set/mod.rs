@@ -1,9 +1,11 @@
 //! The kind `stack-set`: the operations on a CloudFormation stack set.
 
 mod events;
+mod explain;
 pub(crate) mod instances;
 pub(crate) mod judge;
 pub(crate) mod read;
+mod retry;
 mod statuses;
 #[cfg(test)]
 mod tests;
@@ -15,7 +17,7 @@ pub use read::instance_groups;
 pub use statuses::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
 
 use super::spec::*;
-use super::{Apis, Found, Memo, Page, Read, Reader, Search, SearchResult, UNUSED_NAME, Watch};
+use super::{Apis, Child, Explanation, Found, Memo, Page, Read, Reader, Search, SearchResult, UNUSED_NAME, Watch};
 use crate::event::{Event, Hints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Observation, Override, Place, ReadError, Resource, Scope, State, prose};
@@ -90,6 +92,10 @@ impl Watch for StackSetKind {
         Ok(SearchResult { found: all.filter(|set| (search.wants)(&set.name)).map(Found::from).collect(), warning })
     }
 
+    async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
+        explain::of_child(reader, child).await
+    }
+
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
         apis.stack_set().describe(UNUSED_NAME, CallAs::Own).await.err().into_iter().collect()
     }
@@ -107,6 +113,8 @@ static SPEC: Spec = Spec {
         punctuation: "-",
         named_by: NamedBy::User,
         part_prefix: None,
+        check_operation_id: plain_operation_id,
+        cloudformation_type: Some("AWS::CloudFormation::StackSet"),
         invalid: InvalidTarget::Name,
     },
     rules: Rules {

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::instances::Layout;
 use super::judge::{self, CallAs, Results, SetOperation, StackSet};
+use super::retry::Retry;
 use crate::kinds::{Memo, Read, Reader, RunningSample};
 use crate::{Details, InstanceGroup, Observation, Operation, Presence, Resource, Scope, Seen, Standing, Time};
 
@@ -49,13 +50,13 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
             unless_invalid(Set::find(reader, id, memo).await)?.filter(|earlier| earlier.set.id == *id)
         {
             let (wanted, _) = earlier.wanted(scope).await?;
-            seen.operations.extend(earlier.judge(wanted, false, memo).await?.0);
+            seen.operations.extend(earlier.judge(wanted, false, None, memo).await?.0);
         }
     }
     if let Some(current) = current {
         let (wanted, quiet) = current.wanted(scope).await?;
         let never_deployed = wanted.is_empty() && scope.latest;
-        let (operations, mut layout) = current.judge(wanted, quiet, memo).await?;
+        let (operations, mut layout) = current.judge(wanted, quiet, Some(&resource.place.region), memo).await?;
         if never_deployed {
             layout = Some(current.layout(&mut Details::default()).await);
         }
@@ -162,7 +163,7 @@ impl<'a> Set<'a> {
     /// The operations that `scope` wants. Also says whether the last of them is the set's latest, with nothing else
     /// running.
     async fn wanted(&self, scope: &Scope) -> Read<(Vec<SetOperation>, bool)> {
-        let mut history = self.history(scope.reaches()).await?;
+        let mut history = self.history(if scope.last_failure { Some(Time::EPOCH) } else { scope.reaches() }).await?;
         // The list is eventually consistent, so operations that we already know of are read by their ids.
         let prefix = format!("{}/", self.set.id);
         let followed: BTreeSet<&str> = scope.followed.keys().filter_map(|key| key.strip_prefix(&prefix)).collect();
@@ -175,7 +176,11 @@ impl<'a> Set<'a> {
         }
         history.sort_by_key(|operation| operation.created);
         let latest = history.last().map(|latest| latest.id.clone());
-        history.retain(|source| scope.wants(&self.outline(source), Some(&source.id) == latest.as_ref()));
+        let failure = history.iter().rfind(|source| scope.last_failure && source.shows_failure()).map(|s| s.id.clone());
+        history.retain(|source| {
+            Some(&source.id) == failure.as_ref()
+                || scope.wants(&self.outline(source), Some(&source.id) == latest.as_ref())
+        });
         let holds_latest = history.last().map(|last| &last.id) == latest.as_ref();
         Ok((history, holds_latest))
     }
@@ -188,18 +193,19 @@ impl<'a> Set<'a> {
         self.reader.call(|| self.reader.apis.stack_set().operation(&self.set.id, self.by, id)).await
     }
 
-    async fn results(&self, id: &str) -> Read<Results> {
+    pub(super) async fn results(&self, id: &str) -> Read<Results> {
         let (Self { reader, set, by }, mut results) = (self, Results::default());
         reader.fold(|token| reader.apis.stack_set().results(&set.id, *by, id, token), |row| results.add(&row)).await?;
         Ok(results)
     }
 
     /// Judges each operation by its own results. If they are the `latest` and have ended, the set's instances are read
-    /// too.
+    /// too. A failure gets the commands that retry it if the set's `region` is given.
     pub async fn judge(
         &self,
         listed: Vec<SetOperation>,
         latest: bool,
+        region: Option<&str>,
         memo: &mut Memo,
     ) -> Read<(Vec<Operation>, Option<Read<Layout>>)> {
         let mut read = Vec::new();
@@ -218,8 +224,13 @@ impl<'a> Set<'a> {
         }
         let instances = layout.as_ref().and_then(|layout| layout.as_ref().ok());
         let suspended = instances.map(|layout| layout.suspended.clone()).unwrap_or_default();
-        let judge = |(mut operation, source, results): (Operation, SetOperation, Results)| {
+        let judge = |(mut operation, source, mut results): (Operation, SetOperation, Results)| {
+            let units = &std::mem::take(&mut results.units);
             judge::judge(&mut operation, &source, results, &suspended, &mut memo.watch, self.reader.now);
+            if let Some(region) = region.filter(|_| operation.state.is_failure()) {
+                let retry = Retry { set: &self.set, by: self.by, region, source: &source, units };
+                operation.details.commands = retry.commands(&operation);
+            }
             operation
         };
         let mut operations: Vec<Operation> = read.into_iter().map(judge).collect();

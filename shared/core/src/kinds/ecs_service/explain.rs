@@ -1,0 +1,106 @@
+//! Reads why a service's tasks do not stay up. None of these reads can change a verdict.
+
+use super::answers::{Service, Task};
+use super::{Name, SERVICE_TYPE, findings, judge};
+use crate::kinds::{Child, Explanation, Read, Reader};
+use crate::{Kind, SKEW, Target, Time, pace};
+
+/// The most pages of stopped tasks that are read. Each has 100 tasks, and takes two calls.
+const MAX_TASK_PAGES: usize = 3;
+
+/// Explains a service on which a stack is working. The tasks that were created meanwhile are the stack's doing.
+pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
+    let target = Target::parse(Kind::EcsService, child.physical_id).map(|target| target.name).unwrap_or_default();
+    let Some(name) = Name::parse(&target) else {
+        let warning = format!("{} was not examined, because its ARN does not name its cluster", child.place);
+        return Ok(Explanation { warnings: vec![warning], ..Explanation::default() });
+    };
+    let service = describe(reader, name).await?;
+    let group = format!("service:{}", name.service);
+    let created = child.began..=child.ended.unwrap_or(Time::MAX);
+    let is_own = |task: &Task| task.group.as_ref() == Some(&group) && created.contains(&task.created);
+    let mut found = of_tasks(reader, name, service.as_ref(), child, &is_own).await?;
+    if let Some(ended) = child.ended.filter(|_| service.is_some_and(|service| !service.is_draining())) {
+        let error = add_alarms(reader, name, child, ended, &mut found).await.err();
+        found.warnings.extend(error.map(|error| format!("an ECS service's alarms are left out: {}", error.in_short())));
+    }
+    Ok(found)
+}
+
+/// Returns `None` if the service does not exist, or has been deleted.
+pub async fn describe(reader: &Reader<'_>, name: Name<'_>) -> Read<Option<Service>> {
+    let (api, names) = (reader.apis.ecs_service()?, [name.service.into()]);
+    Ok(reader.call(|| api.services(name.cluster, &names)).await?.into_iter().find(|service| !service.is_gone()))
+}
+
+/// The failures of the stopped tasks that `is_own` accepts. If there are none, the service's events stand in.
+pub async fn of_tasks(
+    reader: &Reader<'_>,
+    name: Name<'_>,
+    service: Option<&Service>,
+    child: Child<'_>,
+    is_own: &(dyn Fn(&Task) -> bool + Sync),
+) -> Read<Explanation> {
+    // A deleted service's tasks can be found only among those of its whole cluster.
+    let tasks = match child.ended.is_some_and(|ended| reader.now.since(ended) > pace::ECS_TASKS_GONE) {
+        true => Vec::new(),
+        false => stopped_tasks(reader, name.cluster, service.map(|_| name.service)).await?,
+    };
+    let mut found = Explanation::default();
+    for findings::Alike { mut cause, latest } in findings::of_tasks(child.place, tasks.iter().filter(|t| is_own(t))) {
+        let is_linked = child.earlier.iter().any(|old| old.logs.is_some() && old.is_like(&cause));
+        if findings::has_logs(latest) && !is_linked && found.warnings.is_empty() {
+            let api = reader.apis.ecs_service()?;
+            match reader.call(|| api.log_options(&latest.definition)).await {
+                Ok(options) => cause.logs = findings::logs_of(latest, &options),
+                Err(error) => found.warnings.push(format!("a container's logs are not named: {}", error.in_short())),
+            }
+        }
+        found.causes.push(cause);
+    }
+    let mut causes = findings::with_earlier(found.causes, child.earlier);
+    if let Some(service) = service.filter(|_| causes.iter().all(|cause| cause.code.is_none())) {
+        let until = child.ended.map_or(Time::MAX, |ended| ended + SKEW);
+        causes = findings::with_earlier(findings::of_events(child.place, service, child.began, until), &causes);
+    }
+    found.causes =
+        causes.into_iter().map(|each| each.of_resource(Some(SERVICE_TYPE), Some(child.physical_id))).collect();
+    Ok(found)
+}
+
+async fn stopped_tasks(reader: &Reader<'_>, cluster: &str, service: Option<&str>) -> Read<Vec<Task>> {
+    let (api, mut pages) = (reader.apis.ecs_service()?, Vec::new());
+    let take = |arns: Vec<String>| {
+        pages.push(arns);
+        pages.len() == MAX_TASK_PAGES
+    };
+    reader.pages(|token| api.stopped_tasks(cluster, service, token), take).await?;
+    let mut tasks = Vec::new();
+    for arns in pages.iter().filter(|arns| !arns.is_empty()) {
+        tasks.extend(reader.call(|| api.tasks(cluster, arns)).await?);
+    }
+    Ok(tasks)
+}
+
+/// Adds the alarms that ended the deployment which the stack began.
+async fn add_alarms(
+    reader: &Reader<'_>,
+    name: Name<'_>,
+    child: Child<'_>,
+    ended: Time,
+    found: &mut Explanation,
+) -> Read<()> {
+    let api = reader.apis.ecs_service()?;
+    let listed = reader.all(|token| api.records(name, Some(child.began - SKEW), token)).await?;
+    // The stack's rollback can begin a further deployment, of the old revision.
+    let Some(own) = listed.into_iter().filter(|each| each.created <= ended).max_by_key(|each| each.created) else {
+        return Ok(());
+    };
+    let arns = [own.arn];
+    let described = reader.call(|| api.describe_records(&arns)).await?;
+    let alarms = described.iter().filter_map(|record| judge::alarm_cause(child.place, record));
+    let alarms: Vec<_> = alarms.map(|cause| cause.of_resource(Some(SERVICE_TYPE), Some(child.physical_id))).collect();
+    found.causes.retain(|cause| !alarms.contains(cause));
+    found.causes.extend(alarms);
+    Ok(())
+}

@@ -1,0 +1,182 @@
+//! The kind `ecs-service`: the deployments of an ECS service.
+
+mod answers;
+mod events;
+mod explain;
+mod findings;
+mod judge;
+mod read;
+mod statuses;
+#[cfg(test)]
+mod tests;
+
+pub use answers::{Container, Entry, LogOptions, Record, Service, Task};
+use async_trait::async_trait;
+pub(super) use read::Memo;
+pub use statuses::{ROLLOUT_STATE, SERVICE_DEPLOYMENT};
+
+use super::spec::*;
+use super::{Apis, Child, Explanation, Page, Read, Reader, UNUSED_NAME, Watch};
+use crate::event::{Event, Hints};
+use crate::survey::Sighting;
+use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, Time};
+
+/// The type of a service in a stack.
+pub const SERVICE_TYPE: &str = "AWS::ECS::Service";
+
+/// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do. A cluster that does not
+/// exist has no services and no tasks.
+#[async_trait]
+pub trait Api: Send + Sync {
+    /// `ListClusters`. It returns ARNs.
+    async fn clusters(&self, token: Option<String>) -> Read<Page<String>>;
+    /// `ListServices`. It returns ARNs.
+    async fn service_arns(&self, cluster: &str, token: Option<String>) -> Read<Page<String>>;
+    /// `DescribeServices`, of up to 10 names or ARNs.
+    async fn services(&self, cluster: &str, services: &[String]) -> Read<Vec<Service>>;
+    /// `ListServiceDeployments`, of those that were created after a time. It leaves out [`Record::triggered`] and the
+    /// fields below it.
+    async fn records(&self, service: Name<'_>, after: Option<Time>, token: Option<String>) -> Read<Page<Record>>;
+    /// `DescribeServiceDeployments`, of up to 20 ARNs.
+    async fn describe_records(&self, arns: &[String]) -> Read<Vec<Record>>;
+    /// `ListTasks`, of the stopped tasks of one service or of the whole cluster. It returns up to 100 ARNs a page.
+    async fn stopped_tasks(&self, cluster: &str, service: Option<&str>, token: Option<String>) -> Read<Page<String>>;
+    /// `DescribeTasks`, of up to 100 ARNs.
+    async fn tasks(&self, cluster: &str, arns: &[String]) -> Read<Vec<Task>>;
+    /// The containers that log to CloudWatch, from `DescribeTaskDefinition`. The rest of a task definition can hold
+    /// secrets, and is dropped.
+    async fn log_options(&self, task_definition: &str) -> Read<Vec<LogOptions>>;
+}
+
+/// The two halves of a target.
+#[derive(Clone, Copy, Debug)]
+pub struct Name<'a> {
+    /// The cluster's name.
+    pub cluster: &'a str,
+    /// The service's name.
+    pub service: &'a str,
+}
+
+impl<'a> Name<'a> {
+    /// Splits `CLUSTER/SERVICE`.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let (cluster, service) = text.split_once('/')?;
+        (!cluster.is_empty() && !service.is_empty() && !service.contains('/')).then_some(Self { cluster, service })
+    }
+}
+
+pub(super) struct EcsServiceKind;
+
+#[async_trait]
+impl Watch for EcsServiceKind {
+    fn spec(&self) -> &'static Spec {
+        &SPEC
+    }
+
+    fn hints(&self, event: &Event<'_>) -> Hints {
+        events::hints(event)
+    }
+
+    async fn read(
+        &self,
+        reader: &Reader<'_>,
+        resource: &Resource,
+        scope: &Scope,
+        memo: &mut super::Memo,
+    ) -> Read<Observation> {
+        read::read(reader, resource, scope, memo).await.map(Into::into)
+    }
+
+    async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
+        read::list(reader).await
+    }
+
+    async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
+        explain::of_child(reader, child).await
+    }
+
+    async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
+        let read = async { apis.ecs_service()?.services(UNUSED_NAME, &[UNUSED_NAME.into()]).await };
+        read.await.err().into_iter().collect()
+    }
+}
+
+static SPEC: Spec = Spec {
+    name: "ecs-service",
+    help: "An ECS service that ECS itself deploys",
+    target_help: "`CLUSTER/SERVICE` or ARN",
+    naming: Naming {
+        arn: Some(("ecs", "service")),
+        arn_account: ArnAccount::Owner,
+        split,
+        max_length: 511,
+        punctuation: "-_/",
+        named_by: NamedBy::User,
+        part_prefix: None,
+        check_operation_id,
+        cloudformation_type: Some(SERVICE_TYPE),
+        invalid: |_, text| InvalidTarget::EcsService(text),
+    },
+    rules: Rules {
+        history: History::Kept,
+        select: Select::ByTimeOrId,
+        delete: Delete::UntimedAbsence,
+        end_event: EndEvent::UnlessDelete,
+        hint_id: HintId::Operation,
+        discovery: Discovery::Listing,
+        pending: Pending::Queued,
+        when_vanished: State::Cancelled,
+        has_accounts: false,
+        has_records: false,
+        has_tags: false,
+        slow_polls: false,
+    },
+    iam: &[
+        Action::required("ecs:DescribeServices"),
+        Action::required("ecs:ListServiceDeployments"),
+        Action::required("ecs:DescribeServiceDeployments"),
+        Action::optional("ecs:ListTasks"),
+        Action::optional("ecs:DescribeTasks"),
+        Action::optional("ecs:DescribeTaskDefinition"),
+        Action::optional("ecs:ListClusters"),
+        Action::optional("ecs:ListServices"),
+    ],
+    // `UpdateService` is left out, because autoscaling calls it all day without deploying anything.
+    events: &[EventPattern {
+        source: "aws.ecs",
+        detail_types: &["ECS Deployment State Change"],
+        calls: &["DeleteService"],
+    }],
+    statuses: &[&SERVICE_DEPLOYMENT, &ROLLOUT_STATE],
+    remedies: REMEDIES,
+    console_page: |report| {
+        let Name { cluster, service } = Name::parse(&report.target)?;
+        Some(("ecs", format!("clusters/{cluster}/services/{service}/deployments")))
+    },
+};
+
+/// An ARN ends in `service/CLUSTER/SERVICE`. The older form has no cluster, and a service cannot be read without one.
+fn split(written: Written<'_>) -> Option<NameAndId<'_>> {
+    let (Written::Name(path) | Written::Arn { path, .. }) = written;
+    Name::parse(path).map(|_| (path, None))
+}
+
+fn check_operation_id(text: &str) -> Result<(), &'static str> {
+    let is_valid = text.len() <= 1024
+        && (text.starts_with(answers::ENTRY_PREFIX) || text.contains(":service-deployment/"))
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_:/".contains(c));
+    is_valid.then_some(()).ok_or("an ECS deployment is named by its service deployment's ARN, or as ecs-svc/NUMBER")
+}
+
+const REMEDIES: &[(&str, &str)] = &[
+    (
+        "CannotPullContainerError",
+        "Check the image's name and tag, the task execution role, and the route to the registry",
+    ),
+    (
+        "ResourceInitializationError",
+        "Check that the task execution role and the task's network can reach the secret, registry or log group named",
+    ),
+    ("OutOfMemoryError", "Give the container more memory in the task definition"),
+    ("EssentialContainerExited", "Read the container's logs to see why it exited"),
+];

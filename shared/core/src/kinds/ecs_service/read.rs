@@ -1,0 +1,213 @@
+//! The read calls of one look at an ECS service, and of the listing for discovery.
+
+use serde::{Deserialize, Serialize};
+
+use super::answers::{Record, Service, Task, last_part};
+use super::{Name, SERVICE_TYPE, explain, judge};
+use crate::kinds::{self, Child, Findings, Read, Reader};
+use crate::survey::Sighting;
+use crate::{Fault, Operation, ReadError, Resource, Scope, Seen, Standing, State, Time, Verb, pace};
+
+/// ECS's limits on one call.
+const SERVICES_AT_ONCE: usize = 10;
+const RECORDS_AT_ONCE: usize = 20;
+/// How many deployments' findings are kept.
+const MAX_FINDINGS: usize = 3;
+
+/// What the looks at a service remember.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memo {
+    /// The findings by operation key, those that were read last first.
+    findings: Vec<(String, Findings)>,
+    /// The creation time of the last service that was seen `DRAINING`, and when a look first saw that.
+    draining: Option<(Time, Time)>,
+}
+
+impl Memo {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    fn draining_since(&mut self, service: &Service, now: Time) -> Time {
+        let known = self.draining.filter(|(created, _)| *created == service.created);
+        self.draining.insert(known.unwrap_or((service.created, now.max(service.created)))).1
+    }
+}
+
+pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut kinds::Memo) -> Read<Seen> {
+    let Some(name) = Name::parse(&resource.name) else { return Ok(Seen::absent()) };
+    let Some(service) = explain::describe(reader, name).await? else { return Ok(Seen::absent()) };
+    let mut seen = match service.other_controller() {
+        _ if service.is_draining() => {
+            Seen::of(vec![judge::delete(&service, memo.ecs_service.draining_since(&service, reader.now))])
+        }
+        Some(controller) if scope.awaited => return Err(not_deployed_by_ecs(&service, controller)),
+        Some(_) => Seen::default(),
+        None => read_deployments(reader, name, &service, scope, memo).await?,
+    };
+    for (key, began) in scope.followed.iter().filter(|(key, _)| seen.operations.iter().all(|op| op.key != **key)) {
+        let ending = judge::vanished(&service, &seen.operations, (key, *began), &mut memo.watch, reader.now);
+        seen.vanished.extend(ending.map(|ending| (key.clone(), ending)));
+    }
+    for operation in &mut seen.operations {
+        add_findings(reader, name, &service, scope, &mut memo.ecs_service, operation).await;
+    }
+    if seen.standing == Standing::AsLatest {
+        seen.standing = seen.operations.last().and_then(judge::standing_after_rollback).into();
+    }
+    Ok(seen)
+}
+
+/// The task counts of such a service say nothing about how its deployment ends, so there is no verdict.
+fn not_deployed_by_ecs(service: &Service, controller: &str) -> ReadError {
+    let latest = service.external_id.as_ref().map(|id| format!(". Its latest deployment there is {id}"));
+    let message = format!(
+        "the service has the deployment controller {controller}, so ECS does not know how its deployments end{}",
+        latest.unwrap_or_default()
+    );
+    ReadError::new(Fault::Refused, "judging the service", &message)
+}
+
+async fn read_deployments(
+    reader: &Reader<'_>,
+    name: Name<'_>,
+    service: &Service,
+    scope: &Scope,
+    memo: &mut kinds::Memo,
+) -> Read<Seen> {
+    let (api, mut seen) = (reader.apis.ecs_service()?, Seen::default());
+    let mut records = match reader.all(|token| api.records(name, oldest_needed(service, scope), token)).await {
+        // An emulator that lacks the call answers with a bare server error. A denial is never passed over, because
+        // after a rollback only a record shows the failure.
+        Err(error) if error.has_code("HTTP 500") && service.current_record.is_none() => {
+            let error = ReadError { fault: Fault::Refused, ..error };
+            (seen.standing, seen.history_error) = (Standing::Unknown(error.clone()), Some(error));
+            Vec::new()
+        }
+        listed => listed?,
+    };
+    // A stale list can still show the records of an earlier service with the same name.
+    records.retain(|record| record.created >= service.created - pace::EVENT_TIME_ERROR);
+    let mut judge = |records: &[Record]| judge::operations(service, records, &mut memo.watch, reader.now);
+    let wanted = wanted_keys(&judge(&records), scope);
+    let is_wanted = |record: &Record| wanted.contains(&record.entry_id());
+    let undescribed = describe(reader, records.iter_mut().filter(|record| is_wanted(record))).await?;
+
+    seen.operations = judge(&records);
+    let has_unrecorded = seen.operations.len() > records.len();
+    if service.current_record.as_ref().is_some_and(|arn| !has_unrecorded && records.iter().all(|r| r.arn != *arn)) {
+        seen.lagging = Some("the service names a deployment that ListServiceDeployments does not show yet".into());
+    }
+    seen.operations.retain(|operation| wanted.contains(&operation.key));
+    for Operation { details, .. } in &mut seen.operations {
+        if let Some(error) = &undescribed {
+            details.warn(&format!("the deployment's alarms and hooks are left out: {}", error.in_short()));
+        }
+        if let Some(error) = &seen.history_error {
+            details.warn(&format!("only DescribeServices was read, and it does not show a past rollback: {error}"));
+        }
+    }
+    Ok(seen)
+}
+
+/// The creation time of the oldest record that the look can need, or `None` if it can need any. The latest record is
+/// no older than the oldest entry.
+fn oldest_needed(service: &Service, scope: &Scope) -> Option<Time> {
+    let oldest_entry = service.entries.iter().map(|entry| entry.created).min()?;
+    // A deployment that ended just now may have begun days ago.
+    let oldest = scope.reaches().map_or(oldest_entry, |reach| oldest_entry.min(reach - pace::EXPIRY));
+    (scope.names.is_empty() && !scope.last_failure).then(|| oldest - pace::ECS_TIME_ERROR)
+}
+
+fn wanted_keys(operations: &[Operation], scope: &Scope) -> Vec<String> {
+    // The listing does not say which stopped deployments failed, so all those after the last sure failure are read.
+    let sure_failure = operations.iter().rposition(|operation| operation.state.is_failure()).unwrap_or(0);
+    let is_wanted = |(position, operation): &(usize, &Operation)| {
+        let may_be_last_failure = *position >= sure_failure && operation.state != State::Succeeded;
+        scope.wants(operation, position + 1 == operations.len()) || (scope.last_failure && may_be_last_failure)
+    };
+    operations.iter().enumerate().filter(is_wanted).map(|(_, operation)| operation.key.clone()).collect()
+}
+
+/// Completes the listed records. Only the verdict on a stopped one rests on this read, so for the others its failure
+/// is returned as a detail.
+async fn describe<'a>(reader: &Reader<'_>, records: impl Iterator<Item = &'a mut Record>) -> Read<Option<ReadError>> {
+    const ACTION: &str = "ecs:DescribeServiceDeployments";
+    let api = reader.apis.ecs_service()?;
+    let mut records: Vec<&mut Record> = records.filter(|record| record.status != "SUCCESSFUL").collect();
+    let mut failure = None;
+    for batch in records.chunks_mut(RECORDS_AT_ONCE) {
+        let arns: Vec<String> = batch.iter().map(|record| record.arn.clone()).collect();
+        let described = reader.call(|| api.describe_records(&arns)).await;
+        for record in batch {
+            // If the two reads differ in status, one of them is stale.
+            let is_same = |other: &&Record| other.arn == record.arn && other.status == record.status;
+            match described.as_ref().map(|all| all.iter().find(is_same)) {
+                Ok(Some(full)) => **record = Record { revision: record.revision.clone(), ..full.clone() },
+                Ok(None) if record.status == "STOPPED" => {
+                    return Err(ReadError::new(
+                        Fault::Transient,
+                        ACTION,
+                        "it does not yet show why the deployment stopped",
+                    ));
+                }
+                Err(error) if record.status == "STOPPED" => return Err(error.clone()),
+                Ok(None) => {}
+                Err(error) => failure = Some(error.clone()),
+            }
+        }
+    }
+    Ok(failure)
+}
+
+/// Adds what the deployment's tasks show: as findings while it may succeed, and else as its first causes.
+async fn add_findings(
+    reader: &Reader<'_>,
+    name: Name<'_>,
+    service: &Service,
+    scope: &Scope,
+    memo: &mut Memo,
+    operation: &mut Operation,
+) {
+    let Operation { key, state, verb, began, ended, details, .. } = operation;
+    let known = memo.findings.iter().position(|(own, _)| own == key);
+    let (_, mut findings) = known.map(|position| memo.findings.remove(position)).unwrap_or_default();
+    // Tasks that failed on the way to a success are no causes.
+    if *state == State::Succeeded || *verb == Verb::Delete {
+        return;
+    }
+    let is_urgent = scope.reports_at(reader.now) || (scope.fail_fast && *state == State::RollingBack);
+    if findings.is_due(state.is_final(), is_urgent, reader.now) {
+        let earlier = &findings.found.causes;
+        let child = Child { place: &service.name, physical_id: &service.arn, began: *began, ended: *ended, earlier };
+        let is_own = |task: &Task| task.started_by.is_some() && task.started_by == details.operation_id;
+        let read = explain::of_tasks(reader, name, Some(service), child, &is_own).await;
+        findings.update(read, "the service's tasks", state.is_final(), reader.now);
+    }
+    findings.found.warnings.iter().for_each(|warning| details.warn(warning));
+    for cause in &mut details.causes {
+        *cause = cause.clone().of_resource(Some(SERVICE_TYPE), Some(&service.arn));
+    }
+    let has_failed = matches!(state, State::Failed | State::RollingBack);
+    let list = if has_failed { &mut details.causes } else { &mut details.findings };
+    list.splice(..0, findings.found.causes.iter().cloned());
+    memo.findings.insert(0, (key.clone(), findings));
+    memo.findings.truncate(MAX_FINDINGS);
+}
+
+/// Every service, with the time at which its latest deployment began. ECS cannot list an account's deployments.
+pub async fn list(reader: &Reader<'_>) -> Read<Vec<Sighting>> {
+    let (api, mut sightings) = (reader.apis.ecs_service()?, Vec::new());
+    for cluster in reader.all(|token| api.clusters(token)).await? {
+        for arns in reader.all(|token| api.service_arns(&cluster, token)).await?.chunks(SERVICES_AT_ONCE) {
+            let services = reader.call(|| api.services(&cluster, arns)).await?;
+            sightings.extend(services.iter().filter(|service| !service.is_gone()).map(|service| Sighting {
+                name: format!("{}/{}", last_part(&cluster), service.name),
+                at: service.entries.iter().map(|entry| entry.created).max().unwrap_or_default(),
+                deleting: service.is_draining(),
+            }));
+        }
+    }
+    Ok(sightings)
+}

@@ -1,0 +1,29 @@
+//! Says why a stack set that a stack owns has failed. The stack's event names only the operation.
+
+use super::read::Set;
+use crate::kinds::{Child, Explanation, Memo, Read, Reader};
+use crate::{Cause, SKEW};
+
+/// The most causes of a stack set that a stack's report takes, and the most further places of each.
+const MAX_CAUSES: usize = 5;
+const MAX_PLACES: usize = 20;
+
+/// The results of a large set take hundreds of calls, and AWS keeps them, so they are read only after the failure.
+pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
+    let mut found = Explanation { causes: child.earlier.to_vec(), ..Explanation::default() };
+    let Some(ended) = child.ended else { return Ok(found) };
+    let Some(set) = Set::find(reader, child.physical_id, &mut Memo::default()).await? else { return Ok(found) };
+    let history = set.history(Some(child.began)).await?;
+    // The handler stops at the operation that fails, so that is the last one which began before the resource failed.
+    let Some(last) = history.iter().rfind(|each| (child.began - SKEW..=ended).contains(&each.created)) else {
+        return Ok(found);
+    };
+    let under = |place: &String| format!("{}/{place}", child.place);
+    let placed = |cause: Cause| Cause {
+        place: under(&cause.place),
+        also: cause.also.iter().take(MAX_PLACES).map(under).collect(),
+        ..cause
+    };
+    found.causes = set.results(&last.id).await?.into_causes().into_iter().take(MAX_CAUSES).map(placed).collect();
+    Ok(found)
+}

@@ -1,0 +1,85 @@
+//! ECS services.
+
+use deploywatch_core::Time;
+use deploywatch_core::kinds::ecs_service::{Api, Name, Record, Service, Task};
+use deploywatch_engine::Page;
+use serde_json::{Value, json};
+
+use super::Simulator;
+use super::protocol::{Call, Refusal, Served, epoch};
+
+fn service(service: Service) -> Value {
+    let entries = service.entries.into_iter().map(|entry| {
+        json!({"id": entry.id, "status": if entry.is_primary { "PRIMARY" } else { "ACTIVE" },
+            "rolloutState": entry.rollout_state, "createdAt": epoch(entry.created),
+            "desiredCount": entry.desired, "runningCount": entry.running})
+    });
+    json!({"serviceArn": service.arn, "serviceName": service.name, "status": service.status,
+        "createdAt": epoch(service.created), "deploymentController": {"type": service.controller},
+        "currentServiceDeployment": service.current_record, "deployments": entries.collect::<Value>()})
+}
+
+/// One shape for the list and the description. The SDK ignores the fields that each does not have.
+fn record(record: Record) -> Value {
+    let breaker =
+        record.triggered.map(|triggered| json!({"status": if triggered { "TRIGGERED" } else { "MONITORING" }}));
+    let hooks = record.paused_hook.map(|id| json!([{"hookId": id, "status": "AWAITING_ACTION"}]));
+    json!({"serviceDeploymentArn": record.arn, "status": record.status, "statusReason": record.reason,
+        "createdAt": epoch(record.created), "finishedAt": epoch(record.finished),
+        "targetServiceRevisionArn": record.revision, "targetServiceRevision": {"arn": record.revision},
+        "deploymentCircuitBreaker": breaker, "lifecycleHookDetails": hooks})
+}
+
+fn task(task: Task) -> Value {
+    let containers = task.containers.into_iter().map(|each| json!({"name": each.name, "exitCode": each.exit_code}));
+    json!({"taskArn": task.arn, "taskDefinitionArn": task.definition, "startedBy": task.started_by, "group": task.group,
+        "createdAt": epoch(task.created), "stoppedAt": epoch(task.stopped), "stopCode": task.stop_code,
+        "stoppedReason": task.reason, "containers": containers.collect::<Value>(),
+        "overrides": {"containerOverrides": [{"environment": [{"name": "KEY", "value": "a secret in the properties"}]}]}})
+}
+
+/// ECS spells its token in lower case, unlike the other services.
+fn listing<T>(name: &str, page: Page<T>, show: impl FnMut(T) -> Value) -> Served {
+    Ok(json!({name: page.items.into_iter().map(show).collect::<Value>(), "nextToken": page.next}))
+}
+
+pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
+    let (view, cluster) = (simulator.view(&call.place), call.text("cluster"));
+    let token = call.input["nextToken"].as_str().map(Into::into);
+    let list = |key: &str| serde_json::from_value::<Vec<String>>(call.input[key].clone()).unwrap_or_default();
+    match call.action.as_str() {
+        "ListClusters" => listing("clusterArns", view.clusters(token).await?, Value::from),
+        "ListServices" => listing("serviceArns", view.service_arns(cluster, token).await?, Value::from),
+        "DescribeServices" => {
+            let services = view.services(cluster, &list("services")).await?;
+            let failures = services.is_empty().then(|| json!([{"reason": "MISSING"}]));
+            Ok(json!({"services": services.into_iter().map(service).collect::<Value>(), "failures": failures}))
+        }
+        "ListServiceDeployments" => {
+            let after = call.input["createdAt"]["after"].as_f64().map(|at| Time::from_millis((at * 1000.0) as i64));
+            let name = Name { cluster, service: call.text("service") };
+            listing("serviceDeployments", view.records(name, after, token).await?, record)
+        }
+        "DescribeServiceDeployments" => {
+            let records = view.describe_records(&list("serviceDeploymentArns")).await?;
+            Ok(json!({"serviceDeployments": records.into_iter().map(record).collect::<Value>()}))
+        }
+        "ListTasks" if call.text("desiredStatus") == "STOPPED" => listing(
+            "taskArns",
+            view.stopped_tasks(cluster, call.input["serviceName"].as_str(), token).await?,
+            Value::from,
+        ),
+        "DescribeTasks" => {
+            Ok(json!({"tasks": view.tasks(cluster, &list("tasks")).await?.into_iter().map(task).collect::<Value>()}))
+        }
+        "DescribeTaskDefinition" => {
+            let containers = view.log_options(call.text("taskDefinition")).await?.into_iter().map(|each| {
+                let options = json!({"awslogs-group": each.group, "awslogs-stream-prefix": each.stream_prefix});
+                json!({"name": each.container, "logConfiguration": {"logDriver": "awslogs", "options": options},
+                    "environment": [{"name": "KEY", "value": "a secret in the properties"}]})
+            });
+            Ok(json!({"taskDefinition": {"containerDefinitions": containers.collect::<Value>()}}))
+        }
+        _ => Err(Refusal::unknown(call)),
+    }
+}
