@@ -19,7 +19,9 @@ fn verdict(report: &Value) -> (&str, &str) {
 /// Creates, updates and deletes a service, each under `run`.
 fn life(shell: &Shell, count: u32) {
     let run = |command: &str| {
-        shell.deploywatch(&format!("run ecs-service prod/web --json -- {} {command}", aws_cli().display())).json(0)
+        shell
+            .deploywatch(&format!("run ecs-service prod/web --timeout 90s --json -- {} {command}", aws_cli().display()))
+            .json(0)
     };
     let created = run(&format!("{CREATE} web --desired-count {count}"));
     assert_eq!(verdict(&created), ("succeeded", "create"));
@@ -32,7 +34,7 @@ fn life(shell: &Shell, count: u32) {
     shell.deploywatch("wait ecs-service other/web --grace 1s").exits(5);
 
     shell.aws(&format!("{CREATE} foreign --desired-count 0 --deployment-controller type=EXTERNAL")).ok();
-    let foreign = shell.deploywatch("wait ecs-service prod/foreign --json").json(7);
+    let foreign = shell.deploywatch("wait ecs-service prod/foreign --timeout 90s --json").json(7);
     assert!(foreign["error"].as_str().unwrap().contains("EXTERNAL"), "{foreign}");
 }
 

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 
 use deploywatch_core::{Kind, Place, Verb};
 use deploywatch_simulation::stage::at;
-use deploywatch_tests::bed::{Bed, eventually};
+use deploywatch_tests::bed::{Bed, built, eventually};
 use deploywatch_tests::world::{Deploy, HOME, UNIT, account};
 use serde_json::{Value, json};
 
@@ -161,7 +161,10 @@ fn list_shows_what_is_active_and_still_failing_and_follows_changes() {
     assert_eq!(still_failing[0]["cause"], "Queue: invoices already exists");
     assert_eq!((list("glance-* !*-broken").as_array().unwrap().len(), list("--active")), (3, json!([])));
 
-    let mut following = bed.client().cli("list glance-* --active --follow --json").spawn().unwrap();
+    // The command never ends by itself, so `timeout` ends it if this test fails.
+    let mut following = bed.client().command("timeout", &["300"]);
+    following.arg(built("deploywatch")).args(["list", "glance-*", "--active", "--follow", "--json"]);
+    let mut following = following.spawn().unwrap();
     let lines = BufReader::new(following.stdout.take().unwrap()).lines();
     let mut rows = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
     let retry = bed.simulator.begin(broken.then(Verb::Update).lasting(40));
