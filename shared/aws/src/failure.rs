@@ -62,8 +62,13 @@ fn classify<E: ProvideErrorMetadata + StdError + 'static>(
     action: &str,
     error: &SdkError<E, HttpResponse>,
 ) -> ReadError {
-    let SdkError::ServiceError(service) = error else { return unanswered(action, error) };
-    let (code, status) = (error.code().unwrap_or_default(), service.raw().status().as_u16());
+    let response = match error {
+        SdkError::ServiceError(service) => service.raw(),
+        // The body of a server error can be a web page. Its status says more than the parser's complaint.
+        SdkError::ResponseError(unparsed) if unparsed.raw().status().is_server_error() => unparsed.raw(),
+        _ => return unanswered(action, error),
+    };
+    let (code, status) = (error.code().unwrap_or_default(), response.status().as_u16());
     let fault = match status {
         _ if status == 429 || THROTTLING_ERRORS.contains(&code) => Fault::Throttled,
         _ if code == "OrganizationAccessDeniedException" => Fault::OrganizationDenied,

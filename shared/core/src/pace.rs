@@ -60,8 +60,7 @@ pub(crate) const DELETED_STACKS_LAG: Duration = seconds(8);
 
 /// How long a deployment may take. A lifecycle hook can pause one for 14 days.
 pub(crate) const ECS_EXPIRY: Duration = seconds(15 * 86_400);
-/// A service deployment, its entry in `DescribeServices`, and for a create the service itself, are assumed to be
-/// created at most this far apart.
+/// A service deployment and its entry in `DescribeServices` are assumed to be created at most this far apart.
 pub(crate) const ECS_TIME_ERROR: Duration = seconds(10);
 /// ECS promises to show a stopped task for an hour. After this long, none is assumed to be left.
 pub(crate) const ECS_TASKS_GONE: Duration = seconds(6 * 3600);

@@ -16,15 +16,15 @@ fn verdict(report: &Value) -> (&str, &str) {
     (report["state"].as_str().unwrap(), report["operation"].as_str().unwrap())
 }
 
-/// Creates, updates and deletes a service, each under `run`.
-fn life(shell: &Shell, count: u32) {
+/// Creates, updates and deletes a service, each under `run`. `first` is the operation that the create is reported as.
+fn life(shell: &Shell, count: u32, first: &str) {
     let run = |command: &str| {
         shell
             .deploywatch(&format!("run ecs-service prod/web --timeout 90s --json -- {} {command}", aws_cli().display()))
             .json(0)
     };
     let created = run(&format!("{CREATE} web --desired-count {count}"));
-    assert_eq!(verdict(&created), ("succeeded", "create"));
+    assert_eq!(verdict(&created), ("succeeded", first));
     let updated = run("ecs update-service --cluster prod --service web --force-new-deployment");
     assert_eq!(verdict(&updated), ("succeeded", "update"));
     assert_ne!(updated["operation_id"], created["operation_id"]);
@@ -42,7 +42,7 @@ fn life(shell: &Shell, count: u32) {
 fn the_verdicts_are_right_on_ministack() {
     let (_ministack, shell) = Server::plain_ministack();
     prepare(&shell);
-    life(&shell, 2);
+    life(&shell, 2, "create");
 }
 
 #[test]
@@ -50,9 +50,10 @@ fn the_verdicts_are_right_on_moto() {
     let moto = Server::moto();
     let shell = Shell::at(&moto.url);
     prepare(&shell);
-    // moto starts no tasks, so only a service that wants none ever completes.
-    life(&shell, 0);
+    // moto starts no tasks, so only a service that wants none ever completes. It gives a service no creation time,
+    // so no deployment can be known to be the first.
+    life(&shell, 0, "update");
     shell.aws(&format!("{CREATE} stuck --desired-count 2")).ok();
     let stuck = shell.deploywatch("status ecs-service prod/stuck --json").json(6);
-    assert_eq!(stuck["summary"], json!("create in progress: 0 of 2 new tasks running"));
+    assert_eq!(stuck["summary"], json!("update in progress: 0 of 2 new tasks running"));
 }

@@ -41,7 +41,9 @@ pub fn operations(service: &Service, records: &[Record], watch: &mut Stopwatch, 
     let mut operations = Vec::new();
     for (mut operation, record) in judged {
         let is_first = starts.iter().all(|start| *start >= operation.began);
-        let is_create = is_first && operation.began <= service.created + pace::ECS_TIME_ERROR;
+        // The first entry is made with the service, and disappears after the next deployment. Its record can come later.
+        let delay = if record.is_some() { pace::ECS_TIME_ERROR } else { pace::EVENT_TIME_ERROR };
+        let is_create = is_first && operation.began <= service.created + delay;
         identify(&mut operation, service, if is_create { Verb::Create } else { Verb::Update });
         describe_progress(&mut operation, service, record);
         operations.push(operation);

@@ -98,6 +98,12 @@ fn the_entry_that_a_rollback_restores_is_no_operation() {
 }
 
 #[test]
+fn a_deployment_soon_after_the_create_is_an_update_although_the_first_entry_has_gone() {
+    assert_eq!(judged(vec![entry(8, true, "COMPLETED")], &[], 99)[0].verb, Verb::Update);
+    assert_eq!(judged(vec![], &[record(8, "SUCCESSFUL")], 99)[0].verb, Verb::Create);
+}
+
+#[test]
 fn an_operation_keeps_its_key_when_its_record_appears() {
     let (before, after) =
         (judged(vec![entry(0, true, "IN_PROGRESS")], &[], 1), judged(vec![], &[record(0, "PENDING")], 2));
