@@ -6,6 +6,10 @@ use deploywatch_core::text;
 
 use crate::output::{Line, style};
 
+/// A frame is erased row by row. If it were erased at once from the top row, tmux would copy it to its scrollback at
+/// every redraw.
+const ERASE_ROW_ABOVE: &str = "\r\x1b[A\x1b[2K";
+
 /// The width of standard output, if it is a terminal.
 pub fn width() -> Option<usize> {
     Term::stdout().size_checked().map(|(_, width)| width.into())
@@ -25,13 +29,17 @@ pub fn fit(line: &str, width: usize) -> String {
 /// On a terminal, breaks long lines between words, and keeps their indentation.
 pub fn wrapped(lines: Vec<Line>) -> Vec<Line> {
     let Some(width) = width() else { return lines };
-    let wrap = |(tone, line): Line| -> Vec<Line> {
-        let indent = " ".repeat(line.len() - line.trim_start().len() + 2);
-        let options = textwrap::Options::new(if tone == Tone::Verbatim { usize::MAX } else { width });
-        let options = options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
-        textwrap::wrap(&line, options.subsequent_indent(&indent)).into_iter().map(|part| (tone, part.into())).collect()
-    };
-    lines.into_iter().flat_map(wrap).collect()
+    lines.into_iter().flat_map(|line| wrap(line, width)).collect()
+}
+
+fn wrap((tone, line): Line, width: usize) -> Vec<Line> {
+    let words = line.trim_start();
+    let indent = " ".repeat(line.len() - words.len());
+    let deeper = format!("{indent}  ");
+    let options = textwrap::Options::new(if tone == Tone::Verbatim { usize::MAX } else { width });
+    let options = options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let parts = textwrap::wrap(words, options.initial_indent(&indent).subsequent_indent(&deeper));
+    parts.into_iter().map(|part| (tone, part.into())).collect()
 }
 
 /// Lines on a terminal that are replaced whenever they are drawn again.
@@ -47,10 +55,8 @@ impl Frame {
     pub fn draw(&mut self, term: &Term, lines: Vec<Line>) -> String {
         // If the terminal has become narrower, the last frame's lines have wrapped and take more rows.
         let width = usize::from(term.size().1).max(1);
-        let mut screen = match self.drawn.drain(..).map(|drawn| drawn.div_ceil(width).max(1)).sum::<usize>() {
-            0 => String::new(),
-            rows => format!("\r\x1b[{rows}A\x1b[J"),
-        };
+        let rows: usize = self.drawn.drain(..).map(|drawn| drawn.div_ceil(width).max(1)).sum();
+        let mut screen = ERASE_ROW_ABOVE.repeat(rows);
         for (tone, line) in lines {
             self.drawn.push(console::measure_text_width(&line));
             let style = if matches!(term.target(), console::TermTarget::Stderr) {
@@ -61,5 +67,20 @@ impl Frame {
             screen += &format!("{}\n", style.apply_to(line));
         }
         screen
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wrapping_keeps_the_indentation_and_leaves_links_and_commands_whole() {
+        let parts =
+            |tone, line: &str| wrap((tone, line.into()), 16).into_iter().map(|(_, part)| part).collect::<Vec<_>>();
+        assert_eq!(parts(Tone::Plain, "  the container has exited"), ["  the container", "    has exited"]);
+        assert_eq!(parts(Tone::Quiet, "    https://example.com/a-long-path"), ["    https://example.com/a-long-path"]);
+        assert_eq!(parts(Tone::Verbatim, "  aws ecs list-clusters"), ["  aws ecs list-clusters"]);
+        assert_eq!(parts(Tone::Plain, ""), [""]);
     }
 }

@@ -1,7 +1,7 @@
 //! Lays out the rows of `list` for the width of the terminal.
 
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::{Time, describe_duration, text};
+use deploywatch_core::{State, Time, describe_duration, text};
 use deploywatch_engine::records::Brief;
 
 use crate::output::Line;
@@ -15,7 +15,9 @@ const MIN_NAME: usize = 16;
 /// Lines below a row begin under its state.
 const INDENT: usize = 10;
 
+#[derive(Clone)]
 struct Cells {
+    tone: Tone,
     id: String,
     state: String,
     subject: String,
@@ -30,7 +32,10 @@ struct Cells {
 impl Cells {
     fn of(brief: &Brief, now: Time) -> Self {
         let done = brief.targets.map(|all| format!("{}/{}", all.total.saturating_sub(all.running), all.total));
+        // A deployment that waits for a person has no cause. Its summary says what it waits for.
+        let awaited = (brief.state == State::ActionRequired).then_some(&brief.summary);
         Self {
+            tone: Tone::of(brief.state),
             id: brief.id.chars().take(8).collect(),
             state: brief.state.to_string(),
             subject: prose::subject(brief.kind, &brief.target),
@@ -39,48 +44,84 @@ impl Cells {
             began: format!("{} ago", describe_duration(now.since(brief.started_at.unwrap_or_default()))),
             progress: done.unwrap_or("-".into()),
             elapsed: prose::took(brief.started_at, brief.settled_at.or(Some(now))),
-            cause: text::line(brief.cause.as_deref().unwrap_or_default()),
+            cause: text::line(brief.cause.as_ref().or(awaited).map_or("", String::as_str)),
         }
     }
 }
 
 /// `width` is that of the terminal. Without one, each deployment is one line, however long.
 pub fn table(briefs: &[Brief], now: Time, width: Option<usize>) -> Vec<Line> {
-    let wide = |with_cause: bool| {
-        let row = |brief: &Brief| {
-            let Cells { id, state, subject, operation, place, began, progress, elapsed, cause } = Cells::of(brief, now);
-            let cause = if with_cause { cause } else { String::new() };
-            (Tone::of(brief.state), [id, state, subject, operation, place, began, progress, elapsed, cause])
-        };
-        let header = ["ID", "STATE", "DEPLOYMENT", "OPERATION", "WHERE", "BEGAN", "DONE", "TIME", "CAUSE"];
-        prose::table(header, briefs.iter().map(row).collect())
+    let rows: Vec<Cells> = briefs.iter().map(|brief| Cells::of(brief, now)).collect();
+    let Some(width) = width else { return wide(&rows, CauseColumn::Shown) };
+    let without_causes = wide(&rows, CauseColumn::LeftOut);
+    let needed = without_causes.iter().map(|(_, line)| line.chars().count()).max().unwrap_or(0);
+    let lines = match width.saturating_sub(needed) {
+        0 => narrow(&rows, width),
+        MIN_CAUSE.. => wide(&rows, CauseColumn::Shown),
+        _ => with_lines_below(without_causes, &rows, |_| None),
     };
-    let Some(width) = width else { return wide(true) };
-    let needed = wide(false).iter().map(|(_, line)| line.chars().count()).max().unwrap_or(0);
-    let lines = if needed + MIN_CAUSE <= width { wide(true) } else { narrow(briefs, now, width) };
     lines.into_iter().map(|(tone, line)| (tone, terminal::fit(&line, width))).collect()
 }
 
-fn narrow(briefs: &[Brief], now: Time, width: usize) -> Vec<Line> {
-    let row = |brief: &Brief| {
-        let Cells { id, state, subject, progress, elapsed, .. } = Cells::of(brief, now);
-        let subject = terminal::fit(&subject, width.saturating_sub(NARROW_COLUMNS).max(MIN_NAME));
-        (Tone::of(brief.state), [id, state, subject, progress, elapsed])
+#[derive(Clone, Copy, PartialEq)]
+enum CauseColumn {
+    Shown,
+    LeftOut,
+}
+
+fn wide(rows: &[Cells], column: CauseColumn) -> Vec<Line> {
+    let cause = |text: &str| if column == CauseColumn::Shown { text.into() } else { String::new() };
+    let row = |row: &Cells| {
+        let Cells { tone, id, state, subject, operation, place, began, progress, elapsed, .. } = row.clone();
+        (tone, [id, state, subject, operation, place, began, progress, elapsed, cause(&row.cause)])
     };
-    let mut rows =
-        prose::table(["ID", "STATE", "DEPLOYMENT", "DONE", "TIME"], briefs.iter().map(row).collect()).into_iter();
-    let mut lines: Vec<Line> = rows.next().into_iter().collect();
-    for (row, brief) in rows.zip(briefs) {
-        let Cells { operation, place, began, cause, .. } = Cells::of(brief, now);
-        lines.extend([row, (Tone::Quiet, format!("{:INDENT$}{operation} in {place}, {began}", ""))]);
-        lines.extend((!cause.is_empty()).then(|| (Tone::Plain, format!("{:INDENT$}{cause}", ""))));
+    let header = ["ID", "STATE", "DEPLOYMENT", "OPERATION", "WHERE", "BEGAN", "DONE", "TIME", &cause("CAUSE")];
+    prose::table(header, rows.iter().map(row).collect())
+}
+
+fn narrow(rows: &[Cells], width: usize) -> Vec<Line> {
+    let row = |row: &Cells| {
+        let Cells { tone, id, state, subject, progress, elapsed, .. } = row.clone();
+        let subject = terminal::fit(&subject, width.saturating_sub(NARROW_COLUMNS).max(MIN_NAME));
+        (tone, [id, state, subject, progress, elapsed])
+    };
+    let table = prose::table(["ID", "STATE", "DEPLOYMENT", "DONE", "TIME"], rows.iter().map(row).collect());
+    with_lines_below(table, rows, |row| Some(format!("{} in {}, {}", row.operation, row.place, row.began)))
+}
+
+/// Puts below each row of `table` what its columns left out: `rest`, and then the cause.
+fn with_lines_below(table: Vec<Line>, rows: &[Cells], rest: fn(&Cells) -> Option<String>) -> Vec<Line> {
+    let mut table = table.into_iter();
+    let mut lines: Vec<Line> = table.next().into_iter().collect();
+    for (line, row) in table.zip(rows) {
+        lines.push(line);
+        lines.extend(rest(row).map(|rest| (Tone::Quiet, format!("{:INDENT$}{rest}", ""))));
+        lines.extend((!row.cause.is_empty()).then(|| (Tone::Plain, format!("{:INDENT$}{}", "", row.cause))));
     }
     lines
 }
 
 /// One line for a log, on a deployment that has changed.
 pub fn change(brief: &Brief, now: Time) -> Line {
-    let Cells { id, state, subject, operation, place, progress, elapsed, cause, .. } = Cells::of(brief, now);
+    let Cells { tone, id, state, subject, operation, place, progress, elapsed, cause, .. } = Cells::of(brief, now);
     let cells = [now.whole_seconds().to_string(), id, state, subject, operation, place, progress, elapsed, cause];
-    (Tone::of(brief.state), cells.join("  ").trim_end().into())
+    (tone, cells.join("  ").trim_end().into())
+}
+
+#[cfg(test)]
+mod tests {
+    use deploywatch_core::{Kind, Place, Report, Target};
+
+    use super::*;
+
+    #[test]
+    fn a_row_takes_as_few_lines_as_the_terminal_allows_and_keeps_its_cause() {
+        let resource = Target::parse(Kind::Stack, "shop").unwrap().at(Place::new("111122223333", "us-east-1").unwrap());
+        let report = Report::without_operation(&resource, State::ActionRequired, "publish 2 records", Time::EPOCH);
+        for (width, count) in [(Some(80), 3), (Some(110), 2), (Some(160), 1), (None, 1)] {
+            let lines = table(&[Brief::of(&report)], Time::EPOCH, width);
+            assert!(lines.len() == count + 1 && lines[count].1.ends_with("publish 2 records"), "{lines:?}");
+            assert!(lines.iter().all(|(_, line)| line.len() < width.unwrap_or(usize::MAX)), "{lines:?}");
+        }
+    }
 }

@@ -52,11 +52,8 @@ pub async fn why(global: &Global, args: &args::Why) -> Result<u8, Stop> {
     let report = &mut deployment.report;
     report.set_as_of(now);
     if let Some(Deployment { report: later, .. }) = recorded.first().filter(|_| chosen != Some(0)) {
-        report.details.warn(&format!(
-            "this is not the latest deployment, which is: {} {}",
-            later.operation,
-            later.state.in_words()
-        ));
+        let (operation, state) = (later.operation, later.state.in_words());
+        report.details.warn(&format!("there has been a later deployment: {operation} {state}"));
         // The commands were for the resource as it was then, and could undo the later deployment.
         report.details.commands.clear();
     }
