@@ -10,6 +10,8 @@ use crate::{Hint, Kind, News, Place, Target, Time, pace};
 /// The most entries that a watermark remembers. A forgotten entry only costs a look, which finds the deployment already
 /// recorded.
 const MAX_SEEN: usize = 1000;
+/// A listing of up to this many calls is made at every discovery.
+const CHEAP_LISTING: u32 = 30;
 
 /// One entry of a listing.
 #[derive(Clone, Debug)]
@@ -38,6 +40,23 @@ pub struct Watermark {
     seen: BTreeMap<String, (Time, bool)>,
     /// The names that were listed. A name that is missing from the next listing has been deleted.
     present: BTreeSet<String>,
+    /// How many calls the listing took, if that was more than [`CHEAP_LISTING`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    calls: Option<u32>,
+}
+
+impl Watermark {
+    /// Records how many calls the listing took.
+    #[must_use]
+    pub fn with_calls(self, calls: u32) -> Self {
+        Self { calls: (calls > CHEAP_LISTING).then_some(calls), ..self }
+    }
+
+    /// Whether the next listing may be made.
+    pub fn is_due(&self, now: Time) -> bool {
+        let pause = |calls| pace::PAUSE_PER_LISTING_CALL.saturating_mul(calls).min(pace::MAX_LISTING_PAUSE);
+        self.calls.is_none_or(|calls| now.since(self.surveyed) >= pause(calls))
+    }
 }
 
 /// Compares `listing` with the watermark `last`. Returns the next watermark, and a hint for everything that is new.
@@ -59,6 +78,7 @@ pub fn compare(
         surveyed: now,
         seen: recent().take(MAX_SEEN).map(|s| (s.name.clone(), (s.at, s.deleting))).collect(),
         present: remembered.map(|sighting| sighting.name.clone()).collect(),
+        calls: None,
     };
     let Some(last) = last else { return (Watermark { seen: BTreeMap::new(), ..next }, Vec::new()) };
     let new = recent().filter(|s| last.seen.get(&s.name) != Some(&(s.at, s.deleting))).map(|s| match s.deleting {
@@ -80,6 +100,13 @@ mod tests {
 
     fn at(seconds: i64) -> Time {
         Time::from_millis((1_000_000 + seconds) * 1000)
+    }
+
+    #[test]
+    fn a_listing_of_many_calls_is_made_less_often() {
+        let (mark, _) = compare(None, &Place::unknown(), Kind::Pack, &[], at(0));
+        let pause = |calls| (0..).find(|second| mark.clone().with_calls(calls).is_due(at(*second)));
+        assert_eq!([30, 31, 250, u32::MAX].map(pause), [0, 62, 500, 900].map(Some));
     }
 
     #[test]

@@ -1,9 +1,9 @@
 //! Discovery: lists the kinds that have no event except through CloudTrail, so that accounts without a trail are
 //! covered too.
 
-use deploywatch_core::kinds::{Discovery, Reader};
-use deploywatch_core::survey::{self, Sighting, Watermark};
-use deploywatch_core::{Fault, Kind, Place};
+use deploywatch_core::kinds::Discovery;
+use deploywatch_core::survey::{self, Watermark};
+use deploywatch_core::{Fault, Hint, Place};
 
 use crate::{ApiProvider, Engine, Error, Key, Work};
 
@@ -13,8 +13,18 @@ impl Engine {
         let reader = crate::read::reader(&*apis, &*self.table.clock);
         let mut failed_listings = 0;
         for &kind in self.policy.kinds.iter().filter(|kind| kind.rules().discovery == Discovery::Listing) {
+            let last = self.table.load::<Watermark>(&Key::watermark(place, kind)).await?;
+            let (version, last) = last.map_or((0, None), |last| (last.version, Some(last.record)));
+            if last.as_ref().is_some_and(|last| !last.is_due(reader.now)) {
+                continue;
+            }
+            let calls_before = reader.calls();
             match kind.watch().list(&reader).await {
-                Ok(listing) => self.survey(place, kind, &listing, &reader).await?,
+                Ok(listing) => {
+                    let (next, hints) = survey::compare(last.as_ref(), place, kind, &listing, reader.now);
+                    let next = next.with_calls(reader.calls() - calls_before);
+                    self.record_survey(Key::watermark(place, kind), version, &next, hints).await?;
+                }
                 // Only the management account and delegated administrators may list organization-wide resources, so
                 // this denial is normal.
                 Err(error) if error.fault == Fault::OrganizationDenied => {}
@@ -29,14 +39,12 @@ impl Engine {
         Ok(Work { calls: reader.calls(), failed_listings, ..Work::default() })
     }
 
-    async fn survey(&self, place: &Place, kind: Kind, listing: &[Sighting], reader: &Reader<'_>) -> Result<(), Error> {
-        let key = Key::watermark(place, kind);
-        let last = self.table.load::<Watermark>(&key).await?;
-        let (next, hints) = survey::compare(last.as_ref().map(|last| &last.record), place, kind, listing, reader.now);
+    /// The hints are stored before the watermark, so that a failure between the two loses no deployment.
+    async fn record_survey(&self, key: Key, version: u64, next: &Watermark, hints: Vec<Hint>) -> Result<(), Error> {
         if let Some((_, error)) = self.hint(hints).await.pop_first() {
             return Err(error);
         }
-        match self.table.save(key, last.map_or(0, |last| last.version), &next).await {
+        match self.table.save(key, version, next).await {
             // Another discovery ran at the same time, and found the same deployments.
             Err(Error::Conflict) => Ok(()),
             saved => saved,

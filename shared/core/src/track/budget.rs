@@ -33,7 +33,7 @@ impl Budget {
         self.slowed.filter(|(at, _)| now.since(*at) < RECOVERY)
     }
 
-    /// Reconciler so many calls, and says when they may begin.
+    /// Books this many calls, and says when they may begin.
     pub fn book(&mut self, calls: u32, now: Time) -> Time {
         let slow = |(_, times): (Time, u32)| SLOW_GAP.saturating_mul(2u32.saturating_pow(times)).min(SLOWEST_GAP);
         let gap = self.slowed(now).map_or(USUAL_GAP, slow);

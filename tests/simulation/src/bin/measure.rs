@@ -91,11 +91,12 @@ fn crowd() {
     let signalled = |deploy: &&Deploy| {
         trace.topic.iter().any(|(_, report)| report.target == deploy.resource.name && report.state == deploy.truth())
     };
-    let seconds = trace.topic.last().unwrap().0.since(at(10)).as_secs();
+    let last_signal = trace.topic.last().unwrap().0;
+    let seconds = last_signal.since(at(10)).as_secs();
     let (api, made) = trace
         .calls
         .iter()
-        .map(|(api, seconds)| (api, seconds.values().sum::<u32>()))
+        .map(|(api, seconds)| (api, seconds.range(..=last_signal.millis() / 1000).map(|(_, made)| made).sum::<u32>()))
         .max_by_key(|(_, made)| *made)
         .unwrap();
     let share = f64::from(made) / (5 * seconds) as f64 * 100.0;
