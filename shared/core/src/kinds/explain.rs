@@ -47,7 +47,7 @@ pub(crate) struct Findings {
 #[serde(rename_all = "snake_case")]
 enum LastRead {
     #[default]
-    BeforeEnd,
+    WhileRunning,
     /// It failed in a way that passes, so another may show more.
     FailedAfterEnd,
     AfterEnd,
@@ -56,7 +56,7 @@ enum LastRead {
 impl Findings {
     /// Whether it has ended since the last read. The evidence may then be about to go.
     pub fn needs_last_read(&self, has_ended: bool) -> bool {
-        has_ended && self.last_read == LastRead::BeforeEnd
+        has_ended && self.last_read == LastRead::WhileRunning
     }
 
     /// Whether the look at `now` should read again. `is_urgent` says that a report is about to be given.
@@ -72,7 +72,7 @@ impl Findings {
     pub fn update(&mut self, read: Read<Explanation>, subject: &str, has_ended: bool, now: Time) {
         self.read_at = Some(now);
         self.last_read = match &read {
-            _ if !has_ended => LastRead::BeforeEnd,
+            _ if !has_ended => LastRead::WhileRunning,
             Err(error) if error.fault.passes() => LastRead::FailedAfterEnd,
             _ => LastRead::AfterEnd,
         };

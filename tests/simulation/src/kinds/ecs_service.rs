@@ -198,7 +198,7 @@ impl Scene<'_> {
         let prefix = format!("{}/", last_part(cluster));
         let own = self.world.resources(self.place, Kind::EcsService).filter(|each| each.name.starts_with(&prefix));
         let histories: Vec<&[Deploy]> = own.map(|each| self.world.history(each, self.at)).collect();
-        let keeps_it = |last: &Deploy| !(last.removes() && last.is_over(self.at) && last.variant % 2 == 0);
+        let keeps_it = |last: &Deploy| !(last.removes() && last.is_over(self.at) && last.variant.is_multiple_of(2));
         if histories.iter().any(|history| history.last().is_some_and(keeps_it)) { histories } else { Vec::new() }
     }
 
