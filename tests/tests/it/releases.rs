@@ -24,13 +24,14 @@ fn the_action_prints_one_table_in_the_log_and_in_the_summary() {
     let west = Place::new(HOME, "eu-west-1").unwrap();
     simulator.record(Deploy { began: ago(900), ..tagged("shop-net", "shop") });
     ended(&simulator, Deploy { resource: Deploy::at(&west, Kind::Stack, "shop-db").resource, ..tagged("", "shop") });
-    ended(&simulator, Deploy { depth: 1, ..tagged("shop-api", "shop").failing(1) });
+    let failed = ended(&simulator, Deploy { depth: 1, ..tagged("shop-api", "shop").failing(1) });
     ended(&simulator, tagged("shop-old", "shop").failing(1));
     ended(&simulator, tagged("shop-search", "search").failing(1));
     let inputs = json!({"kind": "stack", "target": "shop-* !shop-old", "tag": "team=shop\n", "since": "5m", "grace": "0s",
         "quiet-for": "0s", "regions": "us-east-1,eu-west-1", "release": "shop", "label": "team=pay ments\n\nticket=7"});
     let step = action(&shell.with("GITHUB_SHA", "9f2c1ab"), &inputs);
     let (screen, _) = step.ran.exits(1).split_once("\nhttps://").unwrap();
+    let screen = screen.replace(&failed.after(59).whole_seconds().to_string(), "TIME");
     expect_test::expect![[r#"
         release shop: failed after 3s
           1 failed, 1 deployed, 1 unchanged
@@ -46,14 +47,14 @@ fn the_action_prints_one_table_in_the_log_and_in_the_summary() {
         Why
           shop-api in us-east-1: Inner/Queue
             invoices already exists
-            AWS::SQS::Queue queue at 2026-12-29T16:18:26Z
+            AWS::SQS::Queue queue at TIME
             Next: Choose another name, or import the resource that has it
 
         Commands
           shop-api in us-east-1: Delete the stack, because a failed create cannot be updated:
             aws cloudformation delete-stack --stack-name arn:aws:cloudformation:us-east-1:000000000000:stack/shop-api/3 --region us-east-1
     "#]]
-    .assert_eq(screen);
+    .assert_eq(&screen);
     let rows: Vec<String> =
         step.summary.lines().filter(|l| l.starts_with('|')).map(|l| l.replace("&#45;", "-")).collect();
     assert_eq!(rows.len(), 5, "{}", step.summary);

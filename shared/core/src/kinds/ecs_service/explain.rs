@@ -47,12 +47,12 @@ pub async fn of_tasks(
         false => stopped_tasks(reader, name.cluster, service.map(|_| name.service)).await?,
     };
     let mut found = Explanation::default();
-    for findings::Alike { mut cause, latest } in findings::of_tasks(child.place, tasks.iter().filter(|t| is_own(t))) {
+    for findings::Alike { mut cause, first } in findings::of_tasks(child.place, tasks.iter().filter(|t| is_own(t))) {
         let is_linked = child.earlier.iter().any(|old| old.logs.is_some() && old.is_like(&cause));
-        if findings::has_logs(latest) && !is_linked && found.warnings.is_empty() {
+        if findings::has_logs(first) && !is_linked && found.warnings.is_empty() {
             let api = reader.apis.ecs_service()?;
-            match reader.call(|| api.log_options(&latest.definition)).await {
-                Ok(options) => cause.logs = findings::logs_of(latest, &options),
+            match reader.call(|| api.log_options(&first.definition)).await {
+                Ok(options) => cause.logs = findings::logs_of(first, &options),
                 Err(error) => found.warnings.push(format!("a container's logs are not named: {}", error.in_short())),
             }
         }

@@ -14,8 +14,8 @@ const TROUBLE: [&str; 4] = ["unable to", "is unhealthy", "failed to launch", "fa
 /// Stopped tasks that failed in the same way.
 pub struct Alike<'a> {
     pub cause: Cause,
-    /// The one that stopped last. Its logs are the ones to read.
-    pub latest: &'a Task,
+    /// The one that stopped first. The cause has its time and names its logs, so both are the same at every look.
+    pub first: &'a Task,
 }
 
 /// Whether the scheduler stopped the task only to replace it. Its stop code is also that of a task which failed a
@@ -70,8 +70,8 @@ pub fn of_tasks<'a>(place: &str, tasks: impl IntoIterator<Item = &'a Task>) -> V
     for task in failed {
         let cause = cause_of(place, task);
         match groups.iter_mut().find(|group| group.cause.is_like(&cause)) {
-            Some(group) => (group.cause.times, group.latest) = (Some(group.cause.times.unwrap_or(1) + 1), task),
-            None => groups.push(Alike { cause, latest: task }),
+            Some(group) => group.cause.times = Some(group.cause.times.unwrap_or(1) + 1),
+            None => groups.push(Alike { cause, first: task }),
         }
     }
     groups.sort_by_key(|group| Reverse(group.cause.times));
