@@ -46,7 +46,7 @@ pub fn status(rows: &[Waiter], elapsed: Duration, now: Time, width: usize) -> Op
     let (tone, detail) = match details.first_problem() {
         Some(cause) => {
             let tone = if details.causes.is_empty() { Tone::Warning } else { Tone::Bad };
-            (tone, format!("; {}: {}", cause.place, cause.message))
+            (tone, format!("; {cause}"))
         }
         None => (Tone::Plain, prose::running(details, now).map(|all| format!("; now: {all}")).unwrap_or_default()),
     };
@@ -77,9 +77,9 @@ fn block(row: &Waiter, elapsed: Duration, now: Time, width: usize) -> Vec<Line> 
     lines.extend(prose::running(details, now).map(|running| (Tone::Quiet, format!("  now: {running}"))));
     lines.extend(prose::usual(details).map(|usual| (Tone::Quiet, format!("  {usual}"))));
     let causes = details.causes.iter().take(MAX_CAUSES);
-    lines.extend(causes.map(|cause| (Tone::Bad, format!("  ✗ {}: {}", cause.place, cause.message))));
+    lines.extend(causes.map(|cause| (Tone::Bad, format!("  ✗ {cause}"))));
     let findings = details.findings.iter().take(MAX_CAUSES);
-    lines.extend(findings.map(|finding| (Tone::Warning, format!("  ! {}: {}", finding.place, finding.message))));
+    lines.extend(findings.map(|finding| (Tone::Warning, format!("  ! {finding}"))));
     let records = details.records.iter().filter(|_| state == State::ActionRequired);
     // A DNS record must not be shortened, so one that does not fit takes two lines.
     for record in records {

@@ -57,14 +57,10 @@ pub fn changes(before: &Waiter, after: &Waiter, several: bool, now: Time) -> Vec
         let is_new =
             |cause: &Cause, old: Option<&Vec<Cause>>| old.into_iter().flatten().all(|old| old.message != cause.message);
         let findings = report.details.findings.iter().filter(|each| is_new(each, known.map(|known| &known.findings)));
-        lines.extend(
-            findings
-                .take(MAX_CAUSES)
-                .map(|each| (Tone::Warning, format!("held up at {}: {}", each.place, each.message))),
-        );
+        lines.extend(findings.take(MAX_CAUSES).map(|each| (Tone::Warning, format!("held up at {each}"))));
         let causes = report.details.causes.iter().filter(|each| is_new(each, known.map(|known| &known.causes)));
         let causes = causes.take(MAX_CAUSES);
-        lines.extend(causes.map(|cause| (Tone::Bad, format!("failed at {}: {}", cause.place, cause.message))));
+        lines.extend(causes.map(|cause| (Tone::Bad, format!("failed at {cause}"))));
         let new_record =
             |record: &&Record| known.is_none_or(|known| known.records.iter().all(|old| old.name != record.name));
         let records = report.details.records.iter().filter(new_record);

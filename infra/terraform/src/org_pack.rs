@@ -64,10 +64,7 @@ async fn when_idle<F: Future<Output = Result<bool, Error>>>(
 fn note(fields: &mut Fields, report: &Report) {
     fields.set("state", report.state.as_str());
     fields.set("summary", report.summary.as_str());
-    fields.set(
-        "causes",
-        report.details.causes.iter().map(|cause| format!("{}: {}", cause.place, cause.message)).collect::<Value>(),
-    );
+    fields.set("causes", report.details.causes.iter().map(ToString::to_string).collect::<Value>());
 }
 
 #[async_trait]

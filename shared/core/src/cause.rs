@@ -1,5 +1,6 @@
 //! One reason for a failure, or for a delay.
 
+use std::fmt;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -97,6 +98,13 @@ impl Cause {
     /// Whether `other` is the same failure in the same place.
     pub(crate) fn repeats(&self, other: &Self) -> bool {
         self.place == other.place && self.is_like(other)
+    }
+}
+
+/// Writes the place and the message, as in `Queue: invoices already exists`.
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.place, self.message)
     }
 }
 

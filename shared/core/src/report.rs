@@ -362,7 +362,7 @@ impl Report {
     }
 
     fn root_cause_suffix(&self) -> String {
-        let suffix = |cause: &Cause| format!("; root cause: {}: {}", cause.place, cause.message);
+        let suffix = |cause: &Cause| format!("; root cause: {cause}");
         text::cut(&self.details.causes.first().map(suffix).unwrap_or_default(), CAUSE_IN_SUMMARY).into()
     }
 

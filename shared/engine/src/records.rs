@@ -236,10 +236,7 @@ impl Brief {
             labels: report.labels.clone(),
             failed_accounts: report.details.failed_accounts.clone(),
             targets: report.details.targets,
-            cause: report
-                .details
-                .first_problem()
-                .map(|cause| text::cut(&format!("{}: {}", cause.place, cause.message), 200).into()),
+            cause: report.details.first_problem().map(|cause| text::cut(&cause.to_string(), 200).into()),
         }
     }
 

@@ -159,7 +159,7 @@ impl Waiter {
             }
             let passed = std::mem::replace(&mut subject, later.clone().into()).operation;
             if passed.state != State::Succeeded && self.ask.warnings.len() < MAX_EARLIER_FAILURES {
-                let cause = passed.details.causes.first().map(|cause| format!(": {}: {}", cause.place, cause.message));
+                let cause = passed.details.causes.first().map(|cause| format!(": {cause}"));
                 let how = if passed.state == State::Failed { "failed" } else { "was not seen to succeed" };
                 let warning =
                     format!("an earlier {} of the same deploy {how}{}", passed.verb, cause.unwrap_or_default());
