@@ -78,9 +78,7 @@ async fn read_deployments(
 ) -> Read<Seen> {
     let (api, mut seen) = (reader.apis.ecs_service()?, Seen::default());
     let mut records = match reader.all(|token| api.records(name, oldest_needed(service, scope), token)).await {
-        // An emulator that lacks the call answers with a bare server error. A denial is never passed over, because
-        // after a rollback only a record shows the failure.
-        Err(error) if error.has_code("HTTP 500") && service.current_record.is_none() => {
+        Err(error) if is_missing_in_emulator(&error, service) => {
             let error = ReadError { fault: Fault::Refused, ..error };
             (seen.standing, seen.history_error) = (Standing::Unknown(error.clone()), Some(error));
             Vec::new()
@@ -109,6 +107,13 @@ async fn read_deployments(
         }
     }
     Ok(seen)
+}
+
+/// Whether `ListServiceDeployments` failed only because an emulator lacks it. moto answers it with a bare server error,
+/// and gives a service no creation time, which ECS always does. No failure of the real ECS may be passed over, because
+/// after a rollback only a record shows that the deployment failed.
+pub(super) fn is_missing_in_emulator(error: &ReadError, service: &Service) -> bool {
+    error.has_code("HTTP 500") && service.current_record.is_none() && service.created == Time::default()
 }
 
 /// The creation time of the oldest record that the look can need, or `None` if it can need any. The latest record is

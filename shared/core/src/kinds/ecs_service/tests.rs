@@ -1,9 +1,9 @@
 use super::answers::{Container, Entry, LogOptions, Record, Service, Task};
-use super::{findings, judge, statuses};
+use super::{findings, judge, read, statuses};
 use crate::State::{self, ActionRequired, Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded, Superseded};
 use crate::kinds::Stopwatch;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
-use crate::{Cause, Kind, Operation, Target, Verb};
+use crate::{Cause, Fault, Kind, Operation, ReadError, Target, Time, Verb};
 
 const ARN: &str = "arn:aws:ecs:eu-west-1:111122223333:service/prod/web";
 
@@ -101,6 +101,17 @@ fn the_entry_that_a_rollback_restores_is_no_operation() {
 fn a_deployment_soon_after_the_create_is_an_update_although_the_first_entry_has_gone() {
     assert_eq!(judged(vec![entry(8, true, "COMPLETED")], &[], 99)[0].verb, Verb::Update);
     assert_eq!(judged(vec![], &[record(8, "SUCCESSFUL")], 99)[0].verb, Verb::Create);
+}
+
+#[test]
+fn a_failed_listing_of_records_is_passed_over_only_on_an_emulator() {
+    let is_passed_over = |message: &str, service: &Service| {
+        read::is_missing_in_emulator(&ReadError::new(Fault::Transient, "ecs:ListServiceDeployments", message), service)
+    };
+    let (real, emulated) = (service(vec![]), Service { created: Time::default(), ..service(vec![]) });
+    assert!(is_passed_over("HTTP 500", &emulated));
+    assert!(!is_passed_over("HTTP 500", &real));
+    assert!(!is_passed_over("AccessDeniedException: no", &emulated));
 }
 
 #[test]
