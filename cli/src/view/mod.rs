@@ -76,7 +76,8 @@ impl View {
         self.board.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Sets the waiters to show, which must have just been made. If they are shown already, their progress is kept, so that it is not logged again.
+    /// Sets the waiters to show. They must be new, because their registration time is taken as the present time in AWS.
+    /// If they are shown already, their progress is kept, so that it is not logged again.
     pub fn begin(&self, rows: Vec<Waiter>) {
         let mut board = self.board();
         board.clock = rows.first().map(|new| (new.registered, Instant::now()));

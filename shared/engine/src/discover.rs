@@ -1,4 +1,4 @@
-//! Discovery: lists the kinds that have no event except through CloudTrail, so that accounts without a trail are
+//! Discovery: lists the kinds for which some events come only through CloudTrail, so that accounts without a trail are
 //! covered too.
 
 use deploywatch_core::kinds::Discovery;

@@ -48,13 +48,13 @@ pub(crate) struct Findings {
 enum LastRead {
     #[default]
     WhileRunning,
-    /// It failed in a way that passes, so another may show more.
+    /// The read after the end failed with a temporary error, so it is repeated.
     FailedAfterEnd,
     AfterEnd,
 }
 
 impl Findings {
-    /// Whether it has ended since the last read. The evidence may then be about to go.
+    /// Whether the resource has ended since the last read. A rollback may then be about to delete the evidence.
     pub fn needs_last_read(&self, has_ended: bool) -> bool {
         has_ended && self.last_read == LastRead::WhileRunning
     }

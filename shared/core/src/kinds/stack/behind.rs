@@ -12,8 +12,9 @@ use super::notes::{Notes, Watched};
 use crate::kinds::{Child, Explanation};
 use crate::{Kind, ReadError, Time};
 
-/// Routine reads make one call a second on average, a tenth of the call budget, and this many seconds' worth at once.
+/// Routine reads behind a stack make one call in this time on average, which is a tenth of the call budget.
 const CALL_GAP: Duration = Duration::from_secs(1);
+/// One look may use the calls of this much time in advance.
 const BURST: Duration = Duration::from_secs(30);
 /// The most resources and nested stacks that one look reads behind.
 const MAX_AT_ONCE: usize = 25;

@@ -65,7 +65,8 @@ impl StackEvent {
             )
     }
 
-    /// The state of the resource that the event is about. A failure that only says so is a cancellation.
+    /// The state of the resource that the event is about. CloudFormation reports a cancelled resource as failed, so
+    /// the reason must tell the two apart.
     pub(crate) fn state(&self) -> State {
         let cancellations = ["Resource creation cancelled", "Resource update cancelled", "Resource import cancelled"];
         let reason = self.reason.as_deref().unwrap_or_default();

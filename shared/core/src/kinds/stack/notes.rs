@@ -54,7 +54,8 @@ pub struct Notes {
     pub watched: Vec<Watched>,
     /// The time up to which the reads behind the stack have used their share of calls.
     pub booked_until: Time,
-    /// The CDK construct path of each resource that was asked about, by its path of logical ids.
+    /// The CDK construct path of each resource that was asked about, or why it could not be read. The key is
+    /// `STACK_NAME/LOGICAL_ID`.
     pub construct_paths: BTreeMap<String, Result<Option<String>, String>>,
     /// The warnings about what was left behind in nested stacks, and the end of the operation that they were read for.
     pub leftovers: Option<(Time, Vec<String>)>,
