@@ -959,7 +959,7 @@ Resources:
   FailedListingsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: Discovery has been failing in an account for half an hour. Run deploywatch doctor --organization
+      AlarmDescription: For half an hour, discovery has been throttled or unable to assume the role of an account. Run deploywatch doctor --organization
       Namespace: deploywatch
       MetricName: FailedListings
       Dimensions: [{Name: Service, Value: !Ref AWS::StackName}]

@@ -92,7 +92,7 @@ fn unanswered<E: StdError + 'static>(action: &str, error: &SdkError<E, HttpRespo
     let dumped = |field: &str| Some(message.split_once(&format!("{field}: \""))?.1.split_once('"')?.0);
     let message = dumped("code")
         .zip(dumped("message"))
-        .map_or(message.clone(), |(code, words)| format!("no credentials: {code}: {words}"));
+        .map_or(message.clone(), |(code, words)| format!("{}: {code}: {words}", ReadError::NO_CREDENTIALS));
     let credentials = chain.iter().filter_map(|cause| cause.downcast_ref::<CredentialsError>()).next_back();
     let passing = ["dispatch failure", "timed out", "timeout"].iter().chain(THROTTLING_ERRORS).chain(&PASSING);
     let fault = match (credentials, error) {

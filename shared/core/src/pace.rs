@@ -34,9 +34,10 @@ pub const VANISHED: Duration = seconds(7);
 pub const TRAIL: Duration = seconds(8);
 /// A listing can miss a new entry for this long, so each round of discovery looks this far back again.
 pub(crate) const LISTING_OVERLAP: Duration = seconds(600);
-/// Discovery pauses this long for each call that a listing took, up to the maximum. A listing of hundreds of calls
-/// would otherwise be made every minute, and leave the looks no share of AWS's quota.
+/// Discovery pauses this long for each call that a listing took. A listing of hundreds of calls would otherwise be made
+/// every minute, and leave the looks no share of AWS's quota.
 pub(crate) const PAUSE_PER_LISTING_CALL: Duration = seconds(2);
+/// The longest pause between two listings of a kind. It is also the pause for a kind that is unused or unavailable.
 pub(crate) const MAX_LISTING_PAUSE: Duration = seconds(900);
 /// A create that begins this soon after a delete is the second half of one replacement.
 pub const REPLACEMENT: Duration = seconds(10);

@@ -49,6 +49,9 @@ pub struct ReadError {
 }
 
 impl ReadError {
+    /// The code with which the message begins if STS refused to give credentials for the call.
+    pub const NO_CREDENTIALS: &str = "no credentials";
+
     /// Makes the error for a call to `action`.
     pub fn new(fault: Fault, action: &str, message: &str) -> Self {
         Self { fault, action: action.into(), message: crate::text::cut(message, 1500).into() }
@@ -62,6 +65,11 @@ impl ReadError {
     /// Whether AWS refused the call for lack of a permission.
     pub fn is_denial(&self) -> bool {
         self.fault == Fault::Refused && self.message.contains("AccessDenied")
+    }
+
+    /// Whether the account's role could not be assumed, so that no call at all can be made there.
+    pub fn lacks_credentials(&self) -> bool {
+        self.has_code(Self::NO_CREDENTIALS) || self.action == "sts:AssumeRole"
     }
 
     /// The error for a warning. A denial names only its action, so that those of many resources are one warning.

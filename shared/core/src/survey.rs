@@ -1,7 +1,11 @@
 //! Discovery: finds the deployments that no event announced, by comparing a listing with the one before.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod pauses;
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+pub use pauses::{ListingOutcome, ListingPauses};
 use serde::{Deserialize, Serialize};
 
 use crate::kinds::Delete;
@@ -10,8 +14,8 @@ use crate::{Hint, Kind, News, Place, Target, Time, pace};
 /// The most entries that a watermark remembers. A forgotten entry only costs a look, which finds the deployment already
 /// recorded.
 const MAX_SEEN: usize = 1000;
-/// A listing of up to this many calls is made at every discovery.
-const CHEAP_LISTING: u32 = 30;
+/// A watermark is written at least this often, so that the table's retention never deletes it.
+const MAX_WATERMARK_AGE: Duration = Duration::from_secs(3600);
 
 /// One entry of a listing.
 #[derive(Clone, Debug)]
@@ -40,22 +44,19 @@ pub struct Watermark {
     seen: BTreeMap<String, (Time, bool)>,
     /// The names that were listed. A name that is missing from the next listing has been deleted.
     present: BTreeSet<String>,
-    /// How many calls the listing took, if that was more than [`CHEAP_LISTING`].
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    calls: Option<u32>,
 }
 
 impl Watermark {
-    /// Records how many calls the listing took.
-    #[must_use]
-    pub fn with_calls(self, calls: u32) -> Self {
-        Self { calls: (calls > CHEAP_LISTING).then_some(calls), ..self }
+    /// The time from which an operation is new to the listing that follows `last`.
+    pub fn new_from(last: Option<&Self>, now: Time) -> Time {
+        last.map_or(now, |last| last.installed.max(last.surveyed - pace::LISTING_OVERLAP))
     }
 
-    /// Whether the next listing may be made.
-    pub fn is_due(&self, now: Time) -> bool {
-        let pause = |calls| pace::PAUSE_PER_LISTING_CALL.saturating_mul(calls).min(pace::MAX_LISTING_PAUSE);
-        self.calls.is_none_or(|calls| now.since(self.surveyed) >= pause(calls))
+    /// Whether `last` can stay in the table in place of this watermark. That saves a write for each kind that an
+    /// account does not use.
+    pub fn adds_nothing_to(&self, last: &Self) -> bool {
+        let is_empty = |mark: &Self| mark.seen.is_empty() && mark.present.is_empty();
+        is_empty(self) && is_empty(last) && self.surveyed.since(last.surveyed) < MAX_WATERMARK_AGE
     }
 }
 
@@ -68,7 +69,7 @@ pub fn compare(
     now: Time,
 ) -> (Watermark, Vec<Hint>) {
     let installed = last.map_or(now, |last| last.installed);
-    let from = last.map_or(now, |last| installed.max(last.surveyed - pace::LISTING_OVERLAP));
+    let from = Watermark::new_from(last, now);
     // A pack that is being deleted may still show the time of its last Put, so a delete counts as recent whatever its
     // time.
     let recent = || listing.iter().filter(|sighting| sighting.at >= from || sighting.deleting);
@@ -78,7 +79,6 @@ pub fn compare(
         surveyed: now,
         seen: recent().take(MAX_SEEN).map(|s| (s.name.clone(), (s.at, s.deleting))).collect(),
         present: remembered.map(|sighting| sighting.name.clone()).collect(),
-        calls: None,
     };
     let Some(last) = last else { return (Watermark { seen: BTreeMap::new(), ..next }, Vec::new()) };
     let new = recent().filter(|s| last.seen.get(&s.name) != Some(&(s.at, s.deleting))).map(|s| match s.deleting {
@@ -100,13 +100,6 @@ mod tests {
 
     fn at(seconds: i64) -> Time {
         Time::from_millis((1_000_000 + seconds) * 1000)
-    }
-
-    #[test]
-    fn a_listing_of_many_calls_is_made_less_often() {
-        let (mark, _) = compare(None, &Place::unknown(), Kind::Pack, &[], at(0));
-        let pause = |calls| (0..).find(|second| mark.clone().with_calls(calls).is_due(at(*second)));
-        assert_eq!([30, 31, 250, u32::MAX].map(pause), [0, 62, 500, 900].map(Some));
     }
 
     #[test]

@@ -68,7 +68,7 @@ pub struct Work {
     pub failed_looks: u32,
     /// The failed looks that could not store their result.
     pub unstored_looks: u32,
-    /// The listings of discovery that failed.
+    /// The listings of discovery that were throttled, or that had no credentials for their account.
     pub failed_listings: u32,
     /// The calls that the looks made.
     pub calls: u32,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use deploywatch_core::release::{Runner, Tracker};
-use deploywatch_core::survey::Watermark;
+use deploywatch_core::survey::{ListingPauses, Watermark};
 use deploywatch_core::track::{Answer, Budget, Deployment, Ledger, Schedule, Waiter};
 use deploywatch_core::{Kind, Labels, Place, Report, Resource, State, Targets, Time, Verb, text};
 use serde::{Deserialize, Serialize};
@@ -87,6 +87,11 @@ impl Key {
     /// The key of discovery's watermark for one kind in one account and region.
     pub fn watermark(place: &Place, kind: Kind) -> Self {
         Self { partition: format!("survey#{}/{}", place.account, place.region), sort: kind.to_string() }
+    }
+
+    /// The key of discovery's pauses in one account and region.
+    pub fn listing_pauses(place: &Place) -> Self {
+        Self { partition: format!("survey#{}/{}", place.account, place.region), sort: "pauses".into() }
     }
 
     /// The key of the heartbeat of one account and region.
@@ -249,6 +254,7 @@ impl Brief {
 
 impl Record for Budget {}
 impl Record for Ledger {}
+impl Record for ListingPauses {}
 impl Record for Runner {}
 impl Record for Tracker {}
 impl Record for Watermark {}

@@ -32,8 +32,8 @@ fn each_lasting_fault_shows_in_its_metric() {
     bed.client().deploywatch("doctor").exits(0);
 
     bed.simulator.refuse("AuthorizationError", |call| call.action == "Publish");
-    bed.simulator
-        .refuse("AccessDeniedException", |call| call.action == "ListCertificates" || call.mentions("unreadable"));
+    bed.simulator.refuse("AccessDeniedException", |call| call.mentions("unreadable"));
+    bed.simulator.refuse("ThrottlingException", |call| call.action == "ListCertificates");
     bed.simulator.begin(Deploy::of(Kind::Pack, "undelivered").lasting(1));
     bed.simulator.begin(Deploy::of(Kind::Pack, "unreadable").lasting(1));
     for metric in ["OldestUndeliveredSeconds", "FailedListings", "FailedLooks"] {

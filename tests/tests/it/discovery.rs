@@ -8,25 +8,21 @@ use deploywatch_engine::Key;
 use deploywatch_tests::bed::{Bed, SERVICE, eventually, sleep_until};
 use deploywatch_tests::wire::now;
 use deploywatch_tests::world::{Deploy, home};
-use serde_json::{Value, json};
+use serde_json::json;
 
 /// The kinds that the service finds by listing them.
 fn listed_kinds() -> Vec<Kind> {
-    Kind::ALL.into_iter().filter(|kind| kind.rules().discovery == Discovery::Listing).collect()
+    Kind::ALL.into_iter().filter(|kind| kind.rules().discovery != Discovery::Events).collect()
 }
 
-/// Fires the rule that runs every minute, and waits until discovery has stored a new listing of every kind.
+/// Ends the pauses between listings, fires the rule that runs every minute, and waits until discovery has stored new
+/// pauses, which it does last.
 fn survey(bed: &Bed) {
-    let version = |kind: &Kind| {
-        let key = Key::watermark(&home(), *kind);
-        let key = json!({"pk": {"S": key.partition}, "sk": {"S": key.sort}});
-        bed.api.json("dynamodb", "GetItem", json!({"TableName": SERVICE, "Key": key}))["Item"]["version"].take()
-    };
-    let before: Vec<Value> = listed_kinds().iter().map(version).collect();
+    let key = Key::listing_pauses(&home());
+    let item = json!({"TableName": SERVICE, "Key": {"pk": {"S": key.partition}, "sk": {"S": key.sort}}});
+    bed.api.json("dynamodb", "DeleteItem", item.clone());
     bed.tick();
-    eventually("discovery", || {
-        listed_kinds().iter().zip(&before).all(|(kind, old)| version(kind) != *old).then_some(())
-    });
+    eventually("discovery", || bed.api.json("dynamodb", "GetItem", item.clone()).get("Item").map(drop));
 }
 
 #[test]

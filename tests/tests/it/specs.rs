@@ -119,7 +119,11 @@ fn section(kind: Kind) -> String {
     ];
     let lines = lists.iter().filter(|(_, names)| !names.is_empty());
     let lines: String = lines.map(|(title, names)| format!("- {title}: `{}`\n", names.join("`, `"))).collect();
-    let listed = if spec.rules.discovery == Discovery::Listing { "- The service also lists these.\n" } else { "" };
+    let listed = match spec.rules.discovery {
+        Discovery::Events => "",
+        Discovery::Listing => "- The service also lists these.\n",
+        Discovery::RareListing => "- The service also lists these, every 15 minutes.\n",
+    };
     format!("\n### {kind}\n\n{lines}{listed}")
 }
 

@@ -43,7 +43,7 @@ use strum::{EnumCount, VariantArray};
 use crate::event::{Event, Hints};
 use crate::resource::quote;
 use crate::survey::Sighting;
-use crate::{Arn, Fault, InvalidTarget, Observation, Place, ReadError, Resource, Scope, text};
+use crate::{Arn, Fault, InvalidTarget, Observation, Place, ReadError, Resource, Scope, Time, text};
 
 /// The kinds of resource that deploywatch watches.
 #[derive(
@@ -159,8 +159,14 @@ pub trait Watch: Sync {
     async fn read(&self, reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo)
     -> Read<Observation>;
 
-    /// Lists the kind's resources, for discovery and for the CLI's "did you mean".
+    /// Lists the kind's resources, for patterns and for the CLI's "did you mean".
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>>;
+
+    /// Lists at least the resources on which an operation began at or after `from`, with the time at which the latest
+    /// one began. An empty list tells discovery that the account does not use the kind.
+    async fn discover(&self, reader: &Reader<'_>, _from: Time) -> Read<Vec<Sighting>> {
+        self.list(reader).await
+    }
 
     /// Finds the members of a release. A part of another resource is left to that resource.
     async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<SearchResult> {

@@ -124,7 +124,7 @@ async fn an_organization_packs_failed_delete_is_discovered() {
     assert_eq!(recorded(&engine).await, [(Verb::Delete, State::PartiallyFailed)]);
 }
 
-async fn recorded(engine: &deploywatch_engine::Engine) -> Vec<(Verb, State)> {
+pub async fn recorded(engine: &deploywatch_engine::Engine) -> Vec<(Verb, State)> {
     let client = deploywatch_engine::Client::new(engine.table.clone(), Arc::new(engine.clone()));
     let briefs: Vec<Brief> = client.list(Time::EPOCH, Time::MAX, 10, &|_| true).await.unwrap();
     briefs.iter().map(|brief| (brief.operation, brief.state)).collect()

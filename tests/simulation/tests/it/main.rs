@@ -4,6 +4,7 @@ mod behind;
 mod brief;
 mod chaos;
 mod commands;
+mod discovery;
 mod evidence;
 mod oracle;
 mod outlasting;
