@@ -256,8 +256,10 @@ impl Ask {
     /// would fail the others too.
     fn check_identities(&self) -> Result<(), String> {
         let Resource { place, kind, name } = &self.resource;
-        let earlier =
-            self.baseline().and_then(|baseline| baseline.identifier.as_ref()).filter(|_| self.rules().has_ids());
+        let earlier = self
+            .baseline()
+            .and_then(|baseline| baseline.identifier.as_ref())
+            .filter(|_| self.rules().reads_by_identifier);
         let is_own = |target: Target| {
             target.name == *name
                 && target.account.is_none_or(|account| account == place.account)

@@ -67,6 +67,7 @@ static SPEC: Spec = Spec {
         has_accounts: true,
         has_records: false,
         has_tags: false,
+        reads_by_identifier: false,
         slow_polls: false,
     },
     iam: &[],

@@ -54,6 +54,7 @@ pub(super) const RULES: Rules = Rules {
     has_accounts: true,
     has_records: false,
     has_tags: false,
+    reads_by_identifier: false,
     slow_polls: false,
 };
 

@@ -137,13 +137,16 @@ pub struct Rules {
     pub has_records: bool,
     /// Whether a listing gives the resources' tags, so that `--tag` applies.
     pub has_tags: bool,
+    /// Whether a look passes a report's `identifier` back to AWS, to tell the resource from others that had its name.
+    /// The identifier must then be a valid target with that name.
+    pub reads_by_identifier: bool,
     /// Whether to poll less often. That suits a kind whose looks cost many calls, and whose history is kept, so that
     /// a slower look misses nothing.
     pub slow_polls: bool,
 }
 
 impl Rules {
-    /// Whether AWS can be asked for a resource or an operation by its id.
+    /// Whether a waiter can select an operation by its id.
     pub(crate) fn has_ids(&self) -> bool {
         matches!(self.select, Select::ByTimeOrId | Select::Grouped)
     }

@@ -88,6 +88,7 @@ static SPEC: Spec = Spec {
         has_accounts: false,
         has_records: true,
         has_tags: false,
+        reads_by_identifier: false,
         slow_polls: false,
     },
     iam: &[

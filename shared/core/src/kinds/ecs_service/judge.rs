@@ -11,7 +11,7 @@
 use super::answers::{Entry, Record, Service};
 use super::statuses::{ROLLOUT_STATE, SERVICE_DEPLOYMENT};
 use crate::kinds::Stopwatch;
-use crate::{Arn, Cause, CliCommand, Kind, Operation, State, Target, Time, Verb, pace, text};
+use crate::{Arn, Cause, CliCommand, Operation, State, Time, Verb, pace, text};
 
 /// How the key of a delete begins. The service's creation time follows. The key of a deployment is its entry's id.
 const DELETE: &str = "delete@";
@@ -23,8 +23,7 @@ fn identify(operation: &mut Operation, service: &Service, verb: Verb) {
         operation.names.push(operation.key.clone());
         operation.details.operation_id = Some(operation.key.clone());
     }
-    // `run` sends the identifier back as a target, so it is left out if it is an old ARN, without the cluster.
-    operation.details.identifier = Some(service.arn.clone()).filter(|arn| Target::parse(Kind::EcsService, arn).is_ok());
+    operation.details.identifier = Some(service.arn.clone());
     operation.expires = (!operation.state.is_final()).then(|| operation.began + pace::ECS_EXPIRY);
     operation.summary = operation.headline();
 }

@@ -81,6 +81,7 @@ static SPEC: Spec = Spec {
         has_accounts: false,
         has_records: false,
         has_tags: false,
+        reads_by_identifier: false,
         slow_polls: false,
     },
     iam: &[

@@ -146,6 +146,7 @@ static SPEC: Spec = Spec {
         has_accounts: false,
         has_records: false,
         has_tags: true,
+        reads_by_identifier: true,
         slow_polls: false,
     },
     iam: &[

@@ -129,6 +129,7 @@ static SPEC: Spec = Spec {
         has_accounts: true,
         has_records: false,
         has_tags: false,
+        reads_by_identifier: true,
         slow_polls: true,
     },
     iam: &[
