@@ -49,6 +49,9 @@ pub struct Operation {
     pub records_ready: bool,
     /// Whether it seems finished, so that the next look should come soon to confirm that.
     pub confirming: bool,
+    /// Whether it must be polled for although its kind has [events](crate::kinds::EndEvent), because the event of its
+    /// end will be about another resource.
+    pub ends_elsewhere: bool,
     /// If AWS's answers contradict each other, a description of how.
     pub disagreement: Option<String>,
     /// The number of failures in each account. Unlike the report's lists, this is never shortened.

@@ -156,6 +156,7 @@ impl Reconciler<'_> {
         let running: Vec<&Operation> = seen.operations.iter().filter(|op| !op.state.is_final()).collect();
         let sends_events = |operation: &&Operation| {
             operation.disagreement.is_none()
+                && !operation.ends_elsewhere
                 && match look.resource.kind.rules().end_event {
                     EndEvent::Always => true,
                     EndEvent::OnceRecordsReady => operation.records_ready,
