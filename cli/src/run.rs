@@ -33,10 +33,10 @@ struct Watched {
 pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
     let questions = targets::questions(global, &args.targets, &Selector::default(), &args.terms, &args.command)?;
     for question in &questions {
-        if question.parse_target()?.kind.rules().select == Select::Always {
-            return Err(
-                "a request has no token before its command has run: use `wait request TOKEN`, or `apply`".into()
-            );
+        let kind = question.parse_target()?.kind;
+        if kind.rules().select == Select::Always {
+            let why = format!("a {kind} target does not exist before its command has run");
+            return Err(format!("{why}: run the command first, and give what it prints to `wait {kind}`").into());
         }
         if question.since.is_some() || question.operation.is_some() || question.latest {
             return Err("run waits for what its command begins, so its targets take no selector".into());

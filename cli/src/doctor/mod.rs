@@ -6,6 +6,7 @@ mod service;
 use std::time::Duration;
 
 use deploywatch_aws::Connection;
+use deploywatch_core::kinds::Need;
 use deploywatch_core::{Fault, Kind, Place, ReadError};
 use deploywatch_engine::ApiProvider;
 
@@ -70,6 +71,6 @@ fn reads(kind: Kind, failures: &[ReadError], has_service: bool) -> Check {
         Fault::Refused => "AWS's message says why. The service may not be offered in this region".into(),
         Fault::Throttled | Fault::Transient => "Try again, and check the network".into(),
     };
-    let harmless = has_service || first.fault == Fault::OrganizationDenied;
+    let harmless = has_service || first.fault == Fault::OrganizationDenied || kind.spec().doctor == Need::Optional;
     (if harmless { advice } else { check })(kind.as_str(), Err(first.to_string()), &remedy)
 }

@@ -105,7 +105,7 @@ fn bad_usage_is_named_before_any_call() {
         ("wait stack a --regions=", "is not a region"),
         ("wait certificate example.com", "is not a certificate's ARN"),
         ("watch stack a", "needs a service"),
-        ("run request abc -- true", "has no token before"),
+        ("run request abc -- true", "does not exist before its command has run"),
         (&format!("wait --file {}", empty.display()), "lists no target"),
         (
             &format!("wait --file {}", misspelt.display()),

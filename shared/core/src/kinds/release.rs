@@ -71,6 +71,7 @@ static SPEC: Spec = Spec {
         slow_polls: false,
     },
     iam: &[],
+    doctor: Need::Optional,
     events: &[],
     statuses: &[],
     remedies: &[],

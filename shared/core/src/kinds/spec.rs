@@ -22,6 +22,9 @@ pub struct Spec {
     pub rules: Rules,
     /// Every IAM action that the kind's reads need.
     pub iam: &'static [Action],
+    /// Whether `doctor` fails if the kind cannot be read. It only advises on a kind that was added after the first
+    /// version, so that an upgrade does not fail a policy or a region that passed before.
+    pub doctor: Need,
     /// The EventBridge events that the service subscribes to for this kind.
     pub events: &'static [EventPattern],
     /// The tables of every status that the kind's APIs return.
@@ -253,7 +256,7 @@ pub struct Action {
     pub need: Need,
 }
 
-/// What depends on an IAM action.
+/// What depends on an IAM action, or on all of a kind's actions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     /// Without this permission, there may be no verdict.

@@ -96,6 +96,7 @@ static SPEC: Spec = Spec {
         Action::required("acm:ListCertificateDomainValidations"),
         Action::optional("acm:ListCertificates"),
     ],
+    doctor: Need::Required,
     events: &[EventPattern {
         source: "aws.acm",
         detail_types: &[

@@ -142,6 +142,7 @@ static SPEC: Spec = Spec {
         Action::optional("ecs:ListClusters"),
         Action::optional("ecs:ListServices"),
     ],
+    doctor: Need::Optional,
     // `UpdateService` is left out, because autoscaling calls it all day without deploying anything.
     events: &[EventPattern {
         source: "aws.ecs",

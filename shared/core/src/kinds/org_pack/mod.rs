@@ -71,6 +71,7 @@ static SPEC: Spec = Spec {
         Action::required("config:GetOrganizationConformancePackDetailedStatus"),
         Action::optional("organizations:ListAccounts"),
     ],
+    doctor: Need::Required,
     events: &[EventPattern {
         source: "aws.config",
         detail_types: &[],

@@ -76,6 +76,7 @@ static SPEC: Spec = Spec {
         Action::required("config:GetOrganizationConfigRuleDetailedStatus"),
         Action::optional("organizations:ListAccounts"),
     ],
+    doctor: Need::Optional,
     events: &[EventPattern {
         source: "aws.config",
         detail_types: &[],

@@ -88,6 +88,7 @@ static SPEC: Spec = Spec {
         Action::required("config:DescribeConformancePackStatus"),
         Action::optional("cloudformation:DescribeStackEvents"),
     ],
+    doctor: Need::Required,
     events: &[EventPattern {
         source: "aws.config",
         detail_types: &[],

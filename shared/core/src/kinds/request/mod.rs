@@ -86,6 +86,7 @@ static SPEC: Spec = Spec {
         Action::required("cloudformation:GetResourceRequestStatus"),
         Action::optional("cloudformation:ListResourceRequests"),
     ],
+    doctor: Need::Required,
     events: &[EventPattern {
         source: "aws.cloudcontrolapi",
         detail_types: &[],

@@ -157,6 +157,7 @@ static SPEC: Spec = Spec {
         Action::optional("cloudformation:GetHookResult"),
         Action::optional("cloudformation:DescribeStackResource"),
     ],
+    doctor: Need::Required,
     events: &[EventPattern {
         source: "aws.cloudformation",
         detail_types: &["CloudFormation Stack Status Change"],

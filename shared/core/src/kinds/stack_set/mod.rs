@@ -144,6 +144,7 @@ static SPEC: Spec = Spec {
         Action::optional("organizations:ListDelegatedAdministrators"),
         Action::optional("cloudformation:ListStackSets"),
     ],
+    doctor: Need::Required,
     events: &[EventPattern {
         source: "aws.cloudformation",
         detail_types: &["CloudFormation StackSet Status Change", "CloudFormation StackSet Operation Status Change"],
