@@ -85,6 +85,12 @@ impl Cause {
         Self { resource_type: resource_type.map(cut), physical_id: physical_id.map(cut), ..self }
     }
 
+    /// Gives general advice, unless the code or the message has led to advice already.
+    #[must_use]
+    pub(crate) fn or_remedy(self, remedy: &str) -> Self {
+        Self { remedy: self.remedy.or_else(|| Some(remedy.into())), ..self }
+    }
+
     /// `where`, and then the other places.
     pub fn places(&self) -> impl Iterator<Item = &String> {
         [&self.place].into_iter().chain(&self.also)
@@ -106,6 +112,22 @@ impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.place, self.message)
     }
+}
+
+/// Makes one cause of those that are alike, in the order of their first appearance.
+pub(crate) fn merge_alike(causes: impl IntoIterator<Item = Cause>) -> Vec<Cause> {
+    let mut merged: Vec<Cause> = Vec::new();
+    for cause in causes {
+        match merged.iter_mut().find(|first| first.is_like(&cause)) {
+            Some(first) if first.place == cause.place => first.times = Some(first.times.unwrap_or(1) + 1),
+            Some(first) => {
+                first.count += 1;
+                first.also.push(cause.place);
+            }
+            None => merged.push(cause),
+        }
+    }
+    merged
 }
 
 /// A message without its request ids, and without the words of its `place`, such as an account and a region. Failures

@@ -169,6 +169,16 @@ impl Scope {
         (recent || !operation.state.is_final()) && !self.recorded.contains(&operation.key)
     }
 
+    /// Drops the operations that the look does not need from a history, which is oldest first.
+    pub(crate) fn keep_wanted(&self, history: Vec<Operation>) -> Vec<Operation> {
+        let failure = history.iter().rposition(|operation| self.last_failure && operation.state.is_failure());
+        let count = history.len();
+        let is_wanted = |(position, operation): &(usize, Operation)| {
+            self.wants(operation, position + 1 == count) || Some(*position) == failure
+        };
+        history.into_iter().enumerate().filter(is_wanted).map(|(_, operation)| operation).collect()
+    }
+
     /// Whether the look must read `operation` in full.
     pub fn wants(&self, operation: &Operation, is_latest: bool) -> bool {
         self.is_news(operation)

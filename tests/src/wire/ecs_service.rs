@@ -1,12 +1,11 @@
 //! ECS services.
 
-use deploywatch_core::Time;
 use deploywatch_core::kinds::ecs_service::{Api, Name, Record, Service, Task};
 use deploywatch_engine::Page;
 use serde_json::{Value, json};
 
 use super::Simulator;
-use super::protocol::{Call, Refusal, Served, epoch};
+use super::protocol::{Call, Refusal, Served, epoch, from_epoch};
 
 fn service(service: Service) -> Value {
     let entries = service.entries.into_iter().map(|entry| {
@@ -46,22 +45,21 @@ fn listing<T>(name: &str, page: Page<T>, show: impl FnMut(T) -> Value) -> Served
 pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     let (view, cluster) = (simulator.view(&call.place), call.text("cluster"));
     let token = call.input["nextToken"].as_str().map(Into::into);
-    let list = |key: &str| serde_json::from_value::<Vec<String>>(call.input[key].clone()).unwrap_or_default();
     match call.action.as_str() {
         "ListClusters" => listing("clusterArns", view.clusters(token).await?, Value::from),
         "ListServices" => listing("serviceArns", view.service_arns(cluster, token).await?, Value::from),
         "DescribeServices" => {
-            let services = view.services(cluster, &list("services")).await?;
+            let services = view.services(cluster, &call.texts("services")).await?;
             let failures = services.is_empty().then(|| json!([{"reason": "MISSING"}]));
             Ok(json!({"services": services.into_iter().map(service).collect::<Value>(), "failures": failures}))
         }
         "ListServiceDeployments" => {
-            let after = call.input["createdAt"]["after"].as_f64().map(|at| Time::from_millis((at * 1000.0) as i64));
+            let after = from_epoch(&call.input["createdAt"]["after"]);
             let name = Name { cluster, service: call.text("service") };
             listing("serviceDeployments", view.records(name, after, token).await?, record)
         }
         "DescribeServiceDeployments" => {
-            let records = view.describe_records(&list("serviceDeploymentArns")).await?;
+            let records = view.describe_records(&call.texts("serviceDeploymentArns")).await?;
             Ok(json!({"serviceDeployments": records.into_iter().map(record).collect::<Value>()}))
         }
         "ListTasks" if call.text("desiredStatus") == "STOPPED" => listing(
@@ -69,9 +67,9 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             view.stopped_tasks(cluster, call.input["serviceName"].as_str(), token).await?,
             Value::from,
         ),
-        "DescribeTasks" => {
-            Ok(json!({"tasks": view.tasks(cluster, &list("tasks")).await?.into_iter().map(task).collect::<Value>()}))
-        }
+        "DescribeTasks" => Ok(
+            json!({"tasks": view.tasks(cluster, &call.texts("tasks")).await?.into_iter().map(task).collect::<Value>()}),
+        ),
         "DescribeTaskDefinition" => {
             let containers = view.log_options(call.text("taskDefinition")).await?.into_iter().map(|each| {
                 let options = json!({"awslogs-group": each.group, "awslogs-stream-prefix": each.stream_prefix});

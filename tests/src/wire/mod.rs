@@ -1,4 +1,4 @@
-//! The world on a loopback port, over AWS's JSON and query protocols.
+//! The world on a loopback port, over AWS's JSON, REST and query protocols.
 
 mod certificate;
 mod codepipeline;

@@ -1,4 +1,4 @@
-//! Requests and answers, in either protocol, as JSON values.
+//! Requests and answers, in any protocol, as JSON values.
 
 use std::fmt::Write;
 
@@ -48,7 +48,7 @@ impl From<ReadError> for Refusal {
 
 impl Call {
     /// Parses a request. The caller fills in the account, because it knows which account the access key belongs to.
-    pub fn parse(headers: &HeaderMap, body: &[u8], at: Time) -> Self {
+    pub fn parse(path: &str, headers: &HeaderMap, body: &[u8], at: Time) -> Self {
         let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
         let scope =
             header("authorization").and_then(|value| value.split_once("Credential=")).map_or("", |(_, scope)| scope);
@@ -58,6 +58,12 @@ impl Call {
                 let action = target.rsplit('.').next().unwrap().to_owned();
                 (action, serde_json::from_slice(body).unwrap_or_default(), header("content-type").map(Into::into))
             }
+            // In the REST protocol, the path says which call it is.
+            None if path != "/" => (
+                path.trim_start_matches('/').to_owned(),
+                serde_json::from_slice(body).unwrap_or_default(),
+                Some("application/json".into()),
+            ),
             None => {
                 let input: Value =
                     form_urlencoded::parse(body).map(|(key, value)| (key.into_owned(), json!(value))).collect();
@@ -81,6 +87,11 @@ impl Call {
 
     pub fn token(&self) -> Option<String> {
         self.input["NextToken"].as_str().map(Into::into)
+    }
+
+    /// The list of strings in a field of a JSON request.
+    pub fn texts(&self, key: &str) -> Vec<String> {
+        serde_json::from_value(self.input[key].clone()).unwrap_or_default()
     }
 
     /// Whether the request names this anywhere.
@@ -141,6 +152,11 @@ fn xml(value: &Value) -> String {
 /// A time in the JSON protocols.
 pub fn epoch(time: impl Into<Option<Time>>) -> Option<f64> {
     time.into().map(|time| time.millis() as f64 / 1000.0)
+}
+
+/// Reads a time in the JSON protocols.
+pub fn from_epoch(seconds: &Value) -> Option<Time> {
+    seconds.as_f64().map(|seconds| Time::from_millis((seconds * 1000.0) as i64))
 }
 
 pub fn listing<T>(name: &str, page: Page<T>, show: impl FnMut(T) -> Value) -> Served {

@@ -2,7 +2,7 @@
 
 use axum::body::Bytes;
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use deploywatch_core::Arn;
@@ -19,8 +19,8 @@ pub async fn serve(listener: std::net::TcpListener, simulator: Simulator) {
     axum::serve(listener, axum::Router::new().fallback(handle).with_state(simulator)).await.unwrap();
 }
 
-async fn handle(State(simulator): State<Simulator>, headers: HeaderMap, body: Bytes) -> Response {
-    let mut call = Call::parse(&headers, &body, now());
+async fn handle(State(simulator): State<Simulator>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+    let mut call = Call::parse(uri.path(), &headers, &body, now());
     let (refusal, upstream) = {
         let mut state = simulator.state();
         // As in ministack, a key of twelve digits is that account's root.

@@ -1,5 +1,6 @@
 //! What must hold for every kind, through the Lambdas.
 
+use deploywatch_core::kinds::History;
 use deploywatch_core::{Kind, Verb};
 use deploywatch_tests::bed::{Bed, sleep_until};
 use deploywatch_tests::world::Deploy;
@@ -59,7 +60,7 @@ fn what_ended_before_the_wait_is_answered_by_one_look() {
 fn a_second_deployment_of_a_name_gets_its_own_verdict() {
     for_every_kind("twice", |bed, deploy| {
         // A token is never used again.
-        if deploy.resource.kind == Kind::Request {
+        if deploy.resource.kind.rules().history == History::Token {
             return;
         }
         let first = bed.simulator.begin(deploy);

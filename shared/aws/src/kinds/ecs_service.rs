@@ -9,19 +9,14 @@ use deploywatch_core::kinds::ecs_service::{Container, Entry, LogOptions, Name, R
 use deploywatch_core::kinds::{Page, Read, ecs_service};
 use deploywatch_core::{Fault, ReadError, Time};
 
-use super::{filled, page, raw};
+use super::{at, filled, page, raw};
 use crate::accounts::Clients;
 use crate::failure::Called;
-use crate::time;
 
 const PAGE: i32 = 100;
 
 fn absent(code: &str, _: &str) -> bool {
     matches!(code, "ClusterNotFoundException" | "ServiceNotFoundException")
-}
-
-fn at(moment: Option<DateTime>) -> Option<Time> {
-    moment.as_ref().map(time)
 }
 
 fn entry(deployment: types::Deployment) -> Entry {

@@ -21,6 +21,8 @@ mod request;
 mod stack;
 mod stack_set;
 
+use aws_smithy_types::DateTime;
+use deploywatch_core::Time;
 use deploywatch_core::kinds::{self, Apis, Page, rollout};
 
 use crate::accounts::Clients;
@@ -66,6 +68,10 @@ impl Apis for Clients {
 /// `None` for an empty string. The SDK reads some absent fields as empty ones.
 fn filled(text: Option<String>) -> Option<String> {
     text.filter(|text| !text.is_empty())
+}
+
+fn at(moment: Option<DateTime>) -> Option<Time> {
+    moment.as_ref().map(crate::time)
 }
 
 /// An SDK enum's string. The SDK keeps it even for values that it does not know.

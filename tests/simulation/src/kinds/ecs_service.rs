@@ -103,10 +103,6 @@ impl Deploy {
         self.arn("ecs", &format!("service-deployment/{}/r{}", self.resource.name, self.serial))
     }
 
-    fn rolls_back(&self) -> bool {
-        self.fails() && self.course != Course::NoRollback
-    }
-
     fn record_status(&self, at: Time) -> &'static str {
         match (self.is_over(at), self.course) {
             (true, Course::Stopped | Course::NoRollback) => "STOPPED",

@@ -170,6 +170,11 @@ pub trait Model: Sync {
     /// Chooses the details of a random deploy that only this kind has. `last` is the deploy before it.
     fn vary(&self, _deploy: &mut Deploy, _last: Option<&Deploy>, _rng: &mut Rng) {}
 
+    /// Whether a deploy in which only some parts fail ends as `partially_failed`.
+    fn can_fail_partly(&self, _deploy: &Deploy) -> bool {
+        self.facts().has_accounts
+    }
+
     /// When a read first shows the deploy.
     fn visible_from(&self, deploy: &Deploy) -> Time {
         deploy.began

@@ -163,7 +163,7 @@ impl Deploy {
         match self.failures {
             0 if self.course == Course::Stopped => State::Cancelled,
             0 => State::Succeeded,
-            some if some < self.size && self.facts().has_accounts => State::PartiallyFailed,
+            some if some < self.size && model(self.resource.kind).can_fail_partly(self) => State::PartiallyFailed,
             _ => State::Failed,
         }
     }
@@ -178,6 +178,11 @@ impl Deploy {
         let fails = if self.variant % 4 >= 2 { index < self.failures } else { index + self.failures >= self.size };
         let reason = fails.then(|| self.reason.replace("{n}", &index.to_string()));
         (self.began + self.lasts * (index + 1) / self.size, reason)
+    }
+
+    /// Whether a failure is followed by a rollback, where its kind has those.
+    pub(crate) fn rolls_back(&self) -> bool {
+        self.fails() && self.course != Course::NoRollback
     }
 
     /// It waits before it starts, or has a cleanup phase, where its kind can.
