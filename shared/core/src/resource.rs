@@ -20,9 +20,9 @@ pub enum InvalidTarget {
     /// Text that is not a certificate's ARN.
     #[error("{0} is not a certificate's ARN, which is the only name that a certificate has")]
     Certificate(String),
-    /// Text that does not name both an ECS service and its cluster.
-    #[error("{0} does not name an ECS service: give CLUSTER/SERVICE, or an ARN that ends in both")]
-    EcsService(String),
+    /// Text that does not have the form of this kind's targets, and a description of that form.
+    #[error("{1} is not a target of the kind {0}: give {2}")]
+    Form(Kind, String, &'static str),
     /// Text that is not an account id.
     #[error("{0} is not an account id, which has 12 digits")]
     Account(String),

@@ -1,11 +1,10 @@
 //! ECS services.
 
 use deploywatch_core::kinds::ecs_service::{Api, Name, Record, Service, Task};
-use deploywatch_engine::Page;
 use serde_json::{Value, json};
 
 use super::Simulator;
-use super::protocol::{Call, Refusal, Served, epoch, from_epoch};
+use super::protocol::{Call, Refusal, Served, camel_case_listing as listing, epoch, from_epoch};
 
 fn service(service: Service) -> Value {
     let entries = service.entries.into_iter().map(|entry| {
@@ -37,14 +36,9 @@ fn task(task: Task) -> Value {
         "overrides": {"containerOverrides": [{"environment": [{"name": "KEY", "value": "a secret in the properties"}]}]}})
 }
 
-/// ECS spells its token in lower case, unlike the other services.
-fn listing<T>(name: &str, page: Page<T>, show: impl FnMut(T) -> Value) -> Served {
-    Ok(json!({name: page.items.into_iter().map(show).collect::<Value>(), "nextToken": page.next}))
-}
-
 pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     let (view, cluster) = (simulator.view(&call.place), call.text("cluster"));
-    let token = call.input["nextToken"].as_str().map(Into::into);
+    let token = call.token();
     match call.action.as_str() {
         "ListClusters" => listing("clusterArns", view.clusters(token).await?, Value::from),
         "ListServices" => listing("serviceArns", view.service_arns(cluster, token).await?, Value::from),

@@ -86,7 +86,7 @@ impl Call {
     }
 
     pub fn token(&self) -> Option<String> {
-        self.input["NextToken"].as_str().map(Into::into)
+        ["NextToken", "nextToken", "PageToken"].into_iter().find_map(|key| self.input[key].as_str()).map(Into::into)
     }
 
     /// The list of strings in a field of a JSON request.
@@ -161,4 +161,9 @@ pub fn from_epoch(seconds: &Value) -> Option<Time> {
 
 pub fn listing<T>(name: &str, page: Page<T>, show: impl FnMut(T) -> Value) -> Served {
     Ok(json!({name: page.items.into_iter().map(show).collect::<Value>(), "NextToken": page.next}))
+}
+
+/// Like [`listing`], for the services whose field names begin with a small letter.
+pub fn camel_case_listing<T>(name: &str, page: Page<T>, show: impl FnMut(T) -> Value) -> Served {
+    Ok(json!({name: page.items.into_iter().map(show).collect::<Value>(), "nextToken": page.next}))
 }

@@ -115,7 +115,7 @@ static SPEC: Spec = Spec {
         part_prefix: None,
         check_operation_id,
         cloudformation_type: Some(SERVICE_TYPE),
-        invalid: |_, text| InvalidTarget::EcsService(text),
+        invalid: |kind, text| InvalidTarget::Form(kind, text, "CLUSTER/SERVICE, or an ARN that ends in both"),
     },
     rules: Rules {
         history: History::Kept,
