@@ -2,6 +2,7 @@
 
 mod certificate;
 mod codepipeline;
+mod control_tower;
 mod ecs_service;
 mod org_pack;
 mod org_rule;

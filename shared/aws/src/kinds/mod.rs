@@ -12,6 +12,7 @@ macro_rules! client {
 }
 
 mod certificate;
+mod control_tower;
 mod ecs_service;
 mod org_pack;
 mod org_rule;
@@ -61,6 +62,10 @@ impl Apis for Clients {
     }
 
     fn ecs_service(&self) -> kinds::Read<&dyn kinds::ecs_service::Api> {
+        Ok(self)
+    }
+
+    fn control_tower(&self) -> kinds::Read<&dyn kinds::control_tower::Api> {
         Ok(self)
     }
 }

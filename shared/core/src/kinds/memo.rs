@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{certificate, ecs_service, progress, request, rollout, stack, stack_set};
+use super::{certificate, control_tower, ecs_service, progress, request, rollout, stack, stack_set};
 use crate::{Time, pace};
 
 /// What a kind's reader remembers from one look to the next. It is stored in the ledger, so the names of its fields are
@@ -31,6 +31,9 @@ pub struct Memo {
     pub(super) notebook: stack::Notebook,
     #[serde(skip_serializing_if = "ecs_service::Memo::is_empty")]
     pub(super) ecs_service: ecs_service::Memo,
+    /// The family that knows a Control Tower operation, once one has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) control_tower: Option<control_tower::Family>,
     #[serde(skip_serializing_if = "progress::Memo::is_empty")]
     pub(super) progress: progress::Memo,
 }

@@ -3,6 +3,7 @@
 //! Each kind is a folder beside this file. `docs/adding-a-kind.md` walks through adding one.
 
 pub mod certificate;
+pub mod control_tower;
 pub mod ecs_service;
 mod explain;
 mod hook;
@@ -79,6 +80,8 @@ pub enum Kind {
     OrgRule,
     /// An ECS service.
     EcsService,
+    /// A Control Tower operation on a landing zone, a control or a baseline.
+    ControlTower,
     /// A release, which is several resources of the other kinds. It must stay the last, because [`Kind::ALL`] leaves
     /// the last one out.
     Release,
@@ -99,6 +102,7 @@ impl Kind {
             Self::Request => &request::RequestKind,
             Self::OrgRule => &org_rule::OrgRuleKind,
             Self::EcsService => &ecs_service::EcsServiceKind,
+            Self::ControlTower => &control_tower::ControlTowerKind,
             Self::Release => &release::ReleaseKind,
         }
     }
@@ -209,6 +213,9 @@ pub trait Apis: Send + Sync {
     }
     fn ecs_service(&self) -> Read<&dyn ecs_service::Api> {
         Err(unsupported("ecs:DescribeServices"))
+    }
+    fn control_tower(&self) -> Read<&dyn control_tower::Api> {
+        Err(unsupported("controltower:GetControlOperation"))
     }
 }
 

@@ -4,6 +4,7 @@
 //! wrong rule would be wrong in both and pass.
 
 mod certificate;
+mod control_tower;
 mod ecs_service;
 mod org_pack;
 mod org_rule;
@@ -32,6 +33,7 @@ pub fn model(kind: Kind) -> &'static dyn Model {
         Kind::Request => &request::Requests,
         Kind::OrgRule => &kinds::org_rule::OrgRuleKind,
         Kind::EcsService => &ecs_service::Services,
+        Kind::ControlTower => &control_tower::TowerOperations,
         Kind::Release => panic!("a release is no resource in AWS"),
     }
 }
@@ -70,6 +72,10 @@ impl Apis for View {
     }
 
     fn ecs_service(&self) -> kinds::Read<&dyn kinds::ecs_service::Api> {
+        Ok(self)
+    }
+
+    fn control_tower(&self) -> kinds::Read<&dyn kinds::control_tower::Api> {
         Ok(self)
     }
 }

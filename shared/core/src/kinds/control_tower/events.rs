@@ -1,0 +1,28 @@
+//! Decodes the events about a Control Tower operation into hints.
+
+use crate::event::{Event, Hints};
+use crate::{Kind, News};
+
+/// The calls that begin an operation.
+pub const CALLS: &[&str] = &[
+    "CreateLandingZone",
+    "UpdateLandingZone",
+    "ResetLandingZone",
+    "DeleteLandingZone",
+    "EnableControl",
+    "UpdateEnabledControl",
+    "ResetEnabledControl",
+    "DisableControl",
+    "EnableBaseline",
+    "UpdateEnabledBaseline",
+    "ResetEnabledBaseline",
+    "DisableBaseline",
+];
+
+pub fn hints(event: &Event<'_>) -> Hints {
+    // AWS does not document that CloudTrail logs the response. Without it, discovery finds the operation.
+    match event.text(&["responseElements", "operationIdentifier"]).filter(|_| CALLS.contains(&event.name)) {
+        Some(id) => event.hint(Kind::ControlTower, Some(id), News::Began, None),
+        None => Ok(Vec::new()),
+    }
+}

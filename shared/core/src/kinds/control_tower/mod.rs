@@ -1,0 +1,138 @@
+//! The kind `control-tower`: one Control Tower operation on a landing zone, a control or a baseline.
+
+mod events;
+mod explain;
+mod judge;
+mod read;
+mod statuses;
+#[cfg(test)]
+mod tests;
+
+use async_trait::async_trait;
+pub use judge::{Family, TowerOperation};
+pub use statuses::TOWER_OPERATION;
+use strum::VariantArray;
+
+use super::spec::*;
+use super::{Apis, Child, Explanation, Memo, Page, Read, Reader, UNUSED_ID, Watch};
+use crate::event::{Event, Hints};
+use crate::survey::Sighting;
+use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, Time};
+
+/// The type of an enabled control in a stack.
+pub const CONTROL_TYPE: &str = "AWS::ControlTower::EnabledControl";
+
+/// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
+#[async_trait]
+pub trait Api: Send + Sync {
+    /// `GetControlOperation`, `GetLandingZoneOperation` or `GetBaselineOperation`. It returns `None` if this family does
+    /// not know the id.
+    async fn operation(&self, family: Family, id: &str) -> Read<Option<TowerOperation>>;
+    /// `ListControlOperations`: all of them, or those of one control on one target.
+    async fn control_operations(&self, of: Option<Control<'_>>, token: Option<String>) -> Read<Page<TowerOperation>>;
+    /// `ListLandingZoneOperations`. It returns ids, the newest first.
+    async fn landing_zone_operations(&self, token: Option<String>) -> Read<Page<String>>;
+    /// `ListEnabledBaselines`. It returns the id of the last operation of each baseline that is `UNDER_CHANGE`.
+    async fn running_baseline_operations(&self, token: Option<String>) -> Read<Page<String>>;
+}
+
+/// A control, and the organizational unit that it is enabled on.
+#[derive(Clone, Copy, Debug)]
+pub struct Control<'a> {
+    /// The control's ARN.
+    pub control: &'a str,
+    /// The organizational unit's ARN.
+    pub target: &'a str,
+}
+
+pub(super) struct ControlTowerKind;
+
+#[async_trait]
+impl Watch for ControlTowerKind {
+    fn spec(&self) -> &'static Spec {
+        &SPEC
+    }
+
+    fn hints(&self, event: &Event<'_>) -> Hints {
+        events::hints(event)
+    }
+
+    async fn read(&self, reader: &Reader<'_>, resource: &Resource, _: &Scope, memo: &mut Memo) -> Read<Observation> {
+        read::read(reader, &resource.name, memo).await.map(Into::into)
+    }
+
+    async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
+        read::list(reader, reader.now).await
+    }
+
+    async fn discover(&self, reader: &Reader<'_>, from: Time) -> Read<Vec<Sighting>> {
+        read::list(reader, from).await
+    }
+
+    async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
+        explain::of_child(reader, child).await
+    }
+
+    async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
+        let mut failures = Vec::new();
+        for &family in Family::VARIANTS {
+            failures.extend(async { apis.control_tower()?.operation(family, UNUSED_ID).await }.await.err());
+        }
+        failures
+    }
+}
+
+static SPEC: Spec = Spec {
+    name: "control-tower",
+    help: "A Control Tower operation on a landing zone, a control or a baseline. Ask in the management account and its home region",
+    target_help: "`operationIdentifier`",
+    naming: Naming {
+        arn: None,
+        arn_account: ArnAccount::Owner,
+        split,
+        max_length: 36,
+        punctuation: "-",
+        named_by: NamedBy::Aws,
+        part_prefix: None,
+        check_operation_id: plain_operation_id,
+        cloudformation_type: Some(CONTROL_TYPE),
+        invalid: |kind, text| InvalidTarget::Form(kind, text, "the operationIdentifier, which is a UUID in lower case"),
+    },
+    rules: Rules {
+        history: History::Token,
+        select: Select::Always,
+        delete: Delete::OfAnother,
+        // Control Tower's lifecycle events do not say which operation has ended.
+        end_event: EndEvent::Never,
+        hint_id: HintId::Operation,
+        discovery: Discovery::Listing,
+        pending: Pending::Queued,
+        when_vanished: State::Superseded,
+        has_accounts: false,
+        has_records: false,
+        has_tags: false,
+        reads_by_identifier: false,
+        slow_polls: false,
+    },
+    iam: &[
+        Action::required("controltower:GetControlOperation"),
+        Action::required("controltower:GetLandingZoneOperation"),
+        Action::required("controltower:GetBaselineOperation"),
+        Action::optional("controltower:ListControlOperations"),
+        Action::optional("controltower:ListLandingZoneOperations"),
+        Action::optional("controltower:ListEnabledBaselines"),
+    ],
+    doctor: Need::Optional,
+    events: &[EventPattern { source: "aws.controltower", detail_types: &[], calls: events::CALLS }],
+    statuses: &[&TOWER_OPERATION],
+    // Control Tower's failures have no codes, so the judge gives the advice.
+    remedies: &[],
+    console_page: |_| None,
+};
+
+/// Control Tower answers a malformed id as it does the id of another family, so the form is checked here.
+fn split(written: Written<'_>) -> Option<NameAndId<'_>> {
+    name_only(written).filter(|(id, _)| {
+        id.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && id.chars().all(|c| matches!(c, '0'..='9' | 'a'..='f' | '-'))
+    })
+}
