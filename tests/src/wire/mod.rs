@@ -9,6 +9,7 @@ mod org_rule;
 mod organization;
 mod pack;
 mod protocol;
+mod provisioned_product;
 mod request;
 mod server;
 mod stack;

@@ -18,6 +18,7 @@ mod org_pack;
 mod org_rule;
 mod organization;
 mod pack;
+mod provisioned_product;
 mod request;
 mod stack;
 mod stack_set;
@@ -66,6 +67,10 @@ impl Apis for Clients {
     }
 
     fn control_tower(&self) -> kinds::Read<&dyn kinds::control_tower::Api> {
+        Ok(self)
+    }
+
+    fn provisioned_product(&self) -> kinds::Read<&dyn kinds::provisioned_product::Api> {
         Ok(self)
     }
 }

@@ -13,6 +13,7 @@ pub mod org_rule;
 pub mod pack;
 mod page;
 mod progress;
+pub mod provisioned_product;
 mod reader;
 mod release;
 pub mod request;
@@ -82,6 +83,8 @@ pub enum Kind {
     EcsService,
     /// A Control Tower operation on a landing zone, a control or a baseline.
     ControlTower,
+    /// A Service Catalog provisioned product.
+    ProvisionedProduct,
     /// A release, which is several resources of the other kinds. It must stay the last, because [`Kind::ALL`] leaves
     /// the last one out.
     Release,
@@ -103,6 +106,7 @@ impl Kind {
             Self::OrgRule => &org_rule::OrgRuleKind,
             Self::EcsService => &ecs_service::EcsServiceKind,
             Self::ControlTower => &control_tower::ControlTowerKind,
+            Self::ProvisionedProduct => &provisioned_product::ProvisionedProductKind,
             Self::Release => &release::ReleaseKind,
         }
     }
@@ -216,6 +220,9 @@ pub trait Apis: Send + Sync {
     }
     fn control_tower(&self) -> Read<&dyn control_tower::Api> {
         Err(unsupported("controltower:GetControlOperation"))
+    }
+    fn provisioned_product(&self) -> Read<&dyn provisioned_product::Api> {
+        Err(unsupported("servicecatalog:DescribeProvisionedProduct"))
     }
 }
 

@@ -9,6 +9,7 @@ mod ecs_service;
 mod org_pack;
 mod org_rule;
 mod pack;
+mod provisioned_product;
 mod request;
 mod rollout;
 mod stack;
@@ -34,6 +35,7 @@ pub fn model(kind: Kind) -> &'static dyn Model {
         Kind::OrgRule => &kinds::org_rule::OrgRuleKind,
         Kind::EcsService => &ecs_service::Services,
         Kind::ControlTower => &control_tower::TowerOperations,
+        Kind::ProvisionedProduct => &provisioned_product::Products,
         Kind::Release => panic!("a release is no resource in AWS"),
     }
 }
@@ -76,6 +78,10 @@ impl Apis for View {
     }
 
     fn control_tower(&self) -> kinds::Read<&dyn kinds::control_tower::Api> {
+        Ok(self)
+    }
+
+    fn provisioned_product(&self) -> kinds::Read<&dyn kinds::provisioned_product::Api> {
         Ok(self)
     }
 }

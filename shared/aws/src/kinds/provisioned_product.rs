@@ -1,0 +1,90 @@
+//! Service Catalog's provisioned products, on the SDK.
+
+use async_trait::async_trait;
+use aws_sdk_servicecatalog::types::{
+    AccessLevelFilter, AccessLevelFilterKey, ListRecordHistorySearchFilter, RecordDetail,
+};
+use deploywatch_core::kinds::provisioned_product::{Product, Record, is_id};
+use deploywatch_core::kinds::{Page, Read, provisioned_product};
+
+use super::{at, filled, page, raw};
+use crate::accounts::{Clients, StackOutputs};
+use crate::failure::Called;
+
+/// The most that Service Catalog allows.
+const PAGE: i32 = 20;
+
+fn absent(code: &str, _: &str) -> bool {
+    code == "ResourceNotFoundException"
+}
+
+fn whole_account() -> AccessLevelFilter {
+    AccessLevelFilter::builder().key(AccessLevelFilterKey::Account).value("self").build()
+}
+
+fn record(detail: RecordDetail) -> Record {
+    let errors = detail.record_errors.into_iter().flatten();
+    Record {
+        id: detail.record_id.unwrap_or_default(),
+        product_id: detail.provisioned_product_id.unwrap_or_default(),
+        product_name: detail.provisioned_product_name.unwrap_or_default(),
+        record_type: detail.record_type.unwrap_or_default(),
+        status: raw(detail.status).unwrap_or_default(),
+        created: at(detail.created_time).unwrap_or_default(),
+        updated: at(detail.updated_time),
+        errors: errors.filter_map(|error| Some((filled(error.code), filled(error.description)?))).collect(),
+    }
+}
+
+#[async_trait]
+impl provisioned_product::Api for Clients {
+    async fn product(&self, target: &str) -> Read<Option<Product>> {
+        let call = client!(self, aws_sdk_servicecatalog).await?.describe_provisioned_product();
+        let call = if is_id(target) { call.id(target) } else { call.name(target) };
+        let output = call.send().await.unless("servicecatalog:DescribeProvisionedProduct", absent)?;
+        Ok(output.and_then(|output| output.provisioned_product_detail).map(|detail| Product {
+            id: detail.id.unwrap_or_default(),
+            name: detail.name.unwrap_or_default(),
+            status: raw(detail.status).unwrap_or_default(),
+            message: filled(detail.status_message),
+            created: at(detail.created_time).unwrap_or_default(),
+            last_record: filled(detail.last_provisioning_record_id),
+        }))
+    }
+
+    async fn product_names(&self, token: Option<String>) -> Read<Page<String>> {
+        let call = client!(self, aws_sdk_servicecatalog).await?.scan_provisioned_products();
+        let output = call.access_level_filter(whole_account()).page_size(PAGE).set_page_token(token).send().await;
+        let output = output.read("servicecatalog:ScanProvisionedProducts")?;
+        Ok(page(output.provisioned_products, output.next_page_token, |each| each.name.unwrap_or_default()))
+    }
+
+    async fn records(&self, product: Option<&str>, token: Option<String>) -> Read<Page<Record>> {
+        let filter = product.map(|id| ListRecordHistorySearchFilter::builder().key("provisionedproduct").value(id));
+        let call = client!(self, aws_sdk_servicecatalog).await?.list_record_history();
+        let call = call.access_level_filter(whole_account()).set_search_filter(filter.map(|filter| filter.build()));
+        let output = call.page_size(PAGE).set_page_token(token).send().await;
+        let output = output.of_owner("servicecatalog:ListRecordHistory", absent)?;
+        Ok(page(output.record_details, output.next_page_token, record))
+    }
+
+    async fn record(&self, id: &str, token: Option<String>) -> Read<Option<(Record, Page<(String, String)>)>> {
+        let call = client!(self, aws_sdk_servicecatalog).await?.describe_record().id(id).page_size(PAGE);
+        let output = call.set_page_token(token).send().await.unless("servicecatalog:DescribeRecord", absent)?;
+        let Some(output) = output else { return Ok(None) };
+        let outputs = match self.outputs {
+            StackOutputs::Include => page(output.record_outputs, output.next_page_token, |each| {
+                (each.output_key.unwrap_or_default(), each.output_value.unwrap_or_default())
+            }),
+            StackOutputs::Omit => Page::default(),
+        };
+        Ok(output.record_detail.map(|detail| (record(detail), outputs)))
+    }
+}
+
+#[test]
+fn every_status_that_the_sdk_knows_is_listed() {
+    use aws_sdk_servicecatalog::types::{ProvisionedProductStatus, RecordStatus};
+    super::assert_lists(&provisioned_product::RECORD, RecordStatus::values());
+    super::assert_lists(&provisioned_product::PRODUCT, ProvisionedProductStatus::values());
+}

@@ -1,0 +1,129 @@
+//! The kind `provisioned-product`: the deployments of a Service Catalog provisioned product, such as an account from
+//! Account Factory.
+
+mod events;
+mod explain;
+mod judge;
+mod read;
+mod statuses;
+#[cfg(test)]
+mod tests;
+
+use async_trait::async_trait;
+pub use judge::{Product, Record};
+pub use statuses::{PRODUCT, RECORD};
+
+use super::spec::*;
+use super::{Apis, Child, Explanation, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
+use crate::event::{Event, Hints};
+use crate::survey::Sighting;
+use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, Time};
+
+/// The type of a provisioned product in a stack.
+pub const PRODUCT_TYPE: &str = "AWS::ServiceCatalog::CloudFormationProvisionedProduct";
+
+/// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do. Listings must cover the
+/// whole account, because by default Service Catalog shows only what the caller provisioned.
+#[async_trait]
+pub trait Api: Send + Sync {
+    /// `DescribeProvisionedProduct`, of a name or an [id](is_id).
+    async fn product(&self, target: &str) -> Read<Option<Product>>;
+    /// `ScanProvisionedProducts`. It returns names.
+    async fn product_names(&self, token: Option<String>) -> Read<Page<String>>;
+    /// `ListRecordHistory`, of one product's id or of all products, the newest first.
+    async fn records(&self, product: Option<&str>, token: Option<String>) -> Read<Page<Record>>;
+    /// `DescribeRecord`: the record, and one page of its outputs.
+    async fn record(&self, id: &str, token: Option<String>) -> Read<Option<(Record, Page<(String, String)>)>>;
+}
+
+/// Whether a target is a provisioned product's id, and not its name.
+pub fn is_id(target: &str) -> bool {
+    let is_random = |rest: &str| rest.len() >= 12 && rest.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
+    target.strip_prefix("pp-").is_some_and(is_random)
+}
+
+pub(super) struct ProvisionedProductKind;
+
+#[async_trait]
+impl Watch for ProvisionedProductKind {
+    fn spec(&self) -> &'static Spec {
+        &SPEC
+    }
+
+    fn hints(&self, event: &Event<'_>) -> Hints {
+        events::hints(event)
+    }
+
+    async fn read(&self, reader: &Reader<'_>, resource: &Resource, scope: &Scope, _: &mut Memo) -> Read<Observation> {
+        read::read(reader, &resource.name, scope).await.map(Into::into)
+    }
+
+    async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
+        let api = reader.apis.provisioned_product()?;
+        Ok(reader.all(|token| api.product_names(token)).await?.into_iter().map(Sighting::named).collect())
+    }
+
+    async fn discover(&self, reader: &Reader<'_>, from: Time) -> Read<Vec<Sighting>> {
+        read::discover(reader, from).await
+    }
+
+    async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
+        explain::of_child(reader, child).await
+    }
+
+    async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
+        let product = async { apis.provisioned_product()?.product(UNUSED_NAME).await };
+        let records = async { apis.provisioned_product()?.records(None, None).await };
+        [product.await.err(), records.await.err()].into_iter().flatten().collect()
+    }
+}
+
+static SPEC: Spec = Spec {
+    name: "provisioned-product",
+    help: "A Service Catalog provisioned product, such as an account from Account Factory",
+    target_help: "Name, or id (`pp-…`)",
+    naming: Naming {
+        arn: None,
+        arn_account: ArnAccount::Owner,
+        split: name_only,
+        max_length: 128,
+        punctuation: "-_.",
+        named_by: NamedBy::User,
+        part_prefix: None,
+        check_operation_id,
+        cloudformation_type: Some(PRODUCT_TYPE),
+        invalid: |kind, text| InvalidTarget::Form(kind, text, "the provisioned product's name, or its id"),
+    },
+    rules: Rules {
+        history: History::Kept,
+        select: Select::ByTimeOrId,
+        delete: Delete::Logged,
+        end_event: EndEvent::Never,
+        hint_id: HintId::Operation,
+        discovery: Discovery::Listing,
+        pending: Pending::Queued,
+        when_vanished: State::Superseded,
+        has_accounts: false,
+        has_records: false,
+        has_tags: false,
+        reads_by_identifier: false,
+        slow_polls: true,
+    },
+    iam: &[
+        Action::required("servicecatalog:DescribeProvisionedProduct"),
+        Action::required("servicecatalog:ListRecordHistory"),
+        Action::required("servicecatalog:DescribeRecord"),
+        Action::optional("servicecatalog:ScanProvisionedProducts"),
+    ],
+    doctor: Need::Optional,
+    events: &[EventPattern { source: "aws.servicecatalog", detail_types: &[], calls: events::CALLS }],
+    statuses: &[&RECORD, &PRODUCT],
+    // AWS documents no codes for a record's errors, so the judge gives the advice.
+    remedies: &[],
+    console_page: |_| None,
+};
+
+fn check_operation_id(text: &str) -> Result<(), &'static str> {
+    let is_valid = text.len() <= 100 && text.starts_with("rec-") && plain_operation_id(text).is_ok();
+    is_valid.then_some(()).ok_or("a provisioned product's operation is named by its record id, which begins with rec-")
+}
