@@ -70,6 +70,13 @@ pub(crate) const ECS_TIME_ERROR: Duration = seconds(10);
 /// ECS promises to show a stopped task for an hour. After this long, none is assumed to be left.
 pub(crate) const ECS_TASKS_GONE: Duration = seconds(6 * 3600);
 
+// Instance refreshes.
+
+/// How long a refresh may spend on replacing instances.
+pub(crate) const REFRESH_EXPIRY: Duration = seconds(15 * 86_400);
+/// How long each of its checkpoints, and its baking, may take besides.
+pub(crate) const REFRESH_PAUSE: Duration = seconds(48 * 3600);
+
 // Cloud Control requests on stack sets.
 
 /// The longest that the stack set handler is assumed to need before it begins its first operation.

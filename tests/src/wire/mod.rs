@@ -4,6 +4,7 @@ mod certificate;
 mod codepipeline;
 mod control_tower;
 mod ecs_service;
+mod instance_refresh;
 mod org_pack;
 mod org_rule;
 mod organization;

@@ -14,6 +14,7 @@ macro_rules! client {
 mod certificate;
 mod control_tower;
 mod ecs_service;
+mod instance_refresh;
 mod org_pack;
 mod org_rule;
 mod organization;
@@ -71,6 +72,10 @@ impl Apis for Clients {
     }
 
     fn provisioned_product(&self) -> kinds::Read<&dyn kinds::provisioned_product::Api> {
+        Ok(self)
+    }
+
+    fn instance_refresh(&self) -> kinds::Read<&dyn kinds::instance_refresh::Api> {
         Ok(self)
     }
 }

@@ -7,6 +7,7 @@ pub mod control_tower;
 pub mod ecs_service;
 mod explain;
 mod hook;
+pub mod instance_refresh;
 mod memo;
 pub mod org_pack;
 pub mod org_rule;
@@ -85,6 +86,8 @@ pub enum Kind {
     ControlTower,
     /// A Service Catalog provisioned product.
     ProvisionedProduct,
+    /// The instance refreshes of an EC2 Auto Scaling group.
+    InstanceRefresh,
     /// A release, which is several resources of the other kinds. It must stay the last, because [`Kind::ALL`] leaves
     /// the last one out.
     Release,
@@ -107,6 +110,7 @@ impl Kind {
             Self::EcsService => &ecs_service::EcsServiceKind,
             Self::ControlTower => &control_tower::ControlTowerKind,
             Self::ProvisionedProduct => &provisioned_product::ProvisionedProductKind,
+            Self::InstanceRefresh => &instance_refresh::InstanceRefreshKind,
             Self::Release => &release::ReleaseKind,
         }
     }
@@ -223,6 +227,9 @@ pub trait Apis: Send + Sync {
     }
     fn provisioned_product(&self) -> Read<&dyn provisioned_product::Api> {
         Err(unsupported("servicecatalog:DescribeProvisionedProduct"))
+    }
+    fn instance_refresh(&self) -> Read<&dyn instance_refresh::Api> {
+        Err(unsupported("autoscaling:DescribeInstanceRefreshes"))
     }
 }
 

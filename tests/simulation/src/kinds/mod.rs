@@ -6,6 +6,7 @@
 mod certificate;
 mod control_tower;
 mod ecs_service;
+mod instance_refresh;
 mod org_pack;
 mod org_rule;
 mod pack;
@@ -36,6 +37,7 @@ pub fn model(kind: Kind) -> &'static dyn Model {
         Kind::EcsService => &ecs_service::Services,
         Kind::ControlTower => &control_tower::TowerOperations,
         Kind::ProvisionedProduct => &provisioned_product::Products,
+        Kind::InstanceRefresh => &instance_refresh::Refreshes,
         Kind::Release => panic!("a release is no resource in AWS"),
     }
 }
@@ -82,6 +84,10 @@ impl Apis for View {
     }
 
     fn provisioned_product(&self) -> kinds::Read<&dyn kinds::provisioned_product::Api> {
+        Ok(self)
+    }
+
+    fn instance_refresh(&self) -> kinds::Read<&dyn kinds::instance_refresh::Api> {
         Ok(self)
     }
 }

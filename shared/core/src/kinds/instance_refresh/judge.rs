@@ -1,0 +1,107 @@
+//! Judges an instance refresh by its status alone. Its percentage proves nothing: at 100 it can still roll back.
+//!
+//! Auto Scaling gives no result for each instance, so a refresh is never `partially_failed`. A warning says instead
+//! that some instances were replaced.
+
+use super::statuses::REFRESH;
+use crate::kinds::Stopwatch;
+use crate::{Cause, Nature, Operation, State, Time, Verb, cause, pace};
+
+const REFRESH_REMEDY: &str = "Check the new instances' health checks, and the alarms that the refresh watches";
+const ACTIVITY_REMEDY: &str =
+    "Check the launch template's image, instance types and permissions, and the capacity of the group's subnets";
+
+/// One entry of `DescribeInstanceRefreshes`.
+#[derive(Clone, Debug, Default)]
+pub struct Refresh {
+    /// `InstanceRefreshId`.
+    pub id: String,
+    /// `Status`.
+    pub status: String,
+    /// `StatusReason`.
+    pub reason: Option<String>,
+    /// `StartTime`. A refresh that is `Pending` may have none.
+    pub started: Option<Time>,
+    /// `EndTime`.
+    pub ended: Option<Time>,
+    /// `PercentageComplete`.
+    pub percent: Option<i32>,
+    /// `Preferences.CheckpointPercentages`.
+    pub checkpoints: Vec<i32>,
+    /// `RollbackDetails.RollbackReason`.
+    pub rollback_reason: Option<String>,
+}
+
+/// A scaling activity that failed or was cancelled.
+#[derive(Clone, Debug)]
+pub struct Activity {
+    /// `StartTime`.
+    pub started: Time,
+    /// `StatusMessage`.
+    pub message: String,
+}
+
+pub fn operation(group: &str, refresh: &Refresh, watch: &mut Stopwatch, now: Time) -> Operation {
+    let Refresh { id, started, ended, .. } = refresh;
+    let began = started.or(*ended).unwrap_or_else(|| now - watch.held(format!("{id} undated"), now));
+    let mut operation = Operation::with_status(id.clone(), began, &REFRESH, &refresh.status);
+    let (state, percent) = (operation.state, refresh.percent.unwrap_or(0));
+    operation.verb = Verb::Update;
+    operation.names.push(id.clone());
+    operation.details.operation_id = Some(id.clone());
+    operation.ended = ended.filter(|_| state.is_final());
+    let pauses = pace::REFRESH_PAUSE.saturating_mul(refresh.checkpoints.len().min(100) as u32 + 1);
+    operation.expires = (!state.is_final()).then(|| began + pace::REFRESH_EXPIRY + pauses);
+    operation.summary = operation.headline();
+    if state == State::InProgress {
+        // A refresh that is stuck says why in its reason, for an hour before it fails.
+        let reason = refresh.reason.as_ref().map(|reason| format!(". {reason}")).unwrap_or_default();
+        operation.summary += &format!(": {percent}% of the instances replaced{reason}");
+    }
+
+    let details = &mut operation.details;
+    if matches!(state, State::Failed | State::RollingBack) {
+        let mut reasons: Vec<&str> =
+            refresh.rollback_reason.iter().chain(&refresh.reason).map(String::as_str).collect();
+        reasons.dedup();
+        let reasons = if reasons.is_empty() { vec!["Auto Scaling gave no reason"] } else { reasons };
+        let cause = |reason: &str| Cause { at: *ended, ..Cause::new(group, None, reason).or_remedy(REFRESH_REMEDY) };
+        details.causes = reasons.into_iter().map(cause).collect();
+    }
+    match (refresh.status.as_str(), refresh.checkpoints.last()) {
+        ("Successful", Some(last)) if *last < 100 => {
+            details.warn(&format!("the last checkpoint is at {last}%, so the other instances were not replaced"));
+        }
+        ("Failed" | "Cancelled", _) if percent > 0 => {
+            details.warn(&format!("{percent}% of the instances were replaced, and they stay in the group"));
+        }
+        ("RollbackFailed", _) => details.warn("the rollback failed, so the group may have instances of both versions"),
+        _ => {}
+    }
+    operation
+}
+
+/// Adds the failed activities: as the first causes of a failure, and else as findings.
+pub fn add_activities(group: &str, mut activities: Vec<Activity>, operation: &mut Operation) {
+    let during = operation.began..=operation.ended.unwrap_or(Time::MAX);
+    activities.retain(|activity| during.contains(&activity.started));
+    activities.sort_by_key(|activity| activity.started);
+    let cause = |activity: Activity| Cause {
+        at: Some(activity.started),
+        ..Cause::new(group, None, &activity.message).or_remedy(ACTIVITY_REMEDY)
+    };
+    let has_failed = matches!(operation.state, State::Failed | State::RollingBack);
+    let list = if has_failed { &mut operation.details.causes } else { &mut operation.details.findings };
+    list.splice(..0, cause::merge_alike(activities.into_iter().map(cause)));
+}
+
+/// The verdict of `--allow-unchanged` on a group that has no refresh.
+pub fn never_refreshed() -> Operation {
+    Operation {
+        key: "unchanged".into(),
+        nature: Nature::Unchanged,
+        state: State::Succeeded,
+        summary: "nothing was deployed, and the group has had no refresh in six weeks".into(),
+        ..Operation::default()
+    }
+}

@@ -1,0 +1,110 @@
+//! The kind `instance-refresh`: the instance refreshes of an EC2 Auto Scaling group.
+
+mod events;
+mod judge;
+mod read;
+mod statuses;
+#[cfg(test)]
+mod tests;
+
+use async_trait::async_trait;
+pub use judge::{Activity, Refresh};
+pub use statuses::REFRESH;
+
+use super::spec::*;
+use super::{Apis, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
+use crate::event::{Event, Hints};
+use crate::survey::Sighting;
+use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, Time, links};
+
+/// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
+#[async_trait]
+pub trait Api: Send + Sync {
+    /// `DescribeAutoScalingGroups`, of one group or of all. It returns names.
+    async fn groups(&self, name: Option<&str>, token: Option<String>) -> Read<Page<String>>;
+    /// `DescribeInstanceRefreshes`, the newest first. AWS keeps them for six weeks.
+    async fn refreshes(&self, group: &str, token: Option<String>) -> Read<Page<Refresh>>;
+    /// `DescribeScalingActivities`: the first page of those that began in this time, and failed or were cancelled.
+    async fn failed_activities(&self, group: &str, from: Time, to: Option<Time>) -> Read<Vec<Activity>>;
+}
+
+pub(super) struct InstanceRefreshKind;
+
+#[async_trait]
+impl Watch for InstanceRefreshKind {
+    fn spec(&self) -> &'static Spec {
+        &SPEC
+    }
+
+    fn hints(&self, event: &Event<'_>) -> Hints {
+        events::hints(event)
+    }
+
+    async fn read(&self, reader: &Reader<'_>, group: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
+        read::read(reader, &group.name, scope, &mut memo.watch).await.map(Into::into)
+    }
+
+    async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
+        let api = reader.apis.instance_refresh()?;
+        Ok(reader.all(|token| api.groups(None, token)).await?.into_iter().map(Sighting::named).collect())
+    }
+
+    async fn discover(&self, reader: &Reader<'_>, _: Time) -> Read<Vec<Sighting>> {
+        read::discover(reader).await
+    }
+
+    async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
+        let groups = async { apis.instance_refresh()?.groups(Some(UNUSED_NAME), None).await };
+        let refreshes = async { apis.instance_refresh()?.refreshes(UNUSED_NAME, None).await };
+        [refreshes.await.err(), groups.await.err()].into_iter().flatten().collect()
+    }
+}
+
+static SPEC: Spec = Spec {
+    name: "instance-refresh",
+    help: "The instance refreshes of an EC2 Auto Scaling group",
+    target_help: "The group's name",
+    naming: Naming {
+        arn: None,
+        arn_account: ArnAccount::Owner,
+        split: name_only,
+        max_length: 255,
+        punctuation: "-_./+=@",
+        named_by: NamedBy::User,
+        part_prefix: None,
+        check_operation_id: plain_operation_id,
+        cloudformation_type: None,
+        invalid: |kind, text| {
+            InvalidTarget::Form(kind, text, "the Auto Scaling group's name, made of letters, digits and -_./+=@")
+        },
+    },
+    rules: Rules {
+        history: History::Kept,
+        select: Select::ByTimeOrId,
+        // A refresh deletes nothing, and a group that is gone has not been refreshed.
+        delete: Delete::OfAnother,
+        end_event: EndEvent::Always,
+        hint_id: HintId::Operation,
+        discovery: Discovery::RareListing,
+        pending: Pending::Queued,
+        when_vanished: State::Cancelled,
+        has_accounts: false,
+        has_records: false,
+        has_tags: false,
+        reads_by_identifier: false,
+        slow_polls: false,
+    },
+    iam: &[
+        Action::required("autoscaling:DescribeInstanceRefreshes"),
+        Action::required("autoscaling:DescribeAutoScalingGroups"),
+        Action::optional("autoscaling:DescribeScalingActivities"),
+    ],
+    doctor: Need::Optional,
+    events: &[EventPattern { source: "aws.autoscaling", detail_types: events::DETAIL_TYPES, calls: &[] }],
+    statuses: &[&REFRESH],
+    // Auto Scaling's failures have no codes, so the judge gives the advice.
+    remedies: &[],
+    console_page: |report| {
+        Some(("ec2autoscaling", format!("details/{}?view=instanceRefresh", links::encoded(&report.target))))
+    },
+};
