@@ -77,6 +77,13 @@ pub(crate) const REFRESH_EXPIRY: Duration = seconds(15 * 86_400);
 /// How long each of its checkpoints, and its baking, may take besides.
 pub(crate) const REFRESH_PAUSE: Duration = seconds(48 * 3600);
 
+// CodeDeploy.
+
+/// How long a deployment may take. One on ECS can wait 120 hours for its traffic to be moved, and 48 more to end.
+pub(crate) const CODEDEPLOY_EXPIRY: Duration = seconds(8 * 86_400);
+/// How long after its end a deployment may take to name the deployment that rolls it back.
+pub(crate) const CODEDEPLOY_ROLLBACK: Duration = seconds(30);
+
 // Cloud Control requests on stack sets.
 
 /// The longest that the stack set handler is assumed to need before it begins its first operation.

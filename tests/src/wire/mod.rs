@@ -1,6 +1,7 @@
 //! The world on a loopback port, over AWS's JSON, REST and query protocols.
 
 mod certificate;
+mod codedeploy;
 mod codepipeline;
 mod control_tower;
 mod ecs_service;

@@ -68,6 +68,7 @@ async fn route(simulator: &Simulator, call: &Call) -> Served {
         "controltower" => super::control_tower::serve(simulator, call).await,
         "servicecatalog" => super::provisioned_product::serve(simulator, call).await,
         "autoscaling" => super::instance_refresh::serve(simulator, call).await,
+        "codedeploy" => super::codedeploy::serve(simulator, call).await,
         "organizations" => super::organization::serve(simulator, call).await,
         // The emulators never fail a `PutEvents` entry, so the simulator is used only to fail one.
         "events" => Ok(json!({"FailedEntryCount": 1, "Entries": [{"ErrorCode": "InternalFailure"}]})),

@@ -12,6 +12,7 @@ macro_rules! client {
 }
 
 mod certificate;
+mod codedeploy;
 mod control_tower;
 mod ecs_service;
 mod instance_refresh;
@@ -76,6 +77,10 @@ impl Apis for Clients {
     }
 
     fn instance_refresh(&self) -> kinds::Read<&dyn kinds::instance_refresh::Api> {
+        Ok(self)
+    }
+
+    fn codedeploy(&self) -> kinds::Read<&dyn kinds::codedeploy::Api> {
         Ok(self)
     }
 }

@@ -3,6 +3,7 @@
 //! Each kind is a folder beside this file. `docs/adding-a-kind.md` walks through adding one.
 
 pub mod certificate;
+pub mod codedeploy;
 pub mod control_tower;
 pub mod ecs_service;
 mod explain;
@@ -88,6 +89,9 @@ pub enum Kind {
     ProvisionedProduct,
     /// The instance refreshes of an EC2 Auto Scaling group.
     InstanceRefresh,
+    /// A CodeDeploy deployment.
+    #[serde(rename = "codedeploy")]
+    CodeDeploy,
     /// A release, which is several resources of the other kinds. It must stay the last, because [`Kind::ALL`] leaves
     /// the last one out.
     Release,
@@ -111,6 +115,7 @@ impl Kind {
             Self::ControlTower => &control_tower::ControlTowerKind,
             Self::ProvisionedProduct => &provisioned_product::ProvisionedProductKind,
             Self::InstanceRefresh => &instance_refresh::InstanceRefreshKind,
+            Self::CodeDeploy => &codedeploy::CodeDeployKind,
             Self::Release => &release::ReleaseKind,
         }
     }
@@ -230,6 +235,9 @@ pub trait Apis: Send + Sync {
     }
     fn instance_refresh(&self) -> Read<&dyn instance_refresh::Api> {
         Err(unsupported("autoscaling:DescribeInstanceRefreshes"))
+    }
+    fn codedeploy(&self) -> Read<&dyn codedeploy::Api> {
+        Err(unsupported("codedeploy:GetDeployment"))
     }
 }
 

@@ -4,6 +4,7 @@
 //! wrong rule would be wrong in both and pass.
 
 mod certificate;
+mod codedeploy;
 mod control_tower;
 mod ecs_service;
 mod instance_refresh;
@@ -38,6 +39,7 @@ pub fn model(kind: Kind) -> &'static dyn Model {
         Kind::ControlTower => &control_tower::TowerOperations,
         Kind::ProvisionedProduct => &provisioned_product::Products,
         Kind::InstanceRefresh => &instance_refresh::Refreshes,
+        Kind::CodeDeploy => &codedeploy::Deployments,
         Kind::Release => panic!("a release is no resource in AWS"),
     }
 }
@@ -88,6 +90,10 @@ impl Apis for View {
     }
 
     fn instance_refresh(&self) -> kinds::Read<&dyn kinds::instance_refresh::Api> {
+        Ok(self)
+    }
+
+    fn codedeploy(&self) -> kinds::Read<&dyn kinds::codedeploy::Api> {
         Ok(self)
     }
 }

@@ -1,0 +1,107 @@
+//! CodeDeploy deployments, on the SDK.
+
+use async_trait::async_trait;
+use aws_sdk_codedeploy::types::{
+    DeploymentInfo, DeploymentOverview, DeploymentTarget, LifecycleEventStatus, TargetFilterName, TimeRange,
+};
+use aws_smithy_types::DateTime;
+use deploywatch_core::Time;
+use deploywatch_core::kinds::codedeploy::{Deployment, FailedTarget, Group, Overview};
+use deploywatch_core::kinds::{Page, Read, codedeploy};
+
+use super::{at, filled, page, raw};
+use crate::accounts::Clients;
+use crate::failure::Called;
+
+fn overview(counts: DeploymentOverview) -> Overview {
+    Overview {
+        running: counts.pending.saturating_add(counts.in_progress).unsigned_abs(),
+        ready: counts.ready.unsigned_abs(),
+        succeeded: counts.succeeded.unsigned_abs(),
+        failed: counts.failed.unsigned_abs(),
+        skipped: counts.skipped.unsigned_abs(),
+    }
+}
+
+fn deployment(info: DeploymentInfo) -> Deployment {
+    let (code, message) = info.error_information.map(|error| (error.code, error.message)).unwrap_or_default();
+    let automatic = info.auto_rollback_configuration.filter(|settings| settings.enabled);
+    let rollback = info.rollback_info.as_ref();
+    Deployment {
+        id: info.deployment_id.unwrap_or_default(),
+        group: Group {
+            application: info.application_name.unwrap_or_default(),
+            name: info.deployment_group_name.unwrap_or_default(),
+        },
+        status: raw(info.status).unwrap_or_default(),
+        error_code: raw(code),
+        error_message: filled(message),
+        created: at(info.create_time).unwrap_or_default(),
+        completed: at(info.complete_time),
+        overview: info.deployment_overview.map(overview),
+        platform: raw(info.compute_platform),
+        style: raw(info.deployment_style.and_then(|style| style.deployment_type)),
+        rollback_events: automatic.iter().flat_map(|settings| settings.events()).map(ToString::to_string).collect(),
+        rolled_back_by: raw(rollback.and_then(|rollback| rollback.rollback_deployment_id())),
+        rolls_back: raw(rollback.and_then(|rollback| rollback.rollback_triggering_deployment_id())),
+        rollback_message: raw(rollback.and_then(|rollback| rollback.rollback_message())),
+    }
+}
+
+fn target(target: DeploymentTarget) -> Option<FailedTarget> {
+    let (id, events) = (target.instance_target.map(|own| (own.target_id, own.lifecycle_events)))
+        .or(target.ecs_target.map(|own| (own.target_id, own.lifecycle_events)))
+        .or(target.lambda_target.map(|own| (own.target_id, own.lifecycle_events)))
+        .or(target.cloud_formation_target.map(|own| (own.target_id, own.lifecycle_events)))?;
+    let event = events.iter().flatten().find(|event| event.status == Some(LifecycleEventStatus::Failed));
+    let diagnostics = event.and_then(|event| event.diagnostics());
+    Some(FailedTarget {
+        id: id?,
+        event: raw(event.and_then(|event| event.lifecycle_event_name())),
+        code: raw(diagnostics.and_then(|diagnostics| diagnostics.error_code())),
+        script: raw(diagnostics.and_then(|diagnostics| diagnostics.script_name())),
+        message: raw(diagnostics.and_then(|diagnostics| diagnostics.message())),
+        at: at(event.and_then(|event| event.end_time)),
+    })
+}
+
+#[async_trait]
+impl codedeploy::Api for Clients {
+    async fn deployment(&self, id: &str) -> Read<Option<Deployment>> {
+        let output = client!(self, aws_sdk_codedeploy).await?.get_deployment().deployment_id(id).send().await;
+        let output = output.unless("codedeploy:GetDeployment", |code, _| code == "DeploymentDoesNotExistException")?;
+        Ok(output.and_then(|output| output.deployment_info).map(deployment))
+    }
+
+    async fn deployments(&self, ids: &[String]) -> Read<Vec<Deployment>> {
+        let call = client!(self, aws_sdk_codedeploy).await?.batch_get_deployments();
+        let output = call.set_deployment_ids(Some(ids.into())).send().await.read("codedeploy:BatchGetDeployments")?;
+        Ok(output.deployments_info.into_iter().flatten().map(deployment).collect())
+    }
+
+    async fn ids(&self, group: Option<&Group>, from: Option<Time>, token: Option<String>) -> Read<Page<String>> {
+        let range = from.map(|from| TimeRange::builder().start(DateTime::from_millis(from.millis())).build());
+        let call = client!(self, aws_sdk_codedeploy).await?.list_deployments().set_create_time_range(range);
+        let call = call.set_application_name(group.map(|group| group.application.clone()));
+        let call = call.set_deployment_group_name(group.map(|group| group.name.clone()));
+        let output = call.set_next_token(token).send().await.read("codedeploy:ListDeployments")?;
+        Ok(page(output.deployments, output.next_token, |id| id))
+    }
+
+    async fn failed_target_ids(&self, deployment: &str) -> Read<Vec<String>> {
+        let call = client!(self, aws_sdk_codedeploy).await?.list_deployment_targets().deployment_id(deployment);
+        let output = call.target_filters(TargetFilterName::TargetStatus, vec!["Failed".into()]).send().await;
+        Ok(output.read("codedeploy:ListDeploymentTargets")?.target_ids.unwrap_or_default())
+    }
+
+    async fn targets(&self, deployment: &str, ids: &[String]) -> Read<Vec<FailedTarget>> {
+        let call = client!(self, aws_sdk_codedeploy).await?.batch_get_deployment_targets().deployment_id(deployment);
+        let output = call.set_target_ids(Some(ids.into())).send().await.read("codedeploy:BatchGetDeploymentTargets")?;
+        Ok(output.deployment_targets.into_iter().flatten().filter_map(target).collect())
+    }
+}
+
+#[test]
+fn every_status_that_the_sdk_knows_is_listed() {
+    super::assert_lists(&codedeploy::DEPLOYMENT, aws_sdk_codedeploy::types::DeploymentStatus::values());
+}

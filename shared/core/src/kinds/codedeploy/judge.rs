@@ -1,0 +1,147 @@
+//! Judges a CodeDeploy deployment.
+//!
+//! - CodeDeploy says `Succeeded` while enough targets are healthy, and under `AllAtOnce` one is enough. So the counts of
+//!   the targets are judged too.
+//! - A rollback is a second deployment. The first is `rolling_back` until that one ends, and then `failed`, whichever
+//!   way the rollback ended.
+
+use super::answers::{Deployment, FailedTarget, Overview};
+use super::statuses::DEPLOYMENT;
+use crate::kinds::Stopwatch;
+use crate::{Cause, CliCommand, Operation, State, Targets, Time, Verb, cause, pace};
+
+impl Deployment {
+    fn was_stopped_by_alarm(&self) -> bool {
+        self.status == "Stopped" && self.error_code.as_deref() == Some("ALARM_ACTIVE")
+    }
+
+    /// Old deployments name no platform, and are of instances.
+    fn is_of_instances(&self) -> bool {
+        self.platform.as_deref().is_none_or(|platform| platform == "Server")
+    }
+
+    /// Whether its settings call for a rollback of which CodeDeploy has said nothing yet.
+    fn expects_rollback(&self) -> bool {
+        let event = match self.status.as_str() {
+            "Failed" => "DEPLOYMENT_FAILURE",
+            _ if self.was_stopped_by_alarm() => "DEPLOYMENT_STOP_ON_ALARM",
+            _ => "DEPLOYMENT_STOP_ON_REQUEST",
+        };
+        self.rollback_message.is_none() && self.rollback_events.iter().any(|own| own == event)
+    }
+}
+
+fn targets(Overview { running, ready, succeeded, failed, skipped }: Overview) -> Targets {
+    let running = running.saturating_add(ready);
+    let total = [running, succeeded, failed, skipped].into_iter().fold(0, u64::saturating_add);
+    Targets { total, succeeded, failed, running, skipped, cancelled: 0 }
+}
+
+/// `rollback` is the deployment that rolls this one back, if it could be found.
+pub fn judge(
+    deployment: &Deployment,
+    rollback: Option<&Deployment>,
+    region: &str,
+    watch: &mut Stopwatch,
+    now: Time,
+) -> Operation {
+    let Deployment { id, group, created, .. } = deployment;
+    let mut operation = Operation::with_status(id.clone(), *created, &DEPLOYMENT, &deployment.status);
+    operation.verb = Verb::Update;
+    operation.names.push(id.clone());
+    operation.ended = deployment.completed.filter(|_| operation.state.is_final());
+    let details = &mut operation.details;
+    (details.operation_id, details.identifier) =
+        (Some(id.clone()), Some(format!("{}/{}", group.application, group.name)));
+    details.targets = deployment.overview.map(targets);
+    if let Some(first) = &deployment.rolls_back {
+        details.warn(&format!("this deployment is the rollback of {first}, which did not succeed"));
+    }
+    match operation.state {
+        State::Succeeded => judge_targets(deployment, &mut operation),
+        State::Failed | State::Cancelled => judge_failure(deployment, rollback, &mut operation, watch, now),
+        State::ActionRequired => {
+            let words = ["deploy", "continue-deployment", "--deployment-id", id, "--region", region];
+            details.commands.extend(CliCommand::aws("Move the traffic to the new version", words));
+        }
+        _ => {}
+    }
+    operation.expires = (!operation.state.is_final()).then(|| *created + pace::CODEDEPLOY_EXPIRY);
+    let counts = operation.details.targets.map(|targets| format!(": {}", targets.describe("target")));
+    operation.summary = match operation.state {
+        State::ActionRequired => "the new version is ready, and waits for somebody to move the traffic".into(),
+        _ => operation.headline() + &counts.unwrap_or_default(),
+    };
+    operation
+}
+
+/// A deployment to ECS or Lambda has a single target, so its status is enough if the counts are missing.
+fn judge_targets(deployment: &Deployment, operation: &mut Operation) {
+    match deployment.overview {
+        Some(Overview { running: 1.., .. }) => {
+            operation.dispute("the deployment has succeeded, but some of its targets have not ended".into());
+        }
+        Some(overview @ Overview { failed: 1.., .. }) => {
+            operation.state = targets(overview).failure();
+            let message = "CodeDeploy counts the deployment as a success, although targets failed";
+            operation.details.causes.push(Cause::new(&deployment.id, None, message));
+        }
+        None if deployment.is_of_instances() => {
+            operation.dispute("the deployment has succeeded, but has no counts of its targets".into());
+        }
+        _ => {}
+    }
+}
+
+fn judge_failure(
+    deployment: &Deployment,
+    rollback: Option<&Deployment>,
+    operation: &mut Operation,
+    watch: &mut Stopwatch,
+    now: Time,
+) {
+    let Deployment { id, error_code, error_message, completed, .. } = deployment;
+    let message = error_message.as_deref().unwrap_or("CodeDeploy gave no reason");
+    let details = &mut operation.details;
+    details.causes.push(Cause { at: *completed, ..Cause::new(id, error_code.as_deref(), message) });
+    if let Some(second) = &deployment.rolled_back_by {
+        let ended = rollback.filter(|rollback| DEPLOYMENT.read(&rollback.status).state.is_final());
+        details.warn(&match ended {
+            Some(ended) => format!("the rollback, deployment {second}, ended as {}", ended.status),
+            None => format!("the deployment {second} is rolling this one back"),
+        });
+        operation.state = if ended.is_some() { State::Failed } else { State::RollingBack };
+        operation.ended = ended.and_then(|ended| ended.completed);
+        operation.ends_elsewhere = true;
+        return;
+    }
+    if let Some(why) = deployment.rollback_message.as_ref().filter(|_| deployment.rolls_back.is_none()) {
+        details.warn(&format!("there is no rollback: {why}"));
+    }
+    let is_in_place = deployment.is_of_instances() && deployment.style.as_deref() != Some("BLUE_GREEN");
+    operation.state = match (operation.state, details.targets) {
+        (State::Failed, Some(targets)) if is_in_place => targets.failure(),
+        _ if deployment.was_stopped_by_alarm() => State::Failed,
+        (state, _) => state,
+    };
+    let held = watch.held(format!("{id} ended"), now);
+    if deployment.expects_rollback() && completed.map_or(held, |at| now.since(at).max(held)) < pace::CODEDEPLOY_ROLLBACK
+    {
+        operation.hold();
+    }
+}
+
+/// Puts the failed targets before the deployment's own reason, which usually says only that too many failed.
+pub fn add_targets(failed: Vec<FailedTarget>, operation: &mut Operation) {
+    let cause = |FailedTarget { id, event, code, script, message, at }: FailedTarget| {
+        let step = format!("{} failed", event.as_deref().unwrap_or("the target"));
+        let script = script.map(|script| format!(" in {script}")).unwrap_or_default();
+        let message = format!("{step}{script}: {}", message.as_deref().unwrap_or("CodeDeploy gave no reason"));
+        Cause { at, ..Cause::new(&id, code.as_deref(), &message) }
+    };
+    let counted = operation.details.targets.map_or(0, |targets| targets.failed);
+    if counted > failed.len() as u64 {
+        operation.details.warn(&format!("the causes name {} of the {counted} targets that failed", failed.len()));
+    }
+    operation.details.causes.splice(..0, cause::merge_alike(failed.into_iter().map(cause)));
+}

@@ -1,0 +1,131 @@
+//! The kind `codedeploy`: one CodeDeploy deployment, to instances, an ECS service or a Lambda function.
+
+mod answers;
+mod events;
+mod judge;
+pub(super) mod read;
+mod statuses;
+#[cfg(test)]
+mod tests;
+
+pub use answers::{Deployment, FailedTarget, Group, Overview};
+use async_trait::async_trait;
+pub use statuses::DEPLOYMENT;
+
+use super::spec::*;
+use super::{Apis, Memo, Page, Read, Reader, Watch};
+use crate::event::{Event, Hints};
+use crate::survey::Sighting;
+use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, Seen, State, Time, pace};
+
+/// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
+#[async_trait]
+pub trait Api: Send + Sync {
+    /// `GetDeployment`.
+    async fn deployment(&self, id: &str) -> Read<Option<Deployment>>;
+    /// `BatchGetDeployments`, of up to 25 ids.
+    async fn deployments(&self, ids: &[String]) -> Read<Vec<Deployment>>;
+    /// `ListDeployments`, of those created since a time, in one deployment group or in all. It returns ids.
+    async fn ids(&self, group: Option<&Group>, from: Option<Time>, token: Option<String>) -> Read<Page<String>>;
+    /// `ListDeploymentTargets`: the first page of the ids of the targets that failed.
+    async fn failed_target_ids(&self, deployment: &str) -> Read<Vec<String>>;
+    /// `BatchGetDeploymentTargets`, of up to 25 ids. A script's output can hold secrets, and is dropped.
+    async fn targets(&self, deployment: &str, ids: &[String]) -> Read<Vec<FailedTarget>>;
+}
+
+/// Whether `text` has the form of a deployment's id.
+pub(super) fn is_id(text: &str) -> bool {
+    text.starts_with("d-") && plain_operation_id(text).is_ok()
+}
+
+pub(super) struct CodeDeployKind;
+
+#[async_trait]
+impl Watch for CodeDeployKind {
+    fn spec(&self) -> &'static Spec {
+        &SPEC
+    }
+
+    fn hints(&self, event: &Event<'_>) -> Hints {
+        events::hints(event)
+    }
+
+    async fn read(&self, reader: &Reader<'_>, id: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
+        let api = reader.apis.codedeploy()?;
+        let Some(found) = reader.call(|| api.deployment(&id.name)).await? else { return Ok(Seen::absent().into()) };
+        Ok(Seen::of(vec![read::operation(reader, &found, &id.place, scope, &mut memo.watch).await?]).into())
+    }
+
+    async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
+        let (api, from) = (reader.apis.codedeploy()?, reader.now - pace::CODEDEPLOY_EXPIRY);
+        Ok(reader.all(|token| api.ids(None, Some(from), token)).await?.into_iter().map(Sighting::named).collect())
+    }
+
+    async fn discover(&self, reader: &Reader<'_>, from: Time) -> Read<Vec<Sighting>> {
+        let deployments = read::created_since(reader, None, Some(from)).await?.into_iter();
+        Ok(deployments.map(|each| Sighting { name: each.id, at: each.created, deleting: false }).collect())
+    }
+
+    async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
+        async { apis.codedeploy()?.deployment("d-000000000").await }.await.err().into_iter().collect()
+    }
+}
+
+static SPEC: Spec = Spec {
+    name: "codedeploy",
+    help: "A CodeDeploy deployment",
+    target_help: "Deployment id (`d-…`)",
+    naming: Naming {
+        arn: None,
+        arn_account: ArnAccount::Owner,
+        split: |written| name_only(written).filter(|(id, _)| is_id(id)),
+        max_length: 128,
+        punctuation: "-",
+        named_by: NamedBy::Aws,
+        part_prefix: None,
+        check_operation_id: plain_operation_id,
+        cloudformation_type: None,
+        invalid: |kind, text| InvalidTarget::Form(kind, text, "the deployment's id, such as d-A1B2C3D4E"),
+    },
+    rules: Rules {
+        history: History::Token,
+        select: Select::Always,
+        delete: Delete::OfAnother,
+        end_event: EndEvent::Always,
+        hint_id: HintId::Operation,
+        discovery: Discovery::RareListing,
+        pending: Pending::Queued,
+        when_vanished: State::Cancelled,
+        has_accounts: false,
+        has_records: false,
+        has_tags: false,
+        reads_by_identifier: false,
+        slow_polls: false,
+    },
+    iam: &[
+        Action::required("codedeploy:GetDeployment"),
+        Action::optional("codedeploy:ListDeploymentTargets"),
+        Action::optional("codedeploy:BatchGetDeploymentTargets"),
+        Action::optional("codedeploy:ListDeployments"),
+        Action::optional("codedeploy:BatchGetDeployments"),
+    ],
+    doctor: Need::Optional,
+    events: &[EventPattern { source: "aws.codedeploy", detail_types: &[events::STATE_CHANGE], calls: &[] }],
+    statuses: &[&DEPLOYMENT],
+    remedies: REMEDIES,
+    console_page: |report| Some(("codedeploy", format!("deployments/{}", report.target))),
+};
+
+const REMEDIES: &[(&str, &str)] = &[
+    ("ScriptFailed", "Read the script's output in the CodeDeploy console, or in the agent's log on the instance"),
+    ("ScriptMissing", "Check the script's path in the AppSpec file, and that the revision contains it"),
+    ("ScriptNotExecutable", "Make the script executable in the revision"),
+    ("ScriptTimedOut", "Raise the hook's timeout in the AppSpec file, or find out what the script waits for"),
+    ("AGENT_ISSUE", "Check that the CodeDeploy agent runs on the instances, and can reach CodeDeploy and S3"),
+    ("ALARM_ACTIVE", "Look at the alarm's metric during the deployment"),
+    ("HOOK_EXECUTION_FAILURE", "Read the logs of the Lambda function that the AppSpec file names for the hook"),
+    ("IAM_ROLE_MISSING", "Give the deployment group a service role that CodeDeploy can assume"),
+    ("IAM_ROLE_PERMISSIONS", "Grant the missing permission to the deployment group's service role"),
+    ("INVALID_REVISION", "Check the revision's location and its AppSpec file"),
+    ("NO_INSTANCES", "Check that the deployment group's tags or Auto Scaling groups match running instances"),
+];

@@ -1,0 +1,63 @@
+//! The read calls behind the verdict on a CodeDeploy deployment, and the listing of deployments.
+
+use super::answers::{Deployment, FailedTarget, Group};
+use super::judge;
+use crate::kinds::{Read, Reader, Stopwatch};
+use crate::{Fault, Operation, Place, ReadError, Scope, State, Time};
+
+/// CodeDeploy's limit on the ids in one call.
+const AT_ONCE: usize = 25;
+/// The most failed targets whose reasons are read.
+const MAX_TARGETS: usize = 100;
+
+/// Judges a deployment, together with its rollback and its failed targets.
+pub async fn operation(
+    reader: &Reader<'_>,
+    deployment: &Deployment,
+    place: &Place,
+    scope: &Scope,
+    watch: &mut Stopwatch,
+) -> Read<Operation> {
+    let api = reader.apis.codedeploy()?;
+    let rollback = match &deployment.rolled_back_by {
+        Some(id) => reader.call(|| api.deployment(id)).await?,
+        None => None,
+    };
+    let mut operation = judge::judge(deployment, rollback.as_ref(), &place.region, watch, reader.now);
+    // CodeDeploy keeps the targets' reasons, so they are read only for a report that somebody is about to get.
+    let is_reported = operation.state.is_final()
+        || scope.reports_at(reader.now)
+        || (scope.fail_fast && operation.state == State::RollingBack);
+    if is_reported && deployment.overview.is_some_and(|overview| overview.failed > 0) {
+        match failed_targets(reader, &deployment.id).await {
+            Ok(failed) => judge::add_targets(failed, &mut operation),
+            Err(error) => operation.details.warn(&format!("the failed targets are left out: {}", error.in_short())),
+        }
+    }
+    Ok(operation)
+}
+
+async fn failed_targets(reader: &Reader<'_>, deployment: &str) -> Read<Vec<FailedTarget>> {
+    let (api, mut failed) = (reader.apis.codedeploy()?, Vec::new());
+    let ids = reader.call(|| api.failed_target_ids(deployment)).await?;
+    for batch in ids.chunks(AT_ONCE).take(MAX_TARGETS / AT_ONCE) {
+        failed.extend(reader.call(|| api.targets(deployment, batch)).await?);
+    }
+    failed.sort_by_key(|target| target.at);
+    Ok(failed)
+}
+
+/// The deployments of one group or of all that were created since `from`, the oldest first.
+pub async fn created_since(reader: &Reader<'_>, group: Option<&Group>, from: Option<Time>) -> Read<Vec<Deployment>> {
+    let (api, mut deployments) = (reader.apis.codedeploy()?, Vec::new());
+    let ids = reader.all(|token| api.ids(group, from, token)).await?;
+    for batch in ids.chunks(AT_ONCE) {
+        deployments.extend(reader.call(|| api.deployments(batch)).await?);
+    }
+    if deployments.len() < ids.len() {
+        let message = "it does not show every listed deployment yet";
+        return Err(ReadError::new(Fault::Transient, "codedeploy:BatchGetDeployments", message));
+    }
+    deployments.sort_by_key(|deployment| deployment.created);
+    Ok(deployments)
+}

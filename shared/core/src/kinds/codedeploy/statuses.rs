@@ -1,0 +1,20 @@
+//! Every status that this kind's APIs return, and the state that each one means when taken alone.
+
+use crate::State::{ActionRequired, Cancelled, Failed, InProgress, Pending, Succeeded};
+use crate::status::{Vocabulary, plain};
+
+/// The values of `status`.
+pub const DEPLOYMENT: Vocabulary = Vocabulary {
+    title: "CodeDeploy deployment",
+    note: "`Succeeded` with a failed target is `partially_failed`. `Stopped` by an alarm, or with a rollback, is `failed`.",
+    statuses: &[
+        plain("Created", Pending),
+        plain("Queued", Pending),
+        plain("InProgress", InProgress),
+        plain("Baking", InProgress),
+        plain("Ready", ActionRequired),
+        plain("Succeeded", Succeeded),
+        plain("Failed", Failed),
+        plain("Stopped", Cancelled),
+    ],
+};
