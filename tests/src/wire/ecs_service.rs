@@ -14,6 +14,7 @@ fn service(service: Service) -> Value {
     });
     json!({"serviceArn": service.arn, "serviceName": service.name, "status": service.status,
         "createdAt": epoch(service.created), "deploymentController": {"type": service.controller},
+        "taskSets": service.external_id.map(|id| json!([{"externalId": id}])),
         "currentServiceDeployment": service.current_record, "deployments": entries.collect::<Value>()})
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use deploywatch_core::kinds::ecs_service::{self, Container, Entry, LogOptions, Name, Record, Service, Task};
-use deploywatch_core::{Fault, Kind, Place, ReadError, Time, Verb};
+use deploywatch_core::{Fault, Kind, Place, ReadError, Resource, State, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -207,16 +207,31 @@ impl Scene<'_> {
             Verb::Delete => "DRAINING",
             _ => "ACTIVE",
         };
+        let external = self.external_deploys(&last.resource);
+        // A deployment makes its task set soon after it begins. If it does not succeed, the task set is deleted.
+        let has_task_set = |each: &&Deploy| match each.is_over(self.at) {
+            true => each.truth() == State::Succeeded,
+            false => self.at >= each.after(10),
+        };
         Some(Service {
             arn: last.service_arn(),
             name: last_part(&last.resource.name).into(),
             status: status.into(),
             created: own[0].began,
-            controller: Some("ECS".into()),
+            controller: Some(if external.is_empty() { "ECS" } else { "CODE_DEPLOY" }.into()),
+            external_id: external.iter().copied().rfind(has_task_set).map(|each| each.resource.name.clone()),
             current_record: self.records(&last.resource.name).pop().map(|record| record.arn),
             entries: if status == "INACTIVE" { Vec::new() } else { entries(&deploys, self.at) },
             ..Service::default()
         })
+    }
+
+    /// The CodeDeploy deployments to a service that have begun, oldest first.
+    fn external_deploys(&self, service: &Resource) -> Vec<&Deploy> {
+        let mut deploys: Vec<&Deploy> = self.all(Kind::CodeDeploy, None).into_iter().flatten().collect();
+        deploys.retain(|deploy| deploy.subject.1 == service.name);
+        deploys.sort_by_key(|deploy| deploy.began);
+        deploys
     }
 
     /// A service's records, oldest first. They go as soon as its delete begins.
@@ -227,7 +242,12 @@ impl Scene<'_> {
     }
 
     fn stopped_tasks(&self, cluster: &str) -> Vec<Task> {
-        let tasks = self.cluster(cluster).into_iter().flatten().flat_map(Deploy::stopped_tasks);
+        let with_external = |history: &[Deploy]| {
+            let Some(resource) = history.first().map(|first| &first.resource) else { return Vec::new() };
+            let on_service = |deploy: &Deploy| Deploy { resource: resource.clone(), ..deploy.clone() };
+            history.iter().cloned().chain(self.external_deploys(resource).into_iter().map(on_service)).collect()
+        };
+        let tasks = self.cluster(cluster).into_iter().flat_map(with_external).flat_map(|each| each.stopped_tasks());
         tasks.filter(|task| task.stopped.is_some_and(|at| (at..at + TASKS_KEPT).contains(&self.at))).collect()
     }
 }

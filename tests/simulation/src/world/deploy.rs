@@ -75,7 +75,8 @@ pub struct Deploy {
     pub names: Vec<String>,
     /// A stack set's organizational units and regions.
     pub pairs: Vec<(String, String)>,
-    /// A request's type and identifier.
+    /// The type and the id of what it deploys: a request's resource, the ECS service of a CodeDeploy deployment, or a
+    /// provisioned product that a stack owns.
     pub subject: (String, String),
     /// A number that is unique in the world. The world sets this and the next field, which is the number of the
     /// resource's create.

@@ -3,6 +3,7 @@
 mod behind;
 mod brief;
 mod chaos;
+mod codedeploy;
 mod commands;
 mod discovery;
 mod evidence;

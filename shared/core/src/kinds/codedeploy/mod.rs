@@ -2,7 +2,7 @@
 
 mod answers;
 mod events;
-mod judge;
+pub(super) mod judge;
 pub(super) mod read;
 mod statuses;
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The kind `ecs-service`: the deployments of an ECS service.
 
 mod answers;
+mod codedeploy;
 mod events;
 mod explain;
 mod findings;
@@ -103,7 +104,7 @@ impl Watch for EcsServiceKind {
 
 static SPEC: Spec = Spec {
     name: "ecs-service",
-    help: "An ECS service that ECS itself deploys",
+    help: "An ECS service. One that CodeDeploy deploys also needs the actions of `codedeploy`",
     target_help: "`CLUSTER/SERVICE` or ARN",
     naming: Naming {
         arn: Some(("ecs", "service")),
@@ -165,9 +166,13 @@ fn split(written: Written<'_>) -> Option<NameAndId<'_>> {
 
 fn check_operation_id(text: &str) -> Result<(), &'static str> {
     let is_valid = text.len() <= 1024
-        && (text.starts_with(answers::ENTRY_PREFIX) || text.contains(":service-deployment/"))
+        && (text.starts_with(answers::ENTRY_PREFIX)
+            || text.contains(":service-deployment/")
+            || super::codedeploy::is_id(text))
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_:/".contains(c));
-    is_valid.then_some(()).ok_or("an ECS deployment is named by its service deployment's ARN, or as ecs-svc/NUMBER")
+    is_valid.then_some(()).ok_or(
+        "an ECS deployment is named by its service deployment's ARN, as ecs-svc/NUMBER, or by its id in CodeDeploy",
+    )
 }
 
 const REMEDIES: &[(&str, &str)] = &[

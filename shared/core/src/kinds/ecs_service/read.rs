@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::answers::{Record, Service, Task, last_part};
-use super::{Name, SERVICE_TYPE, explain, judge};
+use super::{Name, SERVICE_TYPE, codedeploy, explain, judge};
 use crate::kinds::{self, Child, Findings, Read, Reader};
 use crate::survey::Sighting;
 use crate::{Fault, Operation, ReadError, Resource, Scope, Seen, Standing, State, Time, Verb, pace};
@@ -41,6 +41,10 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     let mut seen = match service.other_controller() {
         _ if service.is_draining() => {
             Seen::of(vec![judge::delete(&service, memo.ecs_service.draining_since(&service, reader.now))])
+        }
+        // Without a waiter, the kind `codedeploy` signals these deployments.
+        Some("CODE_DEPLOY") if scope.awaited || !scope.followed.is_empty() => {
+            codedeploy::read(reader, &service, &resource.place, scope, &mut memo.watch).await?
         }
         Some(controller) if scope.awaited => return Err(not_deployed_by_ecs(&service, controller)),
         Some(_) => Seen::default(),
@@ -186,7 +190,11 @@ async fn add_findings(
     if findings.is_due(state.is_final(), is_urgent, reader.now) {
         let earlier = &findings.found.causes;
         let child = Child { place: &service.name, physical_id: &service.arn, began: *began, ended: *ended, earlier };
-        let is_own = |task: &Task| task.started_by.is_some() && task.started_by == details.operation_id;
+        let is_own = |task: &Task| match service.other_controller() {
+            // CodeDeploy's tasks do not name their deployment, but a service has only one of those at a time.
+            Some(_) => (*began..=ended.unwrap_or(Time::MAX)).contains(&task.created),
+            None => task.started_by.is_some() && task.started_by == details.operation_id,
+        };
         let read = explain::of_tasks(reader, name, Some(service), child, &is_own).await;
         findings.update(read, "the service's tasks", state.is_final(), reader.now);
     }
