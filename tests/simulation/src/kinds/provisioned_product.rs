@@ -55,7 +55,12 @@ fn call_and_type(deploy: &Deploy) -> (&'static str, &'static str) {
 
 impl Deploy {
     pub fn product_id(&self) -> String {
-        format!("pp-{:013}", self.incarnation)
+        let (resource_type, id) = &self.subject;
+        if resource_type == provisioned_product::PRODUCT_TYPE {
+            id.clone()
+        } else {
+            format!("pp-{:013}", self.incarnation)
+        }
     }
 }
 

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
+use deploywatch_core::kinds::control_tower::CONTROL_TYPE;
 use deploywatch_core::kinds::ecs_service::SERVICE_TYPE;
+use deploywatch_core::kinds::provisioned_product::PRODUCT_TYPE;
 use deploywatch_core::kinds::stack::{self, STACK_RESOURCE, Stack, StackEvent};
 use deploywatch_core::kinds::{Annotation, Hook};
 use deploywatch_core::{Cause, Kind, State, Target, Time, Verb};
@@ -11,6 +13,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use super::control_tower::{CONTROL, unit_arn};
 use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick};
 use crate::world::{Course, Deploy, Scene, View, page_of};
 
@@ -107,24 +110,39 @@ impl Deploy {
         }
     }
 
+    /// The short name of one of the stack's services, and its type and physical id.
+    fn service(&self, index: u32) -> (String, (String, String)) {
+        let stack = &self.resource.name;
+        let (name, resource_type, id) = match self.service_kind {
+            Kind::ProvisionedProduct => (format!("{stack}-{index}"), PRODUCT_TYPE, format!("pp-ofastack{index:05}")),
+            Kind::ControlTower => (format!("{stack}-{index}"), CONTROL_TYPE, format!("{}|{CONTROL}", unit_arn())),
+            _ => (format!("{stack}/web{index}"), SERVICE_TYPE, self.arn("ecs", &format!("service/{stack}/web{index}"))),
+        };
+        (name, (resource_type.into(), id))
+    }
+
     /// What happens to the stack's ECS services, in the order of time. A rollback deletes them, and their cluster.
     pub fn service_deploys(&self) -> Vec<Self> {
         let of = |index: u32| {
-            let service =
-                Self::at(&self.resource.place, Kind::EcsService, &format!("{}/web{index}", self.resource.name));
+            let (name, subject) = self.service(index);
+            let service = Self { subject, ..Self::at(&self.resource.place, self.service_kind, &name) };
             let between = |from: u32, to: u32| (self.after(from), self.after(to).since(self.after(from)));
             let ((began, lasts), failures) = (between(6, 59), self.failures.min(1));
             let course = if self.fails() { Course::NoRollback } else { Course::Plain };
             let create = Self { began, lasts, failures, course, silent: true, ..service };
             let (began, lasts) = between(66, 70);
-            let delete = self.fails().then(|| Self { began, lasts, ..create.then(Verb::Delete) });
+            let delete = (self.fails() && self.service_kind != Kind::ControlTower).then(|| Self {
+                began,
+                lasts,
+                ..create.then(Verb::Delete)
+            });
             [create].into_iter().chain(delete)
         };
         (0..self.services).flat_map(of).collect()
     }
 
     /// The events of the stack's ECS services: when, of which service, its status and its reason.
-    fn service_events(&self) -> Vec<(Time, String, &'static str, Option<&'static str>)> {
+    fn service_events(&self) -> Vec<(Time, u32, &'static str, Option<&'static str>)> {
         let of = |index: u32| {
             let failure =
                 if index == 0 { "ECS Deployment Circuit Breaker was triggered" } else { "Resource creation cancelled" };
@@ -137,9 +155,7 @@ impl Deploy {
                 ]),
                 false => steps.push((60, "CREATE_COMPLETE", None)),
             }
-            steps
-                .into_iter()
-                .map(move |(moment, status, reason)| (self.after(moment), format!("Web{index}"), status, reason))
+            steps.into_iter().map(move |(moment, status, reason)| (self.after(moment), index, status, reason))
         };
         (0..self.services).flat_map(of).collect()
     }
@@ -162,17 +178,17 @@ impl Deploy {
     /// All its events at one level of nesting, oldest first.
     pub fn stack_events(&self, level: u32) -> Vec<StackEvent> {
         let mut events = self.events_without_services(level);
-        for (at, name, status, reason) in self.service_events().into_iter().filter(|_| level == 0) {
+        for (at, index, status, reason) in self.service_events().into_iter().filter(|_| level == 0) {
             // A create's first event has no physical id yet.
             let has_id = status != "CREATE_IN_PROGRESS" || reason.is_some();
-            let arn = self.arn("ecs", &format!("service/{}/{}", self.resource.name, name.to_lowercase()));
+            let (name, (_, (resource_type, id))) = (format!("Web{index}"), self.service(index));
             let event = StackEvent {
                 id: format!("{}-{name}-{}", self.serial, events.len()),
                 at,
                 status: status.into(),
                 resource: Some(name),
-                physical_id: has_id.then_some(arn),
-                resource_type: Some(SERVICE_TYPE.into()),
+                physical_id: has_id.then_some(id),
+                resource_type: Some(resource_type),
                 reason: reason.map(Into::into),
                 ..events[0].clone()
             };

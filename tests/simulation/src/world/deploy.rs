@@ -66,6 +66,8 @@ pub struct Deploy {
     pub hooked: bool,
     /// How many ECS services a stack's create has. If it fails, that is because their containers crash.
     pub services: u32,
+    /// The kind of those resources, which can also be provisioned products or controls.
+    pub service_kind: Kind,
     /// A stack's tags.
     pub tags: BTreeMap<String, String>,
     /// AWS sends no event for it.
@@ -107,6 +109,7 @@ impl Deploy {
             depth: 0,
             hooked: false,
             services: 0,
+            service_kind: Kind::EcsService,
             tags: BTreeMap::new(),
             silent: false,
             method: Method::Dns,

@@ -136,3 +136,23 @@ async fn a_hook_in_a_nested_stack_gives_its_failed_rule() {
     assert_eq!(cause.place, "Inner/Guarded");
     assert!(cause.message.ends_with("exists; rule Encryption failed: the check of Encryption has failed"), "{cause:?}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_provisioned_product_or_a_control_explains_its_stack() {
+    for (kind, api) in [(Kind::ProvisionedProduct, "ListRecordHistory"), (Kind::ControlTower, "ListControlOperations")]
+    {
+        let failing = Deploy { service_kind: kind, ..shop(1, 1, 300) };
+        let (stage, stack) = staged(failing.clone());
+        // An earlier failure of the same kind is no cause.
+        stage.add(-500, Deploy { reason: "older".into(), ..Deploy::of(kind, "other").failing(1) });
+        let causes = stage.wait(about(&stack)).await.report.details.causes;
+        let root = &causes[0];
+        assert_eq!((causes.len(), root.place.as_str(), &root.message), (2, "Web0", &Deploy::of(kind, "").reason));
+        assert!(root.remedy.is_some() && root.physical_id.is_some(), "{root:?}");
+
+        let (stage, stack) = staged(failing);
+        stage.fail(api, Fault::Refused, Time::MAX);
+        let answer = stage.wait(about(&stack)).await;
+        assert!(answer.exit == Exit::Failed && answer.report.details.warnings[0].contains(api), "{answer:?}");
+    }
+}
