@@ -131,7 +131,12 @@ impl Waiter {
         if subject.operation.state.is_final() && seen.lagging.is_some() && could_give_way {
             return None;
         }
-        if self.earlier_may_show(seen).is_none() && !self.follows(&subject.operation) {
+        // A look whose reads differ in age can take a new operation's progress for that of an earlier one, whose end is
+        // stored. Selecting that one would answer the waiter with the stored ending.
+        let Operation { key, state, .. } = &subject.operation;
+        let is_outdated = !state.is_final() && stored.get(key).is_some_and(|stored| stored.report.state.is_final());
+        let is_sure = self.earlier_may_show(seen).is_none() && !(is_outdated && self.ask.pick == Pick::Current);
+        if is_sure && !self.follows(&subject.operation) {
             self.phase.select(vec![Pin::on(&subject.operation)]);
         }
         Some(subject)

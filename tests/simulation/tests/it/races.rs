@@ -210,3 +210,31 @@ async fn progress_tells_within_ten_seconds_of_a_service_that_is_down_or_does_not
         assert!(told.lock().unwrap().contains(problem), "{told:?}");
     }
 }
+
+/// Until the time that it holds, only the listing of the Puts is stale.
+struct StalePut(Paused, Time);
+
+#[async_trait]
+impl CallModel for StalePut {
+    async fn moment(&self, api: &'static str, _: bool) -> Read<Time> {
+        let is_stale = api == "DescribeOrganizationConfigRules" && self.0.now() < self.1;
+        Ok(self.0.now() - Duration::from_secs(if is_stale { 5 } else { 0 }))
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stale_put_does_not_bring_back_the_success_before_it() {
+    let stage = Stage::open();
+    let made = stage.add(-10, Deploy::of(Kind::OrgRule, "app"));
+    stage.add(100, made.then(Verb::Update).lasting(20).failing(3));
+    let engine = engine(Arc::new(MemoryStore::default()), stage.clock);
+    engine.hint(began(&made, None)).await;
+    look_when_due(&engine, &made.resource, &stage, at(100)).await;
+
+    stage.clock.until(at(103)).await;
+    engine.register(&Registration { id: "waiter".into(), ask: Ask::new(made.resource.clone()) }, false).await.unwrap();
+    let stale = Connector { call_model: Arc::new(StalePut(stage.clock, at(104))), ..stage.connector() };
+    look(&engine, &made.resource, &stale).await;
+    look_when_due(&engine, &made.resource, &stage, Time::MAX).await;
+    assert_eq!(answer(&engine).await.unwrap().exit, Exit::Failed);
+}
