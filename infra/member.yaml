@@ -91,6 +91,9 @@ Resources:
                   - acm:DescribeCertificate
                   - acm:ListCertificateDomainValidations
                   - acm:ListCertificates
+                  - autoscaling:DescribeAutoScalingGroups
+                  - autoscaling:DescribeInstanceRefreshes
+                  - autoscaling:DescribeScalingActivities
                   - cloudformation:DescribeEvents
                   - cloudformation:DescribeStackEvents
                   - cloudformation:DescribeStackInstance
@@ -107,6 +110,11 @@ Resources:
                   - cloudformation:ListStackSetOperations
                   - cloudformation:ListStackSets
                   - cloudformation:ListStacks
+                  - codedeploy:BatchGetDeploymentTargets
+                  - codedeploy:BatchGetDeployments
+                  - codedeploy:GetDeployment
+                  - codedeploy:ListDeploymentTargets
+                  - codedeploy:ListDeployments
                   - config:DescribeConformancePackStatus
                   - config:DescribeOrganizationConfigRuleStatuses
                   - config:DescribeOrganizationConfigRules
@@ -114,6 +122,12 @@ Resources:
                   - config:DescribeOrganizationConformancePacks
                   - config:GetOrganizationConfigRuleDetailedStatus
                   - config:GetOrganizationConformancePackDetailedStatus
+                  - controltower:GetBaselineOperation
+                  - controltower:GetControlOperation
+                  - controltower:GetLandingZoneOperation
+                  - controltower:ListControlOperations
+                  - controltower:ListEnabledBaselines
+                  - controltower:ListLandingZoneOperations
                   - ecs:DescribeServiceDeployments
                   - ecs:DescribeServices
                   - ecs:DescribeTaskDefinition
@@ -124,6 +138,10 @@ Resources:
                   - ecs:ListTasks
                   - organizations:ListAccounts
                   - organizations:ListDelegatedAdministrators
+                  - servicecatalog:DescribeProvisionedProduct
+                  - servicecatalog:DescribeRecord
+                  - servicecatalog:ListRecordHistory
+                  - servicecatalog:ScanProvisionedProducts
                   # END GENERATED
                 Resource: "*"
 
@@ -155,7 +173,7 @@ Resources:
     Properties:
       EventPattern:
         # BEGIN GENERATED status events
-        source: [aws.acm, aws.cloudformation, aws.ecs]
+        source: [aws.acm, aws.autoscaling, aws.cloudformation, aws.codedeploy, aws.ecs]
         detail-type:
           - CloudFormation Stack Status Change
           - CloudFormation StackSet Status Change
@@ -165,6 +183,14 @@ Resources:
           - ACM Certificate Expired
           - ACM Certificate Revoked
           - ECS Deployment State Change
+          - EC2 Auto Scaling Instance Refresh Started
+          - EC2 Auto Scaling Instance Refresh Succeeded
+          - EC2 Auto Scaling Instance Refresh Failed
+          - EC2 Auto Scaling Instance Refresh Cancelled
+          - EC2 Auto Scaling Instance Refresh Rollback Started
+          - EC2 Auto Scaling Instance Refresh Rollback Succeeded
+          - EC2 Auto Scaling Instance Refresh Rollback Failed
+          - CodeDeploy Deployment State-change Notification
         # END GENERATED
       Targets:
         - Id: hub
@@ -177,7 +203,7 @@ Resources:
     Properties:
       EventPattern:
         # BEGIN GENERATED API calls
-        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config, aws.ecs]
+        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config, aws.controltower, aws.ecs, aws.servicecatalog]
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventName:
@@ -204,6 +230,23 @@ Resources:
             - PutOrganizationConfigRule
             - DeleteOrganizationConfigRule
             - DeleteService
+            - CreateLandingZone
+            - UpdateLandingZone
+            - ResetLandingZone
+            - DeleteLandingZone
+            - EnableControl
+            - UpdateEnabledControl
+            - ResetEnabledControl
+            - DisableControl
+            - EnableBaseline
+            - UpdateEnabledBaseline
+            - ResetEnabledBaseline
+            - DisableBaseline
+            - ProvisionProduct
+            - UpdateProvisionedProduct
+            - TerminateProvisionedProduct
+            - ExecuteProvisionedProductPlan
+            - ImportAsProvisionedProduct
         # END GENERATED
       Targets:
         - Id: hub

@@ -7,7 +7,7 @@ Parameters:
     Type: String
     # BEGIN GENERATED tracked kinds
     Default: all
-    AllowedPattern: ^( *(all|pack|org-pack|stack|stack-set|certificate|request|org-rule|ecs-service) *(,|$))*$
+    AllowedPattern: ^( *(all|pack|org-pack|stack|stack-set|certificate|request|org-rule|ecs-service|control-tower|provisioned-product|instance-refresh|codedeploy) *(,|$))*$
     # END GENERATED
     Description: The kinds whose deployments are tracked and signalled even if nobody waits for them. Anybody can still wait for the other kinds
   TrackedNames:
@@ -54,7 +54,7 @@ Parameters:
     Type: String
     Default: include
     AllowedValues: [include, omit]
-    Description: Whether reports and signals carry a stack's outputs. CloudFormation does not mask a secret in an output
+    Description: Whether reports and signals carry the outputs of stacks and provisioned products. CloudFormation does not mask a secret in an output
   LabelTags:
     Type: String
     Default: ""
@@ -335,7 +335,7 @@ Resources:
     Properties:
       EventPattern:
         # BEGIN GENERATED status events
-        source: [aws.acm, aws.cloudformation, aws.ecs]
+        source: [aws.acm, aws.autoscaling, aws.cloudformation, aws.codedeploy, aws.ecs]
         detail-type:
           - CloudFormation Stack Status Change
           - CloudFormation StackSet Status Change
@@ -345,6 +345,14 @@ Resources:
           - ACM Certificate Expired
           - ACM Certificate Revoked
           - ECS Deployment State Change
+          - EC2 Auto Scaling Instance Refresh Started
+          - EC2 Auto Scaling Instance Refresh Succeeded
+          - EC2 Auto Scaling Instance Refresh Failed
+          - EC2 Auto Scaling Instance Refresh Cancelled
+          - EC2 Auto Scaling Instance Refresh Rollback Started
+          - EC2 Auto Scaling Instance Refresh Rollback Succeeded
+          - EC2 Auto Scaling Instance Refresh Rollback Failed
+          - CodeDeploy Deployment State-change Notification
         # END GENERATED
       Targets:
         - {Id: inbox, Arn: !GetAtt Inbox.Arn, DeadLetterConfig: {Arn: !GetAtt InboxDead.Arn}}
@@ -354,7 +362,7 @@ Resources:
     Properties:
       EventPattern:
         # BEGIN GENERATED API calls
-        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config, aws.ecs]
+        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config, aws.controltower, aws.ecs, aws.servicecatalog]
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventName:
@@ -381,6 +389,23 @@ Resources:
             - PutOrganizationConfigRule
             - DeleteOrganizationConfigRule
             - DeleteService
+            - CreateLandingZone
+            - UpdateLandingZone
+            - ResetLandingZone
+            - DeleteLandingZone
+            - EnableControl
+            - UpdateEnabledControl
+            - ResetEnabledControl
+            - DisableControl
+            - EnableBaseline
+            - UpdateEnabledBaseline
+            - ResetEnabledBaseline
+            - DisableBaseline
+            - ProvisionProduct
+            - UpdateProvisionedProduct
+            - TerminateProvisionedProduct
+            - ExecuteProvisionedProductPlan
+            - ImportAsProvisionedProduct
         # END GENERATED
       Targets:
         - {Id: inbox, Arn: !GetAtt Inbox.Arn, DeadLetterConfig: {Arn: !GetAtt InboxDead.Arn}}
@@ -411,7 +436,7 @@ Resources:
       EventBusName: !Ref MemberBus
       EventPattern:
         # BEGIN GENERATED member sources
-        source: [aws.acm, aws.cloudcontrolapi, aws.cloudformation, aws.config, aws.ecs, aws.events]
+        source: [aws.acm, aws.autoscaling, aws.cloudcontrolapi, aws.cloudformation, aws.codedeploy, aws.config, aws.controltower, aws.ecs, aws.servicecatalog, aws.events]
         # END GENERATED
       Targets:
         - {Id: inbox, Arn: !GetAtt Inbox.Arn, DeadLetterConfig: {Arn: !GetAtt InboxDead.Arn}}
@@ -560,6 +585,9 @@ Resources:
                   - acm:DescribeCertificate
                   - acm:ListCertificateDomainValidations
                   - acm:ListCertificates
+                  - autoscaling:DescribeAutoScalingGroups
+                  - autoscaling:DescribeInstanceRefreshes
+                  - autoscaling:DescribeScalingActivities
                   - cloudformation:DescribeEvents
                   - cloudformation:DescribeStackEvents
                   - cloudformation:DescribeStackInstance
@@ -576,6 +604,11 @@ Resources:
                   - cloudformation:ListStackSetOperations
                   - cloudformation:ListStackSets
                   - cloudformation:ListStacks
+                  - codedeploy:BatchGetDeploymentTargets
+                  - codedeploy:BatchGetDeployments
+                  - codedeploy:GetDeployment
+                  - codedeploy:ListDeploymentTargets
+                  - codedeploy:ListDeployments
                   - config:DescribeConformancePackStatus
                   - config:DescribeOrganizationConfigRuleStatuses
                   - config:DescribeOrganizationConfigRules
@@ -583,6 +616,12 @@ Resources:
                   - config:DescribeOrganizationConformancePacks
                   - config:GetOrganizationConfigRuleDetailedStatus
                   - config:GetOrganizationConformancePackDetailedStatus
+                  - controltower:GetBaselineOperation
+                  - controltower:GetControlOperation
+                  - controltower:GetLandingZoneOperation
+                  - controltower:ListControlOperations
+                  - controltower:ListEnabledBaselines
+                  - controltower:ListLandingZoneOperations
                   - ecs:DescribeServiceDeployments
                   - ecs:DescribeServices
                   - ecs:DescribeTaskDefinition
@@ -593,6 +632,10 @@ Resources:
                   - ecs:ListTasks
                   - organizations:ListAccounts
                   - organizations:ListDelegatedAdministrators
+                  - servicecatalog:DescribeProvisionedProduct
+                  - servicecatalog:DescribeRecord
+                  - servicecatalog:ListRecordHistory
+                  - servicecatalog:ScanProvisionedProducts
                   # END GENERATED
                 Resource: "*"
               - !If

@@ -4,7 +4,7 @@ description: Wait for the true verdict on an AWS deployment
 inputs:
   kind:
     # BEGIN GENERATED kind input
-    description: pack, org-pack, stack, stack-set, certificate, request, org-rule or ecs-service. An ARN needs none
+    description: pack, org-pack, stack, stack-set, certificate, request, org-rule, ecs-service, control-tower, provisioned-product, instance-refresh or codedeploy. An ARN needs none
     # END GENERATED
   target:
     description: Names, ARNs or patterns, separated by spaces. In a pattern, * matches anything and a leading ! excludes

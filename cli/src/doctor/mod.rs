@@ -67,7 +67,7 @@ fn reads(kind: Kind, failures: &[ReadError], has_service: bool) -> Check {
         Fault::Refused if has_service => {
             "Nothing is needed if you wait through the service, because it reads with its own role".into()
         }
-        Fault::Refused if first.is_denial() => format!("Allow {}", actions.join(" and ")),
+        Fault::Refused if first.is_denial() => format!("Allow {}", actions.join(", ")),
         Fault::Refused => "AWS's message says why. The service may not be offered in this region".into(),
         Fault::Throttled | Fault::Transient => "Try again, and check the network".into(),
     };

@@ -16,7 +16,8 @@ use crate::Session;
 /// fits in a function's memory.
 const MAX_PLACES: usize = 256;
 
-/// Whether a stack's outputs are read into its report. They can hold secrets, which CloudFormation does not mask.
+/// Whether the outputs of a stack or a provisioned product are read into its report. They can hold secrets, which
+/// CloudFormation does not mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StackOutputs {
     Include,

@@ -134,7 +134,7 @@ pub struct Details {
     /// Suspended and excluded accounts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<String>,
-    /// A stack's outputs.
+    /// A stack's or a provisioned product's outputs.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub outputs: BTreeMap<String, String>,
     /// How many entries were dropped from each list to keep the report within its size limit.

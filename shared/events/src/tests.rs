@@ -48,6 +48,19 @@ fn a_change_of_a_certificates_options_may_begin_an_update() {
 }
 
 #[test]
+fn an_event_that_names_nothing_watchable_is_left_to_discovery() {
+    let refresh = |group: &str| {
+        let detail = json!({"AutoScalingGroupName": group});
+        hints(&event("aws.autoscaling", "EC2 Auto Scaling Instance Refresh Rollback Started", detail))
+    };
+    assert_eq!(refresh("workers"), ["210987654321/eu-west-1/instance-refresh/workers Moved"]);
+    assert_eq!(refresh("my workers"), [""; 0]);
+    for (source, name) in [("aws.controltower", "EnableControl"), ("aws.servicecatalog", "ProvisionProduct")] {
+        assert_eq!(hints(&call(source, json!({"eventName": name, "responseElements": null}))), [""; 0]);
+    }
+}
+
+#[test]
 fn an_ecs_event_names_its_service_with_its_cluster() {
     let arn = |path: &str| format!("arn:aws:ecs:eu-west-1:210987654321:{path}");
     let change = |service: &str, detail: Value| {

@@ -26,8 +26,21 @@ pub const SERVICE: &str = "deploywatch";
 pub const MEMBER: &str = "222233334444";
 pub const FUNCTIONS: [&str; 4] = ["ingest", "probe", "notify", "gate"];
 /// The services that the simulator answers for, by their names in `AWS_ENDPOINT_URL_*`. It passes some calls on.
-const SIMULATED: [&str; 9] =
-    ["ACM", "CLOUDCONTROL", "CLOUDFORMATION", "CODEPIPELINE", "CONFIG_SERVICE", "ECS", "ORGANIZATIONS", "SNS", "STS"];
+const SIMULATED: [&str; 13] = [
+    "ACM",
+    "AUTO_SCALING",
+    "CLOUDCONTROL",
+    "CLOUDFORMATION",
+    "CODEDEPLOY",
+    "CODEPIPELINE",
+    "CONFIG_SERVICE",
+    "CONTROLTOWER",
+    "ECS",
+    "ORGANIZATIONS",
+    "SERVICE_CATALOG",
+    "SNS",
+    "STS",
+];
 /// Only a hung test takes this long.
 const PATIENCE: Duration = Duration::from_secs(150);
 

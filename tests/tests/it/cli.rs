@@ -100,7 +100,10 @@ fn bad_usage_is_named_before_any_call() {
         ("list --state sleeping", "is not a state"),
         (&format!("wait --file {} --regions us-east-1,eu-west-1", many.display()), "there are 1200 targets"),
         (&format!("wait --file {}", far_too_many.display()), "lists 5000 targets"),
-        ("wait pack a --operation x", "applies only to stack, stack-set or ecs-service, not to pack"),
+        (
+            "wait pack a --operation x",
+            "applies only to stack, stack-set, ecs-service, provisioned-product or instance-refresh, not to pack",
+        ),
         ("wait stack a --until records-ready", "applies only to certificate, not to stack"),
         ("wait stack a --regions=", "is not a region"),
         ("wait certificate example.com", "is not a certificate's ARN"),

@@ -32,6 +32,7 @@ fn an_event_alone_gives_the_signal() {
         let signal = bed.signal(&deploy);
         assert_eq!(signal["state"], json!(deploy.truth()));
         assert!(signal["causes"][0].to_string().contains(&deploy.reason), "{signal}");
+        assert!(!signal.to_string().contains("a secret in the properties"), "{signal}");
     });
 }
 
@@ -43,6 +44,20 @@ fn a_waiter_alone_gets_the_verdict_and_subscribers_the_signal() {
         assert_eq!(report["state"], "succeeded");
         assert_eq!(bed.signal(&deploy)["signal_id"], report["signal_id"]);
     });
+}
+
+#[test]
+fn the_gate_and_the_action_pass_a_success_and_fail_a_failure() {
+    for (name, failures) in [("tools-good", 0), ("tools-bad", 3)] {
+        for_every_kind(name, |bed, deploy| {
+            let deploy = bed.simulator.begin(deploy.failing(failures).silent());
+            let question = json!({"kind": deploy.resource.kind, "target": deploy.resource.name, "since": deploy.began});
+            let gated = bed.api.invoke(crate::gate::GATE, &question);
+            assert_eq!((&gated["exit"], &gated["report"]["state"]), (&json!(exit(&deploy)), &json!(deploy.truth())));
+            let step = crate::github::action(&bed.shell, &question);
+            assert_eq!((step.ran.code, step.outputs["state"].as_str()), (exit(&deploy), deploy.truth().as_str()));
+        });
+    }
 }
 
 #[test]

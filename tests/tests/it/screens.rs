@@ -63,6 +63,7 @@ fn the_history_page() {
 #[test]
 fn doctor_names_what_is_missing() {
     let (simulator, shell) = simulated();
+    simulator.refuse("AccessDeniedException", |call| call.service == "controltower");
     shell.deploywatch("doctor").exits(0);
     simulator.refuse("AccessDenied", |call| call.service == "acm");
     simulator.refuse("OrganizationAccessDeniedException", |call| call.action.contains("Organization"));

@@ -75,7 +75,8 @@ fn the_wait_policy_is_enough_to_wait_and_does_not_reach_the_gate() {
     bed.simulator.begin(Deploy::of(Kind::Pack, "least").silent());
     user.deploywatch("wait pack least").exits(0);
     let diagnosis = user.deploywatch("doctor").stdout;
-    assert!(diagnosis.contains("✓ subscribers") && diagnosis.contains("! alarms        notify nobody"), "{diagnosis}");
+    let warns = diagnosis.lines().any(|line| line.starts_with("! alarms") && line.ends_with("notify nobody"));
+    assert!(diagnosis.contains("✓ subscribers") && warns, "{diagnosis}");
     assert!(user.aws("lambda invoke --function-name deploywatch-gate /dev/null").stderr.contains("AccessDenied"));
 }
 

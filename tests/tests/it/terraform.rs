@@ -5,9 +5,9 @@ use deploywatch_tests::bed::{Ran, Server, Tofu, eventually};
 use deploywatch_tests::world::{Deploy, UNIT, account};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::cli::{ago, simulated};
+use crate::cli::{ago, ended, simulated};
 use crate::releases::tagged;
 
 const APPLY: &str = "apply -auto-approve";
@@ -207,6 +207,36 @@ fn a_wait_takes_its_own_quiet_and_warns_without_a_backtrace() {
     "#;
     let applied = Tofu::new(&shell.with("RUST_BACKTRACE", "1"), configuration).run(APPLY).ok();
     assert!(applied.contains("the wait passes, because max-failed") && !applied.contains("tf_provider::"), "{applied}");
+}
+
+#[test]
+#[ignore = "needs OpenTofu"]
+fn a_wait_passes_and_fails_on_every_kind() {
+    for failures in [0, 3] {
+        let (simulator, shell) = simulated();
+        let deploys = Kind::ALL.map(|kind| ended(&simulator, Deploy::of(kind, "app").failing(failures)));
+        let targets = deploys.iter().map(|deploy| (deploy.resource.kind.as_str(), deploy.resource.name.as_str()));
+        let configuration = r#"
+            terraform {
+              required_providers {
+                deploywatch = { source = "local/deploywatch/deploywatch" }
+              }
+            }
+            resource "deploywatch_wait" "each" {
+              for_each  = TARGETS
+              kind      = each.key
+              target    = each.value
+              since     = "1h"
+              quiet_for = "0s"
+            }
+        "#;
+        let configuration = configuration.replace("TARGETS", &Value::from_iter(targets).to_string());
+        let applied = Tofu::new(&shell, &configuration).run(APPLY);
+        let passed = applied.stdout.matches("Creation complete").count();
+        let failed = applied.stderr.matches("with deploywatch_wait.each").count();
+        let wanted = if failures == 0 { (0, Kind::ALL.len(), 0) } else { (1, 0, Kind::ALL.len()) };
+        assert_eq!((applied.code, passed, failed), wanted, "{applied:?}");
+    }
 }
 
 #[test]
