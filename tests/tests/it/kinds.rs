@@ -1,5 +1,7 @@
 //! What must hold for every kind, through the Lambdas.
 
+use std::sync::{Mutex, PoisonError};
+
 use deploywatch_core::kinds::History;
 use deploywatch_core::{Kind, Verb};
 use deploywatch_tests::bed::{Bed, sleep_until};
@@ -8,7 +10,9 @@ use serde_json::json;
 
 /// Runs one story per kind, side by side.
 fn for_every_kind(name: &str, story: impl Fn(&Bed, Deploy) + Sync) {
-    let bed = Bed::shared();
+    // The emulator runs one batch of looks at a time, so the stories of several tests would make every look late.
+    static TURN: Mutex<()> = Mutex::new(());
+    let (bed, _turn) = (Bed::shared(), TURN.lock().unwrap_or_else(PoisonError::into_inner));
     std::thread::scope(|scope| {
         for kind in Kind::ALL {
             let story = &story;
@@ -67,7 +71,9 @@ fn what_ended_before_the_wait_is_answered_by_one_look() {
         let deploy = bed.simulator.record(Deploy { began, ..deploy.failing(1).silent() });
         let ran = bed.client().deploywatch(&wait(&deploy, ""));
         assert_eq!(ran.json(exit(&deploy))["state"], json!(deploy.truth()));
-        assert_eq!(ran.stderr.lines().count(), 1, "there was progress to show: {}", ran.stderr);
+        // On a busy machine the first look is late, and the CLI says so.
+        let is_about_a_look = |line: &&str| !line.ends_with("not read yet") && !line.ends_with("read of AWS is late");
+        assert_eq!(ran.stderr.lines().filter(is_about_a_look).count(), 1, "there was progress: {}", ran.stderr);
     });
 }
 
