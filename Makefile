@@ -40,12 +40,14 @@ conda-tofu := opentofu=1.11.5 terraform-provider-aws=6.46.0
 tool = $(foreach name,$(1),$(T)/$(name).$(firstword $(shell echo "$(pip-$(name))$(npm-$(name))$(conda-$(name))" | cksum)))
 BED := $(call tool,ministack moto aws protoc lambda)
 
-.PHONY: build tools test test-terraform test-deploy-tools soak fuzz bench dist dist-build dist-pack demo emulator lint lambdas deploy deploy-code destroy
+.PHONY: build tools lint-tools test test-terraform test-deploy-tools soak fuzz bench dist dist-build dist-pack demo emulator lint lambdas deploy deploy-code destroy
 
 build: $(call tool,protoc)
 	cargo build --workspace --locked
 
 tools: $(BED)
+
+lint-tools: $(call tool,protoc lint checkov checks tofu)
 
 $(UV):
 	python3 -m venv $(T)/uv
@@ -115,7 +117,7 @@ demo: build tools
 emulator: build tools
 	@$(TARGET)/debug/emulator
 
-lint: $(call tool,protoc lint checkov checks tofu)
+lint: lint-tools
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- --deny warnings
 	cargo tree --locked --manifest-path tests/fuzz/Cargo.toml --depth 0
