@@ -16,15 +16,18 @@ mod service;
 mod truth;
 mod verdict;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use deploywatch_core::{Ask, SlowAfter};
+use deploywatch_core::survey::ListingPauses;
+use deploywatch_core::{Ask, Kind, SlowAfter};
+use deploywatch_engine::{Clock, Key};
 pub use ports::Faults;
 pub use releases::{Ending, ReleaseOutcome, run_release, run_release_with_bug};
 pub use service::{Service, Trace};
 
 use crate::stage::at;
+use crate::world::home;
 
 /// The faults stop after this many seconds. By then every deployment has ended.
 const FAULTS_END: i64 = 600;
@@ -32,6 +35,7 @@ const FAULTS_END: i64 = 600;
 const RECOVERY: Duration = Duration::from_secs(600);
 const SLOW_AFTER: Duration = Duration::from_secs(20);
 const REST: Duration = Duration::from_secs(180);
+const DISCOVERY_INTERVAL: Duration = Duration::from_secs(60);
 
 #[derive(Debug, PartialEq)]
 pub struct Outcome {
@@ -68,11 +72,21 @@ pub fn run_with_bug(seed: u64, bug: impl FnOnce(&mut Trace, &Faults)) -> Outcome
         let plot = plot::play(&service, &mut rng);
         questions::ask(&service, &plot, &mut rng);
         service.clock.until(at(FAULTS_END) + RECOVERY).await;
-        let looks = service.trace().timers;
+        let timers = timers_of_idle_kinds(&service);
         tokio::time::sleep(REST).await;
         bug(&mut service.trace(), &service.faults);
-        verdict::check(&service, &plot, looks)
+        verdict::check(&service, &plot, &timers)
     })
+}
+
+/// How many timers each kind has sent. A kind is left out if a pause in its listings ends during the rest, because that
+/// listing rightly finds the deployments whose events were lost.
+fn timers_of_idle_kinds(service: &Service) -> BTreeMap<Kind, u64> {
+    let (now, stored) = (service.clock.now(), service.store.items().get(&Key::listing_pauses(&home())).cloned());
+    let pauses: ListingPauses = stored.map(|item| serde_json::from_str(&item.body).unwrap()).unwrap_or_default();
+    let resumes = |kind: &Kind| !pauses.is_due(*kind, now - DISCOVERY_INTERVAL) && pauses.is_due(*kind, now + REST);
+    let sent = |kind: Kind| (kind, service.trace().timers.get(&kind).copied().unwrap_or(0));
+    Kind::ALL.into_iter().filter(|kind| !resumes(kind)).map(sent).collect()
 }
 
 /// Calls `run` with each seed, on every core, and passes each outcome to `take`.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use deploywatch_core::track::Answer;
 use deploywatch_core::{
-    Ask, CommandExit, Exit, Hint, Policy, Registration, Report, Resource, SlowAfter, Time, command,
+    Ask, CommandExit, Exit, Hint, Kind, Policy, Registration, Report, Resource, SlowAfter, Time, command,
 };
 use deploywatch_engine::{Client, Clock, Engine, Error, Key, MemoryStore, Outbox, Table, Wake};
 use deploywatch_events::Message;
@@ -47,7 +47,8 @@ pub struct Trace {
     pub hints: Vec<Hint>,
     /// The sequence number of each resource's newest timer.
     pub sequences: BTreeMap<Resource, u64>,
-    pub timers: u64,
+    /// How many timers for looks were sent, for each kind.
+    pub timers: BTreeMap<Kind, u64>,
     /// For each API, how many calls were made in each second.
     pub calls: BTreeMap<&'static str, BTreeMap<i64, u32>>,
     /// What AWS would bill for.
@@ -83,7 +84,7 @@ impl Service {
                     false,
                     |handler, _| async move { outbox(handler).sweep().await.map(drop) },
                 );
-                tokio::time::sleep(Duration::from_secs(60)).await;
+                tokio::time::sleep(super::DISCOVERY_INTERVAL).await;
             }
         });
         service
@@ -175,7 +176,9 @@ impl Service {
     }
 
     pub fn wake(self: &Arc<Self>, wake: Wake, delay: Duration) {
-        self.trace().timers += u64::from(matches!(wake, Wake::Look(_)));
+        if let Wake::Look(timer) = &wake {
+            *self.trace().timers.entry(timer.resource.kind).or_default() += 1;
+        }
         self.bill("queued messages", 1);
         // The timer queue's own retry comes after the simulation has ended, so it is not played.
         self.deliver(delay, false, move |handler, service| {

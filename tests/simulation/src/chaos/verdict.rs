@@ -138,17 +138,16 @@ pub fn left_undone(service: &Service, trace: &Trace) -> Vec<String> {
     violations
 }
 
-/// Checks a finished run. It is also given how many timers had been sent when the service should have become idle.
-pub fn check(service: &Service, plot: &Plot, timers: u64) -> Outcome {
+/// Checks a finished run. `timers` has each kind that should have been idle, with the timers that it had sent by then.
+pub fn check(service: &Service, plot: &Plot, timers: &BTreeMap<Kind, u64>) -> Outcome {
     let trace = service.trace();
     let mut violations = trace.violations.clone();
     let signals = check_signals(service, &trace, plot, &mut violations);
     let slow_signals = check_slow_signals(&trace, plot, &mut violations);
     check_answers(service, &trace, plot, &mut violations);
     violations.extend(left_undone(service, &trace));
-    if trace.timers != timers {
-        violations.push("at rest, looks went on".into());
-    }
+    let is_busy = |(kind, sent): &(&Kind, &u64)| trace.timers.get(kind).is_some_and(|now| now > sent);
+    violations.extend(timers.iter().filter(is_busy).map(|(kind, _)| format!("at rest, looks at a {kind} went on")));
     let answers = trace.answers.values().filter(|answers| answers[0].1.exit != Exit::CannotObserve).count();
     Outcome {
         deployments: plot.deploys.len(),
