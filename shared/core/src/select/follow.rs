@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::Subject;
 use crate::kinds::{Delete, Select};
 use crate::track::{Deployment, Pin, Waiter};
-use crate::{Nature, Operation, Pick, ReadError, Seen, Standing, State, Time, Tolerance, Verb, pace};
+use crate::{Nature, Operation, Pick, ReadError, SKEW, Seen, Standing, State, Time, Tolerance, Verb, pace};
 
 /// The most earlier failures that get a warning each. A script can fail many times, and the warnings are stored with
 /// the waiter.
@@ -125,7 +125,9 @@ impl Waiter {
         // A newer operation may be about to appear: one that is running now, or the create that follows a delete.
         let could_give_way = match self.ask.pick {
             Pick::Current => !self.phase.has_selected(),
-            Pick::After { .. } => true,
+            Pick::After { .. } => {
+                self.ask.command.as_ref().is_none_or(|exit| seen.lagging_from <= Some(exit.at + SKEW))
+            }
             Pick::Since(_) | Pick::Operation(_) => self.ask.may_be_replaced(&subject.operation),
         };
         if subject.operation.state.is_final() && seen.lagging.is_some() && could_give_way {

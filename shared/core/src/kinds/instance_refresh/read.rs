@@ -8,7 +8,12 @@ use crate::{Operation, Scope, Seen, Standing, State, pace};
 
 pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, watch: &mut Stopwatch) -> Read<Seen> {
     let (api, mut history) = (reader.apis.instance_refresh()?, Vec::new());
+    let mut lagging = None;
     let take = |page: Vec<Refresh>| {
+        // Until it has a start time, `run` cannot tell whether it is the command's, and must not pass on the one before.
+        if let Some(Refresh { id, .. }) = page.iter().find(|refresh| refresh.started.or(refresh.ended).is_none()) {
+            lagging = Some(format!("the refresh {id} is listed, but has no start time yet"));
+        }
         history.extend(page.iter().map(|refresh| judge::operation(group, refresh, watch, reader.now)));
         is_enough(&history, scope)
     };
@@ -16,6 +21,7 @@ pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, watch: &mut S
     history.reverse();
 
     let mut seen = if history.is_empty() { without_refresh(reader, api, group).await } else { Seen::default() };
+    (seen.lagging, seen.lagging_from) = (lagging, history.iter().filter_map(|earlier| earlier.ended).max());
     // A deleted group takes its refreshes with it, also if another group gets its name.
     for key in scope.followed.keys().filter(|key| history.iter().all(|operation| operation.key != **key)) {
         if watch.held(format!("{key} vanished"), reader.now) >= pace::VANISHED {
