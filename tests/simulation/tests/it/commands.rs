@@ -140,3 +140,32 @@ async fn progress_never_says_that_a_verdict_which_is_held_back_succeeded() {
     let held = stage.wait(Ask { deadline: Some(stage.clock.now()), ..about(&made) }).await;
     assert_eq!((held.report.state, held.report.summary.contains("succeeded")), (State::InProgress, false));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_refresh_that_has_no_start_time_yet_may_be_the_commands_last() {
+    let stage = Stage::open();
+    let first = stage.add(5, Deploy::of(Kind::InstanceRefresh, "app").lasting(10));
+    // It is pending for 20 s, and no read works until the command has long exited.
+    let second = first.then(Verb::Update).lasting(100).failing(1);
+    stage.add(29, (0..).map(|variant| Deploy { variant, ..second.clone() }).find(Deploy::has_extra_phase).unwrap());
+    let outage = async {
+        stage.clock.until(at(29)).await;
+        stage.fail("Describe", Fault::Transient, at(38));
+    };
+    assert_eq!(tokio::join!(run(&stage, &first, 30, None), outage).0.exit, Exit::Failed);
+}
+
+#[tokio::test(start_paused = true)]
+async fn without_the_log_a_delete_has_ended_once_another_stack_has_the_name() {
+    let stage = Stage::open();
+    let old = stage.add(-100, Deploy::of(Kind::Stack, "app").lasting(30));
+    stage.fail("DescribeStackEvents", Fault::Refused, at(3600));
+    let ask = Ask { for_delete: true, ..about(&old) };
+    let before = stage.wait(command::before(&ask)).await;
+    stage.add(20, old.then(Verb::Delete).lasting(2));
+    stage.add(23, Deploy::of(Kind::Stack, "app").lasting(600));
+
+    stage.clock.until(at(26)).await;
+    let ask = command::after(ask, &before.report, at(26), &CommandExit { at: at(26), failure: None });
+    assert_eq!(stage.wait(ask).await.exit, Exit::NotFound);
+}

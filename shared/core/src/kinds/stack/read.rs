@@ -25,7 +25,7 @@ const MAX_GUESSES: usize = 8;
 struct NamedStack {
     id: String,
     log: Log,
-    /// If the log had to be without_log: from what, and why.
+    /// If the log could not be read: what `DescribeStacks` shows in its place, and the log's error.
     without_log: Option<(Stack, ReadError)>,
 }
 
@@ -35,6 +35,11 @@ impl NamedStack {
         let last = self.log.events.last();
         let deleted = last.is_some_and(|event| event.resource.is_none() && event.status == "DELETE_COMPLETE");
         (!deleted, last.map_or(Time::MAX, |event| event.at))
+    }
+
+    /// The earliest time at which it is known to have existed.
+    fn first_seen(&self) -> Option<Time> {
+        self.without_log.as_ref().map(|(stack, _)| stack.created).or(self.log.events.first().map(|event| event.at))
     }
 }
 
@@ -71,6 +76,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
 
     let mut logs = BTreeMap::new();
     let last = stacks.len().saturating_sub(1);
+    let first_seen: Vec<Option<Time>> = stacks.iter().map(NamedStack::first_seen).collect();
     for (position, mut named) in stacks.into_iter().enumerate() {
         let episodes = judge::episodes(&named.id, &named.log, &memo.stack.guessed);
         let latest =
@@ -99,7 +105,10 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
                 memo.stack.last_delete = Some((named.id.clone(), operation.began));
             }
             match &named.without_log {
-                Some((_, error)) => without_log::hold_ending(&mut operation, error, &mut memo.watch, reader.now),
+                Some((_, error)) => {
+                    without_log::hold_ending(&mut operation, error, &mut memo.watch, reader.now);
+                    without_log::end_before_next_stack(&mut operation, first_seen.get(position + 1).copied().flatten());
+                }
                 None if is_latest => judge::await_rollback(&mut operation, reader.now),
                 None => {}
             }

@@ -24,6 +24,14 @@ pub fn hold_ending(operation: &mut Operation, error: &ReadError, watch: &mut Sto
     }
 }
 
+/// Moves an undated ending back from the time of the read. Only one stack can have a name, so the operation had ended
+/// when the next stack with that name was first seen.
+pub fn end_before_next_stack(operation: &mut Operation, next_stack: Option<Time>) {
+    let Some(latest) = next_stack.filter(|next| *next >= operation.began) else { return };
+    operation.ended = operation.ended.map(|ended| ended.min(latest));
+    operation.withheld = operation.withheld.map(|ended| ended.min(latest));
+}
+
 /// Whether `DescribeStacks` shows everything that `scope` asks about. If not, it is worth waiting for the log.
 pub fn status_is_enough(known: &Log, stack: &Stack, scope: &Scope) -> bool {
     let began = stack.began();
