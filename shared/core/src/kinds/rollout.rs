@@ -375,6 +375,10 @@ impl<'a> Case<'a> {
         }
         let last_row = rows.iter().filter_map(|row| row.updated).max();
         operation.withheld = last_row;
+        // A summary that has just changed may belong to a newer Put, which the other reads do not show yet.
+        if summary.updated.is_some_and(|moved| moved > self.began + SKEW && now.since(moved) < pace::TRAIL) {
+            return operation.hold();
+        }
         match (account_list, &memo.awaited) {
             (AccountList::Denied(reason), _) => {
                 let mut accounts = DefaultHasher::new();
@@ -393,16 +397,13 @@ impl<'a> Case<'a> {
             (AccountList::NotRead, None) => return,
             (AccountList::Read(_), None) => {}
         }
-        // A summary that changed after the last row may belong to a newer Put, which no read shows yet.
+        // If the summary changed after the last row, a newer Put is likely, and so it is waited for longer.
         if summary.updated > last_row.map(|last| last + SKEW)
             && watch.held(format!("{} summary moved", operation.key), now) < pace::STALENESS
         {
             return operation.dispute(
                 "the summary status is in progress, and changed later than the status of every account".into(),
             );
-        }
-        if summary.updated.is_some_and(|moved| moved > self.began + SKEW && now.since(moved) < pace::TRAIL) {
-            return operation.hold();
         }
         operation.state = if targets.failed == 0 { State::Succeeded } else { targets.failure() };
         operation.ended = last_row;

@@ -134,10 +134,12 @@ impl Waiter {
             // A command that failed will not publish the validation records, so waiting longer cannot help.
             State::ActionRequired if self.ask.command_failed() && self.grace_is_over(now) => Some(Exit::Failed),
             State::RollingBack if *fail_fast => Some(Exit::Failed),
+            // The failed accounts of an ending that is being confirmed may be those of an earlier operation.
+            _ if operation.confirming => None,
             _ if *fail_fast && all_named && tolerance.is_exceeded(&targets, failed_accounts, final_total) => {
                 Some(Exit::Failed)
             }
-            _ if *until == Until::Now && !operation.confirming => Some(Exit::Unsettled),
+            _ if *until == Until::Now => Some(Exit::Unsettled),
             _ => None,
         }
     }

@@ -64,13 +64,6 @@ fn five_hundred_seeds_break_no_invariant() {
     expect_test::expect_file!["../../../golden/fingerprints.txt"].assert_eq(&fingerprints);
 }
 
-/// In this seed, the first look for `--since --for delete` comes after the grace. It finds a new stack of the same
-/// name, while the list of deleted stacks does not show the old one yet.
-#[test]
-fn a_delete_is_not_missed_while_the_list_of_deleted_stacks_lags() {
-    assert_eq!(run(5840).violations, [""; 0]);
-}
-
 #[test]
 fn a_seed_replays_exactly() {
     assert_eq!(run(7), run(7));

@@ -211,15 +211,18 @@ async fn progress_tells_within_ten_seconds_of_a_service_that_is_down_or_does_not
     }
 }
 
-/// Until the time that it holds, only the listing of the Puts is stale.
-struct StalePut(Paused, Time);
+/// One API shows what was so 5 s ago, and all others show the present.
+struct StaleApi(Paused, &'static str);
 
 #[async_trait]
-impl CallModel for StalePut {
+impl CallModel for StaleApi {
     async fn moment(&self, api: &'static str, _: bool) -> Read<Time> {
-        let is_stale = api == "DescribeOrganizationConfigRules" && self.0.now() < self.1;
-        Ok(self.0.now() - Duration::from_secs(if is_stale { 5 } else { 0 }))
+        Ok(self.0.now() - Duration::from_secs(if api == self.1 { 5 } else { 0 }))
     }
+}
+
+fn with_stale(api: &'static str, stage: &Arc<Stage>) -> Connector {
+    Connector { call_model: Arc::new(StaleApi(stage.clock, api)), ..stage.connector() }
 }
 
 #[tokio::test(start_paused = true)]
@@ -233,8 +236,49 @@ async fn a_stale_put_does_not_bring_back_the_success_before_it() {
 
     stage.clock.until(at(103)).await;
     engine.register(&Registration { id: "waiter".into(), ask: Ask::new(made.resource.clone()) }, false).await.unwrap();
-    let stale = Connector { call_model: Arc::new(StalePut(stage.clock, at(104))), ..stage.connector() };
-    look(&engine, &made.resource, &stale).await;
+    look(&engine, &made.resource, &with_stale("DescribeOrganizationConfigRules", &stage)).await;
     look_when_due(&engine, &made.resource, &stage, Time::MAX).await;
     assert_eq!(answer(&engine).await.unwrap().exit, Exit::Failed);
+}
+
+/// The first look comes after the grace. It finds a new stack of the same name, while the list of deleted stacks does
+/// not show the old one yet.
+#[tokio::test(start_paused = true)]
+async fn a_delete_is_not_missed_while_the_list_of_deleted_stacks_lags() {
+    let stage = Stage::open();
+    let old = stage.add(-100, Deploy::of(Kind::Stack, "app").lasting(30));
+    stage.add(-3, old.then(Verb::Delete).lasting(1));
+    stage.add(-1, Deploy::of(Kind::Stack, "app").lasting(600));
+
+    let engine = engine(Arc::new(MemoryStore::default()), stage.clock);
+    let ask = Ask { for_delete: true, grace: Duration::ZERO, ..since(&old, -20) };
+    engine.register(&Registration { id: "waiter".into(), ask }, false).await.unwrap();
+    look(&engine, &old.resource, &with_stale("ListStacks", &stage)).await;
+    look_when_due(&engine, &old.resource, &stage, at(60)).await;
+    assert_eq!(answer(&engine).await.unwrap().exit, Exit::Success);
+}
+
+/// Only the summary shows the present. The other reads show what was so 5 s ago.
+struct FreshSummary(Paused);
+
+#[async_trait]
+impl CallModel for FreshSummary {
+    async fn moment(&self, api: &'static str, _: bool) -> Read<Time> {
+        Ok(self.0.now() - Duration::from_secs(if api.ends_with("Statuses") { 0 } else { 5 }))
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_rows_of_an_earlier_delete_do_not_fail_a_new_put_fast() {
+    let stage = Stage::open();
+    let made = stage.add(-100, Deploy::of(Kind::OrgPack, "app"));
+    stage.add(-40, made.then(Verb::Delete).lasting(10).failing(3));
+    stage.add(-2, made.then(Verb::Update).lasting(20));
+
+    let engine = engine(Arc::new(MemoryStore::default()), stage.clock);
+    let ask = Ask { fail_fast: true, ..Ask::new(made.resource.clone()) };
+    engine.register(&Registration { id: "waiter".into(), ask }, false).await.unwrap();
+    let torn = Connector { call_model: Arc::new(FreshSummary(stage.clock)), ..stage.connector() };
+    look(&engine, &made.resource, &torn).await;
+    assert_eq!(answer(&engine).await.map(|answer| answer.exit), None);
 }
