@@ -24,6 +24,7 @@ fn first_mention(mut child: std::process::Child, words: &str) -> Option<String> 
 fn an_answer_that_is_cut_short_is_a_failed_read() {
     for (kind, flags, action, keep) in [
         (Kind::StackSet, "--since 0s --grace 0s --allow-unchanged", "ListStackInstances", 0.5),
+        (Kind::InstanceRefresh, "--since 0s --grace 0s --allow-unchanged", "DescribeInstanceRefreshes", 0.1),
         (Kind::Stack, "--for delete", "DescribeStack", 0.1),
         (Kind::Pack, "--for delete", "DescribeConformancePackStatus", 0.0),
     ] {
