@@ -215,7 +215,7 @@ pub struct Selector {
     /// The first operation that began at or after this time: RFC 3339, epoch seconds, a date (UTC), or an age like 10m
     #[arg(long, value_name = "TIME", conflicts_with = "operation")]
     pub since: Option<String>,
-    /// Wait for the operation with this id or client request token. That can also be an ECS deployment's ARN or ecs-svc/ID, a product's record id or a refresh's id
+    /// Wait for the operation with this id or client request token. For an ECS service, give a deployment's ARN or ecs-svc/ID. For a provisioned product, give the record id
     #[arg(long, value_name = "ID")]
     pub operation: Option<String>,
 }

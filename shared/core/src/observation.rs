@@ -39,7 +39,7 @@ pub struct Seen {
     pub(crate) standing: Standing,
     /// Set if AWS's answers show that an operation exists which cannot be read yet. It says how they show that.
     pub(crate) lagging: Option<String>,
-    /// A time before which the operation that is `lagging` cannot have begun, if one is known.
+    /// The earliest time at which the operation that `lagging` describes can have begun, if that is known.
     pub(crate) lagging_from: Option<Time>,
     /// Set if the kind keeps a history which could not be read. Only the latest operation shows then, without its id.
     pub(crate) history_error: Option<ReadError>,

@@ -11,7 +11,7 @@ use crate::failure::Called;
 
 const PAGE: i32 = 100;
 
-/// AWS does not document which of these errors the id of another family draws.
+/// AWS does not document which of these errors it returns for an id that belongs to one of the other two APIs.
 fn unknown_id(code: &str, _: &str) -> bool {
     matches!(code, "ResourceNotFoundException" | "ValidationException")
 }

@@ -397,7 +397,7 @@ impl<'a> Case<'a> {
             (AccountList::NotRead, None) => return,
             (AccountList::Read(_), None) => {}
         }
-        // If the summary changed after the last row, a newer Put is likely, and so it is waited for longer.
+        // A summary that changed well after the last row makes a newer Put likely, so the verdict waits longer for it.
         if summary.updated > last_row.map(|last| last + SKEW)
             && watch.held(format!("{} summary moved", operation.key), now) < pace::STALENESS
         {

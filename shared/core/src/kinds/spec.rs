@@ -234,7 +234,7 @@ pub enum Discovery {
     /// From a listing every few minutes too, because the events can be missing. For example, an account may have no
     /// CloudTrail trail.
     Listing,
-    /// From AWS's own events, and from a listing four times an hour, because AWS does not promise to send them.
+    /// From AWS's own events, and from a listing every 15 minutes, because AWS does not promise to send them.
     RareListing,
 }
 

@@ -125,6 +125,7 @@ impl Waiter {
         // A newer operation may be about to appear: one that is running now, or the create that follows a delete.
         let could_give_way = match self.ask.pick {
             Pick::Current => !self.phase.has_selected(),
+            // An operation that began well after the command exited is somebody else's, so `run` does not wait for it.
             Pick::After { .. } => {
                 self.ask.command.as_ref().is_none_or(|exit| seen.lagging_from <= Some(exit.at + SKEW))
             }
@@ -133,8 +134,8 @@ impl Waiter {
         if subject.operation.state.is_final() && seen.lagging.is_some() && could_give_way {
             return None;
         }
-        // A look whose reads differ in age can take a new operation's progress for that of an earlier one, whose end is
-        // stored. Selecting that one would answer the waiter with the stored ending.
+        // If one read of a look is stale, an operation that has ended can seem to be running, when really a new one is.
+        // Pinning the ended one would answer the waiter with its stored verdict.
         let Operation { key, state, .. } = &subject.operation;
         let is_outdated = !state.is_final() && stored.get(key).is_some_and(|stored| stored.report.state.is_final());
         let is_sure = self.earlier_may_show(seen).is_none() && !(is_outdated && self.ask.pick == Pick::Current);

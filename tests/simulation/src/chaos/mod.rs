@@ -34,6 +34,7 @@ const FAULTS_END: i64 = 600;
 /// How long after the faults stop everything that they delayed must have been done.
 const RECOVERY: Duration = Duration::from_secs(600);
 const SLOW_AFTER: Duration = Duration::from_secs(20);
+/// How long the run goes on after the recovery, to check that the service has become idle.
 const REST: Duration = Duration::from_secs(180);
 const DISCOVERY_INTERVAL: Duration = Duration::from_secs(60);
 
@@ -79,8 +80,8 @@ pub fn run_with_bug(seed: u64, bug: impl FnOnce(&mut Trace, &Faults)) -> Outcome
     })
 }
 
-/// How many timers each kind has sent. A kind is left out if a pause in its listings ends during the rest, because that
-/// listing rightly finds the deployments whose events were lost.
+/// How many timers each kind has sent. A kind is left out if a pause in its listings ends around [`REST`], because its
+/// next listing rightly finds the deployments whose events were lost.
 fn timers_of_idle_kinds(service: &Service) -> BTreeMap<Kind, u64> {
     let (now, stored) = (service.clock.now(), service.store.items().get(&Key::listing_pauses(&home())).cloned());
     let pauses: ListingPauses = stored.map(|item| serde_json::from_str(&item.body).unwrap()).unwrap_or_default();

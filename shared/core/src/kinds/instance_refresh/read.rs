@@ -10,7 +10,8 @@ pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, watch: &mut S
     let (api, mut history) = (reader.apis.instance_refresh()?, Vec::new());
     let mut lagging = None;
     let take = |page: Vec<Refresh>| {
-        // Until it has a start time, `run` cannot tell whether it is the command's, and must not pass on the one before.
+        // A pending refresh may have no start time. `run` cannot tell then whether its command began that refresh, so
+        // it must not pass on the refresh before.
         if let Some(Refresh { id, .. }) = page.iter().find(|refresh| refresh.started.or(refresh.ended).is_none()) {
             lagging = Some(format!("the refresh {id} is listed, but has no start time yet"));
         }

@@ -24,8 +24,8 @@ pub fn hold_ending(operation: &mut Operation, error: &ReadError, watch: &mut Sto
     }
 }
 
-/// Moves an undated ending back from the time of the read. Only one stack can have a name, so the operation had ended
-/// when the next stack with that name was first seen.
+/// Corrects an end time that is only the time of the read. Two stacks cannot have one name at once, so the operation
+/// ended no later than `next_stack`, the time by which the next stack with that name existed.
 pub fn end_before_next_stack(operation: &mut Operation, next_stack: Option<Time>) {
     let Some(latest) = next_stack.filter(|next| *next >= operation.began) else { return };
     operation.ended = operation.ended.map(|ended| ended.min(latest));
