@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use deploywatch_resources::document;
+use deploywatch_resources::document::{self, Document};
 use serde_json::Value;
 
 pub fn is_stdin(path: &Path) -> bool {
@@ -17,6 +17,11 @@ pub fn name(path: &Path) -> String {
 
 pub fn read(path: &Path) -> Result<Value, String> {
     document::parse(&bytes(path)?).map_err(|error| format!("{}: {error}", name(path)))
+}
+
+/// Reads a file of properties or parameters, in which the spelling of a scalar can matter.
+pub fn document(path: &Path) -> Result<Document, String> {
+    Document::parse(&bytes(path)?).map_err(|error| format!("{}: {error}", name(path)))
 }
 
 pub fn bytes(path: &Path) -> Result<Vec<u8>, String> {

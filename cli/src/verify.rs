@@ -6,9 +6,9 @@ use std::sync::Arc;
 use deploywatch_aws::Connection;
 use deploywatch_core::{Exit, Kind, Place, Question, Report, Verb};
 use deploywatch_live::{Error, Live};
+use deploywatch_resources::document::Document;
 use deploywatch_resources::instances::Declared;
-use deploywatch_resources::{Diff, Schema};
-use serde_json::Value;
+use deploywatch_resources::{Diff, Inputs, Parameters, Schema};
 
 use crate::input;
 use crate::signals::Signals;
@@ -17,7 +17,7 @@ use crate::verdict::Verdict;
 
 pub enum Expected {
     /// A request's resource. Unless its schema is given, the type is known only from the request.
-    Resource(Value, Option<Box<Schema>>),
+    Resource(Document, Option<Box<Schema>>),
     Instances(Declared),
 }
 
@@ -25,7 +25,7 @@ pub enum Expected {
 pub fn expected(path: &Path, questions: &[Question]) -> Result<Expected, Stop> {
     let kinds =
         questions.iter().map(|question| Ok(question.parse_target()?.kind)).collect::<Result<Vec<_>, String>>()?;
-    let document = input::read(path)?;
+    let document = input::document(path)?;
     if questions.iter().any(Question::is_release) {
         Err("--verify compares one file with targets that are named, so it does not apply to a release".into())
     } else if questions.iter().any(|question| question.for_delete) {
@@ -33,7 +33,9 @@ pub fn expected(path: &Path, questions: &[Question]) -> Result<Expected, Stop> {
     } else if kinds.iter().all(|kind| *kind == Kind::Request) {
         Ok(Expected::Resource(document, None))
     } else if kinds.iter().all(|kind| *kind == Kind::StackSet) {
-        Ok(Expected::Instances(Declared::new(document).map_err(|error| format!("{}: {error}", input::name(path)))?))
+        Ok(Expected::Instances(
+            Declared::new(document.value).map_err(|error| format!("{}: {error}", input::name(path)))?,
+        ))
     } else {
         Err("--verify takes requests, or stack sets".into())
     }
@@ -70,7 +72,9 @@ pub async fn check(connection: &Arc<Connection>, expected: &Expected, verdict: &
 async fn compare(connection: &Arc<Connection>, expected: &Expected, report: &Report) -> Result<Diff, Error> {
     let live = Live::at(connection, Place { account: report.account.clone(), region: report.region.clone() }).await?;
     let (document, schema) = match expected {
-        Expected::Instances(declared) => return Ok(Diff::of(live.instances(&report.target, declared).await?)),
+        Expected::Instances(declared) => {
+            return Ok(Diff::among(declared.pairs(), live.instances(&report.target, declared).await?));
+        }
         Expected::Resource(document, schema) => (document, schema),
     };
     let subject = report
@@ -84,6 +88,8 @@ async fn compare(connection: &Arc<Connection>, expected: &Expected, report: &Rep
         Some(schema) => Schema::clone(schema),
         None => live.schema(type_name).await?,
     };
-    let desired = schema.declared(document.clone()).map_err(|error| Error::Input(error.to_string()))?;
-    live.diff(&schema, identifier, &desired, &live.just_written(type_name, identifier).await?).await
+    // The parameters of the deployment are not known here, so a template's defaults must not stand in for them.
+    let inputs = Inputs { parameters: Parameters::unknown_in(document), context: live.context(), logical_id: None };
+    let desired = schema.declaration(document.clone(), &inputs).map_err(|error| Error::Input(error.to_string()))?;
+    live.diff(&schema, identifier, &desired.properties, &live.just_written(type_name, identifier).await?).await
 }

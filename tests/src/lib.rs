@@ -7,6 +7,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
 
 pub mod bed;
+pub mod registry;
 pub mod wire;
 
 pub use deploywatch_simulation::world;

@@ -136,13 +136,13 @@ pub enum Command {
     /// Compare a resource with its declaration, ignoring differences in spelling. Exits 0 on a match and 1 on drift
     #[command(after_help = help_without_verdict(
         &["diff AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs"],
-        &["0  match", "1  drift"],
+        &["0  match", "1  drift, or the resource does not exist, or --strict fails"],
     ))]
     Diff(Diff),
-    /// Work out the patch that makes a resource match its declaration. Exits 1 if no update in place can do that
+    /// Work out the patch that makes a resource match its declaration. Exits 1 if it must be replaced or cannot be changed
     #[command(after_help = help_without_verdict(
         &["plan AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs --format patch"],
-        &["0  nothing needs to change, or an update can do it", "1  the resource must be replaced, or Cloud Control would refuse every patch"],
+        &["0  nothing needs to change, or an update or a create can do it", "1  the resource must be replaced, Cloud Control would refuse every patch, or --strict fails"],
     ))]
     Plan(Plan),
     /// Create or update a resource through Cloud Control, wait, and compare. It never deletes or replaces
@@ -311,12 +311,27 @@ pub struct Declaration {
     /// The type's schema [default: the registry's, cached for a day]
     #[arg(long, value_name = "FILE")]
     pub schema: Option<PathBuf>,
+    /// The resource to take from a template that has several of the type
+    #[arg(long, value_name = "NAME")]
+    pub logical_id: Option<String>,
+    /// The value of a template's parameter. Repeat it for several
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub parameter: Vec<String>,
+    /// A file with the values of a template's parameters
+    #[arg(long, value_name = "FILE")]
+    pub parameters: Option<PathBuf>,
+    /// Do not compare this property, such as /DesiredCount or /Rules/*/Priority. Repeat it for several
+    #[arg(long, value_name = "PATH")]
+    pub ignore: Vec<String>,
+    /// A file with rules of your own for what AWS respells, adds or omits
+    #[arg(long, value_name = "FILE")]
+    pub rules: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
-#[group(required = true, multiple = false)]
+#[group(multiple = false)]
 pub struct ReadBack {
-    /// Read the resource with this identifier
+    /// Read the resource with this identifier [default: the one that the declaration gives]
     #[arg(long, value_name = "ID")]
     pub identifier: Option<String>,
     /// Take the resource's actual properties from this file, instead of reading them from AWS
@@ -330,6 +345,9 @@ pub struct Diff {
     pub declaration: Declaration,
     #[command(flatten)]
     pub read_back: ReadBack,
+    /// Exit 1 if a declared value could not be checked
+    #[arg(long)]
+    pub strict: bool,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

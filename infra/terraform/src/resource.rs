@@ -4,14 +4,15 @@ use async_trait::async_trait;
 use deploywatch_core::track::Answer;
 use deploywatch_core::{Ask, Exit, Kind, Resource};
 use deploywatch_live::Live;
-use deploywatch_resources::{Action, Diff, Plan, Schema, document};
+use deploywatch_resources::document::Document;
+use deploywatch_resources::{Action, Diff, Inputs, Plan, Schema};
 use serde_json::{Value, json};
 use tf_provider::schema::AttributeType::String as Text;
 
 use crate::adapter::{Managed, Record};
 use crate::aws::{Aws, explain};
 use crate::failure::{Failure, Step};
-use crate::fields::{Declared, Fields, computed, list_of_text, optional, required, sensitive};
+use crate::fields::{Declared, Fields, computed, list_of_text, optional, required, sensitive, set_of_text};
 
 const DECLARED: [&str; 2] = ["properties", "sensitive_properties"];
 
@@ -35,15 +36,28 @@ struct Subject {
 impl Subject {
     async fn of(aws: &Aws, fields: &Fields) -> Step<Self> {
         let live = aws.live().await?;
-        Ok(Self { schema: live.schema(&fields.text("type_name").unwrap_or_default()).await?, live })
+        let mut schema = live.schema(&fields.text("type_name").unwrap_or_default()).await?;
+        if let Some(table) = fields.text("rules") {
+            schema.add_rules(table.as_bytes()).map_err(|error| format!("rules: {error}"))?;
+        }
+        fields
+            .texts("ignore")
+            .iter()
+            .try_for_each(|path| schema.ignore(path))
+            .map_err(|error| format!("ignore: {error}"))?;
+        Ok(Self { schema, live })
     }
 
     /// The declared properties. There are none just after an import.
     fn declared(&self, fields: &Fields) -> Step<Option<Value>> {
         let mut all = Value::Null;
         for (name, text) in DECLARED.into_iter().filter_map(|name| Some((name, fields.text(name)?))) {
-            let parsed = document::parse(text.as_bytes()).map_err(|error| format!("{name}: {error}"))?;
-            merge(&mut all, self.schema.declared(parsed).map_err(|error| format!("{name}: {error}"))?);
+            let parsed = Document::parse(text.as_bytes()).map_err(|error| format!("{name}: {error}"))?;
+            let inputs = Inputs { context: self.live.context(), ..Inputs::default() };
+            merge(
+                &mut all,
+                self.schema.declaration(parsed, &inputs).map_err(|error| format!("{name}: {error}"))?.properties,
+            );
         }
         Ok(Some(all).filter(|all| !all.is_null()))
     }
@@ -111,6 +125,8 @@ impl Managed for Any {
             required("type_name", Text, "A Cloud Control type, such as AWS::Logs::LogGroup"),
             required("properties", Text, "The properties, as JSON or YAML"),
             sensitive(optional("sensitive_properties", Text, "More properties, merged in and never shown")),
+            optional("ignore", set_of_text(), "The paths of properties that are sent in a create and never compared"),
+            optional("rules", Text, "Rules of your own for what AWS respells, adds or omits, as JSON or YAML"),
             optional("timeout", Text, "How long to wait for a request"),
             computed("id", Text, "The resource's identifier"),
             computed("request_token", Text, "The token of the request that created it"),
@@ -130,7 +146,7 @@ impl Managed for Any {
     }
 
     async fn plan(aws: &Aws, prior: Option<&Fields>, proposed: &mut Fields) -> Step<Vec<&'static str>> {
-        let known = DECLARED.iter().chain(&["type_name"]).all(|name| proposed.is_known(name));
+        let known = DECLARED.iter().chain(&["type_name", "ignore", "rules"]).all(|name| proposed.is_known(name));
         let Some((prior, id)) = prior.and_then(|prior| Some((prior, prior.text("id")?))) else {
             if known {
                 let subject = Subject::of(aws, proposed).await?;
@@ -153,7 +169,7 @@ impl Managed for Any {
         match plan {
             Some(plan) if plan.action == Action::Impossible => Err(refusal(&plan)),
             Some(plan) if plan.action == Action::Replace => {
-                Ok(prior.changed(proposed, &["properties", "sensitive_properties", "drift"]))
+                Ok(prior.changed(proposed, &["properties", "sensitive_properties", "ignore", "rules", "drift"]))
             }
             _ => Ok(retyped),
         }
@@ -174,7 +190,7 @@ impl Managed for Any {
                 Action::Update => {
                     _ = aws.pass(Ask { deadline, ..live.update(&schema.type_name, &id, &plan).await? }).await?
                 }
-                Action::Replace | Action::Impossible => return Err(refusal(&plan)),
+                Action::Replace | Action::Impossible | Action::Create => return Err(refusal(&plan)),
             }
         } else {
             let state = deploywatch_resources::creation(schema, &subject.declared(&planned)?.unwrap_or_default())?;

@@ -25,15 +25,7 @@ impl Origins {
     pub fn new(home: &Place, extra: Option<&str>) -> Self {
         let region = &home.region;
         let bucket = format!("https://cloudformation-custom-resource-response-{}", region.replace('-', ""));
-        let domain = match home.partition() {
-            "aws-cn" => "amazonaws.com.cn",
-            "aws-eusc" => "amazonaws.eu",
-            "aws-iso" => "c2s.ic.gov",
-            "aws-iso-b" => "sc2s.sgov.gov",
-            "aws-iso-e" => "cloud.adc-e.uk",
-            "aws-iso-f" => "csp.hci.ic.gov",
-            _ => "amazonaws.com",
-        };
+        let domain = home.url_suffix();
         let hosts = ["s3".into(), format!("s3.{region}"), format!("s3-{region}"), format!("s3.dualstack.{region}")];
         let own = hosts.into_iter().map(|s3: String| format!("{bucket}.{s3}.{domain}"));
         Self(own.chain(extra.map(|origin| origin.trim_end_matches('/').into())).collect())

@@ -98,6 +98,19 @@ impl Place {
         prefixes.into_iter().find(|(prefix, _)| self.region.starts_with(prefix)).map_or("aws", |(_, name)| name)
     }
 
+    /// The domain of AWS's endpoints in the region's partition, which templates know as `AWS::URLSuffix`.
+    pub fn url_suffix(&self) -> &'static str {
+        match self.partition() {
+            "aws-cn" => "amazonaws.com.cn",
+            "aws-eusc" => "amazonaws.eu",
+            "aws-iso" => "c2s.ic.gov",
+            "aws-iso-b" => "sc2s.sgov.gov",
+            "aws-iso-e" => "cloud.adc-e.uk",
+            "aws-iso-f" => "csp.hci.ic.gov",
+            _ => "amazonaws.com",
+        }
+    }
+
     /// Checks an account id.
     pub fn account(text: &str) -> Result<String, InvalidTarget> {
         let valid = text.len() == 12 && text.bytes().all(|b| b.is_ascii_digit());

@@ -4,6 +4,7 @@
 mod answers;
 mod cache;
 mod org_pack;
+mod owner;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -141,7 +142,7 @@ impl Live {
             let declared = Declared::new(desired.clone()).map_err(|error| Error::Input(error.to_string()))?;
             findings.extend(self.instances(identifier, &declared).await?);
         }
-        Ok(Diff::of(findings))
+        Ok(Diff::about(desired, findings))
     }
 
     pub async fn instances(&self, set: &str, declared: &Declared) -> Result<Vec<Finding>, Error> {

@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use crate::Schema;
-use crate::validate::Validator;
 
 #[derive(Clone, Debug)]
 pub struct Audit {
@@ -38,7 +37,7 @@ impl Schema {
             !transform.evaluates(&values.iter().flat_map(nested).collect::<Vec<_>>())
         });
         Audit {
-            validates: Validator::new(self).works(),
+            validates: self.validator().works(),
             transforms: self.transforms.len(),
             silent_transforms: silent.map(|(pattern, _)| pattern.keys().collect::<Vec<_>>().join("/")).collect(),
         }

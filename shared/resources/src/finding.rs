@@ -1,8 +1,13 @@
 //! The result of a comparison.
 
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::path::Path;
+use crate::value;
+
+/// The name of the rule for what the user chose not to compare.
+pub(crate) const IGNORED: &str = "ignored";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -36,11 +41,15 @@ pub struct Finding {
     /// The path that a patch must replace to fix it. A list or a document is replaced whole.
     #[serde(skip)]
     pub(crate) unit: Path,
+    /// How many declared values the finding is about.
+    #[serde(skip)]
+    pub(crate) values: usize,
 }
 
 impl Finding {
     pub(crate) fn new(at: &Path, kind: FindingKind, rule: Option<&'static str>, reason: &str) -> Self {
-        Self { path: at.to_string(), kind, rule, reason: reason.into(), at: at.clone(), unit: at.outside_lists() }
+        let (path, unit) = (at.to_string(), at.outside_lists());
+        Self { path, kind, rule, reason: reason.into(), at: at.clone(), unit, values: 1 }
     }
 
     pub fn is_drift(&self) -> bool {
@@ -48,16 +57,61 @@ impl Finding {
     }
 }
 
+/// How many of the declared values were compared. A value that the user chose to ignore is in neither count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    pub checked: usize,
+    pub unchecked: usize,
+}
+
+impl Counts {
+    /// The counts for a declaration of `total` values.
+    fn among(total: usize, findings: &[Finding]) -> Self {
+        let sum = |is_ignored: bool| -> usize {
+            let unverifiable = findings.iter().filter(|finding| finding.kind == FindingKind::Unverifiable);
+            unverifiable.filter(|finding| (finding.rule == Some(IGNORED)) == is_ignored).map(|found| found.values).sum()
+        };
+        Self { checked: total.saturating_sub(sum(false) + sum(true)), unchecked: sum(false) }
+    }
+
+    pub(crate) fn of(desired: &Value, findings: &[Finding]) -> Self {
+        Self::among(desired.as_object().into_iter().flatten().map(|(_, field)| value::count(field)).sum(), findings)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Diff {
     pub verdict: Verdict,
+    #[serde(flatten)]
+    pub counts: Counts,
     /// The findings, with drift first.
     pub findings: Vec<Finding>,
 }
 
 impl Diff {
-    pub fn of(mut findings: Vec<Finding>) -> Self {
+    /// The result of these findings. Without the declaration, only the values that have a finding are counted.
+    pub fn of(findings: Vec<Finding>) -> Self {
+        Self::among(findings.iter().map(|finding| finding.values).sum(), findings)
+    }
+
+    /// The result of these findings about the properties `desired`.
+    pub fn about(desired: &Value, findings: Vec<Finding>) -> Self {
+        Self::new(Counts::of(desired, &findings), findings)
+    }
+
+    /// The result of these findings about `total` declared values.
+    pub fn among(total: usize, findings: Vec<Finding>) -> Self {
+        Self::new(Counts::among(total, &findings), findings)
+    }
+
+    /// The result for a resource that does not exist.
+    pub fn gone(desired: &Value, reason: &str) -> Self {
+        Self::about(desired, vec![Finding::new(&Path::default(), FindingKind::Drift, None, reason)])
+    }
+
+    fn new(counts: Counts, mut findings: Vec<Finding>) -> Self {
         findings.sort_by_key(|finding| finding.kind);
-        Self { verdict: if findings.iter().any(Finding::is_drift) { Verdict::Drift } else { Verdict::Match }, findings }
+        let verdict = if findings.iter().any(Finding::is_drift) { Verdict::Drift } else { Verdict::Match };
+        Self { verdict, counts, findings }
     }
 }

@@ -81,6 +81,11 @@ impl Declared {
             .collect()
     }
 
+    /// How many pairs of target and region are declared.
+    pub fn pairs(&self) -> usize {
+        self.pairs.len()
+    }
+
     /// `overrides_known` is false if the real overrides could not be read.
     pub fn compare(&self, real: &[InstanceGroup], overrides_known: bool) -> Vec<Finding> {
         let mut pairs = BTreeMap::new();

@@ -1,6 +1,6 @@
 //! Whether a resource is what was asked for, and the patch that would make it so. No I/O.
 //!
-//! [`document`] reads a file, [`Schema::declared`] checks it, and then [`diff`] and [`plan`] compare it with
+//! [`document`] reads a file, [`Schema::declaration`] resolves and checks it, and then [`diff`] and [`plan`] compare it with
 //! Cloud Control's read-back by meaning.
 
 mod audit;
@@ -13,18 +13,22 @@ mod model;
 mod node;
 mod path;
 mod plan;
-mod quirks;
+mod rules;
 mod schema;
+mod template;
 mod transform;
 mod validate;
 mod value;
+mod wrapping;
 
 pub use audit::Audit;
 pub use compare::{Context, diff};
-pub use finding::{Diff, Finding, FindingKind, Verdict};
-pub use model::{Invalid, properties};
-pub use plan::{Action, Plan, Step, creation, plan, plan_for};
+pub use finding::{Counts, Diff, Finding, FindingKind, Verdict};
+pub use model::{Declaration, Invalid};
+pub use plan::{Action, Plan, Step, creation, plan, plan_creation, plan_for};
 pub use schema::Schema;
+pub use template::{Inputs, Parameters};
+pub use wrapping::properties;
 
 #[cfg(test)]
 mod tests;

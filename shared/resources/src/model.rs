@@ -1,95 +1,106 @@
-//! Finds a resource's properties in what a user has, and checks their names.
+//! Reads a declaration or a read-back from a file, and checks it against the type's schema.
 
 use deploywatch_core::text;
 use serde_json::{Map, Value};
 
+use crate::document::Document;
 use crate::node::Node;
 use crate::path::Path;
-use crate::{Schema, value};
+use crate::template::{Inputs, Parameters, Resolver};
+use crate::{Schema, value, wrapping};
 
 /// Invalid input, with a message for the user.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Invalid(pub(crate) String);
 
-const RESOURCE_KEYS: [&str; 11] = [
-    "Type",
-    "TypeName",
-    "Identifier",
-    "Properties",
-    "DependsOn",
-    "Condition",
-    "Metadata",
-    "DeletionPolicy",
-    "UpdateReplacePolicy",
-    "UpdatePolicy",
-    "CreationPolicy",
-];
+/// The keys under which AWS's APIs and tools report an error.
+const ERROR_KEYS: [&str; 4] = ["Error", "__type", "Message", "message"];
 
-/// The properties in a bare object, the output of `get-resource`, a template's resource, or a template with one of the type.
-pub fn properties(type_name: &str, document: Value) -> Result<Value, Invalid> {
-    let Value::Object(mut fields) = document else { return Err(Invalid("it must be an object of properties".into())) };
-    let named = |fields: &Map<String, Value>| {
-        fields
-            .get("TypeName")
-            .or(fields.get("Type"))
-            .and_then(Value::as_str)
-            .filter(|t| t.contains("::"))
-            .map(str::to_owned)
-    };
-    let resources = fields.get("Resources").and_then(Value::as_object).into_iter().flatten();
-    let resources: Vec<_> =
-        resources.filter_map(|(_, resource)| resource.as_object()).filter(|r| named(r).is_some()).collect();
-    if !resources.is_empty() {
-        return match resources
-            .iter()
-            .filter(|resource| named(resource).as_deref() == Some(type_name))
-            .collect::<Vec<_>>()[..]
-        {
-            [only] => properties(type_name, Value::Object((*only).clone())),
-            ref all => {
-                Err(Invalid(format!("the template has {} resources of type {type_name}, and one is needed", all.len())))
-            }
-        };
-    }
-    let description =
-        fields.get("ResourceDescription").is_some_and(|description| description.get("Properties").is_some());
-    // Some types have properties with the same names as these wrapper keys, so a document is unwrapped only if it has
-    // no other keys.
-    let only_wraps = fields.keys().all(|key| RESOURCE_KEYS.contains(&key.as_str()));
-    let wraps =
-        only_wraps && fields.contains_key("Properties") && (named(&fields).is_some() || !fields.contains_key("Type"));
-    let bare = only_wraps && named(&fields).as_deref() == Some(type_name);
-    if !(description || wraps || bare) {
-        return Ok(Value::Object(fields));
-    }
-    if let Some(other) = named(&fields).filter(|other| other != type_name) {
-        return Err(Invalid(format!("it is of type {other}, not {type_name}")));
-    }
-    let inner = match fields.remove("ResourceDescription") {
-        Some(mut description) => description.get_mut("Properties").map(Value::take),
-        None => fields.remove("Properties"),
-    };
-    match inner.map(|inner| value::embedded(&inner).unwrap_or(inner)) {
-        None | Some(Value::Null) => Ok(Value::Object(Map::new())),
-        Some(inner @ Value::Object(_)) => Ok(inner),
-        Some(_) => Err(Invalid("its Properties are not an object".into())),
-    }
+/// What a file declares. It can hold secrets, so it does not implement `Debug`.
+#[derive(Clone, Default)]
+pub struct Declaration {
+    /// The properties, with every template function resolved that can be.
+    pub properties: Value,
+    /// The identifier by which Cloud Control knows the resource, if the file gives all of it.
+    pub identifier: Option<String>,
+    /// The properties whose values came from a `NoEcho` parameter.
+    pub(crate) secrets: Vec<Path>,
 }
 
 impl Schema {
-    /// The properties that a document declares. A name that the type does not have is an error: it would never match.
+    /// The properties that a document declares, with every parameter of a template left unresolved.
     pub fn declared(&self, document: Value) -> Result<Value, Invalid> {
-        let declared = properties(&self.type_name, document)?;
+        let document = Document::from(document);
+        let inputs = Inputs { parameters: Parameters::unknown_in(&document), ..Inputs::default() };
+        Ok(self.declaration(document, &inputs)?.properties)
+    }
+
+    /// Reads a declaration from bare properties, a template, a template's resource or the output of `get-resource`.
+    pub fn declaration(&self, document: Document, inputs: &Inputs) -> Result<Declaration, Invalid> {
+        let path = wrapping::locate(&self.type_name, &document.value, inputs.logical_id.as_deref())?;
+        let whole = document.typed(self, &path);
+        let beside = |key: &str| value::get(&whole, &path.parent().key(key)).filter(|_| !path.0.is_empty())?.as_str();
+        // Bare properties can have the names of a template's sections, such as `Parameters`.
+        let mut resolver = Resolver::new(if path.0.is_empty() { &Value::Null } else { &whole }, inputs)?;
+        if let Some(condition) = beside("Condition")
+            && resolver.condition(condition)? == Some(false)
+        {
+            let condition = text::cut(condition, 200);
+            return Err(Invalid(format!(
+                "it does not declare the resource, because its condition {condition} is false"
+            )));
+        }
+        let properties = resolver.resolve(&wrapping::take(&whole, &path)?, &Path::default(), &self.root())?;
+        if !properties.is_object() {
+            return Err(Invalid("its Properties are not an object".into()));
+        }
+        self.check_names(&properties)?;
+        let identifier = beside("Identifier").map(Into::into).or_else(|| self.identifier_in(&properties));
+        Ok(Declaration { properties, identifier, secrets: resolver.secrets })
+    }
+
+    /// Reads a read-back from a file. Anything else, such as a saved error message, is refused: it would look like a
+    /// resource whose every property has changed.
+    pub fn read_back(&self, document: Document) -> Result<Value, Invalid> {
+        // `--query ResourceDescription.Properties` prints the properties as one quoted string.
+        let document = value::embedded(&document.value).map_or(document, Document::from);
+        let path = wrapping::locate(&self.type_name, &document.value, None)?;
+        let read = wrapping::take(&document.typed(self, &path), &path)?;
+        let (root, mut keys) = (self.root(), read.as_object().into_iter().flat_map(Map::keys).peekable());
+        let is_error = ERROR_KEYS.iter().any(|key| read.get(key).is_some() && !root.declares(key));
+        if is_error || (keys.peek().is_some() && !keys.any(|key| root.declares(key))) {
+            return Err(Invalid(format!(
+                "it does not hold the properties of {}: save the output of `aws cloudcontrol get-resource`",
+                self.type_name
+            )));
+        }
+        Ok(read)
+    }
+
+    /// The values of the type's `primaryIdentifier`, joined as Cloud Control joins them.
+    fn identifier_in(&self, properties: &Value) -> Option<String> {
+        let parts = self.identifier.0.iter().map(|pattern| {
+            let part = pattern.keys().try_fold(properties, |inner, key| inner.get(key))?;
+            value::text(part).filter(|text| !text.is_empty() && !value::is_dynamic_reference(part))
+        });
+        Some(parts.collect::<Option<Vec<String>>>()?.join("|")).filter(|identifier| !identifier.is_empty())
+    }
+
+    /// Refuses a name that the type does not have, because such a property would never match.
+    fn check_names(&self, declared: &Value) -> Result<(), Invalid> {
         let mut errors = Vec::new();
-        value::walk(&declared, &Path::default(), &self.root(), &mut |found, path, node| {
+        value::walk(declared, &Path::default(), &self.root(), &mut |found, path, node| {
             let unresolved = value::is_unresolved(found, node);
             let keys = found.as_object().filter(|_| !unresolved).into_iter().flat_map(Map::keys);
-            errors.extend(keys.filter(|key| !node.declares(key)).filter_map(|key| self.misnamed(key, path, node)));
+            errors.extend(
+                keys.filter(|key| !node.declares(key) && !value::is_macro(key))
+                    .filter_map(|key| self.misnamed(key, path, node)),
+            );
             !unresolved
         });
         errors.truncate(10);
-        if errors.is_empty() { Ok(declared) } else { Err(Invalid(errors.join("; "))) }
+        if errors.is_empty() { Ok(()) } else { Err(Invalid(errors.join("; "))) }
     }
 
     fn misnamed(&self, key: &str, parent: &Path, node: &Node<'_>) -> Option<String> {

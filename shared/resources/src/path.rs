@@ -34,11 +34,7 @@ impl Path {
 
     /// The path's last key. For a list's member, that is the key of the list.
     pub fn name(&self) -> &str {
-        self.0
-            .iter()
-            .rev()
-            .find_map(|part| if let Part::Key(key) = part { Some(key.as_str()) } else { None })
-            .unwrap_or_default()
+        self.keys().next_back().unwrap_or_default()
     }
 
     /// The path up to its outermost list, because a patch replaces lists whole.
@@ -46,8 +42,22 @@ impl Path {
         Self(self.0.iter().take_while(|part| matches!(part, Part::Key(_))).cloned().collect())
     }
 
+    /// The path up to its last key. For a list's member, that is the path of the list.
+    pub fn holding_key(&self) -> Self {
+        self.first(self.0.iter().rposition(|part| matches!(part, Part::Key(_))).map_or(0, |last| last + 1))
+    }
+
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.iter().filter_map(|part| if let Part::Key(key) = part { Some(key.as_str()) } else { None })
+    }
+
     pub fn is_in_list(&self) -> bool {
         self.0.iter().any(|part| matches!(part, Part::Index(_)))
+    }
+
+    /// The path for a message, in which an empty pointer would not be understood.
+    pub fn named(&self) -> String {
+        if self.0.is_empty() { "the resource".into() } else { self.to_string() }
     }
 
     pub fn starts_with(&self, other: &Self) -> bool {
@@ -76,6 +86,17 @@ impl Pattern {
         Self(text.strip_prefix("properties/").unwrap_or(text).split(['/', '.']).map(Into::into).collect())
     }
 
+    /// Parses a JSON pointer, such as a finding shows. Unlike in a schema's paths, a dot is part of a key.
+    pub fn pointer(text: &str) -> Self {
+        Self(text.trim_matches('/').split('/').map(|part| part.replace("~1", "/").replace("~0", "~")).collect())
+    }
+
+    /// Whether the pattern's keys are the last keys of `path`.
+    pub fn ends(&self, path: &Path) -> bool {
+        let mut keys = path.keys().rev();
+        self.keys().rev().all(|word| keys.next() == Some(word))
+    }
+
     /// Walks both as far as they agree, and says whether the pattern and the path have parts left.
     fn align(&self, path: &Path) -> Option<(bool, bool)> {
         let mut words = self.0.iter().peekable();
@@ -84,6 +105,7 @@ impl Pattern {
                 (None, _) => return Some((false, true)),
                 (Some(word), _) if *word == "*" => {}
                 (Some(word), Part::Key(key)) if *word == key => {}
+                (Some(word), Part::Index(index)) if word.parse() == Ok(*index) => {}
                 // Some schemas leave out the `*` for a list's members.
                 (Some(_), Part::Index(_)) => continue,
                 _ => return None,

@@ -1,12 +1,16 @@
 //! A resource type's registry schema.
 
+use std::sync::OnceLock;
+
+use deploywatch_core::text;
 use serde_json::Value;
 
-use crate::Invalid;
 use crate::node::Node;
 use crate::path::{Path, Pattern, Patterns};
-use crate::quirks::{self, Quirks};
+use crate::rules::{self, Rule, Rules};
 use crate::transform::Transform;
+use crate::validate::Validator;
+use crate::{Declaration, Invalid};
 
 #[derive(Clone, Debug)]
 pub struct Schema {
@@ -19,9 +23,13 @@ pub struct Schema {
     pub(crate) identifier: Patterns,
     pub(crate) tags: Pattern,
     pub(crate) transforms: Vec<(Pattern, Transform)>,
-    pub(crate) quirks: Quirks,
+    pub(crate) rules: Rules,
+    /// The properties whose values no finding may show.
+    pub(crate) secrets: Vec<Path>,
     pub(crate) readable: bool,
     pub(crate) updatable: bool,
+    /// It is compiled when it is first needed, because `diff` needs none.
+    validator: OnceLock<Validator>,
 }
 
 impl Schema {
@@ -45,6 +53,8 @@ impl Schema {
         };
         let transforms = document.get("propertyTransform").and_then(Value::as_object).into_iter().flatten();
         let handles = |verb: &str| document.pointer(&format!("/handlers/{verb}")).is_some();
+        let mut rules = Rules::default();
+        rules.extend(type_name, &rules::BUILT_IN);
         Ok(Self {
             type_name: type_name.into(),
             read_only: patterns("readOnlyProperties"),
@@ -56,11 +66,47 @@ impl Schema {
             transforms: transforms
                 .filter_map(|(path, source)| Some((Pattern::parse(path), Transform::new(source.as_str()?))))
                 .collect(),
-            quirks: quirks::of(type_name),
+            rules,
+            secrets: Vec::new(),
             readable: handles("read"),
             updatable: handles("update"),
+            validator: OnceLock::new(),
             document,
         })
+    }
+
+    /// Leaves a property out of every comparison. `path` is a JSON pointer, in which `*` stands for any key or member.
+    pub fn ignore(&mut self, path: &str) -> Result<(), Invalid> {
+        let pattern = Pattern::pointer(path);
+        let mut node = self.root();
+        for (depth, key) in pattern.keys().enumerate().filter(|(_, key)| key.parse::<usize>().is_err()) {
+            if node.types() == ["array"] {
+                node = node.items();
+            }
+            if !node.declares(key) && (depth == 0 || node.is_closed()) {
+                let (path, hint) = (text::cut(path, 200), text::suggest(key, node.names()));
+                return Err(Invalid(format!("{path} is not a property of {}{hint}", self.type_name)));
+            }
+            node = node.property(key);
+        }
+        if pattern.keys().next().is_none() {
+            return Err(Invalid("the path to ignore must name a property".into()));
+        }
+        self.rules.add(&format!("/{}", path.trim_start_matches('/')), Rule::Ignore, "you chose to ignore it");
+        Ok(())
+    }
+
+    /// Adds the rules from a user's table, which is a JSON or YAML file in the form of the built-in one.
+    pub fn add_rules(&mut self, table: &[u8]) -> Result<(), Invalid> {
+        self.rules.extend(&self.type_name, &rules::table(table)?);
+        Ok(())
+    }
+
+    /// Keeps the values that a declaration took from `NoEcho` parameters out of every finding.
+    pub fn hide_secrets_of(&mut self, declaration: &Declaration) {
+        // A secret in a list may be compared with any member, so the whole list is hidden.
+        self.secrets.extend(declaration.secrets.iter().map(Path::outside_lists));
+        self.secrets.dedup();
     }
 
     pub(crate) fn root(&self) -> Node<'_> {
@@ -70,6 +116,17 @@ impl Schema {
     pub(crate) fn holds_tags(&self, path: &Path) -> bool {
         self.tags.is(path)
             || (*path == path.parent().key(path.name()) && (path.name().ends_with("Tags") || path.name() == "TagList"))
+    }
+
+    /// Whether others than the user add members to this list, which an update must keep.
+    pub(crate) fn shares_list(&self, path: &Path) -> bool {
+        self.holds_tags(path)
+            || self.root().at(path).is_attribute_list()
+            || self.rules.why(path, &Rule::Filled).is_some()
+    }
+
+    pub(crate) fn validator(&self) -> &Validator {
+        self.validator.get_or_init(|| Validator::new(self))
     }
 
     /// Whether a patch may not touch this path, because it is read-only or create-only.

@@ -1,5 +1,8 @@
 //! Validates a whole model, as Cloud Control does before it calls a handler.
 
+use std::fmt;
+
+use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind;
 use serde_json::{Value, json};
 
@@ -10,10 +13,57 @@ pub struct Violation {
     pub path: Path,
     /// What is wrong. It quotes no value, which could be a secret.
     pub message: String,
-    /// Whether the violation is of a pattern. Schemas use Java's regular expressions, so our result may be wrong.
-    pub doubtful: bool,
+    pub cause: Cause,
 }
 
+/// What a repair of a violation would have to change.
+pub enum Cause {
+    /// The value itself is wrong.
+    Value,
+    /// The value does not match a pattern. Schemas use Java's regular expressions, so our result may be wrong.
+    Pattern,
+    /// The object has these keys, which are not allowed.
+    Keys(Vec<String>),
+    /// The object's keys or the list's members are not allowed together.
+    Combination,
+    /// No branch of a `oneOf` or an `anyOf` holds. These are the violations of each branch.
+    Branches(Vec<Vec<Violation>>),
+}
+
+impl Violation {
+    fn new(model: &Value, error: &ValidationError<'_>) -> Self {
+        use ValidationErrorKind::*;
+        let all = |branch: &Vec<ValidationError<'_>>| branch.iter().map(|inner| Self::new(model, inner)).collect();
+        let cause = match error.kind() {
+            Pattern { .. } | BacktrackLimitExceeded { .. } => Cause::Pattern,
+            AdditionalProperties { unexpected } => Cause::Keys(unexpected.clone()),
+            AnyOf { context } | OneOfNotValid { context } => Cause::Branches(context.iter().map(all).collect()),
+            OneOfMultipleValid { .. } | Not { .. } | MaxProperties { .. } | MaxItems { .. } | UniqueItems => {
+                Cause::Combination
+            }
+            Required { .. } if error.schema_path().as_str().contains("/dependencies") => Cause::Combination,
+            _ => Cause::Value,
+        };
+        let path = path_in(model, error.instance_path().as_str());
+        Self { path, message: error.masked_with("the value").to_string(), cause }
+    }
+
+    pub fn is_doubtful(&self) -> bool {
+        match &self.cause {
+            Cause::Pattern => true,
+            Cause::Branches(branches) => branches.iter().any(|branch| branch.iter().all(Self::is_doubtful)),
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.path.named(), self.message)
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Validator(Option<jsonschema::Validator>);
 
 fn build(schema: &Value) -> Option<jsonschema::Validator> {
@@ -58,15 +108,7 @@ impl Validator {
 
     pub fn violations(&self, model: &Value) -> Vec<Violation> {
         let errors = self.0.iter().flat_map(|validator| validator.iter_errors(model));
-        let violation = |error: jsonschema::ValidationError<'_>| Violation {
-            path: path_in(model, error.instance_path().as_str()),
-            message: error.masked_with("the value").to_string(),
-            doubtful: matches!(
-                error.kind(),
-                ValidationErrorKind::Pattern { .. } | ValidationErrorKind::BacktrackLimitExceeded { .. }
-            ),
-        };
-        errors.map(violation).collect()
+        errors.map(|error| Violation::new(model, &error)).collect()
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::node::Node;
 use crate::path::Path;
 
-/// YAML's short forms, which arrive without their `Fn::`.
+/// YAML's short forms, which `document::parse` gives without their `Fn::`.
 const SHORT_FUNCTIONS: [&str; 12] =
     ["Ref", "Sub", "GetAtt", "Join", "Select", "Split", "If", "ImportValue", "FindInMap", "Base64", "Cidr", "GetAZs"];
 const MASKS: [&str; 6] =
@@ -29,14 +29,33 @@ pub fn is_mask(value: &Value) -> bool {
     })
 }
 
+pub fn is_function_name(key: &str) -> bool {
+    key == "Ref" || key.starts_with("Fn::")
+}
+
+/// Whether the key is a function that stands beside an object's other keys and adds to them.
+pub fn is_macro(key: &str) -> bool {
+    key == "Fn::Transform" || key.starts_with("Fn::ForEach::")
+}
+
+/// The name and the argument of a template function.
+pub fn function(value: &Value) -> Option<(&str, &Value)> {
+    let (name, argument) = value.as_object().filter(|fields| fields.len() == 1)?.iter().next()?;
+    is_function_name(name).then_some((name, argument))
+}
+
+/// Whether the text refers to a Systems Manager parameter or a secret, which CloudFormation reads when it deploys.
+pub fn is_dynamic_reference(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.contains("{{resolve:"))
+}
+
 /// Whether the value is a template function or a dynamic reference, which only CloudFormation can resolve.
 pub fn is_unresolved(value: &Value, node: &Node<'_>) -> bool {
     match value {
-        Value::String(text) => text.contains("{{resolve:"),
         Value::Object(fields) if fields.len() == 1 => fields
             .keys()
-            .any(|key| (key.starts_with("Fn::") || SHORT_FUNCTIONS.contains(&key.as_str())) && !node.declares(key)),
-        _ => false,
+            .any(|key| (is_function_name(key) || SHORT_FUNCTIONS.contains(&key.as_str())) && !node.declares(key)),
+        _ => is_dynamic_reference(value),
     }
 }
 
@@ -58,6 +77,21 @@ pub fn embedded(value: &Value) -> Option<Value> {
         text.into()
     };
     decoded.starts_with(['{', '[']).then(|| serde_json::from_str(&decoded).ok())?
+}
+
+/// How many values a declaration has. A function counts as one, and so does each scalar in a JSON text.
+pub fn count(value: &Value) -> usize {
+    match value {
+        Value::Null => 0,
+        _ if function(value).is_some() => 1,
+        Value::Array(items) => items.iter().map(count).sum::<usize>().max(1),
+        Value::Object(fields) => fields.values().map(count).sum::<usize>().max(1),
+        _ => embedded(value).as_ref().map_or(1, count),
+    }
+}
+
+pub fn number(value: &Value) -> Option<f64> {
+    text(value)?.parse().ok()
 }
 
 /// Visits a value and everything in it. `enter` decides whether the children of each value are visited.

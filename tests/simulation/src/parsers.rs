@@ -2,7 +2,8 @@
 
 use deploywatch_core::{Kind, MaxFailed, Policy, Question, Target, Time, describe_duration, parse_duration, text};
 use deploywatch_events::Message;
-use deploywatch_resources::{Action, Context, Schema, document, instances};
+use deploywatch_resources::document::{self, Document};
+use deploywatch_resources::{Action, Context, Inputs, Parameters, Schema, instances};
 use serde_json::json;
 
 use crate::stage::at;
@@ -42,8 +43,30 @@ pub fn words(bytes: &[u8]) {
     assert!(text::cut(word, 16).len() <= 16);
 }
 
-/// A file: as targets, as instance groups, and as a schema with a declaration and a read-back.
+/// A file as a template, as its parameters, as a read-back and as a table of rules.
+fn template(bytes: &[u8]) {
+    let Ok(document) = Document::parse(bytes) else { return };
+    let properties = json!({"Name": {"type": "string"}, "On": {"type": "boolean"}, "List": {"type": "array"}, "Tags": {}, "Free": {}});
+    let handlers = json!({"read": {}, "update": {}});
+    let mut schema = Schema::new("Any::Such::Type", json!({"properties": properties, "handlers": handlers})).unwrap();
+    let _ = schema.add_rules(bytes);
+    let parameters = Parameters::from_file(&document).unwrap_or_default();
+    let inputs =
+        Inputs { parameters, context: Context { account: None, region: Some(home().region) }, logical_id: None };
+    let actual =
+        schema.read_back(document.clone()).unwrap_or(json!({"Name": "a", "List": ["a", {"B": 1}], "Tags": []}));
+    let desired =
+        schema.declaration(document, &inputs).map_or(json!({"Name": "A", "List": [1]}), |found| found.properties);
+    let plan = deploywatch_resources::plan(&schema, &desired, &actual, None, &inputs.context);
+    let is_sent = |step: &deploywatch_resources::Step| {
+        step.value.as_ref().is_some_and(|sent| sent.get("Fn::Transform").is_some())
+    };
+    assert!(actual.to_string().contains("Fn::") || !plan.patch.iter().any(is_sent));
+}
+
+/// A file: as a template, as targets, as instance groups, and as a schema with a declaration and a read-back.
 pub fn file(bytes: &[u8]) {
+    template(bytes);
     let Ok(document) = document::parse(bytes) else { return };
     if let Some(ask) =
         document.as_object().and_then(|fields| Question::default().with(fields).ok()?.ask(&home(), at(0)).ok())
@@ -61,6 +84,21 @@ pub fn file(bytes: &[u8]) {
     let plan = deploywatch_resources::plan(&schema, &desired, &actual, document.get("previous"), &Context::default());
     assert_eq!(plan.patch.is_empty(), plan.action != Action::Update);
 }
+
+const TEMPLATE: &str = r"
+Parameters: {P: {Type: CommaDelimitedList, Default: 'a, b', NoEcho: true}, Q: {AllowedValues: [1.30], Default: 1.30}}
+Mappings: {M: {us-east-1: {K: [x, 0x1F]}}}
+Conditions: {C: !And [!Equals [!Ref Q, 1.30], !Not [!Condition D]], D: !Equals [a, !Ref AWS::Partition]}
+Resources:
+  R:
+    Type: Any::Such::Type
+    Properties:
+      Name: !Sub ['${A}-${!B}-${Q}', {A: !Join ['-', !Split [',', !Select [0, !Ref P]]]}]
+      On: !If [C, yes, !Ref AWS::NoValue]
+      List: !FindInMap [M, !Ref AWS::Region, K]
+      Tags: [{Key: !GetAtt S.Arn, Value: !Base64 text}]
+      Free: !Transform {Name: Macro}
+";
 
 /// A parser's check, its name among the fuzz targets, and inputs to start from.
 pub type Subject = (fn(&[u8]), &'static str, Vec<String>);
@@ -102,6 +140,8 @@ pub fn all() -> [Subject; 3] {
     });
     let files = [
         model.to_string(),
+        TEMPLATE.into(),
+        "- {paths: Name /List/*, rule: {rounded-down: 60}}\n- {types: 'Any::*', paths: List, rule: {empty-means: [a]}}\n".into(),
         "kind: org-pack\ntarget: &name cis\nsince: 10m\nmax_failed: 1%\nignore_accounts: [012345678901]\n".into(),
         "- DeploymentTargets: {Accounts: [111122223333, !Ref Other]}\n  Regions: &r [us-east-1]\n- {DeploymentTargets: {}, Regions: *r}\n".into(),
     ];

@@ -1,11 +1,18 @@
-//! `audit-schemas FOLDER`: loads every registry schema in a folder, and says what cannot be used.
+//! `audit-schemas FOLDER [SEEDS]`: loads every registry schema in a folder, says what cannot be used, and runs the
+//! trials of [`deploywatch_tests::registry`] on each. It fails if a trial does.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing)]
 
-use deploywatch_resources::{Schema, document};
+use std::collections::BTreeMap;
+use std::process::ExitCode;
 
-fn main() {
+use deploywatch_resources::{Schema, document};
+use deploywatch_tests::registry::{Outcome, Subject};
+
+fn main() -> ExitCode {
     let folder = std::env::args().nth(1).expect("give a folder of schemas");
+    let seeds: u64 = std::env::args().nth(2).map_or(10, |seeds| seeds.parse().expect("give a number of seeds"));
+    let (mut outcomes, mut untried, mut failed) = (BTreeMap::<Outcome, usize>::new(), 0, 0);
     let (mut loaded, mut validating, mut transforms, mut silent) = (0, 0, 0, 0);
     for file in std::fs::read_dir(folder)
         .unwrap()
@@ -14,11 +21,23 @@ fn main() {
     {
         let document = document::parse(&std::fs::read(&file).unwrap()).unwrap();
         let name = document["typeName"].as_str().unwrap().to_owned();
-        let audit = Schema::new(&name, document).unwrap().audit();
+        let audit = Schema::new(&name, document.clone()).unwrap().audit();
         if !audit.validates {
             println!("{name}: it is not valid JSON Schema");
         }
         audit.silent_transforms.iter().for_each(|path| println!("{name}: the transform of {path} gives no value"));
+        let subject = Subject::new(document);
+        let trials: Vec<Outcome> =
+            subject.iter().flat_map(|subject| (0..seeds).map(|seed| subject.trial(seed))).collect();
+        untried += usize::from(trials.iter().all(|outcome| *outcome == Outcome::NoResource));
+        for (seed, outcome) in trials.into_iter().enumerate() {
+            if let Outcome::Failed(why) = &outcome {
+                println!("{name}: the trial with seed {seed} failed: {why}");
+                failed += 1;
+            } else {
+                *outcomes.entry(outcome).or_default() += 1;
+            }
+        }
         loaded += 1;
         validating += usize::from(audit.validates);
         transforms += audit.transforms;
@@ -28,4 +47,6 @@ fn main() {
         "{loaded} schemas load and {validating} validate; {} of {transforms} transforms evaluate",
         transforms - silent
     );
+    println!("{failed} trials failed; the others: {outcomes:?}; {untried} schemas gave no resource to try");
+    ExitCode::from(u8::from(failed > 0 || loaded == 0))
 }

@@ -52,6 +52,8 @@ pub struct State {
     /// Every deploy that has begun.
     pub begun: Vec<Deploy>,
     pub registry: Registry,
+    /// The stack that owns a resource, by the type and identifier of the resource.
+    pub owners: HashMap<(String, String), String>,
     /// The last request that put each organization pack.
     pub puts: HashMap<String, Value>,
     /// CodePipeline's jobs, by id.

@@ -22,6 +22,7 @@ pub async fn simulates(simulator: &Simulator, call: &Call) -> bool {
         || call.text("HookResultId").starts_with("hook-")
         || call.input.get("StackSetName").is_some()
         || matches!(call.action.as_str(), "DescribeType" | "ListStackSets")
+        || call.input.get("PhysicalResourceId").is_some()
 }
 
 fn name_of(id: &str) -> String {
@@ -75,6 +76,14 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             let path = view.stack().construct_path(stack, call.text("LogicalResourceId")).await?;
             let metadata = json!({"aws:cdk:path": path, "Key": "a secret in the properties"});
             Ok(json!({"StackResourceDetail": {"Metadata": metadata.to_string()}}))
+        }
+        "DescribeStackResources" => {
+            let id = call.text("PhysicalResourceId");
+            let owners = simulator.state().owners.clone();
+            let found = owners.into_iter().find(|((_, identifier), _)| identifier == id);
+            let ((type_name, _), stack) =
+                found.ok_or_else(|| Refusal::new("ValidationError", &format!("Stack for {id} does not exist")))?;
+            Ok(json!({"StackResources": [{"StackName": stack, "PhysicalResourceId": id, "ResourceType": type_name}]}))
         }
         "ListStacks" => {
             let stacks = match call.text("StackStatusFilter.member.1") {

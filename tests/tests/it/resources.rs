@@ -2,6 +2,7 @@
 
 use deploywatch_core::Kind;
 use deploywatch_tests::bed::Shell;
+use deploywatch_tests::registry::{Outcome, Subject};
 use deploywatch_tests::world::{Deploy, UNIT};
 use serde_json::{Value, json};
 
@@ -9,6 +10,7 @@ use crate::cli::{ended, file, simulated};
 
 const PROFILE: &str = "AWS::Connect::RoutingProfile";
 const PROVIDER: &str = "AWS::EC2::VerifiedAccessTrustProvider";
+const BRANCHING: &str = "Test::Branching::Thing";
 const STACK_SET: &str = "AWS::CloudFormation::StackSet";
 
 fn call(shell: &Shell, verb: &str, type_name: &str, desired: &Value, flags: &str) -> deploywatch_tests::bed::Ran {
@@ -110,4 +112,80 @@ fn a_stack_sets_declared_groups_are_checked_against_its_instances() {
             .deploywatch(&format!("wait stack-set other --verify {}", file(declared.to_string()).display()))
             .exits(code);
     }
+}
+
+#[test]
+fn a_patch_repairs_the_empty_values_that_a_read_back_has_gained() {
+    let schema = serde_json::from_str(include_str!("../../fixtures/schemas/Test_Branching_Thing.json")).unwrap();
+    let subject = Subject::new(schema).unwrap();
+    let outcomes: Vec<Outcome> = (0..300).map(|seed| subject.trial(seed)).collect();
+    for (seed, outcome) in outcomes.iter().enumerate() {
+        assert!(!matches!(outcome, Outcome::Failed(_) | Outcome::Untouchable), "seed {seed}: {outcome:?}");
+    }
+    assert!(outcomes.iter().filter(|outcome| **outcome == Outcome::Repaired).count() > 200);
+}
+
+#[test]
+fn a_template_names_its_resource_from_the_create_until_it_has_gone() {
+    let (simulator, shell) = simulated();
+    let resource =
+        |name: Value| json!({"Type": BRANCHING, "Properties": {"Name": name, "Description": {"Ref": "About"}}});
+    let template = json!({
+        "Parameters": {"Stage": {"Default": "dev"}, "About": {}},
+        "Resources": {"A": resource(json!({"Fn::Sub": "app-${Stage}"})), "B": resource(json!("b"))},
+    });
+    let parameters = file("Stage: prod");
+    let run = |verb: &str, flags: &str| {
+        call(
+            &shell,
+            verb,
+            BRANCHING,
+            &template,
+            &format!("--logical-id A --parameters {} {flags}", parameters.display()),
+        )
+    };
+    assert!(run("diff", "").exits(1).contains("there is no Test::Branching::Thing app-prod"));
+    assert_eq!(run("plan", "--json").json(1)["action"], "impossible");
+    let planned = run("plan", "--parameter About=1.10 --json").json(0);
+    assert_eq!(
+        (&planned["action"], &planned["desired_state"]),
+        (&json!("create"), &json!({"Name": "app-prod", "Description": "1.10"}))
+    );
+    assert_eq!(run("plan", "--parameter About=a --format patch").exits(1), "");
+    assert_eq!(run("plan", "--parameter About=a --identifier other --json").json(1)["action"], "impossible");
+
+    run("apply", "--parameter About=a --yes").exits(0);
+    let again = run("apply", "--parameter About=b --yes");
+    assert!(
+        again.exits(2).is_empty() && again.stderr.contains("app-prod exists already: to update it, add --identifier")
+    );
+    assert_eq!(simulator.state().calls.iter().filter(|call| call.action == "CreateResource").count(), 1);
+
+    let partly = run("diff", "--json").json(0);
+    assert_eq!((&partly["checked"], &partly["unchecked"]), (&json!(1), &json!(1)));
+    for (flags, code) in [("--strict", 1), ("--strict --ignore /Description", 0), ("--strict --parameter About=a", 0)] {
+        run("diff", flags).exits(code);
+        run("plan", flags).exits(code);
+    }
+    assert!(run("diff", "--ignore /Name").exits(0).starts_with("unverified"));
+    run("diff", "--parameter About=A").exits(1);
+    run("diff", &format!("--parameter About=A --rules {}", file("- {paths: Description, rule: any-case}").display()))
+        .exits(0);
+}
+
+#[test]
+fn apply_warns_before_it_touches_what_a_stack_owns() {
+    let (simulator, shell) = simulated();
+    let named = create(&shell, BRANCHING, &json!({"Name": "a"}));
+    let warnings = || call(&shell, "apply", BRANCHING, &json!({"Description": "new"}), &named).stderr;
+    assert!(!warnings().contains("warning"));
+    simulator.state().owners.insert((PROFILE.into(), "a".into()), "other".into());
+    assert!(!warnings().contains("warning"));
+    simulator.state().owners = [((BRANCHING.into(), "a".into()), "network".into())].into();
+    assert!(warnings().contains("warning: the stack network owns this resource"));
+    simulator.refuse("AccessDenied", |call| call.action == "DescribeStackResources");
+    assert!(warnings().contains("whether a stack owns this resource is unknown"));
+    simulator.state().registry.values_mut().next().unwrap()["Tags"] =
+        json!([{"Key": "aws:cloudformation:stack-name", "Value": "tagged"}]);
+    assert!(warnings().contains("the stack tagged owns"));
 }

@@ -1,100 +1,157 @@
 //! Compares lists: by position where order matters, and otherwise by matching members one to one.
 
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+
 use serde_json::Value;
 
-use super::matching::{self, Catalogue};
-use super::{Comparer, Mode, QUIRK, Spot, drifts};
-use crate::quirks::Quirk;
+use super::matching::{self, Catalogue, Pairing};
+use super::{Comparer, Mode, Spot, TYPE_RULE, drifts};
+use crate::node::Node;
+use crate::rules::Rule;
 use crate::{Finding, value};
 
-/// The most differing members that get an explanation. Explaining compares each with every other.
+/// The most differing members that get an explanation.
 const MAX_EXPLAINED: usize = 20;
+/// The most comparisons that are remembered although they found drift.
+const MAX_REMEMBERED: usize = 4096;
+
+/// Two lists, and the comparisons that have been made between their members.
+struct Lists<'a, 'v> {
+    comparer: &'a Comparer<'a>,
+    spot: &'a Spot<'v>,
+    /// The schema of the members.
+    node: Node<'v>,
+    desired: &'v [Value],
+    actual: &'a [Value],
+    /// Without these, each level of nested lists would multiply the work.
+    remembered: RefCell<HashMap<(usize, usize), Vec<Finding>>>,
+}
 
 impl Comparer<'_> {
     pub(super) fn list<'v>(&self, spot: &Spot<'v>, desired: &'v [Value], actual: &[Value]) -> Vec<Finding> {
-        let node = spot.node.items();
-        let against = |ours: usize, theirs: usize| {
-            desired
-                .get(ours)
-                .map(|member| self.compare(&spot.member(ours, &node), member, actual.get(theirs)))
-                .unwrap_or_default()
-        };
-        let mut in_order =
-            (0..desired.len()).map(|index| Some(against(index, index)).filter(|findings| !drifts(findings)));
-        if let Some(findings) =
-            (desired.len() == actual.len()).then(|| in_order.by_ref().collect::<Option<Vec<_>>>()).flatten()
-        {
-            return findings.concat();
-        }
-        // An unresolved template function can stand for any number of members.
-        let open = desired.iter().any(|member| {
-            member.is_object()
-                && value::is_unresolved(member, &node)
-                && member.get("Ref").is_none_or(|name| name == "AWS::NoValue")
-        });
-        let catalogue = Catalogue::new(actual);
-        let candidates = |ours: usize| desired.get(ours).map(|member| catalogue.likeliest(member)).unwrap_or_default();
-        let partners =
-            matching::pair(desired.len(), actual.len(), candidates, |ours, theirs| !drifts(&against(ours, theirs)));
-        let mut findings: Vec<Finding> = partners
-            .iter()
-            .enumerate()
-            .filter_map(|(ours, theirs)| Some(against(ours, (*theirs)?)))
-            .flatten()
-            .collect();
-        let missing: Vec<usize> =
-            partners.iter().enumerate().filter(|(_, theirs)| theirs.is_none()).map(|(ours, _)| ours).collect();
-        let mut extra = vec![true; actual.len()];
-        partners
-            .iter()
-            .flatten()
-            .for_each(|theirs| extra.get_mut(*theirs).into_iter().for_each(|extra| *extra = false));
-        let mut extra: Vec<usize> =
-            extra.into_iter().enumerate().filter(|(_, extra)| *extra).map(|(theirs, _)| theirs).collect();
+        let lists =
+            Lists { comparer: self, spot, node: spot.node.items(), desired, actual, remembered: RefCell::default() };
+        lists.by_position().unwrap_or_else(|| lists.by_pairing())
+    }
+}
 
-        let quirk = |quirk: Quirk| self.schema.quirks.why(&spot.path, quirk);
-        let filled =
-            quirk(Quirk::Filled).or(spot.node.is_attribute_list().then_some("AWS adds members with their defaults"));
-        if missing.is_empty() && (extra.is_empty() || filled.is_some()) {
-            findings.extend(match filled.filter(|_| !extra.is_empty()) {
-                Some(why) => spot.equivalent("filled", why),
-                None => self.reordered(spot),
-            });
+/// The most members that an unresolved function in a list can stand for.
+fn most_members(function: &Value) -> usize {
+    if value::function(function).is_some_and(|(name, _)| value::is_macro(name)) { usize::MAX } else { 1 }
+}
+
+impl<'v> Lists<'_, 'v> {
+    fn member(&self, own: usize) -> Spot<'v> {
+        self.spot.member(own, &self.node)
+    }
+
+    fn why(&self, rule: &Rule) -> Option<&str> {
+        self.comparer.schema.rules.why(&self.spot.path, rule)
+    }
+
+    fn against(&self, own: usize, other: usize) -> Vec<Finding> {
+        if let Some(findings) = self.remembered.borrow().get(&(own, other)) {
+            return findings.clone();
+        }
+        let Some(member) = self.desired.get(own) else { return Vec::new() };
+        let findings = self.comparer.compare(&self.member(own), member, self.actual.get(other));
+        if !drifts(&findings) || self.remembered.borrow().len() < MAX_REMEMBERED {
+            self.remembered.borrow_mut().insert((own, other), findings.clone());
+        }
+        findings
+    }
+
+    /// The findings, if each member matches the one at its own position.
+    fn by_position(&self) -> Option<Vec<Finding>> {
+        let each = (0..self.desired.len()).map(|index| Some(self.against(index, index)).filter(|found| !drifts(found)));
+        Some((self.desired.len() == self.actual.len()).then(|| each.collect::<Option<Vec<_>>>())??.concat())
+    }
+
+    fn by_pairing(&self) -> Vec<Finding> {
+        let (functions, known): (Vec<_>, Vec<_>) =
+            self.desired.iter().enumerate().partition(|(_, member)| value::is_unresolved(member, &self.node));
+        let Pairing { partners, free: mut extra, .. } =
+            matching::pair(&known, self.actual, |own, other| !drifts(&self.against(own, other)));
+        let pairs: Vec<(usize, usize)> =
+            known.iter().filter_map(|(own, _)| Some((*own, *partners.get(own)?))).collect();
+        let mut findings: Vec<Finding> = pairs.iter().flat_map(|(own, other)| self.against(*own, *other)).collect();
+        findings.extend(functions.iter().flat_map(|(own, _)| self.member(*own).unresolved()));
+
+        let mut missing: Vec<(usize, &Value)> =
+            known.into_iter().filter(|(own, _)| !partners.contains_key(own)).collect();
+        findings.extend(self.excuse_members(&mut missing, &mut extra));
+        let unknown = functions.iter().map(|(_, function)| most_members(function)).fold(0, usize::saturating_add);
+        let filled = (self.why(&Rule::Filled)).or(self
+            .spot
+            .node
+            .is_attribute_list()
+            .then_some("AWS adds members with their defaults"));
+        if missing.is_empty() && (extra.len() <= unknown || filled.is_some()) {
+            if let Some(why) = filled.filter(|_| extra.len() > unknown) {
+                findings.extend(self.spot.equivalent("filled", why));
+            } else if self.desired.len() == self.actual.len() || !pairs.is_sorted_by_key(|(_, other)| other) {
+                findings.extend(self.reordered());
+            }
             return findings;
         }
-        for &ours in missing.iter().take(MAX_EXPLAINED) {
-            let Some(member) = desired.get(ours) else { continue };
-            let inner = spot.member(ours, &node);
-            // Comparing with the most similar member shows which part differs.
-            let counterpart = catalogue.likeliest(member).into_iter().find(|theirs| extra.contains(theirs));
-            let counterpart =
-                counterpart.or(extra.first().copied().filter(|_| filled.is_none())).filter(|_| member.is_object());
-            extra.retain(|theirs| Some(*theirs) != counterpart);
-            findings.extend(match counterpart {
-                _ if value::is_unresolved(member, &node) => self.compare(&inner, member, None),
-                Some(theirs) => against(ours, theirs),
-                None => inner.drift(&format!("{} is declared, but the list lacks it", inner.show(member))),
-            });
-        }
+        findings.extend(self.explain(&missing, &mut extra, filled.is_some()));
         if missing.len() > MAX_EXPLAINED {
-            findings.extend(spot.drift(&format!("{} more members differ", missing.len() - MAX_EXPLAINED)));
-        } else if filled.is_none() && !open {
-            let shown = extra.iter().filter_map(|theirs| Some((theirs, actual.get(*theirs)?))).take(MAX_EXPLAINED);
-            findings.extend(shown.flat_map(|(theirs, member)| {
-                spot.drift(&format!("member {theirs}, {}, is not declared", spot.show(member)))
+            findings.extend(self.spot.drift(&format!("up to {} more members differ", missing.len() - MAX_EXPLAINED)));
+        } else if filled.is_none() && extra.len() > unknown {
+            let shown = extra.iter().filter_map(|other| Some((other, self.actual.get(*other)?))).take(MAX_EXPLAINED);
+            findings.extend(shown.flat_map(|(other, member)| {
+                self.spot.drift(&format!("member {other}, {}, is not declared", self.spot.show(member)))
             }));
         }
         findings
     }
 
-    fn reordered(&self, spot: &Spot<'_>) -> Vec<Finding> {
-        let quirk = |quirk: Quirk| self.schema.quirks.why(&spot.path, quirk);
+    /// Takes out the unpaired members that a rule says AWS drops or adds.
+    fn excuse_members(&self, missing: &mut Vec<(usize, &Value)>, extra: &mut BTreeSet<usize>) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (rule, why) in self.comparer.schema.rules.at(&self.spot.path) {
+            let before = missing.len() + extra.len();
+            match rule {
+                Rule::DropsEmptyValues => {
+                    missing.retain(|(_, member)| !member.get("Value").is_none_or(value::is_empty))
+                }
+                Rule::Includes(sibling) => {
+                    extra.retain(|other| self.actual.get(*other) != self.spot.holder.get(sibling))
+                }
+                _ => {}
+            }
+            if missing.len() + extra.len() < before {
+                findings.extend(self.spot.equivalent(TYPE_RULE, why));
+            }
+        }
+        findings
+    }
+
+    /// Compares each missing member with the most similar extra one, which shows the part that differs.
+    fn explain(&self, missing: &[(usize, &Value)], extra: &mut BTreeSet<usize>, is_filled: bool) -> Vec<Finding> {
+        let catalogue = Catalogue::canonical(self.actual);
+        let explain = |&(own, member): &(usize, &Value)| {
+            let counterpart = catalogue.most_similar(member, extra).or(extra.first().copied().filter(|_| !is_filled));
+            match counterpart.filter(|_| member.is_object()).and_then(|other| extra.take(&other)) {
+                Some(other) => self.against(own, other),
+                None => {
+                    let inner = self.member(own);
+                    inner.drift(&format!("{} is declared, but the list lacks it", inner.show(member)))
+                }
+            }
+        };
+        missing.iter().take(MAX_EXPLAINED).flat_map(explain).collect()
+    }
+
+    fn reordered(&self) -> Vec<Finding> {
+        let spot = self.spot;
         // A free-form value has no schema that could say its order is irrelevant, so order counts.
         let ordered = spot.mode == Mode::Program
             || (spot.mode == Mode::Model && (spot.node.is_ordered() || spot.node.is_blank()));
-        match (quirk(Quirk::Ordered), quirk(Quirk::Unordered)) {
+        match (self.why(&Rule::Ordered), self.why(&Rule::Unordered)) {
             (Some(why), _) if spot.mode == Mode::Model => spot.drift(&format!("the order differs, and {why}")),
-            (_, Some(why)) => spot.equivalent(QUIRK, why),
+            (_, Some(why)) => spot.equivalent(TYPE_RULE, why),
             _ if ordered => spot.drift("the order differs"),
             _ => spot.equivalent("order", "only the order differs"),
         }

@@ -1,119 +1,35 @@
 //! Compares what was declared with what was read back, by meaning.
 
+mod documents;
 mod list;
 mod matching;
+mod object;
 mod policy;
 mod scalar;
+mod spot;
 pub(crate) mod tags;
 
-use deploywatch_core::text;
-use serde_json::{Map, Value};
+pub(crate) use object::rivals;
+use serde_json::Value;
+use spot::{Mode, Spot};
 
-use crate::node::Node;
+use crate::finding::IGNORED;
 use crate::path::Path;
-use crate::quirks::Quirk;
-use crate::transform::Transform;
-use crate::{Diff, Finding, FindingKind, Schema, document, value};
+use crate::rules::Rule;
+use crate::transform::Evaluator;
+use crate::{Diff, Finding, FindingKind, Schema, value};
 
 /// The name of the rule for values that AWS hides, which an update must send again.
 pub(crate) const MASKED: &str = "masked";
 pub(crate) const NOT_READ: &str = "not-read";
-/// The name of the rule for differences that the table in `quirks.rs` allows.
-const QUIRK: &str = "type-rule";
-/// A value under such a name is not printed, even where AWS reads it back in clear.
-const SECRET_WORDS: [&str; 7] = ["secret", "password", "passphrase", "token", "privatekey", "apikey", "credential"];
+/// The name of the rule for differences that a row of `rules.yaml`, or of a user's table, allows.
+const TYPE_RULE: &str = "type-rule";
 
 /// The resource's account and region, as far as they are known.
 #[derive(Clone, Debug, Default)]
 pub struct Context {
     pub account: Option<String>,
     pub region: Option<String>,
-}
-
-/// How the inside of a value is compared.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Mode {
-    /// Only the declared keys are compared.
-    #[default]
-    Model,
-    /// Every key is compared, and so is the order of lists.
-    Program,
-    /// Every key is compared, and lists are sets.
-    Filter,
-    /// Like `Filter`, after IAM's equivalent spellings have been normalised.
-    Policy,
-    /// Only the declared keys are compared, and lists are sets.
-    Completed,
-}
-
-#[derive(Clone)]
-struct Spot<'a> {
-    path: Path,
-    node: Node<'a>,
-    mode: Mode,
-    /// If the value is inside a free-form document, the length of the path to that document.
-    document: Option<usize>,
-    /// The declared object that holds the value.
-    holder: &'a Value,
-    in_tags: bool,
-    /// Whether the schema defines the path's last key. If not, the key is the user's own, as in a map.
-    named: bool,
-}
-
-impl<'a> Spot<'a> {
-    fn key(&self, key: &str, holder: &'a Value) -> Self {
-        Self {
-            path: self.path.key(key),
-            node: self.node.property(key),
-            named: self.node.declares(key),
-            holder,
-            ..*self
-        }
-    }
-
-    fn member(&self, index: usize, node: &Node<'a>) -> Self {
-        Self { path: self.path.index(index), node: node.clone(), ..*self }
-    }
-
-    fn inside(&self, mode: Mode) -> Self {
-        Self { mode, document: self.document.or(Some(self.path.0.len())), ..self.clone() }
-    }
-
-    fn finding(&self, kind: FindingKind, rule: Option<&'static str>, reason: &str) -> Vec<Finding> {
-        let mut finding = Finding::new(&self.path, kind, rule, reason);
-        finding.unit = finding.unit.first(self.document.unwrap_or(usize::MAX));
-        vec![finding]
-    }
-
-    fn drift(&self, reason: &str) -> Vec<Finding> {
-        self.finding(FindingKind::Drift, None, reason)
-    }
-
-    fn equivalent(&self, rule: &'static str, reason: &str) -> Vec<Finding> {
-        self.finding(FindingKind::Equivalent, Some(rule), reason)
-    }
-
-    fn unverifiable(&self, rule: &'static str, reason: &str) -> Vec<Finding> {
-        self.finding(FindingKind::Unverifiable, Some(rule), reason)
-    }
-
-    /// Formats a value for a finding. Secrets are hidden, and long values are shortened.
-    fn show(&self, shown: &Value) -> String {
-        let path = text::folded(&self.path.to_string());
-        // In `{Name: PASSWORD, Value: x}`, the name marks the value as a secret just as a key would.
-        let label = ["Name", "Key"]
-            .iter()
-            .filter_map(|key| self.holder.get(key)?.as_str())
-            .filter(|_| self.path.name() == "Value");
-        let secret =
-            label.map(text::folded).chain([path]).any(|name| SECRET_WORDS.iter().any(|word| name.contains(word)));
-        match shown {
-            Value::Object(_) => "an object".into(),
-            Value::Array(items) => format!("a list of {}", items.len()),
-            Value::String(_) if secret || value::embedded(shown).is_some() => "a value that is not shown".into(),
-            _ => text::cut(&shown.to_string(), 120).into(),
-        }
-    }
 }
 
 fn drifts(findings: &[Finding]) -> bool {
@@ -124,8 +40,11 @@ struct Comparer<'a> {
     schema: &'a Schema,
     context: &'a Context,
     /// The whole declared model.
-    root: &'a Value,
-    transforms: bool,
+    desired: &'a Value,
+    /// The whole read-back.
+    actual: &'a Value,
+    /// It is `None` while a transform's own result is compared.
+    transforms: Option<&'a Evaluator<'a>>,
 }
 
 /// Compares only what `desired` declares.
@@ -138,8 +57,11 @@ pub fn diff(schema: &Schema, desired: &Value, actual: &Value, context: &Context)
         holder: desired,
         in_tags: false,
         named: true,
+        secrets: &schema.secrets,
     };
-    Diff::of(Comparer { schema, context, root: desired, transforms: true }.compare(&spot, desired, Some(actual)))
+    let transforms = Evaluator::new(schema, desired);
+    let comparer = Comparer { schema, context, desired, actual, transforms: Some(&transforms) };
+    Diff::about(desired, comparer.compare(&spot, desired, Some(actual)))
 }
 
 impl Comparer<'_> {
@@ -148,12 +70,14 @@ impl Comparer<'_> {
         let actual = actual.filter(|actual| !actual.is_null());
         if desired.is_null() {
             return Vec::new();
+        } else if let Some(why) = schema.rules.why(path, &Rule::Ignore) {
+            return spot.all_unverifiable(desired, IGNORED, why);
         } else if schema.write_only.cover(path) {
-            return spot.unverifiable("write-only", "it is write-only, so AWS does not read it back");
+            return spot.all_unverifiable(desired, "write-only", "it is write-only, so AWS does not read it back");
         } else if actual.is_some_and(value::is_mask) {
-            return spot.unverifiable(MASKED, "AWS returns a placeholder instead of the value");
+            return spot.all_unverifiable(desired, MASKED, "AWS returns a placeholder instead of the value");
         } else if value::is_unresolved(desired, &spot.node) {
-            return spot.unverifiable("unresolved", "only CloudFormation knows what this reference stands for");
+            return spot.unresolved();
         }
         let findings = match actual {
             Some(actual) => self.present(spot, desired, actual),
@@ -166,20 +90,23 @@ impl Comparer<'_> {
         } else if self.is_transformed(spot, desired, actual) {
             spot.equivalent("transform", "the schema's propertyTransform says that AWS returns it in this form")
         } else {
-            findings
+            self.by_type_rule(spot, desired, actual).unwrap_or(findings)
         }
     }
 
     fn absent<'v>(&self, spot: &Spot<'v>, desired: &'v Value) -> Vec<Finding> {
-        let omitted = |(quirk, _): &(Quirk, _)| matches!(quirk, Quirk::OmittedWhen(own) if value::text(desired).as_deref() == Some(own));
+        // Some read handlers omit what is switched off, so an absent value never passes for `true`.
+        let is_default = |default: &Value| {
+            value::text(default).is_some_and(|own| own != "true" && Some(own) == value::text(desired))
+        };
         if value::is_empty(desired) {
             spot.equivalent("empty", "an empty value is not read back")
-        } else if let Some((_, why)) = self.schema.quirks.at(&spot.path).find(omitted) {
-            spot.equivalent(QUIRK, why)
-        } else if let Some(why) = self.schema.quirks.why(&spot.path, Quirk::NotRead) {
-            spot.unverifiable(NOT_READ, why)
+        } else if let Some(why) = self.schema.rules.why(&spot.path, &Rule::NotRead) {
+            spot.all_unverifiable(desired, NOT_READ, why)
         } else if !self.schema.readable && !spot.path.is_in_list() && spot.document.is_none() && !spot.in_tags {
-            spot.unverifiable(NOT_READ, "it is absent, but the type has no read handler")
+            spot.all_unverifiable(desired, NOT_READ, "it is absent, but the type has no read handler")
+        } else if spot.named && spot.node.values("default").any(is_default) {
+            spot.equivalent("default", "it is absent, and the schema says that this value is its default")
         } else if let Value::Object(fields) = desired {
             fields.iter().flat_map(|(key, field)| self.compare(&spot.key(key, desired), field, None)).collect()
         } else if let Value::Array(items) = desired {
@@ -226,131 +153,53 @@ impl Comparer<'_> {
         }
     }
 
-    /// Compares a value as a document, if it is a policy, JSON in a string, or listed in `quirks.rs`. Returns `None`
-    /// otherwise.
-    fn as_document(&self, spot: &Spot<'_>, desired: &Value, actual: &Value) -> Option<Vec<Finding>> {
-        // Some types take a document as YAML, and read it back as an object.
-        let parse = |own: &Value, other: &Value| {
-            let yaml = || {
-                document::parse(own.as_str().filter(|_| other.is_object())?.as_bytes()).ok().filter(Value::is_object)
-            };
-            value::embedded(own).or_else(yaml)
-        };
-        let (parsed, read) = (parse(desired, actual), parse(actual, desired));
-        let in_text = parsed.is_some() || read.is_some();
-        let (desired, actual) = (parsed.as_ref().unwrap_or(desired), read.as_ref().unwrap_or(actual));
-        if [desired, actual].iter().any(|side| !side.is_object() && !side.is_array()) {
-            return None;
-        }
-        let named = self.schema.quirks.at(&spot.path).find_map(|(quirk, _)| match quirk {
-            Quirk::Filter => Some(Mode::Filter),
-            Quirk::Program => Some(Mode::Program),
-            Quirk::Completed => Some(Mode::Completed),
-            _ => None,
-        });
-        let (findings, rule) =
-            if spot.mode != Mode::Policy && policy::is_policy(desired) && !spot.node.declares("Statement") {
-                let findings =
-                    self.compare(&spot.inside(Mode::Policy), &policy::normal(desired), Some(&policy::normal(actual)));
-                (findings, ("policy", "it is the same policy, written differently"))
-            } else if in_text || (named.is_some() && spot.mode == Mode::Model) {
-                let findings = self.compare(&spot.inside(named.unwrap_or(Mode::Program)), desired, Some(actual));
-                (findings, ("json", "it is the same document, written differently"))
-            } else {
-                return None;
-            };
-        let same = findings.iter().all(|finding| finding.kind == FindingKind::Equivalent);
-        Some(if same && (in_text || desired != actual) { spot.equivalent(rule.0, rule.1) } else { findings })
-    }
-
-    fn object<'v>(
-        &self,
-        spot: &Spot<'v>,
-        desired: &'v Value,
-        fields: &'v Map<String, Value>,
-        read: &Map<String, Value>,
-    ) -> Vec<Finding> {
-        let mut findings = Vec::new();
-        for (key, field) in fields {
-            let inner = spot.key(key, desired);
-            let renamed = self.renamed(&inner, key, read).filter(|_| !read.contains_key(key));
-            let rival = rivals(&spot.node, &spot.path, fields, read, key).next().filter(|_| value::is_empty(field));
-            findings.extend(match (renamed, rival) {
-                (Some((actual, rule, why)), _) if !drifts(&self.compare(&inner, field, Some(actual))) => {
-                    inner.equivalent(rule, why)
+    /// The findings under a rule of the table that explains why a value which differs is no drift.
+    fn by_type_rule(&self, spot: &Spot<'_>, desired: &Value, actual: Option<&Value>) -> Option<Vec<Finding>> {
+        let number = |found: Option<&Value>| found.and_then(value::number);
+        self.schema.rules.at(&spot.path).find_map(|(rule, why)| {
+            let holds = match (rule, actual) {
+                (Rule::OmittedWhen(omitted), None) => value::text(omitted).is_some_and(|omitted| {
+                    value::text(desired).is_some_and(|declared| declared.eq_ignore_ascii_case(&omitted))
+                }),
+                (Rule::EmptyMeans(default), Some(_)) if value::is_empty(desired) && !value::is_empty(default) => {
+                    !drifts(&self.compare(&spot.inside(Mode::Program), default, actual))
                 }
-                (_, Some(rival)) => inner.drift(&format!("{} is chosen in its place", text::cut(rival, 120))),
-                _ => self.compare(&inner, field, read.get(key)),
-            });
-        }
-        if matches!(spot.mode, Mode::Program | Mode::Filter | Mode::Policy) {
-            // In a filter, even an empty list narrows what matches.
-            let counts = |key: &str, extra: &Value| match spot.mode {
-                Mode::Policy => !value::is_empty(extra) && !policy::FILLED.contains(&key),
-                mode => !value::is_empty(extra) || (mode == Mode::Filter && extra.is_array()),
+                (Rule::ZeroMeans(sibling), Some(_)) if number(Some(desired)) == Some(0.0) => {
+                    number(spot.holder.get(sibling)).is_some_and(|meant| number(actual) == Some(meant))
+                }
+                (Rule::GrowsUpTo(limit), Some(_)) => {
+                    let limit = number(self.desired.get(limit)).or(number(self.actual.get(limit)))?;
+                    (number(Some(desired))?..=limit).contains(&number(actual)?)
+                }
+                // The document is compared as a program, which also keeps this rule from applying to its own result.
+                (Rule::SubstitutedFrom(sibling), Some(_)) if spot.mode == Mode::Model => {
+                    let document = documents::substituted(desired, spot.holder.get(sibling)?);
+                    let findings = self.compare(&spot.inside(Mode::Program), &document, actual);
+                    if findings.iter().any(|finding| finding.kind != FindingKind::Equivalent) {
+                        return Some(findings);
+                    }
+                    true
+                }
+                _ => false,
             };
-            for (key, _) in read.iter().filter(|(key, extra)| !fields.contains_key(*key) && counts(key, extra)) {
-                findings.extend(spot.key(key, desired).drift("it is there, and is not declared"));
-            }
-        }
-        findings
+            holds.then(|| spot.equivalent(TYPE_RULE, why))
+        })
     }
 
-    /// The value that AWS reads back for `key` under another name, and the rule that allows this.
-    fn renamed<'r>(
-        &self,
-        spot: &Spot<'_>,
-        key: &str,
-        read: &'r Map<String, Value>,
-    ) -> Option<(&'r Value, &'static str, &'static str)> {
-        let listed = self.schema.quirks.at(&spot.path).find_map(|(quirk, why)| match quirk {
-            Quirk::RenamedTo(name) => Some((read.get(name)?, QUIRK, why)),
-            _ => None,
-        });
-        let holder = || self.schema.root().at(&spot.path.parent());
-        let recased =
-            || read.iter().find(|(name, _)| !spot.named && name.eq_ignore_ascii_case(key) && holder().declares(name));
-        listed.or_else(|| Some((recased()?.1, "key-case", "AWS reads the key back as its schema spells it")))
+    fn is_ignored(&self, spot: &Spot<'_>) -> bool {
+        self.schema.rules.why(&spot.path, &Rule::Ignore).is_some()
     }
 
     fn is_transformed(&self, spot: &Spot<'_>, desired: &Value, actual: Option<&Value>) -> bool {
-        let mut transforms =
-            self.schema.transforms.iter().filter(|(pattern, _)| self.transforms && pattern.is(&spot.path));
         // Transforms are not applied to versions, because they would accept 8.0.45 for 8.0.4.
-        let Some((_, transform)) = transforms.next().filter(|_| !scalar::is_version(spot.path.name(), desired)) else {
+        let Some(transforms) = self.transforms.filter(|_| !scalar::is_version(spot.path.name(), desired)) else {
             return false;
         };
-        let plainly = Comparer { transforms: false, ..*self };
-        transform.results(&[spot.holder, self.root]).any(|(source, result)| match (&result, actual) {
+        let plainly = Comparer { transforms: None, ..*self };
+        transforms.outcomes(&spot.path, spot.holder).iter().any(|outcome| match (&outcome.value, actual) {
             (Value::Null, _) => actual.is_none_or(value::is_empty),
-            (Value::String(result), Some(Value::String(actual))) => {
-                result == actual || Transform::describes(source, result, actual)
-            }
-            _ => !drifts(&plainly.compare(spot, &result, actual)),
+            (Value::String(_), Some(Value::String(actual))) => outcome.describes(actual),
+            (result, _) => !drifts(&plainly.compare(spot, result, actual)),
         })
     }
-}
-
-/// The undeclared keys of `read` that stand in place of `key`, as `Block: {}` does for `Allow: {}`.
-pub(crate) fn rivals<'a>(
-    node: &'a Node<'_>,
-    path: &Path,
-    declared: &'a Map<String, Value>,
-    read: &'a Map<String, Value>,
-    key: &'a str,
-) -> impl Iterator<Item = &'a String> {
-    let is_bare = |branch: &Value| branch.as_object().is_some_and(Map::is_empty);
-    let selects = !path.0.is_empty() && declared.get(key).is_some_and(Value::is_object);
-    let bare = declared.get(key).is_some_and(is_bare);
-    // Few schemas say which keys exclude each other. An empty object that is its parent's only key is taken to be one
-    // of several alternatives.
-    let replaces = move |other: &Value| match (declared.len(), read.len()) {
-        (1, 1) => other.is_object() && (bare || is_bare(other)),
-        (1, _) => bare && other.is_object(),
-        _ => bare && is_bare(other),
-    };
-    let undeclared = read.iter().filter(move |(other, _)| !read.contains_key(key) && !declared.contains_key(*other));
-    undeclared
-        .filter(move |(name, other)| (selects && replaces(other)) || (!other.is_null() && node.separates(key, name)))
-        .map(|(name, _)| name)
 }

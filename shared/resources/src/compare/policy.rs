@@ -1,6 +1,6 @@
 //! Normalises IAM policies, so that equivalent spellings compare equal.
 
-use deploywatch_core::Arn;
+use deploywatch_core::{Arn, Place};
 use serde_json::{Map, Value, json};
 
 use crate::value;
@@ -8,13 +8,20 @@ use crate::value;
 /// Keys that AWS adds where they are missing, and that grant nothing.
 pub const FILLED: [&str; 3] = ["Sid", "Id", "Version"];
 
+pub const CANONICAL_USER: &str = "CanonicalUser";
+
 pub fn is_policy(document: &Value) -> bool {
-    let statements = document.get("Statement").map(|statements| statements.get(0).unwrap_or(statements));
-    statements.is_some_and(|first| first.get("Effect").is_some() || first.as_array().is_some_and(Vec::is_empty))
+    document.get("Statement").is_some_and(|statements| match statements {
+        Value::Array(all) => all.is_empty() || all.iter().any(|statement| statement.get("Effect").is_some()),
+        only => only.get("Effect").is_some(),
+    })
 }
 
-/// Turns a single value or a list into a list without repeats.
+/// Turns a single value or a list into a list without repeats. A function stays as it is, because it may give a list.
 fn set(members: &Value, spell: impl Fn(&str) -> String) -> Value {
+    if value::function(members).is_some() {
+        return members.clone();
+    }
     let members = members.as_array().map_or(std::slice::from_ref(members), Vec::as_slice);
     let mut seen = std::collections::HashSet::new();
     let spelled =
@@ -24,8 +31,7 @@ fn set(members: &Value, spell: impl Fn(&str) -> String) -> Value {
 
 /// Changes an object's fields, unless it is a template's function or no object.
 fn fields(object: &Value, change: impl Fn(&str, &Value) -> (String, Value)) -> Value {
-    let is_function = |fields: &&Map<String, Value>| fields.keys().any(|key| key == "Ref" || key.starts_with("Fn::"));
-    let fields = object.as_object().filter(|fields| !is_function(fields));
+    let fields = object.as_object().filter(|_| value::function(object).is_none());
     fields.map_or_else(|| object.clone(), |fields| fields.iter().map(|(key, field)| change(key, field)).collect())
 }
 
@@ -52,9 +58,33 @@ fn statement(statement: &Value) -> Value {
 pub fn normal(policy: &Value) -> Value {
     fields(policy, |key, field| match (key, field.as_array()) {
         ("Statement", Some(statements)) => (key.into(), statements.iter().map(statement).collect()),
-        ("Statement", None) => (key.into(), json!([statement(field)])),
+        ("Statement", None) if value::function(field).is_none() => (key.into(), json!([statement(field)])),
         _ => (key.into(), field.clone()),
     })
+}
+
+/// The declared and the real principals of a statement.
+pub struct Principals {
+    pub declared: Value,
+    pub read: Value,
+}
+
+/// The other principals, if AWS has rewritten each declared canonical user as the account or the CloudFront origin
+/// access identity that it belongs to. Which one that is cannot be known, but it is never everyone.
+pub fn without_canonical_users(declared: &Map<String, Value>, read: &Map<String, Value>) -> Option<Principals> {
+    let users = declared.get(CANONICAL_USER).filter(|_| !read.contains_key(CANONICAL_USER))?;
+    let named = declared.get("AWS").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+    let is_rewritten = |principal: &&Value| {
+        let text = principal.as_str().unwrap_or_default();
+        let is_identity = Arn::parse(text).is_some_and(|arn| arn.account == "cloudfront");
+        !named.contains(principal) && (is_identity || Place::account(text).is_ok())
+    };
+    let (rewritten, others): (Vec<&Value>, Vec<&Value>) = read.get("AWS")?.as_array()?.iter().partition(is_rewritten);
+    let (mut declared, mut read) = (declared.clone(), read.clone());
+    declared.remove(CANONICAL_USER);
+    read.insert("AWS".into(), json!(others));
+    let principals = Principals { declared: declared.into(), read: read.into() };
+    (rewritten.len() == users.as_array().map_or(1, Vec::len)).then_some(principals)
 }
 
 /// Whether two `Resource` values are the same. API Gateway expands `execute-api:/PATH` to the API's own ARN.

@@ -6,8 +6,8 @@ use deploywatch_core::{Arn, Time, parse_duration};
 use ipnet::IpNet;
 use serde_json::Value;
 
-use super::{Comparer, Mode, QUIRK, Spot};
-use crate::quirks::Quirk;
+use super::{Comparer, Mode, Spot, TYPE_RULE};
+use crate::rules::Rule;
 use crate::{Finding, value};
 
 /// The suffixes of property names whose values are keywords of the service, which it accepts in any letter case.
@@ -56,6 +56,25 @@ fn network(text: &str) -> Option<IpNet> {
     text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from)).ok().as_ref().map(IpNet::trunc)
 }
 
+/// A DNS name without its last dot, and with the asterisk that Route 53 reads back in octal.
+fn dotless(text: &str) -> String {
+    text.strip_suffix('.').unwrap_or(text).replace(r"\052", "*")
+}
+
+/// One spelling for all the texts that the general rules can find equivalent. It only pairs the members of lists, so
+/// different values may share a spelling.
+pub fn canonical(text: &str) -> String {
+    let parsed = (text.parse::<f64>().ok().map(|number| number.to_string()))
+        .or_else(|| network(text).map(|network| network.to_string()))
+        .or_else(|| period(text).map(|seconds| format!("{seconds}s")))
+        .or_else(|| text.parse::<Time>().ok().map(|time| time.to_string()));
+    parsed.unwrap_or_else(|| match Arn::parse(text) {
+        Some(arn) if arn.resource == "root" => canonical(arn.account),
+        Some(arn) => canonical(arn.resource.trim_end_matches(":*").rsplit(['/', ':']).next().unwrap_or_default()),
+        None => dotless(text.trim()).to_lowercase(),
+    })
+}
+
 impl Comparer<'_> {
     pub(super) fn scalar(&self, spot: &Spot<'_>, desired: &Value, actual: &Value) -> Vec<Finding> {
         let differs = || spot.drift(&format!("{} is declared, but it is {}", spot.show(desired), spot.show(actual)));
@@ -71,10 +90,8 @@ impl Comparer<'_> {
         if spot.mode == Mode::Policy && super::policy::same_resource(&ours, &theirs) {
             return spot.equivalent("policy", "API Gateway spells out its own ARN");
         }
-        if let Some((_, why)) =
-            self.schema.quirks.at(&spot.path).find(|(quirk, _)| self.excuses(*quirk, &ours, &theirs))
-        {
-            return spot.equivalent(QUIRK, why);
+        if let Some((_, why)) = self.schema.rules.at(&spot.path).find(|(rule, _)| self.excuses(rule, &ours, &theirs)) {
+            return spot.equivalent(TYPE_RULE, why);
         }
         // Inside a document, a map or a tag, we do not know what a string means, so no further rule applies.
         if spot.mode != Mode::Model || spot.in_tags || !spot.named {
@@ -94,17 +111,29 @@ impl Comparer<'_> {
         }
     }
 
-    fn excuses(&self, quirk: Quirk, ours: &str, theirs: &str) -> bool {
+    fn excuses(&self, rule: &Rule, ours: &str, theirs: &str) -> bool {
         let (words, read) = (ours.split_whitespace(), theirs.split_whitespace());
-        match quirk {
-            Quirk::AnyCase => ours
-                .trim_end_matches('.')
-                .replace('_', "")
-                .eq_ignore_ascii_case(&theirs.trim_end_matches('.').replace('_', "")),
-            Quirk::Inserts(added) => words.eq(read.filter(|word| *word != added)),
-            Quirk::FirstWords(count) => words.take(count).eq(read.take(count)),
-            Quirk::RoundedDown(step) => ours.parse::<i64>().is_ok_and(|ours| theirs.parse() == Ok(ours / step * step)),
-            Quirk::OwnAccountAs(word) => theirs == word && self.context.account.as_deref() == Some(ours),
+        let both = |spell: &dyn Fn(&str) -> String| spell(ours) == spell(theirs);
+        match rule {
+            Rule::AnyCase => both(&|text| text.trim_end_matches('.').replace('_', "").to_ascii_lowercase()),
+            Rule::Trimmed => ours.trim() == theirs.trim(),
+            Rule::OptionalPrefix(prefix) => both(&|text| text.strip_prefix(prefix).unwrap_or(text).into()),
+            Rule::OptionalSuffix(suffix) => both(&|text| text.strip_suffix(suffix).unwrap_or(text).into()),
+            Rule::Synonyms(all) => {
+                [ours, theirs].iter().all(|text| all.iter().any(|word| word.eq_ignore_ascii_case(text)))
+            }
+            Rule::Times1024(unit) => both(&|text| {
+                let number =
+                    text.to_lowercase().strip_suffix(&unit.to_lowercase()).and_then(|n| n.trim().parse::<f64>().ok());
+                number.map_or_else(|| text.into(), |number| (number * 1024.0).to_string())
+            }),
+            Rule::Inserts(added) => words.eq(read.filter(|word| word != added)),
+            Rule::FirstWords(count) => words.take(*count).eq(read.take(*count)),
+            Rule::RoundedDown(step) => {
+                let rounded = ours.parse::<i64>().ok().and_then(|ours| ours.checked_sub(ours.checked_rem(*step)?));
+                rounded.is_some_and(|rounded| theirs.parse() == Ok(rounded))
+            }
+            Rule::OwnAccountAs(word) => theirs == word && self.context.account.as_deref() == Some(ours),
             _ => false,
         }
     }
@@ -120,11 +149,17 @@ impl Comparer<'_> {
         let both = |parse: &dyn Fn(&str) -> Option<String>| parse(ours).is_some_and(|ours| Some(ours) == parse(theirs));
         let choices = spot.node.choices().filter(|choice| choice.eq_ignore_ascii_case(ours)).count();
         let is_host = ["Domain", "Dns", "DNS", "Host"].iter().any(|word| name.contains(word));
-        let dotless = |text: &str| text.strip_suffix('.').unwrap_or(text).replace(r"\052", "*");
+        let is_header = ["Headers", "HeaderName", "HeaderNames"].iter().any(|ending| name.ends_with(ending));
+        let says_lower_case =
+            |about: &Value| about.as_str().is_some_and(|about| about.contains("as a lowercase string"));
         Some(if any_case && (choices == 1 || KEYWORDS.iter().any(|ending| name.ends_with(ending))) {
             ("keyword", "it is the same keyword, in another case")
-        } else if ours.to_lowercase() == theirs && self.schema.identifier.cover(&spot.path) {
+        } else if ours.to_lowercase() == theirs
+            && (self.schema.identifier.cover(&spot.path) || spot.node.values("description").any(says_lower_case))
+        {
             ("identifier", "AWS stores this identifier in lower case")
+        } else if any_case && is_header {
+            ("header", "the names of HTTP headers have no case")
         } else if ours.contains('.')
             && !ours.contains(' ')
             && (is_host || name.ends_with("Name"))

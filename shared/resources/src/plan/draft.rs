@@ -1,14 +1,16 @@
 //! A copy of the resource's present properties, which is edited until it validates. The patch is the difference between
 //! the two.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
+use super::repair::{self, Fix, Repairer};
 use super::{Action, Plan, Step, outgoing};
-use crate::compare::{rivals, tags};
+use crate::compare::rivals;
 use crate::node::Node;
 use crate::path::{Part, Path};
+use crate::rules::Rule;
 use crate::validate::{Validator, Violation};
 use crate::{Schema, value};
 
@@ -27,10 +29,6 @@ pub struct Draft<'a> {
     obstacles: Vec<String>,
 }
 
-pub fn named(path: &Path) -> String {
-    if path.0.is_empty() { "the resource".into() } else { path.to_string() }
-}
-
 impl<'a> Draft<'a> {
     pub fn new(schema: &'a Schema, desired: &'a Value, actual: &'a Value, previous: Option<&'a Value>) -> Self {
         let (touched, reasons, obstacles) = Default::default();
@@ -38,9 +36,12 @@ impl<'a> Draft<'a> {
     }
 
     pub fn note(&mut self, reason: String) {
-        if !self.reasons.contains(&reason) {
-            self.reasons.push(reason);
-        }
+        self.reasons.push(reason);
+    }
+
+    /// Records why no patch can make the change.
+    pub fn refuse(&mut self, reason: String) {
+        self.obstacles.push(reason);
     }
 
     /// Writes the declared value at `path`. If it is not `needed`, it is only being sent again, and may be left out.
@@ -76,14 +77,16 @@ impl<'a> Draft<'a> {
         *self.touched.entry(path.clone()).or_insert(true) &= needed && !self.schema.write_only.cover(path);
     }
 
-    /// Keeps the tags and attributes that others set. Those that we declared before and no longer do are removed.
+    /// Keeps the list members that others set, such as tags, and those that AWS filled in. Those that we declared before
+    /// and no longer do are removed.
     fn keep_others(&self, path: &Path, written: &mut Value) {
-        let shared = self.schema.holds_tags(path) || self.schema.root().at(path).is_attribute_list();
         let mut ours = outgoing::keys(Some(written));
         ours.extend(outgoing::keys(self.previous.and_then(|previous| value::get(previous, path))));
-        let read = value::get(self.actual, path).and_then(Value::as_array).filter(|_| shared).into_iter().flatten();
-        if let Value::Array(list) = written {
-            list.extend(read.filter(|member| tags::key_of(member).is_some_and(|key| !ours.contains(&key))).cloned());
+        let read = value::get(self.actual, path).and_then(Value::as_array).into_iter().flatten();
+        if let Value::Array(list) = written
+            && self.schema.shares_list(path)
+        {
+            list.extend(read.filter(|member| outgoing::key(member).is_some_and(|key| !ours.contains(&key))).cloned());
         }
     }
 
@@ -93,13 +96,13 @@ impl<'a> Draft<'a> {
         let fields = |model: &'a Value| value::get(model, &parent).and_then(Value::as_object);
         let Some((declared, read)) = fields(self.desired).zip(fields(self.actual)) else { return };
         for rival in rivals(&node, &parent, declared, read, path.name()) {
-            self.note(format!(
-                "{}: it is removed, because it cannot be set together with {}",
-                parent.key(rival),
-                path.name()
-            ));
-            self.remove(&parent.key(rival));
+            self.displace(&parent.key(rival), path.name());
         }
+    }
+
+    fn displace(&mut self, path: &Path, kept: &str) {
+        self.note(format!("{path}: it is removed, because it cannot be set together with {kept}"));
+        self.remove(path);
     }
 
     pub fn remove(&mut self, path: &Path) {
@@ -109,61 +112,77 @@ impl<'a> Draft<'a> {
         self.write(path, None);
     }
 
+    /// Writes a value into the model, or removes it.
     fn write(&mut self, path: &Path, written: Option<Value>) {
-        let holder = self.model.pointer_mut(&path.parent().to_string()).and_then(Value::as_object_mut);
-        if let Some((fields, Part::Key(key))) = holder.zip(path.0.last()) {
-            match written {
-                Some(written) => fields.insert(key.clone(), written),
-                None => fields.remove(key),
-            };
-            self.touched.entry(path.outside_lists()).or_insert(true);
+        match (self.model.pointer_mut(&path.parent().to_string()), path.0.last(), written) {
+            (Some(Value::Object(fields)), Some(Part::Key(key)), Some(written)) => {
+                _ = fields.insert(key.clone(), written)
+            }
+            (Some(Value::Object(fields)), Some(Part::Key(key)), None) => _ = fields.remove(key),
+            (Some(Value::Array(items)), Some(Part::Index(index)), written) if *index < items.len() => {
+                items.splice(*index..=*index, written);
+            }
+            _ => return,
+        }
+        self.touched.entry(path.outside_lists()).or_insert(true);
+    }
+
+    /// Removes one of each pair of properties that AWS reads back together but refuses to be sent together.
+    fn separate_exclusive_pairs(&mut self) {
+        let (schema, mut unwanted) = (self.schema, Vec::new());
+        value::walk(&self.model, &Path::default(), &schema.root(), &mut |_, path, _| {
+            for (rule, _) in schema.rules.at(path).filter(|_| *path == path.holding_key()) {
+                let Rule::Excludes(name) = rule else { continue };
+                let other = path.parent().key(name);
+                if value::get(&self.model, &other).is_some_and(|found| !value::is_empty(found)) {
+                    // If neither is declared, the one that has the rule stays.
+                    match (repair::is_declared(self.desired, path), repair::is_declared(self.desired, &other)) {
+                        (_, false) => unwanted.push((other, path.name().to_owned())),
+                        (false, true) => unwanted.push((path.clone(), name.clone())),
+                        (true, true) => {}
+                    }
+                }
+            }
+            true
+        });
+        for (path, kept) in unwanted.iter().filter(|(path, _)| !schema.is_fixed(&path.outside_lists())) {
+            self.displace(path, kept);
         }
     }
 
-    /// Repairs one schema violation, if that changes nothing that was declared. Returns whether it did.
-    fn repair(&mut self, violation: &Violation) -> bool {
-        let path = &violation.path;
-        let Some(found) = self.model.pointer(&path.to_string()).cloned() else { return false };
-        if !matches!(path.0.last(), Some(Part::Key(_))) || self.schema.is_fixed(&path.outside_lists()) {
-            return false;
-        }
-        let declared = value::get(self.desired, path).filter(|_| !path.is_in_list());
-        let respelled =
-            outgoing::typed(self.schema, declared.filter(|declared| !declared.is_object()).unwrap_or(&found), path);
-        if value::is_empty(&found) {
-            self.note(format!("{path}: it is empty, which the schema forbids, so it is removed"));
-            self.write(path, None);
-        } else if respelled != found
-            && !found.is_object()
-            && !found.is_array()
-            && outgoing::unsendable(self.schema, &respelled, path).is_empty()
-        {
-            self.note(format!("{path}: AWS reads it back in a form that its schema forbids, so it is sent in the form that the schema requires"));
-            self.write(path, Some(respelled));
-        } else {
-            return false;
-        }
-        true
-    }
-
-    pub fn finish(mut self) -> Plan {
-        let validator = Validator::new(self.schema);
+    /// Repairs the model until it is valid or no repair is left, and returns the violations that remain.
+    fn repair(&mut self, validator: &Validator) -> Vec<Violation> {
         let mut violations = validator.violations(&self.model);
         for _ in 0..MAX_ROUNDS {
-            if violations.iter().filter(|violation| self.repair(violation)).count() == 0 {
+            let repairer = Repairer { schema: self.schema, desired: self.desired, model: &self.model };
+            let fixes: BTreeMap<Path, Fix> =
+                violations.iter().filter_map(|found| repairer.fixes(found)).flatten().collect();
+            if fixes.is_empty() {
                 break;
+            }
+            // Later members of a list are removed first, so that the paths of the earlier ones stay right.
+            for (path, fix) in fixes.into_iter().rev() {
+                self.note(format!("{path}: {}", fix.reason()));
+                self.write(&path, if let Fix::Respell(respelled) = fix { Some(respelled) } else { None });
             }
             violations = validator.violations(&self.model);
         }
+        violations
+    }
+
+    pub fn finish(mut self) -> Plan {
+        self.separate_exclusive_pairs();
+        let validator = self.schema.validator();
         if !validator.works() {
             self.note("the result is not validated, since the schema is not valid JSON Schema".into());
         }
-        for Violation { path, message, doubtful } in violations {
-            let problem = format!("{}: {message}", named(&path));
-            if doubtful {
-                self.note(format!("{problem}, so AWS may refuse the update"))
+        for violation in self.repair(validator) {
+            if violation.is_doubtful() {
+                self.note(format!("{violation}, so AWS may refuse the update"));
+            } else if self.schema.is_fixed(&violation.path.outside_lists()) && !violation.path.0.is_empty() {
+                self.obstacles.push(format!("{violation}, and no patch may touch what is create-only or read-only"));
             } else {
-                self.obstacles.push(problem)
+                self.obstacles.push(violation.to_string());
             }
         }
         // A masked value must not be sent, because the resource handler would take the mask for the secret's new value.
@@ -178,10 +197,12 @@ impl<'a> Draft<'a> {
         let patch = self.patch();
         self.obstacles.sort();
         self.obstacles.dedup();
+        let mut said = HashSet::new();
+        self.reasons.retain(|reason| said.insert(reason.clone()));
         match (self.obstacles.is_empty(), patch.is_empty()) {
             (false, _) => Plan::without_patch(Action::Impossible, self.obstacles),
             (_, true) => Plan::without_patch(Action::None, Vec::new()),
-            _ => Plan { action: Action::Update, patch, reasons: self.reasons },
+            _ => Plan { patch, ..Plan::without_patch(Action::Update, self.reasons) },
         }
     }
 
@@ -189,7 +210,7 @@ impl<'a> Draft<'a> {
         let outermost = self
             .touched
             .iter()
-            .filter(|(path, _)| !self.touched.keys().any(|other| other != *path && path.starts_with(other)));
+            .filter(|(path, _)| !(0..path.0.len()).any(|length| self.touched.contains_key(&path.first(length))));
         let step = |(path, trusted): (&Path, &bool)| {
             let path = path.to_string();
             let (op, value) = match (self.actual.pointer(&path), self.model.pointer(&path)) {

@@ -2,15 +2,19 @@
 
 mod draft;
 mod outgoing;
+mod previous;
+mod repair;
+
+use std::collections::BTreeSet;
 
 use draft::Draft;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::compare::{self, MASKED, NOT_READ};
+use crate::compare::{MASKED, NOT_READ};
 use crate::path::Path;
-use crate::validate::Validator;
-use crate::{Context, Finding, FindingKind, Invalid, Schema, diff, value};
+use crate::rules::Rule;
+use crate::{Context, Counts, Finding, FindingKind, Invalid, Schema, diff, value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -21,6 +25,8 @@ pub enum Action {
     Replace,
     /// Cloud Control would accept no patch.
     Impossible,
+    /// The resource does not exist, and can be created.
+    Create,
 }
 
 /// One operation of RFC 6902.
@@ -40,11 +46,16 @@ pub struct Plan {
     pub patch: Vec<Step>,
     /// Why this action is needed. The reasons hold no secret.
     pub reasons: Vec<String>,
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// What `create` would send. It can hold secrets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub desired_state: Option<Value>,
 }
 
 impl Plan {
-    fn without_patch(action: Action, reasons: Vec<String>) -> Self {
-        Self { action, patch: Vec::new(), reasons }
+    pub fn without_patch(action: Action, reasons: Vec<String>) -> Self {
+        Self { action, patch: Vec::new(), reasons, counts: Counts::default(), desired_state: None }
     }
 }
 
@@ -54,6 +65,13 @@ struct Change {
     unit: Path,
     reason: String,
     dropped: bool,
+}
+
+impl Change {
+    fn of(finding: &Finding, why: &str) -> Self {
+        let reason = format!("{}: {why}", finding.path);
+        Self { at: finding.at.clone(), unit: finding.unit.clone(), reason, dropped: false }
+    }
 }
 
 /// Plans the update. `previous` is what was declared last time. Without it, a changed write-only value or a removed
@@ -70,6 +88,10 @@ pub fn plan_for(
     actual: &Value,
     previous: Option<&Value>,
 ) -> Plan {
+    Plan { counts: Counts::of(desired, findings), ..update(schema, findings, desired, actual, previous) }
+}
+
+fn update(schema: &Schema, findings: &[Finding], desired: &Value, actual: &Value, previous: Option<&Value>) -> Plan {
     // The schema decides which values are write-only, and the findings do not: a live check may have compared one, and
     // it must still be sent again.
     let write_only = value::find(desired, &Path::default(), &schema.root(), |found, path, _| {
@@ -82,23 +104,12 @@ pub fn plan_for(
         .cloned()
         .chain(write_only)
         .collect();
-    let change = |finding: &Finding, why: &str| Change {
-        at: finding.at.clone(),
-        unit: finding.unit.clone(),
-        reason: format!("{}: {why}", finding.path),
-        dropped: false,
-    };
     let mut changes: Vec<Change> =
-        findings.iter().filter(|finding| finding.is_drift()).map(|drift| change(drift, &drift.reason)).collect();
+        findings.iter().filter(|finding| finding.is_drift()).map(|drift| Change::of(drift, &drift.reason)).collect();
     let mut notes = Vec::new();
     if let Some(previous) = previous {
-        let rotated = hidden
-            .iter()
-            .flat_map(|finding| rotated(schema, finding, desired, previous).into_iter().map(move |at| (finding, at)));
-        changes.extend(
-            rotated.map(|(finding, at)| Change { at, ..change(finding, "it differs from what was declared before") }),
-        );
-        dropped(schema, [previous, desired, actual], &Path::default(), &mut changes, &mut notes);
+        changes.extend(previous::rotated(schema, &hidden, desired, previous));
+        previous::dropped(schema, [previous, desired, actual], &Path::default(), &mut changes, &mut notes);
     }
     if changes.is_empty() {
         return Plan::without_patch(Action::None, notes);
@@ -112,17 +123,30 @@ pub fn plan_for(
         return Plan::without_patch(Action::Replace, replacing);
     }
     let mut draft = Draft::new(schema, desired, actual, previous);
+    let mut written = BTreeSet::new();
     for change in &changes {
         draft.note(change.reason.clone());
         if schema.conditionally_create_only.cover(&change.at) {
             draft.note(format!("{}: AWS may refuse this change, which can need a replacement", change.at));
         }
-        if change.dropped { draft.remove(&change.unit) } else { draft.set(&change.unit, true) }
+        if let Some(why) = refuses_to_shrink(schema, &change.at, desired, actual) {
+            draft.refuse(format!("{}; {why}", change.reason));
+        } else if change.dropped {
+            draft.remove(&change.unit);
+        } else if written.insert(&change.unit) {
+            draft.set(&change.unit, true);
+        }
     }
     // Write-only values are lost unless the patch sends them again. Create-only ones are left out, because Cloud
     // Control refuses even an unchanged value.
+    let mut resent = BTreeSet::new();
     for finding in hidden.iter().filter(|finding| !schema.conditionally_create_only.cover(&finding.at)) {
-        draft.set(&finding.unit, false);
+        match schema.rules.why_within(&finding.at, &Rule::HasEffect) {
+            Some(_) if written.contains(&finding.unit) => {}
+            Some(why) => draft.note(format!("{}: it is not sent again, because {why}", finding.at)),
+            None if resent.insert(&finding.unit) => draft.set(&finding.unit, false),
+            None => {}
+        }
     }
     notes.into_iter().for_each(|note| draft.note(note));
     draft.finish()
@@ -137,83 +161,39 @@ fn needs_replacement(schema: &Schema, change: &Change, desired: &Value) -> bool 
         || (!change.dropped && value::get(desired, &change.at).is_some_and(|whole| !inside(whole).is_empty()))
 }
 
-/// The parts of a write-only or masked value that differ from what was declared before.
-fn rotated(schema: &Schema, finding: &Finding, desired: &Value, previous: &Value) -> Vec<Path> {
-    let normal = |model: &Value, path: &Path| value::get(model, path).map(|found| outgoing::typed(schema, found, path));
-    if finding.at != finding.unit {
-        // Inside a list or a document the value may have moved, so it is searched for among all values with the same
-        // key.
-        let namesakes = |model: &Value| {
-            let whole = value::get(model, &finding.unit).unwrap_or(&Value::Null);
-            let paths = value::find(whole, &finding.unit, &schema.root().at(&finding.unit), |_, path, _| {
-                path.0.len() == finding.at.0.len() && path.name() == finding.at.name()
-            });
-            let mut values: Vec<String> =
-                paths.iter().filter_map(|path| normal(model, path)).map(|found| found.to_string()).collect();
-            values.extend(whole.as_str().map(Into::into));
-            values.sort();
-            values
-        };
-        // Two members may have swapped their secrets, so the whole member is compared too.
-        let member = normal(desired, &finding.at.first(finding.unit.0.len() + 1));
-        let before = normal(previous, &finding.unit);
-        let moved = before
-            .as_ref()
-            .and_then(Value::as_array)
-            .zip(member)
-            .is_some_and(|(before, member)| !before.contains(&member));
-        let same = namesakes(desired) == namesakes(previous) && (!moved || schema.create_only.cover(&finding.at));
-        return if same { Vec::new() } else { vec![finding.at.clone()] };
-    }
-    let whole = value::get(desired, &finding.at).unwrap_or(&Value::Null);
-    let is_leaf = |found: &Value| found.as_object().is_none_or(|fields| fields.is_empty());
-    value::find(whole, &finding.at, &schema.root().at(&finding.at), |found, path, _| {
-        is_leaf(found) && normal(desired, path) != normal(previous, path)
-    })
-}
-
-/// Finds what `previous` declared at `path` and `desired` does not.
-fn dropped(schema: &Schema, models: [&Value; 3], path: &Path, changes: &mut Vec<Change>, notes: &mut Vec<String>) {
-    let [Some(before), now, read] = models.map(|model| value::get(model, path)) else { return };
-    let mut change = |dropped: bool, why: &str| {
-        changes.push(Change { at: path.clone(), unit: path.clone(), reason: format!("{path}: {why}"), dropped });
-    };
-    let node = schema.root().at(path);
-    let keeps_others = schema.holds_tags(path) || node.is_attribute_list();
-    match (before, now) {
-        _ if schema.read_only.cover(path) || value::is_unresolved(now.unwrap_or(&Value::Null), &node) => {}
-        (Value::Array(before), _) if keeps_others && !schema.create_only.cover(path) => {
-            let has = |list: Option<&Value>, key: &String| outgoing::keys(list).contains(key);
-            if before.iter().filter_map(compare::tags::key_of).any(|key| !has(now, &key) && has(read, &key)) {
-                change(false, "a member is no longer declared");
-            }
-        }
-        // Keys that AWS added beside the declared ones must stay, so a whole object is removed only if nothing in it is
-        // read-only or create-only.
-        (Value::Object(fields), _)
-            if now.is_some() || keeps_others || (schema.is_fixed(path) && !schema.create_only.cover(path)) =>
-        {
-            fields.keys().for_each(|key| dropped(schema, models, &path.key(key), changes, notes));
-        }
-        (_, Some(_)) => {}
-        _ if schema.create_only.cover(path) => {
-            notes.push(format!("{path}: it is no longer declared, but it is create-only and stays"))
-        }
-        _ if read.is_none_or(value::is_empty) && !schema.write_only.cover(path) => {}
-        _ if node.values("default").any(|default| Some(default) == read) => {}
-        _ => change(true, "it is no longer declared"),
-    }
+/// Why AWS cannot lower this number to the declared one, if that is the change.
+fn refuses_to_shrink<'a>(schema: &'a Schema, at: &Path, desired: &Value, actual: &Value) -> Option<&'a str> {
+    let [declared, read] = [desired, actual].map(|model| value::get(model, at).and_then(value::number));
+    schema
+        .rules
+        .why(at, &Rule::NeverShrinks)
+        .filter(|_| declared.zip(read).is_some_and(|(declared, read)| declared < read))
 }
 
 /// The `DesiredState` that creates the resource.
 pub fn creation(schema: &Schema, desired: &Value) -> Result<Value, Invalid> {
+    desired_state(schema, desired).map_err(|problems| Invalid(problems.join("; ")))
+}
+
+/// The plan for a resource that does not exist.
+pub fn plan_creation(schema: &Schema, desired: &Value) -> Plan {
+    match desired_state(schema, desired) {
+        Ok(state) => {
+            let names = state.as_object().into_iter().flatten().map(|(name, _)| Path::default().key(name));
+            let reasons = names.map(|path| format!("{path}: it is set")).collect();
+            Plan { desired_state: Some(state), ..Plan::without_patch(Action::Create, reasons) }
+        }
+        Err(problems) => Plan::without_patch(Action::Impossible, problems),
+    }
+}
+
+fn desired_state(schema: &Schema, desired: &Value) -> Result<Value, Vec<String>> {
     let root = Path::default();
     let state = outgoing::typed(schema, desired, &root);
-    let violations = Validator::new(schema).violations(&state).into_iter().filter(|violation| !violation.doubtful);
     let mut problems = outgoing::unsendable(schema, desired, &root);
     if problems.is_empty() {
-        problems
-            .extend(violations.map(|violation| format!("{}: {}", draft::named(&violation.path), violation.message)));
+        let violations = schema.validator().violations(&state);
+        problems.extend(violations.iter().filter(|violation| !violation.is_doubtful()).map(ToString::to_string));
     }
-    if problems.is_empty() { Ok(state) } else { Err(Invalid(problems.join("; "))) }
+    if problems.is_empty() { Ok(state) } else { Err(problems) }
 }

@@ -1,11 +1,13 @@
 //! Declared values, as they must be sent.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value};
 
 use crate::compare::tags;
 use crate::node::Node;
 use crate::path::Path;
-use crate::{Schema, value};
+use crate::{Schema, document, value};
 
 /// Converts a value to the types that the schema wants, as CloudFormation would, and drops its read-only parts.
 pub fn typed(schema: &Schema, declared: &Value, path: &Path) -> Value {
@@ -38,7 +40,8 @@ fn convert(schema: &Schema, declared: &Value, path: &Path, node: &Node<'_>) -> V
                 Value::Number(_) => takes("integer") || takes("number"),
                 _ => false,
             };
-            let scalar = serde_json::from_str(&text.to_lowercase()).ok().filter(fits);
+            let boolean = document::yaml_boolean(text).map(Value::Bool);
+            let scalar = boolean.or_else(|| serde_json::from_str(&text.to_lowercase()).ok()).filter(fits);
             scalar.or_else(|| value::embedded(declared)).unwrap_or_else(|| declared.clone())
         }
         Value::Bool(_) if !takes("boolean") && takes("string") => declared.to_string().into(),
@@ -50,7 +53,10 @@ fn convert(schema: &Schema, declared: &Value, path: &Path, node: &Node<'_>) -> V
 /// Why parts of a declared value cannot be sent.
 pub fn unsendable(schema: &Schema, declared: &Value, path: &Path) -> Vec<String> {
     let node = schema.root().at(path);
-    let unresolved = value::find(declared, path, &node, |found, _, node| value::is_unresolved(found, node));
+    let unresolved = value::find(declared, path, &node, |found, _, node| {
+        value::is_unresolved(found, node)
+            || found.as_object().is_some_and(|all| all.keys().any(|key| value::is_macro(key)))
+    });
     let unresolved =
         unresolved.into_iter().map(|path| format!("{path}: it is an unresolved reference; give its value"));
     let masks = value::find(declared, path, &node, |found, _, _| value::is_mask(found));
@@ -61,7 +67,13 @@ pub fn unsendable(schema: &Schema, declared: &Value, path: &Path) -> Vec<String>
         .collect()
 }
 
-/// The keys of a list of tags or attributes.
-pub fn keys(list: Option<&Value>) -> Vec<String> {
-    list.and_then(Value::as_array).into_iter().flatten().filter_map(tags::key_of).collect()
+/// What identifies a member of a list to which AWS or other people add members.
+pub fn key(member: &Value) -> Option<String> {
+    let names = ["Namespace", "ResourceName", "OptionName", "DeviceName", "Device", "ParameterName"];
+    let parts = tags::key_of(member).into_iter().chain(names.iter().filter_map(|name| value::text(member.get(name)?)));
+    parts.filter(|part| !part.is_empty()).reduce(|key, part| format!("{key} {part}"))
+}
+
+pub fn keys(list: Option<&Value>) -> HashSet<String> {
+    list.and_then(Value::as_array).into_iter().flatten().filter_map(key).collect()
 }

@@ -45,7 +45,7 @@ fn each_example_in_the_manual_shows_the_rule_that_it_names() {
     let manual = include_str!("../../../../docs/resources.md");
     let rows = manual.lines().map(|line| line.split('|').map(|cell| cell.trim().trim_matches('`')).collect::<Vec<_>>());
     let examples: Vec<_> = rows.filter(|cells| cells.len() == 7 && cells[1].starts_with(char::is_lowercase)).collect();
-    assert_eq!(examples.len(), 26);
+    assert_eq!(examples.len(), 29);
     for cells in examples {
         let value = |cell: &str| if cell == "absent" { Value::Null } else { serde_json::from_str(cell).unwrap() };
         assert_eq!(outcome(cells[2], &value(cells[3]), &value(cells[4])), cells[1]);
@@ -120,4 +120,47 @@ fn instances_are_compared_as_pairs_however_they_are_grouped() {
         reasons(json!({"StackInstancesGroup": [group(&["ou-a"], &["r1", "r2"])]})),
         ["ou-a in r2 is declared, but has no instance", "ou-b in r1 has instances, but is not declared"]
     );
+}
+
+#[test]
+fn a_function_is_unverifiable_wherever_it_stands_and_hides_nothing_beside_it() {
+    let (unknown, tag) = (json!({"Ref": "X"}), |key: &Value, value: &str| json!({"Key": key, "Value": value}));
+    let policy = |principal: Value| json!({"Effect": "Allow", "Action": "s3:Get*", "Principal": principal});
+    let (one, two) = (policy(json!({"AWS": "111122223333"})), policy(json!({"AWS": ["111122223333", "222233334444"]})));
+    let maybe = json!({"Fn::If": ["C", {"Effect": "Deny"}, {"Ref": "AWS::NoValue"}]});
+    let read_tags = json!([tag(&json!("a"), "1"), tag(&json!("b"), "2")]);
+    check(&json!([
+        ["Tags", [tag(&unknown, "2")], read_tags, "unresolved"], ["Tags", [tag(&unknown, "3")], read_tags, "drift"],
+        ["Tags", [maybe, tag(&json!("a"), "1")], read_tags, "unresolved"], ["Tags", [maybe, tag(&json!("a"), "2")], read_tags, "drift"],
+        ["Queues", [unknown, "a"], ["a", "b"], "unresolved"], ["Queues", [unknown, "a"], ["b", "c"], "drift"],
+        ["Queues", [unknown, "a"], ["a", "b", "c"], "drift"], ["Steps", [unknown, "a"], ["a", "b"], "drift"],
+        ["Policy", {"Statement": [policy(json!({"AWS": unknown}))]}, {"Statement": [two]}, "unresolved"],
+        ["Policy", {"Statement": [maybe, one]}, {"Statement": [one]}, "unresolved"],
+        ["Policy", {"Statement": [maybe, one]}, {"Statement": [two]}, "drift"],
+        ["Policy", {"Statement": unknown}, {"Statement": [one, two]}, "unresolved"],
+        ["Policy", {"Statement": policy(json!({"CanonicalUser": "ab"}))}, {"Statement": two}, "drift"],
+        ["Policy", {"Statement": policy(json!({"CanonicalUser": "ab"}))}, {"Statement": policy(json!({"AWS": "*"}))}, "drift"],
+    ]));
+}
+
+#[test]
+fn pairing_by_key_finds_what_comparing_every_pair_finds() {
+    let fits = |own: &Value, other: &Value| own.as_object().unwrap().iter().all(|(key, field)| other[key] == *field);
+    fn all_paired(ours: &[Value], theirs: &[Value], fits: &dyn Fn(&Value, &Value) -> bool) -> bool {
+        let Some((own, rest)) = ours.split_first() else { return true };
+        (0..theirs.len())
+            .any(|n| fits(own, &theirs[n]) && all_paired(rest, &[&theirs[..n], &theirs[n + 1..]].concat(), fits))
+    }
+    let mut matches = 0;
+    for seed in 0..500 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let mut member = |_| json!({"Port": rng.u8(..2), "Weight": rng.u8(..2), "Note": rng.choice(["a", "b"])});
+        let (mut ours, theirs): (Vec<Value>, Vec<Value>) =
+            ((0..6).map(&mut member).collect(), (0..6).map(member).collect());
+        ours.iter_mut().for_each(|own| own.as_object_mut().unwrap().retain(|_, _| rng.bool()));
+        let wanted = all_paired(&ours, &theirs, &fits);
+        assert_eq!(outcome("Rules", &json!(ours), &json!(theirs)) != "drift", wanted, "seed {seed}");
+        matches += usize::from(wanted);
+    }
+    assert!((100..400).contains(&matches), "{matches}");
 }

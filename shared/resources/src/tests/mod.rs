@@ -2,6 +2,8 @@ mod diffs;
 mod documents;
 mod plans;
 mod properties;
+mod rules;
+mod templates;
 
 use serde_json::{Value, json};
 
@@ -16,6 +18,7 @@ fn schema() -> Schema {
         "EngineVersion": text, "Schedule": text, "Cidr": text, "DomainName": text, "Shout": text, "Body": text,
         "StartTime": text, "Currency": text, "ClientSecret": text, "MasterUserPassword": text, "RuntimeVersion": text,
         "SubnetIds": {"type": "array", "insertionOrder": true, "items": text},
+        "AllowHeaders": {"type": "array", "items": text}, "Retries": {"type": "integer", "default": 3}, "Ratio": {"type": "number"},
         "Size": integer, "Enabled": {"type": "boolean"}, "Tier": {"type": "string", "enum": ["HOT", "COLD"]},
         "Queues": {"type": "array", "minItems": 1, "items": text},
         "Steps": {"type": "array", "insertionOrder": true, "items": text},

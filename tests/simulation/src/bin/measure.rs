@@ -143,6 +143,52 @@ fn unordered_list() {
     println!("5,000 unordered objects: {took:.0?}, at a peak of {} MB\n", peak_megabytes());
 }
 
+/// How the time of `diff` grows with a list of rules, whose type has a transform as a security group's has.
+fn list_growth() {
+    let text = json!({"type": "string"});
+    let document = json!({
+        "properties": {"Rules": {"type": "array", "insertionOrder": false, "items": {"properties": {"Cidr": text, "Protocol": text, "Port": {"type": "integer"}}}}},
+        "propertyTransform": {"/properties/Rules/*/Port": "Protocol = 'all' ? -1 : Port"},
+        "handlers": {"read": {}},
+    });
+    let schema = Schema::new("Any::Such::Type", document).unwrap();
+    let rule = |n: u32| json!({"Port": n % 50, "Cidr": format!("2001:db8:{:x}::/48", n / 50 + 1), "Protocol": "tcp"});
+    let respelled = |n: u32| json!({"Port": (n % 50).to_string(), "Cidr": format!("2001:0db8:{:04x}:0:0:0:0:0/48", n / 50 + 1), "Protocol": "TCP"});
+    let changed = |every: u32| {
+        move |n: u32| {
+            let mut member = rule(n);
+            if n.is_multiple_of(every) {
+                member["Port"] = json!(2000 + n % 50);
+            }
+            member
+        }
+    };
+    let cases: [(&str, &dyn Fn(u32) -> Value, Verdict); 4] = [
+        ("shuffled", &rule, Verdict::Match),
+        ("shuffled and respelled", &respelled, Verdict::Match),
+        ("shuffled, 1 in 50 changed", &changed(50), Verdict::Drift),
+        ("shuffled, all changed", &changed(1), Verdict::Drift),
+    ];
+    println!("| Members | 100 | 1,000 | 10,000 | Ratios |\n|---|---|---|---|---|");
+    for (name, read_back, verdict) in cases {
+        let [small, medium, large] = [100, 1000, 10_000].map(|size| {
+            let mut read: Vec<Value> = (0..size).map(read_back).collect();
+            fastrand::Rng::with_seed(0).shuffle(&mut read);
+            let (desired, actual) = (json!({"Rules": (0..size).map(rule).collect::<Value>()}), json!({"Rules": read}));
+            best_of_five(|| {
+                assert_eq!(
+                    deploywatch_resources::diff(&schema, &desired, &actual, &Context::default()).verdict,
+                    verdict
+                );
+                Duration::ZERO
+            })
+        });
+        let (first, second) = (medium.div_duration_f64(small), large.div_duration_f64(medium));
+        println!("| {name} | {small:.1?} | {medium:.1?} | {large:.1?} | {first:.1}, {second:.1} |");
+    }
+    println!();
+}
+
 /// The time for one verdict on a deployment of this size, without the simulator's own time.
 fn verdict(kind: Kind, size: u32) -> Duration {
     best_of_five(|| {
@@ -196,6 +242,7 @@ fn main() {
     // A process's peak memory only rises, so the case whose memory is measured runs first.
     unordered_list();
     scaling();
+    list_growth();
     let idle = serve(Faults::default(), [], 0, WINDOW);
     read_calls(&idle);
     cost(&idle);

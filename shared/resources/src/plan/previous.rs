@@ -1,0 +1,88 @@
+//! The changes that only the previous declaration shows: to values that AWS hides, and to what is no longer declared.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde_json::Value;
+
+use super::{Change, outgoing};
+use crate::path::Path;
+use crate::rules::Rule;
+use crate::{Finding, Schema, value};
+
+/// The changes to write-only and masked values, which `hidden` lists.
+pub fn rotated(schema: &Schema, hidden: &[Finding], desired: &Value, previous: &Value) -> Vec<Change> {
+    let normal = |model: &Value, path: &Path| value::get(model, path).map(|found| outgoing::typed(schema, found, path));
+    // Inside a list or a document a value may have moved, so it is searched for among all values with the same key.
+    let namesakes = |model: &Value, finding: &Finding| {
+        let whole = value::get(model, &finding.unit).unwrap_or(&Value::Null);
+        let paths = value::find(whole, &finding.unit, &schema.root().at(&finding.unit), |_, path, _| {
+            path.0.len() == finding.at.0.len() && path.name() == finding.at.name()
+        });
+        let mut values: Vec<String> =
+            paths.iter().filter_map(|path| normal(model, path)).map(|found| found.to_string()).collect();
+        values.extend(whole.as_str().map(Into::into));
+        values.sort();
+        values
+    };
+    let (mut unchanged, mut earlier_members) = (BTreeMap::new(), BTreeMap::new());
+    let mut changes = Vec::new();
+    for finding in hidden.iter().filter(|finding| schema.rules.why_within(&finding.at, &Rule::Ignore).is_none()) {
+        let Finding { at, unit, .. } = finding;
+        let changed = if at == unit {
+            let is_leaf = |found: &Value| found.as_object().is_none_or(|fields| fields.is_empty());
+            value::find(value::get(desired, at).unwrap_or(&Value::Null), at, &schema.root().at(at), |found, path, _| {
+                is_leaf(found) && normal(desired, path) != normal(previous, path)
+            })
+        } else {
+            // Two members may have swapped their secrets, so the whole member is compared too.
+            let earlier: &Option<HashSet<Value>> = earlier_members
+                .entry(unit)
+                .or_insert_with(|| normal(previous, unit).and_then(|list| serde_json::from_value(list).ok()));
+            let member = normal(desired, &at.first(unit.0.len() + 1));
+            let moved = earlier.as_ref().zip(member).is_some_and(|(earlier, member)| !earlier.contains(&member));
+            let same = *unchanged
+                .entry((unit, at.0.len(), at.name()))
+                .or_insert_with(|| namesakes(desired, finding) == namesakes(previous, finding));
+            if same && (!moved || schema.create_only.cover(at)) { Vec::new() } else { vec![at.clone()] }
+        };
+        let why = "it differs from what was declared before";
+        changes.extend(changed.into_iter().map(|at| Change { at, ..Change::of(finding, why) }));
+    }
+    changes
+}
+
+/// Finds what `previous` declared at `path` and `desired` does not.
+pub fn dropped(schema: &Schema, models: [&Value; 3], path: &Path, changes: &mut Vec<Change>, notes: &mut Vec<String>) {
+    let [Some(before), now, read] = models.map(|model| value::get(model, path)) else { return };
+    let mut change = |dropped: bool, why: &str| {
+        changes.push(Change { at: path.clone(), unit: path.clone(), reason: format!("{path}: {why}"), dropped });
+    };
+    let node = schema.root().at(path);
+    let keeps_others = schema.shares_list(path);
+    match (before, now) {
+        _ if schema.read_only.cover(path) || value::is_unresolved(now.unwrap_or(&Value::Null), &node) => {}
+        _ if schema.rules.why(path, &Rule::Ignore).is_some() => {}
+        (Value::Array(before), _) if keeps_others && !schema.create_only.cover(path) => {
+            let (now, read) = (outgoing::keys(now), outgoing::keys(read));
+            if before.iter().filter_map(outgoing::key).any(|key| !now.contains(&key) && read.contains(&key)) {
+                change(false, "a member is no longer declared");
+            }
+        }
+        // Keys that AWS added beside the declared ones must stay, so a whole object is removed only if nothing in it is
+        // read-only or create-only.
+        (Value::Object(fields), _)
+            if now.is_some() || keeps_others || (schema.is_fixed(path) && !schema.create_only.cover(path)) =>
+        {
+            fields.keys().for_each(|key| dropped(schema, models, &path.key(key), changes, notes));
+        }
+        (_, Some(_)) => {}
+        _ if schema.create_only.cover(path) => {
+            notes.push(format!("{path}: it is no longer declared, but it is create-only and stays"))
+        }
+        // An empty object that was declared is a choice, as `Allow: {}` is, so it must go although it holds nothing.
+        (Value::Object(_), _) if value::is_empty(before) && read.is_some() => change(true, "it is no longer declared"),
+        _ if read.is_none_or(value::is_empty) && !schema.write_only.cover(path) => {}
+        _ if node.values("default").any(|default| Some(default) == read) => {}
+        _ => change(true, "it is no longer declared"),
+    }
+}
