@@ -40,7 +40,7 @@ conda-tofu := opentofu=1.11.5 terraform-provider-aws=6.46.0
 tool = $(foreach name,$(1),$(T)/$(name).$(firstword $(shell echo "$(pip-$(name))$(npm-$(name))$(conda-$(name))" | cksum)))
 BED := $(call tool,ministack moto aws protoc lambda)
 
-.PHONY: build tools lint-tools test test-terraform test-deploy-tools soak fuzz bench dist dist-build dist-pack demo emulator lint lambdas deploy deploy-code destroy
+.PHONY: build tools lint-tools test test-terraform test-deploy-tools soak fuzz bench dist dist-build dist-pack demo emulator lint lint-without-clippy lambdas deploy deploy-code destroy
 
 build: $(call tool,protoc)
 	cargo build --workspace --locked
@@ -117,15 +117,17 @@ demo: build tools
 emulator: build tools
 	@$(TARGET)/debug/emulator
 
-lint: lint-tools
-	cargo fmt --all --check
+lint: lint-without-clippy
 	cargo clippy --workspace --all-targets --locked -- --deny warnings
+
+lint-without-clippy: lint-tools
+	cargo fmt --all --check
 	cargo tree --locked --manifest-path tests/fuzz/Cargo.toml --depth 0
 	$(T)/checks/bin/cargo-deny --locked check --config infra/deny.toml licenses sources
 	$(T)/lint/bin/cfn-lint infra/template.yaml infra/member.yaml \
 		$(addprefix infra/examples/,step-functions.yaml custom-resource.yaml subscriptions.yaml first-stack.yaml signal-queue.yaml kms-key.yaml)
 	$(T)/checkov/bin/checkov --config-file infra/checkov.yaml
-	$(T)/checks/bin/shellcheck .ci/run tests/bin/aws infra/dist.sh infra/terraform/protoc infra/github-action/*.sh
+	$(T)/checks/bin/shellcheck .ci/run .ci/clippy tests/bin/aws infra/dist.sh infra/terraform/protoc infra/github-action/*.sh
 	$(T)/checks/bin/actionlint infra/examples/github-workflow.yaml .github/workflows/*.yaml
 	$(T)/tofu/bin/tofu fmt -check -recursive infra/terraform/examples
 

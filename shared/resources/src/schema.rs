@@ -10,7 +10,7 @@ use crate::path::{Path, Pattern, Patterns};
 use crate::rules::{self, Rule, Rules};
 use crate::transform::Transform;
 use crate::validate::Validator;
-use crate::{Declaration, Invalid};
+use crate::{Declaration, Invalid, value};
 
 #[derive(Clone, Debug)]
 pub struct Schema {
@@ -127,6 +127,15 @@ impl Schema {
 
     pub(crate) fn validator(&self) -> &Validator {
         self.validator.get_or_init(|| Validator::new(self))
+    }
+
+    /// Whether a patch may remove `found`, the value at `path`. It may unless a part of it is read-only or create-only.
+    pub(crate) fn is_removable(&self, found: &Value, path: &Path) -> bool {
+        if path.is_in_list() {
+            return !self.is_fixed(&path.outside_lists());
+        }
+        let is_fixed = |path: &Path| self.create_only.cover(path) || self.read_only.cover(path);
+        value::find(found, path, &self.root().at(path), |_, path, _| is_fixed(path)).is_empty()
     }
 
     /// Whether a patch may not touch this path, because it is read-only or create-only.

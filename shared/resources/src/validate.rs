@@ -24,6 +24,8 @@ pub enum Cause {
     Pattern,
     /// The object has these keys, which are not allowed.
     Keys(Vec<String>),
+    /// The object lacks this required key.
+    Missing(String),
     /// The object's keys or the list's members are not allowed together.
     Combination,
     /// No branch of a `oneOf` or an `anyOf` holds. These are the violations of each branch.
@@ -42,6 +44,7 @@ impl Violation {
                 Cause::Combination
             }
             Required { .. } if error.schema_path().as_str().contains("/dependencies") => Cause::Combination,
+            Required { property: Value::String(key) } => Cause::Missing(key.clone()),
             _ => Cause::Value,
         };
         let path = path_in(model, error.instance_path().as_str());

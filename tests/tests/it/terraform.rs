@@ -114,6 +114,34 @@ fn an_update_that_an_empty_list_blocks_with_drift_and_an_import() {
 
 #[test]
 #[ignore = "needs OpenTofu"]
+fn ignored_paths_and_own_rules_leave_the_plan_empty() {
+    let (simulator, shell) = simulated();
+    let configuration = r#"
+        terraform {
+          required_providers { deploywatch = { source = "local/deploywatch/deploywatch" } }
+        }
+        resource "deploywatch_resource" "thing" {
+          type_name  = "Test::Branching::Thing"
+          properties = "{Name: a, Description: 1.30, Source: {Url: app}}"
+          ignore     = ["/Description"]
+          rules      = yamlencode([{ paths = "Url", rule = "any-case" }])
+        }
+    "#;
+    let tofu = Tofu::new(&shell, configuration);
+    tofu.run(APPLY).ok();
+    let change = |pointer: &str, text: &str| {
+        let mut state = simulator.state();
+        std::mem::replace(state.registry.values_mut().next().unwrap().pointer_mut(pointer).unwrap(), json!(text))
+    };
+    assert_eq!(change("/Description", "changed by hand"), "1.30");
+    change("/Source/Url", "APP");
+    tofu.run(PLAN).ok();
+    change("/Source/Url", "other");
+    tofu.run(PLAN).exits(2);
+}
+
+#[test]
+#[ignore = "needs OpenTofu"]
 fn a_pack_that_fails_in_one_account_fails_the_apply_and_is_never_replaced() {
     let (simulator, shell) = simulated();
     let script = |failures| {

@@ -46,8 +46,14 @@ impl<'a> Draft<'a> {
 
     /// Writes the declared value at `path`. If it is not `needed`, it is only being sent again, and may be left out.
     pub fn set(&mut self, path: &Path, needed: bool) {
-        // A JSON patch cannot add a key to an object that does not exist, so the missing parent is written instead.
-        let is_object = |length: &usize| value::get(&self.model, &path.first(*length)).is_some_and(Value::is_object);
+        // A JSON patch cannot add a key to an object that does not exist, so the missing parent is written instead. A
+        // parent with only empty lists and texts counts as missing, because AWS reads back such objects for what is unset.
+        let is_object = |length: &usize| {
+            let parent = path.first(*length);
+            let fields = value::get(&self.model, &parent).and_then(Value::as_object);
+            let is_set = |field: &Value| field.is_object() || !value::is_empty(field);
+            fields.is_some_and(|fields| fields.values().any(is_set) || self.schema.is_fixed(&parent))
+        };
         let path = &path.first((1..path.0.len()).find(|length| !is_object(length)).unwrap_or(usize::MAX));
         let declared = value::get(self.desired, path);
         if self.schema.is_fixed(path) {
@@ -106,7 +112,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn remove(&mut self, path: &Path) {
-        if self.schema.is_fixed(&path.outside_lists()) {
+        if !self.schema.is_removable(value::get(&self.model, path).unwrap_or(&Value::Null), path) {
             return self.obstacles.push(format!("{path}: it must go, but it is create-only or read-only"));
         }
         self.write(path, None);
@@ -163,7 +169,10 @@ impl<'a> Draft<'a> {
             // Later members of a list are removed first, so that the paths of the earlier ones stay right.
             for (path, fix) in fixes.into_iter().rev() {
                 self.note(format!("{path}: {}", fix.reason()));
-                self.write(&path, if let Fix::Respell(respelled) = fix { Some(respelled) } else { None });
+                self.write(
+                    &path,
+                    if let Fix::Respell(written) | Fix::Add(written) = fix { Some(written) } else { None },
+                );
             }
             violations = validator.violations(&self.model);
         }

@@ -46,6 +46,12 @@ fn convert(schema: &Schema, declared: &Value, path: &Path, node: &Node<'_>) -> V
         }
         Value::Bool(_) if !takes("boolean") && takes("string") => declared.to_string().into(),
         Value::Number(_) if !takes("integer") && !takes("number") && takes("string") => declared.to_string().into(),
+        // A resource handler that expects an integer may refuse `12.0`.
+        Value::Number(number) if types == ["integer"] => number
+            .to_string()
+            .strip_suffix(".0")
+            .and_then(|whole| whole.parse().ok())
+            .unwrap_or_else(|| declared.clone()),
         _ => declared.clone(),
     }
 }

@@ -14,6 +14,7 @@ pub enum Fix {
     /// The value is removed, because the schema allows only it or this declared property.
     RemoveFor(String),
     Respell(Value),
+    Add(Value),
 }
 
 impl Fix {
@@ -21,6 +22,7 @@ impl Fix {
         match self {
             Self::RemoveEmpty => "it is empty, which the schema forbids, so it is removed".into(),
             Self::RemoveFor(kept) => format!("it is removed, because it cannot be set together with {kept}"),
+            Self::Add(_) => "the schema requires it and AWS does not read it back, so it is sent as declared".into(),
             Self::Respell(_) => {
                 "AWS reads it back in a form that its schema forbids, so it is sent in the form that the schema requires".into()
             }
@@ -58,6 +60,7 @@ impl Repairer<'_> {
                 branches.iter().filter_map(|branch| self.all_fixes(branch)).min_by_key(Vec::len)
             }
             Cause::Combination => self.remove_empty_parts(path).or_else(|| self.remove_excluded(path)),
+            Cause::Missing(key) => self.add_declared(&path.key(key)),
             Cause::Value | Cause::Pattern => None,
         };
         let whole = || Some(vec![self.remove_empty(path).or_else(|| self.respell(path))?]);
@@ -74,12 +77,18 @@ impl Repairer<'_> {
 
     /// The value at `path`, if a patch may change it.
     fn editable(&self, path: &Path) -> Option<&Value> {
-        let found = self.model.pointer(&path.to_string()).filter(|_| !path.0.is_empty())?;
-        let (schema, unit) = (self.schema, path.outside_lists());
-        let fixed_parts = value::find(found, path, &schema.root().at(path), |_, path, _| {
-            schema.create_only.cover(path) || schema.read_only.cover(path)
-        });
-        (if path.is_in_list() { !schema.is_fixed(&unit) } else { fixed_parts.is_empty() }).then_some(found)
+        self.model
+            .pointer(&path.to_string())
+            .filter(|found| !path.0.is_empty() && self.schema.is_removable(found, path))
+    }
+
+    /// Adds a declared value that AWS does not read back, such as an empty object.
+    fn add_declared(&self, path: &Path) -> Option<Fixes> {
+        let declared = value::get(self.desired, path).filter(|_| !path.is_in_list() && !self.schema.is_fixed(path))?;
+        // Whether a write-only value is sent again has been decided already.
+        let is_plain =
+            !self.schema.write_only.cover(path) && outgoing::unsendable(self.schema, declared, path).is_empty();
+        is_plain.then(|| vec![(path.clone(), Fix::Add(outgoing::typed(self.schema, declared, path)))])
     }
 
     fn remove_empty(&self, path: &Path) -> Option<(Path, Fix)> {

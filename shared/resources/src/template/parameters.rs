@@ -14,6 +14,10 @@ use crate::{Context, Invalid, value};
 #[derive(Clone, Default)]
 pub struct Parameters(BTreeMap<String, Option<String>>);
 
+/// The pseudo parameters that a user may give a value.
+const PSEUDO: [&str; 6] =
+    ["AWS::AccountId", "AWS::Region", "AWS::Partition", "AWS::URLSuffix", "AWS::StackName", "AWS::StackId"];
+
 fn section<'a>(template: &'a Value, name: &str) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
     template.get(name).and_then(Value::as_object).into_iter().flatten()
 }
@@ -74,12 +78,15 @@ impl Parameters {
     pub fn check_names(&self, template: &Document) -> Result<(), Invalid> {
         let names = || section(&template.value, "Parameters").chain(section(&template.value, "Resources"));
         let is_template = section(&template.value, "Resources").any(|(_, resource)| resource.get("Type").is_some());
-        let is_known =
-            |name: &str| name.starts_with("AWS::") || names().any(|(known, _)| name.split('.').next() == Some(known));
+        let is_attribute = |name: &str| {
+            let resource = name.split_once('.').filter(|(_, attribute)| !attribute.is_empty()).map(|(id, _)| id);
+            section(&template.value, "Resources").any(|(id, _)| resource == Some(id))
+        };
+        let is_known = |name: &str| PSEUDO.contains(&name) || is_attribute(name) || names().any(|(own, _)| own == name);
         match self.0.keys().find(|name| is_template && !is_known(name)) {
             Some(name) => {
-                let hint = text::suggest(name, names().map(|(known, _)| known.as_str()));
-                Err(Invalid(format!("the template has no parameter {}{hint}", text::cut(name, 200))))
+                let hint = text::suggest(name, names().map(|(known, _)| known.as_str()).chain(PSEUDO));
+                Err(Invalid(format!("the template has no parameter {:?}{hint}", text::cut(name, 200))))
             }
             None => Ok(()),
         }

@@ -111,6 +111,7 @@ fn elsewhere_a_scalar_is_read_as_cloudformation_reads_it() {
         ("Enabled", "'true'", json!(true)),
         ("Size", "0x1F", json!(31)),
         ("Size", "+5", json!(5)),
+        ("Size", "12.0", json!(12)),
         ("Ratio", "0.50", json!(0.5)),
         (
             "Policy",

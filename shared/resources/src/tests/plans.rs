@@ -85,6 +85,22 @@ fn a_branch_displaces_its_sibling() {
 }
 
 #[test]
+fn a_declared_choice_that_is_empty_is_sent_and_removed_like_any_value() {
+    let (allow, block) = (json!({"Action": {"Allow": {}}}), json!({"Action": {"Block": {}}}));
+    let both = json!({"Action": {"Allow": {}, "Block": {}}});
+    assert_eq!(outcome(block, both, Some(allow)), json!([["remove", "/Action/Allow", null]]));
+    let declared = json!({"Destination": "", "Note": "new"});
+    assert_eq!(
+        outcome(json!({"Failure": declared}), json!({"Failure": {}}), None),
+        json!([["replace", "/Failure", declared]])
+    );
+    assert_eq!(
+        outcome(json!({"Failure": declared}), json!({"Failure": {"Note": "old"}}), None),
+        json!([["add", "/Failure/Destination", ""], ["replace", "/Failure/Note", "new"]])
+    );
+}
+
+#[test]
 fn what_no_patch_can_do_is_said() {
     for (desired, actual, action) in [
         (json!({"Zone": "b"}), json!({"Zone": "a"}), "replace"),
