@@ -37,6 +37,8 @@ impl Violation {
         use ValidationErrorKind::*;
         let all = |branch: &Vec<ValidationError<'_>>| branch.iter().map(|inner| Self::new(model, inner)).collect();
         let cause = match error.kind() {
+            // Whether a pattern matches the empty text does not depend on the dialect.
+            Pattern { .. } if error.instance().as_str() == Some("") => Cause::Value,
             Pattern { .. } | BacktrackLimitExceeded { .. } => Cause::Pattern,
             AdditionalProperties { unexpected } => Cause::Keys(unexpected.clone()),
             AnyOf { context } | OneOfNotValid { context } => Cause::Branches(context.iter().map(all).collect()),

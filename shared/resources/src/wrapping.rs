@@ -71,7 +71,7 @@ fn choose<'a>(type_name: &str, resources: &[(&'a str, &str)], wanted: Option<&st
         (None, [only]) => return Ok(only),
         (None, []) => format!("the template has no resource of type {type_name}"),
         (None, all) => format!(
-            "the template has {} resources of type {type_name}; choose one with --logical-id: {}",
+            "the template has {} resources of type {type_name} ({}), and one is needed: diff, plan and apply take --logical-id",
             all.len(),
             all.join(", ")
         ),

@@ -12,8 +12,6 @@ use serde_json::{Value, json};
 
 /// How often a random resource is generated before the trial gives up on finding a valid one.
 const ATTEMPTS: usize = 40;
-/// `plan` says this of a value that does not match its pattern, and still gives a patch.
-const DOUBT: &str = "so AWS may refuse the update";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
@@ -22,8 +20,9 @@ pub enum Outcome {
     /// The schema allowed the empty values, and the patch was valid.
     Valid,
     /// The change is no update even against the clean read-back, for example because the type has no update handler.
-    OtherReason,
-    /// `plan` refuses or doubts the update only because of an empty value that is create-only or read-only, which no
+    /// The text is the plan's action.
+    OtherReason(String),
+    /// The update is impossible only because of an empty value that is create-only or read-only, which no
     /// patch may touch. Without the empty values in those places, the patch was valid.
     Untouchable,
     /// No valid resource with a property to change was generated.
@@ -137,10 +136,10 @@ impl Subject {
         }
     }
 
-    /// The read-back after the planned update, or the plan's action and reasons if it is no update that is sure to validate.
+    /// The read-back after the planned update, or the plan's action and reasons if it is no update.
     fn updated(&self, [before, after]: [&Value; 2], read: &Value) -> Result<Value, String> {
         let planned = plan(&self.schema, after, read, Some(before), &Context::default());
-        if planned.action != Action::Update || planned.reasons.iter().any(|reason| reason.contains(DOUBT)) {
+        if planned.action != Action::Update {
             return Err(format!("{:?}: {}", planned.action, planned.reasons.join("; ")));
         }
         let mut model = read.clone();
@@ -169,7 +168,10 @@ impl Subject {
         let Some((before, after)) = self.resources(&mut generator) else { return Outcome::NoResource };
         let is_write_only = |at: &str| self.lists("writeOnlyProperties", at);
         let clean = Self::without(&before, "", &is_write_only);
-        let Ok(clean_result) = self.updated([&before, &after], &clean) else { return Outcome::OtherReason };
+        let clean_result = match self.updated([&before, &after], &clean) {
+            Ok(result) => result,
+            Err(why) => return Outcome::OtherReason(why.split(':').next().unwrap().into()),
+        };
         let mut read = clean.clone();
         Self::gain(&mut generator, &mut read, vec![&self.document]);
         let read = Self::without(&read, "", &is_write_only);
@@ -180,7 +182,7 @@ impl Subject {
             }
             Ok(()) => Outcome::Valid,
             Err(why)
-                if (why.starts_with("Impossible") || why.contains(DOUBT))
+                if why.starts_with("Impossible")
                     && self.check([&before, &after], &touchable, &clean_result).is_ok() =>
             {
                 Outcome::Untouchable

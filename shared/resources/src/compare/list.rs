@@ -76,7 +76,7 @@ impl<'v> Lists<'_, 'v> {
         let pairs: Vec<(usize, usize)> =
             known.iter().filter_map(|(own, _)| Some((*own, *partners.get(own)?))).collect();
         let mut findings: Vec<Finding> = pairs.iter().flat_map(|(own, other)| self.against(*own, *other)).collect();
-        findings.extend(functions.iter().flat_map(|(own, _)| self.member(*own).unresolved()));
+        findings.extend(functions.iter().flat_map(|(own, function)| self.member(*own).unresolved(function)));
 
         let mut missing: Vec<(usize, &Value)> =
             known.into_iter().filter(|(own, _)| !partners.contains_key(own)).collect();

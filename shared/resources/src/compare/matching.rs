@@ -108,8 +108,9 @@ pub struct Pairing {
 /// Finds a partner in `actual` for each of the members `ours`. If a complete pairing exists, it is found.
 pub fn pair(ours: &[(usize, &Value)], actual: &[Value], fits: impl Fn(usize, usize) -> bool) -> Pairing {
     let mut pairing = Pairing { partners: HashMap::new(), owners: HashMap::new(), free: (0..actual.len()).collect() };
-    // Exact spellings come first, because many different members can share a canonical one.
-    for spell in [str::to_owned, scalar::canonical] {
+    // Many different members can share a canonical spelling, such as one role's ARN in many accounts. Their exact
+    // spellings tell them apart.
+    for spell in [scalar::canonical, str::to_owned] {
         if pairing.partners.len() < ours.len() {
             pairing.by_key(ours, &Catalogue::new(actual, spell), &fits);
         }

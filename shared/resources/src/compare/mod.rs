@@ -77,7 +77,7 @@ impl Comparer<'_> {
         } else if actual.is_some_and(value::is_mask) {
             return spot.all_unverifiable(desired, MASKED, "AWS returns a placeholder instead of the value");
         } else if value::is_unresolved(desired, &spot.node) {
-            return spot.unresolved();
+            return spot.unresolved(desired);
         }
         let findings = match actual {
             Some(actual) => self.present(spot, desired, actual),
@@ -174,7 +174,9 @@ impl Comparer<'_> {
                 // The document is compared as a program, which also keeps this rule from applying to its own result.
                 (Rule::SubstitutedFrom(sibling), Some(_)) if spot.mode == Mode::Model => {
                     let document = documents::substituted(desired, spot.holder.get(sibling)?);
-                    let findings = self.compare(&spot.inside(Mode::Program), &document, actual);
+                    // The substitutions are write-only and can be secrets, so no finding shows a value.
+                    let inner = Spot { secrets: std::slice::from_ref(&spot.path), ..spot.inside(Mode::Program) };
+                    let findings = self.compare(&inner, &document, actual);
                     if findings.iter().any(|finding| finding.kind != FindingKind::Equivalent) {
                         return Some(findings);
                     }

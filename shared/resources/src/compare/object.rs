@@ -27,7 +27,7 @@ impl Comparer<'_> {
         for (key, field) in fields {
             let inner = spot.key(key, desired);
             findings.extend(if value::is_macro(key) {
-                inner.unresolved()
+                inner.unresolved(field)
             } else if let Some(actual) = read.get(key) {
                 self.compare(&inner, field, Some(actual))
             } else if let Some((actual, rule, why)) = self.renamed(&spot.node, &inner, read)

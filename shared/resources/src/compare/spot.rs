@@ -39,7 +39,7 @@ pub struct Spot<'a> {
     pub in_tags: bool,
     /// Whether the schema defines the path's last key. If not, the key is the user's own, as in a map.
     pub named: bool,
-    /// The paths whose values came from a `NoEcho` parameter.
+    /// The paths whose values are never shown, such as those that came from a `NoEcho` parameter.
     pub secrets: &'a [Path],
 }
 
@@ -80,8 +80,8 @@ impl<'a> Spot<'a> {
         self.finding(FindingKind::Unverifiable, Some(rule), reason)
     }
 
-    pub fn unresolved(&self) -> Vec<Finding> {
-        self.unverifiable("unresolved", "only CloudFormation knows what this reference stands for")
+    pub fn unresolved(&self, declared: &Value) -> Vec<Finding> {
+        self.all_unverifiable(declared, "unresolved", "only CloudFormation knows what this reference stands for")
     }
 
     /// Like [`Spot::unverifiable`], for every value in `declared`.

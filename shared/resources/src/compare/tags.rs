@@ -62,7 +62,11 @@ impl Comparer<'_> {
                 // Whatever the key is, some tag must have the declared value.
                 let is_there = |(_, read): &Pair<'_>| !drifts(&self.compare(&inner, value, Some(read)));
                 let may_match = !desired.is_array() || value.is_null() || read.iter().any(is_there);
-                return if may_match { inner.unresolved() } else { inner.drift("no tag has the declared value") };
+                return if may_match {
+                    inner.unresolved(desired.get(index).unwrap_or(value))
+                } else {
+                    inner.drift("no tag has the declared value")
+                };
             };
             let best = positions.get(key).into_iter().flatten().copied().map(against).min_by_key(|found| drifts(found));
             best.unwrap_or_else(|| match self.is_ignored(&inner) {

@@ -136,8 +136,8 @@ impl<'a> Draft<'a> {
     /// Removes one of each pair of properties that AWS reads back together but refuses to be sent together.
     fn separate_exclusive_pairs(&mut self) {
         let (schema, mut unwanted) = (self.schema, Vec::new());
-        value::walk(&self.model, &Path::default(), &schema.root(), &mut |_, path, _| {
-            for (rule, _) in schema.rules.at(path).filter(|_| *path == path.holding_key()) {
+        value::walk(&self.model, &Path::default(), &schema.root(), &mut |own, path, _| {
+            for (rule, _) in schema.rules.at(path).filter(|_| *path == path.holding_key() && !value::is_empty(own)) {
                 let Rule::Excludes(name) = rule else { continue };
                 let other = path.parent().key(name);
                 if value::get(&self.model, &other).is_some_and(|found| !value::is_empty(found)) {

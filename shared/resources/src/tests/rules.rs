@@ -97,3 +97,19 @@ fn a_patch_leaves_out_what_a_rule_forbids_it_to_send() {
         assert_eq!(steps, update(&format!("remove /Login/{removed}, replace /Size")));
     }
 }
+
+#[test]
+fn an_empty_value_displaces_nothing() {
+    let read = json!({"Name": "a", "Size": 5, "Login": {"User": "", "Secret": "s"}});
+    let planned = plan(&with("{excludes: Secret}", "User"), &json!({"Size": 6}), &read, None, &context());
+    assert_eq!(json!(planned.patch), json!([{"op": "replace", "path": "/Size", "value": 6}]));
+}
+
+#[test]
+fn no_finding_shows_a_substituted_value() {
+    let desired = json!({"Body": r#"{"A": "${N}"}"#, "Names": {"N": "hunter2"}});
+    let read = json!({"Body": r#"{"A": "hunter1"}"#, "Names": {"N": "hunter2"}});
+    let found = diff(&with("{substituted-from: Names}", "Body"), &desired, &read, &context());
+    assert_eq!(found.findings[0].path, "/Body/A");
+    assert!(!json!(found).to_string().contains("hunter"), "{found:?}");
+}

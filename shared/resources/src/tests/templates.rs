@@ -101,7 +101,7 @@ fn what_cannot_be_resolved_is_unverifiable_and_is_never_sent() {
 #[test]
 fn a_mistake_in_a_template_or_its_inputs_is_named() {
     for (properties, logical_id, given, wanted) in [
-        ("Name: a", None, &[][..], "choose one with --logical-id: Other, Thing"),
+        ("Name: a", None, &[][..], "(Other, Thing), and one is needed: diff, plan and apply take --logical-id"),
         ("Name: a", Some("Thnig"), &[], "no resource Thnig (did you mean Thing?)"),
         ("Name: a", Some("Queue"), &[], "Queue is of type AWS::SQS::Queue"),
         ("Name: a", Some("Other"), &[], "its condition Prod is false"),

@@ -163,8 +163,8 @@ fn list_growth() {
             member
         }
     };
-    let cases: [(&str, &dyn Fn(u32) -> Value, Verdict); 4] = [
-        ("shuffled", &rule, Verdict::Match),
+    let cases = [
+        ("shuffled", &rule as &dyn Fn(u32) -> Value, Verdict::Match),
         ("shuffled and respelled", &respelled, Verdict::Match),
         ("shuffled, 1 in 50 changed", &changed(50), Verdict::Drift),
         ("shuffled, all changed", &changed(1), Verdict::Drift),
