@@ -3,7 +3,7 @@
 use deploywatch_core::prose::Tone;
 use deploywatch_core::{Exit, Place};
 use deploywatch_live::Live;
-use deploywatch_resources::Action;
+use deploywatch_resources::{Action, Verdict, diff};
 use serde_json::Value;
 
 use super::Found;
@@ -47,7 +47,7 @@ pub async fn apply(global: &Global, args: &args::Apply) -> Result<u8, Stop> {
             live.update(type_name, identifier, &plan).await
         }
         None => {
-            refuse_if_it_exists(live, type_name, desired.identifier.as_deref()).await?;
+            refuse_if_it_needs_an_update(live, &loaded).await?;
             let state = deploywatch_resources::creation(schema, &desired.properties);
             let state = state.map_err(in_file(&args.declaration.desired))?;
             let names: Vec<&str> =
@@ -68,7 +68,7 @@ pub async fn apply(global: &Global, args: &args::Apply) -> Result<u8, Stop> {
     let mut verdict = wait::attend(connection, vec![ask], &mut signals, &View::open()).await;
     let expected = verify::Expected::Resource(desired.properties.clone().into(), Some(Box::new(schema.clone())));
     verify::check(connection, &expected, &mut verdict, &mut signals).await;
-    // Where AWS chooses the identifier, only the failed create can show that the name is taken.
+    // Where AWS chooses the identifier, for example, only the failed create can show that the name is taken.
     let mut causes = verdict.answers.iter().flat_map(|answer| &answer.report.details.causes);
     if args.identifier.is_none() && causes.any(|cause| cause.code.as_deref() == Some("AlreadyExists")) {
         output::notes(&[(Tone::Warning, "the resource exists already: to update it, give its --identifier".into())]);
@@ -76,18 +76,24 @@ pub async fn apply(global: &Global, args: &args::Apply) -> Result<u8, Stop> {
     Ok(verdict.deliver(global.json, false))
 }
 
-/// Stops a create that AWS would refuse, because the declaration names a resource that exists.
-async fn refuse_if_it_exists(live: &Live, type_name: &str, identifier: Option<&str>) -> Result<(), Stop> {
-    let Some(identifier) = identifier else { return Ok(()) };
-    match live.read(type_name, identifier).await {
-        Ok(Some(_)) => Err(format!("{type_name} {identifier} exists already: to update it, add --identifier").into()),
-        Ok(None) => Ok(()),
-        // A user may be allowed to create what they cannot read, and a needless create changes nothing.
-        Err(error) => {
-            output::notes(&[(Tone::Warning, format!("whether {identifier} exists already is unknown: {error}"))]);
-            Ok(())
+/// Stops a create that AWS would refuse, because the declaration names a resource that exists with other values.
+async fn refuse_if_it_needs_an_update(live: &Live, loaded: &Loaded) -> Result<(), Stop> {
+    let Loaded { schema, desired, context, .. } = loaded;
+    let (type_name, Some(identifier)) = (&schema.type_name, &desired.identifier) else { return Ok(()) };
+    let differs = |actual: &Value| diff(schema, &desired.properties, actual, context).verdict == Verdict::Drift;
+    let warning = match live.read(type_name, identifier).await {
+        Ok(None) => return Ok(()),
+        Ok(Some(actual)) if differs(&actual) => {
+            return Err(format!("{type_name} {identifier} exists already: to update it, add --identifier").into());
         }
-    }
+        // A resource can still be read for a while after its deletion. With --identifier, such a read would pass as
+        // needing no change, so only the create can tell.
+        Ok(Some(_)) => format!("{identifier} reads back as declared, so the create fails unless it was just deleted"),
+        // A user may be allowed to create what they cannot read, and a needless create changes nothing.
+        Err(error) => format!("whether {identifier} exists already is unknown: {error}"),
+    };
+    output::notes(&[(Tone::Warning, format!("warning: {warning}"))]);
+    Ok(())
 }
 
 async fn warn_of_owner(live: &Live, type_name: &str, identifier: &str, actual: &Value) {

@@ -119,7 +119,9 @@ fn write(simulator: &Simulator, call: &Call) -> Result<String, Refusal> {
     }
     model[key] = json!(identifier);
     request.subject = (type_name.into(), identifier);
+    let is_taken = verb == Verb::Create && simulator.state().registry.contains_key(&request.subject);
     match verb {
+        _ if is_taken => (request.failures, request.reason) = (1, "The resource already exists.".into()),
         _ if request.fails() && verb != Verb::Create => {}
         Verb::Delete => _ = simulator.state().registry.remove(&request.subject),
         _ => _ = simulator.state().registry.insert(request.subject.clone(), model),

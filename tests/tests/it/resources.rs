@@ -161,6 +161,14 @@ fn a_template_names_its_resource_from_the_create_until_it_has_gone() {
     );
     assert_eq!(simulator.state().calls.iter().filter(|call| call.action == "CreateResource").count(), 1);
 
+    // A resource that reads back as declared may have just been deleted, so only the create can tell.
+    let same = run("apply", "--parameter About=a --yes");
+    same.exits(1);
+    for said in ["app-prod reads back as declared", "exists already: to update it, give its --identifier"] {
+        assert!(same.stderr.contains(said), "{}", same.stderr);
+    }
+    assert_eq!(simulator.state().calls.iter().filter(|call| call.action == "CreateResource").count(), 2);
+
     let partly = run("diff", "--json").json(0);
     assert_eq!((&partly["checked"], &partly["unchecked"]), (&json!(1), &json!(1)));
     for (flags, code) in [("--strict", 1), ("--strict --ignore /Description", 0), ("--strict --parameter About=a", 0)] {

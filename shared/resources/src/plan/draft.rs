@@ -83,6 +83,11 @@ impl<'a> Draft<'a> {
         *self.touched.entry(path.clone()).or_insert(true) &= needed && !self.schema.write_only.cover(path);
     }
 
+    /// Sends what was written at `path` even if it equals the read-back, which hides a part of the value.
+    pub fn distrust(&mut self, path: &Path) {
+        self.touched.entry(path.clone()).and_modify(|trusted| *trusted = false);
+    }
+
     /// Keeps the list members that others set, such as tags, and those that AWS filled in. Those that we declared before
     /// and no longer do are removed.
     fn keep_others(&self, path: &Path, written: &mut Value) {

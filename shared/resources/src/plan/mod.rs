@@ -136,6 +136,9 @@ fn update(schema: &Schema, findings: &[Finding], desired: &Value, actual: &Value
         } else if written.insert(&change.unit) {
             draft.set(&change.unit, true);
         }
+        if schema.write_only.cover(&change.at) {
+            draft.distrust(&change.unit);
+        }
     }
     // Write-only values are lost unless the patch sends them again. Create-only ones are left out, because Cloud
     // Control refuses even an unchanged value.

@@ -75,6 +75,14 @@ pub fn dropped(schema: &Schema, models: [&Value; 3], path: &Path, changes: &mut 
         {
             fields.keys().for_each(|key| dropped(schema, models, &path.key(key), changes, notes));
         }
+        (Value::Array(_), Some(now)) if outgoing::unsendable(schema, now, path).is_empty() => {
+            changes.extend(dropped_in_members(schema, models, path).into_iter().map(|at| Change {
+                reason: format!("{at}: it is no longer declared"),
+                at,
+                unit: path.clone(),
+                dropped: false,
+            }));
+        }
         (_, Some(_)) => {}
         _ if schema.create_only.cover(path) => {
             notes.push(format!("{path}: it is no longer declared, but it is create-only and stays"))
@@ -85,4 +93,32 @@ pub fn dropped(schema: &Schema, models: [&Value; 3], path: &Path, changes: &mut 
         _ if node.values("default").any(|default| Some(default) == read) => {}
         _ => change(true, "it is no longer declared"),
     }
+}
+
+/// The fields that members of the list at `path` no longer declare, and that the resource still has. Members can move,
+/// so the fields are counted by their keys, whichever member holds them.
+fn dropped_in_members(schema: &Schema, models: [&Value; 3], path: &Path) -> Vec<Path> {
+    let [before, now, read] = models.map(|model| {
+        let mut fields: BTreeMap<Vec<String>, Vec<Path>> = BTreeMap::new();
+        let list = value::get(model, path).unwrap_or(&Value::Null);
+        value::walk(list, path, &schema.root().at(path), &mut |found, at, node| {
+            let is_set = !value::is_empty(found) && node.values("default").all(|default| default != found);
+            if is_set && at.is_in_list() && *at == at.holding_key() {
+                fields.entry(at.keys().map(Into::into).collect()).or_default().push(at.clone());
+            }
+            true
+        });
+        fields
+    });
+    let is_ours_to_remove = |at: &Path| {
+        !schema.read_only.cover(at)
+            && !schema.create_only.cover(at)
+            && schema.rules.why_within(at, &Rule::Ignore).is_none()
+    };
+    let dropped = before.iter().filter_map(|(keys, paths)| {
+        let [declared, still_read] = [&now, &read].map(|fields| fields.get(keys).map_or(0, Vec::len));
+        let at = paths.get(declared).filter(|at| is_ours_to_remove(at))?;
+        (still_read > declared || schema.write_only.cover(at)).then(|| at.clone())
+    });
+    dropped.collect()
 }

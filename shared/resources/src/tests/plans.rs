@@ -68,6 +68,20 @@ fn other_peoples_tags_stay_and_our_dropped_ones_go() {
 }
 
 #[test]
+fn a_field_that_a_member_no_longer_declares_goes() {
+    let rules = |first: Value| json!({"Rules": [first, {"Port": 2}]});
+    let (now, before) = (rules(json!({"Port": 1})), rules(json!({"Port": 1, "Note": "old"})));
+    let replaced = json!([["replace", "/Rules", now["Rules"]]]);
+    assert_eq!(outcome(now.clone(), before.clone(), Some(before.clone())), replaced);
+    // Nothing is sent if the field has gone already, or if it was never declared.
+    assert_eq!(outcome(now.clone(), now.clone(), Some(before.clone())), "none");
+    assert_eq!(outcome(now.clone(), before, Some(now.clone())), "none");
+    // A write-only field is never read back, so only the earlier declaration shows that the resource has it.
+    let hidden = rules(json!({"Port": 1, "Key": "hunter2"}));
+    assert_eq!(outcome(now.clone(), now.clone(), Some(hidden)), json!([["add", "/Rules", now["Rules"]]]));
+}
+
+#[test]
 fn a_branch_displaces_its_sibling() {
     assert_eq!(
         outcome(

@@ -63,13 +63,14 @@ fn request(deploy: &Deploy, at: Time) -> Request {
         only_warns: false,
         invocation_id: None,
     };
+    let code = if deploy.reason.contains("already exists") { "AlreadyExists" } else { "GeneralServiceException" };
     Request {
         token: deploy.resource.name.clone(),
         type_name: Some(deploy.subject.0.clone()),
         identifier: Some(deploy.subject.1.clone()),
         operation: deploy.action().into(),
         status: status.into(),
-        code: failed.then(|| "GeneralServiceException".into()),
+        code: failed.then(|| code.into()),
         message: failed.then(|| if deploy.hooked { "A hook failed".into() } else { deploy.reason.clone() }),
         event_time: Some(if over { deploy.ended() } else { deploy.began }),
         retry_after: None,
