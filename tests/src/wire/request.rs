@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::Simulator;
 use super::protocol::{Call, Refusal, Served, epoch, listing};
-use crate::world::Deploy;
+use crate::world::{Deploy, NAME_IS_TAKEN};
 
 /// Each resource's true model, by type and identifier.
 pub type Registry = BTreeMap<(String, String), Value>;
@@ -121,7 +121,7 @@ fn write(simulator: &Simulator, call: &Call) -> Result<String, Refusal> {
     request.subject = (type_name.into(), identifier);
     let is_taken = verb == Verb::Create && simulator.state().registry.contains_key(&request.subject);
     match verb {
-        _ if is_taken => (request.failures, request.reason) = (1, "The resource already exists.".into()),
+        _ if is_taken => (request.failures, request.reason) = (1, NAME_IS_TAKEN.into()),
         _ if request.fails() && verb != Verb::Create => {}
         Verb::Delete => _ = simulator.state().registry.remove(&request.subject),
         _ => _ = simulator.state().registry.insert(request.subject.clone(), model),

@@ -10,7 +10,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
-use crate::world::{Deploy, Scene, View, page_of};
+use crate::world::{Deploy, NAME_IS_TAKEN, Scene, View, page_of};
 
 pub struct Requests;
 
@@ -63,7 +63,7 @@ fn request(deploy: &Deploy, at: Time) -> Request {
         only_warns: false,
         invocation_id: None,
     };
-    let code = if deploy.reason.contains("already exists") { "AlreadyExists" } else { "GeneralServiceException" };
+    let code = if deploy.reason == NAME_IS_TAKEN { "AlreadyExists" } else { "GeneralServiceException" };
     Request {
         token: deploy.resource.name.clone(),
         type_name: Some(deploy.subject.0.clone()),

@@ -15,6 +15,9 @@ pub fn account(index: u32) -> String {
     (400_000_000_000 + u64::from(index)).to_string()
 }
 
+/// A request that fails for this reason has the error code `AlreadyExists`.
+pub const NAME_IS_TAKEN: &str = "A resource with this identifier already exists.";
+
 /// How a certificate's names are validated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
-pub use deploy::{Course, Deploy, Method, UNIT, account};
+pub use deploy::{Course, Deploy, Method, NAME_IS_TAKEN, UNIT, account};
 use deploywatch_core::{Kind, Place, Resource, Time};
 use deploywatch_engine::Page;
 pub use events::{envelope, events};
