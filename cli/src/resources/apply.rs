@@ -68,7 +68,7 @@ pub async fn apply(global: &Global, args: &args::Apply) -> Result<u8, Stop> {
     let mut verdict = wait::attend(connection, vec![ask], &mut signals, &View::open()).await;
     let expected = verify::Expected::Resource(desired.properties.clone().into(), Some(Box::new(schema.clone())));
     verify::check(connection, &expected, &mut verdict, &mut signals).await;
-    // Where AWS chooses the identifier, for example, only the failed create can show that the name is taken.
+    // The read before the create cannot always show that the name is taken, for example if AWS chooses the identifier.
     let mut causes = verdict.answers.iter().flat_map(|answer| &answer.report.details.causes);
     if args.identifier.is_none() && causes.any(|cause| cause.code.as_deref() == Some("AlreadyExists")) {
         output::notes(&[(Tone::Warning, "the resource exists already: to update it, give its --identifier".into())]);
@@ -86,8 +86,8 @@ async fn refuse_if_it_needs_an_update(live: &Live, loaded: &Loaded) -> Result<()
         Ok(Some(actual)) if differs(&actual) => {
             return Err(format!("{type_name} {identifier} exists already: to update it, add --identifier").into());
         }
-        // A resource can still be read for a while after its deletion. With --identifier, such a read would pass as
-        // needing no change, so only the create can tell.
+        // A resource that was just deleted may still be readable. `apply --identifier` would then find nothing to
+        // change and exit 0, so the create is sent, and AWS decides.
         Ok(Some(_)) => format!("{identifier} reads back as declared, so the create fails unless it was just deleted"),
         // A user may be allowed to create what they cannot read, and a needless create changes nothing.
         Err(error) => format!("whether {identifier} exists already is unknown: {error}"),

@@ -4,7 +4,6 @@ mod apply;
 mod load;
 
 pub use apply::apply;
-use deploywatch_core::Place;
 use deploywatch_core::prose::Tone;
 use deploywatch_resources::{Action, Counts, Diff, Plan, Verdict};
 use load::{Loaded, load};
@@ -36,13 +35,12 @@ impl Loaded {
         }
         let ((live, _), identifier) = (self.live.as_ref().zip(identifier.or(self.desired.identifier.as_deref())))
             .ok_or("the declaration does not give the resource's identifier: give --identifier or --actual")?;
-        let Place { account, region } = &live.place;
         Ok(match live.read(&schema.type_name, identifier).await? {
             Some(actual) => {
                 let diff = live.diff(schema, identifier, desired, &actual).await?;
                 Found::Resource(actual, diff)
             }
-            None => Found::Nothing(format!("there is no {} {identifier} in {account} {region}", schema.type_name)),
+            None => Found::Nothing(live.not_found(&schema.type_name, identifier)),
         })
     }
 

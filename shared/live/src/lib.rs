@@ -109,10 +109,13 @@ impl Live {
     }
 
     pub async fn existing(&self, type_name: &str, identifier: &str) -> Result<Value, Error> {
+        self.read(type_name, identifier).await?.ok_or_else(|| Error::Input(self.not_found(type_name, identifier)))
+    }
+
+    /// The message for a resource that does not exist.
+    pub fn not_found(&self, type_name: &str, identifier: &str) -> String {
         let Place { account, region } = &self.place;
-        self.read(type_name, identifier)
-            .await?
-            .ok_or_else(|| Error::Input(format!("there is no {type_name} {identifier} in {account} {region}")))
+        format!("there is no {type_name} {identifier} in {account} {region}")
     }
 
     /// Reads a resource that a request has just written. It retries, because some services show a new resource only

@@ -71,7 +71,8 @@ impl Counts {
             let unverifiable = findings.iter().filter(|finding| finding.kind == FindingKind::Unverifiable);
             unverifiable.filter(|finding| (finding.rule == Some(IGNORED)) == is_ignored).map(|found| found.values).sum()
         };
-        Self { checked: total.saturating_sub(sum(false) + sum(true)), unchecked: sum(false) }
+        let (ignored, unchecked) = (sum(true), sum(false));
+        Self { checked: total.saturating_sub(ignored + unchecked), unchecked }
     }
 
     pub(crate) fn of(desired: &Value, findings: &[Finding]) -> Self {
@@ -89,11 +90,6 @@ pub struct Diff {
 }
 
 impl Diff {
-    /// The result of these findings. Without the declaration, only the values that have a finding are counted.
-    pub fn of(findings: Vec<Finding>) -> Self {
-        Self::among(findings.iter().map(|finding| finding.values).sum(), findings)
-    }
-
     /// The result of these findings about the properties `desired`.
     pub fn about(desired: &Value, findings: Vec<Finding>) -> Self {
         Self::new(Counts::of(desired, &findings), findings)

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use crate::document::Document;
 use crate::node::Node;
 use crate::path::Path;
-use crate::template::{Inputs, Parameters, Resolver};
+use crate::template::{Inputs, Resolver};
 use crate::{Schema, value, wrapping};
 
 /// Invalid input, with a message for the user.
@@ -29,13 +29,6 @@ pub struct Declaration {
 }
 
 impl Schema {
-    /// The properties that a document declares, with every parameter of a template left unresolved.
-    pub fn declared(&self, document: Value) -> Result<Value, Invalid> {
-        let document = Document::from(document);
-        let inputs = Inputs { parameters: Parameters::unknown_in(&document), ..Inputs::default() };
-        Ok(self.declaration(document, &inputs)?.properties)
-    }
-
     /// Reads a declaration from bare properties, a template, a template's resource or the output of `get-resource`.
     pub fn declaration(&self, document: Document, inputs: &Inputs) -> Result<Declaration, Invalid> {
         let path = wrapping::locate(&self.type_name, &document.value, inputs.logical_id.as_deref())?;

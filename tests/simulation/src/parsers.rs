@@ -76,7 +76,7 @@ pub fn file(bytes: &[u8]) {
     let _ = instances::Declared::new(document.clone()).map(|declared| declared.compare(&[], true));
     let Ok(schema) = Schema::new("Any::Such::Type", document["schema"].clone()) else { return };
     let (Ok(desired), Ok(actual)) = (
-        schema.declared(document["desired"].clone()),
+        schema.declaration(document["desired"].clone().into(), &Inputs::default()).map(|found| found.properties),
         deploywatch_resources::properties("", document["actual"].clone()),
     ) else {
         return;

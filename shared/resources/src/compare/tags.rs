@@ -21,8 +21,8 @@ type Pair<'a> = (Option<String>, &'a Value);
 fn pairs(tags: &Value) -> Option<Vec<Pair<'_>>> {
     let is_unknown = |part: &Value| value::function(part).is_some() || value::is_dynamic_reference(part);
     let pair = |tag| {
-        let is_open = is_unknown(tag) || KEYS.iter().any(|key| tag.get(key).is_some_and(is_unknown));
-        let key = if is_open { None } else { Some(key_of(tag)?) };
+        let has_unknown_key = is_unknown(tag) || KEYS.iter().any(|key| tag.get(key).is_some_and(is_unknown));
+        let key = if has_unknown_key { None } else { Some(key_of(tag)?) };
         Some((key, VALUES.iter().find_map(|key| tag.get(key)).unwrap_or(&Value::Null)))
     };
     match tags {

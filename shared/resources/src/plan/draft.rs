@@ -204,9 +204,7 @@ impl<'a> Draft<'a> {
             value::is_mask(found) && !self.schema.is_fixed(&path.outside_lists())
         };
         let masks = value::find(&self.model, &Path::default(), &self.schema.root(), is_sent_mask);
-        self.obstacles.extend(
-            masks.iter().map(|path| format!("{path}: it is a placeholder for a secret; declare the real value")),
-        );
+        self.obstacles.extend(masks.iter().map(outgoing::mask_refusal));
 
         let patch = self.patch();
         self.obstacles.sort();

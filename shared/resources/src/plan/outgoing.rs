@@ -66,11 +66,12 @@ pub fn unsendable(schema: &Schema, declared: &Value, path: &Path) -> Vec<String>
     let unresolved =
         unresolved.into_iter().map(|path| format!("{path}: it is an unresolved reference; give its value"));
     let masks = value::find(declared, path, &node, |found, _, _| value::is_mask(found));
-    unresolved
-        .chain(
-            masks.into_iter().map(|path| format!("{path}: it is a placeholder for a secret; declare the real value")),
-        )
-        .collect()
+    unresolved.chain(masks.iter().map(mask_refusal)).collect()
+}
+
+/// Why the mask at `path` cannot be sent.
+pub fn mask_refusal(path: &Path) -> String {
+    format!("{path}: it is a placeholder for a secret; declare the real value")
 }
 
 /// What identifies a member of a list to which AWS or other people add members.

@@ -49,6 +49,7 @@ fn input_past_the_limits_is_refused() {
 }
 
 #[test]
+#[allow(deprecated, reason = "the released `declared` must keep these results")]
 fn properties_are_found_in_each_usual_wrapping() {
     let properties = json!({"Name": "a"});
     let resource = json!({"Type": "Test::Every::Thing", "DependsOn": "B", "Properties": properties});
@@ -69,6 +70,7 @@ fn properties_are_found_in_each_usual_wrapping() {
 }
 
 #[test]
+#[allow(deprecated, reason = "the released `declared` must keep these results")]
 fn a_misspelt_property_is_an_error_that_suggests_the_right_one() {
     let error = schema().declared(json!({"kms_key_id": "a", "Rules": [{"Prot": 1}]})).unwrap_err().to_string();
     assert!(error.contains("/kms_key_id is not a property of Test::Every::Thing (did you mean KmsKeyId?)"), "{error}");
