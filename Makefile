@@ -92,7 +92,7 @@ fuzz: $(T)/fuzz/bin/cargo-fuzz
 			-- -max_total_time=$(FUZZ_SECONDS) -timeout=20 || exit; \
 	done
 
-bench: build tools lambdas $(call tool,boto tofu)
+bench: build tools lambdas $(call tool,boto tofu cdk)
 	cargo run --release --locked --package deploywatch-simulation --bin measure
 	cargo build --release --locked --package deploywatch
 	ZIPS=$(abspath $(ZIPS)) $(TARGET)/debug/bench $(abspath $(TARGET))/release/deploywatch docs/lag.svg

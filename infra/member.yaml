@@ -257,8 +257,8 @@ Resources:
     Type: AWS::Events::Rule
     Condition: Forwards
     Properties:
-      Description: Asks the hub to list this account's resources, in case their events are missing
-      ScheduleExpression: rate(5 minutes)
+      Description: Asks the hub to list this account's resources every five minutes, in case their events are missing
+      ScheduleExpression: rate(15 minutes)
       Targets:
         - Id: hub
           Arn: !Sub arn:${AWS::Partition}:events:${HubRegion}:${HubAccount}:event-bus/${HubStack}-members

@@ -9,7 +9,7 @@ use deploywatch_core::track::{Answer, Waiter};
 use deploywatch_core::{
     Ask, Exit, Kind, Place, Question, Registration, Report, State, Time, Until, pace, parse_duration, release, text,
 };
-use deploywatch_engine::{ApiProvider, Clock, SystemClock, persist_service};
+use deploywatch_engine::{ApiProvider, Client, Clock, SystemClock, persist_service};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use nix::sys::signal::Signal;
@@ -26,6 +26,8 @@ use crate::{connect, failed, output, targets, verify};
 const FIRST_LOOK: Duration = Duration::from_secs(10);
 /// If no operation has appeared after this long, the name may be mistyped, and similar names are suggested.
 const SUGGEST_AFTER: Duration = Duration::from_secs(4);
+/// This keeps a wait for any number of targets to 200 reads of the table a second.
+const PAUSE_PER_WAITER: Duration = Duration::from_millis(5);
 /// How long reading the reports of a release's members may take.
 const MEMBERS_WITHIN: Duration = Duration::from_secs(10);
 /// After a signal to `run`, one last look reports the present state, if it can within this time.
@@ -195,11 +197,14 @@ pub async fn attend_registered(
         signal
     };
     view.begin(registrations.iter().map(|each| Waiter::new(&each.id, each.ask.clone(), connection.now())).collect());
+    // Each waiter polls its own item, so many waiters poll more slowly.
+    let pause = connection.client.pause.max(PAUSE_PER_WAITER.saturating_mul(registrations.len() as u32));
+    let client = &Client { pause, ..connection.client.clone() };
     let wait = async |(row, registration): (usize, &Registration)| {
         let progress = |waiter: &Waiter| view.progress(row, waiter);
         let answer = match (&registration.ask.release, &registration.ask.command) {
-            (Some(_), Some(_)) => connection.client.wait_as_runner(registration, &progress).await,
-            _ => connection.client.wait(registration, &progress).await,
+            (Some(_), Some(_)) => client.wait_as_runner(registration, &progress).await,
+            _ => client.wait(registration, &progress).await,
         };
         view.answer(row, &answer);
         registration.ask.fail_fast && answer.exit.is_failure()

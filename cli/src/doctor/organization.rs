@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use deploywatch_aws::{Accounts, Connection};
-use deploywatch_core::{Place, Time, describe_duration};
+use deploywatch_core::{Place, Time, describe_duration, pace};
 use deploywatch_engine::ApiProvider;
 use deploywatch_install::Site;
 use deploywatch_install::stacks::Stack;
@@ -13,8 +13,8 @@ use futures::StreamExt;
 use crate::checks::{Check, advice, check};
 use crate::links::{self, Link};
 
-/// A member sends a heartbeat every five minutes, so after this long it has missed at least two.
-const SILENT_AFTER: Duration = Duration::from_secs(15 * 60);
+/// After this long, a member has missed at least two heartbeats.
+const SILENT_AFTER: Duration = pace::HEARTBEAT.saturating_mul(2).saturating_add(Duration::from_secs(300));
 /// How many accounts and regions the service is asked about at once.
 const AT_ONCE: usize = 32;
 
@@ -87,7 +87,7 @@ async fn examine_place(connection: &Connection, site: &Site, heartbeat: Option<T
     let detail = [&events, &role].map(|(Ok(part) | Err(part))| part.as_str()).join("; ");
     let remedy = match is_hub {
         true => "Check that the service's scheduled rule is enabled. A new service needs a minute",
-        false => "Deploy or update the member template there. A new member stack needs five minutes",
+        false => "Deploy or update the member template there. A new member stack needs up to 15 minutes",
     };
     check(&name, if events.is_ok() && role.is_ok() { Ok(detail) } else { Err(detail) }, remedy)
 }

@@ -31,7 +31,7 @@ pub struct Hint {
     /// When it happened, by AWS's clock.
     pub at: Time,
     /// A stack's id, which still finds it after a delete, or a stack set operation's id, which finds it before it is
-    /// listed.
+    /// listed. For a pack, it is the id of the stack that sent the event.
     pub id: Option<String>,
     /// True if the hint came from an event, so that more events can be expected. False if it came from discovery.
     pub pushed: bool,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use crate::kinds::Listed;
 use crate::{Operation, ReadError, Resource, SlowAfter, State, Time};
 
 /// The result of a look whose reads succeeded.
@@ -52,6 +53,10 @@ pub struct Seen {
     pub owner: Option<Resource>,
     /// How long AWS asks callers to wait before they read again.
     pub(crate) retry_after: Option<Duration>,
+    /// Whether the stack that deploys the resource is running, and has been sending events.
+    pub(crate) has_running_stack: bool,
+    /// Whether the next looks take one call each, however many this one took.
+    pub(crate) has_cheap_looks: bool,
     /// The resource's tags, if this look read them.
     pub(crate) tags: Option<BTreeMap<String, String>>,
 }
@@ -147,6 +152,10 @@ pub struct Scope {
     pub report_due: Option<Time>,
     /// When a running deployment gets a slow signal.
     pub slow_after: SlowAfter,
+    /// Whether a waiter is answered with what this look reads, as that of `status` is.
+    pub answers_at_once: bool,
+    /// What a crowd's shared listing shows of the resource.
+    pub listed: Option<Listed>,
 }
 
 impl Scope {

@@ -71,6 +71,12 @@ pub struct Operation {
 }
 
 impl Operation {
+    /// Whether AWS shows the operation as running, and nothing about it is being confirmed or is in dispute.
+    pub(crate) fn is_plainly_running(&self) -> bool {
+        let has_ended = self.state.is_final() || self.ended.or(self.withheld).is_some();
+        !has_ended && !self.confirming && self.disagreement.is_none()
+    }
+
     /// Makes an operation whose state and verb come from its status alone.
     pub(crate) fn with_status(key: String, began: Time, vocabulary: &Vocabulary, raw: &str) -> Self {
         let status = vocabulary.read(raw);

@@ -5,6 +5,8 @@
 
 use std::time::Duration;
 
+use crate::{Time, Usual};
+
 const fn seconds(seconds: u64) -> Duration {
     Duration::from_secs(seconds)
 }
@@ -39,6 +41,10 @@ pub(crate) const LISTING_OVERLAP: Duration = seconds(600);
 pub(crate) const PAUSE_PER_LISTING_CALL: Duration = seconds(2);
 /// The longest pause between two listings of a kind. It is also the pause for a kind that is unused or unavailable.
 pub(crate) const MAX_LISTING_PAUSE: Duration = seconds(900);
+/// A member account sends a heartbeat this often, as `infra/member.yaml` says.
+pub const HEARTBEAT: Duration = seconds(900);
+/// Discovery lists a member account this often.
+pub const MEMBER_DISCOVERY: Duration = seconds(300);
 /// A create that begins this soon after a delete is the second half of one replacement.
 pub const REPLACEMENT: Duration = seconds(10);
 
@@ -118,8 +124,16 @@ pub const OVERDUE: Duration = seconds(180);
 
 // Pauses between looks.
 
-/// While an organization rollout or a stack set runs, all of its accounts are read at least this often.
+/// While an organization rollout or a stack set runs, its progress is read this often, unless that takes many calls.
 pub const PROGRESS: Duration = seconds(20);
+/// However many calls it takes, a running rollout, or a deployment in a crowd, is read in full this often.
+pub(crate) const SLOWEST_PROGRESS: Duration = seconds(300);
+/// The results of a large stack set operation are first counted after this long. One that ends sooner is read only once.
+pub(crate) const FIRST_COUNT: Duration = seconds(60);
+/// The longest pause for a deployment that nobody waits for. It leaves 2 s to signal its end within 15 s.
+const UNAWAITED: Duration = seconds(13);
+/// The pause for a deployment that is unlikely to end soon, because it has run for long, or is far from its usual end.
+const UNHURRIED: Duration = seconds(10);
 /// The findings about one running resource are read no more often than this. ECS shows a stopped task for an hour.
 pub(crate) const FINDINGS_REFRESH: Duration = seconds(10);
 /// The shortest pause between two looks, so that a burst of events causes only one.
@@ -153,6 +167,8 @@ pub struct Situation {
     pub calls: u32,
     /// The pause that AWS suggested.
     pub retry_after: Option<Duration>,
+    /// The time until the deployment nears its usual end. It is zero from then on, and if there is no usual duration.
+    pub early: Duration,
 }
 
 /// The pause after a successful look.
@@ -162,8 +178,12 @@ pub fn interval(situation: Situation) -> Duration {
         (calm / 2).clamp(seconds(1), seconds(300))
     } else if situation.expects_event {
         calm.saturating_mul(3).clamp(seconds(2), seconds(if situation.calls > 1 { 120 } else { 60 }))
+    } else if !situation.awaited {
+        calm.clamp(seconds(1), UNAWAITED)
     } else if calm > seconds(1800) || (situation.waits_for_person && calm > seconds(300)) {
-        seconds(10)
+        UNHURRIED
+    } else if situation.early > UNHURRIED {
+        (calm / 2).clamp(seconds(1), UNHURRIED)
     } else if situation.is_stack_set || calm > seconds(300) {
         (calm / 2).clamp(seconds(1), seconds(4))
     } else {
@@ -177,7 +197,24 @@ pub fn pause_for_calls(calls: u32) -> Duration {
     Duration::from_millis(250).saturating_mul(calls).min(seconds(120))
 }
 
-/// The shortest pause before a hint or a new waiter may cause another look, after a look that made `calls` calls.
+/// When a deployment that began at `began` nears its usual end. A short or a rare one has no such time.
+pub(crate) fn near_usual_end(began: Time, usual: Usual) -> Option<Time> {
+    (usual.is_established() && usual.duration() >= seconds(120)).then(|| began + usual.duration() / 5 * 4)
+}
+
+/// The pause after a shared listing that took so many calls. It keeps the listings to two calls a second, which is
+/// fewer than the looks of any crowd would make.
+pub(crate) fn shared_listing(calls: u32) -> Duration {
+    Duration::from_millis(500).saturating_mul(calls).max(seconds(3))
+}
+
+/// How often each of so many running deployments is read for its progress while a shared listing shows no change.
+pub(crate) fn progress_in_crowd(running: u32) -> Duration {
+    seconds(2).saturating_mul(running).clamp(PROGRESS, SLOWEST_PROGRESS)
+}
+
+/// The shortest pause before a hint or a new waiter may cause another look, after a look that made `calls` calls to one
+/// API.
 pub fn burst(calls: u32) -> Duration {
     if calls > 3 { BURST * 2 } else { BURST }
 }
@@ -204,6 +241,16 @@ mod tests {
         };
         assert_eq!([0, 8, 60, 600, 3600].map(|calm| pause(calm, false)), [1, 2, 3, 4, 10]);
         assert_eq!([0, 8, 60, 600, 3600].map(|calm| pause(calm, true)), [1, 4, 4, 4, 10]);
+    }
+
+    #[test]
+    fn polling_is_slower_without_a_waiter_and_long_before_the_usual_end() {
+        let pause = |calm, awaited, early| {
+            interval(Situation { calm: seconds(calm), awaited, early: seconds(early), ..Situation::default() })
+                .as_secs()
+        };
+        assert_eq!([0, 8, 60, 3600].map(|calm| pause(calm, false, 0)), [1, 8, 13, 13]);
+        assert_eq!([400, 11, 10].map(|early| pause(60, true, early)), [10, 10, 3]);
     }
 
     #[test]

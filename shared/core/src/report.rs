@@ -211,6 +211,11 @@ pub struct Usual {
 }
 
 impl Usual {
+    /// Whether it rests on at least three successes. Fewer say too little about what is usual.
+    pub(crate) fn is_established(self) -> bool {
+        self.successes >= 3
+    }
+
     /// The median duration.
     pub fn duration(self) -> Duration {
         Duration::from_secs(self.seconds)

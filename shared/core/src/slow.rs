@@ -7,8 +7,6 @@ use crate::{InvalidTime, Report, State, Time, Verb, describe_duration, parse_dur
 /// A deployment is far past its usual duration when it has taken this many times as long, and [`MARGIN`] longer.
 const FACTOR: u32 = 3;
 const MARGIN: Duration = Duration::from_secs(300);
-/// Fewer successes than this say too little about what is usual.
-const MIN_SUCCESSES: u64 = 3;
 
 /// The limits of the parameter `SlowAfter`. Without any, no deployment is slow.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,7 +36,7 @@ impl SlowAfter {
         let of = |limit: &Limit| match *limit {
             Limit::Fixed(limit) => Some((began + limit, format!("it has run for over {}", describe_duration(limit)))),
             Limit::FarPastUsual => {
-                let usual = report.details.usual.filter(|usual| usual.successes >= MIN_SUCCESSES)?.duration();
+                let usual = report.details.usual.filter(|usual| usual.is_established())?.duration();
                 let limit = usual.saturating_mul(FACTOR).max(usual.saturating_add(MARGIN));
                 Some((began + limit, format!("it is far past its usual {}", describe_duration(usual))))
             }

@@ -15,7 +15,7 @@ use crate::{Hint, Kind, News, Place, Target, Time, pace};
 /// recorded.
 const MAX_SEEN: usize = 1000;
 /// A watermark is written at least this often, so that the table's retention never deletes it.
-const MAX_WATERMARK_AGE: Duration = Duration::from_secs(3600);
+const MAX_WATERMARK_AGE: Duration = Duration::from_secs(86_400);
 
 /// One entry of a listing.
 #[derive(Clone, Debug)]
@@ -52,11 +52,14 @@ impl Watermark {
         last.map_or(now, |last| last.installed.max(last.surveyed - pace::LISTING_OVERLAP))
     }
 
+    fn is_empty(&self) -> bool {
+        self.seen.is_empty() && self.present.is_empty()
+    }
+
     /// Whether `last` can stay in the table in place of this watermark. That saves a write for each kind that an
     /// account does not use.
     pub fn adds_nothing_to(&self, last: &Self) -> bool {
-        let is_empty = |mark: &Self| mark.seen.is_empty() && mark.present.is_empty();
-        is_empty(self) && is_empty(last) && self.surveyed.since(last.surveyed) < MAX_WATERMARK_AGE
+        self.is_empty() && last.is_empty() && self.surveyed.since(last.surveyed) < MAX_WATERMARK_AGE
     }
 }
 

@@ -12,6 +12,7 @@
 mod backlog;
 mod client;
 mod compat;
+mod crowd;
 mod discover;
 mod heartbeat;
 mod local;
@@ -78,13 +79,29 @@ pub struct Work {
     pub unreadable: u32,
 }
 
+impl std::ops::Add for Work {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            looks: self.looks + other.looks,
+            failed_looks: self.failed_looks + other.failed_looks,
+            unstored_looks: self.unstored_looks + other.unstored_looks,
+            failed_listings: self.failed_listings + other.failed_listings,
+            calls: self.calls + other.calls,
+            overdue: self.overdue + other.overdue,
+            unreadable: self.unreadable + other.unreadable,
+        }
+    }
+}
+
 impl Engine {
     /// Does what a timer message asks. After an error the message should be delivered again.
     pub async fn on_wake(&self, wake: &Wake, provider: &dyn ApiProvider) -> Result<Work, Error> {
         match wake {
             Wake::Look(timer) => self.look(timer, provider).await,
             Wake::Discover(place) => self.discover(place, provider).await,
-            Wake::Sweep => self.sweep().await,
+            Wake::Sweep => Ok(self.sweep().await? + self.discover_between_heartbeats(provider).await?),
             Wake::Redrive => self.table.revive_all().await.map(|()| Work::default()),
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use deploywatch_core::kinds::Listed;
 use deploywatch_core::track::{
     self, Change, Deployment, LEASE, Ledger, Look, LookTimer, Release, Schedule, Turn, Waiter,
 };
@@ -26,26 +27,37 @@ impl Engine {
         let claim = |schedule: &mut Schedule, now| Some((schedule.claim(timer.sequence, now)?, schedule.clone()));
         let claimed = self.table.update(&Key::schedule(resource), &Schedule::new(resource.clone()), claim).await?;
         let Some((claim, schedule)) = claimed else { return Ok(Work::default()) };
+        // The listing only saves calls, so if it cannot be loaded, the look reads its resource as it would alone.
+        let (listing, listing_calls) = self.shared_listing(&schedule, provider).await.unwrap_or_default();
+        let (now, listing_work) = (self.table.now(), Work { calls: listing_calls, ..Work::default() });
+        let known = ledger.as_ref().ok().and_then(Option::as_ref);
+        if let Some(next) = known.and_then(|known| listing.next_look(&schedule, &known.record, now)) {
+            self.count_look(resource).await;
+            let release = Release { next: Some(next), calls: schedule.calls, ..Release::default() };
+            self.reschedule(resource, |schedule, now| schedule.release(claim, &release, now)).await?;
+            return Ok(Work { looks: 1, ..listing_work });
+        }
+        let listed = listing.entry(&resource.name, now).cloned();
         match self.turn(&schedule, claim).await {
             Turn::Booked(turn) if turn.since(self.table.now()) <= EARLY => {
                 tokio::time::sleep(turn.since(self.table.now())).await;
             }
-            later => return self.reschedule(resource, |s, _| s.defer(claim, later)).await.map(|()| Work::default()),
+            later => return self.reschedule(resource, |s, _| s.defer(claim, later)).await.map(|()| listing_work),
         }
         let outcome = tokio::select! {
             biased;
-            outcome = async { self.run_look(schedule, ledger?, provider).await } => outcome,
+            outcome = async { self.run_look(schedule, ledger?, listed, provider).await } => outcome,
             never = self.hold(resource, claim) => never,
         };
         match outcome {
             Ok((release, work)) => {
                 self.reschedule(resource, |schedule, now| schedule.release(claim, &release, now)).await?;
-                Ok(work)
+                Ok(work + listing_work)
             }
             Err(error) => {
                 tracing::warn!(%resource, %error, "a look could not store its result");
                 self.reschedule(resource, |schedule, now| schedule.stall(claim, now)).await?;
-                Ok(Work { looks: 1, failed_looks: 1, unstored_looks: 1, ..Work::default() })
+                Ok(Work { looks: 1, failed_looks: 1, unstored_looks: 1, ..listing_work })
             }
         }
     }
@@ -68,6 +80,7 @@ impl Engine {
         &self,
         schedule: Schedule,
         before: Option<Stored<Ledger>>,
+        listed: Option<Listed>,
         provider: &dyn ApiProvider,
     ) -> Result<(Release, Work), Error> {
         if schedule.resource.kind == Kind::Release {
@@ -83,7 +96,7 @@ impl Engine {
 
         let mut ledger = before.record.clone();
         let (label_tags, slow_after) = (self.policy.label_tags.clone(), self.policy.slow_after.clone());
-        let scope = Scope { label_tags, slow_after, ..ledger.scope(&resource, hints.as_ref(), &waiters) };
+        let scope = Scope { label_tags, slow_after, listed, ..ledger.scope(&resource, hints.as_ref(), &waiters) };
         let apis = provider.apis(&resource.place);
         let reader = read::reader(&*apis, &*self.table.clock);
         let result = reader.observe(&resource, &scope, &mut ledger.memo).await;
@@ -101,7 +114,10 @@ impl Engine {
         let look =
             Look { resource, began: reader.now, ended: self.table.now(), calls: work.calls, hints, stirred, scope };
         let conclusion = track::apply_look(&look, &result, &mut ledger, stored, &mut waiters);
-        self.record(&look.resource, before, &ledger, &conclusion.changes, versions).await?;
+        // A look that leaves the resource idle must write, so that the write of a look that lost its lease fails.
+        if ledger != before.record || !conclusion.changes.is_empty() || conclusion.next.is_none() {
+            self.record(&look.resource, before, &ledger, &conclusion.changes, versions).await?;
+        }
         let waiting = self.answer(records, waiters).await?;
 
         if let Some(owner) = seen.and_then(|seen| seen.owner.clone()).filter(|_| look.hints.is_some()) {
@@ -109,7 +125,8 @@ impl Engine {
             self.hint(vec![Hint { resource: owner, news: News::Hasten, at: look.began, id: None, pushed: true }]).await;
         }
         let answered = ids.into_iter().filter(|id| !waiting.contains(id)).collect();
-        Ok((Release { answered, hints_spent: conclusion.hints_spent, next: conclusion.next, calls: work.calls }, work))
+        let calls = reader.calls_to_busiest_api();
+        Ok((Release { answered, hints_spent: conclusion.hints_spent, next: conclusion.next, calls }, work))
     }
 
     async fn load_deployments(

@@ -57,7 +57,7 @@ pub enum Wake {
     Look(LookTimer),
     /// List the resources in an account and region, to find deployments that sent no event.
     Discover(Place),
-    /// Send the timers of overdue schedules again.
+    /// Send the timers of overdue schedules again, and run discovery in the member accounts whose turn it is.
     Sweep,
     /// Retry the deliveries that were given up on. It is a message so that the operator needs no permission to write to
     /// the table.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use deploywatch_core::release::{Runner, Tracker};
 use deploywatch_core::survey::{ListingPauses, Watermark};
-use deploywatch_core::track::{Answer, Budget, Deployment, Ledger, Schedule, Waiter};
+use deploywatch_core::track::{Answer, Budget, Deployment, Ledger, Schedule, SharedListing, Waiter};
 use deploywatch_core::{Kind, Labels, Place, Report, Resource, State, Targets, Time, Verb, text};
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,7 @@ pub const OWED: &str = "owed";
 pub const GIVEN_UP: &str = "given-up";
 /// The index lane of deployments, by their start time.
 pub const DEPLOYMENTS: &str = "deployment";
-/// The index lane of heartbeats.
+/// The index lane of heartbeats, by the time at which each last arrived.
 pub const HEARTBEATS: &str = "heartbeat";
 
 const WAITER: &str = "waiter";
@@ -99,9 +99,20 @@ impl Key {
         Self { partition: format!("heartbeat#{}/{}", place.account, place.region), sort: "heartbeat".into() }
     }
 
+    /// The account and region in a key that [`Self::heartbeat`] made.
+    pub(crate) fn heartbeat_place(&self) -> Option<Place> {
+        let (account, region) = self.partition.strip_prefix("heartbeat#")?.split_once('/')?;
+        Place::new(account, region).ok()
+    }
+
     /// The key of the rate limit that a resource's looks share.
     pub fn budget(Resource { place, kind, .. }: &Resource) -> Self {
         Self { partition: format!("budget#{}/{}", place.account, place.region), sort: kind.to_string() }
+    }
+
+    /// The key of the listing that a resource's looks share with the others of a crowd.
+    pub fn shared_listing(Resource { place, kind, .. }: &Resource) -> Self {
+        Self { partition: format!("crowd#{}/{}", place.account, place.region), sort: kind.to_string() }
     }
 
     /// The key of the outbox entry that a write under this key makes ready.
@@ -256,19 +267,20 @@ impl Record for Budget {}
 impl Record for Ledger {}
 impl Record for ListingPauses {}
 impl Record for Runner {}
+impl Record for SharedListing {}
 impl Record for Tracker {}
 impl Record for Watermark {}
 
 impl Record for Heartbeat {
-    /// The index entry never changes, because DynamoDB would charge for each change.
     fn listed(&self) -> Option<(&'static str, Time, Option<String>)> {
-        Some((HEARTBEATS, Time::EPOCH, None))
+        Some((HEARTBEATS, self.last, None))
     }
 }
 
 impl Record for Schedule {
+    /// Taking the lease leaves the index entry as it is, because DynamoDB would charge for a change.
     fn listed(&self) -> Option<(&'static str, Time, Option<String>)> {
-        self.expected().map(|at| (LOOKS, at, None))
+        self.timer().map(|timer| (LOOKS, timer.due, None))
     }
 }
 

@@ -136,7 +136,12 @@ impl Table {
 
     /// A lane's entries up to the time `to`: at most `most` of each shard, oldest first.
     pub async fn due(&self, lane: &str, to: Time, most: usize) -> Result<Vec<Entry>, Error> {
-        let spans: Vec<Span> = Self::spans(lane, Time::EPOCH, to, false).map(|s| Span { limit: most, ..s }).collect();
+        self.between(lane, Time::EPOCH, to, most).await
+    }
+
+    /// Like [`Self::due`], from the time `from`.
+    pub(crate) async fn between(&self, lane: &str, from: Time, to: Time, most: usize) -> Result<Vec<Entry>, Error> {
+        let spans: Vec<Span> = Self::spans(lane, from, to, false).map(|s| Span { limit: most, ..s }).collect();
         Ok(try_join_all(spans.iter().map(|span| self.store.entries(span))).await?.concat())
     }
 }

@@ -1,5 +1,6 @@
 //! ECS services.
 
+use deploywatch_core::Kind;
 use deploywatch_core::kinds::ecs_service::{Api, Name, Record, Service, Task};
 use serde_json::{Value, json};
 
@@ -7,12 +8,15 @@ use super::Simulator;
 use super::protocol::{Call, Refusal, Served, camel_case_listing as listing, epoch, from_epoch};
 
 fn service(service: Service) -> Value {
+    let primary = service.entries.iter().find(|entry| entry.is_primary);
+    let (desired, running) = primary.map(|entry| (entry.desired, entry.running)).unwrap_or_default();
     let entries = service.entries.into_iter().map(|entry| {
         json!({"id": entry.id, "status": if entry.is_primary { "PRIMARY" } else { "ACTIVE" },
             "rolloutState": entry.rollout_state, "createdAt": epoch(entry.created),
             "desiredCount": entry.desired, "runningCount": entry.running})
     });
     json!({"serviceArn": service.arn, "serviceName": service.name, "status": service.status,
+        "desiredCount": desired, "runningCount": running,
         "createdAt": epoch(service.created), "deploymentController": {"type": service.controller},
         "taskSets": service.external_id.map(|id| json!([{"externalId": id}])),
         "currentServiceDeployment": service.current_record, "deployments": entries.collect::<Value>()})
@@ -41,6 +45,11 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     let (view, cluster) = (simulator.view(&call.place), call.text("cluster"));
     let token = call.token();
     match call.action.as_str() {
+        "CreateService" => {
+            let name = format!("{cluster}/{}", call.text("serviceName"));
+            let deploy = simulator.begin(simulator.scripted(call, Kind::EcsService, &name, &name));
+            Ok(json!({"service": {"serviceArn": deploy.service_arn()}}))
+        }
         "ListClusters" => listing("clusterArns", view.clusters(token).await?, Value::from),
         "ListServices" => listing("serviceArns", view.service_arns(cluster, token).await?, Value::from),
         "DescribeServices" => {

@@ -1,5 +1,6 @@
 //! Organization Config rules.
 
+use deploywatch_core::Kind;
 use deploywatch_core::kinds::Apis;
 use deploywatch_core::survey::Sighting;
 use serde_json::{Value, json};
@@ -42,6 +43,10 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
                     "MemberAccountRuleStatus": row.status, "ErrorCode": row.code, "ErrorMessage": row.message,
                     "LastUpdateTime": epoch(row.updated)})
             })
+        }
+        ("PutOrganizationConfigRule", Some(name)) => {
+            simulator.begin(simulator.scripted(call, Kind::OrgRule, name, name));
+            Ok(json!({"OrganizationConfigRuleArn": api.puts(Some(name), None).await?.items[0].arn}))
         }
         _ => Err(Refusal::unknown(call)),
     }

@@ -1,5 +1,6 @@
 //! Conformance packs of one account.
 
+use deploywatch_core::Kind;
 use deploywatch_core::kinds::Apis;
 use serde_json::json;
 
@@ -15,6 +16,11 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
                 "ConformancePackState": pack.state, "ConformancePackStatusReason": pack.reason, "StackArn": pack.stack_arn,
                 "LastUpdateRequestedTime": epoch(pack.requested), "LastUpdateCompletedTime": epoch(pack.completed)})
             })
+        }
+        "PutConformancePack" => {
+            let name = call.text("ConformancePackName");
+            simulator.begin(simulator.scripted(call, Kind::Pack, name, name));
+            Ok(json!({"ConformancePackArn": view.pack().statuses(Some(name), None).await?.items[0].arn}))
         }
         _ => Err(Refusal::unknown(call)),
     }

@@ -72,6 +72,11 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     let view = simulator.view(&call.place);
     match call.action.as_str() {
         "GetResourceRequestStatus" => status(simulator, call, call.text("RequestToken")).await,
+        "ListResourceRequests" if call.input["ResourceRequestStatusFilter"]["OperationStatuses"].is_array() => listing(
+            "ResourceRequestStatusSummaries",
+            view.request().list_running(call.token()).await?,
+            |(token, status)| json!({"RequestToken": token, "OperationStatus": status}),
+        ),
         "ListResourceRequests" => listing(
             "ResourceRequestStatusSummaries",
             view.request().list(call.token()).await?,

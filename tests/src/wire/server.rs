@@ -61,7 +61,9 @@ async fn route(simulator: &Simulator, call: &Call) -> Served {
         }
         "cloudformation" => super::stack::serve(simulator, call).await,
         "codepipeline" => super::codepipeline::serve(simulator, call),
-        "config" if call.action == "DescribeConformancePackStatus" => super::pack::serve(simulator, call).await,
+        "config" if matches!(call.action.as_str(), "DescribeConformancePackStatus" | "PutConformancePack") => {
+            super::pack::serve(simulator, call).await
+        }
         "config" if call.action.contains("OrganizationConfigRule") => super::org_rule::serve(simulator, call).await,
         "config" => super::org_pack::serve(simulator, call).await,
         "ecs" => super::ecs_service::serve(simulator, call).await,

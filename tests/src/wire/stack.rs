@@ -54,6 +54,11 @@ fn described(stack: Stack) -> Value {
     described
 }
 
+fn lists_only_running(call: &Call) -> bool {
+    let mut filters = call.input.as_object().unwrap().iter().filter(|(name, _)| name.starts_with("StackStatusFilter"));
+    filters.all(|(_, status)| status.as_str().unwrap().ends_with("_IN_PROGRESS"))
+}
+
 pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     let (view, stack) = (simulator.view(&call.place), call.text("StackName"));
     let absent = || Refusal::new("ValidationError", &format!("Stack with id {stack} does not exist"));
@@ -88,6 +93,7 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
         "ListStacks" => {
             let stacks = match call.text("StackStatusFilter.member.1") {
                 "" => view.stack().list_with_deleted(call.token()).await?,
+                _ if lists_only_running(call) => view.stack().list_running(call.token()).await?,
                 first => view.stack().list(first == "DELETE_COMPLETE", call.token()).await?,
             };
             listing("StackSummaries", stacks, summary)

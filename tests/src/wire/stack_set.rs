@@ -10,12 +10,14 @@ use super::protocol::{Call, Refusal, Served, listing};
 
 fn operation(operation: SetOperation) -> Value {
     json!({"OperationId": operation.id, "Action": operation.action, "Status": operation.status, "CreationTimestamp": operation.created,
-        "EndTimestamp": operation.ended, "StatusDetails": {"FailedStackInstancesCount": operation.failed_count}})
+        "EndTimestamp": operation.ended, "StatusDetails": {"FailedStackInstancesCount": operation.failed_count,
+            "TotalStackInstancesCount": operation.total_count}})
 }
 
 fn instance(instance: Instance, status: &str) -> Value {
     json!({"Account": instance.account, "Region": instance.region, "Status": status, "StatusReason": instance.reason,
-        "OrganizationalUnitId": instance.organizational_unit, "StackInstanceStatus": {"DetailedStatus": instance.status}})
+        "OrganizationalUnitId": instance.organizational_unit, "StackInstanceStatus": {"DetailedStatus": instance.status},
+        "LastOperationId": instance.last_operation})
 }
 
 pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
@@ -52,7 +54,12 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             Ok(json!({"StackSetOperation": operation(found)}))
         }
         "ListStackSetOperationResults" => {
-            listing("Summaries", view.stack_set().results(name, by, id, token).await?, |each| {
+            let api = view.stack_set();
+            let results = match (call.text("Filters.member.1.Name"), call.text("Filters.member.1.Values")) {
+                ("OPERATION_RESULT_STATUS", status) => api.results_with_status(name, by, id, status, token),
+                _ => api.results(name, by, id, token),
+            };
+            listing("Summaries", results.await?, |each| {
                 let status = each.status.clone();
                 instance(each, &status)
             })

@@ -6,6 +6,7 @@ mod alarms;
 mod answers;
 mod archive;
 mod cli;
+mod crowds;
 mod deploy_tools;
 mod discovery;
 mod dns;

@@ -1,6 +1,7 @@
 //! Cloud Control requests, on the SDK.
 
 use async_trait::async_trait;
+use aws_sdk_cloudcontrol::types::{OperationStatus, ResourceRequestStatusFilter};
 use deploywatch_core::kinds::request::Request;
 use deploywatch_core::kinds::{Hook, Page, Read, request};
 use deploywatch_core::survey::Sighting;
@@ -52,12 +53,20 @@ impl request::Api for Clients {
             deleting: false,
         }))
     }
+
+    async fn list_running(&self, token: Option<String>) -> Read<Page<(String, String)>> {
+        let running = vec![OperationStatus::Pending, OperationStatus::InProgress, OperationStatus::CancelInProgress];
+        let filter = ResourceRequestStatusFilter::builder().set_operation_statuses(Some(running)).build();
+        let call = client!(self, aws_sdk_cloudcontrol).await?.list_resource_requests().max_results(100);
+        let output = call.resource_request_status_filter(filter).set_next_token(token).send().await;
+        let output = output.read("cloudformation:ListResourceRequests")?;
+        Ok(page(output.resource_request_status_summaries, output.next_token, |event| {
+            (event.request_token.unwrap_or_default(), raw(event.operation_status).unwrap_or_default())
+        }))
+    }
 }
 
 #[test]
 fn every_status_that_the_sdk_knows_is_listed() {
-    super::assert_lists(
-        &deploywatch_core::kinds::request::REQUEST,
-        aws_sdk_cloudcontrol::types::OperationStatus::values(),
-    );
+    super::assert_lists(&deploywatch_core::kinds::request::REQUEST, OperationStatus::values());
 }

@@ -118,6 +118,11 @@ impl stack::Api for Clients {
         list_stacks(self, None, token).await
     }
 
+    async fn list_running(&self, token: Option<String>) -> Read<Page<Stack>> {
+        let statuses = StackStatus::values().iter().filter(|status| status.ends_with("_IN_PROGRESS"));
+        list_stacks(self, Some(statuses.map(|&status| status.into()).collect()), token).await
+    }
+
     async fn validation_failures(&self, stack: &str, operation: &str) -> Read<Vec<Cause>> {
         let client = client!(self, aws_sdk_cloudformation).await?;
         let call = client.describe_events().stack_name(stack).operation_id(operation);

@@ -1,7 +1,10 @@
 //! Stack sets, on the SDK.
 
 use async_trait::async_trait;
-use aws_sdk_cloudformation::types::{self, PermissionModels, StackSetOperationStatusDetails, StackSetStatus};
+use aws_sdk_cloudformation::types::{
+    self, OperationResultFilter, OperationResultFilterName, PermissionModels, StackSetOperationStatusDetails,
+    StackSetStatus,
+};
 use deploywatch_core::Override;
 use deploywatch_core::kinds::stack_set::{CallAs, Instance, Pair, SetOperation, StackSet};
 use deploywatch_core::kinds::{Page, Read, stack_set};
@@ -54,6 +57,28 @@ async fn list_sets(clients: &Clients, by: CallAs, token: Option<String>) -> Read
     Ok(page(output.summaries, output.next_token, |set| set.stack_set_name.unwrap_or_default()))
 }
 
+async fn list_results(
+    clients: &Clients,
+    set: &str,
+    by: CallAs,
+    id: &str,
+    filters: Option<Vec<OperationResultFilter>>,
+    token: Option<String>,
+) -> Read<Page<Instance>> {
+    let client = client!(clients, aws_sdk_cloudformation).await?;
+    let call = client.list_stack_set_operation_results().stack_set_name(set).call_as(call_as(by)).operation_id(id);
+    let output = call.set_filters(filters).max_results(PAGE).set_next_token(token).send().await;
+    let output = output.of_owner("cloudformation:ListStackSetOperationResults", absent)?;
+    Ok(page(output.summaries, output.next_token, |result| Instance {
+        account: result.account.unwrap_or_default(),
+        region: result.region.unwrap_or_default(),
+        status: raw(result.status).unwrap_or_default(),
+        reason: filled(result.status_reason).or(result.account_gate_result.and_then(|gate| filled(gate.status_reason))),
+        organizational_unit: filled(result.organizational_unit_id),
+        last_operation: None,
+    }))
+}
+
 #[async_trait]
 impl stack_set::Api for Clients {
     async fn list(&self, token: Option<String>) -> Read<Page<String>> {
@@ -101,18 +126,19 @@ impl stack_set::Api for Clients {
     }
 
     async fn results(&self, set: &str, by: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>> {
-        let client = client!(self, aws_sdk_cloudformation).await?;
-        let call = client.list_stack_set_operation_results().stack_set_name(set).call_as(call_as(by)).operation_id(id);
-        let output = call.max_results(PAGE).set_next_token(token).send().await;
-        let output = output.of_owner("cloudformation:ListStackSetOperationResults", absent)?;
-        Ok(page(output.summaries, output.next_token, |result| Instance {
-            account: result.account.unwrap_or_default(),
-            region: result.region.unwrap_or_default(),
-            status: raw(result.status).unwrap_or_default(),
-            reason: filled(result.status_reason)
-                .or(result.account_gate_result.and_then(|gate| filled(gate.status_reason))),
-            organizational_unit: filled(result.organizational_unit_id),
-        }))
+        list_results(self, set, by, id, None, token).await
+    }
+
+    async fn results_with_status(
+        &self,
+        set: &str,
+        by: CallAs,
+        id: &str,
+        status: &str,
+        token: Option<String>,
+    ) -> Read<Page<Instance>> {
+        let filter = OperationResultFilter::builder().name(OperationResultFilterName::OperationResultStatus);
+        list_results(self, set, by, id, Some(vec![filter.values(status).build()]), token).await
     }
 
     async fn instances(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<Instance>> {
@@ -131,6 +157,7 @@ impl stack_set::Api for Clients {
                     .unwrap_or_default(),
                 reason: filled(instance.status_reason),
                 organizational_unit: filled(instance.organizational_unit_id),
+                last_operation: filled(instance.last_operation_id),
             }
         }))
     }

@@ -19,6 +19,9 @@ pub struct Memo {
     pub witness: Option<RunningSample>,
     /// The memo of an organization-wide rollout.
     pub org_pack: rollout::Memo,
+    /// The key of a pack's operation whose stack was running when it last sent an event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) pack_with_running_stack: Option<String>,
     /// The memo of a stack.
     pub stack: stack::log::Memo,
     /// The memo of a stack set.

@@ -9,6 +9,7 @@ pub mod ecs_service;
 mod explain;
 mod hook;
 pub mod instance_refresh;
+mod listed;
 mod memo;
 pub mod org_pack;
 pub mod org_rule;
@@ -27,6 +28,7 @@ pub mod stack_set;
 #[cfg(test)]
 pub(crate) mod testing;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -34,6 +36,7 @@ use async_trait::async_trait;
 use explain::Findings;
 pub use explain::{Child, Explanation};
 pub use hook::{Annotation, Hook};
+pub use listed::Listed;
 pub use memo::{Memo, RunningSample, Stopwatch};
 pub use page::{Page, Read};
 use reader::{MAX_PAGES, endless};
@@ -183,6 +186,11 @@ pub trait Watch: Sync {
     /// one began. An empty list tells discovery that the account does not use the kind.
     async fn discover(&self, reader: &Reader<'_>, _from: Time) -> Read<Vec<Sighting>> {
         self.list(reader).await
+    }
+
+    /// Lists the running operations by their resources' names, for a kind that has [`Rules::lists_running`].
+    async fn list_running(&self, _reader: &Reader<'_>) -> Read<BTreeMap<String, Listed>> {
+        Ok(BTreeMap::new())
     }
 
     /// Finds the members of a release. A part of another resource is left to that resource.

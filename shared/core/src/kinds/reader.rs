@@ -1,8 +1,10 @@
 //! Makes the AWS calls of one look: it counts them, retries them and follows their pages.
 
+use std::collections::BTreeMap;
 use std::pin::Pin;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::{Apis, Memo, Page, Read};
@@ -34,7 +36,9 @@ pub struct Reader<'a> {
     pub now: Time,
     sleep: Sleep,
     paging: Paging,
-    calls: AtomicU32,
+    /// The calls so far, by the type of their answer, which tells the APIs apart. Two APIs that answer with the same
+    /// type are counted together, so the budget errs towards fewer calls.
+    calls: Mutex<BTreeMap<&'static str, u32>>,
     answered: AtomicU32,
     throttled: AtomicBool,
 }
@@ -48,7 +52,16 @@ impl<'a> Reader<'a> {
 
     /// How many calls the look has made, retries included.
     pub fn calls(&self) -> u32 {
-        self.calls.load(Relaxed)
+        self.calls_by_api().values().sum()
+    }
+
+    /// How many calls the look has made to the API that it has called most.
+    pub fn calls_to_busiest_api(&self) -> u32 {
+        self.calls_by_api().values().copied().max().unwrap_or(0)
+    }
+
+    fn calls_by_api(&self) -> MutexGuard<'_, BTreeMap<&'static str, u32>> {
+        self.calls.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether AWS throttled any of the calls.
@@ -82,7 +95,7 @@ impl<'a> Reader<'a> {
         };
         let mut pauses = PAUSES.into_iter().take(patience);
         loop {
-            self.calls.fetch_add(1, Relaxed);
+            *self.calls_by_api().entry(std::any::type_name::<T>()).or_default() += 1;
             let result = call().await;
             self.throttled.fetch_or(result.as_ref().is_err_and(|error| error.fault == Fault::Throttled), Relaxed);
             match (result, pauses.next()) {

@@ -69,6 +69,7 @@ static SPEC: Spec = Spec {
         has_tags: false,
         reads_by_identifier: false,
         slow_polls: false,
+        lists_running: false,
     },
     iam: &[],
     doctor: Need::Optional,

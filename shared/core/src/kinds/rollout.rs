@@ -14,6 +14,7 @@
 mod read;
 #[cfg(test)]
 pub(super) mod tests;
+mod unchanged;
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -56,6 +57,7 @@ pub(super) const RULES: Rules = Rules {
     has_tags: false,
     reads_by_identifier: false,
     slow_polls: false,
+    lists_running: false,
 };
 
 /// Takes the name from a target. An ARN ends in `TYPE/NAME-SUFFIX`, where AWS chooses the suffix.
@@ -158,6 +160,8 @@ pub struct Memo {
     /// readable.
     #[serde(skip_serializing_if = "Option::is_none")]
     counted: Option<(Time, Option<u64>)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    small: Option<unchanged::SmallRollout>,
 }
 
 /// What one look read about a rollout.

@@ -146,6 +146,8 @@ pub struct Rules {
     /// Whether to poll less often. That suits a kind whose looks cost many calls, and whose history is kept, so that
     /// a slower look misses nothing.
     pub slow_polls: bool,
+    /// Whether the kind implements [`Watch::list_running`](super::Watch::list_running).
+    pub lists_running: bool,
 }
 
 impl Rules {
@@ -213,6 +215,8 @@ pub enum EndEvent {
     OnceRecordsReady,
     /// It does, except for a delete.
     UnlessDelete,
+    /// It does not, but the stack that deploys the resource does, if there is one.
+    FromItsStack,
     /// It does not, so only polling finds the ending.
     Never,
 }

@@ -1,7 +1,7 @@
 //! What a look must read so that a waiter can select its operation.
 
 use crate::track::Waiter;
-use crate::{Pick, SKEW, Scope, Time, Verb, pace};
+use crate::{Pick, SKEW, Scope, Time, Until, Verb, pace};
 
 impl Waiter {
     /// Widens `scope` to cover this waiter. `last_look` is when the last successful look at its resource began.
@@ -9,6 +9,7 @@ impl Waiter {
         let (ask, pins) = (&self.ask, self.phase.pins());
         scope.identities.extend(ask.identity.clone());
         scope.fail_fast |= ask.fail_fast;
+        scope.answers_at_once |= ask.until == Until::Now;
         scope.last_failure |= ask.prefers_failure && pins.is_empty();
         let report_due = if ask.prefers_failure { Some(Time::EPOCH) } else { ask.deadline };
         scope.report_due = scope.report_due.into_iter().chain(report_due).min();

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::MAX_WATERMARK_AGE;
 use crate::kinds::{Discovery, History};
 use crate::{Fault, Kind, ReadError, Time, pace};
 
@@ -44,12 +45,29 @@ impl ListingOutcome {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ListingPauses {
     until: BTreeMap<String, Time>,
+    /// For each kind whose last listing was empty, the `Watermark::new_from` of its watermark.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    empty_from: BTreeMap<String, Time>,
 }
 
 impl ListingPauses {
     /// Whether discovery lists `kind` at `now`.
     pub fn is_due(&self, kind: Kind, now: Time) -> bool {
         kind.rules().discovery != Discovery::Events && self.until.get(kind.as_str()).is_none_or(|until| *until <= now)
+    }
+
+    /// If the kind's last listing was empty, the time from which an operation is new. Another empty listing then needs
+    /// no read of the watermark, until that is old enough to be written again.
+    pub fn empty_from(&self, kind: Kind, now: Time) -> Option<Time> {
+        self.empty_from.get(kind.as_str()).copied().filter(|from| now.since(*from) < MAX_WATERMARK_AGE)
+    }
+
+    /// Sets the value of [`Self::empty_from`].
+    pub fn set_empty_from(&mut self, kind: Kind, from: Option<Time>) {
+        match from {
+            Some(from) => self.empty_from.insert(kind.to_string(), from),
+            None => self.empty_from.remove(kind.as_str()),
+        };
     }
 
     /// Begins the pause after a listing that was made at `now`, and that took so many calls.

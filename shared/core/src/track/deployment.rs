@@ -110,7 +110,9 @@ impl Deployment {
         let report = Some(&self.report).filter(|_| self.announced && self.slow_at.is_none())?;
         // Such a delete can carry the start time of the deployment before it.
         let is_untimed = report.operation == Verb::Delete && report.kind.rules().delete == Delete::UntimedAbsence;
-        limits.moment(report, report.started_at.filter(|_| !is_untimed).unwrap_or(self.opened))
+        // A look that was held up opens a record with a time before the start of what it then read.
+        let began = report.started_at.unwrap_or(self.opened);
+        limits.moment(report, if is_untimed { began.max(self.opened) } else { began })
     }
 
     /// The change that sends the slow signal.

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::crowd::LastRead;
 use super::labelling::Labelling;
 use super::{Change, Look, Waiter};
 use crate::kinds::{Delete, HintId, Memo};
@@ -64,6 +65,11 @@ pub struct Ledger {
     pub(super) pushed: bool,
     #[serde(skip_serializing_if = "Labelling::is_empty")]
     pub(super) labelling: Labelling,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) last_read: Option<LastRead>,
+    /// When the running deployment nears its usual end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) near_usual_end: Option<Time>,
 }
 
 impl Ledger {

@@ -1,10 +1,12 @@
 //! Turns what one look read into stored deployments, signals, answers for waiters, and the time of the next look.
 
 mod budget;
+mod crowd;
 mod decision;
 mod deployment;
 mod labelling;
 mod ledger;
+mod look;
 mod phase;
 mod schedule;
 mod stored_waiter;
@@ -14,8 +16,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 pub use budget::Budget;
+pub use crowd::SharedListing;
 pub use deployment::{Change, Deployment, Transition};
 pub use ledger::{Ledger, Pin};
+pub use look::Look;
 pub use schedule::{LEASE, LookTimer, Release, Schedule, Turn};
 pub use waiter::{Answer, Waiter};
 
@@ -24,43 +28,11 @@ pub use crate::compat::{Alarm, conclude, keys_to_load};
 use crate::kinds::{EndEvent, History};
 use crate::pace::{self, Situation};
 use crate::{
-    Cause, Hints, Nature, Observation, Operation, ReadError, Report, Resource, Scope, Seen, State, Time, Timeline,
-    Verb, labels,
+    Cause, Hints, Nature, Observation, Operation, ReadError, Report, Scope, Seen, State, Time, Timeline, Verb, labels,
 };
 
 /// A deployment that is found only because of a waiter is signalled if it ended no longer ago than this.
 const SIGNAL_WITHIN: Duration = Duration::from_secs(3600);
-
-/// The circumstances of one look.
-#[derive(Clone, Debug)]
-pub struct Look {
-    /// The resource that was read.
-    pub resource: Resource,
-    /// When its first read began.
-    pub began: Time,
-    /// When its last read ended.
-    pub ended: Time,
-    /// How many calls it made.
-    pub calls: u32,
-    /// The hints that no read had confirmed before it.
-    pub hints: Option<Hints>,
-    /// When the last hint or waiter arrived.
-    pub stirred: Time,
-    /// Which operations it had to read.
-    pub scope: Scope,
-}
-
-impl Look {
-    fn situation(&self, waiters: &[Waiter]) -> Situation {
-        Situation {
-            calm: self.began.since(self.stirred),
-            awaited: waiters.iter().any(|waiter| waiter.answer.is_none()),
-            calls: self.calls,
-            is_stack_set: self.resource.kind.rules().slow_polls,
-            ..Situation::default()
-        }
-    }
-}
 
 /// What to write, and when to look again.
 #[derive(Debug)]
@@ -103,8 +75,10 @@ pub fn apply_look(
 
     let open = waiters.iter().filter(|waiter| waiter.answer.is_none());
     let busy = !ledger.open.is_empty() || !hints_spent || open.clone().next().is_some();
-    let soonest = open.filter_map(|waiter| waiter.next_moment(look.began)).chain(ledger.slow_due).min();
+    let soonest = open.clone().filter_map(|waiter| waiter.next_moment(look.began)).chain(ledger.slow_due).min();
     let next = busy.then(|| soonest.unwrap_or(Time::MAX).min(look.ended + pause));
+    let seen = result.as_ref().ok().and_then(Observation::seen).filter(|_| hints_spent);
+    ledger.last_read = seen.and_then(|seen| look.last_read(seen, ledger, open, soonest));
     if !busy {
         ledger.rest();
     }
@@ -154,21 +128,19 @@ impl Reconciler<'_> {
 
         let hints_spent = quiet || look.hints.as_ref().is_none_or(|hints| ledger.has_confirmed(hints, look.began));
         let running: Vec<&Operation> = seen.operations.iter().filter(|op| !op.state.is_final()).collect();
-        let sends_events = |operation: &&Operation| {
-            operation.disagreement.is_none()
-                && !operation.ends_elsewhere
-                && match look.resource.kind.rules().end_event {
-                    EndEvent::Always => true,
-                    EndEvent::OnceRecordsReady => operation.records_ready,
-                    EndEvent::UnlessDelete => operation.verb != Verb::Delete,
-                    EndEvent::Never => false,
-                }
+        // A deployment that has failed, or that a waiter may leave at its first failure, can end at any time.
+        ledger.near_usual_end = match running.as_slice() {
+            [only] if only.state == State::InProgress && only.is_plainly_running() && !look.scope.fail_fast => {
+                only.details.usual.and_then(|usual| pace::near_usual_end(only.began, usual))
+            }
+            _ => None,
         };
         let situation = Situation {
-            expects_event: ledger.pushed && !running.is_empty() && running.iter().all(sends_events),
+            expects_event: look.expects_event(seen, ledger),
+            calls: if seen.has_cheap_looks { look.calls.min(2) } else { look.calls },
             waits_for_person: !running.is_empty() && running.iter().all(|op| op.state == State::ActionRequired),
             retry_after: seen.retry_after,
-            ..look.situation(waiters)
+            ..look.situation(ledger, waiters)
         };
         let settled = self.stored.values().all(|stored| stored.report.state.is_final());
         let all_told = settled && !situation.awaited && running.is_empty() && seen.lagging.is_none();
@@ -185,7 +157,7 @@ impl Reconciler<'_> {
         ledger.failing_since = None;
         waiters.iter_mut().for_each(|waiter| waiter.on_unchanged(look.began));
         let expects_event = ledger.pushed && look.resource.kind.rules().end_event == EndEvent::Always;
-        (look.hints.is_none(), pace::interval(Situation { expects_event, ..look.situation(waiters) }))
+        (look.hints.is_none(), pace::interval(Situation { expects_event, ..look.situation(ledger, waiters) }))
     }
 
     fn on_read_error(&mut self, error: &ReadError, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {

@@ -11,6 +11,8 @@ use crate::{Hint, Hints, News, Resource, Time, pace};
 pub const LEASE: Duration = Duration::from_secs(45);
 /// A timer that is this late may have been lost, so the next hint sends it again.
 const LATE: Duration = Duration::from_secs(3);
+/// A timer that is this late is taken to be lost.
+const LOST: Duration = Duration::from_secs(15);
 /// The most waiters on one resource. Their ids must fit in one DynamoDB item.
 const MAX_WAITERS: usize = 2000;
 
@@ -45,7 +47,7 @@ pub struct Release {
     pub hints_spent: bool,
     /// When to look again, or `None` if the resource needs no more looks.
     pub next: Option<Time>,
-    /// How many calls the look made.
+    /// How many calls the look made to the API that it called most.
     pub calls: u32,
 }
 
@@ -67,7 +69,7 @@ pub struct Schedule {
     stalled: Option<Time>,
     /// The next look's slot in the budget. No hint makes the look earlier than this.
     pub turn: Option<Time>,
-    /// How many calls the last look made.
+    /// How many calls the last look made to the API that it called most.
     pub calls: u32,
     /// When the last hint or waiter arrived.
     pub stirred: Time,
@@ -102,10 +104,22 @@ impl Schedule {
         self.due.map(|due| LookTimer { resource: self.resource.clone(), sequence: self.sequence, due })
     }
 
-    /// When the schedule should next change: the end of the lease, or the next look. After that, the sweep sends its
-    /// timer again.
+    /// When the schedule should next change: the end of the lease, or the next look.
     pub fn expected(&self) -> Option<Time> {
         self.leased_until.or(self.due)
+    }
+
+    /// A second timer for a look that is due or running. It arrives when the first timer counts as lost, or just after
+    /// the lease of a killed look has ended. It keeps the sequence number, so it is ignored if the look has ended by then.
+    pub fn spare_timer(&self, now: Time) -> Option<LookTimer> {
+        let timer = self.timer().filter(|timer| timer.due <= now)?;
+        Some(LookTimer { due: self.leased_until.map_or(timer.due + LOST, |until| until + pace::CLOCK_ERROR), ..timer })
+    }
+
+    /// Whether the timer counts as lost, or a look has neither ended nor renewed its lease in time.
+    pub fn is_stuck(&self, now: Time) -> bool {
+        let patience = if self.leased_until.is_some() { LEASE } else { LOST };
+        self.due.is_some_and(|due| now.since(due) >= patience)
     }
 
     /// How long ago the schedule should have changed.

@@ -13,7 +13,12 @@ fn main() -> std::process::ExitCode {
     let (wanted, first) = (number(1).expect("say how many deployments"), number(2).unwrap_or(0));
     let (played, mut seeds, mut signals, mut answers, mut faults, mut failed) = (AtomicUsize::new(0), 0, 0, 0, 0, 0);
     let more = (first as u64..).take(wanted).take_while(|_| played.load(Relaxed) < wanted);
-    let run = |seed| (chaos::run(seed), chaos::run_release(seed));
+    let run = |seed: u64| {
+        if seed.is_multiple_of(10) {
+            deploywatch_simulation::workloads::crowd_with_faults(seed);
+        }
+        (chaos::run(seed), chaos::run_release(seed))
+    };
     chaos::run_on_every_core(more, run, |seed, (mut outcome, release)| {
         outcome.violations.extend(release.violations.iter().map(|violation| format!("its release: {violation}")));
         outcome.violations.iter().for_each(|violation| println!("seed {seed}: {violation}"));
@@ -23,7 +28,7 @@ fn main() -> std::process::ExitCode {
         failed += usize::from(!outcome.violations.is_empty());
     });
     println!(
-        "{seeds} seeds and as many releases, {} deployments, {faults} faults, {signals} signals, {answers} verdicts; {failed} seeds failed",
+        "{seeds} seeds and as many releases, a crowd for every tenth, {} deployments, {faults} faults, {signals} signals, {answers} verdicts; {failed} seeds failed",
         played.load(Relaxed)
     );
     u8::from(failed > 0).into()

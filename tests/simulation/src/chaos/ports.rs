@@ -39,6 +39,8 @@ pub struct Faults {
     /// How many calls a second each API allows.
     pub allowance: Option<u32>,
     pub outages: [Option<Outage>; 3],
+    /// The first handler that reads a stack's events at or after this time is killed.
+    pub kill_at: Option<Time>,
 }
 
 impl Faults {
@@ -63,6 +65,7 @@ impl Faults {
             skew: rate(1000),
             allowance: None,
             outages,
+            kill_at: None,
         }
     }
 
@@ -90,11 +93,15 @@ impl Handler {
         Arc::new(Self { service: service.clone(), skew, mortal, killed, frozen, seen })
     }
 
+    async fn die(&self) {
+        self.killed.notify_one();
+        std::future::pending::<()>().await;
+    }
+
     async fn travel(&self) {
         let service = &self.service;
         if self.mortal && service.strikes(|faults| faults.kill) {
-            self.killed.notify_one();
-            std::future::pending::<()>().await;
+            self.die().await;
         }
         if self.mortal && service.strikes(|faults| faults.freeze) {
             self.frozen.notify_one();
@@ -170,10 +177,13 @@ impl Store for Handler {
         self.attempt(async {
             let before: Vec<Option<Item>> = items.iter().map(|item| store.items().get(&item.key).cloned()).collect();
             store.commit(items.clone()).await?;
-            // A transaction costs double, and an index entry costs one or two more units.
-            let units =
-                |item: &Item| (item.body.len() / 1024 + 1) * items.len().min(2) + 2 * usize::from(item.index.is_some());
-            self.service.bill("write units", items.iter().map(units).sum());
+            // A transaction costs double. Removing an index entry costs a unit, and so does adding one.
+            let units = |(before, after): (&Option<Item>, &Item)| {
+                let entries = [before.as_ref().and_then(|before| before.index.as_ref()), after.index.as_ref()];
+                let index_units = if entries[0] == entries[1] { 0 } else { entries.iter().flatten().count() };
+                (after.body.len() / 1024 + 1) * items.len().min(2) + index_units
+            };
+            self.service.bill("write units", before.iter().zip(&items).map(units).sum());
             before.iter().zip(&items).for_each(|(before, after)| self.check_write(before.as_ref(), after));
             items.iter().filter(|item| item.fresh).for_each(|item| self.service.stream(item.key.clone()));
             Ok(())
@@ -182,7 +192,9 @@ impl Store for Handler {
     }
 
     async fn query(&self, partition: &str, prefix: &str) -> Result<Vec<Item>, Error> {
-        self.attempt(self.service.store.query(partition, prefix)).await
+        let items = self.attempt(self.service.store.query(partition, prefix)).await?;
+        self.service.bill("read units", items.iter().map(|item| item.body.len()).sum::<usize>() / 4096 + 1);
+        Ok(items)
     }
 
     async fn entries(&self, span: &Span) -> Result<Vec<Entry>, Error> {
@@ -232,6 +244,11 @@ impl Sender for Handler {
 impl CallModel for Handler {
     async fn moment(&self, api: &'static str, eventual: bool) -> Read<Time> {
         let service = &self.service;
+        let is_doomed =
+            api == "DescribeStackEvents" && service.faults.kill_at.is_some_and(|at| at <= service.clock.now());
+        if is_doomed && std::mem::replace(&mut service.trace().faults, 1) == 0 {
+            self.die().await;
+        }
         self.travel().await;
         if !service.admits(api) || service.strikes(|faults| faults.throttle) {
             return Err(ReadError::new(Fault::Throttled, api, "Rate exceeded"));

@@ -97,4 +97,13 @@ impl request::Api for View {
         };
         self.see("ListResourceRequests", true, |s| page_of(&all(s), 100, token.as_deref())).await
     }
+
+    async fn list_running(&self, token: Option<String>) -> Read<Page<(String, String)>> {
+        let running = |s: &Scene<'_>| {
+            let deploys = s.all(Kind::Request, None).into_iter().filter_map(<[Deploy]>::last);
+            let requests = deploys.filter(|deploy| !deploy.is_over(s.at)).map(|deploy| request(deploy, s.at));
+            requests.map(|request| (request.token, request.status)).collect::<Vec<_>>()
+        };
+        self.see("ListResourceRequests", true, |s| page_of(&running(s), 100, token.as_deref())).await
+    }
 }

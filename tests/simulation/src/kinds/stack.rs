@@ -90,6 +90,9 @@ fn final_status(deploy: &Deploy) -> String {
     deploy.stack_events(0).pop().unwrap().status
 }
 
+/// A stack with this many resources has the long logical ids of the CDK, and its rollback logs each resource.
+const LARGE: u32 = 400;
+
 const INITIATED: &str = "Resource creation Initiated";
 
 const USABLE: [&str; 5] =
@@ -197,6 +200,11 @@ impl Deploy {
         events
     }
 
+    fn part_name(&self, index: u32) -> String {
+        let suffix = "OfARestApiWithManyResourcesAndMethodsInANestedConstructInvokePermission9A1B2C3D";
+        format!("Part{index}{}", if self.size >= LARGE { suffix } else { "" })
+    }
+
     fn events_without_services(&self, level: u32) -> Vec<StackEvent> {
         let verb = match self.verb {
             _ if level > 0 => "CREATE",
@@ -247,7 +255,7 @@ impl Deploy {
         }
         let cleans_up = verb == "UPDATE" && self.has_extra_phase();
         for index in 0..self.size.saturating_sub(self.failures) {
-            let (name, step) = (format!("Part{index}"), 30 * index / self.size);
+            let (name, step) = (self.part_name(index), 30 * index / self.size);
             add(self.after(10 + step), Some(&name), &running, None);
             add(self.after(10 + 30 * (index + 1) / self.size), Some(&name), &complete, None);
         }
@@ -281,6 +289,10 @@ impl Deploy {
             _ => {
                 let prefix = if verb == "CREATE" { "ROLLBACK".into() } else { format!("{verb}_ROLLBACK") };
                 add(self.after(65), None, &format!("{prefix}_IN_PROGRESS"), summary);
+                for index in (0..self.size - self.failures).filter(|_| self.size >= LARGE) {
+                    add(self.after(66), Some(&self.part_name(index)), &running, None);
+                    add(self.after(66), Some(&self.part_name(index)), &complete, None);
+                }
                 if cleans_up {
                     add(self.after(80), None, "UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS", None);
                 }
@@ -351,16 +363,20 @@ impl Scene<'_> {
         Found::new(id, &deploys, level, self.at)
     }
 
-    /// A page of the stacks, nested ones included: the deleted ones, the others, or with `None` all.
-    fn listing(&self, deleted: Option<bool>, token: Option<String>, show: fn(Stack) -> Stack) -> Page<Stack> {
+    /// A page of the stacks whose status is wanted, nested ones included.
+    fn listing(
+        &self,
+        is_wanted: impl Fn(&str) -> bool,
+        token: Option<String>,
+        show: fn(Stack) -> Stack,
+    ) -> Page<Stack> {
         let histories = self.world.resources(self.place, Kind::Stack).map(|each| self.world.history(each, self.at));
         let ids = |deploy: &Deploy| {
             let levels = u32::from(deploy.serial != deploy.incarnation)..=deploy.depth;
             levels.map(|level| deploy.stack_id(level)).collect::<Vec<_>>()
         };
         let stacks = histories.flatten().flat_map(ids).filter_map(|id| Some(show(self.stack(&id)?.describe())));
-        let is_wanted = |stack: &Stack| deleted.is_none_or(|deleted| deleted == (stack.status == "DELETE_COMPLETE"));
-        page_of(&stacks.filter(is_wanted).collect::<Vec<_>>(), 100, token.as_deref())
+        page_of(&stacks.filter(|stack| is_wanted(&stack.status)).collect::<Vec<_>>(), 100, token.as_deref())
     }
 }
 
@@ -390,15 +406,24 @@ impl stack::Api for View {
     }
 
     async fn list(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
-        self.see("ListStacks", true, |s| s.listing(Some(deleted), token, without_tags)).await
+        self.see("ListStacks", true, |s| {
+            s.listing(|status| deleted == (status == "DELETE_COMPLETE"), token, without_tags)
+        })
+        .await
     }
 
     async fn list_with_deleted(&self, token: Option<String>) -> Read<Page<Stack>> {
-        self.see("ListStacks", true, |s| s.listing(None, token, without_tags)).await
+        self.see("ListStacks", true, |s| s.listing(|_| true, token, without_tags)).await
+    }
+
+    async fn list_running(&self, token: Option<String>) -> Read<Page<Stack>> {
+        self.see("ListStacks", true, |s| s.listing(|status| status.ends_with("_IN_PROGRESS"), token, without_tags))
+            .await
     }
 
     async fn describe_all(&self, token: Option<String>) -> Read<Page<Stack>> {
-        self.see("DescribeStacks", true, |s| s.listing(Some(false), token, |stack| stack)).await
+        self.see("DescribeStacks", true, |s| s.listing(|status| status != "DELETE_COMPLETE", token, |stack| stack))
+            .await
     }
 
     async fn validation_failures(&self, _: &str, _: &str) -> Read<Vec<Cause>> {

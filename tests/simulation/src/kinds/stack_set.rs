@@ -63,7 +63,13 @@ impl Model for StackSets {
 fn untouched(deploy: &Deploy, last: Option<&Deploy>, rng: &mut Rng) -> Vec<Instance> {
     let Some(last) = last else {
         let status = pick(rng, &["PENDING", "SKIPPED_SUSPENDED_ACCOUNT", "INOPERABLE", "FAILED_IMPORT"]).into();
-        let other = Instance { account: account(99), status, reason: None, ..deploy.instance(0, deploy.began) };
+        let other = Instance {
+            account: account(99),
+            status,
+            reason: None,
+            last_operation: None,
+            ..deploy.instance(0, deploy.began)
+        };
         return rng.bool().then_some(other).into_iter().collect();
     };
     let touched: Vec<String> = (0..deploy.size).map(|index| account(deploy.first + index)).collect();
@@ -118,6 +124,7 @@ impl Deploy {
             status: status.into(),
             reason: reason.filter(|_| at >= ended),
             organizational_unit: Some(unit),
+            last_operation: Some(self.operation_id()),
         }
     }
 
@@ -188,6 +195,22 @@ impl stack_set::Api for View {
         let page = self.see("ListStackSetOperationResults", true, results).await?.unwrap_or_default();
         self.served(&stack_set::STACK_SET_RESULT, page.items.iter().map(|row| &row.status));
         Ok(page)
+    }
+
+    async fn results_with_status(
+        &self,
+        set: &str,
+        _: CallAs,
+        id: &str,
+        status: &str,
+        token: Option<String>,
+    ) -> Read<Page<Instance>> {
+        let results = |s: &Scene<'_>| {
+            let deploy = s.set_deploy(set, id)?;
+            let all = (0..deploy.size).map(|index| deploy.instance(index, s.at));
+            Some(page_of(&all.filter(|row| row.status == status).collect::<Vec<_>>(), 100, token.as_deref()))
+        };
+        Ok(self.see("ListStackSetOperationResults", true, results).await?.unwrap_or_default())
     }
 
     async fn instances(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<Instance>> {

@@ -1,26 +1,53 @@
-//! `bench CLI PLOT`: deploywatch beside its peers, in one run against the simulator. `make bench` runs it.
+//! `bench CLI PLOT [PART]`: deploywatch beside its peers, in one run against the simulator. `make bench` runs it. `PART`
+//! is `start`, `short` or `long`, and without it all three run.
 
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing)]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
 
-mod lag;
+mod crowd;
+mod peers;
 mod plot;
+mod samples;
 mod start;
+mod waits;
 
+use deploywatch_core::Kind;
 use deploywatch_tests::bed::Bed;
+use samples::{Row, Waiter, Workload, at_once};
+
+/// Measures every waiter on every workload, all at once.
+fn compare(cli: &str, workloads: &[Workload], waiters: &[Waiter]) -> Vec<Row> {
+    let bed = Bed::start("");
+    let pairs = workloads.iter().flat_map(|workload| waiters.iter().map(move |waiter| (workload, *waiter)));
+    let rows = at_once(pairs, |(workload, waiter)| match waiter {
+        Waiter::Service => Some(waits::in_service(&bed, cli, workload)),
+        Waiter::InProcess => Some(waits::in_process(cli, &workload.fewer())),
+        Waiter::AwsCli => peers::measure(&workload.fewer(), waiter),
+        peer => peers::measure(workload, peer),
+    });
+    // A message that failed is handled again only after its visibility timeout, which explains a lag of many seconds.
+    bed.logs().iter().filter(|line| line.contains("\"WARN\"")).for_each(|line| eprintln!("{line}"));
+    rows.into_iter().flatten().collect()
+}
 
 fn main() {
     let argument =
         |position: usize| std::env::args().nth(position).expect("give the CLI to measure, and a file for the plot");
-    let (cli, plot) = (argument(1), argument(2));
-    let bed = Bed::start("");
-    start::measure(&bed, &cli);
-    let ten_minutes = std::thread::spawn(lag::ten_minutes);
-    let rows = lag::measure(&bed, &cli);
-    println!("\n| Kind | Waiter | Deployments | Mean lag | Read calls a minute |\n|---|---|---|---|---|");
-    rows.iter().for_each(|row| {
-        println!("| {} | {} | {} | {:.2} s | {:.1} |", row.kind, row.waiter.name(), row.count, row.lag, row.calls)
-    });
-    println!("\n| Kind | OpenTofu's read calls in 10 minutes |\n|---|---|");
-    ten_minutes.join().unwrap().iter().for_each(|row| println!("| {} | {:.0} |", row.kind, row.calls * 10.0));
-    std::fs::write(plot, plot::draw(&rows)).unwrap();
+    let (cli, plot) = (&argument(1), argument(2));
+    let wants = |part: &str| std::env::args().nth(3).is_none_or(|wanted| wanted == part);
+    if wants("start") {
+        start::measure(&Bed::start(""), cli);
+    }
+    if wants("short") {
+        let mut rows = compare(cli, &plot::KINDS.map(Workload::short), &Waiter::ALL);
+        samples::print("1 to 3 minutes", &mut rows);
+        std::fs::write(plot, plot::draw(&rows)).unwrap();
+    }
+    if wants("long") {
+        std::thread::scope(|scope| {
+            let crowd = scope.spawn(|| crowd::measure(cli));
+            let workloads = [Kind::Pack, Kind::OrgPack, Kind::OrgRule].map(Workload::ten_minutes);
+            samples::print("10 minutes", &mut compare(cli, &workloads, &[Waiter::Service, Waiter::Tofu]));
+            println!("{}", crowd.join().unwrap());
+        });
+    }
 }

@@ -1,8 +1,11 @@
 //! Lag against calls, on logarithmic axes.
 
-use crate::lag::{KINDS, Row, Waiter};
+use deploywatch_core::Kind;
 
-const COLOURS: [&str; 4] = ["#1a7f37", "#0969da", "#8250df", "#bc4c00"];
+use crate::samples::{Row, Waiter};
+
+pub const KINDS: [Kind; 5] = [Kind::Stack, Kind::StackSet, Kind::Certificate, Kind::EcsService, Kind::Request];
+const COLOURS: [&str; Waiter::ALL.len()] = ["#1a7f37", "#0969da", "#8250df", "#bc4c00", "#bf3989"];
 /// One for each kind, since names beside the points would overlap.
 const SHAPES: [&str; KINDS.len()] = [
     "m-4 -4h8v8h-8z",
@@ -13,8 +16,8 @@ const SHAPES: [&str; KINDS.len()] = [
 ];
 
 pub fn draw(rows: &[Row]) -> String {
-    let x = |calls: f64| 70.0 + 260.0 * (calls.max(0.5) / 0.5).log10();
-    let y = |lag: f64| 400.0 - 150.0 * (lag.max(0.2) / 0.2).log10();
+    let x = |calls: f64| 70.0 + 200.0 * calls.max(1.0).log10();
+    let y = |lag: f64| 400.0 - 140.0 * (lag.max(0.1) / 0.1).log10();
     let label = |x: f64, y: f64, colour: &str, words: &str| {
         format!("<text x='{x:.0}' y='{y:.0}' fill='{colour}'>{words}</text>\n")
     };
@@ -36,7 +39,7 @@ pub fn draw(rows: &[Row]) -> String {
             label(30.0, y(lag) + 4.0, "#555", &format!("{lag} s"))
         );
     }
-    svg += &(label(330.0, 440.0, "#000", "Read calls a minute") + &label(10.0, 18.0, "#000", "Mean lag"));
+    svg += &(label(330.0, 440.0, "#000", "Read calls for one deployment") + &label(10.0, 18.0, "#000", "Mean lag"));
     for waiter in Waiter::ALL {
         svg += &label(
             590.0,
@@ -49,10 +52,10 @@ pub fn draw(rows: &[Row]) -> String {
         format!("<path d='M{x:.0} {y:.0}{shape}' fill='none' stroke='{colour}' stroke-width='1.5'/>\n")
     };
     for ((kind, shape), line) in KINDS.into_iter().zip(SHAPES).zip(0..) {
-        let height = 116.0 + 16.0 * f64::from(line);
+        let height = 132.0 + 16.0 * f64::from(line);
         svg += &(mark(594.0, height - 4.0, "#555", shape) + &label(604.0, height, "#555", kind.as_str()));
-        for row in rows.iter().filter(|row| row.kind == kind) {
-            svg += &mark(x(row.calls), y(row.lag), COLOURS[row.waiter as usize], shape);
+        for row in rows.iter().filter(|row| row.workload.kind == kind) {
+            svg += &mark(x(row.calls), y(row.lags.mean()), COLOURS[row.waiter as usize], shape);
         }
     }
     svg + "</svg>\n"

@@ -74,8 +74,12 @@ fn event(function: &str, number: usize) -> Value {
     let Resource { name, .. } = &deploy.resource;
     match function {
         "ingest" => queued(events(&deploy)[0].1.to_string()),
-        "probe" => queued("\"sweep\"".into()),
-        "notify" => json!({}),
+        // Each of these takes a read or two of the table. A sweep would take 24, and so measure the emulator.
+        "probe" => queued(json!({"look": {"resource": deploy.resource, "sequence": 1, "due": now()}}).to_string()),
+        "notify" => {
+            let keys = json!({"pk": {"S": deploy.resource.to_string()}, "sk": {"S": "signal#1"}});
+            json!({"Records": [{"dynamodb": {"Keys": keys, "NewImage": {"fresh": {"BOOL": true}}}}]})
+        }
         _ => json!({"kind": "pack", "target": name, "latest": true, "grace": "0s", "patience": "0s"}),
     }
 }

@@ -132,6 +132,7 @@ static SPEC: Spec = Spec {
         has_tags: false,
         reads_by_identifier: false,
         slow_polls: false,
+        lists_running: false,
     },
     iam: &[
         Action::required("ecs:DescribeServices"),

@@ -6,12 +6,14 @@ mod statuses;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 pub use judge::PackStatus;
 pub use statuses::PACK;
 
 use super::spec::*;
-use super::{Apis, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
+use super::{Apis, Listed, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
 use crate::event::{Event, Hints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope, State, Verb};
@@ -35,8 +37,14 @@ impl Watch for PackKind {
         event.put_or_delete(Kind::Pack, "ConformancePack")
     }
 
-    async fn read(&self, reader: &Reader<'_>, resource: &Resource, scope: &Scope, _: &mut Memo) -> Read<Observation> {
-        read::read(reader, resource, scope).await.map(Into::into)
+    async fn read(
+        &self,
+        reader: &Reader<'_>,
+        resource: &Resource,
+        scope: &Scope,
+        memo: &mut Memo,
+    ) -> Read<Observation> {
+        read::read(reader, resource, scope, memo).await.map(Into::into)
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
@@ -46,6 +54,14 @@ impl Watch for PackKind {
             at: pack.requested,
         };
         Ok(reader.all(|token| reader.apis.pack().statuses(None, token)).await?.into_iter().map(sighting).collect())
+    }
+
+    async fn list_running(&self, reader: &Reader<'_>) -> Read<BTreeMap<String, Listed>> {
+        let entry = |pack: PackStatus| {
+            let is_running = !PACK.read(&pack.state).state.is_final();
+            is_running.then_some((pack.name, Listed { status: pack.state, began: Some(pack.requested) }))
+        };
+        reader.running(|token| reader.apis.pack().statuses(None, token), entry).await
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
@@ -73,7 +89,7 @@ static SPEC: Spec = Spec {
         history: History::LatestOnly,
         select: Select::ByTime,
         delete: Delete::UntimedAbsence,
-        end_event: EndEvent::Never,
+        end_event: EndEvent::FromItsStack,
         hint_id: HintId::Operation,
         discovery: Discovery::Listing,
         pending: Pending::Queued,
@@ -83,6 +99,7 @@ static SPEC: Spec = Spec {
         has_tags: false,
         reads_by_identifier: false,
         slow_polls: false,
+        lists_running: true,
     },
     iam: &[
         Action::required("config:DescribeConformancePackStatus"),

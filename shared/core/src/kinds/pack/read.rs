@@ -1,10 +1,10 @@
 //! The read calls of one look at a conformance pack.
 
 use super::judge;
-use crate::kinds::{Child, Read, Reader};
+use crate::kinds::{Child, Memo, Read, Reader};
 use crate::{Kind, Resource, Scope, Seen, State, Target};
 
-pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<Seen> {
+pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Seen> {
     let packs = reader.all(|token| reader.apis.pack().statuses(Some(&resource.name), token)).await?;
     let Some(found) = packs.iter().find(|pack| pack.name == resource.name) else { return Ok(Seen::absent()) };
     let mut operation = judge::judge(found);
@@ -18,5 +18,18 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Re
         operation.details.causes.splice(..0, found.causes);
         found.warnings.iter().for_each(|warning| operation.details.warn(warning));
     }
-    Ok(Seen::of(vec![operation]))
+    // A pack sends no event at its end, but its stack does. That event is expected only once this very stack has sent
+    // one, because not every Put changes the stack.
+    if let Some(stack) = found.stack_arn.as_ref().filter(|stack| scope.names.contains(*stack)) {
+        let is_running = !operation.state.is_final() && is_running(reader, stack).await;
+        memo.pack_with_running_stack = is_running.then(|| operation.key.clone());
+    }
+    let has_running_stack = memo.pack_with_running_stack.as_ref() == Some(&operation.key);
+    Ok(Seen { has_running_stack, ..Seen::of(vec![operation]) })
+}
+
+/// Whether the stack's newest event shows it running. If the events cannot be read, the pack is polled.
+async fn is_running(reader: &Reader<'_>, stack: &str) -> bool {
+    let events = reader.call(|| reader.apis.stack().events(stack, None)).await.ok().flatten();
+    events.is_some_and(|(_, page)| page.items.first().is_some_and(|newest| !newest.ends()))
 }

@@ -108,6 +108,7 @@ static SPEC: Spec = Spec {
         has_tags: false,
         reads_by_identifier: false,
         slow_polls: true,
+        lists_running: false,
     },
     iam: &[
         Action::required("servicecatalog:DescribeProvisionedProduct"),

@@ -7,12 +7,14 @@ mod statuses;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 pub use judge::Request;
 pub use statuses::REQUEST;
 
 use super::spec::*;
-use super::{Apis, Memo, Page, Read, Reader, UNUSED_ID, Watch};
+use super::{Apis, Listed, Memo, Page, Read, Reader, UNUSED_ID, Watch};
 use crate::event::{Event, Hints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State};
@@ -24,6 +26,10 @@ pub trait Api: Send + Sync {
     async fn status(&self, token: &str) -> Read<Option<Request>>;
     /// `ListResourceRequests`.
     async fn list(&self, token: Option<String>) -> Read<Page<Sighting>>;
+    /// `ListResourceRequests`, of the requests that have not ended. It returns each one's token and status.
+    async fn list_running(&self, _token: Option<String>) -> Read<Page<(String, String)>> {
+        Err(super::unsupported("cloudformation:ListResourceRequests"))
+    }
 }
 
 pub(super) struct RequestKind;
@@ -44,6 +50,11 @@ impl Watch for RequestKind {
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
         reader.all(|token| reader.apis.request().list(token)).await
+    }
+
+    async fn list_running(&self, reader: &Reader<'_>) -> Read<BTreeMap<String, Listed>> {
+        let entry = |(token, status): (String, String)| Some((token, Listed { status, began: None }));
+        reader.running(|token| reader.apis.request().list_running(token), entry).await
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
@@ -81,6 +92,7 @@ static SPEC: Spec = Spec {
         has_tags: false,
         reads_by_identifier: false,
         slow_polls: false,
+        lists_running: true,
     },
     iam: &[
         Action::required("cloudformation:GetResourceRequestStatus"),

@@ -2,7 +2,7 @@
 
 use super::judge;
 use crate::kinds::stack_set::SetOperation;
-use crate::kinds::stack_set::read::{MAY_BE_HIDDEN, Set};
+use crate::kinds::stack_set::set::{MAY_BE_HIDDEN, Set};
 use crate::kinds::{Memo, Read, Reader};
 use crate::{Fault, Operation, ReadError, Resource, Seen, State, Time, Verb, pace};
 

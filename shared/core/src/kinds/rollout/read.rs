@@ -1,5 +1,6 @@
 //! The calls that a look at a rollout makes, and their order.
 
+use super::unchanged::{self, SmallRollout};
 use super::{AccountList, Api, Case, Evidence, Put};
 use crate::kinds::{Memo, Read, Reader, RunningSample, UNUSED_NAME};
 use crate::status::Vocabulary;
@@ -15,15 +16,15 @@ pub async fn read<K>(
     memo: &mut Memo,
 ) -> Read<Observation> {
     let (name, now) = (resource.name.as_str(), reader.now);
-    let earlier = memo.witness.take();
     let routine = scope.only_follows() && !scope.hinted && !scope.fail_fast;
-    if let Some(sample) = earlier.as_ref().filter(|sample| routine && sample.suffices(now)) {
-        let rows = reader.call(|| api.rows(name, Some(&sample.name), None)).await?.items;
-        if rows.iter().any(|row| row.account == sample.name && row.snapshot() == sample.says) {
-            memo.witness = earlier;
-            return Ok(Observation::Unchanged);
-        }
+    let is_unchanged = if routine { unchanged::check(api, reader, name, memo).await } else { Ok(false) };
+    if matches!(is_unchanged, Ok(true)) {
+        return Ok(Observation::Unchanged);
     }
+    // The cheap check fails once a delete has removed the rows, so after a failure the next look reads in full.
+    let earlier = memo.witness.take();
+    memo.org_pack.small = None;
+    is_unchanged?;
     let read_put = || async {
         Ok(reader.all(|token| api.puts(Some(name), token)).await?.into_iter().find(|put| put.name == name))
     };
@@ -57,6 +58,7 @@ pub async fn read<K>(
     let operation = case.judge(&account_list, &mut memo.org_pack, &mut memo.watch, now);
     let sample = case.running_sample().filter(|_| !operation.state.is_final() && !operation.confirming);
     memo.witness = sample.map(|row| RunningSample::after(earlier.as_ref(), &row.account, row.snapshot(), now));
+    memo.org_pack.small = SmallRollout::of(&evidence, &operation, now);
     // The rows do not say which operation they belong to. So before a verdict, check that no other operation began
     // while they were being read.
     if operation.state.is_final() && !operation.is_deletion() {

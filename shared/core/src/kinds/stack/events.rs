@@ -60,7 +60,7 @@ impl Change<'_> {
                 _ if status.verb == Verb::Delete => News::Deleting,
                 _ => News::Moved,
             };
-            hints.push(hint(&owner, &self.place, news));
+            hints.push(Hint { id: self.stack.identity.clone(), ..hint(&owner, &self.place, news) });
         } else {
             // A stack's name does not say which account its owner is in, nor for a stack set which region. The hint
             // goes to the likeliest places.

@@ -1,7 +1,11 @@
 //! What is remembered of a stack's event log, so that a look reads only what is new.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::io::{BufReader, Read};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::read::{DeflateDecoder, DeflateEncoder};
 use serde::{Deserialize, Serialize};
 
 use super::statuses::{STACK, STACK_RESOURCE};
@@ -11,7 +15,8 @@ use crate::{Arn, Kind, SKEW, Scope, State, Time, text};
 /// The type of a stack's own events, and of a nested stack as its parent's resource.
 pub const STACK_TYPE: &str = "AWS::CloudFormation::Stack";
 
-/// The most bytes of logs in the memo. They are only a cache, so larger ones are dropped and read again.
+/// The most bytes of logs in the memo. Larger ones are compressed. They are only a cache, so any that are still too
+/// large are dropped and read again.
 const MAX_BYTES: usize = 150_000;
 
 /// One event from `DescribeStackEvents`. `ResourceProperties` is left out, because it can hold secrets.
@@ -131,6 +136,9 @@ pub struct Log {
 pub struct Memo {
     /// The logs by stack id, because several stacks can have had the name.
     pub logs: BTreeMap<String, Log>,
+    /// Between two looks, large logs are here and not in `logs`: as JSON, compressed with Deflate, in Base64.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    compressed_logs: Option<String>,
     /// The id of the stack that had the name at the last look.
     pub current: Option<String>,
     /// The id of its root stack, if it is a nested stack.
@@ -146,10 +154,25 @@ pub struct Memo {
 }
 
 impl Memo {
-    /// Drops cached logs that would make the stored memo too large.
+    /// Ends a look. It compresses or drops the logs if they would make the stored memo too large.
     pub fn bound(&mut self) {
-        if serde_json::to_vec(&self.logs).map_or(0, |json| json.len()) > MAX_BYTES {
+        let json = serde_json::to_vec(&self.logs).unwrap_or_default();
+        if json.len() > MAX_BYTES {
+            let mut compressed = Vec::new();
+            let read = DeflateEncoder::new(json.as_slice(), Compression::default()).read_to_end(&mut compressed);
+            let text = read.ok().map(|_| BASE64_STANDARD.encode(compressed));
+            self.compressed_logs = text.filter(|text| text.len() <= MAX_BYTES);
             self.logs.values_mut().for_each(|log| *log = Log::default());
+        }
+    }
+
+    /// Begins a look. It restores the logs that [`Self::bound`] compressed.
+    pub fn decompress(&mut self) {
+        let compressed = self.compressed_logs.take().and_then(|text| BASE64_STANDARD.decode(text).ok());
+        let parse =
+            |bytes: Vec<u8>| serde_json::from_reader(BufReader::new(DeflateDecoder::new(bytes.as_slice()))).ok();
+        if let Some(logs) = compressed.and_then(parse) {
+            self.logs = logs;
         }
     }
 }

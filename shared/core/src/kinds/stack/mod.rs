@@ -25,6 +25,8 @@ mod tests;
 mod unblock;
 pub(crate) mod without_log;
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 pub use judge::Stack;
 pub use log::{STACK_TYPE, StackEvent};
@@ -34,7 +36,9 @@ pub use sample::Sample;
 pub use statuses::{STACK, STACK_RESOURCE};
 
 use super::spec::*;
-use super::{Annotation, Apis, Child, Explanation, Memo, Page, Read, Reader, Search, SearchResult, UNUSED_NAME, Watch};
+use super::{
+    Annotation, Apis, Child, Explanation, Listed, Memo, Page, Read, Reader, Search, SearchResult, UNUSED_NAME, Watch,
+};
 use crate::event::{Event, Hints};
 use crate::survey::Sighting;
 use crate::{Cause, InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope, State, Target, prose};
@@ -50,6 +54,10 @@ pub trait Api: Send + Sync {
     async fn list(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>>;
     /// `ListStacks` without a filter.
     async fn list_with_deleted(&self, _token: Option<String>) -> Read<Page<Stack>> {
+        Err(super::unsupported("cloudformation:ListStacks"))
+    }
+    /// `ListStacks`, of the stacks whose status ends in `_IN_PROGRESS`.
+    async fn list_running(&self, _token: Option<String>) -> Read<Page<Stack>> {
         Err(super::unsupported("cloudformation:ListStacks"))
     }
     /// `DescribeStacks` without a name, which leaves out the deleted stacks.
@@ -88,6 +96,7 @@ impl Watch for StackKind {
         scope: &Scope,
         memo: &mut Memo,
     ) -> Read<Observation> {
+        memo.stack.decompress();
         let seen = read::read(reader, resource, scope, memo).await;
         memo.stack.bound();
         seen.map(Into::into)
@@ -99,6 +108,15 @@ impl Watch for StackKind {
             .iter()
             .filter_map(|stack| Some(Sighting::named(Target::parse(Kind::Stack, &stack.id).ok()?.name)))
             .collect())
+    }
+
+    /// Nested stacks are left out, so an entry also shows that its stack is a root stack.
+    async fn list_running(&self, reader: &Reader<'_>) -> Read<BTreeMap<String, Listed>> {
+        let entry = |stack: Stack| {
+            let name = Target::parse(Kind::Stack, &stack.id).ok().filter(|_| stack.root.is_none())?.name;
+            Some((name, Listed { began: Some(stack.began()), status: stack.status }))
+        };
+        reader.running(|token| reader.apis.stack().list_running(token), entry).await
     }
 
     async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<SearchResult> {
@@ -148,6 +166,7 @@ static SPEC: Spec = Spec {
         has_tags: true,
         reads_by_identifier: true,
         slow_polls: false,
+        lists_running: true,
     },
     iam: &[
         Action::required("cloudformation:DescribeStacks"),

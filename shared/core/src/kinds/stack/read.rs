@@ -213,8 +213,17 @@ async fn describe_newest(
     let is_deleted = latest.is_some_and(|latest| latest.raw_status.as_deref() == Some("DELETE_COMPLETE"));
     seen.presence = Presence::absent_if(is_deleted);
     let shown = seen.operations.iter_mut().find(|operation| latest.is_some_and(|latest| latest.key == operation.key));
+    let is_listed = |latest: &Operation| {
+        let status = latest.raw_status.as_deref().unwrap_or_default();
+        scope.listed.as_ref().is_some_and(|listed| listed.shows(status, latest.began))
+    };
     let described = match &newest.without_log {
         Some((stack, _)) => Ok(Some(stack.clone())),
+        // A running stack is described only for its root and its tags, and a crowd's listing holds only root stacks.
+        None if !settled && scope.label_tags.is_empty() && latest.is_some_and(is_listed) => {
+            (memo.stack.current, memo.stack.root) = (Some(newest.id.clone()), None);
+            Ok(None)
+        }
         None if unknown || (settled && (shown.is_some() || scope.awaited)) => {
             reader.call(|| reader.apis.stack().describe(&newest.id)).await
         }
@@ -237,7 +246,7 @@ async fn describe_newest(
         }
         // Nested stacks get no signal of their own, so the look must fail until we know whether this stack is nested.
         (Err(error), _) if unknown && error.fault.passes() && !scope.awaited => return Err(error),
-        (Ok(None), _) if unknown && !scope.awaited => {
+        (Ok(None), _) if memo.stack.current.as_ref() != Some(&newest.id) && !scope.awaited => {
             return Err(ReadError::new(
                 Fault::Transient,
                 "cloudformation:DescribeStacks",

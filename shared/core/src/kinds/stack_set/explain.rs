@@ -1,6 +1,6 @@
 //! Says why a stack set that a stack owns has failed. The stack's event names only the operation.
 
-use super::read::Set;
+use super::set::Set;
 use crate::kinds::{Child, Explanation, Memo, Read, Reader};
 use crate::{Cause, SKEW};
 

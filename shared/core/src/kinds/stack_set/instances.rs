@@ -44,7 +44,7 @@ impl Layout {
 
     /// Counts one instance.
     pub fn add(&mut self, instance: &Instance) {
-        let Instance { account, region, status, reason, organizational_unit } = instance;
+        let Instance { account, region, status, reason, organizational_unit, .. } = instance;
         let target = if self.set.service_managed { organizational_unit.as_ref() } else { Some(account) };
         if let Some(target) = target.filter(|target| !target.is_empty()) {
             self.pairs.entry((target.clone(), region.clone())).or_insert_with(|| Some(account.clone()));

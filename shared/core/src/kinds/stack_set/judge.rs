@@ -39,6 +39,16 @@ pub struct Memo {
     pub call_as: Option<CallAs>,
     /// The stack set that the last look found.
     pub set: Option<StackSet>,
+    /// The id of a large operation that is running, and when its results are next counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) next_count: Option<(String, Time)>,
+}
+
+impl Memo {
+    /// When the results of this operation are next counted, if it is known to be large.
+    pub(super) fn count_due(&self, id: &str) -> Option<Time> {
+        self.next_count.as_ref().filter(|(large, _)| large == id).map(|(_, due)| *due)
+    }
 }
 
 /// The answer of `DescribeStackSet`.
@@ -126,6 +136,8 @@ pub struct Instance {
     pub reason: Option<String>,
     /// `OrganizationalUnitId`.
     pub organizational_unit: Option<String>,
+    /// `LastOperationId`, which only an instance has.
+    pub last_operation: Option<String>,
 }
 
 /// A summary of one operation's results, built page by page.

@@ -5,7 +5,9 @@ mod explain;
 pub(crate) mod instances;
 pub(crate) mod judge;
 pub(crate) mod read;
+mod results;
 mod retry;
+pub(crate) mod set;
 mod statuses;
 #[cfg(test)]
 mod tests;
@@ -39,6 +41,17 @@ pub trait Api: Send + Sync {
     async fn operation(&self, set: &str, by: CallAs, id: &str) -> Read<Option<SetOperation>>;
     /// `ListStackSetOperationResults`.
     async fn results(&self, set: &str, by: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>>;
+    /// `ListStackSetOperationResults`, with the filter `OPERATION_RESULT_STATUS`.
+    async fn results_with_status(
+        &self,
+        _set: &str,
+        _by: CallAs,
+        _id: &str,
+        _status: &str,
+        _token: Option<String>,
+    ) -> Read<Page<Instance>> {
+        Err(super::unsupported("cloudformation:ListStackSetOperationResults"))
+    }
     /// `ListStackInstances`.
     async fn instances(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<Instance>>;
     /// `ListStackSetAutoDeploymentTargets`.
@@ -131,6 +144,7 @@ static SPEC: Spec = Spec {
         has_tags: false,
         reads_by_identifier: true,
         slow_polls: true,
+        lists_running: false,
     },
     iam: &[
         Action::required("cloudformation:DescribeStackSet"),

@@ -1,35 +1,24 @@
 //! The read calls of one look at a stack set.
-//!
-//! The set is read as `SELF`, and then as `DELEGATED_ADMIN`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::instances::Layout;
-use super::judge::{self, CallAs, Results, SetOperation, StackSet};
+use super::judge::{self, Instance, SetOperation};
+use super::results::Touched;
 use super::retry::Retry;
+use super::set::{MAY_BE_HIDDEN, Search, Set};
 use crate::kinds::{Memo, Read, Reader, RunningSample};
 use crate::{Details, InstanceGroup, Observation, Operation, Presence, Resource, Scope, Seen, Standing, Time};
 
-/// The most pairs of target and region whose parameter overrides are read. Each takes one call.
-const MAX_OVERRIDES: usize = 25;
-
-/// CloudFormation gives the same error to a delegated administrator who lacks this permission as to an account that is
-/// no administrator. We cannot tell them apart, so the set is reported as absent, with this warning.
-pub const MAY_BE_HIDDEN: &str = "AWS refused to look for the stack set as DELEGATED_ADMIN. If this account is a delegated \
-    administrator, the set may exist: allow organizations:ListDelegatedAdministrators";
-
-enum Search<'a> {
-    Found(Set<'a>),
-    Absent,
-    /// The account owns no such set, and is not allowed to read its organization's sets.
-    AbsentOrHidden,
+/// Whether a waiter may be answered from this look while its operation still runs.
+fn needs_counts(scope: &Scope, now: Time) -> bool {
+    scope.fail_fast || scope.answers_at_once || scope.reports_at(now)
 }
 
-/// A stack set that was found, and the `CallAs` value that found it.
-pub struct Set<'a> {
-    reader: &'a Reader<'a>,
-    set: StackSet,
-    by: CallAs,
+/// Says in place of the counts why a running operation has none.
+fn leave_uncounted(operation: &mut Operation) {
+    operation.summary =
+        format!("{}: it has over 1,000 instances, so they are counted only now and then", operation.headline());
 }
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
@@ -38,7 +27,9 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     }
     memo.witness = None;
     let (current, presence) = match Set::search(reader, &resource.name, memo).await? {
-        Search::Found(found) if !found.set.deleted => (Some(found), Presence::Present),
+        Search::Found(found) if !found.set.deleted => {
+            (Some(Set { needs_counts: needs_counts(scope, reader.now), ..found }), Presence::Present)
+        }
         Search::Found(_) | Search::Absent => (None, Presence::Absent),
         Search::AbsentOrHidden => (None, Presence::AbsentOrHidden(MAY_BE_HIDDEN)),
     };
@@ -58,7 +49,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         let never_deployed = wanted.is_empty() && scope.latest;
         let (operations, mut layout) = current.judge(wanted, quiet, Some(&resource.place.region), memo).await?;
         if never_deployed {
-            layout = Some(current.layout(&mut Details::default()).await);
+            layout = Some(current.layout(&mut Details::default(), |_| {}).await);
         }
         match layout {
             Some(Ok(layout)) => seen.standing = layout.standing(operations.last()).into(),
@@ -68,6 +59,8 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         seen.operations.extend(operations);
     }
     seen.operations.sort_by_key(|operation| operation.began);
+    seen.has_cheap_looks =
+        matches!(seen.operations.as_slice(), [only] if only.is_plainly_running()) && !scope.fail_fast;
     Ok(seen.into())
 }
 
@@ -82,7 +75,8 @@ fn unless_invalid<T>(found: Read<Option<T>>) -> Read<Option<T>> {
 async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> Read<Option<Observation>> {
     let known = memo.stack_set.set.clone().zip(memo.stack_set.call_as);
     let Some((set, by)) = known.filter(|_| scope.only_follows()) else { return Ok(None) };
-    let (prefix, set) = (format!("{}/", set.id), Set { reader, set, by });
+    let (prefix, set) =
+        (format!("{}/", set.id), Set { reader, set, by, needs_counts: needs_counts(scope, reader.now) });
     let ids: Option<Vec<&str>> = scope.followed.keys().map(|key| key.strip_prefix(&prefix)).collect();
     let told_of_others =
         |ids: &Vec<&str>| scope.names.is_empty() || scope.names.iter().any(|name| !ids.contains(&name.as_str()));
@@ -93,73 +87,37 @@ async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> R
             return Ok(None);
         };
         let (says, earlier) = (source.snapshot(), memo.witness.as_ref().filter(|witness| witness.name == *id));
-        let routine = ids.len() == 1 && !scope.hinted && !scope.fail_fast;
-        if routine && earlier.is_some_and(|witness| witness.suffices(reader.now) && witness.says == says) {
+        let routine = ids.len() == 1 && !scope.hinted && !set.needs_counts;
+        let is_fresh = match memo.stack_set.count_due(id) {
+            Some(due) => reader.now < due,
+            None => earlier.is_some_and(|witness| witness.suffices(reader.now) && witness.says == says),
+        };
+        if routine && is_fresh {
             return Ok(Some(Observation::Unchanged));
         }
-        let (mut operation, results) = (set.outline(&source), set.results(id).await?);
+        let (mut operation, results) = (set.outline(&source), set.progress(id, &mut memo.stack_set).await?);
         memo.witness = Some(RunningSample::after(earlier, id, says, reader.now));
-        judge::judge(&mut operation, &source, results, &BTreeSet::new(), &mut memo.watch, reader.now);
+        match results {
+            Some(results) => {
+                judge::judge(&mut operation, &source, results, &BTreeSet::new(), &mut memo.watch, reader.now)
+            }
+            None => leave_uncounted(&mut operation),
+        }
         operations.push(operation);
     }
     operations.sort_by_key(|operation| operation.began);
-    Ok(Some(Seen::of(operations).into()))
+    Ok(Some(Seen { has_cheap_looks: ids.len() == 1 && !scope.fail_fast, ..Seen::of(operations) }.into()))
 }
 
 /// Reads a stack set's present `StackInstancesGroup`, and says whether that includes the parameter overrides. Returns
 /// `None` if there is no such set.
 pub async fn instance_groups(reader: &Reader<'_>, set: &str) -> Read<Option<(Vec<InstanceGroup>, bool)>> {
     let Some(found) = Set::find(reader, set, &mut Memo::default()).await? else { return Ok(None) };
-    let layout = found.layout(&mut Details::default()).await?;
+    let layout = found.layout(&mut Details::default(), |_| {}).await?;
     Ok(Some((layout.groups(), layout.has_overrides())))
 }
 
-impl<'a> Set<'a> {
-    pub async fn find(reader: &'a Reader<'a>, name: &str, memo: &mut Memo) -> Read<Option<Self>> {
-        Ok(if let Search::Found(found) = Self::search(reader, name, memo).await? { Some(found) } else { None })
-    }
-
-    async fn search(reader: &'a Reader<'a>, name: &str, memo: &mut Memo) -> Read<Search<'a>> {
-        let (known, mut absence) = (memo.stack_set.call_as, Search::Absent);
-        let mut order = [CallAs::Own, CallAs::DelegatedAdmin];
-        order.sort_by_key(|by| Some(*by) != known);
-        for by in order {
-            match reader.call(|| reader.apis.stack_set().describe(name, by)).await {
-                Ok(Some(set)) => {
-                    memo.stack_set.call_as = Some(by);
-                    return Ok(Search::Found(Self { reader, set, by }));
-                }
-                Ok(None) => {}
-                // Most accounts are not delegated administrators, and AWS refuses them with one code and several
-                // messages. That means the set is absent. If the account could read the set before, it has lost a
-                // permission instead.
-                Err(error)
-                    if by == CallAs::DelegatedAdmin && known != Some(by) && error.has_code("ValidationError") =>
-                {
-                    absence = Search::AbsentOrHidden;
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(absence)
-    }
-
-    /// Lists the operations that deploy, oldest first: those back to `reach`, and at least the latest.
-    pub async fn history(&self, reach: Option<Time>) -> Read<Vec<SetOperation>> {
-        let mut all: Vec<SetOperation> = Vec::new();
-        let take = |page: Vec<SetOperation>| {
-            // AWS does not document the order, so paging stops early only if the pages are seen to be newest first.
-            let descending = page.is_sorted_by(|a, b| a.created >= b.created)
-                && page.first().map(|first| first.created) > page.last().map(|last| last.created);
-            let passed = page.last().and_then(|last| last.ended).is_some_and(|ended| reach.is_none_or(|r| ended < r));
-            all.extend(page.into_iter().filter(SetOperation::is_deployment));
-            descending && passed && !all.is_empty()
-        };
-        self.reader.pages(|token| self.reader.apis.stack_set().operations(&self.set.id, self.by, token), take).await?;
-        all.sort_by_key(|operation| operation.created);
-        Ok(all)
-    }
-
+impl Set<'_> {
     /// The operations that `scope` wants. Also says whether the last of them is the set's latest, with nothing else
     /// running.
     async fn wanted(&self, scope: &Scope) -> Read<(Vec<SetOperation>, bool)> {
@@ -185,20 +143,6 @@ impl<'a> Set<'a> {
         Ok((history, holds_latest))
     }
 
-    fn outline(&self, source: &SetOperation) -> Operation {
-        source.outline(&self.set.id, self.reader.clock.now())
-    }
-
-    async fn describe(&self, id: &str) -> Read<Option<SetOperation>> {
-        self.reader.call(|| self.reader.apis.stack_set().operation(&self.set.id, self.by, id)).await
-    }
-
-    pub(super) async fn results(&self, id: &str) -> Read<Results> {
-        let (Self { reader, set, by }, mut results) = (self, Results::default());
-        reader.fold(|token| reader.apis.stack_set().results(&set.id, *by, id, token), |row| results.add(&row)).await?;
-        Ok(results)
-    }
-
     /// Judges each operation by its own results. If they are the `latest` and have ended, the set's instances are read
     /// too. A failure gets the commands that retry it if the set's `region` is given.
     pub async fn judge(
@@ -211,62 +155,50 @@ impl<'a> Set<'a> {
         let mut read = Vec::new();
         for listed in listed {
             let source = self.describe(&listed.id).await?.unwrap_or(listed);
-            let results = self.results(&source.id).await?;
-            read.push((self.outline(&source), source, results));
+            read.push((self.outline(&source), source));
         }
-        let quiet = latest && read.iter().all(|(operation, ..)| operation.state.is_final());
-        let mut layout = None;
-        if let Some((Operation { details, .. }, ..)) = read.last_mut().filter(|_| quiet) {
-            match layout.insert(self.layout(details).await) {
-                Ok(found) => details.stack_instances_group = Some(found.groups()),
+        let quiet = latest && read.iter().all(|(operation, _)| operation.state.is_final());
+        let (mut layout, mut last_results) = (None, None);
+        if let Some((Operation { details, .. }, source)) = read.last_mut().filter(|_| quiet) {
+            let mut touched = Touched::default();
+            let take = |instance: &Instance| {
+                if instance.last_operation.as_ref() == Some(&source.id) {
+                    touched.add(instance);
+                }
+            };
+            match layout.insert(self.layout(details, take).await) {
+                Ok(found) => {
+                    details.stack_instances_group = Some(found.groups());
+                    last_results = self.results_from_instances(source, touched).await?;
+                }
                 Err(error) => details.warn(&format!("the instance groups are left out: {error}")),
             }
         }
         let instances = layout.as_ref().and_then(|layout| layout.as_ref().ok());
         let suspended = instances.map(|layout| layout.suspended.clone()).unwrap_or_default();
-        let judge = |(mut operation, source, mut results): (Operation, SetOperation, Results)| {
-            let units = &std::mem::take(&mut results.units);
-            judge::judge(&mut operation, &source, results, &suspended, &mut memo.watch, self.reader.now);
-            if let Some(region) = region.filter(|_| operation.state.is_failure()) {
-                let retry = Retry { set: &self.set, by: self.by, region, source: &source, units };
-                operation.details.commands = retry.commands(&operation);
+        let (count, mut operations) = (read.len(), Vec::new());
+        for (mut operation, source) in read {
+            let results = match last_results.take_if(|_| operations.len() + 1 == count) {
+                Some(results) => Some(results),
+                None if operation.state.is_final() => Some(self.results(&source.id).await?),
+                None => self.progress(&source.id, &mut memo.stack_set).await?,
+            };
+            match results {
+                Some(mut results) => {
+                    let units = &std::mem::take(&mut results.units);
+                    judge::judge(&mut operation, &source, results, &suspended, &mut memo.watch, self.reader.now);
+                    if let Some(region) = region.filter(|_| operation.state.is_failure()) {
+                        let retry = Retry { set: &self.set, by: self.by, region, source: &source, units };
+                        operation.details.commands = retry.commands(&operation);
+                    }
+                }
+                None => leave_uncounted(&mut operation),
             }
-            operation
-        };
-        let mut operations: Vec<Operation> = read.into_iter().map(judge).collect();
+            operations.push(operation);
+        }
         if let Some((instances, last)) = instances.zip(operations.last_mut()) {
             instances.warn_of_inoperable(last);
         }
         Ok((operations, layout))
-    }
-
-    async fn layout(&self, details: &mut Details) -> Read<Layout> {
-        let Self { reader, set, by } = self;
-        let mut layout = Layout::new(set.clone());
-        reader.fold(|token| reader.apis.stack_set().instances(&set.id, *by, token), |row| layout.add(&row)).await?;
-        if set.service_managed
-            && let Err(error) =
-                reader.fold(|t| reader.apis.stack_set().targets(&set.id, *by, t), |pair| layout.add_target(pair)).await
-        {
-            details.warn(&format!("an empty organizational unit would be missing from the instance groups: {error}"));
-        }
-        let samples = layout.samples();
-        if samples.len() > MAX_OVERRIDES {
-            details
-                .warn(&format!("parameter overrides are left out: there are over {MAX_OVERRIDES} targets and regions"));
-            return Ok(layout);
-        }
-        let mut overrides = BTreeMap::new();
-        for (pair, account) in samples {
-            match reader.call(|| reader.apis.stack_set().overrides(&set.id, *by, &account, &pair.1)).await {
-                Ok(found) => _ = overrides.insert(pair, found),
-                Err(error) => {
-                    details.warn(&format!("parameter overrides are left out: {error}"));
-                    return Ok(layout);
-                }
-            }
-        }
-        layout.set_overrides(overrides);
-        Ok(layout)
     }
 }

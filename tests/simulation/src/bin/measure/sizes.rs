@@ -1,6 +1,4 @@
-//! Measures what needs no sockets: calls and billed requests in virtual time, and how the work grows with size.
-
-#![allow(clippy::unwrap_used, clippy::indexing_slicing)]
+//! Measures how the time of a verdict and of `diff` grows with size.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,103 +6,10 @@ use std::time::{Duration, Instant};
 use deploywatch_core::{Ask, Kind, Registration, State, Time};
 use deploywatch_engine::Key;
 use deploywatch_resources::{Context, Schema, Verdict};
-use deploywatch_simulation::chaos::{Faults, Service, runtime};
-use deploywatch_simulation::stage::{Stage, at};
+use deploywatch_simulation::chaos::runtime;
+use deploywatch_simulation::stage::Stage;
 use deploywatch_simulation::world::Deploy;
 use serde_json::{Value, json};
-
-/// The seconds that are played around a deployment of 10 minutes.
-const WINDOW: i64 = 900;
-/// List prices, in dollars per million. A function has 256 MB, and each queued message is sent, received and deleted.
-const PRICES: [(&str, f64); 7] = [
-    ("invocations", 0.20),
-    ("function milliseconds", 0.016_666_7 / 4.0),
-    ("queued messages", 0.40 * 3.0),
-    ("read units", 0.125),
-    ("write units", 0.625),
-    ("topic messages", 0.50),
-    ("bus events", 1.00),
-];
-
-/// Plays deploys through the simulated service for the given number of seconds. Each has the given number of waiters.
-fn serve(faults: Faults, deploys: impl IntoIterator<Item = Deploy>, waiters: usize, seconds: i64) -> Arc<Service> {
-    runtime().block_on(async {
-        let service = Service::start(faults, fastrand::Rng::with_seed(0));
-        service.world.write().unwrap().organization = 3;
-        for deploy in deploys.into_iter().map(|deploy| service.begin(Deploy { began: at(10), ..deploy })) {
-            for number in 0..waiters {
-                let registration = Registration {
-                    id: format!("waiter-{}-{number}", deploy.serial),
-                    ask: Ask::new(deploy.resource.clone()),
-                };
-                service.wait(registration, at(10) + Duration::from_millis(40 * number as u64), false);
-            }
-        }
-        service.clock.until(at(seconds)).await;
-        assert_eq!(service.trace().violations, [""; 0]);
-        assert_eq!(service.trace().answers.len(), waiters);
-        service
-    })
-}
-
-fn calls(service: &Service) -> u32 {
-    service.trace().calls.values().flat_map(|seconds| seconds.values()).sum()
-}
-
-fn ten_minutes(kind: Kind, waiters: usize) -> Arc<Service> {
-    serve(Faults::default(), [Deploy::of(kind, "app").lasting(600)], waiters, WINDOW)
-}
-
-fn read_calls(idle: &Service) {
-    println!("| Read calls in 10 minutes | 1 waiter | 50 waiters |\n|---|---|---|");
-    for kind in Kind::ALL {
-        let [one, fifty] = [1, 50].map(|waiters| calls(&ten_minutes(kind, waiters)) - calls(idle));
-        println!("| {kind} | {one} | {fifty} |");
-    }
-}
-
-fn cost(idle: &Service) {
-    let billed = |service: &Service| PRICES.map(|(what, _)| service.trace().billed.get(what).map_or(0, |n| *n) as f64);
-    let row = |name: &str, units: [f64; PRICES.len()], times: f64| {
-        let dollars = units.iter().zip(PRICES).map(|(units, (_, price))| units * price).sum::<f64>() * times / 1e6;
-        println!("| {name} | {} | ${dollars:.2} |", units.map(|units| units.to_string()).join(" | "));
-    };
-    println!("\n| One | {} | 1,000, or 30 days |", PRICES.map(|(what, _)| what).join(" | "));
-    println!("{}|", "|---".repeat(PRICES.len() + 2));
-    let at_rest = billed(idle);
-    for kind in Kind::ALL {
-        let at_work = billed(&ten_minutes(kind, 0));
-        row(kind.as_str(), std::array::from_fn(|n| at_work[n] - at_rest[n]), 1000.0);
-    }
-    row("idle quarter of an hour", at_rest, (30 * 86_400 / WINDOW) as f64);
-    println!("\nThe idle quarter makes {} read calls", calls(idle));
-}
-
-fn crowd() {
-    let mut rng = fastrand::Rng::with_seed(0);
-    let deploys = (0..1000).map(|n| {
-        Deploy::of(Kind::ALL[n % Kind::ALL.len()], &format!("app-{n}")).lasting(rng.u64(60..180)).failing(rng.u32(..2))
-    });
-    let deploys: Vec<Deploy> = deploys.collect();
-    let service = serve(Faults { allowance: Some(5), ..Faults::default() }, deploys.clone(), 0, 3600);
-    let trace = service.trace();
-    let signalled = |deploy: &&Deploy| {
-        trace.topic.iter().any(|(_, report)| report.target == deploy.resource.name && report.state == deploy.truth())
-    };
-    let last_signal = trace.topic.last().unwrap().0;
-    let seconds = last_signal.since(at(10)).as_secs();
-    let (api, made) = trace
-        .calls
-        .iter()
-        .map(|(api, seconds)| (api, seconds.range(..=last_signal.millis() / 1000).map(|(_, made)| made).sum::<u32>()))
-        .max_by_key(|(_, made)| *made)
-        .unwrap();
-    let share = f64::from(made) / (5 * seconds) as f64 * 100.0;
-    println!(
-        "\n1,000 at once: {} right after {seconds} s; {api} was called {made} times, {share:.0}% of its allowance",
-        deploys.iter().filter(signalled).count()
-    );
-}
 
 fn peak_megabytes() -> u64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
@@ -238,13 +143,8 @@ fn scaling() {
     println!();
 }
 
-fn main() {
-    // A process's peak memory only rises, so the case whose memory is measured runs first.
+pub fn measure() {
     unordered_list();
     scaling();
     list_growth();
-    let idle = serve(Faults::default(), [], 0, WINDOW);
-    read_calls(&idle);
-    cost(&idle);
-    crowd();
 }
