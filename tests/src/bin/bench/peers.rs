@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 
 use crate::samples::{Row, Sample, Waiter, Workload, one_after_another, prepare, reads};
 
-/// Runs a peer with a low priority, so that it does not take the processors from the emulator.
+/// Runs a peer with a low priority, so that it does not take the processors from the emulator. Set `SHOW_PEERS` to see
+/// its output.
 fn run_nicely(peer: &Command) {
     let mut command = Command::new("nice");
     command.arg(peer.get_program()).args(peer.get_args()).env_clear();
