@@ -24,16 +24,23 @@ pub fn start(api: &Api) -> UnboundedSender<(Time, Value)> {
                 Ok((at, event)) => waiting.entry(at).or_default().push(event),
                 Err(TryRecvError::Disconnected) => return,
                 Err(TryRecvError::Empty) => match waiting.first_entry().filter(|first| *first.key() <= now()) {
-                    Some(due) => due
-                        .remove()
-                        .iter()
-                        .for_each(|event| route(&Api::new(&url, event["account"].as_str().unwrap()), "default", event)),
+                    Some(due) => deliver(&url, due.remove_entry()),
                     None => std::thread::sleep(Duration::from_millis(5)),
                 },
             }
         }
     });
     sender
+}
+
+/// Events are delivered one at a time, and each takes several calls to the emulator. So they queue up when the emulator
+/// is overloaded, which would look like a lag of the service if it were not reported.
+fn deliver(url: &str, (due, events): (Time, Vec<Value>)) {
+    events.iter().for_each(|event| route(&Api::new(url, event["account"].as_str().unwrap()), "default", event));
+    let late = now().since(due);
+    if late > Duration::from_secs(1) {
+        eprintln!("the test bed delivered the events of {due} after {late:.1?}");
+    }
 }
 
 fn rules(api: &Api, bus: &str) -> Vec<Value> {
