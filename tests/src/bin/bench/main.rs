@@ -16,16 +16,13 @@ use samples::{Row, Waiter, Workload, at_once};
 
 /// Measures every waiter on every workload, all at once.
 fn compare(cli: &str, workloads: &[Workload], waiters: &[Waiter]) -> Vec<Row> {
-    let bed = Bed::start("");
     let pairs = workloads.iter().flat_map(|workload| waiters.iter().map(move |waiter| (workload, *waiter)));
     let rows = at_once(pairs, |(workload, waiter)| match waiter {
-        Waiter::Service => Some(waits::in_service(&bed, cli, workload)),
+        Waiter::Service => Some(waits::in_service(cli, workload)),
         Waiter::InProcess => Some(waits::in_process(cli, &workload.fewer())),
         Waiter::AwsCli => peers::measure(&workload.fewer(), waiter),
         peer => peers::measure(workload, peer),
     });
-    // A message that failed is handled again only after its visibility timeout, which explains a lag of many seconds.
-    bed.logs().iter().filter(|line| line.contains("\"WARN\"")).for_each(|line| eprintln!("{line}"));
     rows.into_iter().flatten().collect()
 }
 
@@ -38,7 +35,10 @@ fn main() {
         start::measure(&Bed::start(""), cli);
     }
     if wants("short") {
-        let mut rows = compare(cli, &plot::KINDS.map(Workload::short), &Waiter::ALL);
+        // The service takes its turn alone, because its emulators and the other waiters need both processors.
+        let turns = [&[Waiter::Service][..], &[Waiter::InProcess, Waiter::Tofu, Waiter::AwsCli, Waiter::Cdk]];
+        let workloads = plot::KINDS.map(Workload::short);
+        let mut rows: Vec<Row> = turns.into_iter().flat_map(|waiters| compare(cli, &workloads, waiters)).collect();
         samples::print("1 to 3 minutes", &mut rows);
         std::fs::write(plot, plot::draw(&rows)).unwrap();
     }

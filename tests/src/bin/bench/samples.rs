@@ -9,8 +9,8 @@ use deploywatch_tests::world::{Deploy, home};
 
 /// The number of accounts in the organization.
 const ACCOUNTS: u32 = 3;
-/// The time within which all the deployments of a workload begin and end.
-const ROUND: Duration = Duration::from_secs(12 * 60);
+/// The time between the beginnings of two deployments that each have a waiter of their own.
+const GAP: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Waiter {
@@ -158,15 +158,14 @@ pub fn at_once<I: Send, T: Send>(inputs: impl IntoIterator<Item = I>, work: impl
     })
 }
 
-/// Begins the deploys as far apart as [`ROUND`] allows, and calls `wait` with each as soon as it has begun.
+/// Begins the deploys [`GAP`] apart, and calls `wait` with each as soon as it has begun.
 pub fn one_after_another<T: Send>(
     simulator: &Simulator,
     deploys: Vec<Deploy>,
     wait: impl Fn(Deploy) -> T + Sync,
 ) -> Vec<T> {
-    let gap = ROUND.saturating_sub(deploys.iter().map(|deploy| deploy.lasts).max().unwrap()) / deploys.len() as u32;
     at_once(deploys.into_iter().zip(0..), |(deploy, number)| {
-        std::thread::sleep(gap * number);
+        std::thread::sleep(GAP * number);
         wait(simulator.begin(deploy))
     })
 }

@@ -13,7 +13,7 @@ use nix::unistd::Pid;
 use crate::samples::{Row, Sample, Waiter, Workload, one_after_another, prepare, reads};
 
 /// How long a client of the service runs after the beginning of its deployment, and before the end.
-const CLIENT_RUNS: Duration = Duration::from_secs(8);
+const CLIENT_RUNS: Duration = Duration::from_secs(3);
 
 /// Deployments that run at the same time are in different regions, so that they share no listing and no call budget.
 fn place(number: u32) -> Place {
@@ -60,9 +60,14 @@ fn explain_worst(simulator: &Simulator, samples: &[Sample], waiter: Waiter) {
     eprintln!("{waiter}: {resource} ended at {end}, was read after {times:.2?}, and known after {:.2} s", worst.lag());
 }
 
-pub fn in_service(bed: &Bed, cli: &str, workload: &Workload) -> Row {
+/// Each workload has an emulator of its own. A shared one would be overloaded, and its queue would count as lag.
+pub fn in_service(cli: &str, workload: &Workload) -> Row {
+    let bed = Bed::start("");
     let service = format!("arn:aws:cloudformation:{REGION}:{HOME}:stack/{SERVICE}");
-    measure(&bed.simulator, &bed.shell.with("DEPLOYWATCH_SERVICE", &service), cli, workload, Waiter::Service)
+    let row = measure(&bed.simulator, &bed.shell.with("DEPLOYWATCH_SERVICE", &service), cli, workload, Waiter::Service);
+    // A message that failed is handled again only after its visibility timeout, which explains a lag of many seconds.
+    bed.logs().iter().filter(|line| line.contains("\"WARN\"")).for_each(|line| eprintln!("{line}"));
+    row
 }
 
 pub fn in_process(cli: &str, workload: &Workload) -> Row {
