@@ -45,8 +45,12 @@ fn main() {
     if wants("long") {
         std::thread::scope(|scope| {
             let crowd = scope.spawn(|| crowd::measure(cli));
+            // OpenTofu sees the end of no pack of ten minutes, so its lag is taken from shorter ones.
+            let packs =
+                scope.spawn(|| compare(cli, &[Kind::Pack, Kind::OrgPack].map(Workload::short), &[Waiter::Tofu]));
             let workloads = [Kind::Pack, Kind::OrgPack, Kind::OrgRule].map(Workload::ten_minutes);
             samples::print("10 minutes", &mut compare(cli, &workloads, &[Waiter::Service, Waiter::Tofu]));
+            samples::print("1 to 3 minutes", &mut packs.join().unwrap());
             println!("{}", crowd.join().unwrap());
         });
     }

@@ -43,7 +43,7 @@ pub fn results(simulator: &Simulator) -> (Vec<Deploy>, Vec<Sample>) {
 /// The type and the settings of the resource whose create begins `deploy`.
 fn tofu_resource(deploy: &Deploy) -> (&'static str, Value) {
     let name = &deploy.resource.name;
-    // The default timeouts of these resources are too short for a deployment of ten minutes.
+    // The default timeouts are too short for a deployment of ten minutes. An account's pack has no such setting.
     let timeouts = json!({"create": "30m"});
     match deploy.resource.kind {
         Kind::Stack => ("cloudformation_stack", json!({"name": name, "template_body": "{}"})),

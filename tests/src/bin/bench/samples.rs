@@ -119,8 +119,10 @@ impl Lags {
     /// The cells under [`Self::HEADINGS`].
     pub fn cells(&self) -> String {
         let count = self.0.len();
-        let percentile = |percent: usize| self.0.get((count * percent).div_ceil(100).saturating_sub(1)).copied();
-        let [median, high, worst] = [50, 95, 100].map(|percent| percentile(percent).unwrap_or(f64::NAN));
+        if count == 0 {
+            return "0 | | | |".into();
+        }
+        let [median, high, worst] = [50, 95, 100].map(|percent| self.0[(count * percent).div_ceil(100) - 1]);
         format!("{count} | {:.2} s | {median:.2} s | {high:.2} s | {worst:.2} s", self.mean())
     }
 }
