@@ -1,12 +1,14 @@
 //! What a release stored must open, whole, in every later one. The files in `tests/fixtures/formats` never change.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use deploywatch_callback::Callback;
 use deploywatch_core::Time;
-use deploywatch_core::survey::Watermark;
-use deploywatch_core::track::{Budget, Deployment, Ledger, Schedule};
-use deploywatch_engine::records::{OutboxEntry, WaiterRecord};
+use deploywatch_core::release::{Runner, Tracker};
+use deploywatch_core::survey::{ListingPauses, Watermark};
+use deploywatch_core::track::{Budget, Deployment, Ledger, Schedule, SharedListing};
+use deploywatch_engine::records::{Heartbeat, OutboxEntry, WaiterRecord};
 use deploywatch_engine::{Error, Item, Key, MemoryStore, Record, Store, SystemClock, Table};
 use deploywatch_tests::bed::root;
 use serde_json::Value;
@@ -34,10 +36,16 @@ fn holds(now: &Value, then: &Value) -> bool {
     }
 }
 
+fn fixture(name: &str) -> Vec<Value> {
+    let items = std::fs::read_to_string(root().join("tests/fixtures/formats").join(name)).unwrap();
+    items.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// `1.jsonl` was written by commit 27e3374, and `1-f29f370.jsonl` by that commit.
 #[tokio::test]
 async fn every_item_of_format_1_opens_whole() {
-    let items = std::fs::read_to_string(root().join("tests/fixtures/formats/1.jsonl")).unwrap();
-    for item in items.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+    let items = [fixture("1.jsonl"), fixture("1-f29f370.jsonl")].concat();
+    for item in &items {
         let body = &item["body"];
         let now = match item["record"].as_str().unwrap() {
             "schedule" => reopened::<Schedule>(1, body).await,
@@ -45,14 +53,22 @@ async fn every_item_of_format_1_opens_whole() {
             "deployment" => reopened::<Deployment>(1, body).await,
             "signal" | "callback" => reopened::<OutboxEntry>(1, body).await,
             "waiter" => reopened::<WaiterRecord>(1, body).await,
+            "tracker" => reopened::<Tracker>(1, body).await,
+            "runner" => reopened::<Runner>(1, body).await,
             "survey" => reopened::<Watermark>(1, body).await,
+            "pauses" => reopened::<ListingPauses>(1, body).await,
+            "heartbeat" => reopened::<Heartbeat>(1, body).await,
             "budget" => reopened::<Budget>(1, body).await,
+            "crowd" => reopened::<SharedListing>(1, body).await,
             "vault" => reopened::<Callback>(1, body).await,
             other => panic!("no record is called {other}"),
         };
         assert!(now.as_ref().is_ok_and(|now| holds(now, body)), "{item}\nbecame {now:?}");
     }
-    assert!(items.lines().count() > 30);
+    let records: BTreeSet<_> = items.iter().map(|item| item["record"].as_str()).collect();
+    let memo_fields: BTreeSet<_> =
+        items.iter().filter_map(|item| item["body"]["memo"].as_object()).flat_map(|memo| memo.keys()).collect();
+    assert_eq!((records.len(), memo_fields.len()), (14, 12));
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! What release 27e3374 left in the table must mean the same to this version.
+//! What a release left in the table must mean the same to this version.
 
 use std::sync::Arc;
 
@@ -29,6 +29,14 @@ async fn operation_keys_and_ids_are_those_of_the_release() {
         (Kind::Certificate, Verb::Import, "import:1772449200000".into()),
         (Kind::Certificate, Verb::Renew, "renew:1772449200000".into()),
         (Kind::Request, Verb::None, "request".into()),
+        (Kind::OrgRule, Verb::Update, "put:1772449200000".into()),
+        (Kind::OrgRule, Verb::Delete, "delete:1772449200000".into()),
+        (Kind::EcsService, Verb::Update, "ecs-svc/2".into()),
+        (Kind::EcsService, Verb::Delete, "delete@1772448600000".into()),
+        (Kind::ControlTower, Verb::None, "operation".into()),
+        (Kind::ProvisionedProduct, Verb::Update, "rec-0000000000002".into()),
+        (Kind::InstanceRefresh, Verb::Update, "op-2".into()),
+        (Kind::CodeDeploy, Verb::None, "d-app".into()),
     ] {
         let stage = Stage::open();
         let created = stage.add(-600, Deploy::of(kind, "app"));
