@@ -6,6 +6,9 @@ ARCH ?=
 PARAMETERS ?=
 DELETE_TABLE ?= no
 FUZZ_SECONDS ?= 600
+# How many deployments `soak` simulates, and its first seed. Without a seed, it takes one at random and prints it.
+DEPLOYMENTS ?= 100000
+SEED ?=
 # Where the functions' zips are. Name another folder to deploy them without building.
 ZIPS ?= target/lambda
 # The CLI that `deploy`, `deploy-code` and `destroy` run. Without it, they build this checkout's.
@@ -78,7 +81,7 @@ test-deploy-tools: build tools $(call tool,cdk sam)
 	cargo test --workspace --locked -- --ignored deploy_tools::
 
 soak: build tools
-	cargo run --release --locked --package deploywatch-simulation --bin soak -- 100000
+	cargo run --release --locked --package deploywatch-simulation --bin soak -- $(DEPLOYMENTS) $(SEED)
 	cargo test --workspace --locked -- --ignored --nocapture recovery::
 
 $(T)/fuzz/bin/cargo-fuzz:

@@ -5,9 +5,11 @@ Parameters:
   HubAccount:
     Type: String
     AllowedPattern: ^\d{12}$
+    Description: The id of the hub's account
   HubRegion:
     Type: String
     AllowedPattern: ^[a-z0-9-]+$
+    Description: The region of the hub's stack
   HubStack:
     Type: String
     Default: deploywatch
@@ -110,9 +112,12 @@ Resources:
                   - cloudformation:ListStackSetOperations
                   - cloudformation:ListStackSets
                   - cloudformation:ListStacks
+                  - codedeploy:BatchGetDeploymentGroups
                   - codedeploy:BatchGetDeploymentTargets
                   - codedeploy:BatchGetDeployments
                   - codedeploy:GetDeployment
+                  - codedeploy:ListApplications
+                  - codedeploy:ListDeploymentGroups
                   - codedeploy:ListDeploymentTargets
                   - codedeploy:ListDeployments
                   - config:DescribeConformancePackStatus
@@ -136,6 +141,7 @@ Resources:
                   - ecs:ListServiceDeployments
                   - ecs:ListServices
                   - ecs:ListTasks
+                  - organizations:DescribeOrganization
                   - organizations:ListAccounts
                   - organizations:ListDelegatedAdministrators
                   - servicecatalog:DescribeProvisionedProduct
@@ -183,6 +189,7 @@ Resources:
           - ACM Certificate Expired
           - ACM Certificate Revoked
           - ECS Deployment State Change
+          - ECS Hook State Change
           - EC2 Auto Scaling Instance Refresh Started
           - EC2 Auto Scaling Instance Refresh Succeeded
           - EC2 Auto Scaling Instance Refresh Failed
@@ -230,6 +237,7 @@ Resources:
             - PutOrganizationConfigRule
             - DeleteOrganizationConfigRule
             - DeleteService
+            - DeleteExpressGatewayService
             - CreateLandingZone
             - UpdateLandingZone
             - ResetLandingZone

@@ -345,6 +345,7 @@ Resources:
           - ACM Certificate Expired
           - ACM Certificate Revoked
           - ECS Deployment State Change
+          - ECS Hook State Change
           - EC2 Auto Scaling Instance Refresh Started
           - EC2 Auto Scaling Instance Refresh Succeeded
           - EC2 Auto Scaling Instance Refresh Failed
@@ -389,6 +390,7 @@ Resources:
             - PutOrganizationConfigRule
             - DeleteOrganizationConfigRule
             - DeleteService
+            - DeleteExpressGatewayService
             - CreateLandingZone
             - UpdateLandingZone
             - ResetLandingZone
@@ -604,9 +606,12 @@ Resources:
                   - cloudformation:ListStackSetOperations
                   - cloudformation:ListStackSets
                   - cloudformation:ListStacks
+                  - codedeploy:BatchGetDeploymentGroups
                   - codedeploy:BatchGetDeploymentTargets
                   - codedeploy:BatchGetDeployments
                   - codedeploy:GetDeployment
+                  - codedeploy:ListApplications
+                  - codedeploy:ListDeploymentGroups
                   - codedeploy:ListDeploymentTargets
                   - codedeploy:ListDeployments
                   - config:DescribeConformancePackStatus
@@ -630,6 +635,7 @@ Resources:
                   - ecs:ListServiceDeployments
                   - ecs:ListServices
                   - ecs:ListTasks
+                  - organizations:DescribeOrganization
                   - organizations:ListAccounts
                   - organizations:ListDelegatedAdministrators
                   - servicecatalog:DescribeProvisionedProduct

@@ -4,7 +4,7 @@ use deploywatch_core::prose::Tone;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::output;
+use crate::{output, terminal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -63,7 +63,7 @@ pub fn deliver(checks: &[Check], json: bool) -> u8 {
                 .into_iter()
                 .chain(remedy.iter().map(|remedy| (Tone::Plain, format!("  {:width$} Next: {remedy}", ""))))
         });
-        output::lines(&lines.collect::<Vec<_>>());
+        output::lines(&terminal::wrapped(lines.collect()));
     }
     u8::from(!are_healthy(checks))
 }

@@ -25,9 +25,13 @@ pub struct Ended {
 }
 
 impl Ended {
-    /// The exit status in words, unless the command succeeded.
+    /// The exit status in words, unless the command succeeded. One that was told to stop may have left out part of its
+    /// deploy, whatever its status.
     pub fn failure(&self) -> Option<String> {
-        (!self.status.success()).then(|| self.status.to_string())
+        match self.signal {
+            _ if !self.status.success() => Some(self.status.to_string()),
+            signal => signal.map(|signal| format!("{}, after it was interrupted by {signal}", self.status)),
+        }
     }
 }
 

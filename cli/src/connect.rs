@@ -3,8 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use deploywatch_aws::retry::{self, persist};
-use deploywatch_aws::{Connection, Login, Route, Session};
+use deploywatch_aws::{Connection, Login, Route, Session, retry};
 use deploywatch_core::prose::Tone;
 use deploywatch_core::{Arn, Kind, Place, Question, ReadError, Target};
 use deploywatch_install::Site;
@@ -46,7 +45,7 @@ pub async fn session(global: &Global, questions: &[Question]) -> Result<Session,
     retry::listen(tell_of_retries());
     let login = Login {
         region: global.region.clone(),
-        fallback_region: fallback,
+        fallback_region: fallback.or(global.fallback_region.clone()),
         profile: global.profile.clone(),
         role_arn: global.role_arn.clone(),
         external_id: None,
@@ -69,22 +68,6 @@ pub async fn open(global: &Global, session: Session, patience: Duration) -> Resu
     }
     let route = Route { service: global.service(), service_role, member_role: global.member_role() };
     Ok(Arc::new(Connection::open_route(session, route, patience).await?))
-}
-
-/// The account of the caller's own credentials, if `--role-arn` is in another. The role may have been given only to
-/// reach the service, and `run`'s command inherits the caller's credentials, so it may deploy to either account.
-pub async fn callers_other_account(global: &Global, connection: &Connection) -> Result<Option<String>, Stop> {
-    if global.role_arn.is_none()
-        || connection.service.is_none()
-        || global.service_role.as_ref().is_some_and(|role| !role.is_empty())
-    {
-        return Ok(None);
-    }
-    let login =
-        Login { region: Some(connection.home.region.clone()), profile: global.profile.clone(), ..Login::default() };
-    let session = Session::load(&login).await;
-    let identity = persist(RETRY_FOR, || session.identity()).await?;
-    Ok(Some(identity.account).filter(|account| *account != connection.home.account))
 }
 
 /// Connects to the service, for the commands that cannot work without one.

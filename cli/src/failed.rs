@@ -18,7 +18,8 @@ pub async fn deliver(global: &Global, format: FailedFormat, verdict: &Verdict, c
     let reports: Vec<&Report> = verdict.answers.iter().map(|answer| &answer.report).collect();
     let lacks_members = verdict.release.as_ref().is_some_and(|all| all.report.details.members.len() > reports.len());
     // A script would take a short list for the whole, so there is none unless every target was read.
-    if lacks_members || verdict.answers.iter().any(|answer| answer.exit == Exit::CannotObserve) {
+    if lacks_members || verdict.answers.iter().chain(&verdict.release).any(|answer| answer.exit == Exit::CannotObserve)
+    {
         return Err(Stop::CannotObserve(
             "the failed accounts are not listed, because not every target was read".into(),
         ));

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Exit, Report, text};
+use deploywatch_core::{Report, text};
 use serde_json::Value;
 
 use crate::output;
@@ -18,11 +18,11 @@ const SUMMARY_LIMIT: usize = 900_000;
 const MAX_ANNOTATIONS: usize = 10;
 
 /// `worst` is the answer that decided the exit `code`, and `document` is what `--json` prints.
-pub fn publish(answers: &[Answer], worst: Option<&Answer>, code: u8, document: &Value) {
+pub fn publish(answers: &[Answer], problems: &[&Answer], worst: Option<&Answer>, code: u8, document: &Value) {
     if std::env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
         return;
     }
-    for answer in answers.iter().filter(|answer| answer.exit != Exit::Success).take(MAX_ANNOTATIONS) {
+    for answer in problems.iter().take(MAX_ANNOTATIONS) {
         // The runner reads workflow commands from standard error too. Writing them there keeps standard output for the
         // result.
         let _ = writeln!(

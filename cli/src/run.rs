@@ -1,64 +1,45 @@
 //! `run`: notes the latest operation, runs the deploy command, and waits for the operations that it began.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use deploywatch_aws::Connection;
-use deploywatch_core::command::{self, Candidate};
-use deploywatch_core::kinds::Select;
+use deploywatch_commands::Watch;
+use deploywatch_core::command::{self, Watched};
 use deploywatch_core::prose::Tone;
 use deploywatch_core::track::{Answer, Waiter};
 use deploywatch_core::{Ask, Baseline, CommandExit, Exit, Question, Report, State, Time, pace};
 
-use crate::args::{self, Global, Selector};
+use crate::args::{self, Global};
+use crate::destination::Destination;
+use crate::run_targets::{self, Run};
 use crate::signals::Signals;
 use crate::stop::Stop;
 use crate::verdict::Verdict;
 use crate::view::View;
 use crate::wait::{self, Prepared};
-use crate::{child, connect, output, run_release, targets, verify};
+use crate::{child, output, run_release, targets, verify};
 
 /// The shortest pause between two looks for progress while the command runs. The command reads AWS too.
 const PROGRESS_PAUSE: Duration = Duration::from_secs(5);
 /// The longest such pause. Each look also tells the service that the command's labels still apply.
 const LONGEST_PROGRESS_PAUSE: Duration = Duration::from_secs(300);
 
-/// A target in one account. A target whose account is uncertain is watched in both accounts.
-struct Watched {
-    /// The target's position among the questions.
-    target: usize,
-    question: Question,
-}
-
 pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
-    let questions = targets::questions(global, &args.targets, &Selector::default(), &args.terms, &args.command)?;
-    for question in &questions {
-        let kind = question.parse_target()?.kind;
-        if kind.rules().select == Select::Always {
-            let why = format!("a {kind} target does not exist before its command has run");
-            return Err(format!("{why}: run the command first, and give what it prints to `wait {kind}`").into());
-        }
-        if question.since.is_some() || question.operation.is_some() || question.latest {
-            return Err("run waits for what its command begins, so its targets take no selector".into());
-        }
-    }
-    let expected = args.verify.as_deref().map(|path| verify::expected(path, &questions)).transpose()?;
     let format = args.failed.format(global)?;
     // Standard output must hold only the list, as it holds only the report under `--json`.
     let global = &Global { json: global.json || format.is_some(), ..global.clone() };
     let began = std::time::Instant::now();
+    let destination = &Destination::find(global, &args.targets, &args.command).await?;
+    let (global, questions) = (&destination.global, run_targets::questions(args, destination)?);
+    let expected = args.verify.as_deref().map(|path| verify::expected(path, &questions)).transpose()?;
     let verdict = match wait::prepare(global, &questions, pace::GRACE).await? {
-        Ok(Prepared { connection, asks }) if targets::is_release(&questions) => {
-            let release = asks.into_iter().zip(&questions).next().ok_or("a release needs a target")?;
-            run_release::deploy(global, args, &connection, release, &mut Signals::catch())
-                .await?
-                .unwrap_or_else(not_run)
-        }
         Ok(Prepared { connection, .. }) => {
-            let watched = watched(global, &connection, &questions).await?;
-            let mut signals = Signals::catch();
-            let began = connection.now() - began.elapsed();
-            let mut verdict = deploy(global, args, &connection, &watched, began, &mut signals).await?;
+            let run = Run::new(args, destination, &connection, &questions);
+            let (began, mut signals) = (connection.now() - began.elapsed(), Signals::catch());
+            let mut verdict = match targets::is_release(&questions) {
+                true => run_release::deploy(&run, began, &mut signals).await?.unwrap_or_else(not_run),
+                false => deploy(&run, began, &mut signals).await?,
+            };
             if let Some(expected) = &expected {
                 verify::check(&connection, expected, &mut verdict, &mut signals).await;
             }
@@ -73,31 +54,12 @@ pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
     }
 }
 
-async fn watched(global: &Global, connection: &Connection, questions: &[Question]) -> Result<Vec<Watched>, Stop> {
-    let has_no_account = |question: &Question| question.parse_target().is_ok_and(|target| target.account.is_none());
-    let other = match questions.iter().any(has_no_account) {
-        true => connect::callers_other_account(global, connection).await?,
-        false => None,
-    };
-    if let Some(other) = &other {
-        let both =
-            format!("Watching both {} and {other}, since the command may deploy to either.", connection.home.account);
-        output::note(Tone::Warning, &format!("{both} If the role is only for the service, give it as --service-role."));
-    }
-    let in_each_account = |(target, question): (usize, &Question)| {
-        let second = other.clone().filter(|_| has_no_account(question));
-        let second = second.map(|account| Question { account: Some(account), ..question.clone() });
-        [question.clone()].into_iter().chain(second).map(move |question| Watched { target, question })
-    };
-    Ok(questions.iter().enumerate().flat_map(in_each_account).collect())
-}
-
-/// `items` has one item for each of `watched`. Returns them in one list for each target.
-fn by_target<T>(watched: &[Watched], items: impl IntoIterator<Item = T>) -> Vec<Vec<T>> {
+/// `items` has one item for each of [`Run::questions`]. Returns each target's item, with that of its namesake.
+fn by_target<T>(watches: &[Watch], items: impl IntoIterator<Item = T>) -> Vec<(T, Option<T>)> {
     let mut items = items.into_iter();
-    watched
-        .chunk_by(|one, next| one.target == next.target)
-        .map(|same| items.by_ref().take(same.len()).collect())
+    watches
+        .iter()
+        .filter_map(|watch| Some((items.next()?, watch.namesake.as_ref().and_then(|_| items.next()))))
         .collect()
 }
 
@@ -132,52 +94,59 @@ async fn show_progress<T>(connection: &Connection, asks: Vec<Ask>, before: &[Ans
     }
 }
 
-async fn deploy(
-    global: &Global,
-    args: &args::Run,
-    connection: &Arc<Connection>,
-    watched: &[Watched],
-    began: Time,
-    signals: &mut Signals,
-) -> Result<Verdict, Stop> {
-    let asks = |now| watched.iter().map(|each| connection.ask(&each.question, now)).collect::<Result<Vec<Ask>, _>>();
-    let first_asks = asks(began)?.iter().map(command::before).collect();
-    let before = wait::attend(connection, first_asks, signals, &View::troubles_only()).await;
-    let of_each_target = by_target(watched, &before.answers);
-    let is_unreadable = |answers: &Vec<&Answer>| answers.iter().all(|answer| answer.exit == Exit::CannotObserve);
-    if before.signal.is_some() || of_each_target.iter().any(is_unreadable) {
-        let answers = of_each_target.iter().filter_map(|answers| answers.first().copied().cloned()).collect();
-        return Ok(not_run(Verdict { signal: before.signal, ..Verdict::new(answers) }));
+/// Whether the answers from before the command show that its outcome could not be watched.
+fn cannot_be_watched(run: &Run<'_>, before: &[Answer]) -> bool {
+    let is_unread = |answer: &Answer| answer.exit == Exit::CannotObserve;
+    by_target(&run.watches, before)
+        .into_iter()
+        .any(|(target, namesake)| is_unread(target) && (run.destination.is_certain() || namesake.is_none_or(is_unread)))
+}
+
+/// The question about one target after the command has exited. The grace and the timeout count from that exit.
+fn ask_after(
+    run: &Run<'_>,
+    question: &Question,
+    before: &Report,
+    started: Time,
+    exit: &CommandExit,
+) -> Result<Ask, String> {
+    let mut ask = command::after(run.ask(question, exit.at)?, before, started, exit);
+    let is_idle = run.destination.deploy.as_ref().is_some_and(|deploy| deploy.has_nothing_to_change(before));
+    if is_idle && !run.args.terms.require_change && exit.failure.is_none() {
+        (ask.allow_unchanged, ask.require_change) = (true, false);
+    }
+    Ok(if question.is_namesake { command::about_namesake(ask) } else { ask })
+}
+
+async fn deploy(run: &Run<'_>, began: Time, signals: &mut Signals) -> Result<Verdict, Stop> {
+    let (connection, questions) = (run.connection, run.questions());
+    let asks = questions.iter().map(|question| run.ask(question, began)).collect::<Result<Vec<Ask>, _>>()?;
+    let before = asks.iter().map(command::before).collect();
+    let Verdict { answers: before, signal, .. } =
+        wait::attend(connection, before, signals, &View::troubles_only(), None).await;
+    if signal.is_some() || cannot_be_watched(run, &before) {
+        let answers = by_target(&run.watches, before).into_iter().map(|(target, _)| target).collect();
+        return Ok(not_run(Verdict { signal, ..Verdict::new(answers) }));
     }
 
-    let started = connection.now();
-    let view = View::open();
+    let (started, view) = (connection.now(), View::open());
     let ended = tokio::select! {
-        ended = child::run(&args.command, global.json, signals, &view) => ended?,
-        never = show_progress(connection, asks(began)?, &before.answers, &view) => never,
+        ended = child::run(&run.args.command, run.destination.global.json, signals, &view) => ended?,
+        never = show_progress(connection, asks, &before, &view) => never,
     };
     let exit = CommandExit { at: connection.now(), failure: ended.failure() };
-    // The grace and the timeout count from the command's exit.
-    let after = |((ask, each), before): ((Ask, &Watched), &Answer)| {
-        let grace = if each.question.grace.is_some() { ask.grace } else { pace::RUN_GRACE };
-        let ask = Ask { allow_unchanged: !each.question.require_change, grace, ..ask };
-        let ask = command::after(ask, &before.report, started, &exit);
-        // After a signal the user wants to exit at once. A look this early cannot prove that nothing was deployed, so
-        // it must not pass as unchanged.
-        if ended.signal.is_some() { Ask { allow_unchanged: false, ..ask.at_once() } } else { ask }
-    };
-    let second_asks = asks(exit.at)?.into_iter().zip(watched).zip(&before.answers).map(after);
-    let registrations = second_asks.map(Connection::registration).collect();
-    let verdict = wait::attend_registered(connection, registrations, signals, &view, ended.signal).await;
 
-    let candidates = before.answers.into_iter().zip(verdict.answers).zip(watched);
-    let candidates = candidates.map(|((before, after), each)| (Candidate { before, after }, each.question.for_delete));
-    let conclude = |candidates: Vec<(Candidate, bool)>| {
-        let (candidates, for_delete): (Vec<Candidate>, Vec<bool>) = candidates.into_iter().unzip();
-        let mut answer = command::either_account(candidates, started, for_delete.contains(&true))?;
-        command::apply_exit(&mut answer, &exit);
-        Some(answer)
-    };
-    let answers = by_target(watched, candidates).into_iter().filter_map(conclude).collect();
-    Ok(Verdict { signal: verdict.signal.or(ended.signal), ..Verdict::new(answers) })
+    let mut registrations = Vec::new();
+    for (question, before) in questions.iter().zip(&before) {
+        let ask = ask_after(run, question, &before.report, started, &exit)?;
+        // After a signal the user wants to exit at once.
+        registrations.push(Connection::registration(if ended.signal.is_some() { ask.at_once() } else { ask }));
+    }
+    let after =
+        wait::attend_registered(connection, registrations, signals, &view, Some(&run.resume()), ended.signal).await;
+
+    let watched = before.into_iter().zip(after.answers).map(|(before, after)| Watched { before, after });
+    let conclude = |(target, namesake)| command::conclude(target, namesake, started, &exit);
+    let answers = by_target(&run.watches, watched).into_iter().map(conclude).collect();
+    Ok(Verdict { signal: after.signal.or(ended.signal), ..Verdict::new(answers) })
 }

@@ -4,40 +4,28 @@
 use std::time::Duration;
 
 use deploywatch_aws::Connection;
+use deploywatch_core::prose::Tone;
 use deploywatch_core::release::HEARTBEAT;
 use deploywatch_core::track::Waiter;
-use deploywatch_core::{Ask, CommandExit, Exit, Pick, Question, Registration, command, pace};
+use deploywatch_core::{Ask, CommandExit, Exit, Pick, Registration, Time, command, text};
 
-use crate::args::{self, Global, Selector};
+use crate::run_targets::Run;
 use crate::signals::Signals;
 use crate::stop::Stop;
 use crate::verdict::Verdict;
 use crate::view::View;
-use crate::{child, connect, targets, wait};
+use crate::{child, output, wait};
 
+/// If the release is not ready for its command after this long, the user is told why nothing happens.
+const SILENT_FOR: Duration = Duration::from_secs(2);
 /// How long the runner tries to report the command's exit before it does anything else, such as exit on a signal.
 const REPORT_WITHIN: Duration = Duration::from_secs(5);
 
 /// Runs the command. The inner error is the verdict of a release whose command was not run.
-pub async fn deploy(
-    global: &Global,
-    args: &args::Run,
-    connection: &Connection,
-    (ask, question): (Ask, &Question),
-    signals: &mut Signals,
-) -> Result<Result<Verdict, Verdict>, Stop> {
-    if global.account.is_none() && connect::callers_other_account(global, connection).await?.is_some() {
-        let problem = "the command may deploy to your own account or to that of --role-arn";
-        return Err(format!("{problem}: give --account, or give the role as --service-role").into());
-    }
-    let started = connection.now();
-    let timeout = ask.deadline.map(|deadline| deadline.since(started));
-    let first = Connection::registration(Ask {
-        pick: Pick::After { started, baseline: None },
-        allow_unchanged: !question.require_change,
-        grace: if question.grace.is_some() { ask.grace } else { pace::RUN_GRACE },
-        ..ask
-    });
+pub async fn deploy(run: &Run<'_>, began: Time, signals: &mut Signals) -> Result<Result<Verdict, Verdict>, Stop> {
+    let (connection, ask) = (run.connection, run.release_ask(began)?);
+    let (started, timeout) = (connection.now(), ask.deadline.map(|deadline| deadline.since(began)));
+    let first = Connection::registration(Ask { pick: Pick::After { started, baseline: None }, ..ask });
     let (view, waiter) = (View::open(), Waiter::new(&first.id, first.ask.clone(), started));
     let not_run = "no exit status, because it was not run";
 
@@ -46,6 +34,7 @@ pub async fn deploy(
     let show_troubles = |waiter: &Waiter| troubles.progress(0, waiter);
     let refusal = tokio::select! {
         ready = connection.client.prepare_release(&first, &show_troubles) => ready.err().map(|answer| (*answer, None)),
+        never = tell_of_preparing() => never,
         signal = signals.next() => {
             Some((waiter.unanswered(Exit::Unsettled, "the wait was interrupted", connection.now()), Some(signal)))
         }
@@ -59,7 +48,7 @@ pub async fn deploy(
     // The timeout counts from the command's exit.
     let running = Registration { ask: Ask { deadline: None, ..first.ask }, ..first };
     let ended = tokio::select! {
-        ended = child::run(&args.command, global.json, signals, &view) => ended,
+        ended = child::run(&run.args.command, run.destination.global.json, signals, &view) => ended,
         never = keep_reporting(connection, &running, &view) => never,
     };
     let ended = match ended {
@@ -73,7 +62,7 @@ pub async fn deploy(
     let mut last = running;
     let mut failure = ended.failure();
     // `cdk deploy` writes the cloud assembly again, and it may now have more stacks.
-    match args.targets.from.as_ref().map(|_| read_again(global, args, connection)) {
+    match run.args.targets.from.as_ref().map(|_| run.release_ask_again()) {
         Some(Ok(again)) => last.ask.release = again.release,
         Some(Err(Stop::Usage(why) | Stop::CannotObserve(why))) => {
             failure = failure.or(Some(format!("exit status: 0, but it left unreadable targets: {why}")));
@@ -83,7 +72,8 @@ pub async fn deploy(
     last.ask.deadline = timeout.map(|timeout| connection.now() + timeout);
     let last = report_exit(connection, last, failure).await;
     let exit = last.ask.command.clone();
-    let mut verdict = wait::attend_registered(connection, vec![last], signals, &view, ended.signal).await;
+    let mut verdict =
+        wait::attend_registered(connection, vec![last], signals, &view, Some(&run.resume()), ended.signal).await;
     // The engine has applied the command's exit, unless this process stopped waiting first.
     if let Some((release, exit)) = verdict.release.as_mut().filter(|release| !release.exit.is_failure()).zip(exit) {
         command::apply_exit(release, &exit);
@@ -91,9 +81,11 @@ pub async fn deploy(
     Ok(Ok(Verdict { signal: verdict.signal.or(ended.signal), ..verdict }))
 }
 
-fn read_again(global: &Global, args: &args::Run, connection: &Connection) -> Result<Ask, Stop> {
-    let questions = targets::questions(global, &args.targets, &Selector::default(), &args.terms, &args.command)?;
-    Ok(wait::release_ask(global, &questions, &connection.home, connection.now())?)
+/// Says what the release is doing before its command, if that takes long. With many members it does.
+async fn tell_of_preparing<T>() -> T {
+    tokio::time::sleep(SILENT_FOR).await;
+    output::note(Tone::Quiet, "Reading each member's latest operation, before the command starts.");
+    std::future::pending().await
 }
 
 /// Shows the release's progress, and tells the engine that the runner is alive, for as long as this future is polled.
@@ -107,7 +99,7 @@ async fn keep_reporting<T>(connection: &Connection, registration: &Registration,
 
 /// Tells the engine that the command has ended, and returns the registration that says so.
 async fn report_exit(connection: &Connection, mut registration: Registration, failure: Option<String>) -> Registration {
-    let failure = failure.map(|failure| deploywatch_core::text::cut(&failure, 300).into_owned());
+    let failure = failure.map(|failure| text::cut(&failure, 300).into_owned());
     registration.ask.command = Some(CommandExit { at: connection.now(), failure });
     // An error is ignored: the wait that follows sends the registration again, and without one the release fails.
     let _ = tokio::time::timeout(REPORT_WITHIN, connection.client.desk.register(&registration)).await;

@@ -1,8 +1,8 @@
 //! Turns the flags and a file of targets into questions.
 
-use std::ffi::OsString;
 use std::path::Path;
 
+use deploywatch_commands::CommandLine;
 use deploywatch_core::{Place, Question, Time, labels, release};
 use serde_json::Value;
 
@@ -13,19 +13,16 @@ use crate::{from, input};
 /// The most targets of one command. Each takes read calls from the API quota that the deploy needs too.
 const MAX_TARGETS: usize = 1000;
 
-/// Every question, checked as far as that can be done without AWS. `command` is that of `run`.
+/// Every question, checked as far as that can be done without AWS. `line` is the command of `run`.
 pub fn questions(
     global: &Global,
     targets: &Targets,
     selector: &Selector,
     terms: &Terms,
-    command: &[OsString],
+    line: Option<&CommandLine>,
 ) -> Result<Vec<Question>, Stop> {
     if global.region.is_some() && targets.regions.is_some() {
         return Err("give --region or --regions, not both".into());
-    }
-    if targets.from.is_some() && targets.file.as_deref().is_some_and(input::is_stdin) && !command.is_empty() {
-        return Err("with --from, run reads its targets again after the command, so --file cannot be -".into());
     }
     let common = Question {
         account: global.account.clone(),
@@ -42,6 +39,7 @@ pub fn questions(
         fail_fast: terms.fail_fast,
         max_failed: terms.max_failed.clone(),
         ignore_accounts: terms.ignore_account.clone(),
+        call_as: targets.call_as.clone(),
         tags: labels::parse_pairs("tag", &targets.tag)?,
         release: terms.release.clone(),
         is_member: targets.from.is_some(),
@@ -52,15 +50,17 @@ pub fn questions(
     if let Some(file) = &targets.file {
         questions.extend(listed(&common, file)?);
     }
-    questions.extend(from::questions(global, targets, &common, command)?);
+    questions.extend(from::questions(targets, &common, line)?);
     let of_ci = labels::of_ci(|name| std::env::var(name).ok());
     questions.iter_mut().for_each(|question| labels::fill(&mut question.labels, &of_ci));
     let has_region = |question: &Question| question.parse_target().is_ok_and(|target| target.region.is_some());
     // The targets are counted before they are expanded, because a long file in many regions would fill the memory.
     let copies = |question: &Question| targets.regions.as_ref().filter(|_| !has_region(question)).map_or(1, Vec::len);
     let count: usize = questions.iter().map(copies).sum();
-    if count > MAX_TARGETS {
-        return Err(format!("there are {count} targets, and one command takes at most {MAX_TARGETS}").into());
+    let (most, whole) =
+        if is_release(&questions) { (release::MAX_MEMBERS, "a release") } else { (MAX_TARGETS, "one command") };
+    if count > most {
+        return Err(format!("there are {count} targets, and {whole} takes at most {most}").into());
     }
     if let Some(regions) = &targets.regions {
         let spread = |question: Question| match has_region(&question) {

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::output::{self, Line};
-use crate::{github, resource_text, signals};
+use crate::{github, resource_text, signals, terminal};
 
 /// What an exit of 0 means.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,11 +84,28 @@ impl Verdict {
     /// The answer with the worst exit. Among equal exits, it is the one with the worst state. For a release, it is
     /// the release's own.
     pub fn worst(&self) -> Option<&Answer> {
-        self.shown().iter().rev().max_by_key(|answer| (answer.exit, answer.report.state.exit()))
+        let rank = |answer: &&Answer| {
+            let is_refused = self.purpose == Purpose::Watching && answer.exit == Exit::CannotObserve;
+            (is_refused, answer.exit, answer.report.state.failure_exit())
+        };
+        self.shown().iter().rev().max_by_key(rank)
     }
 
     pub fn code(&self) -> u8 {
-        self.signal.map_or(self.worst().map_or(Exit::NotFound, |worst| worst.exit).code(), signals::exit_code)
+        let own = match self.purpose {
+            Purpose::Judging => self.worst().map_or(Exit::NotFound, |worst| worst.exit).code(),
+            Purpose::Watching => self.problems().first().map_or(0, |refused| refused.exit.code()),
+        };
+        self.signal.map_or(own, signals::exit_code)
+    }
+
+    /// The answers that make the command fail.
+    fn problems(&self) -> Vec<&Answer> {
+        let is_problem = |answer: &&Answer| match self.purpose {
+            Purpose::Judging => !answer.exit.is_pass(),
+            Purpose::Watching => answer.exit == Exit::CannotObserve,
+        };
+        self.shown().iter().filter(is_problem).collect()
     }
 
     /// The release's answer, or else the answer for each target.
@@ -100,7 +117,7 @@ impl Verdict {
         if let Some(release) = &self.release {
             return release.report.summary.clone();
         }
-        let passed = self.answers.iter().filter(|answer| answer.exit == Exit::Success).count();
+        let passed = self.answers.len() - self.problems().len();
         let all = text::count(self.answers.len() as u64, "target");
         match self.purpose {
             Purpose::Judging => format!("{passed} of {all} passed"),
@@ -152,9 +169,9 @@ impl Verdict {
         if json {
             output::json(&document)
         } else {
-            output::lines(&self.lines(combined))
+            output::lines(&terminal::wrapped(self.lines(combined)))
         }
-        github::publish(self.shown(), self.worst(), self.code(), &document);
+        github::publish(self.shown(), &self.problems(), self.worst(), self.code(), &document);
         self.code()
     }
 }

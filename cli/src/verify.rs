@@ -43,8 +43,7 @@ pub fn expected(path: &Path, questions: &[Question]) -> Result<Expected, Stop> {
 
 /// Checks each target that passed, unless a signal has ended the wait or arrives meanwhile.
 pub async fn check(connection: &Arc<Connection>, expected: &Expected, verdict: &mut Verdict, signals: &mut Signals) {
-    for (position, answer) in verdict.answers.iter_mut().enumerate().filter(|(_, answer)| answer.exit == Exit::Success)
-    {
+    for (position, answer) in verdict.answers.iter_mut().enumerate().filter(|(_, answer)| answer.exit.is_pass()) {
         let compared = match verdict.signal {
             Some(signal) => Err(signal),
             None => tokio::select! {

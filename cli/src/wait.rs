@@ -4,28 +4,28 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deploywatch_aws::Connection;
-use deploywatch_core::prose::{self, Tone};
+use deploywatch_core::prose::Tone;
 use deploywatch_core::track::{Answer, Waiter};
 use deploywatch_core::{
-    Ask, Exit, Kind, Place, Question, Registration, Report, State, Time, Until, pace, parse_duration, release, text,
+    Ask, Exit, Kind, Place, Question, Registration, Report, State, Time, Warning, pace, parse_duration, release,
 };
-use deploywatch_engine::{ApiProvider, Client, Clock, SystemClock, persist_service};
+use deploywatch_engine::{Client, Clock, SystemClock, persist_service};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use nix::sys::signal::Signal;
 
 use crate::args::{self, Global, Selector, Terms};
+use crate::destination::Destination;
 use crate::records::Extras;
+use crate::resume::Resume;
 use crate::signals::Signals;
 use crate::stop::Stop;
 use crate::verdict::{Purpose, Verdict};
 use crate::view::View;
-use crate::{connect, failed, output, targets, verify};
+use crate::{connect, failed, output, suggest, targets, verify};
 
 /// How long `watch` waits for the service's first look.
 const FIRST_LOOK: Duration = Duration::from_secs(10);
-/// If no operation has appeared after this long, the name may be mistyped, and similar names are suggested.
-const SUGGEST_AFTER: Duration = Duration::from_secs(4);
 /// This keeps a wait for any number of targets to 200 reads of the table a second.
 const PAUSE_PER_WAITER: Duration = Duration::from_millis(5);
 /// How long reading the reports of a release's members may take.
@@ -40,7 +40,7 @@ pub struct Prepared {
 }
 
 /// The question of a release, which is recorded under [`connect::place`]. Its members can be anywhere.
-pub fn release_ask(global: &Global, questions: &[Question], home: &Place, now: Time) -> Result<Ask, String> {
+fn release_ask(global: &Global, questions: &[Question], home: &Place, now: Time) -> Result<Ask, String> {
     release::ask(questions, &connect::place(global, home)?, now)
 }
 
@@ -49,11 +49,21 @@ fn asks(global: &Global, questions: &[Question], connection: &Connection, now: T
     if !targets::is_release(questions) {
         return questions.iter().map(|question| connection.ask(question, now)).collect();
     }
+    Ok(vec![connected_release_ask(global, questions, connection, now)?])
+}
+
+/// Like [`release_ask`], with what follows from the connection.
+pub fn connected_release_ask(
+    global: &Global,
+    questions: &[Question],
+    connection: &Connection,
+    now: Time,
+) -> Result<Ask, String> {
     let mut ask = release_ask(global, questions, &connection.home, now)?;
     ask.warnings.extend(questions.first().and_then(|first| first.clock_warning(connection.identity.clock.0)));
     // Without a service there is no signal, so the release need not outlast this process's timeout.
     ask.announce &= connection.service.is_some();
-    Ok(vec![ask])
+    Ok(ask)
 }
 
 /// Connects and checks the questions. The inner error is the verdict of a wait that could not begin.
@@ -91,14 +101,16 @@ pub async fn prepare(
 
 pub async fn wait(global: &Global, args: &args::Wait) -> Result<u8, Stop> {
     let args::Watch { targets, selector, terms } = &args.watch;
-    let questions = targets::questions(global, targets, selector, terms, &[])?;
+    let global = &Destination::find(global, targets, &[]).await?.into_global();
+    let questions = targets::questions(global, targets, selector, terms, None)?;
     let extras = Extras::new(global, &args.certificates, &questions)?;
     let format = args.failed.format(global)?;
     let expected = args.verify.as_deref().map(|path| verify::expected(path, &questions)).transpose()?;
     let verdict = match prepare(global, &questions, pace::EXPIRY).await? {
         Ok(Prepared { connection, asks }) => {
             let (view, mut signals) = (View::open(), Signals::catch());
-            let mut verdict = extras.around(&view, attend(&connection, asks, &mut signals, &view)).await;
+            let resume = Resume::of(global, targets, &questions, args.verify.as_deref(), None);
+            let mut verdict = extras.around(&view, attend(&connection, asks, &mut signals, &view, Some(&resume))).await;
             if let Some(expected) = expected {
                 verify::check(&connection, &expected, &mut verdict, &mut signals).await;
             }
@@ -116,19 +128,18 @@ pub async fn wait(global: &Global, args: &args::Wait) -> Result<u8, Stop> {
 pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
     let args::Status { targets, certificates, failed } = args;
     let format = failed.format(global)?;
-    let mut questions = targets::questions(global, targets, &Selector::default(), &Terms::default(), &[])?;
+    let global = &Destination::find(global, targets, &[]).await?.into_global();
+    let mut questions = targets::questions(global, targets, &Selector::default(), &Terms::default(), None)?;
     // `status` only looks, so it neither labels a deployment nor causes a release's signal.
     questions.iter_mut().for_each(|question| (question.labels, question.release) = Default::default());
     let extras = Extras::new(global, certificates, &questions)?;
     let verdict = match prepare(global, &questions, connect::RETRY_FOR).await? {
         Ok(Prepared { connection, asks }) => {
-            let view = View::troubles_only();
-            extras
-                .around(
-                    &view,
-                    attend(&connection, asks.into_iter().map(Ask::at_once).collect(), &mut Signals::catch(), &view),
-                )
-                .await
+            let (view, asks) = (View::troubles_only(), asks.into_iter().map(Ask::at_once).collect());
+            let verdict = extras.around(&view, attend(&connection, asks, &mut Signals::catch(), &view, None)).await;
+            let missing = verdict.answers.iter().filter(|answer| answer.exit == Exit::NotFound);
+            suggest::for_missing(&connection, missing.map(|answer| answer.report.resource())).await;
+            verdict
         }
         Err(verdict) => verdict,
     };
@@ -141,7 +152,8 @@ pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
 
 pub async fn watch(global: &Global, args: &args::Watch) -> Result<u8, Stop> {
     global.service().ok_or("watch needs a service to do the watching: give --service, or use wait")?;
-    let questions = targets::questions(global, &args.targets, &args.selector, &args.terms, &[])?;
+    let global = &Destination::find(global, &args.targets, &[]).await?.into_global();
+    let questions = targets::questions(global, &args.targets, &args.selector, &args.terms, None)?;
     if questions.iter().any(|question| question.is_release() && question.release.is_none()) {
         return Err("the service signals a release only if it has a name: give --release".into());
     }
@@ -152,9 +164,6 @@ pub async fn watch(global: &Global, args: &args::Watch) -> Result<u8, Stop> {
         }
         Err(verdict) => verdict,
     };
-    for answer in verdict.deciding().iter_mut().filter(|answer| answer.exit != Exit::CannotObserve) {
-        answer.exit = Exit::Success;
-    }
     verdict.purpose = Purpose::Watching;
     Ok(verdict.named(&questions).deliver(global.json, args.targets.combined(questions.len())))
 }
@@ -175,12 +184,20 @@ async fn register(connection: &Connection, ask: Ask) -> Answer {
             Report::without_operation(&ask.resource, State::Pending, "registered; the service has not read the resource yet", now)
         }
     };
-    Answer { exit: Exit::Success, report }
+    Answer { exit: Exit::Unsettled, report }
 }
 
-/// Waits for every answer, unless a signal or `--fail-fast` ends the wait first.
-pub async fn attend(connection: &Connection, asks: Vec<Ask>, signals: &mut Signals, view: &View) -> Verdict {
-    attend_registered(connection, asks.into_iter().map(Connection::registration).collect(), signals, view, None).await
+/// Waits for every answer, unless a signal or `--fail-fast` ends the wait first. After a signal, `resume` writes the
+/// commands that go on waiting.
+pub async fn attend(
+    connection: &Connection,
+    asks: Vec<Ask>,
+    signals: &mut Signals,
+    view: &View,
+    resume: Option<&Resume>,
+) -> Verdict {
+    attend_registered(connection, asks.into_iter().map(Connection::registration).collect(), signals, view, resume, None)
+        .await
 }
 
 /// Like [`attend`]. `arrived` is a signal that has already arrived, which leaves only a moment for the wait.
@@ -189,6 +206,7 @@ pub async fn attend_registered(
     registrations: Vec<Registration>,
     signals: &mut Signals,
     view: &View,
+    resume: Option<&Resume>,
     arrived: Option<Signal>,
 ) -> Verdict {
     let out_of_time = async {
@@ -215,21 +233,22 @@ pub async fn attend_registered(
         signal = signals.next() => Some(signal),
         signal = out_of_time => Some(signal),
         never = view.animate() => never,
-        never = suggest(connection, view) => never,
+        never = suggest::while_waiting(connection, view) => never,
     };
     let waiters = view.close();
     let why = if signal.is_some() { "the wait was interrupted" } else { "another target failed first" };
-    if signal.is_some() {
+    if let Some(resume) = resume.filter(|_| signal.is_some()) {
         output::note(Tone::Warning, "Only the wait has stopped; the deployment goes on. To reattach:");
-        waiters
-            .iter()
-            .filter(|w| w.answer.is_none())
-            .for_each(|waiter| output::note(Tone::Plain, &reattach(connection, waiter)));
+        for (position, waiter) in waiters.iter().enumerate().filter(|(_, waiter)| waiter.answer.is_none()) {
+            output::note(Tone::Plain, &format!("  {}", resume.command(position, waiter, connection)));
+        }
     }
     let answer = |waiter: Waiter| {
         let mut answer =
             waiter.answer.clone().unwrap_or_else(|| waiter.unanswered(Exit::Unsettled, why, connection.now()));
-        warn_of_kind_as_name(&mut answer.report);
+        if !answer.exit.is_pass() {
+            warn_of_kind_as_name(&mut answer.report);
+        }
         answer
     };
     let mut verdict = Verdict { signal, ..Verdict::new(waiters.into_iter().map(answer).collect()) };
@@ -244,7 +263,7 @@ async fn members(connection: &Connection, id: &str, release: &mut Answer) -> Vec
     let read = persist_service(MEMBERS_WITHIN, || connection.client.members(id));
     let read = tokio::time::timeout(MEMBERS_WITHIN, read).await.map_err(|error| error.to_string());
     let members = read.and_then(|read| read.map_err(|error| error.to_string())).unwrap_or_else(|why| {
-        release.report.details.warn(&format!("the reports of the members could not be read: {why}"));
+        release.report.details.warn(Warning::left_out("the reports of the members", why));
         Vec::new()
     });
     // If this process stopped waiting before the release ended, a failure that is known still decides the exit code.
@@ -260,50 +279,6 @@ async fn members(connection: &Connection, id: &str, release: &mut Answer) -> Vec
 fn warn_of_kind_as_name(report: &mut Report) {
     let never_seen = report.raw_status.is_none() && report.details.identifier.is_none();
     if never_seen && report.target.parse::<Kind>().is_ok() {
-        let Report { kind, target, .. } = &report;
-        let warning = format!(
-            "{target} was taken for the name of a {kind}, as was every word after it. To wait for several kinds, list them with --file"
-        );
-        report.details.warn(&warning);
+        report.details.warn(Warning::KindAsName { kind: report.kind, target: report.target.clone() });
     }
-}
-
-/// The command that resumes waiting for the same operation. Every part of it has been checked to need no shell quoting.
-fn reattach(connection: &Connection, waiter: &Waiter) -> String {
-    let Ask { resource, .. } = &waiter.ask;
-    if waiter.ask.release.is_some() {
-        let since = waiter.ask.start().map(|since| format!(", and --since {since}")).unwrap_or_default();
-        return format!("  deploywatch wait, with the same targets{since}");
-    }
-    let began = waiter.progress.as_ref().and_then(|report| report.started_at);
-    let parts = [
-        Some(format!("  deploywatch wait {} {} --region {}", resource.kind, resource.name, resource.place.region)),
-        (resource.place.account != connection.home.account).then(|| format!("--account {}", resource.place.account)),
-        waiter.ask.start().or(began).map(|since| format!("--since {since}")),
-        waiter.ask.for_delete.then(|| "--for delete".into()),
-        (waiter.ask.until == Until::RecordsReady).then(|| "--until records-ready".into()),
-        connection.service.as_ref().map(|service| format!("--service {}", service.name)),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
-}
-
-/// During the grace period, suggests existing names that are close to a name that was not found.
-async fn suggest<T>(connection: &Connection, view: &View) -> T {
-    tokio::time::sleep(SUGGEST_AFTER).await;
-    for resource in view.unfound().into_iter().take(5) {
-        // Errors are ignored, because a client of the service may have no permission to list.
-        let names = deploywatch_engine::first_names(&*connection.accounts.apis(&resource.place), resource.kind)
-            .await
-            .unwrap_or_default();
-        let close = text::close(&resource.name, names.iter().map(String::as_str));
-        if !close.is_empty() && !names.contains(&resource.name) {
-            let close: Vec<&str> = close.into_iter().take(3).collect();
-            view.note(&format!(
-                "there is no {} yet; did you mean {}?",
-                prose::subject(resource.kind, &resource.name),
-                close.join(" or ")
-            ));
-        }
-    }
-    std::future::pending().await
 }

@@ -38,6 +38,8 @@ inputs:
     description: Give up after this long
   grace:
     description: How long to wait for a matching operation to appear
+  call-as:
+    description: Set to self if only the account's own stack sets are meant
   max-failed:
     description: How many accounts or instances may fail, as N or N%
   ignore-account:
@@ -125,6 +127,7 @@ runs:
         INPUT_ACCOUNT: ${{ inputs.account }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}
         INPUT_GRACE: ${{ inputs.grace }}
+        INPUT_CALL_AS: ${{ inputs.call-as }}
         INPUT_MAX_FAILED: ${{ inputs.max-failed }}
         INPUT_IGNORE_ACCOUNT: ${{ inputs.ignore-account }}
         INPUT_VERIFY: ${{ inputs.verify }}

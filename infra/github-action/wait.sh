@@ -4,7 +4,7 @@ set -euo pipefail
 
 flags=()
 for name in since operation for until regions account timeout grace max-failed ignore-account verify service \
-  file from config-env release service-role role-arn member-role quiet-for allow-unchanged require-change fail-fast; do
+  file from config-env release service-role role-arn member-role quiet-for call-as allow-unchanged require-change fail-fast; do
   variable="INPUT_$(tr 'a-z-' 'A-Z_' <<< "$name")"
   value="${!variable:-}"
   case "$name:$value" in
@@ -26,6 +26,15 @@ add_each_line label "${INPUT_LABEL:-}"
 
 read -r -d '' -a words <<< "${INPUT_KIND:-} ${INPUT_TARGET:-}" || true
 if [ -n "${INPUT_RUN:-}" ]; then
+  # deploywatch reads a deploy tool's flags, to watch the place that it deploys to, but it never reads a script. So one
+  # call of such a tool is expanded here, as its own shell would expand it, and is passed on as words.
+  call="${INPUT_RUN//\\$'\n'/ }"
+  one_call=$'^ *(npx +)?(aws|cdk|sam|terraform|tofu|terragrunt) [^;&|<>()`#\n]*\n*$'
+  if [[ $call =~ $one_call ]]; then
+    set +u
+    eval "set -- $call"
+    exec deploywatch run ${words[@]+"${words[@]}"} ${flags[@]+"${flags[@]}"} -- "$@"
+  fi
   exec deploywatch run ${words[@]+"${words[@]}"} ${flags[@]+"${flags[@]}"} -- bash -eo pipefail -c "$INPUT_RUN"
 fi
 exec deploywatch wait ${flags[@]+"${flags[@]}"} -- ${words[@]+"${words[@]}"}

@@ -82,6 +82,9 @@ pub struct Global {
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// The region, if neither the flags nor the environment give one.
+    #[arg(skip)]
+    pub fallback_region: Option<String>,
 }
 
 impl Global {
@@ -204,6 +207,9 @@ pub struct Targets {
     /// The environment to read in samconfig.toml [default: that of the command, or else `default`]
     #[arg(long, value_name = "NAME", requires = "from")]
     pub config_env: Option<String>,
+    /// Look only at the account's own stack sets, and not at those of its organization
+    #[arg(long, value_parser = ["self"], ignore_case = true)]
+    pub call_as: Option<String>,
     /// Take only the stacks that have this tag
     #[arg(long, value_name = "KEY=VALUE")]
     pub tag: Vec<String>,
@@ -212,7 +218,7 @@ pub struct Targets {
 #[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Which operation [default: the running one, else the latest]")]
 pub struct Selector {
-    /// The first operation that began at or after this time: RFC 3339, epoch seconds, a date (UTC), or an age like 10m
+    /// The operations that began at or after this time: RFC 3339, epoch seconds, a date (UTC), or an age like 10m
     #[arg(long, value_name = "TIME", conflicts_with = "operation")]
     pub since: Option<String>,
     /// Wait for the operation with this id or client request token. For an ECS service, give a deployment's ARN or ecs-svc/ID. For a provisioned product, give the record id
@@ -223,13 +229,13 @@ pub struct Selector {
 #[derive(Debug, Default, Args)]
 #[command(next_help_heading = "When to stop")]
 pub struct Terms {
-    /// Wait for a delete. A resource that does not exist then counts as a success
+    /// Wait for a delete. It also passes if the resource is known to have existed, and is gone
     #[arg(long = "for", value_parser = ["delete"])]
     pub goal: Option<String>,
     /// If no operation begins within the grace, pass if the existing resource is healthy [default for run]
     #[arg(long)]
     pub allow_unchanged: bool,
-    /// If no operation begins within the grace, exit 5 [default for wait]
+    /// If no operation begins within the grace, exit 5 [default for --since and --operation]
     #[arg(long, conflicts_with = "allow_unchanged")]
     pub require_change: bool,
     /// How long to wait for a further operation before a success is final [default: the longest pause that one deploy can have]

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use deploywatch_commands::CommandLine;
 use serde::Deserialize;
 
-use super::{Stack, has_extension};
+use super::{Stack, has_extension, is_same_path};
 use crate::input;
 
 const MANIFEST: &str = "manifest.json";
@@ -31,6 +32,24 @@ struct Artifact {
 struct Properties {
     stack_name: Option<String>,
     directory_name: Option<String>,
+}
+
+/// The profile that the CDK uses without `--profile`, if that is not the environment's.
+pub fn default_profile() -> Option<String> {
+    let of_file = || Some(input::read(Path::new("cdk.json")).ok()?.get("profile")?.as_str()?.to_owned());
+    std::env::var("CDK_PROFILE").ok().filter(|profile| !profile.is_empty()).or_else(of_file)
+}
+
+/// Refuses a command that deploys another assembly than the one at `from`.
+pub fn check_assembly(from: &Path, line: &CommandLine) -> Result<(), String> {
+    let app = line.flag(&["--app", "-a"]).filter(|app| Path::new(app).is_dir());
+    let folder = if has_extension(from, &["json"]) { from.with_file_name(".") } else { from.into() };
+    match app.or(line.flag(&["--output", "-o"])) {
+        Some(theirs) if !is_same_path(Path::new(theirs), &folder) => {
+            Err(format!("the CDK deploys the assembly in {theirs}, but --from names {}", from.display()))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The stacks of the assembly and of its stages. `path` is the folder or its manifest.

@@ -1,4 +1,4 @@
-//! `--from`: the stacks that a deploy tool's own files name.
+//! `--from`: the stacks that a deploy tool's own files name, and the place that those files give.
 
 mod cdk;
 mod sam;
@@ -6,9 +6,10 @@ mod sam;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use deploywatch_commands::{CommandLine, Deploy, Effect, Tool};
 use deploywatch_core::{Kind, Place, Question, Time};
 
-use crate::args::{Global, Targets};
+use crate::args::Targets;
 
 /// A stack that a file names. Without an account or a region, it goes wherever the credentials lead.
 struct Stack {
@@ -22,16 +23,54 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
-/// One question for each stack that `--from` names. `command` is that of `run`, whose flags can override SAM's file.
-pub fn questions(
-    global: &Global,
+fn is_sam_config(path: &Path) -> bool {
+    has_extension(path, &["toml", "yaml", "yml"])
+}
+
+/// Whether two paths lead to the same file or folder.
+fn is_same_path(one: &Path, other: &Path) -> bool {
+    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    real(one) == real(other)
+}
+
+/// What a deploy tool's flags and files say about its deploy.
+pub struct ToolSettings {
+    pub deploy: Option<Deploy>,
+    pub region: Option<String>,
+    pub profile: Option<String>,
+}
+
+/// `line` is `run`'s `command`, if that is a call of a known tool.
+pub fn tool_settings(
     targets: &Targets,
-    common: &Question,
+    line: Option<&CommandLine>,
     command: &[OsString],
-) -> Result<Vec<Question>, String> {
+) -> Result<ToolSettings, String> {
+    let deploy = line.and_then(CommandLine::deploy);
+    let tool = deploy.as_ref().map(|deploy| deploy.tool);
+    let (from, environment) = (targets.from.as_deref(), targets.config_env.as_deref());
+    let config = from.filter(|path| is_sam_config(path));
+    if config.is_some() && line.is_none() {
+        sam::check_script(command, environment)?;
+    }
+    if config.is_some() || tool == Some(Tool::Sam) {
+        let sam::Settings { stack_name, region, profile } = sam::settings(config, environment, line)?;
+        let deploy = Deploy { tool: Tool::Sam, kind: Some(Kind::Stack), name: None, effect: Effect::MayChange };
+        return Ok(ToolSettings { deploy: Some(deploy.named(stack_name.as_deref())), region, profile });
+    }
+    let mut profile = line.and_then(CommandLine::profile).map(String::from);
+    if let Some(line) = line.filter(|_| tool == Some(Tool::Cdk)) {
+        from.map(|from| cdk::check_assembly(from, line)).transpose()?;
+        profile = profile.or_else(cdk::default_profile);
+    }
+    Ok(ToolSettings { deploy, region: line.and_then(CommandLine::region).map(Into::into), profile })
+}
+
+/// One question for each stack that `--from` names. The flags of `run`'s command can override SAM's file.
+pub fn questions(targets: &Targets, common: &Question, line: Option<&CommandLine>) -> Result<Vec<Question>, String> {
     let Some(path) = &targets.from else { return Ok(Vec::new()) };
-    let stacks = if has_extension(path, &["toml", "yaml", "yml"]) {
-        vec![sam::stack(path, targets.config_env.as_deref(), global.profile.as_deref(), command)?]
+    let stacks = if is_sam_config(path) {
+        vec![sam::stack(path, targets.config_env.as_deref(), line)?]
     } else if targets.config_env.is_some() {
         return Err("--config-env applies only to a samconfig.toml".into());
     } else {

@@ -4,13 +4,14 @@
 //! resolved as SAM resolves them: the command's flags first, then the environment's `deploy` table, then its `global` one.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use deploywatch_commands::{CommandLine, Tool};
 use deploywatch_core::text;
 use deploywatch_resources::document;
 use serde_json::Value;
 
-use super::{Stack, has_extension};
+use super::{Stack, has_extension, is_same_path};
 use crate::input;
 
 fn read(path: &Path) -> Result<Value, String> {
@@ -26,47 +27,82 @@ fn read(path: &Path) -> Result<Value, String> {
     })
 }
 
-/// The value of the last `--NAME` in the command. The command may be a shell's, with all of SAM's flags in one argument.
-fn flag(command: &[OsString], name: &str) -> Option<String> {
-    let line = command.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
-    let words: Vec<&str> =
-        line.split(|c: char| c.is_whitespace() || "=;'\"".contains(c)).filter(|w| !w.is_empty()).collect();
-    words.windows(2).rev().find_map(|pair| match pair {
-        [word, value] if word.strip_prefix("--") == Some(name) => Some((*value).to_owned()),
-        _ => None,
+/// Where SAM deploys, as far as its flags and its file say.
+pub struct Settings {
+    pub stack_name: Option<String>,
+    pub region: Option<String>,
+    pub profile: Option<String>,
+}
+
+/// Refuses a shell script that gives SAM a flag which deploywatch would need to know. Scripts are not read.
+pub fn check_script(command: &[OsString], own_environment: Option<&str>) -> Result<(), String> {
+    let flags =
+        ["--stack-name", "--config-file"].into_iter().chain(own_environment.is_none().then_some("--config-env"));
+    let mut in_script = flags.filter(|flag| command.iter().any(|word| word.to_string_lossy().contains(flag)));
+    in_script.next().map_or(Ok(()), |flag| {
+        Err(format!(
+            "the command has {flag}, but it is a script, which deploywatch does not read: put `sam deploy` itself after \
+             --, or give deploywatch the stack or the --config-env"
+        ))
     })
 }
 
-/// `environment` and `profile` are deploywatch's own `--config-env` and `--profile`.
-pub fn stack(
-    path: &Path,
-    environment: Option<&str>,
-    profile: Option<&str>,
-    command: &[OsString],
-) -> Result<Stack, String> {
-    let (config, file) = (read(path)?, path.display());
-    let environment = environment.map(Into::into).or(flag(command, "config-env")).unwrap_or_else(|| "default".into());
-    let Some(tables) = config.get(&environment) else {
+/// The file that this call of SAM reads. It looks beside its template, or else in the working directory. The second value
+/// says whether a flag decides that.
+fn own_file(line: &CommandLine) -> (PathBuf, bool) {
+    let (template, named) = (line.flag(&["-t", "--template", "--template-file"]), line.flag(&["--config-file"]));
+    let folder = template.and_then(|template| Path::new(template).parent()).unwrap_or(Path::new(""));
+    let usual = ["samconfig.toml", "samconfig.yaml", "samconfig.yml"].map(|name| folder.join(name));
+    let file = named.map(|name| folder.join(name)).or(usual.into_iter().find(|file| file.exists()));
+    (file.unwrap_or(folder.join("samconfig.toml")), template.or(named).is_some())
+}
+
+/// `from` and `own_environment` are deploywatch's own `--from` and `--config-env`. `line` is `run`'s command.
+pub fn settings(
+    from: Option<&Path>,
+    own_environment: Option<&str>,
+    line: Option<&CommandLine>,
+) -> Result<Settings, String> {
+    let line = line.filter(|line| line.tool == Tool::Sam);
+    let theirs = line.map(own_file).filter(|(file, is_named)| *is_named || file.exists()).map(|(file, _)| file);
+    if let Some((from, theirs)) = from.zip(theirs.as_deref()).filter(|(from, theirs)| !is_same_path(from, theirs)) {
+        return Err(format!("SAM reads {}, but --from names {}", theirs.display(), from.display()));
+    }
+    let flag = |name: &str| line?.flag(&[&format!("--{}", name.replace('_', "-"))]);
+    let environment = line.map(|_| flag("config_env").unwrap_or("default")).or(own_environment).unwrap_or("default");
+    if let Some(own) = own_environment.filter(|own| *own != environment) {
+        return Err(format!(
+            "SAM deploys the environment {environment:?}, but deploywatch was given --config-env {own}"
+        ));
+    }
+    let path = from.or(theirs.as_deref().filter(|file| file.exists()));
+    let (config, file) = (path.map(read).transpose()?.unwrap_or_default(), path.unwrap_or(Path::new("")).display());
+    if from.is_some() && config.get(environment).is_none() {
         let known = config.as_object().into_iter().flat_map(|all| all.keys().map(String::as_str));
-        let suggestion = text::suggest(&environment, known);
+        let suggestion = text::suggest(environment, known);
         return Err(format!("{file} has no environment {environment:?}{suggestion}: name one with --config-env"));
+    }
+    let tables = match line.is_some_and(|line| line.subcommand().first() == Some(&"delete")) {
+        true => ["delete", "global", "deploy"].as_slice(),
+        false => &["deploy", "global"],
     };
     let setting = |key: &str| {
-        let written = ["deploy", "global"].into_iter().find_map(|table| tables.get(table)?.get("parameters")?.get(key));
-        match (flag(command, &key.replace('_', "-")), written) {
-            (Some(given), _) => Ok(Some(given)),
+        let written = tables.iter().find_map(|table| config.get(environment)?.get(table)?.get("parameters")?.get(key));
+        match (flag(key), written) {
+            (Some(given), _) => Ok(Some(given.to_owned())),
             (None, None) => Ok(None),
             (None, Some(Value::String(text))) => Ok(Some(text.clone())),
             (None, Some(_)) => Err(format!("{file}: {key} must be text")),
         }
     };
-    let name = setting("stack_name")?;
-    let name = name.ok_or_else(|| format!("{file} has no stack_name in {environment}.deploy.parameters"))?;
-    let is_in_use = |sams: &String| profile.is_some() || std::env::var("AWS_PROFILE").is_ok_and(|own| own == *sams);
-    if let Some(sams) = setting("profile")?.filter(|sams| !is_in_use(sams)) {
-        return Err(format!(
-            "with {file}, SAM deploys under the profile {sams:?}: give deploywatch that --profile too"
-        ));
+    let stack_name = setting("stack_name")?;
+    if from.is_some() && stack_name.is_none() {
+        return Err(format!("{file} has no stack_name in {environment}.deploy.parameters"));
     }
-    Ok(Stack { file: path.into(), name, account: None, region: setting("region")? })
+    Ok(Settings { stack_name, region: setting("region")?, profile: setting("profile")? })
+}
+
+pub fn stack(path: &Path, own_environment: Option<&str>, line: Option<&CommandLine>) -> Result<Stack, String> {
+    let Settings { stack_name, region, .. } = settings(Some(path), own_environment, line)?;
+    Ok(Stack { file: path.into(), name: stack_name.unwrap_or_default(), account: None, region })
 }

@@ -15,7 +15,7 @@ use crate::output::{self, Line};
 use crate::stop::Stop;
 use crate::verdict::Verdict;
 use crate::wait::{self, Prepared};
-use crate::{connect, targets};
+use crate::{connect, targets, terminal};
 
 /// The one resource that a command's arguments name.
 pub struct Subject {
@@ -89,8 +89,8 @@ pub async fn history(global: &Global, args: &args::History) -> Result<u8, Stop> 
             output::note(Tone::Plain, &format!("Wrote {}", path.display()));
         }
         _ if global.json => {}
-        ([only], _) if args.id.is_some() => output::lines(&transitions(only)),
-        _ => output::lines(&overview(&deployments)),
+        ([only], _) if args.id.is_some() => output::lines(&terminal::wrapped(transitions(only))),
+        _ => output::lines(&terminal::wrapped(overview(&deployments))),
     }
     Ok(0)
 }

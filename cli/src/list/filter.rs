@@ -70,10 +70,13 @@ impl<'a> Filter<'a> {
 
     fn takes(&self, brief: &Brief) -> bool {
         let Self { states, labels, failed_accounts, .. } = self;
+        let has_label = |(key, value): (&String, &String)| {
+            brief.labels.get(key) == Some(value) || brief.failed_labels.contains(&format!("{key}={value}"))
+        };
         self.takes_resource(brief)
             && (states.is_empty() || states.contains(&brief.state))
             && !(self.args.active && brief.state.is_final())
-            && labels.iter().all(|(key, value)| brief.labels.get(key) == Some(value))
+            && labels.iter().all(has_label)
             && (failed_accounts.is_empty() || failed_accounts.iter().any(|id| brief.failed_accounts.contains(id)))
             && self.after.is_none_or(|after| position(brief) < after)
     }

@@ -54,8 +54,17 @@ pub async fn follow(
         // A log also gets the end of each deployment that it has shown running, even if the filter excludes that.
         let was_running = |brief: &Brief| logged.iter().any(|old| old.id == brief.id && !old.state.is_final());
         let started = Instant::now();
-        match filter.read(&connection.client, from, limit, &was_running).await {
-            Ok(listing) => (briefs, trouble) = (listing.briefs, None),
+        let read = async {
+            let mut newest = filter.read(&connection.client, from, limit, &was_running).await?.briefs;
+            // Newer deployments can push one that is still running out of the limit.
+            let is_pushed_out = |brief: &Brief| was_running(brief) && newest.iter().all(|new| new.id != brief.id);
+            if logged.iter().any(is_pushed_out) {
+                newest.extend(connection.client.listing(from, Time::MAX, logged.len(), &is_pushed_out).await?.briefs);
+            }
+            Ok(newest)
+        };
+        match read.await {
+            Ok(newest) => (briefs, trouble) = (newest, None),
             Err(error @ Error::Refused(_)) => return Err(error.into()),
             Err(error) => {
                 if frame.is_none() && trouble.is_none() {

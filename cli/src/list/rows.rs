@@ -1,7 +1,7 @@
 //! Lays out the rows of `list` for the width of the terminal.
 
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::{State, Time, describe_duration, text};
+use deploywatch_core::{Kind, State, Targets, Time, describe_duration, text};
 use deploywatch_engine::records::Brief;
 
 use crate::output::Line;
@@ -31,7 +31,9 @@ struct Cells {
 
 impl Cells {
     fn of(brief: &Brief, now: Time) -> Self {
-        let done = brief.targets.map(|all| format!("{}/{}", all.total.saturating_sub(all.running), all.total));
+        // A release's skipped members are those that its deploy did not reach.
+        let undone = |all: Targets| all.running + if brief.kind == Kind::Release { all.skipped } else { 0 };
+        let done = brief.targets.map(|all| format!("{}/{}", all.total.saturating_sub(undone(all)), all.total));
         // A deployment that waits for a person has no cause. Its summary says what it waits for.
         let awaited = (brief.state == State::ActionRequired).then_some(&brief.summary);
         Self {

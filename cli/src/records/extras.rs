@@ -1,6 +1,6 @@
 //! What the certificate flags add to `wait` and `status`.
 
-use deploywatch_core::Question;
+use deploywatch_core::{Question, Warning};
 
 use crate::args::{Certificates, Global, RecordFormat};
 use crate::records::dns::Dns;
@@ -37,7 +37,8 @@ impl Extras {
             never = dns.monitor(view) => never,
         };
         for answer in verdict.answers.iter_mut().filter(|_| verdict.signal.is_none()) {
-            dns.problems(&answer.report).await.iter().for_each(|problem| answer.report.details.warn(problem));
+            let problems = dns.problems(&answer.report).await;
+            problems.into_iter().for_each(|problem| answer.report.details.warn(Warning::Dns(problem)));
         }
         verdict
     }

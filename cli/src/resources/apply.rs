@@ -11,6 +11,7 @@ use super::load::{Loaded, in_file, load};
 use crate::args::{self, Global};
 use crate::confirm::confirm;
 use crate::resource_text::plan_lines;
+use crate::resume::Resume;
 use crate::signals::Signals;
 use crate::stop::Stop;
 use crate::view::View;
@@ -65,7 +66,8 @@ pub async fn apply(global: &Global, args: &args::Apply) -> Result<u8, Stop> {
     }?;
     ask.deadline = timeout.map(|timeout| connection.now() + timeout);
     let mut signals = Signals::catch();
-    let mut verdict = wait::attend(connection, vec![ask], &mut signals, &View::open()).await;
+    let mut verdict =
+        wait::attend(connection, vec![ask], &mut signals, &View::open(), Some(&Resume::new(global))).await;
     let expected = verify::Expected::Resource(desired.properties.clone().into(), Some(Box::new(schema.clone())));
     verify::check(connection, &expected, &mut verdict, &mut signals).await;
     // The read before the create cannot always show that the name is taken, for example if AWS chooses the identifier.

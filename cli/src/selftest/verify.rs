@@ -59,7 +59,8 @@ impl Expected {
             Self::Success => State::Succeeded,
             Self::NestedFailure => State::Failed,
         };
-        let is_right = report.state == state && exit.is_none_or(|exit| exit == state.exit());
+        let is_right = report.state == state
+            && exit.is_none_or(|exit| state.failure_exit().map_or(exit.is_pass(), |failure| exit == failure));
         let checked = match (self, report.details.causes.first()) {
             (Self::Success, None) if is_right => check(name, Ok("succeeded".into()), ""),
             (Self::NestedFailure, Some(cause)) if is_right && cause.place == FAILING_RESOURCE => {

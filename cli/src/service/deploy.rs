@@ -66,7 +66,7 @@ pub async fn deploy(global: &Global, args: &Deploy) -> Result<u8, Stop> {
             return agreed.map(|_| Exit::Cancelled.code());
         }
     }
-    let mut steps = Steps::begin(&connection, global.json);
+    let mut steps = Steps::begin(&connection, global);
     if change.is_none() && outdated.is_empty() {
         steps.done(format!("{}: nothing has changed", site.name));
     }
@@ -84,7 +84,7 @@ async fn propose(
     site.check_name()?;
     let deployed = stack.filter(|stack| !stack.is_in_review());
     let previous = deployed.map(|stack| stack.parameters.clone()).unwrap_or_default();
-    let plan = Plan::new(&template::parameter_names(template::SERVICE)?, given, &previous)?;
+    let plan = Plan::new(&template::parameters(template::SERVICE)?, given, &previous)?;
     let adopts = deployed.is_none() && site.table().await?.is_some();
     let (bucket, keys) = site.code_bucket().await?;
     let template = &template::for_stack(code, &bucket.name, &site.name);

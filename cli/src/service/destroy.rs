@@ -48,7 +48,7 @@ pub async fn destroy(global: &Global, args: &Destroy) -> Result<u8, Stop> {
     if !doomed.is_empty() && !confirm("Delete this?", args.yes, global.json)? {
         return Ok(Exit::Cancelled.code());
     }
-    let mut steps = Steps::begin(&connection, global.json);
+    let mut steps = Steps::begin(&connection, global);
     if doomed.is_empty() {
         steps.done(format!("{}: there is nothing to delete", site.name));
     }

@@ -41,7 +41,7 @@ impl Rollout {
         if let Some(first) = args.regions.first().filter(|_| !previous.contains_key("RoleRegion")) {
             given.entry("RoleRegion".into()).or_insert_with(|| first.clone());
         }
-        let plan = Plan::new(&template::parameter_names(template::MEMBER)?, &given, &previous)?;
+        let plan = Plan::new(&template::parameters(template::MEMBER)?, &given, &previous)?;
         Ok(Some(Self { plain_stacks: members.plain_stacks(&regions).await?, members, regions, plan }))
     }
 

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::Tone;
-use deploywatch_core::{Ask, Exit, ReadError, Report};
+use deploywatch_core::{Ask, ReadError, Report};
 use deploywatch_install::Site;
 use deploywatch_install::parameters::Values;
 use serde_json::json;
 
+use crate::args::Global;
+use crate::resume::Resume;
 use crate::signals::{self, Signals};
 use crate::stop::Stop;
 use crate::view::View;
@@ -18,6 +20,7 @@ pub struct Steps {
     connection: Arc<Connection>,
     signals: Signals,
     json: bool,
+    resume: Resume,
     /// A line about each step that is done.
     done: Vec<String>,
     reports: Vec<Report>,
@@ -57,8 +60,16 @@ pub fn value_lines(values: &Values) -> Vec<output::Line> {
 }
 
 impl Steps {
-    pub fn begin(connection: &Arc<Connection>, json: bool) -> Self {
-        Self { connection: connection.clone(), signals: Signals::catch(), json, done: Vec::new(), reports: Vec::new() }
+    pub fn begin(connection: &Arc<Connection>, global: &Global) -> Self {
+        let (json, resume) = (global.json, Resume::new(global));
+        Self {
+            connection: connection.clone(),
+            signals: Signals::catch(),
+            json,
+            resume,
+            done: Vec::new(),
+            reports: Vec::new(),
+        }
     }
 
     pub fn done(&mut self, line: String) {
@@ -71,16 +82,18 @@ impl Steps {
     /// Starts the next operation and waits for it. After an interrupt it starts nothing.
     pub async fn operation(&mut self, start: impl Future<Output = Result<Ask, ReadError>>) -> Result<(), Halt> {
         self.unless_interrupted(std::future::ready(Ok(()))).await?;
-        let verdict = wait::attend(&self.connection, vec![start.await?], &mut self.signals, &View::open()).await;
+        let verdict =
+            wait::attend(&self.connection, vec![start.await?], &mut self.signals, &View::open(), Some(&self.resume))
+                .await;
         self.reports.extend(verdict.answers.iter().map(|answer| answer.report.clone()));
-        if verdict.code() != Exit::Success.code() {
+        if verdict.code() != 0 {
             if !self.json {
                 output::lines(&verdict.lines(false));
             }
             return Err(Halt::Verdict(verdict.code()));
         }
         for report in verdict.answers.iter().map(|answer| &answer.report) {
-            report.details.warnings.iter().for_each(|warning| output::note(Tone::Warning, warning));
+            report.details.warnings.iter().for_each(|warning| output::note(Tone::Warning, &warning.text()));
             self.done(format!("{}: {}", report.target, report.raw_status.as_deref().unwrap_or(report.state.as_str())));
         }
         Ok(())

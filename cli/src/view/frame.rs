@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::track::Waiter;
-use deploywatch_core::{Exit, Report, State, Targets, Time, Verb};
+use deploywatch_core::{Report, State, Targets, Time, Verb};
 
 use super::report_of;
 use crate::output::Line;
@@ -26,7 +26,7 @@ pub fn draw(rows: &[Waiter], elapsed: Duration, now: Time, width: usize, height:
     let room = height.saturating_sub(1).max(1);
     let mut rows: Vec<&Waiter> = rows.iter().collect();
     if rows.len() > room {
-        rows.sort_by_key(|row| row.answer.as_ref().is_some_and(|answer| answer.exit == Exit::Success));
+        rows.sort_by_key(|row| row.answer.as_ref().is_some_and(|answer| answer.exit.is_pass()));
     }
     let each = (room / rows.len().max(1)).max(1);
     let mut lines: Vec<Line> =
@@ -59,7 +59,7 @@ fn block(row: &Waiter, elapsed: Duration, now: Time, width: usize) -> Vec<Line> 
     let (resource, report) = (&row.ask.resource, report_of(row));
     let state = report.map_or(State::Pending, |report| report.state);
     let mark = match &row.answer {
-        Some(answer) if answer.exit == Exit::Success => '✓',
+        Some(answer) if answer.exit.is_pass() => '✓',
         Some(_) => '✗',
         None => SPINNER.into_iter().cycle().nth((elapsed.as_millis() / 125 % 10) as usize).unwrap_or(' '),
     };

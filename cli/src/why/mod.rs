@@ -7,13 +7,13 @@ use std::time::Duration;
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::track::{Answer, Deployment};
-use deploywatch_core::{Ask, Exit, Report, Time, describe_duration};
+use deploywatch_core::{Ask, Exit, Report, Time, Warning, describe_duration};
 use deploywatch_engine::records::Brief;
 
 use crate::args::{self, Global};
 use crate::output::{self, Line};
 use crate::stop::Stop;
-use crate::{connect, failed, history, terminal};
+use crate::{connect, failed, history, suggest, terminal};
 
 /// The fewest characters of an id that are accepted. `list` and `history` show this many.
 const SHORTEST_ID: usize = 8;
@@ -53,7 +53,7 @@ pub async fn why(global: &Global, args: &args::Why) -> Result<u8, Stop> {
     report.set_as_of(now);
     if let Some(Deployment { report: later, .. }) = recorded.first().filter(|_| chosen != Some(0)) {
         let (operation, state) = (later.operation, later.state.in_words());
-        report.details.warn(&format!("there has been a later deployment: {operation} {state}"));
+        report.details.warn(Warning::LaterDeployment(format!("{operation} {state}")));
         // The commands were for the resource as it was then, and could undo the later deployment.
         report.details.commands.clear();
     }
@@ -108,6 +108,9 @@ async fn by_target(global: &Global, words: &[String]) -> Result<Found, Stop> {
     let mut recorded = connection.client.history(&resource).await?;
     let identity = ask.and_then(|ask| ask.identity);
     recorded.retain(|each| identity.is_none() || each.report.details.identifier == identity);
+    if recorded.is_empty() && look.as_ref().is_some_and(|look| look.exit == Exit::NotFound) {
+        suggest::for_missing(&connection, std::iter::once(resource)).await;
+    }
     let running = recorded.iter().position(|each| !each.report.state.is_final());
     let chosen = running.or_else(|| recorded.iter().position(|each| each.report.state.is_failure()));
     Ok(Found { recorded, chosen, look, now: connection.now() })
@@ -126,7 +129,7 @@ fn nothing_found(global: &Global, latest: Option<Report>) -> u8 {
                 Tone::Plain,
                 &format!("{subject} is not being deployed, and no failure was found: {}.", latest.summary),
             );
-            latest.details.warnings.iter().for_each(|warning| output::note(Tone::Warning, warning));
+            latest.details.warnings.iter().for_each(|warning| output::note(Tone::Warning, &warning.text()));
         }
     }
     Exit::NotFound.code()
@@ -139,6 +142,7 @@ fn screen(deployment: &Deployment, now: Time) -> Vec<Line> {
     let when = format!("  began {} ago, at {}", describe_duration(now.since(began)), began.whole_seconds());
     let mut lines = prose::opening(report);
     lines.extend([when, format!("  id {}", report.id)].map(|line| (Tone::Quiet, line)));
+    lines.extend(prose::members(report, usize::MAX));
     lines.extend(timeline::lines(deployment, now, terminal::width()));
     lines.extend(prose::explanation_in_full(report));
     lines

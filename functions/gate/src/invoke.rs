@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use deploywatch_core::{Exit, Question, Registration, Time, parse_duration};
+use deploywatch_core::{Question, Registration, Time, parse_duration};
 use lambda_runtime::Error;
 use serde_json::{Value, json};
 
@@ -31,7 +31,7 @@ pub async fn handle(gate: &Gate, mut fields: Fields, limit: Time) -> Result<Valu
     let waiter = &registration.id;
     Ok(match gate.wait(&registration, patience.min((limit - MARGIN).since(gate.now()))).await {
         Some(answer) => {
-            let (success, exit) = (answer.exit == Exit::Success, answer.exit.code());
+            let (success, exit) = (answer.exit.is_pass(), answer.exit.code());
             json!({"done": true, "success": success, "exit": exit, "waiter": waiter, "report": answer.report})
         }
         None => json!({"done": false, "success": false, "waiter": waiter}),

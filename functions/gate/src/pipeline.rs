@@ -13,7 +13,7 @@ use aws_sdk_codepipeline::types::{
 use deploywatch_aws::Connection;
 use deploywatch_aws::failure::Called;
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Exit, Question, Registration, Time, prose, text};
+use deploywatch_core::{Question, Registration, Time, prose, text};
 use deploywatch_engine::{persist, persist_service};
 use lambda_runtime::Error;
 use serde_json::Value;
@@ -46,7 +46,7 @@ pub async fn handle(gate: &Gate, job: &Value) -> Result<(), Error> {
         Ok(Progress::Waiting { waiter, summary }) => {
             success.continuation_token(waiter).execution_details(details(&summary))
         }
-        Ok(Progress::Ended(answer)) if answer.exit == Exit::Success => success
+        Ok(Progress::Ended(answer)) if answer.exit.is_pass() => success
             .execution_details(details(&prose::sentence(&answer.report)))
             .output_variables("State", answer.report.state.as_str())
             .output_variables("Id", answer.report.id)

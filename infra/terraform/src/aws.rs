@@ -97,6 +97,6 @@ impl Aws {
     /// Waits, and returns the report if the wait passed.
     pub async fn pass(&self, ask: Ask) -> Step<Report> {
         let Answer { exit, report } = self.wait(ask).await?;
-        if exit == Exit::Success { Ok(report) } else { Err(explain(&report)) }
+        if exit.is_pass() { Ok(report) } else { Err(explain(&report)) }
     }
 }

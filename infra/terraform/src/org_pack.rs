@@ -143,7 +143,7 @@ impl Managed for Pack {
             let Answer { exit, report } = aws.wait(Ask { pick: Pick::After { started, baseline }, ..ask }).await?;
             note(&mut planned, &report);
             planned.set("deployed_at", json!(report.started_at.unwrap_or(started)));
-            record.warnings.extend((exit != Exit::Success).then(|| explain(&report)));
+            record.warnings.extend((!exit.is_pass()).then(|| explain(&report)));
         }
         record.state = Some(planned);
         Ok(())
@@ -152,7 +152,7 @@ impl Managed for Pack {
     async fn destroy(aws: &Aws, state: Fields) -> Step<()> {
         let (ask, live) = (about(aws, &state).await?, aws.live().await?);
         let since = when_idle(aws, ask.deadline, || live.delete_org_pack(&ask.resource.name)).await?;
-        aws.pass(Ask { pick: Pick::Since(since), for_delete: true, ..ask }).await.map(drop)
+        aws.pass(Ask { pick: Pick::Since(since), for_delete: true, allow_unchanged: true, ..ask }).await.map(drop)
     }
 
     fn import(id: &str) -> Step<Fields> {

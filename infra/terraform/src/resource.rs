@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Exit, Kind, Resource};
+use deploywatch_core::{Ask, Kind, Resource};
 use deploywatch_live::Live;
 use deploywatch_resources::document::Document;
 use deploywatch_resources::{Action, Diff, Inputs, Plan, Schema};
@@ -200,7 +200,7 @@ impl Managed for Any {
             planned.set("id", made(&answer));
             // Whatever AWS has created, or may still create, is saved in the state, so that it is not orphaned.
             record.state = Some(planned.clone()).filter(|_| made(&answer).is_some() || !answer.report.state.is_final());
-            if answer.exit != Exit::Success {
+            if !answer.exit.is_pass() {
                 return Err(explain(&answer.report));
             }
         }

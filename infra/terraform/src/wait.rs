@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
-use deploywatch_core::{Kind, Place, QUESTION_KEYS, Question, Report, Time, labels};
+use deploywatch_core::{Kind, Place, Question, Report, Setting, Time, Warning, labels};
 use serde_json::{Map, Value, json};
 use tf_provider::schema::AttributeType::{self, Bool, String as Text};
 use tf_provider::value::ValueAny;
@@ -19,7 +19,14 @@ const GROUP: [&str; 3] = ["accounts", "organizational_unit_ids", "regions"];
 pub struct Wait;
 
 fn question(fields: &Fields) -> Step<Question> {
-    Ok(Question::default().with(&QUESTION_KEYS.iter().map(|name| ((*name).into(), fields.get(name))).collect())?)
+    // An empty selector is usually a variable that was not set. Without a selector, an earlier deploy could pass.
+    if let Some(empty) =
+        [Setting::Since, Setting::Operation].map(Setting::key).into_iter().find(|key| fields.get(key) == "")
+    {
+        return Err(format!("{empty} is empty: give it a value, or null to wait for the latest operation").into());
+    }
+    let settings = Setting::ALL.iter().map(|setting| (setting.key().into(), fields.get(setting.key())));
+    Ok(Question::default().with(&settings.collect())?)
 }
 
 /// The domain name without a leading `*.`. A wildcard name shares that name's record, so the two have one key.
@@ -76,7 +83,7 @@ impl Managed for Wait {
             optional("kind", Text, &format!("{}. An ARN needs none", Kind::names("or", |_| true))),
             optional("account", Text, "The target's account"),
             optional("region", Text, "The target's region"),
-            optional("since", Text, "The first operation begun at or after this time"),
+            optional("since", Text, "The operations begun at or after this time, or within this age"),
             optional("operation", Text, "The operation with this id or client request token"),
             optional("for", Text, "Set to delete to wait until the resource has been deleted"),
             optional(
@@ -84,6 +91,8 @@ impl Managed for Wait {
                 Bool,
                 "If no operation begins within the grace, pass if the existing resource is healthy",
             ),
+            optional("require_change", Bool, "Fail if no operation has begun, also without since or operation"),
+            optional("call_as", Text, "Set to self if only the account's own stack sets are meant"),
             optional(
                 "until",
                 Text,
@@ -125,7 +134,7 @@ impl Managed for Wait {
         if prior == Some(proposed) {
             return Ok(Vec::new());
         }
-        if QUESTION_KEYS.iter().all(|name| proposed.is_known(name)) {
+        if Setting::ALL.iter().all(|setting| proposed.is_known(setting.key())) {
             question(proposed)?.ask(&Place::unknown(), Time::MAX)?;
         }
         proposed.defer(&["id", "state", "report", "outputs", "stack_instances_group", "validation_records"]);
@@ -138,6 +147,9 @@ impl Managed for Wait {
     async fn apply(aws: &Aws, mut planned: Fields, record: &mut Record) -> Step<()> {
         let connection = aws.connection().await?;
         let mut ask = connection.ask(&question(&planned)?, connection.now())?;
+        // New triggers mean that a new deployment is expected, and the one in the state is not that.
+        let triggered = record.state.as_ref().filter(|prior| !prior.changed(&planned, &["triggers"]).is_empty());
+        ask.previous = triggered.and_then(|prior| prior.text("id"));
         labels::fill(&mut ask.labels, &labels::of_ci(|name| std::env::var(name).ok()));
         let report = aws.pass(ask).await?;
         let groups = report.details.stack_instances_group.iter().flatten().map(|group| {
@@ -152,7 +164,7 @@ impl Managed for Wait {
         planned.set("state", report.state.as_str());
         planned.set("report", report.to_json());
         planned.set("id", report.id);
-        record.warnings.extend(report.details.warnings.iter().map(Into::into));
+        record.warnings.extend(report.details.warnings.iter().map(Warning::text).map(Into::into));
         record.state = Some(planned);
         changed
             .map_or(Ok(()), |name| Err(format!("the record for {name} has changed. Apply again to publish it").into()))

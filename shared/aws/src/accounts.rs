@@ -32,19 +32,26 @@ pub struct Accounts {
     outputs: StackOutputs,
     logins: Mutex<HashMap<String, Arc<OnceCell<Session>>>>,
     places: Mutex<HashMap<Place, Arc<Clients>>>,
+    /// The sessions that the caller has for other accounts.
+    sessions: Mutex<HashMap<String, Session>>,
 }
 
 impl Accounts {
     /// `home` is the session's own account.
     pub fn new(session: &Session, home: &str, member_role: Option<&str>) -> Self {
-        let (logins, places) = Default::default();
+        let (logins, places, sessions) = Default::default();
         let (session, member_role) = (session.clone(), member_role.map(Into::into));
-        Self { session, home: home.into(), member_role, outputs: StackOutputs::Include, logins, places }
+        Self { session, home: home.into(), member_role, outputs: StackOutputs::Include, logins, places, sessions }
     }
 
     #[must_use]
     pub fn with_outputs(self, outputs: StackOutputs) -> Self {
         Self { outputs, ..self }
+    }
+
+    /// Reads `account` with these credentials, and not through the member role. Call it before that account is read.
+    pub fn add_session(&self, account: &str, session: Session) {
+        self.sessions.lock().unwrap_or_else(PoisonError::into_inner).insert(account.into(), session);
     }
 
     fn clients(&self, place: &Place) -> Arc<Clients> {
@@ -58,13 +65,15 @@ impl Accounts {
                 logins.clear();
             }
             let role = |name: &String| format!("arn:{}:iam::{}:role/{name}", place.partition(), place.account);
+            let own = self.sessions.lock().unwrap_or_else(PoisonError::into_inner).get(&place.account).cloned();
+            let own = own.filter(|_| place.account != self.home);
             let access = match &self.member_role {
-                _ if place.account == self.home => Access::Own,
+                _ if place.account == self.home || own.is_some() => Access::Own,
                 Some(name) => Access::Role(role(name), logins.entry(place.account.clone()).or_default().clone()),
                 None => Access::None(format!("these credentials are of account {}, not {}", self.home, place.account)),
             };
             let (config, built) = Default::default();
-            let (session, region) = (self.session.clone(), place.region.clone());
+            let (session, region) = (own.unwrap_or_else(|| self.session.clone()), place.region.clone());
             Arc::new(Clients { session, region, access, outputs: self.outputs, config, built })
         };
         places.entry(place.clone()).or_insert_with(make).clone()

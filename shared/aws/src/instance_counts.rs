@@ -1,4 +1,4 @@
-//! Reads two counts of `DescribeStackSetOperation` that aws-sdk-cloudformation 1.136 does not model.
+//! Reads the counts of `DescribeStackSetOperation` that aws-sdk-cloudformation 1.136 does not model.
 //! This file can go once `StackSetOperationStatusDetails` has `stages` and `total_stack_instances_count`.
 
 use std::sync::{Arc, OnceLock};
@@ -25,6 +25,10 @@ impl InstanceCounts {
     /// matched.
     pub fn skipped(&self) -> Option<u64> {
         self.number(&["Stages", "StackInstancesDeployment", "SkippedStackInstancesCount"])
+    }
+
+    pub fn succeeded(&self) -> Option<u64> {
+        self.number(&["Stages", "StackInstancesDeployment", "SucceededStackInstancesCount"])
     }
 
     fn number(&self, path: &[&str]) -> Option<u64> {

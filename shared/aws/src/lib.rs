@@ -2,7 +2,6 @@
 
 mod accounts;
 pub mod answers;
-mod compat;
 mod connection;
 mod credentials;
 pub mod failure;
@@ -17,8 +16,6 @@ mod store;
 mod whole_answer;
 
 pub use accounts::{Accounts, StackOutputs};
-#[allow(deprecated)]
-pub use compat::envelope;
 pub use connection::{Connection, Route};
 pub use publish::{Notification, Publisher};
 pub use queue::Queue;

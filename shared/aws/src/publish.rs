@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use aws_sdk_eventbridge::types::PutEventsRequestEntry;
 use aws_sdk_sns::types::MessageAttributeValue;
-use deploywatch_core::{Kind, Report, State, labels, notice, text};
+use deploywatch_core::{Kind, Report, State, notice, text};
 use deploywatch_engine::Error;
 use serde_json::json;
 
@@ -65,7 +65,7 @@ fn attributes(report: &Report) -> Vec<(&'static str, &'static str, String)> {
         ("account", &report.account),
         ("region", &report.region),
     ];
-    let labels = labels::pairs(&report.labels);
+    let labels = report.filter_labels();
     let lists = [("labels", &labels), ("failed_accounts", &report.details.failed_accounts)];
     let texts = texts.into_iter().chain(report.test.then_some(("test", "true")));
     let texts = texts.chain(report.slow.as_ref().map(|_| ("slow", "true")));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Exit, Place, prose, text};
+use deploywatch_core::{Place, prose, text};
 use deploywatch_engine::Error;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
@@ -73,7 +73,7 @@ impl Response {
         });
         let outputs = report.details.outputs.iter().map(|(key, value)| (format!("Outputs.{key}"), value.clone()));
         let data = basic.into_iter().map(|(key, value)| (key.into(), value)).chain(records).chain(outputs).collect();
-        Self { success: answer.exit == Exit::Success, reason: prose::sentence(report), data }
+        Self { success: answer.exit.is_pass(), reason: prose::sentence(report), data }
     }
 
     pub fn failure(reason: &str) -> Self {

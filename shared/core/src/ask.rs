@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::kinds::{Pending, Rules};
 use crate::release::Definition;
-use crate::{Kind, Labels, Place, Report, Resource, State, Target, Time, Tolerance, Verb, labels, pace};
+use crate::{Kind, Labels, Place, Report, Resource, State, Target, Time, Tolerance, Verb, Warning, labels, pace};
 
 // A waiter is stored in one DynamoDB item of at most 400 KB, together with a report of up to `Report::LIMIT` bytes. These
 // limits keep a question well within the rest.
@@ -22,7 +22,7 @@ pub enum Pick {
     /// The operation that is running, or the latest one if none is.
     #[default]
     Current,
-    /// The first operation that began at or after this time.
+    /// The operations that began at or after this time. [`Deciding`] says which of them gives the verdict.
     Since(Time),
     /// The operation with this id or client request token.
     Operation(String),
@@ -33,6 +33,36 @@ pub enum Pick {
         /// The latest operation before then, if there was one.
         baseline: Option<Baseline>,
     },
+}
+
+/// Which operation gives the verdict, if several began between the time of [`Pick::Since`] and the start of the wait.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Deciding {
+    /// The first that does not succeed. An exact time is the start of one deploy, so all of them belong to it.
+    #[default]
+    FirstFailure,
+    /// The last. An age or a date can also hold earlier deploys.
+    Last,
+    /// The first. A release follows each member's operations one after another.
+    First,
+}
+
+/// Which stack sets a pattern means, and which must be absent after a delete.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StackSets {
+    /// The account's own, and its organization's if the account is a delegated administrator.
+    #[default]
+    All,
+    /// Only the account's own. This is `--call-as self`.
+    Own,
+    /// Those that AWS shows. `run`'s command has the same credentials, so it cannot have deployed any other.
+    Visible,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// The resource's latest operation before `run` started its command. It is never taken for the command's work.
@@ -97,6 +127,25 @@ pub struct Ask {
     pub for_delete: bool,
     /// Whether a healthy resource passes when no operation began (`--allow-unchanged`).
     pub allow_unchanged: bool,
+    /// Whether an operation must have begun, even where the default lets a resource pass without one
+    /// (`--require-change`).
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub require_change: bool,
+    /// When the wait began, on AWS's clock. The engine can get the question later than that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked: Option<Time>,
+    /// Which of several operations gives the verdict.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub deciding: Deciding,
+    /// The id of a deployment that the caller has had its verdict on. It counts only if no other begins within the grace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub previous: Option<String>,
+    /// Whether the resource is known to have existed, because the target is its ARN or a listing has shown it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_existed: bool,
+    /// Which stack sets are meant.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stack_sets: StackSets,
     /// What ends the wait.
     pub until: Until,
     /// How long to wait for a matching operation to appear before the answer is `not_found`.
@@ -112,12 +161,12 @@ pub struct Ask {
     /// How long no new stack set operation must begin before a success is final. It replaces the computed time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quiet_for: Option<Duration>,
-    /// How the command of [`Pick::After`] ended. Clients of the first version do not send it.
+    /// How the command of [`Pick::After`] ended. The provider sends none, because it makes the call itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<CommandExit>,
     /// Warnings about the question itself, such as a skewed clock. The answer's report repeats them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     /// Labels for the answer's report, and for the deployment that the waiter selects.
     #[serde(default, skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
@@ -148,6 +197,12 @@ impl Ask {
             pick: Pick::Current,
             for_delete: false,
             allow_unchanged: false,
+            require_change: false,
+            asked: None,
+            deciding: Deciding::default(),
+            previous: None,
+            has_existed: false,
+            stack_sets: StackSets::default(),
             until: Until::Settled,
             grace: pace::GRACE,
             deadline: None,
@@ -245,7 +300,8 @@ impl Ask {
         let baseline =
             self.baseline().into_iter().flat_map(|baseline| baseline.identifier.iter().chain([&baseline.id]));
         let failure = self.command.iter().flat_map(|command| &command.failure);
-        let mut texts = baseline.chain(failure).chain(&self.identity).chain(&self.warnings);
+        let warnings: Vec<String> = self.warnings.iter().map(Warning::to_string).collect();
+        let mut texts = baseline.chain(failure).chain(&self.identity).chain(&self.previous).chain(&warnings);
         match texts.all(|text| serde_json::to_string(text).is_ok_and(|json| json.len() <= MAX_TEXT)) {
             true => Ok(()),
             false => Err("each id, warning and exit status in a question has at most 2,048 bytes".into()),

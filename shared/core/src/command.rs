@@ -1,13 +1,23 @@
 //! The rules of `run`: what to ask before and after its command, and what the command's own exit does to the answer.
 
 use crate::track::Answer;
-use crate::{Ask, Baseline, Cause, CommandExit, Exit, Pick, Report, State, Time, Tolerance, Verb};
+use crate::{
+    Ask, Baseline, Cause, CommandExit, Exit, Pick, Question, Report, State, Time, Tolerance, Verb, Warning,
+    describe_duration, pace,
+};
+
+/// `question` with the defaults of `run`: a short grace, and a pass if nothing changed.
+pub fn with_defaults(question: Question) -> Question {
+    let grace = question.grace.clone().or_else(|| Some(describe_duration(pace::RUN_GRACE)));
+    Question { allow_unchanged: !question.require_change, grace, ..question }
+}
 
 /// The question that `run` asks before its command, to note the latest operation. The wait's timeout applies to it.
 pub fn before(ask: &Ask) -> Ask {
     Ask {
         for_delete: false,
         allow_unchanged: false,
+        require_change: false,
         tolerance: Tolerance::default(),
         deadline: ask.deadline,
         ..ask.clone().at_once()
@@ -29,6 +39,11 @@ pub(crate) fn after_baseline(ask: Ask, baseline: Option<Baseline>, started: Time
     }
 }
 
+/// `ask`, for a namesake. A namesake counts only if the command changed it, so how it stands is not judged.
+pub fn about_namesake(ask: Ask) -> Ask {
+    Ask { allow_unchanged: ask.allow_unchanged && ask.for_delete, ..ask }
+}
+
 /// The command's failure in words, or `None` if it succeeded.
 pub(crate) fn failure(command: &CommandExit) -> Option<String> {
     command.failure.as_ref().map(|status| format!("the command failed, with {status}"))
@@ -39,7 +54,6 @@ pub(crate) fn failure(command: &CommandExit) -> Option<String> {
 pub fn apply_exit(Answer { exit, report }: &mut Answer, command: &CommandExit) {
     let Some(failure) = failure(command) else { return };
     *exit = if report.state == State::PartiallyFailed { Exit::PartiallyFailed } else { Exit::Failed };
-    report.details.warn(&failure);
     let summary = match report.state {
         State::Succeeded => Some(format!("{failure}, although the {} that it began has completed", report.operation)),
         State::NotFound => Some(format!("{failure}, and no operation began in {} {}", report.account, report.region)),
@@ -51,107 +65,103 @@ pub fn apply_exit(Answer { exit, report }: &mut Answer, command: &CommandExit) {
     }
     if report.details.causes.is_empty() {
         report.details.causes.push(Cause::new("the command", None, &failure));
-        report.details.warnings.retain(|warning| *warning != failure);
+    } else {
+        report.details.warn(Warning::CommandFailed(failure));
     }
 }
 
-/// The answers for one target in one of the two accounts that the command may have deployed to.
+/// The answers for one target in one of the two places that the command may have deployed to.
 #[derive(Clone, Debug)]
-pub struct Candidate {
+pub struct Watched {
     /// The answer from before the command ran.
     pub before: Answer,
     /// The answer from after the command ran.
     pub after: Answer,
 }
 
-impl Candidate {
+impl Watched {
     fn has_changed(&self, started: Time) -> bool {
         let (before, after) = (&self.before.report, &self.after.report);
-        let never_there = before.started_at.is_none() && after.operation == Verb::Delete && after.raw_status.is_none();
         let is_new = after.id != before.id || before.state == State::Pending;
         let is_recent = after.started_at >= Some(started - crate::SKEW) || after.operation == Verb::Delete;
-        after.started_at.is_some() && is_new && is_recent && !never_there
+        after.started_at.is_some() && is_new && is_recent
     }
 }
 
-/// The answer for a target that the command may have deployed in either of two accounts.
-///
-/// If the command changed the target in an account, that account's answer counts. If it changed neither, the worse
-/// answer counts, so that an account that could not be read is not ignored. The target need not exist in both.
-pub fn either_account(candidates: Vec<Candidate>, started: Time, for_delete: bool) -> Option<Answer> {
-    let rank = |candidate: &Candidate| {
-        let Candidate { before, after } = candidate;
-        let lost_sight = after.exit == Exit::CannotObserve && before.exit != Exit::CannotObserve;
-        let counts = after.exit != Exit::NotFound || for_delete || before.report.started_at.is_some();
-        (candidate.has_changed(started) || lost_sight, counts, after.exit)
+/// The final answer for one target of `run`.
+pub fn conclude(target: Watched, namesake: Option<Watched>, started: Time, exit: &CommandExit) -> Answer {
+    let mut answer = match namesake {
+        Some(namesake) => with_namesake(target, namesake, started),
+        None => target.after,
     };
-    candidates.into_iter().rev().max_by_key(rank).map(|candidate| candidate.after)
+    apply_exit(&mut answer, exit);
+    answer
+}
+
+/// The answer for a target that has a namesake in another place, to which the command may have deployed instead.
+///
+/// The namesake counts if the command changed it. If nothing changed and the namesake cannot be read, the command may
+/// have failed there, so there is no pass.
+fn with_namesake(target: Watched, namesake: Watched, started: Time) -> Answer {
+    let is_unread = |answer: &Answer| answer.exit == Exit::CannotObserve;
+    let was_never_seen = target.after.exit == Exit::NotFound || (is_unread(&target.before) && is_unread(&target.after));
+    if namesake.has_changed(started) {
+        let is_worse = target.after.exit > namesake.after.exit && !was_never_seen;
+        return if is_worse { target.after } else { namesake.after };
+    }
+    let could_hide_deploy = !target.has_changed(started) || !is_unread(&namesake.before);
+    match is_unread(&namesake.after) && could_hide_deploy && !target.after.exit.is_failure() {
+        true => namesake.after,
+        false => target.after,
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kinds::testing::at;
-    use crate::{Kind, Operation, Place, Target, prose};
+    use crate::{Ask, Kind, Operation, Place, Resource};
 
-    /// An answer in this account. `began` is `None` if no operation was found.
-    fn answer(account: &str, state: State, began: Option<i64>) -> Answer {
-        let resource = Target::parse(Kind::Stack, "app").unwrap().at(Place::new(account, "us-east-1").unwrap());
-        let report = match began {
-            None => Report::without_operation(&resource, state, "nothing", at(0)),
-            Some(began) => {
-                let update = Operation {
-                    key: began.to_string(),
-                    verb: Verb::Update,
-                    state,
-                    began: at(began),
-                    ..Operation::default()
-                };
-                Report::of(&resource, &Operation { summary: update.headline(), ..update }, at(0))
-            }
-        };
-        Answer { exit: if state == State::Pending { Exit::CannotObserve } else { state.exit() }, report }
-    }
+    const STARTED: i64 = 1_000_000;
 
-    #[test]
-    fn after_a_failed_command_nothing_says_success() {
-        for state in State::ALL {
-            let mut answer = answer("111111111111", state, (state != State::NotFound).then_some(1));
-            apply_exit(&mut answer, &CommandExit { at: at(2), failure: Some("exit status: 9".into()) });
-            assert_eq!(answer.exit.code(), if state == State::PartiallyFailed { 3 } else { 1 });
-            let text = prose::plain(&answer.report);
-            assert!(text.contains("exit status: 9") && !text.contains("succe"), "{text}");
-            assert_eq!(
-                answer.report.state == State::Failed,
-                matches!(state, State::Failed | State::Succeeded | State::NotFound)
-            );
-        }
-    }
-
-    #[test]
-    fn of_two_accounts_the_one_that_changed_decides() {
-        use State::{Failed, NotFound, Pending as Unreadable, Succeeded};
-        let (good, bad) = ((Succeeded, Some(-900)), (Failed, Some(-900)));
-        let unchanged = [good, (Succeeded, None)];
-        let absent = [(NotFound, None); 2];
-        let unreadable = [(Unreadable, None); 2];
-        for (hub, member, exit) in [
-            (unchanged, [good, (Failed, Some(1))], Exit::Failed),
-            ([bad, bad], [good, (Succeeded, Some(1))], Exit::Success),
-            ([good, (Succeeded, Some(1))], [good, (Failed, Some(1))], Exit::Failed),
-            ([good, (Succeeded, Some(1))], unreadable, Exit::Success),
-            ([good, (Succeeded, Some(1))], [good, (Unreadable, None)], Exit::CannotObserve),
-            (unchanged, unreadable, Exit::CannotObserve),
-            (unchanged, [bad, bad], Exit::Failed),
-            (unchanged, absent, Exit::Success),
-            (absent, absent, Exit::NotFound),
-        ] {
-            let candidate = |account, steps: [(State, Option<i64>); 2]| {
-                let [before, after] = steps.map(|(state, began)| answer(account, state, began));
-                Candidate { before, after }
+    /// An answer about the operation that began so many seconds after the command, or about none.
+    fn answer(exit: Exit, began: Option<i64>) -> Answer {
+        let ask = Ask::new(Resource { place: Place::unknown(), kind: Kind::Stack, name: "app".into() });
+        let now = Time::from_millis(STARTED);
+        let mut report = Report::without_operation(&ask.resource, State::Succeeded, "", now);
+        if let Some(began) = began {
+            let operation = Operation {
+                key: began.to_string(),
+                state: State::Succeeded,
+                began: Time::from_millis(STARTED + began * 1000),
+                ..Operation::default()
             };
-            let candidates = vec![candidate("111111111111", hub), candidate("222222222222", member)];
-            assert_eq!(either_account(candidates, at(0), false).unwrap().exit, exit, "{hub:?} {member:?}");
+            report = Report::of(&ask.resource, &operation, now);
+        }
+        Answer { exit, report }
+    }
+
+    #[test]
+    fn a_namesake_counts_if_it_changed_or_could_hide_the_deploy() {
+        use Exit::*;
+        let watched = |after: Exit, began| Watched { before: answer(Success, Some(-600)), after: answer(after, began) };
+        let unread = Watched { before: answer(CannotObserve, None), after: answer(CannotObserve, None) };
+        let (unchanged, deployed) = (watched(Success, None), watched(Success, Some(1)));
+        let (failed, broken, absent) = (watched(Failed, Some(1)), watched(Failed, Some(-600)), watched(NotFound, None));
+        for (target, namesake, exit) in [
+            (&unchanged, &failed, Failed),
+            (&deployed, &failed, Failed),
+            (&failed, &deployed, Failed),
+            (&absent, &deployed, Success),
+            (&unread, &deployed, Success),
+            (&unchanged, &broken, Success),
+            (&unchanged, &absent, Success),
+            (&absent, &unchanged, NotFound),
+            (&unchanged, &unread, CannotObserve),
+            (&deployed, &unread, Success),
+            (&deployed, &watched(CannotObserve, None), CannotObserve),
+        ] {
+            let answer = with_namesake(target.clone(), namesake.clone(), Time::from_millis(STARTED));
+            assert_eq!(answer.exit, exit, "{:?} beside {:?}", target.after.exit, namesake.after.exit);
         }
     }
 }

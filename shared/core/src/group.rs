@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::{Cause, Operation, State, Targets, Verb};
+use crate::{Cause, Operation, State, Targets, Time, Verb, Warning};
 
-/// Ranks the outcomes of one instance in several operations; the highest counts. A later success does not outrank a
-/// failure, because a waiter that looked between the two operations has already reported that failure.
+/// The account and the region of an instance.
+type Instance = (String, String);
+
+/// Ranks the outcomes of one instance in several operations. The highest counts, unless a retry makes up for it.
 fn rank(state: State) -> u8 {
     match state {
         State::Succeeded => 0,
@@ -16,9 +18,58 @@ fn rank(state: State) -> u8 {
     }
 }
 
+/// The instances that `operation` left without a success, and that a later operation has deployed to again or may yet.
+/// Only a retry of the same deploy counts, and a delete makes up for nothing but a delete.
+fn retried<'a>(operation: &'a Operation, later: &[&Operation], retries_begin_by: Time) -> BTreeSet<&'a Instance> {
+    let is_retry = |retry: &&&Operation| {
+        retry.began <= retries_begin_by && (retry.verb != Verb::Delete || operation.verb == Verb::Delete)
+    };
+    let is_retried = |instance: &Instance| {
+        later
+            .iter()
+            .filter(is_retry)
+            .any(|retry| !retry.state.is_final() || retry.instances.get(instance) == Some(&State::Succeeded))
+    };
+    let left =
+        operation.instances.iter().filter(|(_, state)| operation.state.is_final() && **state != State::Succeeded);
+    left.map(|(instance, _)| instance).filter(|instance| is_retried(instance)).collect()
+}
+
+/// `operation` without the instances that were retried. It counts as a success if nothing else was wrong with it.
+fn without_retried(operation: &Operation, retried: &BTreeSet<&Instance>) -> Operation {
+    let (mut rest, mut targets) = (operation.clone(), operation.details.targets.unwrap_or_default());
+    if retried.is_empty() {
+        return rest;
+    }
+    for instance in retried {
+        let failed = Arc::make_mut(&mut rest.instances).remove(*instance) == Some(State::Failed);
+        let count = if failed { &mut targets.failed } else { &mut targets.cancelled };
+        (*count, targets.total) = (count.saturating_sub(1), targets.total.saturating_sub(1));
+    }
+    let names: BTreeSet<String> = retried.iter().map(|(account, region)| format!("{account} {region}")).collect();
+    rest.details.causes.retain_mut(|cause| {
+        let mut places: Vec<String> = cause.places().filter(|place| !names.contains(*place)).cloned().collect();
+        cause.count = cause.count.saturating_sub((cause.also.len() + 1 - places.len()) as u64);
+        !places.is_empty() && {
+            (cause.place, cause.also) = (places.remove(0), places);
+            true
+        }
+    });
+    rest.details.targets = Some(targets);
+    rest.details.warn(Warning::earlier_failure(operation));
+    // An operation that failed for a reason of its own may not have listed the instances that it left out.
+    let is_unexplained = operation.own_failure && operation.state != State::Cancelled;
+    if targets.failed + targets.cancelled == 0 && !is_unexplained {
+        (rest.state, rest.own_failure) = (State::Succeeded, false);
+        rest.details.causes.clear();
+        rest.details.commands.clear();
+    }
+    rest
+}
+
 /// Counts each account and region once, however many of the operations touched it.
 fn count_instances(operations: &[&Operation], group: &mut Operation) -> Targets {
-    let mut worst: BTreeMap<&(String, String), State> = BTreeMap::new();
+    let mut worst: BTreeMap<&Instance, State> = BTreeMap::new();
     let mut targets = Targets::default();
     for operation in operations {
         let mut named = Targets::default();
@@ -68,8 +119,15 @@ fn add_cause(causes: &mut Vec<Cause>, cause: &Cause) {
     known.also.extend(new);
 }
 
-/// Merges the operations of one deploy, given oldest first, into one.
-pub fn together(operations: &[&Operation]) -> Option<Operation> {
+/// Merges the operations of one deploy, given oldest first, into one. An instance counts by its last create or update
+/// among those that began by `retries_begin_by`.
+pub fn together(operations: &[&Operation], retries_begin_by: Time) -> Option<Operation> {
+    let remaining = |(position, operation): (usize, &&Operation)| {
+        let later = operations.get(position + 1..).unwrap_or_default();
+        without_retried(operation, &retried(operation, later, retries_begin_by))
+    };
+    let remaining: Vec<Operation> = operations.iter().enumerate().map(remaining).collect();
+    let operations: &[&Operation] = &remaining.iter().collect::<Vec<_>>();
     let (first, last) = (*operations.first()?, *operations.last()?);
     if operations.len() == 1 {
         return Some(first.clone());
@@ -102,7 +160,7 @@ pub fn together(operations: &[&Operation]) -> Option<Operation> {
             .running
             .iter()
             .for_each(|name| group.details.add_running(name, details.running_since.get(name).copied()));
-        details.warnings.iter().for_each(|warning| group.details.warn(warning));
+        group.details.warn_of(&details.warnings);
         details.omitted.iter().for_each(|(list, number)| group.details.omit(list, *number));
     }
     group.state = match (unsettled, failed, spoilt) {

@@ -17,7 +17,6 @@
 mod ask;
 mod cause;
 pub mod command;
-mod compat;
 pub mod event;
 pub mod failed;
 mod group;
@@ -29,6 +28,7 @@ pub mod notice;
 mod observation;
 mod operation;
 pub mod pace;
+mod pass;
 mod policy;
 pub mod prose;
 mod question;
@@ -48,11 +48,10 @@ mod time;
 mod timeline;
 mod tolerance;
 pub mod track;
+mod warning;
 
-pub use ask::{Ask, Baseline, CommandExit, Pick, Registration, Until};
+pub use ask::{Ask, Baseline, CommandExit, Deciding, Pick, Registration, StackSets, Until};
 pub use cause::{Cause, Logs};
-#[allow(deprecated)]
-pub use compat::{Reading, judge};
 pub use hint::{Hint, Hints, News};
 pub use kinds::Kind;
 pub use labels::Labels;
@@ -61,7 +60,7 @@ pub(crate) use observation::{Presence, Standing};
 pub use operation::{Nature, Operation};
 pub use pace::SKEW;
 pub use policy::{Policy, admits};
-pub use question::{QUESTION_KEYS, Question};
+pub use question::{Question, Setting};
 pub use read_error::{Fault, ReadError};
 pub use report::{
     CliCommand, Details, InstanceGroup, Mail, Override, Record, Redirect, Report, Targets, TargetsOfGroup, Usual,
@@ -73,3 +72,4 @@ pub use tally::Tally;
 pub use time::{Clock, InvalidTime, Time, describe_duration, parse_duration};
 pub use timeline::{Part, Timeline};
 pub use tolerance::{MaxFailed, Tolerance};
+pub use warning::Warning;

@@ -8,12 +8,17 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::labels::{self, RUN_URL};
+use crate::labels::RUN_URL;
 use crate::prose::{self, Tone};
 use crate::{Cause, Kind, Report, State, policy, text};
 
+/// How the names of the resources that `deploywatch selftest` deploys begin. One of them is meant to fail.
+pub const SELFTEST: &str = "deploywatch-selftest-";
+
 /// The most bytes of a mail, which is meant to be read.
 const MAIL_LIMIT: usize = 20_000;
+/// The most members that a mail lists. The causes come after them, and must fit too.
+const MAX_IN_MAIL: usize = 30;
 /// Amazon Q Developer's limits on a custom notification, in characters.
 const TITLE_LIMIT: usize = 250;
 const DESCRIPTION_LIMIT: usize = 8000;
@@ -29,7 +34,11 @@ pub fn states(list: &str) -> BTreeSet<State> {
 
 /// The state and the resource. The state comes first, because the end of a subject may be cut.
 pub fn subject(report: &Report) -> String {
-    let mark = if report.test { "[TEST] " } else { "" };
+    let is_selftest = [Some(&report.target), report.details.identifier.as_ref()]
+        .iter()
+        .flatten()
+        .any(|name| name.starts_with(SELFTEST));
+    let mark = if report.test || is_selftest { "[TEST] " } else { "" };
     let state = if report.slow.is_some() { "slow".into() } else { report.state.in_words() };
     format!("{mark}{state}: {}", prose::subject(report.kind, &report.target))
 }
@@ -67,7 +76,8 @@ fn for_people(report: &Report) -> Report {
 /// The body of a mail.
 pub fn mail(report: &Report) -> String {
     let (shown, console) = (for_people(report), prose::console_link(report));
-    let lines = prose::lines(&shown).into_iter().filter(|(_, line)| Some(line) != console.as_ref());
+    let lines = [prose::opening(&shown), prose::members(&shown, MAX_IN_MAIL), prose::explanation(&shown)].concat();
+    let lines = lines.into_iter().filter(|(_, line)| Some(line) != console.as_ref());
     let body: String = lines.map(|(_, line)| without_links(&line) + "\n").collect();
     let links: String = links(report).iter().map(|(title, url)| format!("{title}: {url}\n")).collect();
     format!("{}\n\n{links}", text::cut(body.trim_end(), MAIL_LIMIT))
@@ -90,7 +100,8 @@ fn quoted(text: &str, limit: usize) -> String {
 }
 
 fn chat_description(report: &Report) -> String {
-    let Report { details, labels, .. } = &for_people(report);
+    let shown = for_people(report);
+    let (details, labels) = (&shown.details, shown.filter_labels());
     let mut lines = vec![quoted(report.summary_without_cause(), 500)];
     lines.extend(report.slow.iter().map(|reason| format!("Slow: {reason}")));
     let running = report.as_of.and_then(|now| prose::running(details, now));
@@ -99,7 +110,7 @@ fn chat_description(report: &Report) -> String {
         lines.push(format!("Where: {} {}", report.account, report.region));
     }
     if !labels.is_empty() {
-        lines.push(format!("Whose: {}", quoted(&labels::pairs(labels).join(", "), 1000)));
+        lines.push(format!("Whose: {}", quoted(&labels.join(", "), 1000)));
     }
     lines.extend(report.error.iter().map(|error| format!("No verdict: {}", quoted(error, 500))));
     let cause = |cause: &Cause| quoted(&format!("{}: {}", prose::places(cause), cause.message), 1000);
@@ -169,7 +180,7 @@ mod tests {
         let mut operation = Operation { state: State::Failed, summary: "update failed".into(), ..Operation::default() };
         operation.details.causes.push(Cause::new("Queue", Some("AlreadyExists"), message));
         operation.details.outputs.insert("Password".into(), "hunter2".into());
-        let labels = labels::parse_pairs("label", ["team=pay", "run_url=https://ci.example/runs/7"]).unwrap();
+        let labels = crate::labels::parse_pairs("label", ["team=pay", "run_url=https://ci.example/runs/7"]).unwrap();
         Report { labels, ..Report::of(&resource, &operation, Time::EPOCH) }
     }
 
@@ -194,6 +205,19 @@ mod tests {
             }
             assert!(!message.contains("hunter2"), "{message}");
         }
+    }
+
+    #[test]
+    fn the_table_of_a_large_release_leaves_room_for_the_cause() {
+        let mut report = failure("invoices already exists");
+        report.details.members = vec![crate::release::MemberRow::new(crate::release::Outcome::Deployed, &report); 400];
+        assert!(mail(&report).contains("and 370 more") && mail(&report).contains("Next: Choose another name"));
+    }
+
+    #[test]
+    fn the_selftests_planned_failure_is_marked_as_a_test() {
+        let report = Report { target: format!("{SELFTEST}a1"), ..failure("planned") };
+        assert!(subject(&report).starts_with("[TEST] ") && !subject(&failure("real")).contains("TEST"));
     }
 
     #[test]

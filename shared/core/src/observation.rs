@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::kinds::Listed;
-use crate::{Operation, ReadError, Resource, SlowAfter, State, Time};
+use crate::{Operation, ReadError, Resource, SlowAfter, State, Time, Warning};
 
 /// The result of a look whose reads succeeded.
 #[derive(Clone, Debug)]
@@ -49,6 +49,10 @@ pub struct Seen {
     pub(crate) vanished: BTreeMap<String, (State, &'static str)>,
     /// Until this time, a deleted resource of the same name may still appear, with operations before those that show.
     pub(crate) earlier_may_show: Option<Time>,
+    /// Whether AWS shows that a resource of this name has existed, although none does now.
+    pub(crate) has_existed: bool,
+    /// Set if the deleted resources of this name could not be listed. One of them may have failed.
+    pub(crate) deleted_error: Option<ReadError>,
     /// The resource that this one is a part of, such as a nested stack's root. A part gets no signal of its own.
     pub owner: Option<Resource>,
     /// How long AWS asks callers to wait before they read again.
@@ -67,8 +71,7 @@ pub(crate) enum Presence {
     #[default]
     Present,
     Absent,
-    /// None was found, but one may exist that the caller is not allowed to see. A verdict that rests on the absence
-    /// carries this text as a warning.
+    /// None was found, but one may exist that the caller is not allowed to see. The text says why.
     AbsentOrHidden(&'static str),
 }
 
@@ -77,8 +80,8 @@ impl Presence {
         if absent { Self::Absent } else { Self::Present }
     }
 
-    pub(crate) fn warning(&self) -> Option<&'static str> {
-        if let Self::AbsentOrHidden(warning) = self { Some(warning) } else { None }
+    pub(crate) fn warning(&self) -> Option<Warning> {
+        if let Self::AbsentOrHidden(why) = self { Some(Warning::SetsMayBeHidden((*why).into())) } else { None }
     }
 }
 
@@ -137,8 +140,10 @@ pub struct Scope {
     pub recorded: BTreeSet<String>,
     /// Whether anybody is waiting.
     pub awaited: bool,
-    /// Whether a waiter has yet to select its operation.
+    /// Whether a waiter has yet to select its operation, or may yet select a later one.
     pub selecting: bool,
+    /// Whether a waiter for a delete needs evidence that the resource has existed.
+    pub seeks_deleted: bool,
     /// Whether there are hints that no read has confirmed.
     pub hinted: bool,
     /// Whether a waiter will answer before a rollback ends, and so needs the causes early.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::status::Vocabulary;
-use crate::{Details, State, Time, Timeline, Verb};
+use crate::{Details, State, Time, Timeline, Verb, Warning};
 
 /// Whether an operation counts as a deployment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -89,7 +89,7 @@ impl Operation {
             ..Self::default()
         };
         if vocabulary.find(raw).is_none() {
-            operation.details.warn(&format!("AWS reports {raw:?}, a status that this version does not know"));
+            operation.details.warn(Warning::UnknownStatus(raw.into()));
         }
         operation
     }
@@ -120,7 +120,7 @@ impl Operation {
     /// The verdict that nothing new was deployed, and that the resource is healthy.
     pub(crate) fn unchanged(&self) -> Self {
         let mut standing = Self {
-            key: format!("unchanged:{}", self.key),
+            key: self.unchanged_key(),
             nature: Nature::Unchanged,
             state: State::Succeeded,
             verb: Verb::None,
@@ -130,6 +130,11 @@ impl Operation {
         standing.details.causes.clear();
         standing.details.operation_id = None;
         standing
+    }
+
+    /// The key of [`Self::unchanged`].
+    pub(crate) fn unchanged_key(&self) -> String {
+        format!("unchanged:{}", self.key)
     }
 
     /// Whether this is a delete.

@@ -69,10 +69,12 @@ pub(crate) const DELETED_STACKS_LAG: Duration = seconds(8);
 
 // ECS services.
 
-/// How long a deployment may take. A lifecycle hook can pause one for 14 days.
+/// How long a deployment may take, counted from its start, or from when a hook that pauses it times out.
 pub(crate) const ECS_EXPIRY: Duration = seconds(15 * 86_400);
 /// A service deployment and its entry in `DescribeServices` are assumed to be created at most this far apart.
 pub(crate) const ECS_TIME_ERROR: Duration = seconds(10);
+/// How long ECS keeps a service deployment.
+pub(crate) const ECS_RECORDS_KEPT: Duration = seconds(90 * 86_400);
 /// ECS promises to show a stopped task for an hour. After this long, none is assumed to be left.
 pub(crate) const ECS_TASKS_GONE: Duration = seconds(6 * 3600);
 
@@ -87,6 +89,8 @@ pub(crate) const REFRESH_PAUSE: Duration = seconds(48 * 3600);
 
 /// How long a deployment may take. One on ECS can wait 120 hours for its traffic to be moved, and 48 more to end.
 pub(crate) const CODEDEPLOY_EXPIRY: Duration = seconds(8 * 86_400);
+/// How long a deployment may wait in the queue before that time begins.
+pub(crate) const CODEDEPLOY_QUEUE: Duration = seconds(7 * 86_400);
 /// How long after its end a deployment may take to name the deployment that rolls it back.
 pub(crate) const CODEDEPLOY_ROLLBACK: Duration = seconds(30);
 
@@ -112,8 +116,12 @@ pub const GRACE: Duration = seconds(120);
 pub const RUN_GRACE: Duration = seconds(10);
 /// How long `status` waits for reads that contradict each other, before it reports the resource as pending.
 pub(crate) const STATUS_LAG: Duration = seconds(8);
-/// Without a selector, an operation that ended at least this long before the wait began is reported with a warning.
+/// Without a selector, a failure that ended at least this long before the wait began is reported with a warning.
 pub(crate) const OLD_OPERATION: Duration = seconds(60);
+/// Without a selector, a success that ended this long before the wait began belongs to an earlier deploy.
+pub(crate) const EARLIER_DEPLOY: Duration = seconds(600);
+/// How long the reads for one detail may take, such as why a stack's service failed. They delay the verdict.
+pub(crate) const DETAIL: Duration = seconds(5);
 /// A deployment that has not ended after this long has expired, unless it has a limit of its own. This leaves room
 /// for a certificate, which may wait 72 hours for its validation.
 pub const EXPIRY: Duration = seconds(4 * 86_400);

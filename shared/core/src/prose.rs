@@ -3,7 +3,7 @@
 
 mod screen;
 
-pub use screen::{explanation, explanation_in_full, lines, opening};
+pub use screen::{explanation, explanation_in_full, lines, members, opening};
 
 use crate::release::{MemberRow, Outcome};
 use crate::{Cause, Details, Kind, Report, State, Time, Usual, Verb, describe_duration, links, text};
@@ -141,7 +141,8 @@ pub fn member_cells(member: &MemberRow) -> (Tone, [String; 6]) {
         Outcome::Failed => Tone::Bad,
     };
     let MemberRow { outcome, kind, target, account, region, started_at, settled_at, .. } = member;
-    let operation = started_at.map_or("-".into(), |_| member.operation.to_string());
+    let counts = member.targets.map(|all| format!(" {}/{}", all.succeeded, all.total)).unwrap_or_default();
+    let operation = started_at.map_or("-".into(), |_| format!("{}{counts}", member.operation));
     let took = took(*started_at, *settled_at);
     (tone, [outcome.to_string(), subject(*kind, target), operation, account.clone(), region.clone(), took])
 }

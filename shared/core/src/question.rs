@@ -1,15 +1,18 @@
 //! A waiter's question as people write it: in flags, a file of targets, a template or a state machine.
 
+mod setting;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde_json::{Map, Value};
+pub use setting::Setting;
 
 use crate::kinds::Select;
 use crate::time::Since;
 use crate::{
-    Arn, Ask, Kind, Labels, Pick, Place, Resource, Target, Time, Tolerance, Until, describe_duration, labels,
-    parse_duration, release, text,
+    Arn, Ask, Deciding, Kind, Labels, Pick, Place, Resource, StackSets, Target, Time, Tolerance, Until, Warning,
+    describe_duration, labels, parse_duration, release,
 };
 
 /// A waiter's settings as text, before they are parsed into an [`Ask`]. `docs/waiting.md` describes each.
@@ -55,35 +58,16 @@ pub struct Question {
     pub release: Option<String>,
     /// Whether the target belongs to a release although nothing else says so, as a stack from `--from` does.
     pub is_member: bool,
+    /// Whether the target is only the namesake of another, in a place that `run`'s command may deploy to. It counts only
+    /// if an operation begins on it.
+    pub is_namesake: bool,
+    /// `--call-as`.
+    pub call_as: Option<String>,
     /// `--label`.
     pub labels: Labels,
     /// Warnings about what was assumed while the settings were read.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
-
-/// The settings that [`Question::with`] takes.
-pub const QUESTION_KEYS: [&str; 20] = [
-    "kind",
-    "target",
-    "account",
-    "region",
-    "since",
-    "operation",
-    "latest",
-    "for",
-    "allow_unchanged",
-    "until",
-    "timeout",
-    "grace",
-    "fail_fast",
-    "max_failed",
-    "ignore_accounts",
-    "require_change",
-    "quiet_for",
-    "tags",
-    "release",
-    "labels",
-];
 
 fn scalar(key: &str, value: &Value) -> Result<String, String> {
     match value {
@@ -106,12 +90,11 @@ fn pairs(what: &str, value: &Value) -> Result<BTreeMap<String, String>, String> 
 }
 
 /// A warning for each account id that [`scalar`] pads: a number with too few digits may also be a typing error.
-fn padding_warnings(value: &Value) -> Vec<String> {
+fn padding_warnings(value: &Value) -> Vec<Warning> {
     match value {
         Value::Array(accounts) => accounts.iter().flat_map(padding_warnings).take(3).collect(),
         Value::Number(number) if number.to_string().len() < 12 => {
-            let id = number.to_string();
-            vec![format!("the account {id} has fewer than 12 digits, and was taken as {id:0>12}: write it in quotes")]
+            vec![Warning::PaddedAccount(number.to_string())]
         }
         _ => Vec::new(),
     }
@@ -122,40 +105,36 @@ impl Question {
     /// CloudFormation sends every value as one.
     pub fn with(mut self, fields: &Map<String, Value>) -> Result<Self, String> {
         for (written, value) in fields.iter().filter(|(_, value)| !value.is_null() && *value != "") {
-            let Some(key) = QUESTION_KEYS.into_iter().find(|key| text::folded(key) == text::folded(written)) else {
-                return Err(format!(
-                    "{:?} is not a setting{}",
-                    text::cut(written, 60),
-                    text::suggest(written, QUESTION_KEYS)
-                ));
-            };
+            let setting = Setting::named(written)?;
+            let key = setting.key();
             let word = || scalar(key, value);
             let switch = || word()?.to_lowercase().parse::<bool>().map_err(|_| format!("{key} must be true or false"));
             if key.contains("account") {
                 self.warnings.extend(padding_warnings(value));
             }
-            match key {
-                "kind" => self.kind = Some(word()?),
-                "target" => self.target = word()?,
-                "account" => self.account = Some(word()?),
-                "region" => self.region = Some(word()?),
-                "since" => self.since = Some(word()?),
-                "operation" => self.operation = Some(word()?),
-                "latest" => self.latest = switch()?,
-                "for" if word()? == "delete" => self.for_delete = true,
-                "for" => return Err("the setting `for` takes only the value delete".into()),
-                "allow_unchanged" => (self.allow_unchanged, self.require_change) = (switch()?, !switch()?),
-                "require_change" => self.require_change = switch()?,
-                "quiet_for" => self.quiet_for = Some(word()?),
-                "until" => self.until = Some(word()?),
-                "timeout" => self.timeout = Some(word()?),
-                "grace" => self.grace = Some(word()?),
-                "fail_fast" => self.fail_fast = switch()?,
-                "tags" => self.tags.extend(pairs("tag", value)?),
-                "release" => self.release = Some(word()?),
-                "labels" => self.labels.extend(pairs("label", value)?),
-                "max_failed" => self.max_failed = Some(word()?),
-                _ => {
+            match setting {
+                Setting::Kind => self.kind = Some(word()?),
+                Setting::Target => self.target = word()?,
+                Setting::Account => self.account = Some(word()?),
+                Setting::Region => self.region = Some(word()?),
+                Setting::Since => self.since = Some(word()?),
+                Setting::Operation => self.operation = Some(word()?),
+                Setting::Latest => self.latest = switch()?,
+                Setting::For if word()? == "delete" => self.for_delete = true,
+                Setting::For => return Err("the setting `for` takes only the value delete".into()),
+                Setting::AllowUnchanged => (self.allow_unchanged, self.require_change) = (switch()?, !switch()?),
+                Setting::RequireChange => self.require_change = switch()?,
+                Setting::QuietFor => self.quiet_for = Some(word()?),
+                Setting::Until => self.until = Some(word()?),
+                Setting::Timeout => self.timeout = Some(word()?),
+                Setting::Grace => self.grace = Some(word()?),
+                Setting::FailFast => self.fail_fast = switch()?,
+                Setting::Tags => self.tags.extend(pairs("tag", value)?),
+                Setting::Release => self.release = Some(word()?),
+                Setting::Labels => self.labels.extend(pairs("label", value)?),
+                Setting::MaxFailed => self.max_failed = Some(word()?),
+                Setting::CallAs => self.call_as = Some(word()?),
+                Setting::IgnoreAccounts => {
                     self.ignore_accounts = match value {
                         Value::Array(accounts) => accounts.iter().map(|a| scalar(key, a)).collect::<Result<_, _>>()?,
                         _ => word()?.split(',').map(|account| account.trim().into()).collect(),
@@ -197,9 +176,13 @@ impl Question {
             (Some(kind), _) => kind.parse::<Kind>().map_err(|error| error.to_string())?,
             (None, Some(kind)) => kind,
             (None, None) => {
-                return Err(
-                    "a kind is needed, because the target is not the ARN of anything that deploywatch can watch".into(),
-                );
+                return Err(match Arn::parse(word) {
+                    Some(_) => format!(
+                        "deploywatch cannot watch what this ARN names. It takes the ARNs of {}",
+                        Kind::names("and", |spec| spec.naming.arn.is_some())
+                    ),
+                    None => "a kind is needed, because the target is not an ARN".into(),
+                });
             }
         };
         let mut target = if word.contains(['*', '!']) {
@@ -225,7 +208,11 @@ impl Question {
         if self.is_release() {
             return release::ask(std::slice::from_ref(self), &target.place(home), now);
         }
-        let ask = Ask { identity: target.identity.clone(), ..self.settings_for(target.at(target.place(home)), now)? };
+        let ask = Ask {
+            identity: target.identity.clone(),
+            has_existed: Arn::parse(&self.target).is_some(),
+            ..self.settings_for(target.at(target.place(home)), now)?
+        };
         ask.validate().map(|()| ask)
     }
 
@@ -233,7 +220,7 @@ impl Question {
     pub(crate) fn settings_for(&self, resource: Resource, now: Time) -> Result<Ask, String> {
         let duration =
             |text: &Option<String>| text.as_deref().map(parse_duration).transpose().map_err(|e| e.to_string());
-        let mut ask = Ask { labels: self.labels.clone(), ..Ask::new(resource) };
+        let mut ask = Ask { labels: self.labels.clone(), asked: Some(now), ..Ask::new(resource) };
         ask.pick = match (&self.since, &self.operation, self.latest) {
             (None, None, _) => Pick::Current,
             (Some(since), None, false) => Pick::Since(Time::parse_since(since, now).map_err(|e| e.to_string())?),
@@ -247,10 +234,19 @@ impl Question {
         };
         (ask.for_delete, ask.fail_fast) = (self.for_delete, self.fail_fast);
         ask.allow_unchanged = self.allow_unchanged && !self.require_change;
+        ask.require_change = self.require_change;
+        if let Some(Since::Age(_) | Since::Midnight(_)) = self.since_form() {
+            ask.deciding = Deciding::Last;
+        }
+        ask.stack_sets = match self.call_as.as_deref().map(str::to_lowercase).as_deref() {
+            None => StackSets::All,
+            Some("self") => StackSets::Own,
+            Some(_) => return Err("the setting `call_as` takes only the value self".into()),
+        };
         ask.quiet_for = duration(&self.quiet_for)?;
         ask.warnings.clone_from(&self.warnings);
         if let Some(Since::Midnight(midnight)) = self.since_form() {
-            ask.warnings.push(format!("since is a date without a time, and was taken as midnight UTC: {midnight}"));
+            ask.warnings.push(Warning::SinceIsDate(midnight));
         }
         ask.grace = duration(&self.grace)?.unwrap_or(ask.grace);
         ask.deadline = duration(&self.timeout)?.map(|timeout| now + timeout);
@@ -268,15 +264,12 @@ impl Question {
 
     /// A warning if `--since` is a time and AWS's clock is `aws_ahead` milliseconds ahead of the caller's. An age needs
     /// none, because it is counted on AWS's clock. A time may have been read from either clock.
-    pub fn clock_warning(&self, aws_ahead: i64) -> Option<String> {
+    pub fn clock_warning(&self, aws_ahead: i64) -> Option<Warning> {
         let Some(Since::Instant(_)) = self.since_form().filter(|_| aws_ahead != 0) else { return None };
         let skew = describe_duration(Duration::from_millis(aws_ahead.unsigned_abs().saturating_add(500)));
         let (side, risk) =
-            if aws_ahead > 0 { ("behind", "pick an earlier deploy") } else { ("ahead of", "miss the deploy") };
-        Some(format!(
-            "this machine's clock is {skew} {side} AWS's, so a since time that was read from it can {risk}: \
-             set the clock, give an age such as 10m, or use run"
-        ))
+            if aws_ahead > 0 { ("behind", "include an earlier deploy") } else { ("ahead of", "miss the deploy") };
+        Some(Warning::SkewedClock { skew: format!("{skew} {side}"), risk })
     }
 }
 
@@ -297,7 +290,9 @@ mod tests {
             json!({"kind": "org-pack", "target": "cis", "fail_fast": true, "max_failed": 2, "ignore_accounts": [12]});
         let cloudformation = json!({"Kind": "org-pack", "Target": "cis", "FailFast": "true", "MaxFailed": "2", "IgnoreAccounts": ["000000000012"]});
         let mut plain = ask(plain).unwrap();
-        assert!(plain.warnings.pop().unwrap().contains("12 has fewer than 12 digits, and was taken as 000000000012"));
+        assert!(
+            plain.warnings.pop().unwrap().text().contains("12 has fewer than 12 digits, and was taken as 000000000012")
+        );
         assert_eq!(plain, ask(cloudformation).unwrap());
     }
 
@@ -305,15 +300,15 @@ mod tests {
     fn a_date_is_midnight_utc_and_says_so() {
         let ask = ask(json!({"kind": "stack", "target": "a", "since": "2026-03-02"})).unwrap();
         assert_eq!(ask.pick, Pick::Since("2026-03-02T00:00:00Z".parse().unwrap()));
-        assert!(ask.warnings[0].contains("midnight UTC"));
+        assert!(ask.warnings[0].text().contains("midnight UTC"));
     }
 
     #[test]
     fn only_a_time_on_a_skewed_clock_draws_a_warning() {
         let warning =
             |since: &str, ahead| Question { since: Some(since.into()), ..Question::default() }.clock_warning(ahead);
-        assert!(warning("1772449200", 59_800).unwrap().contains("1m behind AWS's"));
-        assert!(warning("2026-03-02T11:00:00Z", -3000).unwrap().contains("3s ahead of AWS's"));
+        assert!(warning("1772449200", 59_800).unwrap().text().contains("1m behind AWS's"));
+        assert!(warning("2026-03-02T11:00:00Z", -3000).unwrap().text().contains("3s ahead of AWS's"));
         assert_eq!((warning("10m", 60_000), warning("1772449200", 0)), (None, None));
     }
 

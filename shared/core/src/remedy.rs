@@ -25,6 +25,26 @@ const BY_POLICY: &[(&str, &str)] = &[
         "A resource control policy denies the action, and no grant overrides that: ask the organization's administrators",
     ),
     (
+        "explicit deny in an identity-based policy",
+        "One of the role's own policies denies the action, and no grant overrides that: change its Deny statement",
+    ),
+    (
+        "explicit deny in a resource-based policy",
+        "The policy of the resource that the message names denies the action: change its Deny statement",
+    ),
+    (
+        "explicit deny in a permissions boundary",
+        "The role's permissions boundary denies the action, and no grant overrides that: change its Deny statement",
+    ),
+    (
+        "explicit deny in a session policy",
+        "The session policy with which the role was assumed denies the action: change its Deny statement",
+    ),
+    (
+        "explicit deny in a vpc endpoint policy",
+        "The VPC endpoint's policy denies the action: change its Deny statement",
+    ),
+    (
         "explicit deny",
         "A policy denies the action, and no grant overrides that: change the Deny statement that applies",
     ),
@@ -92,6 +112,22 @@ mod tests {
             "because no VPC endpoint policy allows the s3:CreateBucket action",
         ] {
             assert!(!advises_grant(why), "{why}");
+        }
+    }
+
+    #[test]
+    fn an_explicit_deny_names_the_kind_of_policy_to_change() {
+        for (kind, words) in [
+            ("an identity-based policy", "role's own policies"),
+            ("a resource-based policy", "policy of the resource"),
+            ("a permissions boundary", "permissions boundary"),
+            ("a session policy", "session policy"),
+            ("a VPC endpoint policy", "VPC endpoint"),
+            ("a service control policy", "service control policy"),
+        ] {
+            let message =
+                format!("User: ci is not authorized to perform: s3:CreateBucket with an explicit deny in {kind}");
+            assert!(super::find(Some("AccessDenied"), &message).unwrap().contains(words), "{kind}");
         }
     }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use crate::release::MemberRow;
-use crate::{Cause, Kind, Labels, Operation, Place, Resource, State, Time, Verb, prose, text};
+use crate::{Cause, Kind, Labels, Operation, Place, Resource, State, Time, Verb, Warning, labels, prose, text};
 
 /// The longest message that any watched API documents.
 pub(crate) const MESSAGE_LIMIT: usize = 2048;
@@ -117,8 +117,12 @@ pub struct Details {
     /// A release's members, those that failed first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<MemberRow>,
+    /// The labels of a release's failed members that the release itself lacks, each as `KEY=VALUE`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failed_labels: Vec<String>,
     /// What the reader should know even after a success.
-    pub warnings: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    pub warnings: Vec<Warning>,
     /// The DNS records that validate a certificate.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub records: Vec<Record>,
@@ -401,6 +405,11 @@ impl Report {
         self.as_of = (!self.state.is_final() && self.started_at.is_some()).then_some(now);
     }
 
+    /// The labels that a filter can match, each as `KEY=VALUE`. A key can have several values.
+    pub fn filter_labels(&self) -> Vec<String> {
+        [labels::pairs(&self.labels), self.details.failed_labels.clone()].concat()
+    }
+
     /// The resource that the report is about.
     pub fn resource(&self) -> Resource {
         let place = Place { account: self.account.clone(), region: self.region.clone() };
@@ -436,11 +445,15 @@ impl Details {
     }
 
     /// Adds a warning, unless the report has it already.
-    pub fn warn(&mut self, warning: &str) {
-        let warning = text::cut(warning, MESSAGE_LIMIT).into_owned();
+    pub fn warn(&mut self, warning: Warning) {
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
+    }
+
+    /// Adds each of these warnings that the report does not have yet.
+    pub(crate) fn warn_of<'a>(&mut self, warnings: impl IntoIterator<Item = &'a Warning>) {
+        warnings.into_iter().for_each(|warning| self.warn(warning.clone()));
     }
 
     pub(crate) fn omit(&mut self, list: &str, number: u64) {

@@ -1,12 +1,16 @@
 //! Which operation a question means, and what a look must read to find it.
 //!
 //! This file holds the rules that depend on the question alone. `follow` applies them to each look of a waiter,
-//! `subject` is what that gives, and `scope` tells the reader what the next look needs.
+//! `later` says when a later operation is judged instead, `absence` answers without an operation,
+//! `subject` is what they give, and `scope` tells the reader what the next look needs.
 
+mod absence;
 mod follow;
+mod later;
 mod scope;
 mod subject;
 
+pub(crate) use absence::Absence;
 pub(crate) use subject::Subject;
 
 use crate::kinds::{Delete, Select};
@@ -92,8 +96,8 @@ impl Ask {
         }
     }
 
-    /// The first operation that the question means, if it is visible yet. A later one may [replace](Self::gives_way)
-    /// it.
+    /// The first operation that the question means, if it is visible yet. A later one may be judged in
+    /// its place.
     pub(crate) fn choose<'a>(&self, candidates: &[&'a Operation], absent: bool) -> Option<&'a Operation> {
         let latest = *candidates.last()?;
         let fits = |operation: &&Operation| !self.for_delete || operation.verb == Verb::Delete;
@@ -113,8 +117,8 @@ impl Ask {
                 running.or(failure).or(finished).filter(fits)
             }
             Pick::Operation(_) => matching.next_back(),
-            // Older clients do not send the command's exit time. Without it, a later success cannot be shown to be the
-            // command's.
+            // The provider has no command, and so no exit time. Without that, a later success cannot be shown to be
+            // its own.
             Pick::After { .. } if self.command.is_none() => {
                 matching.clone().find(|op| op.state != State::Succeeded).or(matching.next_back())
             }
@@ -126,34 +130,15 @@ impl Ask {
         self.command.as_ref().is_some_and(|command| command.failure.is_some())
     }
 
-    /// Whether this delete may be the first half of a replacement, which a create will follow.
+    /// Whether this delete may be the first half of a replacement, which a create will follow. A target that is an id
+    /// cannot be replaced.
     pub(crate) fn may_be_replaced(&self, operation: &Operation) -> bool {
         let ended = operation.verb == Verb::Delete && matches!(operation.state, State::Succeeded | State::Superseded);
         self.rules().delete.removes_target()
             && ended
             && self.start().is_some()
             && !self.for_delete
+            && self.identity.is_none()
             && !self.command_failed()
-    }
-
-    /// Whether `later`, the next operation that the question means, is judged instead of `earlier`.
-    ///
-    /// The last operation of `run`'s command decides. One that began just after the command exited may be the
-    /// command's, because of clock skew, or somebody else's. So it can turn a success into a failure, but not a failure
-    /// into a success.
-    pub(crate) fn gives_way(&self, earlier: &Operation, later: &Operation) -> bool {
-        // A delete whose end we did not see may have failed. Only a new resource after it shows that it succeeded.
-        let is_new = later.raw_status.as_deref().is_some_and(|status| status.starts_with("CREATE_"))
-            || later.details.identifier != earlier.details.identifier;
-        let replaces = self.may_be_replaced(earlier) && (earlier.state == State::Succeeded || is_new);
-        let is_commands = self.command.as_ref().is_some_and(|exit| match earlier.state {
-            // AWS gives no start time for these, so they may have begun long before the time that they carry.
-            State::Succeeded if later.verb == Verb::Renew || self.is_untimed(later) => true,
-            State::Succeeded => later.began <= exit.at + SKEW,
-            // The delete may be the rollback of a create whose failure cannot be read.
-            State::Superseded if earlier.verb == Verb::Create && later.verb == Verb::Delete => false,
-            _ => later.began <= exit.at,
-        });
-        replaces || is_commands
     }
 }

@@ -70,10 +70,10 @@ impl State {
         }
     }
 
-    /// The exit that a wait ends with in this state.
-    pub fn exit(self) -> Exit {
-        match self {
-            Self::Succeeded => Exit::Success,
+    /// The exit that a wait ends with in this state. It is `None` for a success, because a state alone is no pass.
+    pub fn failure_exit(self) -> Option<Exit> {
+        Some(match self {
+            Self::Succeeded => return None,
             Self::Failed => Exit::Failed,
             Self::PartiallyFailed => Exit::PartiallyFailed,
             Self::Cancelled | Self::Superseded => Exit::Cancelled,
@@ -81,7 +81,7 @@ impl State {
             Self::Expired | Self::Pending | Self::InProgress | Self::ActionRequired | Self::RollingBack => {
                 Exit::Unsettled
             }
-        }
+        })
     }
 
     /// The state's name in reports.
@@ -149,7 +149,7 @@ impl fmt::Display for Verb {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Exit {
-    /// The deployment succeeded.
+    /// The wait passed. Only `pass::decide` gives this.
     Success,
     /// The resource differs from the desired state.
     Drifted,
@@ -170,6 +170,11 @@ pub enum Exit {
 impl Exit {
     /// The exit code for bad usage or input. No wait ends with it.
     pub const USAGE: u8 = 2;
+
+    /// Whether the wait passed.
+    pub fn is_pass(self) -> bool {
+        self == Self::Success
+    }
 
     /// Whether the deployment failed, wholly or in some accounts.
     pub fn is_failure(self) -> bool {

@@ -2,8 +2,6 @@
 //! `docs/statuses.md` is generated from them.
 
 use crate::State::{self, InProgress};
-#[allow(deprecated)]
-pub use crate::compat::status::*;
 use crate::{Kind, Verb};
 
 /// What one status string means without any other evidence.

@@ -11,7 +11,6 @@
 
 mod backlog;
 mod client;
-mod compat;
 mod crowd;
 mod discover;
 mod heartbeat;
@@ -35,8 +34,6 @@ use std::sync::Arc;
 
 pub use backlog::Backlog;
 pub use client::{Client, Listing, Registrar};
-#[allow(deprecated)]
-pub use compat::{Cloud, Clouds, Courier, Desk, instances_of, local, names};
 pub use deploywatch_core::Clock;
 use deploywatch_core::Policy;
 pub use deploywatch_core::kinds::{Page, Read};

@@ -8,8 +8,6 @@ use deploywatch_core::track::{Answer, Budget, Deployment, Ledger, Schedule, Shar
 use deploywatch_core::{Kind, Labels, Place, Report, Resource, State, Targets, Time, Verb, text};
 use serde::{Deserialize, Serialize};
 
-#[allow(deprecated)]
-pub use crate::compat::{Letter, Owed, Seat};
 use crate::{Key, Record};
 
 /// The index lane of schedules, by the time of their next look.
@@ -224,6 +222,9 @@ pub struct Brief {
     /// See [`Report::labels`].
     #[serde(default, skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
+    /// See [`Details::failed_labels`](deploywatch_core::Details::failed_labels).
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_labels: Vec<String>,
     /// See [`Details::failed_accounts`](deploywatch_core::Details::failed_accounts).
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_accounts: Vec<String>,
@@ -250,6 +251,7 @@ impl Brief {
             settled_at: report.settled_at,
             summary: text::cut(&report.summary, 200).into(),
             labels: report.labels.clone(),
+            failed_labels: report.details.failed_labels.clone(),
             failed_accounts: report.details.failed_accounts.clone(),
             targets: report.details.targets,
             cause: report.details.first_problem().map(|cause| text::cut(&cause.to_string(), 200).into()),

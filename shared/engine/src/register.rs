@@ -71,7 +71,7 @@ impl Engine {
             return Ok(Some(problem));
         }
         if let Some(account) = ask.accounts().into_iter().find(|account| !self.policy.serves(account)) {
-            return Ok(Some(format!("the service does not watch account {account}: add it to MemberAccounts")));
+            return Ok(Some(unserved(account)));
         }
         let schedule = self.table.load::<Schedule>(&Key::schedule(&ask.resource)).await?;
         Ok(schedule
@@ -95,6 +95,10 @@ impl Engine {
         let delay = timer.due.since(self.table.now());
         self.timer.send(&Wake::Look(timer), delay).await
     }
+}
+
+pub(crate) fn unserved(account: &str) -> String {
+    format!("the service does not watch account {account}: add it to MemberAccounts")
 }
 
 fn callback_entry(waiter: &str, ask: &Ask, now: Time) -> OutboxEntry {

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use deploywatch_core::release::{Definition, Listing, ListingRequest, Runner, Step, Tracker, Waiters};
 use deploywatch_core::track::{Change, Deployment, Release as LeaseRelease, Schedule, Waiter};
-use deploywatch_core::{Ask, Registration, Time, pace};
+use deploywatch_core::{Ask, Fault, Place, ReadError, Registration, Time, pace};
 
 use crate::records::WaiterRecord;
+use crate::register::unserved;
 use crate::{ApiProvider, Engine, Error, Key, Read, Stored, Table, Work, client, each, read};
 
 /// Once a member's waiter is this old, each look at the release checks that the waiter is still being served.
@@ -119,14 +120,22 @@ impl Engine {
         request: ListingRequest,
         provider: &dyn ApiProvider,
     ) -> (Read<Listing>, u32) {
-        let list = |(place, kind)| async move {
+        let list = |(place, kind): (Place, _)| async move {
+            let place = &place;
             let apis = provider.apis(place);
             let reader = read::reader(&*apis, &*self.table.clock);
-            let found = definition.find(&reader, place, kind, request).await;
+            let unserved = || ReadError::new(Fault::Refused, "listing", &unserved(&place.account));
+            let allowed = self.policy.serves(&place.account).then_some(&reader).ok_or_else(unserved);
+            let found = definition.find(allowed, place, kind, request).await;
             (found.map_err(|error| error.with_denial_remedy(provider.denial_remedy(place))), reader.calls())
         };
-        let (listings, calls): (Vec<Read<Listing>>, Vec<u32>) =
-            each(definition.listings(request), list).await.into_iter().unzip();
+        let (listings, calls): (Vec<Read<Listing>>, Vec<u32>) = each(
+            definition.listings(request).into_iter().map(|(place, kind)| (place.clone(), kind)).collect::<Vec<_>>(),
+            list,
+        )
+        .await
+        .into_iter()
+        .unzip();
         (listings.into_iter().collect(), calls.into_iter().sum())
     }
 

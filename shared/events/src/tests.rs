@@ -159,3 +159,14 @@ fn a_registration_reads_back() {
         Registration { id: "waiter-1".into(), ask: Ask::new(Target::parse(Kind::Pack, "base").unwrap().at(home())) };
     assert_eq!(decode(&encode(&registration), &home()), Ok(Message::Register(Box::new(registration))));
 }
+
+#[test]
+fn a_pause_hook_and_the_delete_of_an_express_service_name_their_service() {
+    let arn = "arn:aws:ecs:eu-west-1:210987654321:service/prod/web";
+    let paused =
+        event("aws.ecs", "ECS Hook State Change", json!({"eventName": "HOOK_AWAITING_ACTION", "serviceArn": arn}));
+    assert_eq!(hints(&paused), ["210987654321/eu-west-1/ecs-service/prod/web Moved"]);
+    let deleted =
+        json!({"eventName": "DeleteExpressGatewayService", "responseElements": {"service": {"serviceArn": arn}}});
+    assert_eq!(hints(&call("aws.ecs", deleted)), ["210987654321/eu-west-1/ecs-service/prod/web Deleting"]);
+}

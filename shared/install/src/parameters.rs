@@ -1,9 +1,11 @@
 //! Works out the parameters of a create or an update. A parameter that the user leaves out keeps its value.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use aws_sdk_cloudformation::types::Parameter;
 use deploywatch_core::{Kind, Policy, text};
+use regex::bytes::{Regex, RegexBuilder};
+use serde_json::{Map, Value};
 
 use crate::Error;
 
@@ -20,15 +22,18 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// `known` are the names that the template declares, and `previous` the deployed values.
-    pub fn new(known: &BTreeSet<String>, given: &Values, previous: &Values) -> Result<Self, Error> {
-        if let Some(name) = given.keys().find(|name| !known.contains(*name)) {
-            let suggestion = text::suggest(name, known.iter().map(String::as_str));
-            return Err(Error::Input(format!("the template has no parameter {name:?}{suggestion}")));
+    /// `known` are the parameters that the template declares, and `previous` the deployed values.
+    pub fn new(known: &Map<String, Value>, given: &Values, previous: &Values) -> Result<Self, Error> {
+        for (name, value) in given {
+            let Some(declaration) = known.get(name) else {
+                let suggestion = text::suggest(name, known.keys().map(String::as_str));
+                return Err(Error::Input(format!("the template has no parameter {name:?}{suggestion}")));
+            };
+            check(name, value, declaration).map_err(Error::Input)?;
         }
         // After a rollback the stack can have a later version's parameters, and CloudFormation refuses unknown ones.
         let (values, dropped): (Values, Values) =
-            previous.clone().into_iter().partition(|(name, _)| known.contains(name));
+            previous.clone().into_iter().partition(|(name, _)| known.contains_key(name));
         let notes = dropped.keys().map(|name| format!("{name} is dropped, because this version has no such parameter"));
         let mut plan = Self { values, notes: notes.collect() };
         for (name, value) in given {
@@ -62,6 +67,38 @@ impl Plan {
     }
 }
 
+/// In CloudFormation's patterns, `\w` and `\d` match only ASCII.
+fn ascii_pattern(pattern: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(pattern).unicode(false).build()
+}
+
+/// Refuses a value that the parameter's declaration does not allow. CloudFormation would refuse it too, but with a
+/// regular expression for an explanation.
+fn check(name: &str, value: &str, declaration: &Value) -> Result<(), String> {
+    let plain = |scalar: &Value| scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned);
+    let refuse = |rule: String| Err(format!("{name} cannot be {value:?}. {rule}"));
+    if let Some(allowed) = declaration["AllowedValues"].as_array() {
+        let allowed: Vec<String> = allowed.iter().map(plain).collect();
+        if !allowed.iter().any(|each| each == value) {
+            return refuse(format!("It is one of {}", allowed.join(", ")));
+        }
+    }
+    if let (Some(least), Some(most)) = (declaration["MinValue"].as_u64(), declaration["MaxValue"].as_u64())
+        && !value.parse().is_ok_and(|number: u64| (least..=most).contains(&number))
+    {
+        return refuse(format!("It is a number from {least} to {most}"));
+    }
+    // CloudFormation applies the pattern of a list to each of its items.
+    let is_list = declaration["Type"] == "CommaDelimitedList";
+    let items: Vec<&str> = if is_list { value.split(',').map(str::trim).collect() } else { vec![value] };
+    match declaration["AllowedPattern"].as_str().map(ascii_pattern) {
+        Some(Ok(pattern)) if !items.iter().all(|item| pattern.is_match(item.as_bytes())) => {
+            refuse(plain(&declaration["Description"]))
+        }
+        _ => Ok(()),
+    }
+}
+
 pub(crate) fn to_sdk(values: &Values) -> Vec<Parameter> {
     values.iter().map(|(name, value)| Parameter::builder().parameter_key(name).parameter_value(value).build()).collect()
 }
@@ -81,7 +118,7 @@ mod tests {
     }
 
     fn plan(given: &[(&str, &str)], previous: &[(&str, &str)]) -> Result<Plan, Error> {
-        Plan::new(&template::parameter_names(template::SERVICE)?, &values(given), &values(previous))
+        Plan::new(&template::parameters(template::SERVICE)?, &values(given), &values(previous))
     }
 
     #[test]
@@ -102,6 +139,33 @@ mod tests {
         assert_eq!(kept.values, values(&released));
         assert!(kept.notes[0].starts_with("TrackedKinds leaves out org-rule"), "{kept:?}");
         assert_eq!(plan(&[], &[("TrackedKinds", "all")]).unwrap().notes, [""; 0]);
+    }
+
+    #[test]
+    fn a_value_that_the_template_does_not_allow_is_refused_in_words() {
+        let refused = [
+            ("SlowAfter", "45min", "Give a time such as 45m"),
+            ("MemberAccounts", "111111111111,2222", "other accounts to watch"),
+            ("StackOutputs", "none", "one of include, omit"),
+            ("ProbeConcurrency", "4", "one of 2, 3, 5,"),
+            ("RetentionDays", "7", "from 8 to 3650"),
+        ];
+        for (name, value, words) in refused {
+            let error = plan(&[(name, value)], &[]).unwrap_err();
+            assert!(matches!(&error, Error::Input(text) if text.contains(words) && !text.contains('^')), "{error}");
+        }
+        let allowed =
+            [("SlowAfter", "45m,usual"), ("MemberAccounts", "111111111111, 222222222222"), ("RetentionDays", "8")];
+        assert_eq!(plan(&allowed, &[]).unwrap().values, values(&allowed));
+    }
+
+    #[test]
+    fn every_pattern_of_the_templates_can_be_checked_and_explained() {
+        let declarations = [template::SERVICE, template::MEMBER].map(|each| template::parameters(each).unwrap());
+        for (name, declaration) in declarations.iter().flatten() {
+            let Some(pattern) = declaration["AllowedPattern"].as_str() else { continue };
+            assert!(ascii_pattern(pattern).is_ok() && declaration["Description"].is_string(), "{name}");
+        }
     }
 
     #[test]

@@ -6,8 +6,9 @@ use std::time::Duration;
 use aws_sdk_sqs::types::QueueAttributeName;
 use deploywatch_aws::Connection;
 use deploywatch_aws::failure::Called;
+use deploywatch_core::notice::SELFTEST;
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Exit, Fault, Place, Report, prose};
+use deploywatch_core::{Ask, Fault, Place, Report, prose};
 use deploywatch_engine::Read;
 use deploywatch_live::Live;
 use serde_json::json;
@@ -51,7 +52,7 @@ pub struct Subscription {
 
 impl Samples {
     pub fn new(site: &Site, connection: &Arc<Connection>) -> Self {
-        let name = format!("deploywatch-selftest-{:016x}", uuid::Uuid::new_v4().as_u64_pair().1);
+        let name = format!("{SELFTEST}{:016x}", uuid::Uuid::new_v4().as_u64_pair().1);
         Self { site: site.clone(), connection: connection.clone(), name, made: Vec::new() }
     }
 
@@ -203,7 +204,7 @@ impl Samples {
 
     async fn wait(&self, ask: Ask) -> Result<(), String> {
         let answer = self.answer(ask).await;
-        if answer.exit == Exit::Success { Ok(()) } else { Err(prose::sentence(&answer.report)) }
+        if answer.exit.is_pass() { Ok(()) } else { Err(prose::sentence(&answer.report)) }
     }
 }
 

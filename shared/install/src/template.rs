@@ -1,6 +1,6 @@
 //! The two CloudFormation templates, which are built into the CLI.
 
-use std::collections::BTreeSet;
+use serde_json::{Map, Value};
 
 use crate::Error;
 use crate::code::{Architecture, Code};
@@ -13,11 +13,11 @@ pub(crate) const DESCRIPTION: &str = "deploywatch tracks deployments and signals
 const ARCHITECTURES: &str = "Default: x86_64\n    AllowedValues: [x86_64, arm64]";
 const TABLE_NAME: &str = "TableName: !Ref AWS::StackName";
 
-pub fn parameter_names(template: &str) -> Result<BTreeSet<String>, Error> {
+/// Each parameter's declaration, by its name.
+pub fn parameters(template: &str) -> Result<Map<String, Value>, Error> {
     let document = deploywatch_resources::document::parse(template.as_bytes());
     let document = document.map_err(|error| Error::Input(format!("the built-in template is not valid: {error}")))?;
-    let parameters = document.get("Parameters").and_then(|parameters| parameters.as_object());
-    Ok(parameters.into_iter().flat_map(|parameters| parameters.keys().cloned()).collect())
+    Ok(document.get("Parameters").and_then(Value::as_object).cloned().unwrap_or_default())
 }
 
 fn with_code(code: &Code, bucket: &str) -> String {

@@ -5,7 +5,6 @@
 
 mod audit;
 mod compare;
-mod compat;
 pub mod document;
 mod finding;
 pub mod instances;

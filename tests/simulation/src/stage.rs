@@ -6,7 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use deploywatch_core::kinds::Apis;
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Fault, Place, ReadError, Registration, Time};
+use deploywatch_core::{Ask, Exit, Fault, Place, ReadError, Registration, Report, State, Time};
 use deploywatch_engine::{ApiProvider, Client, Clock, Read};
 use tokio::time::Instant;
 
@@ -114,4 +114,21 @@ impl Stage {
         };
         client.wait(&Registration { id: "waiter".into(), ask }, &|_| {}).await
     }
+}
+
+/// The manual's exit for a state. The tests have their own table, so that a change to the product's cannot pass unnoticed.
+pub fn exit_of(state: State) -> Exit {
+    match state {
+        State::Succeeded => Exit::Success,
+        State::Failed => Exit::Failed,
+        State::PartiallyFailed => Exit::PartiallyFailed,
+        State::Cancelled | State::Superseded => Exit::Cancelled,
+        State::NotFound => Exit::NotFound,
+        _ => Exit::Unsettled,
+    }
+}
+
+/// A report's warnings, one on each line.
+pub fn warnings(report: &Report) -> String {
+    report.details.warnings.iter().map(|warning| warning.text() + "\n").collect()
 }

@@ -50,6 +50,19 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
                 (Some(&group).filter(|group| !group.name.is_empty()), &call.input["createTimeRange"]["start"]);
             camel_case_listing("deployments", view.ids(group, from_epoch(from), call.token()).await?, Value::from)
         }
+        "ListApplications" => camel_case_listing("applications", view.applications(call.token()).await?, Value::from),
+        "ListDeploymentGroups" => {
+            let names = view.group_names(call.text("applicationName"), call.token()).await?;
+            camel_case_listing("deploymentGroups", names, Value::from)
+        }
+        "BatchGetDeploymentGroups" => {
+            let groups = view.ecs_services(call.text("applicationName"), &call.texts("deploymentGroupNames")).await?;
+            let info = |(group, service): (Group, String)| {
+                let (cluster, service) = service.split_once('/').unwrap();
+                json!({"deploymentGroupName": group.name, "ecsServices": [{"clusterName": cluster, "serviceName": service}]})
+            };
+            Ok(json!({"deploymentGroupsInfo": groups.into_iter().map(info).collect::<Value>()}))
+        }
         "ListDeploymentTargets" if call.input["targetFilters"]["TargetStatus"] == json!(["Failed"]) => {
             Ok(json!({"targetIds": view.failed_target_ids(id).await?}))
         }

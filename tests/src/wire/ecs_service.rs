@@ -15,10 +15,16 @@ fn service(service: Service) -> Value {
             "rolloutState": entry.rollout_state, "createdAt": epoch(entry.created),
             "desiredCount": entry.desired, "runningCount": entry.running})
     });
+    let task_sets = service.task_sets.into_iter().map(|set| {
+        json!({"id": set.id, "externalId": set.external_id, "status": if set.is_primary { "PRIMARY" } else { "ACTIVE" },
+            "createdAt": epoch(set.created), "stabilityStatusAt": epoch(set.steady_since),
+            "stabilityStatus": if set.steady_since.is_some() { "STEADY_STATE" } else { "STABILIZING" },
+            "computedDesiredCount": set.tasks.desired, "runningCount": set.tasks.running})
+    });
     json!({"serviceArn": service.arn, "serviceName": service.name, "status": service.status,
         "desiredCount": desired, "runningCount": running,
         "createdAt": epoch(service.created), "deploymentController": {"type": service.controller},
-        "taskSets": service.external_id.map(|id| json!([{"externalId": id}])),
+        "taskSets": task_sets.collect::<Value>(),
         "currentServiceDeployment": service.current_record, "deployments": entries.collect::<Value>()})
 }
 
@@ -26,7 +32,8 @@ fn service(service: Service) -> Value {
 fn record(record: Record) -> Value {
     let breaker =
         record.triggered.map(|triggered| json!({"status": if triggered { "TRIGGERED" } else { "MONITORING" }}));
-    let hooks = record.paused_hook.map(|id| json!([{"hookId": id, "status": "AWAITING_ACTION"}]));
+    let hook = |(id, expires)| json!({"hookId": id, "status": "AWAITING_ACTION", "expiresAt": epoch(expires)});
+    let hooks = record.paused_hooks.into_iter().map(hook).collect::<Value>();
     json!({"serviceDeploymentArn": record.arn, "status": record.status, "statusReason": record.reason,
         "createdAt": epoch(record.created), "finishedAt": epoch(record.finished),
         "targetServiceRevisionArn": record.revision, "targetServiceRevision": {"arn": record.revision},

@@ -15,7 +15,12 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             |account| json!({"Id": account.id, "Arn": format!("arn:aws:organizations::999900001111:account/o-a1b2c3d4e5/{}", account.id), "State": "ACTIVE"}),
         ),
         "DescribeOrganization" => {
-            Ok(json!({"Organization": {"Id": "o-a1b2c3d4e5", "MasterAccountId": crate::world::HOME}}))
+            let management = view.organization().management_account().await?;
+            Ok(json!({"Organization": {"Id": "o-a1b2c3d4e5", "MasterAccountId": management}}))
+        }
+        "ListDelegatedAdministrators" => {
+            let administrators = view.organization().stack_set_administrators(call.token()).await?;
+            listing("DelegatedAdministrators", administrators, |id| json!({"Id": id}))
         }
         "ListRoots" => Ok(json!({"Roots": [{"Id": "r-ab12"}]})),
         _ => Err(Refusal::unknown(call)),

@@ -11,7 +11,9 @@ use super::protocol::{Call, Refusal, Served, listing};
 fn operation(operation: SetOperation) -> Value {
     json!({"OperationId": operation.id, "Action": operation.action, "Status": operation.status, "CreationTimestamp": operation.created,
         "EndTimestamp": operation.ended, "StatusDetails": {"FailedStackInstancesCount": operation.failed_count,
-            "TotalStackInstancesCount": operation.total_count}})
+            "TotalStackInstancesCount": operation.total_count,
+            "Stages": {"StackInstancesDeployment": {"SucceededStackInstancesCount": operation.succeeded_count}}},
+        "DeploymentTargets": {"Accounts": operation.accounts}})
 }
 
 fn instance(instance: Instance, status: &str) -> Value {

@@ -144,16 +144,20 @@ fn status_does_not_wait() {
 #[test]
 fn a_kind_that_was_taken_for_a_name_is_pointed_out() {
     let (_simulator, shell) = simulated();
-    let reports = &shell.deploywatch("wait stack old pack baseline --for delete --json").json(0)["reports"];
+    let reports = &shell.deploywatch("wait stack old pack baseline --for delete --grace 0s --json").json(5)["reports"];
     let points_to_file = |position: usize| reports[position]["warnings"].to_string().contains("--file");
     assert_eq!([0, 1, 2].map(points_to_file), [false, true, false]);
 }
 
 #[test]
 fn a_stack_set_that_may_be_hidden_from_an_administrator_is_not_plainly_gone() {
-    let (_simulator, shell) = simulated();
-    let report = shell.deploywatch("wait stack-set network --for delete --json").json(0);
-    assert!(report["warnings"].to_string().contains("organizations:ListDelegatedAdministrators"), "{report}");
+    let (simulator, shell) = simulated();
+    let wait = || shell.deploywatch("wait stack-set network --for delete --grace 0s --json");
+    // The management account has no sets that could be hidden.
+    wait().exits(5);
+    simulator.refuse("AccessDeniedException", |call| call.service == "organizations");
+    let report = wait().json(7);
+    assert!(report["error"].to_string().contains("organizations:ListDelegatedAdministrators"), "{report}");
 }
 
 #[test]
@@ -176,4 +180,16 @@ fn a_profile_from_aws_login_is_understood() {
     let shell = shell.with("AWS_CONFIG_FILE", config.to_str().unwrap()).with("HOME", env!("CARGO_TARGET_TMPDIR"));
     let error = shell.deploywatch("status stack app --profile console --json").json(7)["error"].to_string();
     assert!(error.contains("login/cache") && !error.contains("feature"), "{error}");
+}
+
+#[test]
+fn status_and_why_suggest_a_name_and_an_arn_of_another_service_is_explained() {
+    let (simulator, shell) = simulated();
+    ended(&simulator, Deploy::of(Kind::Stack, "billing"));
+    for command in ["status", "why"] {
+        let ran = shell.deploywatch(&format!("{command} stack biling"));
+        assert!(ran.stderr.contains("did you mean billing?"), "{ran:?}");
+    }
+    let ran = shell.deploywatch("wait arn:aws:lambda:us-east-1:111122223333:function:app");
+    assert!(ran.code == 2 && ran.stderr.contains("cannot watch what this ARN names"), "{ran:?}");
 }

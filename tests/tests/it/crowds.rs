@@ -35,5 +35,6 @@ fn only_the_unsuccessful_results_of_a_large_stack_set_are_read() {
     simulator.record(deploy);
     let report = Shell::at(&simulator.url).deploywatch("wait stack-set network --json").json(3);
     assert_eq!((&report["targets"]["succeeded"], &report["targets"]["failed"]), (&1498.into(), &2.into()));
-    assert_eq!(count(&simulator, "ListStackSetOperationResults"), 4);
+    // The operation had ended, so a second look rules out a stale read.
+    assert_eq!(count(&simulator, "ListStackSetOperationResults"), 2 * 4);
 }

@@ -28,7 +28,7 @@ fn the_reports_schema_is_its_types_and_real_reports_meet_it() {
     for kind in deploywatch_core::Kind::ALL {
         let deploy = crate::cli::ended(&simulator, deploywatch_tests::world::Deploy::of(kind, "app").failing(2));
         let ran = shell.deploywatch(&format!("status {kind} {} --json", deploy.resource.name));
-        let mut report = ran.json(deploy.truth().exit().code().into());
+        let mut report = ran.json(deploy.exit().code().into());
         validator.validate(&report).unwrap();
         report["state"] = "fine".into();
         assert!(!validator.is_valid(&report));

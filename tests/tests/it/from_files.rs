@@ -34,7 +34,7 @@ fn write(folder: &Path, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
     folder.join(name)
 }
 
-fn manifest(stacks: &[&str]) -> String {
+pub fn manifest(stacks: &[&str]) -> String {
     let stack = json!({"type": "aws:cloudformation:stack", "environment": "aws://unknown-account/unknown-region"});
     json!({"artifacts": stacks.iter().map(|name| (*name, stack.clone())).collect::<Value>()}).to_string()
 }
@@ -98,18 +98,22 @@ fn a_samconfig_is_resolved_as_sam_resolves_it() {
     }
     let toml = "version = 0.1\n[default.global.parameters]\nstack_name = \"app\" # the usual one\n\
         [prod.global.parameters]\nstack_name = \"unused\"\nregion = \"eu-west-1\"\n[prod.deploy.parameters]\nstack_name = 'app-prod'\n";
-    let folder = tempfile::tempdir().unwrap();
+    let folder = crate::places::project(&[]);
+    let sam = folder.path().join("bin/sam").display().to_string();
     let from_windows = write(folder.path(), "samconfig.toml", format!("\u{feff}{}", toml.replace('\n', "\r\n")));
     let yaml = write(folder.path(), "samconfig.yaml", "default: {deploy: {parameters: {stack_name: app}}}");
     for (file, flags, command, wanted) in [
-        (&from_windows, "", "", "app us-east-1"),
-        (&yaml, "", "", "app us-east-1"),
-        (&from_windows, "--config-env prod", "", "app-prod eu-west-1"),
-        (&from_windows, "", "deploy --config-env=prod", "app-prod eu-west-1"),
-        (&from_windows, "", "deploy --stack-name other --region eu-west-2", "other eu-west-2"),
+        (&from_windows, "", "SAM deploy", "app us-east-1"),
+        (&yaml, "", "SAM deploy", "app us-east-1"),
+        (&from_windows, "--config-env prod", "true", "app-prod eu-west-1"),
+        (&from_windows, "", "SAM deploy --config-env=prod", "app-prod eu-west-1"),
+        (&from_windows, "", "SAM deploy --stack-name other --region eu-west-2", "other eu-west-2"),
     ] {
-        let ran =
-            shell.deploywatch(&format!("run --from {} {flags} {AT_ONCE} --json -- true {command}", file.display()));
+        let ran = shell.deploywatch(&format!(
+            "run --from {} {flags} {AT_ONCE} --json -- {}",
+            file.display(),
+            command.replace("SAM", &sam)
+        ));
         assert_eq!(table(&ran.json(0)), [format!("unchanged {wanted}")], "{flags} {command}");
     }
 }
@@ -136,7 +140,6 @@ fn a_missing_or_malformed_file_is_named_and_the_command_is_not_run() {
         ("samconfig.toml", Some(sam("region = 'eu-west-1'")), "has no stack_name"),
         ("samconfig.toml", Some(sam("stack_name = 7")), "stack_name must be text"),
         ("samconfig.toml", Some(sam("stack_name = 'a'\nregion = 'mars'")), "is not a region"),
-        ("samconfig.toml", Some(sam("stack_name = 'a'\nprofile = 'prod'")), "under the profile \"prod\""),
     ] {
         let folder = tempfile::tempdir().unwrap();
         content.iter().for_each(|content| _ = write(folder.path(), name, content));

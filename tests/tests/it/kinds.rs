@@ -26,7 +26,7 @@ fn wait(deploy: &Deploy, flags: &str) -> String {
 }
 
 fn exit(deploy: &Deploy) -> i32 {
-    deploy.truth().exit().code().into()
+    deploy.exit().code().into()
 }
 
 #[test]
@@ -65,15 +65,14 @@ fn the_gate_and_the_action_pass_a_success_and_fail_a_failure() {
 }
 
 #[test]
-fn what_ended_before_the_wait_is_answered_by_one_look() {
+fn an_operation_that_ended_before_the_wait_gets_its_verdict_and_shows_no_progress() {
     for_every_kind("ended", |bed, deploy| {
         let began = deploywatch_tests::wire::now() - std::time::Duration::from_secs(600);
         let deploy = bed.simulator.record(Deploy { began, ..deploy.failing(1).silent() });
         let ran = bed.client().deploywatch(&wait(&deploy, ""));
         assert_eq!(ran.json(exit(&deploy))["state"], json!(deploy.truth()));
-        // On a busy machine the first look is late, and the CLI says so.
-        let is_about_a_look = |line: &&str| !line.ends_with("not read yet") && !line.ends_with("read of AWS is late");
-        assert_eq!(ran.stderr.lines().filter(is_about_a_look).count(), 1, "there was progress: {}", ran.stderr);
+        let mut unfinished = ran.stderr.lines().filter(|line| line.contains(": in progress"));
+        assert!(unfinished.all(|line| line.ends_with("checking that no later operation has begun")), "{}", ran.stderr);
     });
 }
 

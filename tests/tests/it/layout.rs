@@ -11,7 +11,7 @@ fn sources(path: &Path) -> Vec<(PathBuf, String)> {
     if path.is_dir() {
         return std::fs::read_dir(path).unwrap().flat_map(|entry| sources(&entry.unwrap().path())).collect();
     }
-    let text = std::fs::read_to_string(path).unwrap();
+    let text = std::fs::read_to_string(path).unwrap_or_default();
     let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
     let code = code.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n");
     path.extension().filter(|extension| *extension == "rs").map(|_| (path.to_owned(), code)).into_iter().collect()
@@ -23,9 +23,7 @@ fn shared_code_names_no_kind() {
     let all = ["shared/core/src", "shared/engine/src", "shared/events/src"].map(|path| sources(&root().join(path)));
     let is_exempt = |path: &Path| {
         let parts = path.strip_prefix(root()).unwrap().iter();
-        parts
-            .map(|part| part.to_str().unwrap())
-            .any(|part| ["kinds", "compat", "compat.rs", "tests.rs"].contains(&part))
+        parts.map(|part| part.to_str().unwrap()).any(|part| ["kinds", "tests.rs"].contains(&part))
     };
     let shared: Vec<_> = all.iter().flatten().filter(|(path, _)| !is_exempt(path)).collect();
     for file in ["track/mod.rs", "select.rs", "ask.rs", "policy.rs", "survey.rs", "look.rs"] {
@@ -39,10 +37,22 @@ fn shared_code_names_no_kind() {
     }
 }
 
+/// `pass::decide` wants evidence for every pass. That holds only as long as nothing else can make one.
+#[test]
+fn one_file_makes_every_pass() {
+    let all = ["shared", "cli/src", "functions", "infra/terraform/src"].map(|path| sources(&root().join(path)));
+    let makes_one = |code: &str| code.replace("Exit::Success =>", "").contains("Exit::Success");
+    let makers = all.iter().flatten().filter(|(path, code)| makes_one(code) && !path.ends_with("tests.rs"));
+    let makers: Vec<&Path> = makers.map(|(path, _)| path.strip_prefix(root()).unwrap()).collect();
+    assert_eq!(makers, [Path::new("shared/core/src/pass.rs")]);
+}
+
 /// The SDK takes minutes to compile, and the logic and its tests must not wait for that.
 #[test]
 fn the_logic_builds_without_the_sdk() {
-    for (package, has_sdk) in [("core", false), ("engine", false), ("simulation", false), ("aws", true)] {
+    for (package, has_sdk) in
+        [("core", false), ("commands", false), ("engine", false), ("simulation", false), ("aws", true)]
+    {
         let mut cargo = std::process::Command::new(env!("CARGO"));
         cargo.current_dir(root()).args(["tree", "--locked", "--offline", "--prefix", "none", "--package"]);
         let output = cargo.arg(format!("deploywatch-{package}")).output().unwrap();

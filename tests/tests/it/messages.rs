@@ -63,7 +63,8 @@ fn people_get_the_chosen_states_and_a_marked_sample() {
 fn the_largest_signal_fits_sns_with_its_attributes() {
     let mut operation = Operation { state: State::PartiallyFailed, ..Operation::default() };
     operation.failed_accounts = (0..10_000).map(|index| (account(index), 1)).collect();
-    operation.details.warnings = (0..99).map(|number| format!("{number}{}", "##x".repeat(550))).collect();
+    operation.details.warnings =
+        (0..99).map(|number| format!("{number}{}", "##x".repeat(550))).map(deploywatch_core::Warning::Stored).collect();
     let mut report = Report::of(&Deploy::of(Kind::OrgPack, "cis").resource, &operation, Time::EPOCH);
     report.labels = (0..20).map(|number| (format!("{number:064}"), "\"".repeat(256))).collect();
     assert_eq!((report.details.failed_accounts.len(), report.details.omitted["failed_accounts"]), (1000, 9000));

@@ -112,17 +112,19 @@ fn a_listing_of_the_organizations_stack_sets_that_fails_on_a_later_page_gives_no
 }
 
 #[test]
-fn a_pattern_warns_when_aws_may_have_hidden_the_organizations_stack_sets() {
+fn a_pattern_does_not_pass_when_aws_may_have_hidden_the_organizations_stack_sets() {
     let (simulator, shell) = simulated();
     ended(&simulator, Deploy::of(Kind::StackSet, "net"));
-    let warns = |targets: &str| {
-        let ran = shell.deploywatch(&format!("status stack-set {targets}"));
-        ran.exits(0).contains("allow organizations:ListDelegatedAdministrators")
-    };
-    assert!(warns("net*"));
-    assert!(!warns("net !other*"), "a set that is named and found hides nothing");
+    let status = |targets: &str| shell.deploywatch(&format!("status stack-set {targets}"));
+    // The management account has no sets that could be hidden.
+    status("net*").exits(0);
+    simulator.refuse("AccessDeniedException", |call| call.service == "organizations");
+    assert!(status("net*").exits(7).contains("allow organizations:ListDelegatedAdministrators"));
+    status("net* --call-as self").exits(0);
+    // A set that is named and found hides nothing.
+    status("net !other*").exits(0);
     simulator.state().is_delegated_admin = true;
-    assert!(!warns("net*"));
+    status("net*").exits(0);
 }
 
 #[test]

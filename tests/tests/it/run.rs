@@ -13,7 +13,13 @@ use crate::cli::{ago, file, simulated};
 /// Runs a script under `run`, and calls `meanwhile` once it has said `begun` on standard error.
 fn around(shell: &Shell, flags: &str, script: &str, meanwhile: impl FnOnce()) -> Ran {
     let mut command = shell.cli(&format!("run {flags} -- sh -c"));
-    let mut child = command.arg(script).stdin(std::process::Stdio::piped()).spawn().unwrap();
+    command.arg(script);
+    around_command(command, meanwhile)
+}
+
+/// The same, for any command of the CLI.
+pub fn around_command(mut command: std::process::Command, meanwhile: impl FnOnce()) -> Ran {
+    let mut child = command.stdin(std::process::Stdio::piped()).spawn().unwrap();
     let mut stderr = BufReader::new(child.stderr.take().unwrap());
     (&mut stderr).lines().find(|line| line.as_ref().unwrap() == "begun");
     meanwhile();

@@ -27,7 +27,7 @@ fn the_last_screens() {
             let deploy = simulator.record(deploy);
             let line = format!("status {kind} {}", deploy.resource.name);
             let ran = shell.deploywatch(&line);
-            let text = ran.exits(deploy.truth().exit().code().into());
+            let text = ran.exits(deploy.exit().code().into());
             // ACM does not say when a certificate failed, so its first line holds today's date.
             let skipped = if kind == Kind::Certificate && failures > 0 { text.find('\n').unwrap() + 1 } else { 0 };
             screens += &format!("$ deploywatch {line}\n{}\n", &text[skipped..]);

@@ -297,3 +297,38 @@ fn a_wait_takes_patterns_tags_and_labels() {
     let failed = tofu.with("target", "shop-*").run(APPLY);
     assert!(failed.code == 1 && failed.stderr.contains("shop-old in us-east-1: Queue"), "{failed:?}");
 }
+
+#[test]
+#[ignore = "needs OpenTofu"]
+fn a_wait_refuses_an_empty_selector_and_new_triggers_await_a_new_deployment() {
+    let (simulator, shell) = simulated();
+    let made = ended(&simulator, Deploy::of(Kind::Stack, "app"));
+    let configuration = r#"
+        terraform {
+          required_providers {
+            deploywatch = { source = "local/deploywatch/deploywatch" }
+          }
+        }
+        variable "since" { default = null }
+        variable "operation" { default = null }
+        variable "build" { default = "1" }
+        resource "deploywatch_wait" "app" {
+          kind      = "stack"
+          target    = "app"
+          since     = var.since
+          operation = var.operation
+          triggers  = { build = var.build }
+        }
+    "#;
+    let tofu = Tofu::new(&shell, configuration);
+    for name in ["since", "operation"] {
+        let ran = tofu.run(&format!("plan -var {name}="));
+        assert!(ran.code == 1 && ran.stderr.contains(&format!("{name} is empty")), "{ran:?}");
+    }
+    tofu.run(APPLY).ok();
+    // It begins later than any stale read lasts, and well within the grace.
+    let began = deploywatch_tests::wire::now() + std::time::Duration::from_secs(25);
+    simulator.record(Deploy { began, ..made.then(Verb::Update).failing(1) });
+    let ran = tofu.with("build", "2").run(APPLY);
+    assert!(ran.code == 1 && ran.stderr.contains("invoices already exists"), "{ran:?}");
+}

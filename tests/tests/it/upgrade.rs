@@ -96,7 +96,7 @@ impl Released {
             assert_eq!(signal["state"], deploy.truth().as_str(), "{signal}");
             if let Some(waiter) = waiters.get(index) {
                 let answer = bed.api.invoke(GATE, &json!({"waiter": waiter}));
-                assert_eq!(answer["exit"], deploy.truth().exit().code(), "{answer}");
+                assert_eq!(answer["exit"], deploy.exit().code(), "{answer}");
                 assert_eq!(answer["report"]["signal_id"], signal["signal_id"]);
             }
         }

@@ -2,7 +2,8 @@
 
 use async_trait::async_trait;
 use aws_sdk_codedeploy::types::{
-    DeploymentInfo, DeploymentOverview, DeploymentTarget, LifecycleEventStatus, TargetFilterName, TimeRange,
+    DeploymentGroupInfo, DeploymentInfo, DeploymentOverview, DeploymentTarget, LifecycleEventStatus, TargetFilterName,
+    TimeRange,
 };
 use aws_smithy_types::DateTime;
 use deploywatch_core::Time;
@@ -12,6 +13,10 @@ use deploywatch_core::kinds::{Page, Read, codedeploy};
 use super::{at, filled, page, raw};
 use crate::accounts::Clients;
 use crate::failure::Called;
+
+fn is_deleted(code: &str, _: &str) -> bool {
+    code == "ApplicationDoesNotExistException"
+}
 
 fn overview(counts: DeploymentOverview) -> Overview {
     Overview {
@@ -37,6 +42,7 @@ fn deployment(info: DeploymentInfo) -> Deployment {
         error_code: raw(code),
         error_message: filled(message),
         created: at(info.create_time).unwrap_or_default(),
+        started: at(info.start_time),
         completed: at(info.complete_time),
         overview: info.deployment_overview.map(overview),
         platform: raw(info.compute_platform),
@@ -86,6 +92,30 @@ impl codedeploy::Api for Clients {
         let call = call.set_deployment_group_name(group.map(|group| group.name.clone()));
         let output = call.set_next_token(token).send().await.read("codedeploy:ListDeployments")?;
         Ok(page(output.deployments, output.next_token, |id| id))
+    }
+
+    async fn applications(&self, token: Option<String>) -> Read<Page<String>> {
+        let call = client!(self, aws_sdk_codedeploy).await?.list_applications().set_next_token(token);
+        let output = call.send().await.read("codedeploy:ListApplications")?;
+        Ok(page(output.applications, output.next_token, |name| name))
+    }
+
+    async fn group_names(&self, application: &str, token: Option<String>) -> Read<Page<String>> {
+        let call = client!(self, aws_sdk_codedeploy).await?.list_deployment_groups().application_name(application);
+        let output = call.set_next_token(token).send().await.unless("codedeploy:ListDeploymentGroups", is_deleted)?;
+        Ok(output.map(|output| page(output.deployment_groups, output.next_token, |name| name)).unwrap_or_default())
+    }
+
+    async fn ecs_services(&self, application: &str, groups: &[String]) -> Read<Vec<(Group, String)>> {
+        let call = client!(self, aws_sdk_codedeploy).await?.batch_get_deployment_groups().application_name(application);
+        let output = call.set_deployment_group_names(Some(groups.into())).send().await;
+        let output = output.unless("codedeploy:BatchGetDeploymentGroups", is_deleted)?;
+        let with_service = |info: &DeploymentGroupInfo| {
+            let service = info.ecs_services().first()?;
+            let group = Group { application: application.into(), name: info.deployment_group_name()?.into() };
+            Some((group, format!("{}/{}", service.cluster_name()?, service.service_name()?)))
+        };
+        Ok(output.iter().flat_map(|output| output.deployment_groups_info()).filter_map(with_service).collect())
     }
 
     async fn failed_target_ids(&self, deployment: &str) -> Read<Vec<String>> {

@@ -5,7 +5,9 @@ use aws_sdk_ecs::types::{
     self, CreatedAt, DeploymentLifecycleHookStatus, DesiredStatus, LogDriver, ServiceDeploymentRollbackMonitorsStatus,
 };
 use aws_smithy_types::DateTime;
-use deploywatch_core::kinds::ecs_service::{Container, Entry, LogOptions, Name, Record, Service, Task};
+use deploywatch_core::kinds::ecs_service::{
+    Container, Entry, LogOptions, Name, Record, Service, Task, TaskCounts, TaskSet,
+};
 use deploywatch_core::kinds::{Page, Read, ecs_service};
 use deploywatch_core::{Fault, ReadError, Time};
 
@@ -32,8 +34,23 @@ fn entry(deployment: types::Deployment) -> Entry {
     }
 }
 
+fn task_set(set: types::TaskSet) -> TaskSet {
+    let is_steady = set.stability_status == Some(types::StabilityStatus::SteadyState);
+    let created = at(set.created_at).unwrap_or_default();
+    TaskSet {
+        id: set.id.unwrap_or_default(),
+        external_id: filled(set.external_id),
+        is_primary: set.status.as_deref() == Some("PRIMARY"),
+        created,
+        steady_since: is_steady.then(|| at(set.stability_status_at).unwrap_or(created)),
+        tasks: TaskCounts {
+            desired: set.computed_desired_count.try_into().unwrap_or(0),
+            running: set.running_count.try_into().unwrap_or(0),
+        },
+    }
+}
+
 fn service(service: types::Service) -> Service {
-    let newest_set = service.task_sets.into_iter().flatten().max_by_key(|set| at(set.created_at));
     let events = service.events.into_iter().flatten();
     Service {
         arn: service.service_arn.unwrap_or_default(),
@@ -41,7 +58,7 @@ fn service(service: types::Service) -> Service {
         status: service.status.unwrap_or_default(),
         created: at(service.created_at).unwrap_or_default(),
         controller: raw(service.deployment_controller.map(|controller| controller.r#type)),
-        external_id: newest_set.and_then(|set| filled(set.external_id)),
+        task_sets: service.task_sets.into_iter().flatten().map(task_set).collect(),
         current_record: filled(service.current_service_deployment),
         entries: service.deployments.into_iter().flatten().map(entry).collect(),
         events: events.filter_map(|event| at(event.created_at).zip(event.message)).collect(),
@@ -65,8 +82,8 @@ macro_rules! record {
 fn described(full: types::ServiceDeployment) -> Record {
     let breaker = full.deployment_circuit_breaker.and_then(|breaker| breaker.status);
     let (alarm_status, alarms) = full.alarms.map(|all| (all.status, all.triggered_alarm_names)).unwrap_or_default();
-    let mut hooks = full.lifecycle_hook_details.into_iter().flatten();
-    let paused = hooks.find(|hook| hook.status == Some(DeploymentLifecycleHookStatus::AwaitingAction));
+    let hooks = full.lifecycle_hook_details.into_iter().flatten();
+    let paused = hooks.filter(|hook| hook.status == Some(DeploymentLifecycleHookStatus::AwaitingAction));
     Record {
         revision: full.target_service_revision.and_then(|revision| revision.arn).unwrap_or_default(),
         finished: at(full.finished_at.or(full.stopped_at)),
@@ -74,7 +91,7 @@ fn described(full: types::ServiceDeployment) -> Record {
         alarms: alarms.unwrap_or_default(),
         rollback_reason: full.rollback.and_then(|rollback| filled(rollback.reason)),
         stage: raw(full.lifecycle_stage),
-        paused_hook: paused.map(|hook| hook.hook_id.unwrap_or_default()),
+        paused_hooks: paused.map(|hook| (hook.hook_id.unwrap_or_default(), at(hook.expires_at))).collect(),
         ..record!(full)
     }
 }

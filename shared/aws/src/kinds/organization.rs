@@ -30,4 +30,18 @@ impl rollout::OrganizationApi for Clients {
             }
         }))
     }
+
+    async fn management_account(&self) -> Read<Option<String>> {
+        let output = client!(self, aws_sdk_organizations).await?.describe_organization().send().await;
+        let is_outside = |code: &str, _: &str| code == "AWSOrganizationsNotInUseException";
+        let output = output.unless("organizations:DescribeOrganization", is_outside)?;
+        Ok(output.map(|output| output.organization.and_then(|own| own.master_account_id).unwrap_or_default()))
+    }
+
+    async fn stack_set_administrators(&self, token: Option<String>) -> Read<Page<String>> {
+        let call = client!(self, aws_sdk_organizations).await?.list_delegated_administrators();
+        let call = call.service_principal("member.org.stacksets.cloudformation.amazonaws.com").set_next_token(token);
+        let output = call.send().await.read("organizations:ListDelegatedAdministrators")?;
+        Ok(page(output.delegated_administrators, output.next_token, |each| each.id.unwrap_or_default()))
+    }
 }

@@ -18,8 +18,8 @@ fn absent(code: &str, _: &str) -> bool {
     code == "ResourceNotFoundException"
 }
 
-fn whole_account() -> AccessLevelFilter {
-    AccessLevelFilter::builder().key(AccessLevelFilterKey::Account).value("self").build()
+fn access(level: AccessLevelFilterKey) -> AccessLevelFilter {
+    AccessLevelFilter::builder().key(level).value("self").build()
 }
 
 fn record(detail: RecordDetail) -> Record {
@@ -39,9 +39,15 @@ fn record(detail: RecordDetail) -> Record {
 #[async_trait]
 impl provisioned_product::Api for Clients {
     async fn product(&self, target: &str) -> Read<Option<Product>> {
+        const ACTION: &str = "servicecatalog:DescribeProvisionedProduct";
         let call = client!(self, aws_sdk_servicecatalog).await?.describe_provisioned_product();
-        let call = if is_id(target) { call.id(target) } else { call.name(target) };
-        let output = call.send().await.unless("servicecatalog:DescribeProvisionedProduct", absent)?;
+        let mut output = None;
+        if is_id(target) {
+            output = call.clone().id(target).send().await.unless(ACTION, absent)?;
+        }
+        if output.is_none() {
+            output = call.name(target).send().await.unless(ACTION, absent)?;
+        }
         Ok(output.and_then(|output| output.provisioned_product_detail).map(|detail| Product {
             id: detail.id.unwrap_or_default(),
             name: detail.name.unwrap_or_default(),
@@ -54,7 +60,12 @@ impl provisioned_product::Api for Clients {
 
     async fn product_names(&self, token: Option<String>) -> Read<Page<String>> {
         let call = client!(self, aws_sdk_servicecatalog).await?.scan_provisioned_products();
-        let output = call.access_level_filter(whole_account()).page_size(PAGE).set_page_token(token).send().await;
+        let output = call
+            .access_level_filter(access(AccessLevelFilterKey::Account))
+            .page_size(PAGE)
+            .set_page_token(token)
+            .send()
+            .await;
         let output = output.read("servicecatalog:ScanProvisionedProducts")?;
         Ok(page(output.provisioned_products, output.next_page_token, |each| each.name.unwrap_or_default()))
     }
@@ -62,9 +73,16 @@ impl provisioned_product::Api for Clients {
     async fn records(&self, product: Option<&str>, token: Option<String>) -> Read<Page<Record>> {
         let filter = product.map(|id| ListRecordHistorySearchFilter::builder().key("provisionedproduct").value(id));
         let call = client!(self, aws_sdk_servicecatalog).await?.list_record_history();
-        let call = call.access_level_filter(whole_account()).set_search_filter(filter.map(|filter| filter.build()));
-        let output = call.page_size(PAGE).set_page_token(token).send().await;
-        let output = output.of_owner("servicecatalog:ListRecordHistory", absent)?;
+        let call = call.set_search_filter(filter.map(|filter| filter.build())).page_size(PAGE).set_page_token(token);
+        let list = async |level: AccessLevelFilterKey| {
+            let output = call.clone().access_level_filter(access(level)).send().await;
+            output.of_owner("servicecatalog:ListRecordHistory", absent)
+        };
+        // AWS's policies for end users allow only the level `User`.
+        let output = match list(AccessLevelFilterKey::Account).await {
+            Err(error) if error.is_denial() => list(AccessLevelFilterKey::User).await?,
+            output => output?,
+        };
         Ok(page(output.record_details, output.next_page_token, record))
     }
 

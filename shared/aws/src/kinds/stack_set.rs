@@ -32,6 +32,12 @@ fn failures(details: Option<StackSetOperationStatusDetails>) -> Option<u64> {
     details?.failed_stack_instances_count?.try_into().ok()
 }
 
+/// The accounts that an operation is limited to. The other filters name accounts to leave out, or to add to the units.
+fn only_accounts(targets: types::DeploymentTargets) -> Vec<String> {
+    let is_limit = targets.account_filter_type.is_none_or(|filter| filter == types::AccountFilterType::Intersection);
+    targets.accounts.filter(|_| is_limit).unwrap_or_default()
+}
+
 /// The SDK has two types with these fields and no trait in common.
 macro_rules! operation {
     ($source:ident) => {
@@ -43,9 +49,7 @@ macro_rules! operation {
             created: $source.creation_timestamp.as_ref().map(time).unwrap_or_default(),
             ended: $source.end_timestamp.as_ref().map(time),
             failed_count: failures($source.status_details),
-            skipped_count: None,
-            total_count: None,
-            retains_stacks: None,
+            ..SetOperation::default()
         }
     };
 }
@@ -119,7 +123,9 @@ impl stack_set::Api for Clients {
             .and_then(|output| output.stack_set_operation);
         Ok(described.map(|described| SetOperation {
             skipped_count: counts.skipped(),
+            succeeded_count: counts.succeeded(),
             total_count: counts.total(),
+            accounts: described.deployment_targets.map(only_accounts).unwrap_or_default(),
             retains_stacks: described.retain_stacks,
             ..operation!(described)
         }))

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Read;
-use crate::{Cause, Time, pace};
+use crate::{Cause, Time, Warning, pace};
 
 /// A resource that another one created or updated.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +29,7 @@ pub struct Explanation {
     pub causes: Vec<Cause>,
     /// The details that could not be read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 /// The latest explanation of something. It is stored, because a rollback deletes the evidence.
@@ -78,7 +78,9 @@ impl Findings {
         };
         match read {
             Ok(found) => self.found = found,
-            Err(error) => self.found.warnings = vec![format!("{subject} could not be examined: {}", error.in_short())],
+            Err(error) => {
+                self.found.warnings = vec![Warning::NotExamined { what: subject.into(), why: error.in_short() }]
+            }
         }
     }
 }

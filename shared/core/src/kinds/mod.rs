@@ -42,7 +42,7 @@ pub use page::{Page, Read};
 use reader::{MAX_PAGES, endless};
 pub use reader::{Reader, Sleep};
 use schemars::JsonSchema;
-pub use search::{Found, Search, SearchResult};
+pub use search::{Condition, Found, Search, SearchResult};
 use serde::{Deserialize, Serialize};
 pub use spec::*;
 use strum::{EnumCount, VariantArray};

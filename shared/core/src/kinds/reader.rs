@@ -1,14 +1,16 @@
 //! Makes the AWS calls of one look: it counts them, retries them and follows their pages.
 
-use std::collections::BTreeMap;
-use std::pin::Pin;
+use std::collections::{BTreeMap, BTreeSet};
+use std::pin::{Pin, pin};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use futures::future::{Either, select};
+
 use super::{Apis, Memo, Page, Read};
-use crate::{Clock, Fault, Observation, ReadError, Resource, Scope, Time};
+use crate::{Clock, Fault, Kind, Observation, ReadError, Resource, Scope, Time, describe_duration, pace};
 
 /// The pauses before each retry of one call, in milliseconds.
 const PAUSES: [u64; 6] = [200, 500, 1000, 2000, 4000, 8000];
@@ -41,13 +43,15 @@ pub struct Reader<'a> {
     calls: Mutex<BTreeMap<&'static str, u32>>,
     answered: AtomicU32,
     throttled: AtomicBool,
+    /// The kinds whose service has not answered a read for a detail in time.
+    silent: Mutex<BTreeSet<Kind>>,
 }
 
 impl<'a> Reader<'a> {
     /// Starts a look.
     pub fn new(apis: &'a dyn Apis, clock: &'a dyn Clock, sleep: Sleep) -> Self {
-        let (calls, answered, throttled) = Default::default();
-        Self { apis, clock, sleep, paging: Paging::All, now: clock.now(), calls, answered, throttled }
+        let (calls, answered, throttled, silent) = Default::default();
+        Self { apis, clock, sleep, paging: Paging::All, now: clock.now(), calls, answered, throttled, silent }
     }
 
     /// How many calls the look has made, retries included.
@@ -103,6 +107,19 @@ impl<'a> Reader<'a> {
                 (result, _) => return result.inspect(|_| _ = self.answered.fetch_add(1, Relaxed)),
             }
         }
+    }
+
+    /// Makes the reads for one detail, from the service of `kind`. No verdict rests on a detail, so they get only a few
+    /// seconds. Once a service has taken longer, the look asks it for no more details.
+    pub(super) async fn detail<T>(&self, kind: Kind, read: impl Future<Output = Read<T>>) -> Read<T> {
+        let silent = || self.silent.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_silent = silent().contains(&kind);
+        if !is_silent && let Either::Left((result, _)) = select(pin!(read), (self.sleep)(pace::DETAIL)).await {
+            return result;
+        }
+        silent().insert(kind);
+        let message = format!("AWS did not answer within {}", describe_duration(pace::DETAIL));
+        Err(ReadError::new(Fault::Transient, "a read", &message))
     }
 
     /// Passes each page of a list to `take`, until `take` says that it has enough or the list ends.

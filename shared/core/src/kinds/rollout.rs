@@ -4,11 +4,12 @@
 //! good, so the rows are judged too:
 //!
 //! - An operation is known by the time of its Put. A row that is older than the Put shows the previous deploy.
-//! - A final summary that is newer than the Put ends the wait. The rows then say whether a failure was partial.
-//! - While the summary is running, the wait ends once every active account that is not excluded has a final row that
-//!   is newer than the Put. The management account may have no row.
-//! - If `organizations:ListAccounts` is denied, two reads must show final rows for the same accounts, and the report
-//!   warns that an account without a row would be missed.
+//! - The summary never speaks for an account. Every active account that is not excluded needs a final row. The
+//!   management account may have none.
+//! - While the summary is running, each row must be newer than the Put. If `organizations:ListAccounts` is denied, nothing
+//!   says who has yet to report, so the rows can give a failure and no pass.
+//! - Under a successful summary, a row can be older, because a Put that changes nothing may leave it alone. An earlier
+//!   success is then skipped, and an earlier failure still stands.
 //! - Having no rows is never a success. An account that joins the organization later starts no deployment.
 
 mod read;
@@ -18,6 +19,7 @@ mod unchanged;
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
 
 use async_trait::async_trait;
 pub(super) use read::{check_access, list, read};
@@ -27,7 +29,7 @@ use super::spec::*;
 use super::{Page, Read, Stopwatch};
 use crate::status::{Status, Vocabulary, status};
 use crate::survey::Sighting;
-use crate::{Cause, Operation, SKEW, State, Tally, Time, Verb, pace, text};
+use crate::{Cause, Operation, SKEW, State, Tally, Time, Verb, Warning, pace, text};
 
 /// The statuses of a summary and of a row.
 pub(super) const STATUSES: &[Status] = &[
@@ -81,11 +83,15 @@ pub trait Api<K>: Send + Sync {
     async fn rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>>;
 }
 
-/// The calls to AWS Organizations that all kinds of rollout share.
+/// The calls to AWS Organizations that rollouts and stack sets need.
 #[async_trait]
 pub trait OrganizationApi: Send + Sync {
     /// `organizations:ListAccounts`.
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>>;
+    /// The id of the management account, from `organizations:DescribeOrganization`. It is `None` outside an organization.
+    async fn management_account(&self) -> Read<Option<String>>;
+    /// The ids of the delegated administrators of StackSets, from `organizations:ListDelegatedAdministrators`.
+    async fn stack_set_administrators(&self, token: Option<String>) -> Read<Page<String>>;
 }
 
 /// The most rows that can be taken as stuck, as suspended accounts' rows can be. More are a rollout that still runs.
@@ -177,6 +183,14 @@ pub struct Evidence {
     pub rows: Vec<Row>,
 }
 
+/// What the rows say beside their counts.
+struct Rows {
+    /// How many accounts were skipped because they still show an earlier success.
+    earlier_successes: u64,
+    /// An account that has no result yet, in words.
+    open: Option<String>,
+}
+
 /// The evidence, interpreted for the latest operation.
 pub struct Case<'a> {
     statuses: &'static Vocabulary,
@@ -218,9 +232,20 @@ impl<'a> Case<'a> {
         (fresh || !status.state.is_final()).then_some(status.state)
     }
 
-    fn summary_is_final(&self) -> bool {
+    pub(super) fn summary_is_final(&self) -> bool {
         let summary = &self.evidence.summary;
         self.statuses.read(&summary.status).state.is_final() && summary.updated >= Some(self.began)
+    }
+
+    fn summary_has_succeeded(&self) -> bool {
+        self.summary_is_final() && self.statuses.read(&self.evidence.summary.status).state == State::Succeeded
+    }
+
+    /// The active accounts that are not excluded, and for which `has_reported` does not hold.
+    fn missing<'b>(&self, accounts: &'b [Account], has_reported: impl Fn(&str) -> bool) -> Vec<&'b String> {
+        let expected =
+            accounts.iter().filter(|a| a.active && !a.management && !self.evidence.put.excluded.contains(&a.id));
+        expected.map(|account| &account.id).filter(|id| !has_reported(id)).collect()
     }
 
     fn settled(&self) -> BTreeSet<&'a str> {
@@ -243,7 +268,10 @@ impl<'a> Case<'a> {
                 && now.since(*read) < pace::STALENESS
                 && accounts.iter().any(|account| !settled.contains(account.as_str()))
         });
-        !self.summary_is_final() && !settled.is_empty() && !still_awaited && self.is_quiet(now)
+        match self.summary_is_final() {
+            true => self.summary_has_succeeded() && !self.deleting,
+            false => !settled.is_empty() && !still_awaited && self.is_quiet(now),
+        }
     }
 
     /// Whether `--fail-fast` needs the number of accounts: one has failed, and a percentage needs a total.
@@ -276,20 +304,25 @@ impl<'a> Case<'a> {
             let included = active.iter().filter(|id| !put.excluded.contains(**id)).count() as u64;
             memo.counted = Some((self.began, matches!(account_list, AccountList::Read(_)).then_some(included)));
         }
-        let mut tally = Tally::default();
-        let mut stale = 0;
+        let held = self.summary_is_final().then(|| watch.held(format!("{} {}", operation.key, summary.status), now));
+        let summary_age = held.map(|held| self.summary_age(held, now));
+        let (mut tally, mut earlier_successes, mut unfinished) = (Tally::default(), 0, None);
         for row in rows {
-            let state = self.state_of(row);
+            let (state, status) = (self.state_of(row), self.statuses.read(&row.status));
             let outside =
                 put.excluded.contains(&row.account) || (!accounts.is_empty() && !active.contains(row.account.as_str()));
-            let removed = !self.deleting
-                && state == Some(State::Succeeded)
-                && self.statuses.read(&row.status).verb == Verb::Delete;
+            let removed = !self.deleting && state == Some(State::Succeeded) && status.verb == Verb::Delete;
+            // A row can trail the summary. It counts as left alone only once it has had time to catch up.
+            let is_left_alone =
+                |patience| state.is_none() && self.summary_has_succeeded() && summary_age >= Some(patience);
             if removed || (outside && !state.is_some_and(State::is_final)) {
                 tally.skip(&row.account, region);
+            } else if status.state == State::Succeeded && is_left_alone(pace::TRAIL) {
+                earlier_successes += 1;
+                tally.skip(&row.account, region);
             } else {
-                stale += u64::from(state.is_none());
-                let state = state.unwrap_or(State::Pending);
+                let state = if is_left_alone(pace::STALENESS) { status.state } else { state.unwrap_or(State::Pending) };
+                unfinished = unfinished.or((!state.is_final()).then_some(row));
                 tally.add(&row.account, region, state, row.updated, [row.code.as_deref(), row.message.as_deref()]);
             }
         }
@@ -297,13 +330,22 @@ impl<'a> Case<'a> {
         operation.final_total = counted.map(|count| count + tally.targets.skipped);
         tally.report_in(&mut operation);
 
-        let note = if self.summary_is_final() {
-            self.follow_summary(&mut operation, stale, watch, now);
-            ""
-        } else {
-            operation.state = State::InProgress;
-            self.follow_rows(&mut operation, account_list, memo, watch, now);
-            if operation.state.is_final() { "; AWS's summary status is stuck" } else { "" }
+        let note = match held {
+            Some(held) => {
+                let has_row: BTreeSet<&str> = rows.iter().map(|row| row.account.as_str()).collect();
+                let without_row = self.missing(accounts, |id| has_row.contains(id)).first().copied();
+                let open = unfinished.map(|row| format!("the account {} shows {}", row.account, row.status));
+                let open = open.or(without_row.map(|id| format!("the account {id} has not reported")));
+                self.follow_summary(&mut operation, Rows { earlier_successes, open }, held, now);
+                let is_disputed = operation.disagreement.as_ref().filter(|_| !rows.is_empty());
+                is_disputed.map(|disagreement| format!("; {disagreement}")).unwrap_or_default()
+            }
+            None => {
+                operation.state = State::InProgress;
+                self.follow_rows(&mut operation, account_list, memo, watch, now);
+                let is_stuck = operation.state.is_final() && !matches!(account_list, AccountList::Denied(_));
+                if is_stuck { "; AWS's summary status is stuck".into() } else { String::new() }
+            }
         };
         operation.summary = match operation.details.targets.filter(|targets| targets.total > 0) {
             Some(targets) => format!("{}{note}", targets.describe("account")),
@@ -313,17 +355,24 @@ impl<'a> Case<'a> {
         operation
     }
 
-    /// Judges by a final summary that is newer than the Put. The rows get a moment to catch up, and then say whether a
-    /// failure is partial.
-    fn follow_summary(&self, operation: &mut Operation, stale: u64, watch: &mut Stopwatch, now: Time) {
-        let summary = &self.evidence.summary;
-        let mut targets = operation.details.targets.unwrap_or_default();
+    /// How long the summary has been final, if the looks have seen it so for `held`. AWS's own time counts only if clock skew cannot matter.
+    fn summary_age(&self, held: Duration, now: Time) -> Duration {
+        self.evidence
+            .summary
+            .updated
+            .map(|updated| now.since(updated))
+            .filter(|age| *age > pace::STALENESS)
+            .unwrap_or(held)
+    }
+
+    /// Judges by a summary that is newer than the Put, and has been seen final for `held`. The rows get a moment to catch up. A
+    /// success then still needs every row, and for a failure they say whether it is partial.
+    fn follow_summary(&self, operation: &mut Operation, rows: Rows, held: Duration, now: Time) {
+        let (summary, age) = (&self.evidence.summary, self.summary_age(held, now));
+        let targets = operation.details.targets.unwrap_or_default();
         let succeeded = operation.state == State::Succeeded;
-        let held = watch.held(format!("{} {}", operation.key, summary.status), now);
-        let age =
-            summary.updated.map(|updated| now.since(updated)).filter(|age| *age > pace::STALENESS).unwrap_or(held);
         operation.ended = summary.updated;
-        if succeeded && !self.deleting && targets.total == targets.skipped {
+        if succeeded && !self.deleting && targets.total == targets.skipped && rows.earlier_successes == 0 {
             return operation
                 .dispute(format!("the summary status is {}, but no account has reported a status", summary.status));
         }
@@ -337,18 +386,13 @@ impl<'a> Case<'a> {
         if overtaken || (trailing && age < pace::TRAIL) || (succeeded && self.deleting && age < pace::SPACING) {
             return operation.hold();
         }
+        if let Some(open) = rows.open.filter(|_| succeeded) {
+            return operation.dispute(format!("the summary status is {}, but {open}", summary.status));
+        }
         if succeeded && targets.failed == 0 {
-            if targets.running > 0 {
-                let unconfirmed = text::count(targets.running, "account");
-                operation
-                    .details
-                    .warn(&format!("the summary status says that the deploy succeeded, but {unconfirmed} did not report that; {stale} of them still show an earlier deploy"));
-            }
-            targets.succeeded += std::mem::take(&mut targets.running);
-            operation.details.targets = Some(targets);
             return;
         }
-        operation.state = targets.failure();
+        operation.state = if rows.earlier_successes > 0 { State::PartiallyFailed } else { targets.failure() };
         if targets.failed == 0 {
             let message = summary.message.as_deref().unwrap_or("AWS names no account and gives no reason");
             operation.details.causes.push(Cause::new(&self.evidence.put.name, summary.code.as_deref(), message));
@@ -365,11 +409,10 @@ impl<'a> Case<'a> {
         watch: &mut Stopwatch,
         now: Time,
     ) {
-        let Evidence { put, summary, rows, .. } = self.evidence;
+        let Evidence { summary, rows, .. } = self.evidence;
         let settled = self.settled();
         if let AccountList::Read(accounts) = account_list {
-            let expected = accounts.iter().filter(|a| a.active && !a.management && !put.excluded.contains(&a.id));
-            let missing: Vec<&String> = expected.map(|a| &a.id).filter(|id| !settled.contains(id.as_str())).collect();
+            let missing = self.missing(accounts, |id| settled.contains(id));
             let sample = missing.iter().take(20).map(|&id| id.clone()).collect();
             memo.awaited = (!missing.is_empty()).then_some((sample, missing.len() as u64, now));
         }
@@ -390,7 +433,8 @@ impl<'a> Case<'a> {
                 if watch.held(format!("{} {:x}", operation.key, accounts.finish()), now) < pace::SPACING {
                     return operation.hold();
                 }
-                operation.details.warn(&format!("the organization's accounts could not be listed, so an account that has not reported yet would be missed: {reason}"));
+                let reported = text::count(settled.len() as u64, "account");
+                operation.details.warn(Warning::AccountsNotListed { reported, why: reason.clone() });
             }
             (_, Some((sample, missing, _))) => {
                 let (missing, first) = (text::count(*missing, "active account"), sample.first().map_or("", |id| id));

@@ -36,13 +36,21 @@ impl Lines {
 
 /// The whole report as lines, each with its tone.
 pub fn lines(report: &Report) -> Vec<(Tone, String)> {
-    let mut members = Lines::default();
-    if !report.details.members.is_empty() {
-        members.push(Tone::Plain, 0, "");
-        let rows = table(MEMBER_COLUMNS, report.details.members.iter().map(member_cells).collect());
-        rows.iter().for_each(|(tone, row)| members.push(*tone, 2, row));
+    [opening(report), members(report, usize::MAX), explanation(report)].concat()
+}
+
+/// A release's table, with at most `most` members. Any other report has none.
+pub fn members(report: &Report, most: usize) -> Vec<(Tone, String)> {
+    let (all, mut lines) = (&report.details.members, Lines::default());
+    if !all.is_empty() {
+        lines.push(Tone::Plain, 0, "");
+        let rows = table(MEMBER_COLUMNS, all.iter().take(most).map(member_cells).collect());
+        rows.iter().for_each(|(tone, row)| lines.push(*tone, 2, row));
     }
-    [opening(report), members.0, explanation(report)].concat()
+    if all.len() > most {
+        lines.push(Tone::Quiet, 2, &format!("and {} more", all.len() - most));
+    }
+    lines.0
 }
 
 /// The first of [`lines`]: what happened, and where.
@@ -73,6 +81,9 @@ pub fn opening(report: &Report) -> Vec<(Tone, String)> {
     }
     for (key, value) in &report.labels {
         lines.push(Tone::Quiet, 2, &format!("{key}: {value}"));
+    }
+    for pair in &report.details.failed_labels {
+        lines.push(Tone::Quiet, 2, &format!("failed for {pair}"));
     }
     if let Some(error) = &report.error {
         lines.push(Tone::Bad, 2, &format!("no verdict: {error}"));
@@ -139,7 +150,9 @@ fn explain(report: &Report, most: usize) -> Vec<(Tone, String)> {
     lines.section("Outputs", details.outputs.iter(), usize::MAX, |lines, (key, value)| {
         lines.push(Tone::Plain, 2, &format!("{key} = {value}"));
     });
-    lines.section("Warnings", details.warnings.iter(), most, |lines, warning| lines.push(Tone::Warning, 2, warning));
+    lines.section("Warnings", details.warnings.iter(), most, |lines, warning| {
+        lines.push(Tone::Warning, 2, &warning.text())
+    });
     // A token does not say which resource was deployed, so the identifier must.
     let is_token = report.kind.rules().history == History::Token;
     let identifier = details.identifier.as_ref().filter(|_| is_token).map(|id| format!("identifier: {id}"));

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::kinds::{Found, NamedBy, Read, Reader, Search, SearchResult};
+use crate::kinds::{Condition, Found, NamedBy, Read, Reader, Search, SearchResult};
 use crate::policy::matches;
 use crate::resource::quote;
-use crate::{Ask, Kind, Place, Resource, Target, Time};
+use crate::{Ask, Kind, Place, Resource, StackSets, Target, Time};
 
 /// The most members of a release. What is remembered of them must fit in one DynamoDB item.
 pub const MAX_MEMBERS: usize = 500;
@@ -23,6 +23,21 @@ pub struct Pattern {
     /// See [`Ask::identity`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub identity: Option<String>,
+    /// See [`Ask::has_existed`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_existed: bool,
+}
+
+impl Pattern {
+    fn matches(&self, resource: &Resource) -> bool {
+        let own = &self.resource;
+        own.kind == resource.kind && own.place == resource.place && matches(&own.name, &resource.name)
+    }
+
+    /// The pattern without its place, as in `stack shop-*`. It need match in only one of its regions.
+    fn key(&self) -> String {
+        format!("{} {}", self.resource.kind, self.resource.name)
+    }
 }
 
 /// Which resources belong to a release.
@@ -31,6 +46,10 @@ pub struct Pattern {
 pub struct Definition {
     /// The members are what these match.
     pub patterns: Vec<Pattern>,
+    /// The same patterns in another place, to which `run`'s command may deploy instead. What they match counts only if an
+    /// operation begins on it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub namesakes: Vec<Pattern>,
     /// A resource is left out if one of these patterns of its kind matches its name, in any account and region.
     pub excluded: Vec<(Kind, String)>,
     /// The tags that a member must have.
@@ -44,22 +63,31 @@ pub struct ListingRequest {
     pub(super) deleted_since: Option<Time>,
     /// Whether to list the members that were named too, to learn which of them are active.
     pub(super) with_named: bool,
+    /// Whether a resource that was deleted long ago shows that its pattern is not mistyped.
+    pub(super) for_delete: bool,
+    pub(super) stack_sets: StackSets,
 }
 
 /// What the listings of one look found.
 #[derive(Debug, Default)]
 pub struct Listing {
     pub(super) found: Vec<(Resource, Found)>,
+    /// The keys of the patterns that have matched a name.
+    pub(super) matched: BTreeSet<String>,
     /// Why a pattern may match more resources than were found.
-    pub(super) warnings: BTreeSet<String>,
+    pub(super) hidden: BTreeSet<String>,
+    /// Why the namesakes could not be listed.
+    pub(super) namesakes_error: Option<String>,
 }
 
 impl FromIterator<Self> for Listing {
     fn from_iter<I: IntoIterator<Item = Self>>(listings: I) -> Self {
         let mut all = Self::default();
-        for Self { found, warnings } in listings {
+        for Self { found, matched, hidden, namesakes_error } in listings {
             all.found.extend(found);
-            all.warnings.extend(warnings);
+            all.matched.extend(matched);
+            all.hidden.extend(hidden);
+            all.namesakes_error = all.namesakes_error.or(namesakes_error);
         }
         all
     }
@@ -87,7 +115,7 @@ impl Definition {
             return Err(format!("a release has at most {MAX_MEMBERS} targets, which take at most 150,000 bytes"));
         }
         self.excluded.iter().try_for_each(|(kind, pattern)| check_pattern(*kind, pattern))?;
-        for Pattern { resource, identity } in &self.patterns {
+        for Pattern { resource, identity, .. } in self.patterns.iter().chain(&self.namesakes) {
             let Resource { place, kind, name } = resource;
             if !self.tags.is_empty() && !kind.rules().has_tags {
                 let kinds = Kind::names("or", |spec| spec.rules.has_tags);
@@ -119,38 +147,87 @@ impl Definition {
         })
     }
 
+    /// Whether only a pattern of [`Self::namesakes`] matches `resource`.
+    pub(super) fn is_namesake(&self, resource: &Resource) -> bool {
+        let matches = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(resource));
+        matches(&self.namesakes) && !matches(&self.patterns)
+    }
+
+    /// Whether `resource` is a target by its own name.
+    pub(super) fn names(&self, resource: &Resource) -> bool {
+        self.patterns.iter().any(|pattern| pattern.resource == *resource)
+    }
+
     /// The places and kinds to list.
     pub fn listings(&self, request: ListingRequest) -> BTreeSet<(&Place, Kind)> {
         let is_listed = |pattern: &&Pattern| {
             self.needs_listing(pattern)
                 || (request.with_named && pattern.resource.kind.spec().naming.named_by == NamedBy::User)
         };
-        self.patterns.iter().filter(is_listed).map(|pattern| (&pattern.resource.place, pattern.resource.kind)).collect()
+        let listed = self.patterns.iter().filter(is_listed).chain(&self.namesakes);
+        listed.map(|pattern| (&pattern.resource.place, pattern.resource.kind)).collect()
     }
 
-    /// Makes one of [`Self::listings`]. `reader` must read in that place.
-    pub async fn find(&self, reader: &Reader<'_>, place: &Place, kind: Kind, request: ListingRequest) -> Read<Listing> {
+    /// Makes one of [`Self::listings`]. `reader` must read in that place, and is an error if nothing may be read there.
+    pub async fn find(
+        &self,
+        reader: Read<&Reader<'_>>,
+        place: &Place,
+        kind: Kind,
+        request: ListingRequest,
+    ) -> Read<Listing> {
         let is_here = |pattern: &&Pattern| pattern.resource.kind == kind && pattern.resource.place == *place;
-        let patterns: Vec<&Pattern> = self.patterns.iter().filter(is_here).collect();
-        let is_needed = patterns.iter().any(|pattern| self.needs_listing(pattern));
-        let wants = |name: &str| {
-            patterns.iter().any(|pattern| matches(&pattern.resource.name, name)) && !self.excludes(kind, name)
+        let here = || self.patterns.iter().chain(&self.namesakes).filter(is_here);
+        let is_needed = self.patterns.iter().filter(is_here).any(|pattern| self.needs_listing(pattern));
+        let has_namesakes = self.namesakes.iter().any(|pattern| is_here(&pattern));
+        let wants =
+            |name: &str| here().any(|pattern| matches(&pattern.resource.name, name)) && !self.excludes(kind, name);
+        let search = Search {
+            account: &place.account,
+            wants: &wants,
+            tags: &self.tags,
+            deleted_since: request.deleted_since.filter(|_| is_needed || has_namesakes),
+            stack_sets: request.stack_sets,
         };
-        let deleted_since = request.deleted_since.filter(|_| is_needed);
-        let search = Search { wants: &wants, tags: &self.tags, deleted_since };
-        let SearchResult { found, warning } = match kind.watch().find(reader, &search).await {
+        let SearchResult { found, hidden } = match async { kind.watch().find(reader?, &search).await }.await {
+            Ok(result) => result,
+            Err(error) if is_needed || (has_namesakes && error.fault.passes()) => return Err(error),
             // The members that were named get their verdicts without a listing. They are only followed later.
-            Err(_) if !is_needed => SearchResult::default(),
-            result => result?,
+            Err(error) => {
+                return Ok(Listing { namesakes_error: has_namesakes.then(|| error.to_string()), ..Listing::default() });
+            }
         };
-        let with_resource = |found: Found| (Resource { place: place.clone(), kind, name: found.name.clone() }, found);
-        let warnings = warning.filter(|_| is_needed).map(String::from).into_iter().collect();
-        Ok(Listing { found: found.into_iter().map(with_resource).collect(), warnings })
+        let mut listing = Listing {
+            hidden: hidden.filter(|_| is_needed).map(String::from).into_iter().collect(),
+            namesakes_error: hidden.filter(|_| has_namesakes).map(String::from),
+            ..Listing::default()
+        };
+        for found in found {
+            let resource = Resource { place: place.clone(), kind, name: found.name.clone() };
+            let is_long_deleted = found.condition == Condition::LongDeleted;
+            if found.condition != Condition::Proposed && (request.for_delete || !is_long_deleted) {
+                listing.matched.extend(here().filter(|pattern| pattern.matches(&resource)).map(Pattern::key));
+            }
+            listing.found.extend((!is_long_deleted).then_some((resource, found)));
+        }
+        Ok(listing)
     }
 
-    /// The patterns and tags in words, for a message.
-    pub(super) fn describe(&self) -> String {
-        let patterns = self.patterns.iter().take(5).map(|Pattern { resource, .. }| {
+    /// The patterns that have matched nothing in any of their places. `matched` has the keys of those that matched a name.
+    pub(super) fn unmatched(&self, matched: &BTreeSet<String>, members: &[&Resource]) -> Vec<&Pattern> {
+        let listed = || self.patterns.iter().filter(|pattern| self.needs_listing(pattern));
+        let has_member = |pattern: &&Pattern| members.iter().any(|member| pattern.matches(member));
+        let with_member: BTreeSet<String> = listed().filter(has_member).map(Pattern::key).collect();
+        let is_unmatched = |pattern: &&Pattern| {
+            let is_excluded = self.excludes(pattern.resource.kind, &pattern.resource.name);
+            !is_excluded && !matched.contains(&pattern.key()) && !with_member.contains(&pattern.key())
+        };
+        listed().filter(is_unmatched).collect()
+    }
+
+    /// Some of the patterns in words, for a message.
+    pub(super) fn describe(&self, patterns: &[&Pattern]) -> String {
+        let patterns = patterns.iter().take(5).map(|Pattern { resource, .. }| {
             format!("{} {} in {} {}", resource.kind, resource.name, resource.place.account, resource.place.region)
         });
         let tags: String = self.tags.iter().map(|(key, value)| format!(", with the tag {key}={value}")).collect();

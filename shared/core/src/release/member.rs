@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::kinds::{Found, Select};
 use crate::track::{Answer, Waiter};
-use crate::{Exit, Pick, Report, Resource, SKEW, State, Time};
+use crate::{Baseline, Deciding, Exit, Pick, Report, Resource, SKEW, State, Time, Verb, pace};
 
 /// The waiters of a release's members, by id.
 pub type Waiters = BTreeMap<String, Waiter>;
@@ -70,12 +70,26 @@ pub(super) struct Member {
     pub confirmed: Time,
     /// When its latest operation began, according to the last listing that found it idle.
     changed: Option<Time>,
+    /// Whether its verdict on `run`'s command has passed. It is then only checked for a further operation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_passed: bool,
 }
 
 impl Member {
     pub fn new(resource: Resource) -> Self {
-        let (latest, asked, baseline, verdict, followed, confirmed, changed) = Default::default();
-        Self { resource, status: Status::Idle, latest, asked, baseline, verdict, followed, confirmed, changed }
+        let (latest, asked, baseline, verdict, followed, confirmed, changed, has_passed) = Default::default();
+        Self {
+            resource,
+            status: Status::Idle,
+            latest,
+            asked,
+            baseline,
+            verdict,
+            followed,
+            confirmed,
+            changed,
+            has_passed,
+        }
     }
 
     /// The inbox refuses an id with a dot. So no client can register a question of its own under a member's id.
@@ -121,10 +135,35 @@ impl Member {
         let is_new = found.changed > self.changed && found.changed >= Some(start - SKEW);
         if self.status == Status::Idle {
             self.changed = self.changed.max(found.changed);
-            if is_new || found.is_running {
+            if is_new || found.is_running() {
                 self.ask(Purpose::Follow, now);
             }
         }
+    }
+
+    /// Takes a listing as the check that no further operation has begun, if it shows that. `found` has every resource that
+    /// has the member's name, or has had it during the release.
+    pub fn confirm_by_listing(&mut self, found: &[&Found], start: Time, now: Time) {
+        let judged_until = self.ended().unwrap_or(start - SKEW);
+        let has_verdict = self.has_passed || self.followed.is_some();
+        let is_idle = !found.is_empty() && found.iter().all(|found| found.is_idle_since(judged_until));
+        if self.status == Status::Idle && has_verdict && is_idle {
+            self.confirmed = now;
+        }
+    }
+
+    /// Whether `report` is about an operation that the release began. One that was already running is not, although the
+    /// release waits for its end.
+    pub fn is_own(&self, report: &Report, release: &Waiter, waiters: &Waiters, start: Option<Time>) -> bool {
+        let (Some(began), Some(start)) = (report.started_at, start) else { return report.started_at.is_some() };
+        let baseline = self.baseline(&release.id, waiters).and_then(|answer| Baseline::of(&answer.report));
+        let is_run = matches!(release.ask.pick, Pick::After { .. });
+        let ended_before =
+            report.settled_at.is_some_and(|at| at < if is_run { start - pace::CLOCK_ERROR } else { start });
+        // A delete can carry the start time of the deployment before it.
+        let began_since = began >= start - SKEW || report.operation == Verb::Delete;
+        (began_since && !ended_before && baseline.is_none_or(|baseline| baseline.id != report.id))
+            || self.resource.kind.rules().select == Select::Always
     }
 
     /// Whether it has had no waiter since `time`, and listings give no time for it. Only a waiter can then notice an
@@ -161,34 +200,61 @@ impl Member {
         }
     }
 
+    /// Whether `answer`, which did not pass, is the member's verdict whatever follows. It is not if it may be that of an
+    /// earlier deploy.
+    fn failure_stands(&self, answer: &Answer, release: &Waiter, waiters: &Waiters, start: Time) -> bool {
+        let ended_before_wait = answer.report.settled_at.is_some_and(|ended| ended < release.began());
+        self.is_own(&answer.report, release, waiters, Some(start))
+            && !(release.ask.deciding == Deciding::Last && ended_before_wait)
+    }
+
+    /// Takes the answer about the operation that came after the one that was followed last.
+    fn take_next_operation(&mut self, answer: &Answer, release: &Waiter, waiters: &Waiters, start: Time) {
+        let Answer { exit, report } = answer;
+        (self.followed, self.confirmed) =
+            (Some((report.id.clone(), report.settled_at.unwrap_or(self.asked))), Time::EPOCH);
+        let is_since = matches!(release.ask.pick, Pick::Since(_));
+        let has_failed_before = self
+            .verdict(&release.id, waiters)
+            .is_some_and(|earlier| earlier.exit.is_failure() && earlier.report.operation != Verb::Delete);
+        // While `run`'s command runs, operations are followed only for progress.
+        let decides = is_since || self.has_passed;
+        if decides && !exit.is_pass() && self.failure_stands(answer, release, waiters, start) {
+            // The member is still followed, because the deploy goes on.
+            self.set_verdict(Verdict::Final);
+        } else if !(has_failed_before && report.operation == Verb::Delete && !release.ask.for_delete) {
+            self.set_verdict(Verdict::SoFar);
+        }
+        if is_since && release.ask.for_delete && (exit.is_pass() || self.has_final_verdict()) {
+            self.status = Status::Done;
+        }
+    }
+
     /// Takes the open waiter's answer, if it has one. `start` is the start of the release.
     pub fn take_answer(&mut self, release: &Waiter, waiters: &Waiters, start: Time) {
         let Status::Asking(purpose) = self.status else { return };
-        let Some(Answer { exit, report }) = self.answer(&release.id, Some(self.latest), waiters) else { return };
+        let Some(answer) = self.answer(&release.id, Some(self.latest), waiters) else { return };
+        let (Answer { exit, report }, ask) = (answer, &release.ask);
         self.status = Status::Idle;
-        // Under `run`, operations are followed only for progress.
-        let decides = matches!(release.ask.pick, Pick::Since(_));
+        let is_run = matches!(ask.pick, Pick::After { .. });
         let has_no_verdict = matches!(exit, Exit::Unsettled | Exit::CannotObserve);
         match purpose {
             Purpose::Baseline => self.baseline = Some(self.latest),
-            Purpose::Follow if has_no_verdict && !decides => {}
+            Purpose::Follow if has_no_verdict && is_run => {}
+            Purpose::Judge if is_run && exit.is_pass() && !ask.for_delete => {
+                self.set_verdict(Verdict::SoFar);
+                self.followed = report.started_at.and(report.settled_at).map(|ended| (report.id.clone(), ended));
+                self.has_passed = true;
+            }
             _ if has_no_verdict || purpose == Purpose::Judge => {
                 self.set_verdict(Verdict::Final);
                 self.status = Status::Done;
             }
-            _ if self.is_next_operation(report, start) => {
-                self.followed = Some((report.id.clone(), report.settled_at.unwrap_or(self.asked)));
-                self.confirmed = Time::EPOCH;
-                // No later success makes up for a failure. The member is still followed, because the deploy goes on.
-                self.set_verdict(if decides && *exit != Exit::Success { Verdict::Final } else { Verdict::SoFar });
-                if decides && release.ask.for_delete {
-                    self.status = Status::Done;
-                }
-            }
+            _ if self.is_next_operation(report, start) => self.take_next_operation(answer, release, waiters, start),
             Purpose::Confirm => {
                 self.confirmed = self.asked;
                 // Without an operation, the verdict is about the member as it stands.
-                if self.followed.is_none() {
+                if self.followed.is_none() && !self.has_passed {
                     self.set_verdict(Verdict::SoFar);
                 }
             }

@@ -8,6 +8,8 @@
 
 mod definition;
 mod member;
+mod member_question;
+mod membership;
 mod question;
 mod row;
 mod runner;

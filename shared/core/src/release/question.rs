@@ -2,12 +2,12 @@
 
 use super::{Definition, Pattern};
 use crate::resource::quote;
-use crate::{Ask, Kind, Place, Question, Resource, Time};
+use crate::{Arn, Ask, Kind, Place, Question, Resource, Time};
 
 /// The settings of a question, without what says which resource it is about.
 fn settings(question: &Question) -> Question {
-    let (kind, target, account, region, warnings) = Default::default();
-    Question { kind, target, account, region, warnings, ..question.clone() }
+    let (kind, target, account, region, warnings, is_namesake) = Default::default();
+    Question { kind, target, account, region, warnings, is_namesake, ..question.clone() }
 }
 
 fn check_name(name: &str) -> Result<(), String> {
@@ -31,9 +31,9 @@ pub fn ask(questions: &[Question], home: &Place, now: Time) -> Result<Ask, Strin
             if let Some(excluded) = target.name.strip_prefix('!') {
                 definition.excluded.push((target.kind, excluded.into()));
             } else {
-                definition
-                    .patterns
-                    .push(Pattern { resource: target.at(target.place(home)), identity: target.identity });
+                let patterns = if question.is_namesake { &mut definition.namesakes } else { &mut definition.patterns };
+                let (resource, has_existed) = (target.at(target.place(home)), Arn::parse(word).is_some());
+                patterns.push(Pattern { resource, identity: target.identity, has_existed });
             }
         }
     }

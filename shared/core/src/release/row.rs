@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Exit, Kind, Report, State, Time, Verb};
+use crate::{Exit, Kind, Report, State, Targets, Time, Verb};
 
 /// What became of one member of a release. The order is that of the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -28,17 +28,17 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// `exit` is `None` while the member's wait goes on.
-    pub(super) fn of(exit: Option<Exit>, report: &Report) -> Self {
+    /// `exit` is `None` while the member's wait goes on. `is_own` says whether the release began the report's operation.
+    pub(super) fn of(exit: Option<Exit>, report: &Report, is_own: bool) -> Self {
         match (exit, report.started_at) {
             (None, None) => Self::Waiting,
             (None, Some(_)) => Self::Running,
-            (Some(Exit::Success), None) => Self::Unchanged,
-            (Some(Exit::Success), Some(_)) => Self::Deployed,
+            (Some(exit), _) if exit.is_pass() && is_own => Self::Deployed,
+            (Some(exit), _) if exit.is_pass() => Self::Unchanged,
             (Some(Exit::Unsettled), Some(_)) if report.error.is_none() => Self::Running,
             (Some(Exit::Unsettled | Exit::CannotObserve), _) => Self::Unknown,
             (Some(Exit::NotFound), _) => Self::NotReached,
-            (Some(Exit::Failed | Exit::PartiallyFailed | Exit::Cancelled | Exit::Drifted), _) => Self::Failed,
+            (Some(_), _) => Self::Failed,
         }
     }
 }
@@ -83,10 +83,13 @@ pub struct MemberRow {
     /// When its deployment ended.
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub settled_at: Option<Time>,
+    /// The counts of its accounts or instances, if its kind has those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub targets: Option<Targets>,
 }
 
 impl MemberRow {
-    pub(super) fn new(outcome: Outcome, report: &Report) -> Self {
+    pub(crate) fn new(outcome: Outcome, report: &Report) -> Self {
         Self {
             outcome,
             kind: report.kind,
@@ -98,6 +101,7 @@ impl MemberRow {
             operation: report.operation,
             started_at: report.started_at,
             settled_at: report.settled_at,
+            targets: report.details.targets.filter(|_| report.kind.rules().has_accounts),
         }
     }
 }

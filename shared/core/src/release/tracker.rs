@@ -5,23 +5,25 @@
 //! - **`run`.** Each member's latest operation is noted, and then the runner starts its command. While that runs,
 //!   members that a listing shows as active are followed, but only for progress. After the command's exit, one waiter
 //!   for each member gives its verdict.
-//! - **`--since`.** Each member's operations are followed one after another, and its first failure stands. When nothing
-//!   has run for the grace, every member is asked once more.
+//! - **`--since`.** Each member's operations are followed one after another, and its first failure stands.
 //! - **No selector.** One waiter for each member gives its verdict.
 //!
-//! In the first two, the release passes only after a last listing that is late enough to show every new member.
+//! The release passes only after a *closing* listing, which is late enough to show every new member. In the first two,
+//! each member is also read once more at that time, because a further operation may have begun on it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::member::{Member, Purpose, Status, Waiters};
-use super::verdict::{Ending, Standings};
-use super::{Definition, Listing, ListingRequest, MAX_MEMBERS, Runner};
-use crate::kinds::Read;
+use super::member_question::member_ask;
+use super::membership::{Membership, Since};
+use super::verdict::{Coverage, Ending, Standing, Standings};
+use super::{Definition, Listing, ListingRequest, MAX_MEMBERS, Pattern, Runner};
+use crate::kinds::{Found, Read};
 use crate::track::{Answer, Waiter};
-use crate::{Ask, Baseline, CommandExit, Exit, Pick, ReadError, Registration, Resource, Time, command, pace};
+use crate::{Ask, CommandExit, Deciding, Exit, Pick, ReadError, Registration, Resource, Time, Until, pace};
 
 /// The pause between two looks while answers are expected at any moment.
 const QUICK_PAUSE: Duration = Duration::from_millis(250);
@@ -29,12 +31,10 @@ const QUICK_PAUSE: Duration = Duration::from_millis(250);
 const LISTING_PAUSE: Duration = Duration::from_secs(5);
 /// While the command runs, a member of which listings say nothing is looked at this often.
 const PROGRESS_PAUSE: Duration = Duration::from_secs(30);
-/// How long a waiter follows a member for progress. A change set that nobody executes would keep it open for days.
-const LONGEST_PROGRESS: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Stage {
+pub(super) enum Stage {
     /// The question has no selector.
     Latest,
     Since(Time),
@@ -58,9 +58,8 @@ pub struct Tracker {
     listed: Option<Time>,
     /// The error of the last listing, and since when listings have failed in that way.
     listing_error: Option<(ReadError, Time)>,
-    /// The warnings of the last successful listing.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    listing_warnings: BTreeSet<String>,
+    #[serde(flatten)]
+    membership: Membership,
     /// Why the release must end without a verdict.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     given_up: Option<String>,
@@ -75,14 +74,15 @@ pub struct Step {
     pub next: Option<Time>,
 }
 
-fn definition(ask: &Ask) -> &Definition {
-    const EMPTY: &Definition = &Definition { patterns: Vec::new(), excluded: Vec::new(), tags: BTreeMap::new() };
+pub(super) fn definition(ask: &Ask) -> &Definition {
+    const EMPTY: &Definition =
+        &Definition { patterns: Vec::new(), namesakes: Vec::new(), excluded: Vec::new(), tags: BTreeMap::new() };
     ask.release.as_deref().unwrap_or(EMPTY)
 }
 
 /// The timeout that ends the release itself. A release that is to be signalled goes on after its client has given up.
 /// The timeout of `run` counts from the command's exit, so the runner keeps that one.
-fn deadline(ask: &Ask) -> Option<Time> {
+pub(super) fn deadline(ask: &Ask) -> Option<Time> {
     ask.deadline.filter(|_| !ask.announce && !ask.has_runner())
 }
 
@@ -95,8 +95,8 @@ impl Tracker {
             (Pick::After { started, .. }, Some(exit)) => Stage::AfterCommand { started: *started, exit: exit.clone() },
             (Pick::Current | Pick::Operation(_), _) => Stage::Latest,
         };
-        let (members, next_listing, listed, listing_error, listing_warnings, given_up) = Default::default();
-        let mut tracker = Self { stage, members, next_listing, listed, listing_error, listing_warnings, given_up };
+        let (members, next_listing, listed, listing_error, membership, given_up) = Default::default();
+        let mut tracker = Self { stage, members, next_listing, listed, listing_error, membership, given_up };
         definition(ask).named().for_each(|pattern| _ = tracker.admit(&pattern.resource));
         tracker
     }
@@ -151,20 +151,40 @@ impl Tracker {
         }
     }
 
+    /// The time from which a read shows every operation that began within the grace after `from`.
+    fn after_grace(release: &Waiter, from: Time) -> Time {
+        let quiet = release.ask.quiet_for.unwrap_or(pace::FRESH_READ);
+        from + quiet.max(release.ask.grace + quiet.min(pace::FRESH_READ))
+    }
+
     /// The time from which a read shows every operation that belongs to the release, as far as is known now. It is
     /// `None` while that cannot be said.
     fn closing(&self, release: &Waiter) -> Option<Time> {
-        let Ask { grace, quiet_for, .. } = release.ask;
-        let fresh = quiet_for.unwrap_or(pace::FRESH_READ);
+        let fresh = release.ask.quiet_for.unwrap_or(pace::FRESH_READ);
+        let last_end = self.members.iter().filter_map(Member::ended).max();
         let is_following = |member: &Member| member.status == Status::Asking(Purpose::Follow);
+        let is_judged = |member: &Member| member.has_passed || member.status == Status::Done;
         match &self.stage {
-            Stage::AfterCommand { exit, .. } => Some(exit.at + grace.max(fresh)),
+            Stage::Latest if release.ask.until == Until::Now => Some(Time::EPOCH),
+            Stage::Latest => Some(release.began() + fresh),
+            Stage::AfterCommand { exit, .. } if self.members.iter().all(is_judged) => {
+                last_end.max(Some(Self::after_grace(release, exit.at)))
+            }
             Stage::Since(_) if !self.members.iter().any(is_following) => {
-                let last_end = self.members.iter().filter_map(Member::ended).max();
-                Some((last_end.unwrap_or(release.registered) + grace.max(fresh)).max(release.registered + fresh))
+                Some(Self::after_grace(release, last_end.unwrap_or(release.registered)).max(release.registered + fresh))
             }
             _ => None,
         }
+    }
+
+    /// Whether a pattern has matched nothing so far, or the release has no member.
+    fn lacks_members(&self, release: &Waiter) -> bool {
+        self.members.is_empty() || !self.unmatched(release).is_empty()
+    }
+
+    fn unmatched<'a>(&self, release: &'a Waiter) -> Vec<&'a Pattern> {
+        let members: Vec<&Resource> = self.members.iter().map(|member| &member.resource).collect();
+        self.membership.unmatched(definition(&release.ask), &members)
     }
 
     /// What this look must list, if anything. AWS lists 90 days of deleted stacks, so only a listing that the release
@@ -172,10 +192,20 @@ impl Tracker {
     pub fn listing_due(&self, release: &Waiter, now: Time) -> Option<ListingRequest> {
         let is_closing = self.closing(release).is_some_and(|closing| now >= closing && self.listed < Some(closing));
         let is_due = now >= self.next_listing || (is_closing && self.listing_error.is_none());
+        let is_needed = match &self.stage {
+            Stage::Since(_) | Stage::DuringCommand { .. } => true,
+            Stage::BeforeCommand => self.listed.is_none(),
+            Stage::Latest => self.lacks_members(release),
+            Stage::AfterCommand { exit, .. } => now < Self::after_grace(release, exit.at),
+        };
         let follows = matches!(self.stage, Stage::Since(_) | Stage::DuringCommand { .. });
-        let is_needed = follows || self.listed.is_none() || (self.stage == Stage::Latest && self.members.is_empty());
-        let deleted_since = self.start().filter(|_| is_closing).map(|start| start - pace::CLOCK_ERROR);
-        (is_due && is_needed).then_some(ListingRequest { deleted_since, with_named: follows })
+        let request = ListingRequest {
+            deleted_since: is_closing.then(|| self.start().unwrap_or(release.began()) - pace::CLOCK_ERROR),
+            with_named: follows || (is_closing && self.command().is_some()),
+            for_delete: release.ask.for_delete,
+            stack_sets: release.ask.stack_sets,
+        };
+        (is_due && (is_needed || is_closing)).then_some(request)
     }
 
     /// Takes the result of the listings that [`Self::listing_due`] asked for at `now`. They took `calls` calls.
@@ -195,14 +225,38 @@ impl Tracker {
                 return;
             }
         };
-        (self.listing_error, self.listing_warnings) = (None, listing.warnings);
+        self.listing_error = None;
         self.next_listing = now + LISTING_PAUSE.max(pace::pause_for_calls(calls));
-        if is_closing || self.start().is_none() {
+        if is_closing || self.stage == Stage::BeforeCommand {
             self.listed = Some(now);
         }
-        let start = self.start().filter(|_| self.command().is_none());
+        self.take_members(release, &listing, now);
+        if let Some(start) = self.start().filter(|_| is_closing) {
+            let mut by_name: BTreeMap<&Resource, Vec<&Found>> = BTreeMap::new();
+            listing.found.iter().for_each(|(resource, found)| by_name.entry(resource).or_default().push(found));
+            for member in &mut self.members {
+                member.confirm_by_listing(by_name.get(&member.resource).map_or(&[], Vec::as_slice), start, now);
+            }
+        }
+        // A command must not run if the release could not pass afterwards.
+        if let Some(why) = self.membership.hidden.first().filter(|_| self.stage == Stage::BeforeCommand).cloned() {
+            self.give_up(&why);
+        }
+    }
+
+    /// Admits the new members in a listing, and follows those that it shows as active.
+    fn take_members(&mut self, release: &Waiter, listing: &Listing, now: Time) {
+        let (ask, start) = (&release.ask, self.start());
+        // An age reaches back to earlier deploys, and to the change sets that they left.
+        let recently = (ask.deciding == Deciding::Last).then(|| release.began() - ask.grace);
+        let since = Since { start, change_sets: start.max(recently) };
+        self.membership.take(listing, definition(ask), since);
+        let followed_from = start.filter(|_| self.command().is_none());
         for (resource, found) in &listing.found {
-            if let Some((member, start)) = self.admit(resource).zip(start) {
+            let is_member = self.members.binary_search_by(|member| member.resource.cmp(resource)).is_ok();
+            if (is_member || self.membership.admits(resource, found, definition(ask), since))
+                && let Some((member, start)) = self.admit(resource).zip(followed_from)
+            {
                 member.follow_if_active(found, start, now);
             }
         }
@@ -214,8 +268,11 @@ impl Tracker {
         let ending = self.ending(release, waiters, now);
         let standings = self.standings(release, waiters, now);
         if let Some(ending) = ending {
-            let mut answer = standings.answer(release, ending, now);
-            self.listing_warnings.iter().for_each(|warning| answer.report.details.warn(warning));
+            let coverage = Coverage {
+                unmatched: self.unmatched(release),
+                warnings: self.membership.warnings(standings.has_begun()),
+            };
+            let answer = standings.answer(release, ending, &coverage, now);
             release.end(answer);
             return Step { open: Vec::new(), next: None };
         }
@@ -254,7 +311,10 @@ impl Tracker {
                 Stage::DuringCommand { .. } if member.is_unwatched_since(now - PROGRESS_PAUSE) => {
                     member.ask(Purpose::Follow, now);
                 }
-                Stage::Latest | Stage::AfterCommand { .. } => member.ask(Purpose::Judge, now),
+                Stage::AfterCommand { .. } if member.has_passed && closing > Some(member.confirmed) => {
+                    member.ask(Purpose::Confirm, now);
+                }
+                Stage::Latest | Stage::AfterCommand { .. } if !member.has_passed => member.ask(Purpose::Judge, now),
                 _ => {}
             }
         }
@@ -271,54 +331,17 @@ impl Tracker {
     /// The question of a member's open waiter.
     fn registration(&self, member: &Member, release: &Waiter, waiters: &Waiters) -> Option<Registration> {
         let Status::Asking(purpose) = member.status else { return None };
-        let (whole, rules) = (&release.ask, member.resource.kind.rules());
-        let named = definition(whole).patterns.iter().find(|pattern| pattern.resource == member.resource);
-        let ask = Ask {
-            identity: named.and_then(|pattern| pattern.identity.clone()),
-            for_delete: whole.for_delete,
-            allow_unchanged: true,
-            until: whole.until,
-            grace: whole.grace,
-            deadline: deadline(whole),
-            fail_fast: whole.fail_fast,
-            tolerance: Some(whole.tolerance.clone()).filter(|_| rules.has_accounts).unwrap_or_default(),
-            quiet_for: whole.quiet_for,
-            labels: whole.labels.clone(),
-            ..Ask::new(member.resource.clone())
-        };
-        let next = |start: Time, grace: Duration| Ask {
-            pick: Pick::Since(member.next_start(start)),
-            allow_unchanged: member.ended().is_none(),
-            grace,
-            ..ask.clone()
-        };
-        let ask = match (&self.stage, purpose) {
-            (Stage::BeforeCommand, _) => command::before(&ask),
-            (Stage::Since(start), Purpose::Confirm) => next(*start, Duration::ZERO),
-            // The listing may be fresher than the waiter's first reads.
-            (Stage::Since(start), _) => next(*start, pace::FRESH_READ),
-            (Stage::DuringCommand { started }, _) => Ask {
-                deadline: Some(member.asked + LONGEST_PROGRESS),
-                fail_fast: false,
-                allow_unchanged: false,
-                ..next(*started, pace::FRESH_READ)
-            },
-            (Stage::AfterCommand { started, exit }, _) => {
-                let baseline = member.baseline(&release.id, waiters).and_then(|answer| Baseline::of(&answer.report));
-                let grace = (exit.at + whole.grace).since(member.asked);
-                command::after_baseline(Ask { grace, ..ask }, baseline, *started, exit)
-            }
-            (Stage::Latest, _) => ask,
-        };
+        let ask = member_ask(member, purpose, &self.stage, release, waiters);
         Some(Registration { id: member.open_id(&release.id)?, ask })
     }
 
     fn ending(&self, release: &Waiter, waiters: &Waiters, now: Time) -> Option<Ending> {
         let ask = &release.ask;
         let is_complete = match (&self.stage, self.closing(release)) {
-            (Stage::Latest, _) => {
-                let may_appear = self.members.is_empty() && now < release.registered + ask.grace;
-                self.listed.is_some() && !may_appear && self.members.iter().all(|member| member.status == Status::Done)
+            (Stage::Latest, closing) => {
+                let may_appear = self.lacks_members(release) && now < release.registered + ask.grace;
+                let is_done = self.members.iter().all(|member| member.status == Status::Done);
+                self.listed >= closing && !may_appear && is_done
             }
             (_, Some(closing)) => {
                 let has_verdict = |member: &Member| match member.status {
@@ -349,10 +372,16 @@ impl Tracker {
     fn standings(&self, release: &Waiter, waiters: &Waiters, now: Time) -> Standings<'_> {
         let standings = self.members.iter().map(|member| {
             let (exit, report) = member.standing(&release.id, waiters, now);
-            (exit, report, member.has_final_verdict())
+            Standing {
+                is_own: member.is_own(&report, release, waiters, self.start()),
+                is_namesake: definition(&release.ask).is_namesake(&member.resource),
+                is_final: member.has_final_verdict(),
+                exit,
+                report,
+            }
         });
         let command_started = self.start().filter(|_| !matches!(self.stage, Stage::Since(_)));
-        Standings::new(standings, command_started, self.command())
+        Standings::new(standings.collect(), command_started, self.command())
     }
 
     /// Each member's answer as it stands, for the client to print.

@@ -2,15 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{MemberRow, Outcome};
+use super::tracker::definition;
+use super::{MemberRow, Outcome, Pattern};
+use crate::pass::{self, Evidence, OperationEvidence, PartsEvidence, PlaceEvidence, Refusal};
 use crate::track::{Answer, Waiter};
 use crate::{
-    Cause, CliCommand, CommandExit, Details, Exit, Operation, Report, State, Targets, Time, Verb, command, labels,
-    prose,
+    Cause, CliCommand, CommandExit, Details, Exit, Labels, Operation, Pick, Report, State, Targets, Time, Verb,
+    Warning, command, labels, prose,
 };
 
 /// How many causes and warnings of each member the release's report repeats. The member's own report has the rest.
 const MAX_FROM_MEMBER: usize = 3;
+
+/// The most entries of `failed_labels`. They share an SNS attribute with the release's own labels.
+const MAX_FAILED_LABELS: usize = 15;
 
 /// Why a release ends.
 pub(super) enum Ending {
@@ -22,18 +27,40 @@ pub(super) enum Ending {
     Early(Exit, String),
 }
 
-struct Standing {
-    outcome: Outcome,
+/// Where one member stands.
+pub(super) struct Standing {
     /// `None` while its wait goes on.
-    exit: Option<Exit>,
-    report: Report,
+    pub exit: Option<Exit>,
+    pub report: Report,
     /// Whether no later waiter can replace this answer.
-    is_final: bool,
+    pub is_final: bool,
+    /// Whether the report is about an operation that the release began.
+    pub is_own: bool,
+    /// Whether it is in the other place that `run`'s command may deploy to.
+    pub is_namesake: bool,
+}
+
+/// What the release's listings may have missed.
+pub(super) struct Coverage<'a> {
+    pub unmatched: Vec<&'a Pattern>,
+    pub warnings: Vec<Warning>,
+}
+
+/// Leaves out the namesakes that the command did not deploy, and the missing members whose namesakes it deployed instead.
+fn without_other_places(mut members: Vec<Standing>) -> Vec<Standing> {
+    let has_begun = members.iter().any(|member| member.is_own);
+    let name = |member: &Standing| (member.report.kind, member.report.target.clone());
+    let elsewhere: BTreeSet<_> = members.iter().filter(|each| each.is_namesake && each.is_own).map(name).collect();
+    members.retain(|member| match member.is_namesake {
+        true => member.is_own || (!has_begun && member.exit == Some(Exit::CannotObserve)),
+        false => member.exit != Some(Exit::NotFound) || !elsewhere.contains(&name(member)),
+    });
+    members
 }
 
 /// Where each member of a release stands.
 pub(super) struct Standings<'a> {
-    members: Vec<Standing>,
+    members: Vec<(Outcome, Standing)>,
     command_started: Option<Time>,
     command: Option<&'a CommandExit>,
 }
@@ -43,36 +70,39 @@ fn name(report: &Report) -> String {
 }
 
 impl<'a> Standings<'a> {
-    pub fn new(
-        members: impl Iterator<Item = (Option<Exit>, Report, bool)>,
-        command_started: Option<Time>,
-        command: Option<&'a CommandExit>,
-    ) -> Self {
-        let standing = |(exit, report, is_final): (Option<Exit>, Report, bool)| {
-            let outcome = Outcome::of(exit, &report);
-            match (exit, command) {
-                // A member that was deployed stays deployed when the command fails later on.
-                (Some(exit @ Exit::NotFound), Some(command)) => {
-                    let mut answer = Answer { exit, report };
-                    command::apply_exit(&mut answer, command);
-                    Standing { outcome, exit: Some(answer.exit), report: answer.report, is_final }
-                }
-                _ => Standing { outcome, exit, report, is_final },
+    pub fn new(members: Vec<Standing>, command_started: Option<Time>, command: Option<&'a CommandExit>) -> Self {
+        let with_outcome = |mut member: Standing| {
+            let outcome = Outcome::of(member.exit, &member.report, member.is_own);
+            // A member that was deployed stays deployed when the command fails later on.
+            if let (Some(exit @ Exit::NotFound), Some(command)) = (member.exit, command) {
+                let mut answer = Answer { exit, report: member.report };
+                command::apply_exit(&mut answer, command);
+                (member.exit, member.report) = (Some(answer.exit), answer.report);
             }
+            (outcome, member)
         };
-        let mut members: Vec<Standing> = members.map(standing).collect();
+        let mut members: Vec<_> = without_other_places(members).into_iter().map(with_outcome).collect();
         // The member that failed first comes first, so that its cause is the release's root cause.
-        members.sort_by_key(|member| (member.outcome, member.report.started_at));
+        members.sort_by_key(|(outcome, member)| (*outcome, member.report.started_at));
         Self { members, command_started, command }
     }
 
+    fn reports_of(&self, wanted: Outcome) -> impl Iterator<Item = &Report> + Clone {
+        self.members.iter().filter(move |(outcome, _)| *outcome == wanted).map(|(_, member)| &member.report)
+    }
+
     pub fn has_running(&self) -> bool {
-        self.members.iter().any(|member| member.outcome == Outcome::Running)
+        self.reports_of(Outcome::Running).next().is_some()
+    }
+
+    /// Whether the release has begun an operation on any member.
+    pub fn has_begun(&self) -> bool {
+        self.members.iter().any(|(_, member)| member.is_own)
     }
 
     pub fn into_answers(self) -> Vec<Answer> {
         let answer = |member: Standing| Answer { exit: member.exit.unwrap_or(Exit::Unsettled), report: member.report };
-        self.members.into_iter().map(answer).collect()
+        self.members.into_iter().map(|(_, member)| answer(member)).collect()
     }
 
     fn command_failure(&self) -> Option<String> {
@@ -85,57 +115,79 @@ impl<'a> Standings<'a> {
         self.report(release, state, self.counts(), now).fitted(Report::LIMIT)
     }
 
-    pub fn answer(&self, release: &Waiter, ending: Ending, now: Time) -> Answer {
-        let ask = &release.ask;
-        let counted = self.members.iter().filter(|member| member.is_final || matches!(ending, Ending::Complete));
+    /// Gathers the evidence for a pass, in a release of which no member has failed.
+    fn pass(&self, release: &Waiter, coverage: &Coverage<'_>) -> Result<Exit, Refusal> {
+        let (ask, definition) = (&release.ask, definition(&release.ask));
+        let nothing_matches = |patterns: &[&Pattern]| format!("nothing matches {}", definition.describe(patterns));
+        let place = match coverage.unmatched.as_slice() {
+            _ if ask.for_delete && ask.allow_unchanged => PlaceEvidence::AbsenceAllowed,
+            [] if self.members.is_empty() && !ask.for_delete => {
+                PlaceEvidence::Unmatched(nothing_matches(&definition.patterns.iter().collect::<Vec<_>>()))
+            }
+            [] => PlaceEvidence::Found,
+            unmatched => PlaceEvidence::Unmatched(nothing_matches(unmatched)),
+        };
+        // A stack that was deleted earlier needs no operation, so that a delete can be repeated.
+        let needs_none = ask.pick == Pick::Current || (ask.for_delete && self.command.is_none());
+        let operation = if self.has_begun() {
+            OperationEvidence::Own
+        } else if ask.allow_unchanged || (needs_none && !ask.require_change) {
+            OperationEvidence::NoneAllowed
+        } else {
+            OperationEvidence::NoneBegan(format!("no operation has begun on any member: {}", self.counts()))
+        };
+        let parts = PartsEvidence::Counted(self.targets());
+        pass::decide(Evidence { place, operation, parts, warnings: &coverage.warnings })
+    }
+
+    pub fn answer(&self, release: &Waiter, ending: Ending, coverage: &Coverage<'_>, now: Time) -> Answer {
+        let members = self.members.iter().map(|(_, member)| member);
+        let counted = members.filter(|member| member.is_final || matches!(ending, Ending::Complete));
+        // A member that cannot be read may still be deploying, so the deploy may yet reach those that were not found.
+        let has_unread = counted.clone().any(|member| member.exit == Some(Exit::CannotObserve));
+        let counted = counted.filter(|member| !has_unread || member.exit != Some(Exit::NotFound));
         // A member without an answer has not passed.
         let worst = counted.map(|member| (member.exit.unwrap_or(Exit::Unsettled), &member.report));
-        let worst = worst.max_by_key(|(exit, report)| (*exit, report.state.exit()));
-        let (mut exit, mut state, mut error) = match worst {
-            Some((exit, report)) => (exit, report.state, report.error.clone()),
-            None => (Exit::Success, State::Succeeded, None),
-        };
-        let mut summary = self.counts();
-        let has_begun = self.members.iter().any(|member| member.report.started_at.is_some());
-        match ending {
-            Ending::Early(own, why) if own >= exit => (exit, error) = (own, Some(why)),
-            Ending::Early(..) | Ending::FailedFast => {}
-            Ending::Complete if self.members.is_empty() => {
-                let patterns = ask.release.as_ref().map(|definition| definition.describe()).unwrap_or_default();
-                (exit, summary) = (Exit::NotFound, format!("nothing matches {patterns}"));
-            }
-            Ending::Complete if exit == Exit::Success && !has_begun && !ask.allow_unchanged => {
-                (exit, summary) = (Exit::NotFound, format!("no operation has begun on any member: {summary}"));
-            }
-            Ending::Complete => {}
+        let worst = worst.max_by_key(|(exit, report)| (*exit, report.state.failure_exit()));
+        let mut failure = worst.filter(|(exit, _)| !exit.is_pass()).map(|(exit, report)| (exit, report.error.clone()));
+        if let Ending::Early(own, why) = ending
+            && failure.as_ref().is_none_or(|(exit, _)| own >= *exit)
+        {
+            failure = Some((own, Some(why)));
         }
-        if self.command_failure().is_some() && exit != Exit::PartiallyFailed {
-            exit = Exit::Failed;
+        if self.command_failure().is_some() && failure.as_ref().is_none_or(|(exit, _)| *exit != Exit::PartiallyFailed) {
+            failure = Some((Exit::Failed, None));
         }
-        state = match exit {
-            Exit::Success | Exit::Cancelled => state,
-            Exit::Failed | Exit::Drifted => State::Failed,
-            Exit::PartiallyFailed => State::PartiallyFailed,
-            Exit::NotFound => State::NotFound,
-            Exit::Unsettled | Exit::CannotObserve => State::InProgress,
+        let state = match failure.as_ref().map(|(exit, _)| exit) {
+            Some(Exit::Failed | Exit::Drifted) => State::Failed,
+            Some(Exit::PartiallyFailed) => State::PartiallyFailed,
+            Some(Exit::NotFound) => State::NotFound,
+            Some(Exit::Unsettled | Exit::CannotObserve) => State::InProgress,
+            _ => worst.map_or(State::Succeeded, |(_, report)| report.state),
         };
-        let mut report = self.report(release, state, summary, now);
-        error.filter(|_| !state.is_final()).iter().for_each(|error| report.set_error(error));
+        let mut report = self.report(release, state, self.counts(), now);
+        report.details.warn_of(&coverage.warnings);
+        let exit = match failure {
+            Some((exit, error)) => {
+                error.filter(|_| !state.is_final()).iter().for_each(|error| report.set_error(error));
+                exit
+            }
+            None => self.pass(release, coverage).unwrap_or_else(|refusal| refusal.end(&mut report, now)),
+        };
         Answer { exit, report }
     }
 
     /// How many members have each outcome, as in `1 failed, 2 deployed`.
     fn counts(&self) -> String {
         let mut counts: BTreeMap<Outcome, usize> = BTreeMap::new();
-        self.members.iter().for_each(|member| *counts.entry(member.outcome).or_default() += 1);
+        self.members.iter().for_each(|(outcome, _)| *counts.entry(*outcome).or_default() += 1);
         let counts: Vec<String> = counts.iter().map(|(outcome, count)| format!("{count} {outcome}")).collect();
         if counts.is_empty() { "no member has been found".into() } else { counts.join(", ") }
     }
 
     fn report(&self, release: &Waiter, state: State, summary: String, now: Time) -> Report {
         // A member that was left as an earlier failure had left it has the times of that failure.
-        let is_own = |report: &&Report| report.settled_at.is_none() || report.settled_at >= release.ask.start();
-        let own = || self.members.iter().map(|member| &member.report).filter(|r| r.started_at.is_some()).filter(is_own);
+        let own = || self.members.iter().filter(|(_, member)| member.is_own).map(|(_, member)| &member.report);
         let began = self.command_started.or(own().filter_map(|report| report.started_at).min());
         let ended = own().filter_map(|report| report.settled_at).chain(self.command.map(|exit| exit.at)).max();
         let verb = own().map(|report| report.operation).reduce(|a, b| if a == b { a } else { Verb::Update });
@@ -149,29 +201,47 @@ impl<'a> Standings<'a> {
             details: self.details(),
             ..Operation::default()
         };
-        let failed = self.members.iter().filter(|member| member.outcome == Outcome::Failed);
-        let accounts: BTreeSet<&String> = failed.flat_map(|member| &member.report.details.failed_accounts).collect();
-        whole.failed_accounts = accounts.into_iter().map(|account| (account.clone(), 1)).collect();
+        let accounts = self.reports_of(Outcome::Failed).flat_map(|report| &report.details.failed_accounts);
+        whole.failed_accounts = accounts.map(|account| (account.clone(), 1)).collect();
 
         let mut report = Report::of(&release.ask.resource, &whole, now);
-        report.console_url = self.members.iter().find_map(|member| member.report.console_url.clone());
-        report.labels = release.ask.labels.clone();
-        // A label that the members share, such as their team's tag, is the release's too.
-        let existing = self.members.iter().filter(|member| member.report.raw_status.is_some());
-        labels::fill(&mut report.labels, &labels::shared(existing.map(|member| &member.report.labels)));
+        report.console_url = self.members.iter().find_map(|(_, member)| member.report.console_url.clone());
+        (report.labels, report.details.failed_labels) = self.labels(release);
         report
     }
 
-    fn details(&self) -> Details {
-        let (mut details, mut targets) = (Details::default(), Targets::default());
-        for Standing { outcome, report, .. } in &self.members {
-            details.members.push(MemberRow::new(*outcome, report));
+    /// The release's labels, and those of its failed members that it lacks. A failure must reach the filters of the teams
+    /// whose members failed, so those members give the labels if there are any.
+    fn labels(&self, release: &Waiter) -> (Labels, Vec<String>) {
+        let failed = self.reports_of(Outcome::Failed).map(|report| &report.labels);
+        let existing = self.members.iter().map(|(_, member)| &member.report).filter(|each| each.raw_status.is_some());
+        let mut own = release.ask.labels.clone();
+        match failed.clone().next() {
+            Some(_) => labels::fill(&mut own, &labels::shared(failed.clone())),
+            None => labels::fill(&mut own, &labels::shared(existing.map(|report| &report.labels))),
+        }
+        let mut more: BTreeSet<String> = failed.flat_map(labels::pairs).collect();
+        labels::pairs(&own).iter().for_each(|pair| _ = more.remove(pair));
+        (own, more.into_iter().take(MAX_FAILED_LABELS).collect())
+    }
+
+    fn targets(&self) -> Targets {
+        let mut targets = Targets::default();
+        for (outcome, _) in &self.members {
             match outcome {
                 Outcome::Deployed | Outcome::Unchanged => targets.count(State::Succeeded),
                 Outcome::Failed => targets.count(State::Failed),
                 Outcome::NotReached => targets += Targets { total: 1, skipped: 1, ..Targets::default() },
                 Outcome::Running | Outcome::Waiting | Outcome::Unknown => targets.count(State::InProgress),
             }
+        }
+        targets
+    }
+
+    fn details(&self) -> Details {
+        let mut details = Details { targets: Some(self.targets()), ..Details::default() };
+        for (outcome, Standing { report, .. }) in &self.members {
+            details.members.push(MemberRow::new(*outcome, report));
             if *outcome == Outcome::Running {
                 details.add_running(&name(report), report.started_at);
             }
@@ -191,11 +261,12 @@ impl<'a> Standings<'a> {
                 details.causes.push(Cause::new(&name(report), None, report.error.as_ref().unwrap_or(&report.summary)));
             }
             let warnings = report.details.warnings.iter().take(MAX_FROM_MEMBER);
-            warnings.for_each(|warning| details.warn(&format!("{}: {warning}", name(report))));
+            warnings.for_each(|each| {
+                details.warn(Warning::OfMember { member: name(report), warning: each.clone().into() })
+            });
             details.omit("warnings", report.details.warnings.len().saturating_sub(MAX_FROM_MEMBER) as u64);
         }
         details.causes.extend(self.command_failure().map(|failure| Cause::new("the command", None, &failure)));
-        details.targets = Some(targets);
         details
     }
 }

@@ -2,16 +2,11 @@
 //! it, such as the resource's absence.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
-use super::Subject;
+use super::{Absence, Subject};
 use crate::kinds::{Delete, Select};
 use crate::track::{Deployment, Pin, Waiter};
-use crate::{Nature, Operation, Pick, ReadError, SKEW, Seen, Standing, State, Time, Tolerance, Verb, pace};
-
-/// The most earlier failures that get a warning each. A script can fail many times, and the warnings are stored with
-/// the waiter.
-const MAX_EARLIER_FAILURES: usize = 10;
+use crate::{Deciding, Nature, Operation, Pick, ReadError, SKEW, Seen, Standing, State, Time, Tolerance, Verb, pace};
 
 impl Waiter {
     /// Selects what to report on. Returns `Ok(None)` if there is nothing yet, and an error if a read that this waiter
@@ -20,19 +15,36 @@ impl Waiter {
         &mut self,
         seen: &Seen,
         stored: &BTreeMap<String, Deployment>,
-        absent_for: Option<Duration>,
+        absence: Option<Absence>,
         now: Time,
     ) -> Result<Option<Subject>, ReadError> {
-        if let Some(subject) = self.follow(seen, stored, now).or_else(|| self.absence(seen, absent_for, now)) {
+        if let Some(mut subject) = self.follow(seen, stored, now) {
+            let operation = &subject.operation;
+            if operation.state == State::Succeeded && self.is_from_earlier_deploy(operation) {
+                let standing = match &seen.standing {
+                    Standing::AsLatest => operation.unchanged(),
+                    Standing::Judged(standing) => (**standing).clone(),
+                    Standing::Unknown(error) => return Err(error.clone()),
+                };
+                subject.instead = Some(Box::new(standing.into()));
+            }
             return Ok(Some(subject));
         }
-        match (&self.ask.pick, &seen.history_error) {
-            (Pick::Operation(_), Some(error)) => Err(error.clone()),
+        if let Some(subject) = absence.and_then(|absence| self.absence(seen, absence, now)) {
+            return Ok(Some(subject));
+        }
+        // Only the history has an operation's id, and says whether one that began just before the start had ended by then.
+        let is_undated = seen.operations.last().is_some_and(|last| self.ask.matches(last) && self.doubts(last));
+        let needs_history = matches!(self.ask.pick, Pick::Operation(_))
+            || (is_undated && !self.ask.allow_unchanged && self.grace_is_over(now));
+        match &seen.history_error {
+            Some(error) if needs_history => Err(error.clone()),
             _ => self.what_stands(seen, now),
         }
     }
 
-    pub(crate) fn doubts(&self, operation: &Operation) -> bool {
+    /// Whether `operation` is a success that may have ended before the start of the question. It is never selected.
+    fn doubts(&self, operation: &Operation) -> bool {
         !self.ran_on && self.ask.may_have_ended_before(operation)
     }
 
@@ -49,7 +61,7 @@ impl Waiter {
     }
 
     /// Whether a read at `time` could be so stale that it shows the state from before the start of the question.
-    fn may_predate(&self, time: Time) -> bool {
+    pub(super) fn may_predate(&self, time: Time) -> bool {
         time < self.ask.threshold().unwrap_or(self.grace_from()) + pace::FRESH_READ
     }
 
@@ -76,13 +88,15 @@ impl Waiter {
     fn follow(&mut self, seen: &Seen, stored: &BTreeMap<String, Deployment>, now: Time) -> Option<Subject> {
         self.unpin_earlier(seen, stored, now);
         let mut candidates = self.ask.candidates(&seen.operations);
-        // A success that may be from an earlier deploy counts only if no other operation begins within the grace
-        // period.
-        let last_resort = candidates.last().filter(|_| self.grace_is_over(now)).map(|operation| &operation.key);
-        candidates.retain(|operation| !self.doubts(operation) || Some(&operation.key) == last_resort);
+        candidates.retain(|operation| !self.doubts(operation));
+        // An age can hold the delete of an earlier resource, which says nothing of the one that was created after it.
+        if self.ask.for_delete && self.ask.deciding == Deciding::Last {
+            let deployed = candidates.iter().rposition(|each| each.verb != Verb::Delete && each.began <= self.began());
+            candidates.drain(..deployed.unwrap_or(0));
+        }
         let subject = match self.ask.is_for_group() {
             true => self.follow_group(&candidates, seen, stored)?,
-            false => self.follow_one(&candidates, seen, stored)?,
+            false => self.follow_one(&candidates, seen, stored, now)?,
         };
         // Deleting a stack set's instances is only a step towards deleting the set.
         let is_step = self.ask.for_delete && self.ask.rules().delete == Delete::Stepwise;
@@ -108,7 +122,8 @@ impl Waiter {
         let mut pins = [self.phase.pins(), &new].concat();
         pins.sort_by_key(|pin| pin.began);
         self.phase.select(pins);
-        Subject::together(self.phase.pins().iter().map(|pin| Subject::find(pin, seen, stored)).collect::<Option<_>>()?)
+        let subjects = self.phase.pins().iter().map(|pin| Subject::find(pin, seen, stored));
+        Subject::together(subjects.collect::<Option<_>>()?, self.retries_begin_by())
     }
 
     fn follow_one(
@@ -116,20 +131,24 @@ impl Waiter {
         candidates: &[&Operation],
         seen: &Seen,
         stored: &BTreeMap<String, Deployment>,
+        now: Time,
     ) -> Option<Subject> {
-        let first = match self.phase.pins().first() {
-            Some(pin) => Subject::find(pin, seen, stored)?,
+        let find = |pin: &Pin| Subject::find(pin, seen, stored);
+        let first = match self.phase.pins().split_last() {
+            Some((pin, earlier)) => Subject { instead: earlier.first().and_then(find).map(Box::new), ..find(pin)? },
             None => self.ask.choose(candidates, seen.is_absent())?.clone().into(),
         };
-        let subject = self.last_in_turn(first, candidates);
+        let subject = self.last_of_deploy(first, candidates);
+        let may_have_successor =
+            self.successor_may_show(&subject.operation, now).is_some_and(|until| now < until + pace::STALENESS);
         // A newer operation may be about to appear: one that is running now, or the create that follows a delete.
         let could_give_way = match self.ask.pick {
-            Pick::Current => !self.phase.has_selected(),
+            Pick::Current => !self.phase.has_selected() || may_have_successor,
             // An operation that began well after the command exited is somebody else's, so `run` does not wait for it.
             Pick::After { .. } => {
                 self.ask.command.as_ref().is_none_or(|exit| seen.lagging_from <= Some(exit.at + SKEW))
             }
-            Pick::Since(_) | Pick::Operation(_) => self.ask.may_be_replaced(&subject.operation),
+            Pick::Since(_) | Pick::Operation(_) => self.ask.may_be_replaced(&subject.operation) || may_have_successor,
         };
         if subject.operation.state.is_final() && seen.lagging.is_some() && could_give_way {
             return None;
@@ -140,71 +159,20 @@ impl Waiter {
         let is_outdated = !state.is_final() && stored.get(key).is_some_and(|stored| stored.report.state.is_final());
         let is_sure = self.earlier_may_show(seen).is_none() && !(is_outdated && self.ask.pick == Pick::Current);
         if is_sure && !self.follows(&subject.operation) {
-            self.phase.select(vec![Pin::on(&subject.operation)]);
+            let instead = subject.instead.iter().map(|instead| &instead.operation);
+            self.phase.select(instead.chain([&subject.operation]).map(Pin::on).collect());
+            // The quiet time of one operation says nothing of the next.
+            self.phase.end_quiet();
         }
+        self.ran_on |= is_sure && self.ask.pick == Pick::Current && subject.operation.is_plainly_running();
         Some(subject)
     }
 
     /// Until when an operation may still appear that is older than the visible ones, and that `--since` would select
     /// first.
     pub(crate) fn earlier_may_show(&self, seen: &Seen) -> Option<Time> {
-        seen.earlier_may_show.filter(|_| !self.phase.has_selected() && matches!(self.ask.pick, Pick::Since(_)))
-    }
-
-    /// Moves from `subject` to each later operation that replaces it, and warns of each failure that it passes.
-    fn last_in_turn(&mut self, mut subject: Subject, candidates: &[&Operation]) -> Subject {
-        let fits = |operation: &&&Operation| !self.ask.for_delete || operation.verb == Verb::Delete;
-        let meant: Vec<&Operation> =
-            candidates.iter().filter(fits).copied().filter(|op| self.ask.matches(op)).collect();
-        let Operation { key, began, .. } = &subject.operation;
-        let passed = match meant.iter().position(|operation| operation.key == *key) {
-            Some(position) => position + 1,
-            None => meant.partition_point(|operation| operation.began <= *began),
-        };
-        for &later in meant.iter().skip(passed) {
-            if !self.ask.gives_way(&subject.operation, later) {
-                break;
-            }
-            let passed = std::mem::replace(&mut subject, later.clone().into()).operation;
-            if passed.state != State::Succeeded && self.ask.warnings.len() < MAX_EARLIER_FAILURES {
-                let cause = passed.details.causes.first().map(|cause| format!(": {cause}"));
-                let how = if passed.state == State::Failed { "failed" } else { "was not seen to succeed" };
-                let warning =
-                    format!("an earlier {} of the same deploy {how}{}", passed.verb, cause.unwrap_or_default());
-                if !self.ask.warnings.contains(&warning) {
-                    self.ask.warnings.push(warning);
-                }
-            }
-        }
-        // A command that fails often deletes what it made. The failure before that delete is what the user needs to
-        // see.
-        let cleaned_up = self.ask.command_failed() && subject.operation.state == State::Succeeded;
-        let failure =
-            meant.into_iter().rfind(|op| cleaned_up && op.state == State::Failed && op.began < subject.operation.began);
-        failure.map_or(subject, |failure| failure.clone().into())
-    }
-
-    /// Answers `--for delete` when there is no operation to follow and the resource is gone.
-    fn absence(&self, seen: &Seen, absent_for: Option<Duration>, now: Time) -> Option<Subject> {
-        let deleted_by_command = self.ask.saw_it_before() && self.grace_is_over(now) && seen.lagging.is_none();
-        let confirmed = absent_for? >= pace::SPACING && !self.may_predate(now);
-        if !confirmed || !(self.ask.awaits_absence() || deleted_by_command) {
-            return None;
-        }
-        let mut gone = Operation {
-            key: "absent".into(),
-            verb: Verb::Delete,
-            state: State::Succeeded,
-            summary: "the resource does not exist".into(),
-            began: self.ask.start().unwrap_or(self.grace_from()),
-            ..Operation::default()
-        };
-        if !self.seen_present && !self.ask.saw_it_before() {
-            gone.details
-                .warn("the resource was already absent at the first read, so check the name, account and region");
-            seen.presence.warning().into_iter().for_each(|warning| gone.details.warn(warning));
-        }
-        Some(gone.into())
+        let counts = matches!(self.ask.pick, Pick::Since(_)) && self.ask.deciding != Deciding::Last;
+        seen.earlier_may_show.filter(|_| counts && !self.phase.has_selected())
     }
 
     /// Answers `--allow-unchanged`: once the grace period is over, judges the resource as it is now.
@@ -239,8 +207,9 @@ impl Waiter {
         })
     }
 
-    /// Whether `run`'s command left a new stack with nothing but a change set.
+    /// Whether a new stack has nothing but a change set that the question does not wait for: one that `run`'s command
+    /// left, or one from before the `--since` time.
     pub(crate) fn only_change_set(&self, seen: &Seen) -> bool {
-        self.ask.command.is_some() && seen.operations.last().is_some_and(|last| last.nature == Nature::NotBegun)
+        self.ask.start().is_some() && seen.operations.last().is_some_and(|last| last.nature == Nature::NotBegun)
     }
 }

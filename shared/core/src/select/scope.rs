@@ -1,7 +1,7 @@
 //! What a look must read so that a waiter can select its operation.
 
 use crate::track::Waiter;
-use crate::{Pick, SKEW, Scope, Time, Until, Verb, pace};
+use crate::{Deciding, Pick, SKEW, Scope, Time, Until, Verb, pace};
 
 impl Waiter {
     /// Widens `scope` to cover this waiter. `last_look` is when the last successful look at its resource began.
@@ -11,6 +11,9 @@ impl Waiter {
         scope.fail_fast |= ask.fail_fast;
         scope.answers_at_once |= ask.until == Until::Now;
         scope.last_failure |= ask.prefers_failure && pins.is_empty();
+        scope.seeks_deleted |= self.seeks_deleted() && pins.is_empty();
+        // A cheap look shows only that what was running still runs, which cannot end a quiet time.
+        scope.selecting |= pins.is_empty() || self.phase.held_until().is_some();
         let report_due = if ask.prefers_failure { Some(Time::EPOCH) } else { ask.deadline };
         scope.report_due = scope.report_due.into_iter().chain(report_due).min();
         // An operation that began before the start of the question may turn out to belong to an earlier deploy.
@@ -30,8 +33,12 @@ impl Waiter {
     /// Whether, as of the look at `last_look`, a later operation could still replace the pinned one.
     fn may_move_on(&self, last_look: Option<Time>) -> bool {
         let follows_delete = self.progress.as_ref().is_some_and(|progress| progress.operation == Verb::Delete);
-        let just_exited =
-            self.ask.command.as_ref().is_some_and(|exit| last_look < Some(exit.at + SKEW + pace::FRESH_READ));
-        just_exited || self.phase.held_until().is_some() || (follows_delete && !self.ask.for_delete)
+        let deploy_ended = match (&self.ask.command, &self.ask.pick) {
+            (Some(exit), _) => Some(exit.at),
+            (None, Pick::Current | Pick::Since(_)) if self.ask.deciding != Deciding::First => Some(self.began()),
+            (None, _) => None,
+        };
+        let may_be_stale = deploy_ended.is_some_and(|ended| last_look < Some(ended + SKEW + pace::FRESH_READ));
+        may_be_stale || self.phase.held_until().is_some() || (follows_delete && !self.ask.for_delete)
     }
 }

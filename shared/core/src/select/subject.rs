@@ -4,25 +4,35 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::kinds::History;
+use crate::pass::PlaceEvidence;
 use crate::track::{Deployment, Pin};
-use crate::{Cause, Operation, Place, Report, Seen, State};
+use crate::{Cause, Operation, Place, Report, Seen, State, Time};
 
+#[derive(Clone)]
 pub(crate) struct Subject {
     pub operation: Operation,
     /// The stored report, where the read no longer shows the operation.
     pub remembered: Option<Report>,
     /// How long the operation took, or in a group the one that ended last.
     pub last_took: Duration,
+    pub place: PlaceEvidence,
+    /// What is reported instead if the operation succeeds, such as the failure that a delete only cleaned up.
+    pub instead: Option<Box<Self>>,
 }
 
 impl From<Operation> for Subject {
     fn from(operation: Operation) -> Self {
         let last_took = operation.ended.map(|ended| ended.since(operation.began)).unwrap_or_default();
-        Self { operation, remembered: None, last_took }
+        Self { operation, remembered: None, last_took, place: PlaceEvidence::Found, instead: None }
     }
 }
 
 impl Subject {
+    /// The subject of the report.
+    pub fn reported(&self) -> &Self {
+        self.instead.as_deref().filter(|_| self.operation.state == State::Succeeded).unwrap_or(self)
+    }
+
     pub fn find(pin: &Pin, seen: &Seen, stored: &BTreeMap<String, Deployment>) -> Option<Self> {
         match seen.operations.iter().find(|operation| operation.key == pin.key) {
             Some(operation) => Some(operation.clone().into()),
@@ -31,13 +41,13 @@ impl Subject {
     }
 
     /// Merges a stack set's operations, given oldest first, into one subject.
-    pub fn together(mut subjects: Vec<Self>) -> Option<Self> {
+    pub fn together(mut subjects: Vec<Self>, retries_begin_by: Time) -> Option<Self> {
         if subjects.len() == 1 {
             return subjects.pop();
         }
         let last_took = subjects.iter().max_by_key(|subject| subject.operation.ended)?.last_took;
         let operations: Vec<&Operation> = subjects.iter().map(|subject| &subject.operation).collect();
-        Some(Self { last_took, ..crate::group::together(&operations)?.into() })
+        Some(Self { last_took, ..crate::group::together(&operations, retries_begin_by)?.into() })
     }
 
     fn remember(pin: &Pin, report: &Report) -> Self {

@@ -68,7 +68,12 @@ impl Deployment {
             timeline.add(&name, member.state, member.started_at, member.settled_at);
         }
         match stored {
-            Some(stored) => stored.revise(report, Some(&timeline), now),
+            Some(stored) => {
+                // A release's labels follow its members, so those that it had earlier are not kept.
+                let mut stored = stored.clone();
+                stored.report.labels.retain(|key, _| report.labels.contains_key(key));
+                stored.revise(report, Some(&timeline), now)
+            }
             None => Some(Self::open(&release.id, report, &timeline, true, now)),
         }
     }

@@ -80,7 +80,6 @@ impl Ledger {
             news_from: hints.map(|hints| hints.earliest - pace::EVENT_TIME_ERROR).into_iter().chain(watched).min(),
             recorded: self.recorded.iter().cloned().collect(),
             awaited: !waiters.is_empty(),
-            selecting: waiters.iter().any(|waiter| !waiter.phase.has_selected()),
             hinted: hints.is_some(),
             report_due: self.slow_due,
             ..Scope::default()
@@ -132,7 +131,10 @@ impl Ledger {
             }
             let ended = operation.ended.or(operation.state.is_final().then_some(operation.began));
             self.last_ending = self.last_ending.max(ended);
-            self.expiries.extend(operation.expires.map(|expires| (operation.key.clone(), expires)));
+            if let Some(expires) = operation.expires {
+                let known = self.expiries.entry(operation.key.clone()).or_default();
+                *known = expires.max(*known);
+            }
         }
 
         // An event alone must never cause a verdict, so an earlier look must have seen the resource.
@@ -166,6 +168,11 @@ impl Ledger {
 
     pub(super) fn absent_for(&self, now: Time) -> Option<Duration> {
         self.absent_since.map(|since| now.since(since))
+    }
+
+    /// Whether any look has seen an operation on the resource.
+    pub(super) fn has_seen_it(&self) -> bool {
+        self.latest.is_some()
     }
 
     /// Whether the reads have shown the operations that the hints told of.

@@ -1,10 +1,12 @@
 //! The circumstances of one look, and what they mean for the pause before the next.
 
+use std::time::Duration;
+
 use super::crowd::LastRead;
 use super::{Ledger, Waiter};
-use crate::kinds::EndEvent;
+use crate::kinds::{EndEvent, History};
 use crate::pace::Situation;
-use crate::{Hints, Operation, Resource, Scope, Seen, Time, Verb};
+use crate::{Hints, Operation, Resource, Scope, Seen, Time, Verb, pace};
 
 /// The circumstances of one look.
 #[derive(Clone, Debug)]
@@ -37,6 +39,14 @@ impl Look {
         }
     }
 
+    /// The time until the next waiter's fresh read, if every waiter awaits only that. An earlier look could answer none of
+    /// them, and is needed only where AWS keeps no history.
+    pub(super) fn until_fresh_read(&self, waiters: &[Waiter]) -> Option<Duration> {
+        let open = waiters.iter().filter(|waiter| waiter.answer.is_none());
+        let until = open.map(|waiter| waiter.phase.held_until()).min()??.since(self.ended);
+        (until <= pace::FRESH_READ && self.resource.kind.rules().history != History::LatestOnly).then_some(until)
+    }
+
     /// Whether an event will announce the end of everything that `seen` shows running.
     pub(super) fn expects_event(&self, seen: &Seen, ledger: &Ledger) -> bool {
         let sends_events = |operation: &Operation| {
@@ -51,7 +61,8 @@ impl Look {
                 }
         };
         let mut running = seen.operations.iter().filter(|operation| !operation.state.is_final()).peekable();
-        ledger.pushed && running.peek().is_some() && running.all(sends_events)
+        // An operation that cannot be read yet has sent its event already.
+        ledger.pushed && seen.lagging.is_none() && running.peek().is_some() && running.all(sends_events)
     }
 
     /// What a shared listing must show to stand in for the next looks, if it can. It can while the resource's only open

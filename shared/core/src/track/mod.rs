@@ -23,12 +23,12 @@ pub use look::Look;
 pub use schedule::{LEASE, LookTimer, Release, Schedule, Turn};
 pub use waiter::{Answer, Waiter};
 
-#[allow(deprecated)]
-pub use crate::compat::{Alarm, conclude, keys_to_load};
 use crate::kinds::{EndEvent, History};
 use crate::pace::{self, Situation};
+use crate::select::Absence;
 use crate::{
     Cause, Hints, Nature, Observation, Operation, ReadError, Report, Scope, Seen, State, Time, Timeline, Verb, labels,
+    pass,
 };
 
 /// A deployment that is found only because of a waiter is signalled if it ended no longer ago than this.
@@ -111,8 +111,10 @@ impl Reconciler<'_> {
                 self.account_for_missing(pin, seen, absent_for);
             }
         }
+        let absence =
+            absent_for.map(|lasted| Absence { lasted, has_existed: seen.has_existed || ledger.has_seen_it() });
         for waiter in waiters.iter_mut() {
-            waiter.observe(seen, &self.stored, absent_for, look.began);
+            waiter.observe(seen, &self.stored, absence, look.began);
             let unrecorded = |op: &&Operation| waiter.follows(op) && !self.stored.contains_key(&op.key);
             for operation in seen.operations.iter().filter(unrecorded).collect::<Vec<_>>() {
                 let recent = look.began.since(operation.ended.unwrap_or(operation.began)) < SIGNAL_WITHIN;
@@ -146,6 +148,8 @@ impl Reconciler<'_> {
         let all_told = settled && !situation.awaited && running.is_empty() && seen.lagging.is_none();
         let last_look = look.hints.as_ref().filter(|hints| all_told && ledger.shows(hints)).map(Hints::last_look);
         let pause = pace::interval(situation).max(last_look.map(|last| last.since(look.ended)).unwrap_or_default());
+        let is_idle = running.is_empty() && seen.lagging.is_none() && hints_spent;
+        let pause = look.until_fresh_read(waiters).filter(|_| is_idle).map_or(pause, |until| pause.max(until));
         let confirming = running.iter().any(|operation| operation.confirming)
             || absent_for.is_some_and(|absent_for| absent_for < pace::VANISHED);
         (hints_spent, if confirming { pause.min(pace::SPACING) } else { pause })
@@ -172,17 +176,18 @@ impl Reconciler<'_> {
 
     fn open(&mut self, operation: &Operation, announced: bool) {
         if operation.nature == Nature::Deployment {
-            let report = Report::of(&self.look.resource, operation, self.look.began);
+            let report = self.report_on(operation);
             self.record(Deployment::open(&operation.key, report, &operation.timeline, announced, self.look.began));
         }
     }
 
     fn advance(&mut self, operation: &Operation) {
-        self.revise(
-            &operation.key,
-            Report::of(&self.look.resource, operation, self.look.began),
-            Some(&operation.timeline),
-        );
+        self.revise(&operation.key, self.report_on(operation), Some(&operation.timeline));
+    }
+
+    fn report_on(&self, operation: &Operation) -> Report {
+        let Look { resource, began, .. } = self.look;
+        Report::of(resource, &pass::for_record(resource.kind, operation), *began)
     }
 
     fn revise(&mut self, key: &str, report: Report, timeline: Option<&Timeline>) {
@@ -242,6 +247,8 @@ impl Reconciler<'_> {
         if state == State::Succeeded {
             (report.raw_status, report.details.targets) = (None, None);
             report.details.causes.clear();
+            // The resource is gone, which no part and no status can contradict.
+            report.details.warnings.clear();
         } else if state == State::Failed {
             let details = &mut report.details;
             details.causes.append(&mut details.findings);

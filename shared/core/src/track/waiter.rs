@@ -9,8 +9,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Deployment;
+use super::decision::Decision;
 use super::phase::Phase;
 use super::stored_waiter::StoredWaiter;
+use crate::select::Absence;
 use crate::{Ask, Exit, Operation, ReadError, Report, Seen, State, Time, Until, describe_duration, labels, pace};
 
 /// How a wait ended.
@@ -35,7 +37,8 @@ pub struct Waiter {
     pub(crate) phase: Phase,
     /// When the grace began again, if it did. It does after each step towards a delete that takes several.
     pub(super) grace_restarted: Option<Time>,
-    /// Whether its operation was seen running so long after the question's start that no stale read could explain it.
+    /// Whether its operation was seen running. If the question has a start, that was so long after it that no stale read
+    /// could explain it.
     pub(crate) ran_on: bool,
     pub(super) first_look: Option<Time>,
     /// Whether any look for this waiter has found the resource.
@@ -120,7 +123,7 @@ impl Waiter {
 
     /// Adds the question's warnings and labels to its answer. Its labels take precedence over the deployment's.
     fn add_warnings_and_labels(&self, report: &mut Report) {
-        self.ask.warnings.iter().for_each(|warning| report.details.warn(warning));
+        report.details.warn_of(&self.ask.warnings);
         let others = std::mem::replace(&mut report.labels, self.ask.labels.clone());
         labels::fill(&mut report.labels, &others);
     }
@@ -158,38 +161,40 @@ impl Waiter {
         &mut self,
         seen: &Seen,
         stored: &BTreeMap<String, Deployment>,
-        absent_for: Option<Duration>,
+        absence: Option<Absence>,
         now: Time,
     ) {
         self.phase.begin_look();
         self.seen_present |= !seen.is_absent();
         let first_look = *self.first_look.get_or_insert(now);
-        let absent_for = absent_for.map(|absent_for| absent_for.min(now.since(first_look)));
-        let subject = match self.select(seen, stored, absent_for, now) {
+        let absence = absence.map(|all| Absence { lasted: all.lasted.min(now.since(first_look)), ..all });
+        let subject = match self.select(seen, stored, absence, now) {
             Ok(subject) => subject,
             // The look succeeded for other waiters, but a read that this one needs failed.
             Err(error) => return self.on_read_error(&error, now),
         };
         self.trouble = None;
         self.expires = self.expires.max(subject.as_ref().and_then(|subject| subject.operation.expires));
-        let disagreement = subject.as_ref().map_or(&seen.lagging, |subject| &subject.operation.disagreement).clone();
-        let since = self.disagreement.take().filter(|(earlier, _)| Some(earlier) == disagreement.as_ref());
-        self.disagreement = since.or(disagreement.map(|disagreement| (disagreement, now)));
-
-        let (mut report, exit) = match &subject {
-            Some(subject) => self.decide(subject, seen, first_look, now),
+        let decision = match &subject {
+            Some(subject) => self.decide(subject, seen, now),
             None => self.nothing_yet(seen, now),
         };
-        match exit {
-            Some(exit) => {
-                report.set_as_of(now);
-                self.end(Answer { exit, report });
+        match decision {
+            Decision::Ended(mut answer) => {
+                answer.report.set_as_of(now);
+                self.end(answer);
             }
-            None => {
+            Decision::Waiting { report, disagreement } => {
+                self.disagreement = disagreement.map(|what| (what.clone(), self.disagreeing_since(&what, now)));
                 self.progress = Some(report.fitted(Report::LIMIT));
                 self.check_time(now);
             }
         }
+    }
+
+    /// Since when every look has found this disagreement, if the look at `now` finds it too.
+    pub(super) fn disagreeing_since(&self, what: &str, now: Time) -> Time {
+        self.disagreement.as_ref().filter(|(earlier, _)| earlier == what).map_or(now, |(_, since)| *since)
     }
 
     fn check_time(&mut self, now: Time) {
@@ -203,6 +208,11 @@ impl Waiter {
             expire(&mut answer.report, now.since(self.grace_from()), None, now);
             self.end(answer);
         }
+    }
+
+    /// When the wait began.
+    pub(crate) fn began(&self) -> Time {
+        self.ask.asked.map_or(self.registered, |asked| asked.min(self.registered))
     }
 
     /// The time from which the grace is counted.

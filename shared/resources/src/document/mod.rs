@@ -11,9 +11,6 @@ use serde_saphyr::{Options, UserMessageFormatter};
 pub use written::Document;
 pub(crate) use written::yaml_boolean;
 
-#[allow(deprecated)]
-pub use crate::compat::MOST_BYTES;
-
 pub const MAX_BYTES: usize = 8 * 1024 * 1024;
 const MAX_LEVELS: usize = 128;
 /// The limit on nodes, which stops YAML aliases from expanding without end. A written node takes at least two bytes.

@@ -48,8 +48,11 @@ fn input_past_the_limits_is_refused() {
     }
 }
 
+fn declared(document: serde_json::Value) -> Result<serde_json::Value, crate::Invalid> {
+    Ok(schema().declaration(crate::document::Document::from(document), &crate::Inputs::default())?.properties)
+}
+
 #[test]
-#[allow(deprecated, reason = "the released `declared` must keep these results")]
 fn properties_are_found_in_each_usual_wrapping() {
     let properties = json!({"Name": "a"});
     let resource = json!({"Type": "Test::Every::Thing", "DependsOn": "B", "Properties": properties});
@@ -58,11 +61,10 @@ fn properties_are_found_in_each_usual_wrapping() {
         json!({"Resources": {"A": resource, "B": {"Type": "AWS::SQS::Queue"}}}),
         resource,
     ] {
-        assert_eq!(schema().declared(document).unwrap(), properties);
+        assert_eq!(declared(document).unwrap(), properties);
     }
     assert!(
-        schema()
-            .declared(json!({"Type": "AWS::SQS::Queue", "Properties": {}}))
+        declared(json!({"Type": "AWS::SQS::Queue", "Properties": {}}))
             .unwrap_err()
             .to_string()
             .contains("of type AWS::SQS::Queue")
@@ -70,9 +72,8 @@ fn properties_are_found_in_each_usual_wrapping() {
 }
 
 #[test]
-#[allow(deprecated, reason = "the released `declared` must keep these results")]
 fn a_misspelt_property_is_an_error_that_suggests_the_right_one() {
-    let error = schema().declared(json!({"kms_key_id": "a", "Rules": [{"Prot": 1}]})).unwrap_err().to_string();
+    let error = declared(json!({"kms_key_id": "a", "Rules": [{"Prot": 1}]})).unwrap_err().to_string();
     assert!(error.contains("/kms_key_id is not a property of Test::Every::Thing (did you mean KmsKeyId?)"), "{error}");
     assert!(error.contains("/Rules/0/Prot") && error.contains("did you mean Port?"), "{error}");
 }

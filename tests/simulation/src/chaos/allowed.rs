@@ -9,6 +9,7 @@ use super::ports::{MAX_SKEW, MAX_STALENESS};
 use super::service::Asked;
 use super::truth::{Accounts, handler_gap};
 use crate::kinds::{Delete, History, Model, Selection, model};
+use crate::stage::exit_of;
 use crate::world::{Course, Deploy};
 
 // The oracle has its own copy of each promised time, so that a change to the product's cannot pass unnoticed.
@@ -162,10 +163,35 @@ impl<'a> Wait<'a> {
         allowed
     }
 
+    /// The verdicts on `deploy` under `--since` with a time. A success counts only together with every later operation
+    /// that had begun before the wait. The verdict is then on the first that did not succeed, or else on `deploy`.
+    fn on_with_later(&self, deploy: &'a Deploy) -> Vec<Allowed<'a>> {
+        let mut allowed = self.on(deploy);
+        let may_be_same_deploy = |next: &&Deploy| next.began <= self.asked.at + COMMAND_SKEW + self.skew() * 2;
+        let is_followed = matches!(self.ask().pick, Pick::Since(_)) && deploy.truth() == State::Succeeded;
+        let later = self.begun_from(|later| later.serial > deploy.serial);
+        // AWS gives no start time for a renewal, so it may seem to have begun earlier.
+        let is_undated = |next: &&Deploy| next.verb == Verb::Renew && next.began <= self.answered;
+        let Some(next) = later.first().filter(|next| is_followed && (may_be_same_deploy(next) || is_undated(next)))
+        else {
+            return allowed;
+        };
+        let is_dated = !matches!(next.verb, Verb::Renew | Verb::Delete) || self.keeps_history;
+        let must_follow = next.began + self.skew() * 2 < self.asked.at && is_dated && !self.may_miss(next);
+        allowed.retain(|own| own.exit != Exit::Success || !must_follow);
+        for later in self.on_first_of(&later).into_iter().filter(|later| !matches!(later.about, About::NoOperation)) {
+            allowed.push(later);
+            if later.exit == Exit::Success {
+                allowed.push(Allowed { about: About::Deploy(deploy), state: State::Succeeded, ..later });
+            }
+        }
+        allowed
+    }
+
     /// The verdicts when no operation began: the resource's health with `--allow-unchanged`, and otherwise `not_found`.
     fn without_operation(&self) -> Vec<Allowed<'a>> {
         let (known, due) = (self.grace_ends() - self.skew() * 2, self.grace_ends() + FRESH_READ);
-        let plain = |state: State| Allowed { about: About::NoOperation, state, exit: state.exit(), known, due };
+        let plain = |state: State| Allowed { about: About::NoOperation, state, exit: exit_of(state), known, due };
         let judges = self.ask().allow_unchanged && !self.ask().for_delete;
         let mut allowed = Vec::new();
         if !judges || self.absent_from(self.asked.at - self.blur()).is_some() {
@@ -219,7 +245,7 @@ impl<'a> Wait<'a> {
             }
             let may_pass_over = self.may_miss(deploy) || self.may_seem_earlier(deploy);
             if !deploy.removes() || self.ask().for_delete {
-                allowed.extend(self.on(deploy));
+                allowed.extend(self.on_with_later(deploy));
                 let retried = self.plot.retries(deploy).len() > 1
                     && self.next(deploy).is_some_and(|next| next.verb == Verb::Delete);
                 if !may_pass_over && !retried {
@@ -232,7 +258,10 @@ impl<'a> Wait<'a> {
             let is_replaced =
                 self.next(deploy).is_some_and(|next| next.began <= deploy.ended() + REPLACEMENT && !is_unseen(next));
             let own = self.on(deploy).into_iter().filter(|own| own.exit != Exit::Success || !is_replaced);
-            allowed.extend(own.map(|own| Allowed { due: own.due + REPLACEMENT + FRESH_READ, ..own }));
+            // A wait without a command allows the whole grace for the create.
+            let grace = self.ask().grace * u32::from(self.asked.command.is_none());
+            let wait = grace.max(REPLACEMENT + FRESH_READ);
+            allowed.extend(own.map(|own| Allowed { due: own.due.max(self.asked.at) + wait, ..own }));
             if self.next(deploy).is_none() && !may_pass_over {
                 return allowed;
             }
@@ -248,14 +277,18 @@ impl<'a> Wait<'a> {
         if meant.first().is_none_or(|first| first.began + self.blur() >= self.grace_ends()) {
             allowed.extend(self.without_operation());
         }
-        for (count, &last) in (1..).zip(meant) {
-            let (group, accounts) = (&meant[..count], Accounts::touched_by(&meant[..count]));
-            let state = match group.iter().map(|deploy| deploy.truth()).find(|state| *state != State::Succeeded) {
-                _ if group.iter().any(|deploy| deploy.fails()) => accounts.failure(),
+        // A retry that had begun before the wait, or before the command exited, is part of the same deploy.
+        let ended = self.asked.at + COMMAND_SKEW * u32::from(self.asked.command.is_none());
+        let limits = [ended - self.skew() * 2, ended + self.skew() * 2];
+        for ((count, &last), retries_begin_by) in (1..).zip(meant).flat_map(|each| limits.map(|limit| (each, limit))) {
+            let group = &meant[..count];
+            let (accounts, unmended) = Accounts::after_retries(group, retries_begin_by);
+            let state = match unmended.iter().map(|deploy| deploy.truth()).next() {
+                _ if unmended.iter().any(|deploy| deploy.fails()) => accounts.failure(),
                 state => state.unwrap_or(State::Succeeded),
             };
-            let stopped = group.iter().any(|deploy| deploy.course == Course::Stopped);
-            let exit = if stopped { state.exit() } else { accounts.exit(state, &self.ask().tolerance) };
+            let stopped = unmended.iter().any(|deploy| deploy.course == Course::Stopped);
+            let exit = if stopped { exit_of(state) } else { accounts.exit(state, &self.ask().tolerance) };
             let by_time = matches!(self.ask().pick, Pick::Since(_));
             if exit == Exit::Success
                 && (count < required || (by_time && self.replaced(last) <= last.ended() + handler_gap(last)))
@@ -276,7 +309,9 @@ impl<'a> Wait<'a> {
     }
 
     fn absence(&self, from: Time) -> Option<Allowed<'a>> {
-        let known = self.absent_from(from)?;
+        // Absence shows a delete only of what has existed.
+        let known =
+            self.absent_from(from).filter(|_| self.history.iter().any(|deploy| deploy.began <= self.answered))?;
         let last_removal = self.history.iter().rfind(|d| d.removes() && d.ended() <= self.answered).map(|d| d.ended());
         let due = last_removal.unwrap_or(known).max(self.asked.at) + FRESH_READ;
         Some(Allowed { about: About::Absence, state: State::Succeeded, exit: Exit::Success, known, due })
@@ -304,6 +339,20 @@ impl<'a> Wait<'a> {
         }
         let gone = self.absence(start).filter(|_| self.ask().for_delete);
         [self.on_first_of(&meant), self.just_before(start), gone.into_iter().collect()].concat()
+    }
+
+    /// A delete makes up for no failure of the command. So where `verdict` passes on a delete, the failure before that
+    /// delete is the verdict, unless the waiter may have missed it. `own[first_own..]` are certainly the command's.
+    fn before_clean_up(&self, verdict: Allowed<'a>, own: &[&'a Deploy], first_own: usize) -> Vec<Allowed<'a>> {
+        let (About::Deploy(delete), Exit::Success) = (verdict.about, verdict.exit) else { return vec![verdict] };
+        let before = own.iter().rposition(|each| each.serial < delete.serial && each.verb != Verb::Delete);
+        let Some(position) = before.filter(|_| delete.verb == Verb::Delete && !self.ask().for_delete) else {
+            return vec![verdict];
+        };
+        let (before, is_certain) = (own[position], position >= first_own);
+        let failures = self.on(before).into_iter().filter(|each| each.exit != Exit::Success);
+        let may_pass = before.truth() == State::Succeeded || self.may_miss(before) || !is_certain;
+        failures.map(|failure| Allowed { due: verdict.due, ..failure }).chain(may_pass.then_some(verdict)).collect()
     }
 
     fn after_command(&self, noted: Time, started: Time) -> Vec<Allowed<'a>> {
@@ -337,8 +386,10 @@ impl<'a> Wait<'a> {
                 // AWS gives a renewal and a pack's delete no beginning, so either may be the command's.
                 let undated =
                     maybe_own[begun..].iter().filter(|later| matches!(later.verb, Verb::Renew | Verb::Delete));
-                for later in undated.filter(|_| !last.fails()) {
-                    allowed.extend(self.on_first_of(&self.begun_from(|deploy| deploy.serial == later.serial)));
+                for later in undated {
+                    // After a failure of the command, only another failure is allowed.
+                    let verdicts = self.on_first_of(&self.begun_from(|deploy| deploy.serial == later.serial));
+                    allowed.extend(verdicts.into_iter().filter(|each| !last.fails() || each.exit == Exit::Failed));
                 }
                 // A delete that no look saw leaves only the report on what came before it.
                 let before = maybe_own[..begun].iter().rev().nth(1).filter(|_| last.removes() && self.may_miss(last));
@@ -355,6 +406,14 @@ impl<'a> Wait<'a> {
             let deleted = self.history.iter().any(|d| d.removes() && d.ended() + self.blur() >= noted);
             allowed.extend(self.absence(exited - self.blur()).filter(|_| for_delete || (existed && deleted)));
         }
+        allowed = allowed.into_iter().flat_map(|each| self.before_clean_up(each, &maybe_own, first_own)).collect();
+        // Nor does a create that follows the delete after the command has exited.
+        let deletes = maybe_own.iter().filter(|each| each.removes() && each.began <= exited + START_SKEW + self.skew());
+        let last_deletes =
+            deletes.filter(|each| self.replaced(each) + self.skew() >= exited).flat_map(|each| self.on(each));
+        let failures = last_deletes.flat_map(|each| self.before_clean_up(each, &maybe_own, first_own));
+        let confirmed = |failure: Allowed<'a>| Allowed { due: failure.due + REPLACEMENT + FRESH_READ, ..failure };
+        allowed.extend(failures.filter(|each| each.exit != Exit::Success).map(confirmed));
         let settled = |allowed: Allowed<'a>| {
             let wait = if matches!(allowed.about, About::Absence) { self.ask().grace } else { Duration::ZERO };
             Allowed { due: allowed.due.max(exited + FRESH_READ + wait), ..allowed }
@@ -363,6 +422,32 @@ impl<'a> Wait<'a> {
     }
 
     pub fn allowed(&self) -> Vec<Allowed<'a>> {
+        let (ask, mut allowed) = (self.ask(), self.by_selector());
+        if ask.for_delete
+            && let Some(absent) = self.absent_from(self.asked.at - self.blur())
+        {
+            // Nothing need show that an absent resource ever existed. Then only `--allow-unchanged` passes.
+            let state = if ask.allow_unchanged { State::Succeeded } else { State::NotFound };
+            let is_never_seen = self
+                .shown
+                .iter()
+                .all(|(first, _)| self.absent_from(*first - self.blur()) <= Some(*first + self.blur()));
+            let due = absent.max(self.grace_ends()) + FRESH_READ;
+            allowed.extend(is_never_seen.then(|| Allowed {
+                about: About::NoOperation,
+                state,
+                exit: exit_of(state),
+                known: absent,
+                due,
+            }));
+        }
+        // A wait that finds its operation ended rules out that a stale read hides a later one.
+        let rules_out = matches!(ask.pick, Pick::Current | Pick::Since(_)) && ask.until != Until::Now;
+        let fresh = self.asked.at + FRESH_READ * u32::from(rules_out);
+        allowed.into_iter().map(|allowed| Allowed { due: allowed.due.max(fresh), ..allowed }).collect()
+    }
+
+    fn by_selector(&self) -> Vec<Allowed<'a>> {
         let ask = self.ask();
         match (&ask.pick, self.asked.command) {
             _ if self.model().facts().selection == Selection::ByToken => self.on_first_of(&self.history),

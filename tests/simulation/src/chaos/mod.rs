@@ -3,10 +3,12 @@
 //! [`plot`] generates deployments, and [`questions`] generates the waiters. [`service`] plays Lambda, the queues and
 //! the stream, while [`ports`] and [`outages`] inject the faults. The *oracle*, which says what the right answers are,
 //! is [`truth`], [`allowed`] and [`answers`]. [`verdict`] runs it and checks the other invariants. One thread and one
-//! seeded generator make a run repeat exactly. [`releases`] plays releases on the same service.
+//! seeded generator make a run repeat exactly. [`releases`] plays releases on the same service, and
+//! [`operator`] is a second check, which knows none of the product's rules.
 
 mod allowed;
 mod answers;
+pub mod operator;
 mod outages;
 mod plot;
 mod ports;

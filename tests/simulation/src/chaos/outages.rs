@@ -22,7 +22,6 @@ const SURVIVABLE: [&str; 3] = ["ListStackInstances", "DescribeStackEvents", "Lis
 pub struct Outage {
     pub api: &'static str,
     pub kind: Kind,
-    need: Need,
     pub fault: Fault,
     from: Time,
     until: Time,
@@ -30,14 +29,20 @@ pub struct Outage {
 
 impl Outage {
     pub fn random(rng: &mut Rng, faults_end: Time) -> Self {
-        let (api, kind, need) = match rng.bool().then(|| pick(rng, &SURVIVABLE)) {
+        let (api, kind, _) = match rng.bool().then(|| pick(rng, &SURVIVABLE)) {
             Some(name) => apis().into_iter().find(|(api, ..)| *api == name).unwrap(),
             None => pick(rng, &apis()),
         };
         let from = at(rng.i64(0..200));
         let until = if rng.bool() { faults_end } else { from + Duration::from_millis(rng.u64(1000..40_000)) };
         let fault = if rng.u8(..4) == 0 { Fault::Transient } else { Fault::Refused };
-        Self { api, kind, need, fault, from, until }
+        Self { api, kind, fault, from, until }
+    }
+
+    /// A missing permission.
+    pub fn denial(name: &str) -> Self {
+        let (api, kind, _) = apis().into_iter().find(|(api, ..)| *api == name).unwrap();
+        Self { api, kind, fault: Fault::Refused, from: Time::EPOCH, until: Time::MAX }
     }
 
     pub fn overlaps(&self, from: Time, to: Time) -> bool {
@@ -46,6 +51,6 @@ impl Outage {
 
     /// Whether it is a reason for a wait on this kind to give up.
     pub fn denies_evidence_of(&self, kind: Kind) -> bool {
-        self.kind == kind && self.need == Need::Evidence && self.fault == Fault::Refused
+        self.fault == Fault::Refused && model(kind).facts().reads.contains(&(self.api, Need::Evidence))
     }
 }

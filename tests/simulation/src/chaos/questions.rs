@@ -87,7 +87,7 @@ impl Askers<'_> {
         if self.plot.change_sets.iter().any(|change_set| change_set.resource == ask.resource) {
             ask.deadline.get_or_insert(moment + Duration::from_secs(200));
         }
-        let registration = self.registration(ask);
+        let registration = self.registration(Ask { asked: Some(moment), ..ask });
         self.service.wait(registration, moment, self.rng.bool());
     }
 

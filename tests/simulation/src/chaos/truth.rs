@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use deploywatch_core::{Exit, MaxFailed, Report, State, Tolerance, Verb};
+use deploywatch_core::{Exit, MaxFailed, Report, State, Time, Tolerance, Verb};
 
 use super::plot::Plot;
 use crate::kinds::{Delete, model};
+use crate::stage::exit_of;
 use crate::world::{Deploy, account};
 
 pub fn tell(deploy: &Deploy) -> String {
@@ -90,6 +91,10 @@ impl Accounts {
             "FAILED" | "FAILED_IMPORT" | "INOPERABLE" => Fate::Failed,
             _ => return,
         };
+        self.add_fate(account, fate);
+    }
+
+    fn add_fate(&mut self, account: String, fate: Fate) {
         self.0.entry(account).and_modify(|known| *known = fate.max(*known)).or_insert(fate);
     }
 
@@ -101,6 +106,24 @@ impl Accounts {
             }
         }
         accounts
+    }
+
+    /// The accounts of a group of operations, and the operations that remain without success. A later success on an
+    /// account makes up for a failure if it had begun by `retries_begin_by`. A delete makes up only for a delete.
+    pub fn after_retries<'a>(group: &[&'a Deploy], retries_begin_by: Time) -> (Self, Vec<&'a Deploy>) {
+        let (mut accounts, mut unmended) = (Self::default(), Vec::new());
+        for (position, &deploy) in group.iter().enumerate() {
+            let is_retry = |later: &&&Deploy| {
+                later.began <= retries_begin_by && (later.verb != Verb::Delete || deploy.verb == Verb::Delete)
+            };
+            let retries: Vec<Self> =
+                group[position + 1..].iter().filter(is_retry).map(|each| Self::touched_by(&[each])).collect();
+            let mut own = Self::touched_by(&[deploy]);
+            own.0.retain(|account, _| retries.iter().all(|retry| retry.0.get(account) != Some(&Fate::Succeeded)));
+            unmended.extend((own.not_succeeded() > 0).then_some(deploy));
+            own.0.into_iter().for_each(|(account, fate)| accounts.add_fate(account, fate));
+        }
+        (accounts, unmended)
     }
 
     /// A stack set's instances once this operation is over.
@@ -138,6 +161,6 @@ impl Accounts {
             Some(MaxFailed::Percent(most)) => failed as f64 * 100.0 <= most * self.0.len() as f64,
         };
         let excused = state == State::PartiallyFailed && within && self.count(Fate::Cancelled) == 0;
-        if excused { Exit::Success } else { state.exit() }
+        if excused { Exit::Success } else { exit_of(state) }
     }
 }

@@ -1,5 +1,7 @@
 //! CodeDeploy deployments. A deploy that rolls back is two deployments in AWS, and ends with the second.
 
+use std::collections::BTreeSet;
+
 use async_trait::async_trait;
 use deploywatch_core::kinds::codedeploy::{self, Deployment, FailedTarget, Group, Overview};
 use deploywatch_core::{Kind, Place, Time, Verb};
@@ -193,6 +195,28 @@ impl codedeploy::Api for View {
             page_of(&ids, 100, token.as_deref())
         };
         self.see("ListDeployments", true, list).await
+    }
+
+    async fn applications(&self, _: Option<String>) -> Read<Page<String>> {
+        self.see("ListApplications", false, |_| Page { items: vec!["shop".into()], next: None }).await
+    }
+
+    /// A group has the name of what it deploys, which for an ECS service is `CLUSTER/SERVICE`.
+    async fn group_names(&self, _: &str, token: Option<String>) -> Read<Page<String>> {
+        let list = |s: &Scene<'_>| {
+            let deploys = s.all(Kind::CodeDeploy, None).into_iter().flatten();
+            let names: BTreeSet<String> = deploys.map(|deploy| deploy.subject.1.clone()).collect();
+            page_of(&Vec::from_iter(names), 100, token.as_deref())
+        };
+        self.see("ListDeploymentGroups", false, list).await
+    }
+
+    async fn ecs_services(&self, application: &str, groups: &[String]) -> Read<Vec<(Group, String)>> {
+        assert!((1..=100).contains(&groups.len()), "BatchGetDeploymentGroups takes 1 to 100 names");
+        let with_service =
+            |name: &String| (Group { application: application.into(), name: name.clone() }, name.clone());
+        let get = |_: &Scene<'_>| groups.iter().filter(|name| name.contains('/')).map(with_service).collect();
+        self.see("BatchGetDeploymentGroups", false, get).await
     }
 
     async fn failed_target_ids(&self, deployment: &str) -> Read<Vec<String>> {

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use deploywatch_core::kinds::ecs_service::{self, Container, Entry, LogOptions, Name, Record, Service, Task};
+use deploywatch_core::kinds::ecs_service::{
+    self, Container, Entry, LogOptions, Name, Record, Service, Task, TaskCounts, TaskSet,
+};
 use deploywatch_core::{Fault, Kind, Place, ReadError, Resource, State, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
@@ -133,7 +135,7 @@ impl Deploy {
             created: self.began,
             finished: self.is_over(at).then(|| self.ended()),
             triggered: Some(self.has_given_up(at)),
-            paused_hook: is_paused.then(|| "ecs-pause-1".into()),
+            paused_hooks: is_paused.then(|| ("ecs-pause-1".into(), None)).into_iter().collect(),
             ..Record::default()
         })
     }
@@ -213,13 +215,28 @@ impl Scene<'_> {
             true => each.truth() == State::Succeeded,
             false => self.at >= each.after(10),
         };
+        let task_set = |deploy: &Deploy| TaskSet {
+            id: format!("ecs-svc/{}", deploy.serial),
+            external_id: (deploy.resource.kind == Kind::CodeDeploy).then(|| deploy.resource.name.clone()),
+            is_primary: deploy.is_over(self.at) || deploy.resource.kind != Kind::CodeDeploy,
+            created: deploy.began,
+            steady_since: deploy.is_over(self.at).then(|| deploy.ended()),
+            tasks: TaskCounts { desired: 2, running: 2 },
+        };
+        // A deployment that succeeds deletes the task set before it. The service's create made the first.
+        let mut sets: Vec<&Deploy> = external.first().map(|_| own[0]).into_iter().collect();
+        for deploy in external.iter().copied().filter(has_task_set) {
+            sets.retain(|_| !deploy.is_over(self.at));
+            sets.push(deploy);
+        }
+        let task_sets = sets.into_iter().map(task_set).collect();
         Some(Service {
             arn: last.service_arn(),
             name: last_part(&last.resource.name).into(),
             status: status.into(),
             created: own[0].began,
             controller: Some(if external.is_empty() { "ECS" } else { "CODE_DEPLOY" }.into()),
-            external_id: external.iter().copied().rfind(has_task_set).map(|each| each.resource.name.clone()),
+            task_sets,
             current_record: self.records(&last.resource.name).pop().map(|record| record.arn),
             entries: if status == "INACTIVE" { Vec::new() } else { entries(&deploys, self.at) },
             ..Service::default()
@@ -289,7 +306,7 @@ impl ecs_service::Api for View {
     async fn records(&self, name: Name<'_>, after: Option<Time>, token: Option<String>) -> Read<Page<Record>> {
         let name = format!("{}/{}", name.cluster, name.service);
         let list = |s: &Scene<'_>| {
-            let listed = |record: Record| Record { triggered: None, paused_hook: None, ..record };
+            let listed = |record: Record| Record { triggered: None, paused_hooks: Vec::new(), ..record };
             let records = s.records(&name).into_iter().rev().filter(|record| Some(record.created) >= after);
             let page = page_of(&records.map(listed).collect::<Vec<_>>(), 100, token.as_deref());
             Some(page).filter(|_| !s.living(Kind::EcsService, &name).is_empty())

@@ -15,7 +15,7 @@ impl Rollout for OrgPackKind {
         ("DescribeOrganizationConformancePacks", Need::Evidence),
         ("DescribeOrganizationConformancePackStatuses", Need::Evidence),
         ("GetOrganizationConformancePackDetailedStatus", Need::Evidence),
-        ("ListAccounts", Need::Extra),
+        ("ListAccounts", Need::Evidence),
     ];
     const STATUSES: Vocabulary = ORG_PACK;
 }

@@ -15,7 +15,7 @@ impl Rollout for OrgRuleKind {
         ("DescribeOrganizationConfigRules", Need::Evidence),
         ("DescribeOrganizationConfigRuleStatuses", Need::Evidence),
         ("GetOrganizationConfigRuleDetailedStatus", Need::Evidence),
-        ("ListAccounts", Need::Extra),
+        ("ListAccounts", Need::Evidence),
     ];
     const STATUSES: Vocabulary = ORG_RULE;
 }

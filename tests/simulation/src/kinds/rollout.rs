@@ -88,6 +88,9 @@ fn row(deploy: &Deploy, account: String, ended: Option<Time>, reason: Option<Str
 
 fn summary(living: &[Deploy], at: Time) -> Option<Row> {
     let deploy = living.last()?;
+    if deploy.hasty_summary && at >= deploy.after(20) {
+        return Some(row(deploy, String::new(), Some(deploy.after(20)), None));
+    }
     let ended = Some(deploy.ended()).filter(|ended| *ended <= at && !deploy.stuck);
     Some(row(deploy, String::new(), ended, deploy.fails().then(|| "Deployment failed in one or more accounts".into())))
 }
@@ -99,12 +102,14 @@ fn rows(living: &[Deploy], at: Time, only: Option<&str>, token: Option<&str>) ->
         let (ended, reason) = deploy.part(index);
         row(deploy, account(index), Some(ended).filter(|ended| *ended <= at), reason)
     };
-    match only {
+    let mut rows = match only {
         Some(only) => {
             Page { items: (0..deploy.size).filter(|index| account(*index) == only).map(of).collect(), next: None }
         }
         None => page(deploy.size as usize, 100, token, |index| of(index as u32)),
-    }
+    };
+    rows.items.retain(|row| !deploy.late_rows || !row.status.ends_with("_IN_PROGRESS"));
+    rows
 }
 
 /// The members, and then the management account.
@@ -155,5 +160,13 @@ impl<K: Rollout> rollout::Api<K> for View {
 impl rollout::OrganizationApi for View {
     async fn accounts(&self, token: Option<String>) -> Read<Page<Account>> {
         self.see("ListAccounts", false, |s| accounts(s.world.organization, token.as_deref())).await
+    }
+
+    async fn management_account(&self) -> Read<Option<String>> {
+        self.see("DescribeOrganization", false, |_| Some(crate::world::HOME.into())).await
+    }
+
+    async fn stack_set_administrators(&self, _: Option<String>) -> Read<Page<String>> {
+        self.see("ListDelegatedAdministrators", false, |_| Page::default()).await
     }
 }

@@ -26,7 +26,7 @@ impl Model for Stacks {
             reads: &[
                 ("DescribeStacks", Need::Evidence),
                 ("DescribeStackEvents", Need::Evidence),
-                ("ListStacks", Need::Extra),
+                ("ListStacks", Need::Evidence),
                 ("DescribeEvents", Need::Extra),
                 ("GetHookResult", Need::Extra),
                 ("DescribeStackResource", Need::Extra),

@@ -91,6 +91,8 @@ impl Deploy {
             _ if self.has_extra_phase() && at < self.after(20) => "QUEUED",
             _ => "RUNNING",
         };
+        let has_counts = self.variant % 5 == 1 && status != "QUEUED";
+        let has_succeeded = |index: &u32| self.instance(*index, at).status == "SUCCEEDED";
         SetOperation {
             retains_stacks: (self.verb == Verb::Delete).then_some(false),
             id: self.operation_id(),
@@ -101,7 +103,10 @@ impl Deploy {
             ended: over.then(|| self.ended()),
             failed_count: Some(if over { self.failures.into() } else { 0 }),
             skipped_count: None,
-            total_count: (self.variant % 5 == 1 && status != "QUEUED").then_some(self.size.into()),
+            total_count: has_counts.then_some(self.size.into()),
+            succeeded_count: has_counts.then(|| (0..self.size).filter(has_succeeded).count() as u64),
+            // An operation on a few accounts names them, and one on many names their units.
+            accounts: (0..self.size).filter(|_| self.size <= 10).map(|index| account(self.first + index)).collect(),
         }
     }
 

@@ -63,6 +63,10 @@ pub struct Deploy {
     pub reason: String,
     /// An organization pack's summary never leaves `IN_PROGRESS`.
     pub stuck: bool,
+    /// An organization pack's summary says that it has succeeded while its accounts still run.
+    pub hasty_summary: bool,
+    /// An organization pack's accounts have no status until they end.
+    pub late_rows: bool,
     /// How many nested stacks lie between a stack and its failure.
     pub depth: u32,
     /// Whether a hook causes its failure.
@@ -109,6 +113,8 @@ impl Deploy {
             untouched: Vec::new(),
             reason: model(kind).facts().reason.into(),
             stuck: false,
+            hasty_summary: false,
+            late_rows: false,
             depth: 0,
             hooked: false,
             services: 0,
@@ -160,6 +166,11 @@ impl Deploy {
     /// The time at which `hundredths` percent of it has passed.
     pub fn after(&self, hundredths: u32) -> Time {
         self.began + self.lasts * hundredths / 100
+    }
+
+    /// The exit of a wait for it, with default settings.
+    pub fn exit(&self) -> deploywatch_core::Exit {
+        crate::stage::exit_of(self.truth())
     }
 
     pub fn fails(&self) -> bool {

@@ -93,9 +93,9 @@ async fn no_failed_read_behind_a_stack_changes_its_verdict_or_delays_it_long() {
             let (stage, stack) = staged(shop(3, failures, 300));
             stage.fail(api, fault, Time::MAX);
             let answer = stage.wait(about(&stack)).await;
-            assert_eq!(verdict(&answer), (stack.truth().exit(), stack.truth(), stack.verb), "{api}");
+            assert_eq!(verdict(&answer), (stack.exit(), stack.truth(), stack.verb), "{api}");
             let warnings = &answer.report.details.warnings;
-            assert!(warnings.len() == 1 && warnings[0].contains(api), "{api} {fault:?}: {warnings:?}");
+            assert!(warnings.len() == 1 && warnings[0].text().contains(api), "{api} {fault:?}: {warnings:?}");
             let lag = deploywatch_engine::Clock::now(&stage.clock).since(stack.ended());
             assert!(lag < Duration::from_secs(12), "{api} {fault:?}: {lag:?}");
         }
@@ -153,6 +153,6 @@ async fn a_provisioned_product_or_a_control_explains_its_stack() {
         let (stage, stack) = staged(failing);
         stage.fail(api, Fault::Refused, Time::MAX);
         let answer = stage.wait(about(&stack)).await;
-        assert!(answer.exit == Exit::Failed && answer.report.details.warnings[0].contains(api), "{answer:?}");
+        assert!(answer.exit == Exit::Failed && answer.report.details.warnings[0].text().contains(api), "{answer:?}");
     }
 }

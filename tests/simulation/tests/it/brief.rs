@@ -35,7 +35,7 @@ async fn a_throttled_log_does_not_make_a_delete_the_rollback_of_a_create() {
     stage.fail("DescribeStackEvents", Fault::Throttled, at(5));
     let made = stage.add(-2, Deploy::of(Kind::Stack, "app").lasting(1));
     stage.add(-1, made.then(Verb::Delete).lasting(30));
-    let answer = stage.wait(Ask { deadline: Some(at(120)), ..since(&made, -2) }).await;
+    let answer = stage.wait(since(&made, -2)).await;
     assert_eq!(verdict(&answer), (Exit::Success, State::Succeeded, Verb::Create));
 }
 

@@ -5,13 +5,13 @@ use std::time::Duration;
 use deploywatch_core::track::Answer;
 use deploywatch_core::{Ask, CommandExit, Exit, Fault, Kind, State, Verb, command, pace};
 use deploywatch_engine::Clock;
-use deploywatch_simulation::stage::{Stage, at};
+use deploywatch_simulation::stage::{Stage, at, warnings};
 use deploywatch_simulation::world::{Course, Deploy};
 
 use crate::stories::{about, since, verdict};
 
 /// As `deploywatch run`, with a command that lasts from now until second `exits`.
-async fn run(stage: &std::sync::Arc<Stage>, deploy: &Deploy, exits: i64, failure: Option<&str>) -> Answer {
+pub async fn run(stage: &std::sync::Arc<Stage>, deploy: &Deploy, exits: i64, failure: Option<&str>) -> Answer {
     let ask = Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..about(deploy) };
     let (before, started) = (stage.wait(command::before(&ask)).await, stage.clock.now());
     stage.clock.until(at(exits)).await;
@@ -46,7 +46,7 @@ async fn a_success_that_was_replaced_before_a_fresh_read_does_not_pass() {
     };
     let (answer, ()) = tokio::join!(run(&stage, &first, 30, None), outage);
     assert_eq!(verdict(&answer), (Exit::Cancelled, State::Superseded, Verb::Create));
-    assert!(answer.report.summary.contains("whether the command began a later operation"), "{answer:?}");
+    assert!(answer.report.summary.contains("whether the same deploy began a later operation"), "{answer:?}");
 }
 
 #[tokio::test(start_paused = true)]
@@ -58,8 +58,7 @@ async fn the_commands_last_operation_decides_and_a_strangers_cannot_mend_it() {
         stage.add(20, made.then(Verb::Update).lasting(2));
         let answer = run(&stage, &made, exits, None).await;
         assert_eq!(answer.exit, exit);
-        let warned =
-            answer.report.details.warnings.join("").contains("an earlier update of the same deploy failed: Queue");
+        let warned = warnings(&answer.report).contains("an earlier update of the same deploy failed: Queue");
         assert_eq!(warned, exit == Exit::Success);
     }
 }
@@ -101,7 +100,7 @@ async fn a_delete_that_was_running_before_the_command_is_not_its_success() {
 #[tokio::test(start_paused = true)]
 async fn a_delete_that_a_create_follows_is_a_replacement() {
     for kind in [Kind::Pack, Kind::OrgPack, Kind::Stack] {
-        for (gap, wanted) in [(0, Verb::Create), (10, Verb::Create), (60, Verb::Delete)] {
+        for (gap, wanted) in [(0, Verb::Create), (10, Verb::Create), (60, Verb::Create), (200, Verb::Delete)] {
             let stage = Stage::open();
             let made = stage.add(-600, Deploy::of(kind, "app"));
             stage.add(0, made.then(Verb::Delete).lasting(20));

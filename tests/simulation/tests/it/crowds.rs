@@ -158,7 +158,7 @@ async fn a_large_stack_set_gets_the_same_report_from_one_pass_as_from_two() {
     for variant in [0, 16] {
         let stage = Stage::open();
         let deploy = Deploy { size: 1500, variant, ..Deploy::of(Kind::StackSet, "app").failing(120) };
-        let answer = stage.wait(Ask::new(stage.add(-100, deploy).resource)).await;
+        let answer = stage.wait(Ask::new(stage.add(-100, deploy).resource).at_once()).await;
         let pages = stage.calls.lock().unwrap().iter().filter(|api| **api == "ListStackSetOperationResults").count();
         assert_eq!((answer.exit, pages), (Exit::PartiallyFailed, if variant == 0 { 15 } else { 5 }));
         reports.push(answer.report.details);

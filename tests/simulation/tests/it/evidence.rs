@@ -92,7 +92,7 @@ async fn the_limit_on_nested_stacks_is_told() {
     let stage = Stage::open();
     let deep = stage.add(-9000, Deploy { depth: 101, ..Deploy::of(Kind::Stack, "app").lasting(600).failing(1) });
     let warnings = stage.wait(about(&deep)).await.report.details.warnings;
-    assert!(warnings.iter().any(|warning| warning.starts_with("only 100 nested stacks")), "{warnings:?}");
+    assert!(warnings.iter().any(|warning| warning.text().contains("only 100 are read")), "{warnings:?}");
 }
 
 #[tokio::test(start_paused = true)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use deploywatch_core::track::{Answer, Waiter};
-use deploywatch_core::{Ask, Baseline, CommandExit, Exit, Kind, Pick, Policy, Registration, Report, Time};
+use deploywatch_core::{Ask, Baseline, CommandExit, Exit, Kind, Pick, Policy, Registration, Report, Time, Warning};
 use deploywatch_engine::records::WaiterRecord;
 use deploywatch_engine::{
     Client, Clock, Delivery, Engine, Entry, Error, Item, Key, MemoryStore, Outbox, Sender, Span, Store, Table, Timer,
@@ -80,7 +80,7 @@ struct Service {
     stage: Arc<Stage>,
     plumbing: Arc<Plumbing>,
     engine: Engine,
-    /// A question about a stack set whose operation succeeded a minute ago.
+    /// A question about a stack set whose operation succeeded a minute ago. One look answers it.
     ask: Ask,
 }
 
@@ -88,7 +88,8 @@ impl Service {
     fn start() -> Self {
         let (stage, plumbing) = (Stage::open(), Arc::<Plumbing>::default());
         let table = Table::new(plumbing.clone(), Arc::new(stage.clock));
-        let ask = about(&stage.add(-60, Deploy::of(Kind::StackSet, "app")));
+        let deploy = stage.add(-60, Deploy::of(Kind::StackSet, "app"));
+        let ask = Ask { pick: Pick::Operation(deploy.operation_id()), ..about(&deploy) };
         Self { engine: Engine { table, timer: plumbing.clone(), policy: Policy::default() }, stage, plumbing, ask }
     }
 
@@ -128,7 +129,7 @@ async fn every_field_of_a_registration_is_bounded_and_its_waiter_is_told() {
         &|ask| ask.pick = Pick::Operation(huge.clone()),
         &|ask| ask.pick = Pick::Operation("a_b".into()),
         &|ask| ask.identity = Some(huge.clone()),
-        &|ask| ask.warnings = vec![huge.clone()],
+        &|ask| ask.warnings = vec![Warning::Stored(huge.clone())],
         &|ask| ask.tolerance.ignored_accounts = [huge.clone()].into(),
         &|ask| ask.command = Some(CommandExit { at: at(0), failure: Some(huge.clone()) }),
     ];
@@ -147,7 +148,8 @@ async fn a_waiter_that_cannot_be_stored_is_ended_and_stalls_no_look() {
     service.register("large", &service.ask, false).await;
     service.register("small", &service.ask, false).await;
     // The first release stored such a waiter, which fits an item only without its report.
-    let ask = Ask { warnings: vec!["w".repeat(400 * 1024 - 800)], ..service.ask.clone() };
+    let mut ask = service.ask.clone();
+    ask.tolerance.ignored_accounts = ["1".repeat(400 * 1024 - 800)].into();
     let record = WaiterRecord { waiter: Waiter::new("large", ask, at(0)), calls_back: false };
     service.engine.table.save(Key::waiter("large"), 1, &record).await.unwrap();
     assert_eq!(service.look().await.failed_looks, 0);

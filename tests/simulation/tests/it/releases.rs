@@ -48,7 +48,7 @@ fn the_oracle_catches_a_false_success_and_a_lost_signal() {
 }
 
 /// The question that the gate would be given, about the stacks `shop-*` unless `fields` says otherwise.
-fn ask(fields: Value) -> Ask {
+pub fn ask(fields: Value) -> Ask {
     let usual = json!({"kind": "stack", "target": "shop-*", "since": at(0), "grace": "30s"});
     let question = Question::default().with(usual.as_object().unwrap()).unwrap();
     question.with(fields.as_object().unwrap()).unwrap().ask(&home(), at(0)).unwrap()

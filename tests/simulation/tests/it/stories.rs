@@ -86,16 +86,16 @@ async fn since_passes_over_an_issuance_whose_time_a_renewal_has_replaced() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn since_allows_for_skew_and_warns_where_it_cannot_tell() {
-    for (denied, lasts, warned) in [(false, 3, false), (false, 30, false), (true, 90, false), (true, 3, true)] {
+async fn since_allows_for_skew_and_does_not_pass_where_it_cannot_tell() {
+    use Exit::{CannotObserve, Success};
+    for (denied, lasts, exit) in
+        [(false, 3, Success), (false, 30, Success), (true, 90, Success), (true, 3, CannotObserve)]
+    {
         let stage = Stage::open();
         stage.fail("DescribeStackEvents", Fault::Refused, if denied { Time::MAX } else { at(0) });
         let ours = stage.add(-1, Deploy::of(Kind::Stack, "app").lasting(lasts));
-        let answer = stage.wait(since(&ours, 0)).await;
-        assert_eq!(verdict(&answer), (Exit::Success, State::Succeeded, Verb::Create));
-        let warnings = answer.report.details.warnings.join("\n");
-        assert_eq!(warnings.contains("may be an earlier one"), warned, "{denied} {lasts}");
-        assert_eq!(stage.clock.now() >= at(0) + pace::GRACE, warned, "{denied} {lasts}");
+        assert_eq!(stage.wait(since(&ours, 0)).await.exit, exit, "{denied} {lasts}");
+        assert_eq!(stage.clock.now() >= at(0) + pace::GRACE, exit != Success, "{denied} {lasts}");
     }
 }
 
@@ -132,7 +132,12 @@ async fn for_delete_waits_for_absence_and_a_denial_is_not_absence() {
         let ask = Ask { for_delete: true, ..about(&created) };
         assert_eq!(verdict(&stage.wait(ask.clone()).await), (Exit::Success, State::Succeeded, Verb::Delete), "{kind}");
         assert!(stage.clock.now() >= deleted.ended());
-        assert!(stage.wait(ask.clone()).await.report.details.warnings[0].contains("already absent at the first read"));
+        // Only CloudFormation shows what has been deleted. Any other name that is absent may be mistyped.
+        assert_eq!(
+            stage.wait(ask.clone()).await.exit,
+            if kind == Kind::Stack { Exit::Success } else { Exit::NotFound }
+        );
+        assert_eq!(stage.wait(Ask { allow_unchanged: true, ..ask.clone() }).await.exit, Exit::Success);
         stage.fail("", Fault::Refused, Time::MAX);
         assert_eq!(stage.wait(ask).await.exit, Exit::CannotObserve);
     }
@@ -297,4 +302,26 @@ async fn flicker(stage: &Stage, from: i64, to: i64) {
     let world = std::mem::take(&mut *stage.world.write().unwrap());
     stage.clock.until(at(to)).await;
     *stage.world.write().unwrap() = world;
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_deployment_that_a_caller_already_knows_counts_only_if_no_other_begins() {
+    for (next, exit) in [(Some(60), Exit::Failed), (None, Exit::Success)] {
+        let stage = Stage::open();
+        let known = stage.add(-60, Deploy::of(Kind::Stack, "app"));
+        let previous = Some(stage.wait(about(&known).at_once()).await.report.id);
+        next.map(|second| stage.add(second, known.then(Verb::Update).failing(1)));
+        assert_eq!(stage.wait(Ask { previous, ..about(&known) }).await.exit, exit);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn tolerance_does_not_pass_an_update_whose_instances_cannot_be_listed() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::StackSet, "app"));
+    stage.add(0, made.then(Verb::Update).failing(1));
+    stage.fail("ListStackInstances", Fault::Refused, Time::MAX);
+    assert_eq!(stage.wait(since(&made, 0)).await.exit, Exit::PartiallyFailed);
+    let tolerance = Tolerance { max_failed: Some(deploywatch_core::MaxFailed::Count(1)), ..Tolerance::default() };
+    assert_eq!(stage.wait(Ask { tolerance, ..since(&made, 0) }).await.exit, Exit::CannotObserve);
 }

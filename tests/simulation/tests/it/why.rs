@@ -65,5 +65,5 @@ async fn the_search_of_a_long_log_ends_and_says_so() {
     stage.add(-80_000, first.then(Verb::Update).failing(1));
     (1..8).for_each(|number| _ = stage.add(-70_000 + number * 100, Deploy { size: 500, ..first.then(Verb::Update) }));
     let report = stage.wait(Ask { prefers_failure: true, ..about(&first).at_once() }).await.report;
-    assert!(report.state == State::Succeeded && report.details.warnings[0].contains("older ones were not read"));
+    assert!(report.state == State::Succeeded && report.details.warnings[0].text().contains("older ones were not read"));
 }

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
-use crate::{Cause, Details, Mail, Operation, Record, Redirect, State, Time, Verb, text};
+use crate::{Cause, Details, Mail, Operation, Record, Redirect, State, Time, Verb, Warning, text};
 
 /// The answer of `DescribeCertificate`. Most fields are missing for the first seconds after a request.
 #[derive(Clone, Debug, Default)]
@@ -155,7 +155,7 @@ pub fn standing_during_renewal(operations: &[Operation]) -> Option<Operation> {
         return None;
     }
     let mut standing = if before.state == State::Succeeded { before.unchanged() } else { before.clone() };
-    standing.details.warn(&format!("the certificate's renewal has not ended: {}", renewal.summary));
+    standing.details.warn(Warning::RenewalRunning(renewal.summary.clone()));
     Some(standing)
 }
 

@@ -1,9 +1,11 @@
 //! What CodeDeploy's calls answer, with only the fields that are judged.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Time;
 
 /// A deployment group.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Group {
     /// `applicationName`.
     pub application: String,
@@ -24,8 +26,10 @@ pub struct Deployment {
     pub error_code: Option<String>,
     /// `errorInformation.message`.
     pub error_message: Option<String>,
-    /// `createTime`. `startTime` is not used, because it can be later than the end.
+    /// `createTime`.
     pub created: Time,
+    /// `startTime`. It can be later than the end, so it is only used for the expiry.
+    pub started: Option<Time>,
     /// `completeTime`.
     pub completed: Option<Time>,
     /// `deploymentOverview`.

@@ -8,11 +8,16 @@
 use super::answers::{Deployment, FailedTarget, Overview};
 use super::statuses::DEPLOYMENT;
 use crate::kinds::Stopwatch;
-use crate::{Cause, CliCommand, Operation, State, Targets, Time, Verb, cause, pace};
+use crate::{Cause, CliCommand, Operation, State, Targets, Time, Verb, Warning, cause, pace};
 
 impl Deployment {
     fn was_stopped_by_alarm(&self) -> bool {
         self.status == "Stopped" && self.error_code.as_deref() == Some("ALARM_ACTIVE")
+    }
+
+    fn own_reason(&self) -> Cause {
+        let message = self.error_message.as_deref().unwrap_or("CodeDeploy gave no reason");
+        Cause { at: self.completed, ..Cause::new(&self.id, self.error_code.as_deref(), message) }
     }
 
     /// Old deployments name no platform, and are of instances.
@@ -55,10 +60,15 @@ pub fn judge(
         (Some(id.clone()), Some(format!("{}/{}", group.application, group.name)));
     details.targets = deployment.overview.map(targets);
     if let Some(first) = &deployment.rolls_back {
-        details.warn(&format!("this deployment is the rollback of {first}, which did not succeed"));
+        details.warn(Warning::IsRollback(first.clone()));
     }
     match operation.state {
         State::Succeeded => judge_targets(deployment, &mut operation),
+        // A later deployment has taken its place in the queue. It had deployed nothing, so it needs no rollback.
+        State::Cancelled if deployment.error_code.as_deref() == Some("DEPLOYMENT_PREEMPTED") => {
+            details.causes.push(deployment.own_reason());
+            operation.state = State::Superseded;
+        }
         State::Failed | State::Cancelled => judge_failure(deployment, rollback, &mut operation, watch, now),
         State::ActionRequired => {
             let words = ["deploy", "continue-deployment", "--deployment-id", id, "--region", region];
@@ -66,7 +76,11 @@ pub fn judge(
         }
         _ => {}
     }
-    operation.expires = (!operation.state.is_final()).then(|| *created + pace::CODEDEPLOY_EXPIRY);
+    let leaves_queue_by = match operation.state {
+        State::Pending => *created + pace::CODEDEPLOY_QUEUE,
+        _ => deployment.started.unwrap_or_default().max(*created),
+    };
+    operation.expires = (!operation.state.is_final()).then(|| leaves_queue_by + pace::CODEDEPLOY_EXPIRY);
     let counts = operation.details.targets.map(|targets| format!(": {}", targets.describe("target")));
     operation.summary = match operation.state {
         State::ActionRequired => "the new version is ready, and waits for somebody to move the traffic".into(),
@@ -86,6 +100,11 @@ fn judge_targets(deployment: &Deployment, operation: &mut Operation) {
             let message = "CodeDeploy counts the deployment as a success, although targets failed";
             operation.details.causes.push(Cause::new(&deployment.id, None, message));
         }
+        Some(Overview { succeeded: 0, ready: 0, skipped: 1.., .. }) => {
+            operation.state = State::Cancelled;
+            let message = "CodeDeploy counts the deployment as a success, although it skipped every target";
+            operation.details.causes.push(Cause::new(&deployment.id, None, message));
+        }
         None if deployment.is_of_instances() => {
             operation.dispute("the deployment has succeeded, but has no counts of its targets".into());
         }
@@ -100,15 +119,14 @@ fn judge_failure(
     watch: &mut Stopwatch,
     now: Time,
 ) {
-    let Deployment { id, error_code, error_message, completed, .. } = deployment;
-    let message = error_message.as_deref().unwrap_or("CodeDeploy gave no reason");
+    let Deployment { id, completed, .. } = deployment;
     let details = &mut operation.details;
-    details.causes.push(Cause { at: *completed, ..Cause::new(id, error_code.as_deref(), message) });
+    details.causes.push(deployment.own_reason());
     if let Some(second) = &deployment.rolled_back_by {
         let ended = rollback.filter(|rollback| DEPLOYMENT.read(&rollback.status).state.is_final());
-        details.warn(&match ended {
-            Some(ended) => format!("the rollback, deployment {second}, ended as {}", ended.status),
-            None => format!("the deployment {second} is rolling this one back"),
+        details.warn(match ended {
+            Some(ended) => Warning::RollbackEnded { id: second.clone(), status: ended.status.clone() },
+            None => Warning::RollbackRunning(second.clone()),
         });
         operation.state = if ended.is_some() { State::Failed } else { State::RollingBack };
         operation.ended = ended.and_then(|ended| ended.completed);
@@ -116,7 +134,7 @@ fn judge_failure(
         return;
     }
     if let Some(why) = deployment.rollback_message.as_ref().filter(|_| deployment.rolls_back.is_none()) {
-        details.warn(&format!("there is no rollback: {why}"));
+        details.warn(Warning::NoRollback(why.clone()));
     }
     let is_in_place = deployment.is_of_instances() && deployment.style.as_deref() != Some("BLUE_GREEN");
     operation.state = match (operation.state, details.targets) {
@@ -131,7 +149,8 @@ fn judge_failure(
     }
 }
 
-/// Puts the failed targets before the deployment's own reason, which usually says only that too many failed.
+/// Puts the failed targets before the deployment's own reason, which usually says only that too many failed. A stop
+/// marks the running targets as failed, so there the deployment's reason stays first.
 pub fn add_targets(failed: Vec<FailedTarget>, operation: &mut Operation) {
     let cause = |FailedTarget { id, event, code, script, message, at }: FailedTarget| {
         let step = format!("{} failed", event.as_deref().unwrap_or("the target"));
@@ -141,7 +160,9 @@ pub fn add_targets(failed: Vec<FailedTarget>, operation: &mut Operation) {
     };
     let counted = operation.details.targets.map_or(0, |targets| targets.failed);
     if counted > failed.len() as u64 {
-        operation.details.warn(&format!("the causes name {} of the {counted} targets that failed", failed.len()));
+        operation.details.warn(Warning::FewerCauses { named: failed.len(), failed: counted });
     }
-    operation.details.causes.splice(..0, cause::merge_alike(failed.into_iter().map(cause)));
+    let causes = &mut operation.details.causes;
+    let position = if operation.raw_status.as_deref() == Some("Stopped") { causes.len() } else { 0 };
+    causes.splice(position..position, cause::merge_alike(failed.into_iter().map(cause)));
 }

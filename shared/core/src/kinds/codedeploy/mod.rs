@@ -27,6 +27,12 @@ pub trait Api: Send + Sync {
     async fn deployments(&self, ids: &[String]) -> Read<Vec<Deployment>>;
     /// `ListDeployments`, of those created since a time, in one deployment group or in all. It returns ids.
     async fn ids(&self, group: Option<&Group>, from: Option<Time>, token: Option<String>) -> Read<Page<String>>;
+    /// `ListApplications`. It returns names.
+    async fn applications(&self, token: Option<String>) -> Read<Page<String>>;
+    /// `ListDeploymentGroups`. It returns names.
+    async fn group_names(&self, application: &str, token: Option<String>) -> Read<Page<String>>;
+    /// `BatchGetDeploymentGroups`, of up to 100 names: each group that deploys an ECS service, with `CLUSTER/SERVICE`.
+    async fn ecs_services(&self, application: &str, groups: &[String]) -> Read<Vec<(Group, String)>>;
     /// `ListDeploymentTargets`: the first page of the ids of the targets that failed.
     async fn failed_target_ids(&self, deployment: &str) -> Read<Vec<String>>;
     /// `BatchGetDeploymentTargets`, of up to 25 ids. A script's output can hold secrets, and is dropped.
@@ -109,6 +115,9 @@ static SPEC: Spec = Spec {
         Action::optional("codedeploy:BatchGetDeploymentTargets"),
         Action::optional("codedeploy:ListDeployments"),
         Action::optional("codedeploy:BatchGetDeployments"),
+        Action::optional("codedeploy:ListApplications"),
+        Action::optional("codedeploy:ListDeploymentGroups"),
+        Action::optional("codedeploy:BatchGetDeploymentGroups"),
     ],
     doctor: Need::Optional,
     events: &[EventPattern { source: "aws.codedeploy", detail_types: &[events::STATE_CHANGE], calls: &[] }],

@@ -3,7 +3,7 @@
 use super::answers::{Deployment, FailedTarget, Group};
 use super::judge;
 use crate::kinds::{Read, Reader, Stopwatch};
-use crate::{Fault, Operation, Place, ReadError, Scope, State, Time};
+use crate::{Fault, Kind, Operation, Place, ReadError, Scope, State, Time, Warning};
 
 /// CodeDeploy's limit on the ids in one call.
 const AT_ONCE: usize = 25;
@@ -29,9 +29,9 @@ pub async fn operation(
         || scope.reports_at(reader.now)
         || (scope.fail_fast && operation.state == State::RollingBack);
     if is_reported && deployment.overview.is_some_and(|overview| overview.failed > 0) {
-        match failed_targets(reader, &deployment.id).await {
+        match reader.detail(Kind::CodeDeploy, failed_targets(reader, &deployment.id)).await {
             Ok(failed) => judge::add_targets(failed, &mut operation),
-            Err(error) => operation.details.warn(&format!("the failed targets are left out: {}", error.in_short())),
+            Err(error) => operation.details.warn(Warning::left_out("the failed targets", error.in_short())),
         }
     }
     Ok(operation)

@@ -6,7 +6,8 @@ use crate::status::{Vocabulary, plain};
 /// The values of `status`.
 pub const DEPLOYMENT: Vocabulary = Vocabulary {
     title: "CodeDeploy deployment",
-    note: "`Succeeded` with a failed target is `partially_failed`. `Stopped` by an alarm, or with a rollback, is `failed`.",
+    note: "`Succeeded` with a failed target is `partially_failed`, and with only skipped targets `cancelled`. `Stopped` by \
+        an alarm, or with a rollback, is `failed`, and by a later deployment `superseded`.",
     statuses: &[
         plain("Created", Pending),
         plain("Queued", Pending),

@@ -63,7 +63,10 @@ fn a_rollback_makes_a_failure_however_it_ends() {
             [("InProgress", RollingBack), (UNKNOWN, RollingBack), ("Succeeded", Failed), ("Stopped", Failed)]
         {
             let operation = judged(&first, Some(&deployment(second, 2, 0)), 1);
-            assert!(operation.state == state && operation.details.warnings[0].contains("d-2"), "{status} {second}");
+            assert!(
+                operation.state == state && operation.details.warnings[0].text().contains("d-2"),
+                "{status} {second}"
+            );
         }
     }
 }
@@ -92,5 +95,14 @@ fn targets_that_failed_alike_are_one_cause() {
     let root = &operation.details.causes[0];
     assert_eq!((root.to_string().as_str(), root.count), ("i-1: ValidateService failed in smoke.sh: exit code 1", 2));
     assert!(root.remedy.is_some());
-    assert_eq!(operation.details.warnings, ["the causes name 2 of the 3 targets that failed"]);
+    assert_eq!(operation.details.warnings, [crate::Warning::FewerCauses { named: 2, failed: 3 }]);
+}
+
+#[test]
+fn the_time_in_the_queue_does_not_count_towards_the_expiry() {
+    let days = |count: i64| at(count * 86_400);
+    let queued = Deployment { created: at(0), ..deployment("Queued", 0, 0) };
+    assert!(judged(&queued, None, 1).expires > Some(days(14)));
+    let begun = Deployment { status: "InProgress".into(), started: Some(days(6)), ..queued };
+    assert!((Some(days(13))..Some(days(15))).contains(&judged(&begun, None, 6 * 86_400).expires));
 }

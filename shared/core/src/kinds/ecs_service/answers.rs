@@ -21,8 +21,8 @@ pub struct Service {
     pub created: Time,
     /// `deploymentController.type`.
     pub controller: Option<String>,
-    /// The `externalId` of the newest task set. With the controller `CODE_DEPLOY`, it is a CodeDeploy deployment's id.
-    pub external_id: Option<String>,
+    /// `taskSets`, which only a service with another controller has.
+    pub task_sets: Vec<TaskSet>,
     /// `currentServiceDeployment`: the ARN of the latest record.
     pub current_record: Option<String>,
     /// `deployments`.
@@ -41,10 +41,49 @@ impl Service {
         self.status == "DRAINING"
     }
 
+    /// The `externalId` of the newest task set that has one. Under CodeDeploy, it is a deployment's id.
+    pub(super) fn external_id(&self) -> Option<&String> {
+        let named = self.task_sets.iter().filter(|set| set.external_id.is_some());
+        named.max_by_key(|set| set.created)?.external_id.as_ref()
+    }
+
+    /// The tasks of the `PRIMARY` entry or task set.
+    pub(super) fn primary_tasks(&self) -> Option<TaskCounts> {
+        let of_set = self.task_sets.iter().find(|set| set.is_primary).map(|set| set.tasks);
+        let entry = self.entries.iter().find(|entry| entry.is_primary);
+        of_set.or(entry.map(|entry| TaskCounts { desired: entry.desired, running: entry.running }))
+    }
+
     /// The controller's name, if something other than ECS deploys the service.
     pub(super) fn other_controller(&self) -> Option<&str> {
         self.controller.as_deref().filter(|controller| *controller != "ECS")
     }
+}
+
+/// How many tasks are wanted, and how many run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TaskCounts {
+    /// `desiredCount`, or a task set's `computedDesiredCount`.
+    pub desired: u64,
+    /// `runningCount`.
+    pub running: u64,
+}
+
+/// One of a service's `taskSets`.
+#[derive(Clone, Debug, Default)]
+pub struct TaskSet {
+    /// `id`.
+    pub id: String,
+    /// `externalId`. The task set that `CreateService` makes has none.
+    pub external_id: Option<String>,
+    /// Whether `status` is `PRIMARY`.
+    pub is_primary: bool,
+    /// `createdAt`.
+    pub created: Time,
+    /// `stabilityStatusAt`, if `stabilityStatus` is `STEADY_STATE`.
+    pub steady_since: Option<Time>,
+    /// Its tasks.
+    pub tasks: TaskCounts,
 }
 
 /// One of a service's `deployments`.
@@ -91,8 +130,8 @@ pub struct Record {
     pub rollback_reason: Option<String>,
     /// `lifecycleStage`.
     pub stage: Option<String>,
-    /// The id of a lifecycle hook that is `AWAITING_ACTION`.
-    pub paused_hook: Option<String>,
+    /// The id and the `expiresAt` of each lifecycle hook that is `AWAITING_ACTION`.
+    pub paused_hooks: Vec<(String, Option<Time>)>,
 }
 
 impl Record {

@@ -8,9 +8,11 @@ pub fn hints(event: &Event<'_>) -> Hints {
     let (arn, cluster, news) = match event.name {
         // A rollback sends the event of a beginning too, so no event here proves that an operation began.
         "ECS Deployment State Change" => (event.first_resource(), event.text(&["clusterArn"]), News::Moved),
-        "DeleteService" => {
+        // This event's `resources` names the service deployment, if anything.
+        "ECS Hook State Change" => (event.text(&["serviceArn"]), event.text(&["clusterArn"]), News::Moved),
+        "DeleteService" | "DeleteExpressGatewayService" => {
             let field = |name| event.text(&["responseElements", "service", name]);
-            (field("serviceArn"), field("clusterArn"), News::Deleting)
+            (field("serviceArn"), field("clusterArn").or(field("cluster")), News::Deleting)
         }
         _ => return Ok(Vec::new()),
     };

@@ -3,7 +3,7 @@
 use super::answers::{Service, Task};
 use super::{Name, SERVICE_TYPE, findings, judge};
 use crate::kinds::{Child, Explanation, Read, Reader};
-use crate::{Kind, SKEW, Target, Time, pace};
+use crate::{Kind, SKEW, Target, Time, Warning, pace};
 
 /// The most pages of stopped tasks that are read. Each has 100 tasks, and takes two calls.
 const MAX_TASK_PAGES: usize = 3;
@@ -12,7 +12,8 @@ const MAX_TASK_PAGES: usize = 3;
 pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
     let target = Target::parse(Kind::EcsService, child.physical_id).map(|target| target.name).unwrap_or_default();
     let Some(name) = Name::parse(&target) else {
-        let warning = format!("{} was not examined, because its ARN does not name its cluster", child.place);
+        let warning =
+            Warning::NotExamined { what: child.place.into(), why: "its ARN does not name its cluster".into() };
         return Ok(Explanation { warnings: vec![warning], ..Explanation::default() });
     };
     let service = describe(reader, name).await?;
@@ -22,7 +23,7 @@ pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation
     let mut found = of_tasks(reader, name, service.as_ref(), child, &is_own).await?;
     if let Some(ended) = child.ended.filter(|_| service.is_some_and(|service| !service.is_draining())) {
         let error = add_alarms(reader, name, child, ended, &mut found).await.err();
-        found.warnings.extend(error.map(|error| format!("an ECS service's alarms are left out: {}", error.in_short())));
+        found.warnings.extend(error.map(|error| Warning::left_out("an ECS service's alarms", error.in_short())));
     }
     Ok(found)
 }
@@ -53,7 +54,9 @@ pub async fn of_tasks(
             let api = reader.apis.ecs_service()?;
             match reader.call(|| api.log_options(&first.definition)).await {
                 Ok(options) => cause.logs = findings::logs_of(first, &options),
-                Err(error) => found.warnings.push(format!("a container's logs are not named: {}", error.in_short())),
+                Err(error) => {
+                    found.warnings.push(Warning::left_out("the names of a container's logs", error.in_short()))
+                }
             }
         }
         found.causes.push(cause);

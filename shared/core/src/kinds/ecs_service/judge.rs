@@ -5,13 +5,14 @@
 //!
 //! - A completed rollback is a failure, also if a person asked for it.
 //! - During a rollback, the entry of the earlier deployment runs again. That is no operation.
+//! - A success is no pass while the service runs fewer tasks than it wants.
 //! - Deleting a service deletes its records. A deployment that had not ended is then `cancelled`.
 //! - ECS gives a delete no time, so it begins when a look first sees the service `DRAINING`.
 
-use super::answers::{Entry, Record, Service};
+use super::answers::{Entry, Record, Service, TaskCounts, TaskSet};
 use super::statuses::{ROLLOUT_STATE, SERVICE_DEPLOYMENT};
 use crate::kinds::Stopwatch;
-use crate::{Arn, Cause, CliCommand, Operation, State, Time, Verb, pace, text};
+use crate::{Arn, Cause, CliCommand, Operation, State, Time, Verb, Warning, pace, text};
 
 /// How the key of a delete begins. The service's creation time follows. The key of a deployment is its entry's id.
 const DELETE: &str = "delete@";
@@ -45,6 +46,8 @@ pub fn operations(service: &Service, records: &[Record], watch: &mut Stopwatch, 
         let is_create = is_first && operation.began <= service.created + delay;
         identify(&mut operation, service, if is_create { Verb::Create } else { Verb::Update });
         describe_progress(&mut operation, service, record);
+        let resumes_by = record.iter().flat_map(|record| &record.paused_hooks).filter_map(|(_, at)| *at).max();
+        operation.expires = operation.expires.map(|usual| usual.max(resumes_by.unwrap_or_default() + pace::ECS_EXPIRY));
         operations.push(operation);
     }
     operations.sort_by_key(|operation| operation.began);
@@ -65,7 +68,7 @@ fn of_record(service: &Service, record: &Record, starts: &[Time], watch: &mut St
     operation.names.push(record.arn.clone());
     operation.ended = record.finished.filter(|_| operation.state.is_final());
     match operation.state {
-        State::InProgress if record.status == "IN_PROGRESS" && record.paused_hook.is_some() => {
+        State::InProgress if record.status == "IN_PROGRESS" && !record.paused_hooks.is_empty() => {
             operation.state = State::ActionRequired;
         }
         State::Cancelled => judge_stopped(&mut operation, record, starts, watch, now),
@@ -112,8 +115,11 @@ fn hold_while_list_may_lag(operation: &mut Operation, watch: &mut Stopwatch, now
 }
 
 fn of_entry(service: &Service, entry: &Entry, watch: &mut Stopwatch, now: Time) -> Operation {
-    let state = entry.rollout_state.as_deref().unwrap_or("no rolloutState");
+    // Behind a Classic Load Balancer an entry has no state. One that outlasts its record, alone, has long completed.
+    let is_steady = service.entries.len() == 1 && entry.is_primary && now.since(entry.created) > pace::ECS_RECORDS_KEPT;
+    let state = entry.rollout_state.as_deref().unwrap_or(if is_steady { "COMPLETED" } else { "no rolloutState" });
     let mut operation = Operation::with_status(entry.id.clone(), entry.created, &ROLLOUT_STATE, state);
+    operation.raw_status.clone_from(&entry.rollout_state);
     operation.ended = entry.updated.filter(|_| operation.state.is_final());
     // The record may be about to appear, and it says more than the entry.
     if operation.state.is_final() {
@@ -129,12 +135,17 @@ fn of_entry(service: &Service, entry: &Entry, watch: &mut Stopwatch, now: Time) 
 fn describe_progress(operation: &mut Operation, service: &Service, record: Option<&Record>) {
     let entry = service.entries.iter().find(|entry| operation.names.contains(&entry.id));
     match (operation.state, record) {
-        (State::ActionRequired, Some(Record { arn, paused_hook: Some(hook), .. })) => {
-            operation.summary = format!("the lifecycle hook {hook} has paused the deployment");
+        (State::ActionRequired, Some(Record { arn, paused_hooks, .. })) => {
+            let hooks: Vec<&str> = paused_hooks.iter().map(|(id, _)| id.as_str()).collect();
+            operation.summary =
+                format!("the deployment is paused by the lifecycle hook {}", hooks.join(" and the hook "));
             let region = Arn::parse(arn).map_or("", |arn| arn.region);
-            let call = ["ecs", "continue-service-deployment", "--service-deployment-arn", arn];
-            let words = call.into_iter().chain(["--hook-id", hook, "--region", region]);
-            operation.details.commands.extend(CliCommand::aws("Continue the deployment", words));
+            // The hooks of one stage run together, and each must be continued.
+            for hook in hooks {
+                let call = ["ecs", "continue-service-deployment", "--service-deployment-arn", arn];
+                let words = call.into_iter().chain(["--hook-id", hook, "--region", region]);
+                operation.details.commands.extend(CliCommand::aws("Continue the deployment", words));
+            }
         }
         (State::InProgress, _) => {
             let tasks = entry.map(|e| format!(": {} of {} running", e.running, text::count(e.desired, "new task")));
@@ -142,6 +153,35 @@ fn describe_progress(operation: &mut Operation, service: &Service, record: Optio
             operation.summary.extend(tasks.into_iter().chain(stage));
         }
         _ => {}
+    }
+}
+
+/// The create of a service that CodeDeploy deploys. It has ended once its first task set is steady.
+pub fn create_for_codedeploy(service: &Service, first: &TaskSet, has_deployments: bool) -> Operation {
+    let state = match first.steady_since {
+        Some(_) => State::Succeeded,
+        None if has_deployments => State::Superseded,
+        None => State::InProgress,
+    };
+    let mut operation = Operation {
+        key: first.id.clone(),
+        state,
+        began: first.created,
+        ended: first.steady_since,
+        ..Operation::default()
+    };
+    identify(&mut operation, service, Verb::Create);
+    Operation { ends_elsewhere: true, ..operation }
+}
+
+/// Says what a success is worth, by the tasks that run now. Changing `desiredCount` begins no deployment, and tasks can
+/// go on dying after one has ended.
+pub fn add_tasks(success: &mut Operation, TaskCounts { desired, running }: TaskCounts) {
+    if desired == 0 {
+        success.summary += "; the service wants no tasks, so none runs";
+    } else if running < desired {
+        success.summary += &format!(" ({running} of {} running)", text::count(desired, "task"));
+        success.details.warn(Warning::TasksNotRunning);
     }
 }
 
@@ -188,6 +228,6 @@ pub fn vanished(
 /// The verdict of `--allow-unchanged` after a rollback: the service runs its last good version.
 pub fn standing_after_rollback(latest: &Operation) -> Option<Operation> {
     let mut standing = (latest.raw_status.as_deref() == Some("ROLLBACK_SUCCESSFUL")).then(|| latest.unchanged())?;
-    standing.details.warn("the latest deployment failed and was rolled back");
+    standing.details.warn(Warning::LatestWasUndone("deployment failed and was rolled back".into()));
     Some(standing)
 }

@@ -11,7 +11,7 @@ mod statuses;
 #[cfg(test)]
 mod tests;
 
-pub use answers::{Container, Entry, LogOptions, Record, Service, Task};
+pub use answers::{Container, Entry, LogOptions, Record, Service, Task, TaskCounts, TaskSet};
 use async_trait::async_trait;
 pub(super) use read::Memo;
 pub use statuses::{ROLLOUT_STATE, SERVICE_DEPLOYMENT};
@@ -148,8 +148,8 @@ static SPEC: Spec = Spec {
     // `UpdateService` is left out, because autoscaling calls it all day without deploying anything.
     events: &[EventPattern {
         source: "aws.ecs",
-        detail_types: &["ECS Deployment State Change"],
-        calls: &["DeleteService"],
+        detail_types: &["ECS Deployment State Change", "ECS Hook State Change"],
+        calls: &["DeleteService", "DeleteExpressGatewayService"],
     }],
     statuses: &[&SERVICE_DEPLOYMENT, &ROLLOUT_STATE],
     remedies: REMEDIES,

@@ -4,9 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::answers::{Record, Service, Task, last_part};
 use super::{Name, SERVICE_TYPE, codedeploy, explain, judge};
+use crate::kinds::codedeploy::Group;
 use crate::kinds::{self, Child, Findings, Read, Reader};
 use crate::survey::Sighting;
-use crate::{Fault, Operation, ReadError, Resource, Scope, Seen, Standing, State, Time, Verb, pace};
+use crate::{
+    Fault, Kind, Nature, Operation, ReadError, Resource, Scope, Seen, Standing, State, Time, Verb, Warning, pace,
+};
 
 /// ECS's limits on one call.
 const SERVICES_AT_ONCE: usize = 10;
@@ -20,8 +23,13 @@ const MAX_FINDINGS: usize = 3;
 pub struct Memo {
     /// The findings by operation key, those that were read last first.
     findings: Vec<(String, Findings)>,
+    /// The findings about a service that runs too few tasks after a success.
+    dying: Findings,
     /// The creation time of the last service that was seen `DRAINING`, and when a look first saw that.
     draining: Option<(Time, Time)>,
+    /// The service's deployment group in CodeDeploy, if it had to be searched for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) group: Option<Group>,
 }
 
 impl Memo {
@@ -38,18 +46,19 @@ impl Memo {
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut kinds::Memo) -> Read<Seen> {
     let Some(name) = Name::parse(&resource.name) else { return Ok(Seen::absent()) };
     let Some(service) = explain::describe(reader, name).await? else { return Ok(Seen::absent()) };
-    let mut seen = match service.other_controller() {
+    let (mut seen, latest) = match service.other_controller() {
         _ if service.is_draining() => {
-            Seen::of(vec![judge::delete(&service, memo.ecs_service.draining_since(&service, reader.now))])
+            (Seen::of(vec![judge::delete(&service, memo.ecs_service.draining_since(&service, reader.now))]), None)
         }
         // Without a waiter, the kind `codedeploy` signals these deployments.
         Some("CODE_DEPLOY") if scope.awaited || !scope.followed.is_empty() => {
-            codedeploy::read(reader, &service, &resource.place, scope, &mut memo.watch).await?
+            codedeploy::read(reader, name, &service, &resource.place, scope, memo).await?
         }
         Some(controller) if scope.awaited => return Err(not_deployed_by_ecs(&service, controller)),
-        Some(_) => Seen::default(),
+        Some(_) => (Seen::default(), None),
         None => read_deployments(reader, name, &service, scope, memo).await?,
     };
+    let shows_latest = seen.operations.last().is_some_and(|last| Some(&last.key) == latest.as_ref());
     for (key, began) in scope.followed.iter().filter(|(key, _)| seen.operations.iter().all(|op| op.key != **key)) {
         let ending = judge::vanished(&service, &seen.operations, (key, *began), &mut memo.watch, reader.now);
         seen.vanished.extend(ending.map(|ending| (key.clone(), ending)));
@@ -57,15 +66,32 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     for operation in &mut seen.operations {
         add_findings(reader, name, &service, scope, &mut memo.ecs_service, operation).await;
     }
-    if seen.standing == Standing::AsLatest {
+    // A service that has never had a good version has none to return to.
+    let has_good_version =
+        !service.entries.iter().any(|each| each.is_primary && each.rollout_state.as_deref() == Some("FAILED"));
+    if seen.standing == Standing::AsLatest && has_good_version {
         seen.standing = seen.operations.last().and_then(judge::standing_after_rollback).into();
+    }
+    let standing = if let Standing::Judged(standing) = &mut seen.standing { Some(&mut **standing) } else { None };
+    let success = standing.or(seen.operations.last_mut()).filter(|latest| latest.state == State::Succeeded);
+    if let Some((success, tasks)) = success.zip(service.primary_tasks()).filter(|_| shows_latest) {
+        judge::add_tasks(success, tasks);
+        if tasks.running < tasks.desired {
+            add_dying_tasks(reader, name, &service, scope, &mut memo.ecs_service, success).await;
+        }
+        // The verdict on an unchanged service says the same of its tasks.
+        if tasks.desired == 0 && success.nature != Nature::Unchanged {
+            let mut standing = success.unchanged();
+            judge::add_tasks(&mut standing, tasks);
+            seen.standing = Some(standing).into();
+        }
     }
     Ok(seen)
 }
 
 /// The task counts of such a service say nothing about how its deployment ends, so there is no verdict.
 fn not_deployed_by_ecs(service: &Service, controller: &str) -> ReadError {
-    let latest = service.external_id.as_ref().map(|id| format!(". Its latest deployment there is {id}"));
+    let latest = service.external_id().map(|id| format!(". Its latest deployment there is {id}"));
     let message = format!(
         "the service has the deployment controller {controller}, so ECS does not know how its deployments end{}",
         latest.unwrap_or_default()
@@ -73,15 +99,16 @@ fn not_deployed_by_ecs(service: &Service, controller: &str) -> ReadError {
     ReadError::new(Fault::Refused, "judging the service", &message)
 }
 
+/// Also returns the key of the latest operation, which the look may not want.
 async fn read_deployments(
     reader: &Reader<'_>,
     name: Name<'_>,
     service: &Service,
     scope: &Scope,
     memo: &mut kinds::Memo,
-) -> Read<Seen> {
-    let (api, mut seen) = (reader.apis.ecs_service()?, Seen::default());
-    let mut records = match reader.all(|token| api.records(name, oldest_needed(service, scope), token)).await {
+) -> Read<(Seen, Option<String>)> {
+    let mut seen = Seen::default();
+    let mut records = match list_records(reader, name, oldest_needed(service, scope)).await {
         Err(error) if is_missing_in_emulator(&error, service) => {
             let error = ReadError { fault: Fault::Refused, ..error };
             (seen.standing, seen.history_error) = (Standing::Unknown(error.clone()), Some(error));
@@ -101,16 +128,17 @@ async fn read_deployments(
     if service.current_record.as_ref().is_some_and(|arn| !has_unrecorded && records.iter().all(|r| r.arn != *arn)) {
         seen.lagging = Some("the service names a deployment that ListServiceDeployments does not show yet".into());
     }
+    let latest = seen.operations.last().map(|latest| latest.key.clone());
     seen.operations.retain(|operation| wanted.contains(&operation.key));
     for Operation { details, .. } in &mut seen.operations {
         if let Some(error) = &undescribed {
-            details.warn(&format!("the deployment's alarms and hooks are left out: {}", error.in_short()));
+            details.warn(Warning::left_out("the deployment's alarms and hooks", error.in_short()));
         }
         if let Some(error) = &seen.history_error {
-            details.warn(&format!("only DescribeServices was read, and it does not show a past rollback: {error}"));
+            details.warn(Warning::EmulatorLacksDeployments(error.to_string()));
         }
     }
-    Ok(seen)
+    Ok((seen, latest))
 }
 
 /// Whether `ListServiceDeployments` failed only because an emulator lacks it. moto answers it with a bare server error,
@@ -120,8 +148,17 @@ pub(super) fn is_missing_in_emulator(error: &ReadError, service: &Service) -> bo
     error.has_code("HTTP 500") && service.current_record.is_none() && service.created == Time::default()
 }
 
-/// The creation time of the oldest record that the look can need, or `None` if it can need any. The latest record is
-/// no older than the oldest entry.
+/// The records that were created after `after`, and in any case the latest. A rollback can give the entry that it restores
+/// a new time, so the latest record can be older than every entry.
+async fn list_records(reader: &Reader<'_>, name: Name<'_>, after: Option<Time>) -> Read<Vec<Record>> {
+    let api = reader.apis.ecs_service()?;
+    match reader.all(|token| api.records(name, after, token)).await? {
+        none if none.is_empty() && after.is_some() => reader.all(|token| api.records(name, None, token)).await,
+        records => Ok(records),
+    }
+}
+
+/// The creation time of the oldest record that the look needs beside the latest, or `None` if it can need any.
 fn oldest_needed(service: &Service, scope: &Scope) -> Option<Time> {
     let oldest_entry = service.entries.iter().map(|entry| entry.created).min()?;
     // A deployment that ended just now may have begun days ago.
@@ -195,10 +232,11 @@ async fn add_findings(
             Some(_) => (*began..=ended.unwrap_or(Time::MAX)).contains(&task.created),
             None => task.started_by.is_some() && task.started_by == details.operation_id,
         };
-        let read = explain::of_tasks(reader, name, Some(service), child, &is_own).await;
+        let read =
+            reader.detail(Kind::EcsService, explain::of_tasks(reader, name, Some(service), child, &is_own)).await;
         findings.update(read, "the service's tasks", state.is_final(), reader.now);
     }
-    findings.found.warnings.iter().for_each(|warning| details.warn(warning));
+    details.warn_of(&findings.found.warnings);
     for cause in &mut details.causes {
         *cause = cause.clone().of_resource(Some(SERVICE_TYPE), Some(&service.arn));
     }
@@ -207,6 +245,27 @@ async fn add_findings(
     list.splice(..0, findings.found.causes.iter().cloned());
     memo.findings.insert(0, (key.clone(), findings));
     memo.findings.truncate(MAX_FINDINGS);
+}
+
+/// Adds to a success the tasks that have stopped since, as findings.
+async fn add_dying_tasks(
+    reader: &Reader<'_>,
+    name: Name<'_>,
+    service: &Service,
+    scope: &Scope,
+    memo: &mut Memo,
+    success: &mut Operation,
+) {
+    if memo.dying.is_due(false, scope.reports_at(reader.now), reader.now) {
+        let began = success.ended.unwrap_or(success.began);
+        let child = Child { place: &service.name, physical_id: &service.arn, began, ended: None, earlier: &[] };
+        let is_later = |task: &Task| task.stopped.is_none_or(|stopped| stopped >= began);
+        let read =
+            reader.detail(Kind::EcsService, explain::of_tasks(reader, name, Some(service), child, &is_later)).await;
+        memo.dying.update(read, "the service's tasks", false, reader.now);
+    }
+    success.details.warn_of(&memo.dying.found.warnings);
+    success.details.findings.clone_from(&memo.dying.found.causes);
 }
 
 /// Every service, with the time at which its latest deployment began. ECS cannot list an account's deployments.

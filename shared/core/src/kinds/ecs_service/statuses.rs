@@ -7,13 +7,14 @@ use crate::status::{Vocabulary, plain};
 pub const SERVICE_DEPLOYMENT: Vocabulary = Vocabulary {
     title: "ECS service deployment",
     note: "`STOPPED` is `failed` if the circuit breaker or an alarm stopped it, and `superseded` if a later deployment did. \
-        `IN_PROGRESS` is `action_required` while a lifecycle hook pauses it.",
+        `IN_PROGRESS` is `action_required` while a lifecycle hook pauses it. A deployment can still succeed after \
+        `ROLLBACK_REQUESTED`.",
     statuses: &[
         plain("PENDING", Pending),
         plain("IN_PROGRESS", InProgress),
         plain("STOP_REQUESTED", InProgress),
         plain("STOPPED", Cancelled),
-        plain("ROLLBACK_REQUESTED", RollingBack),
+        plain("ROLLBACK_REQUESTED", InProgress),
         plain("ROLLBACK_IN_PROGRESS", RollingBack),
         plain("ROLLBACK_SUCCESSFUL", Failed),
         plain("ROLLBACK_FAILED", Failed),

@@ -51,7 +51,7 @@ fn every_status_of_a_record_has_its_state() {
         ("IN_PROGRESS", InProgress),
         ("STOP_REQUESTED", InProgress),
         ("STOPPED", Cancelled),
-        ("ROLLBACK_REQUESTED", RollingBack),
+        ("ROLLBACK_REQUESTED", InProgress),
         ("ROLLBACK_IN_PROGRESS", RollingBack),
         ("ROLLBACK_SUCCESSFUL", Failed),
         ("ROLLBACK_FAILED", Failed),
@@ -124,7 +124,7 @@ fn an_operation_keeps_its_key_when_its_record_appears() {
 
 #[test]
 fn a_paused_deployment_gives_the_command_that_continues_it() {
-    let paused = Record { paused_hook: Some("ecs-pause-1".into()), ..record(100, "IN_PROGRESS") };
+    let paused = Record { paused_hooks: vec![("ecs-pause-1".into(), None)], ..record(100, "IN_PROGRESS") };
     let operation = judged(vec![], std::slice::from_ref(&paused), 120).remove(0);
     assert_eq!(operation.state, ActionRequired);
     assert_eq!(
@@ -232,4 +232,12 @@ fn a_target_must_name_its_cluster() {
     for text in ["web", "prod/", "/web", "a/b/c", "arn:aws:ecs:eu-west-1:111122223333:service/web"] {
         assert!(Target::parse(Kind::EcsService, text).unwrap_err().to_string().contains("CLUSTER/SERVICE"), "{text}");
     }
+}
+
+#[test]
+fn a_paused_deployment_does_not_expire_before_its_hook() {
+    let hook_expires = at(40 * 86_400);
+    let paused =
+        Record { paused_hooks: vec![("ecs-pause-3".into(), Some(hook_expires))], ..record(100, "IN_PROGRESS") };
+    assert!(judged(vec![], &[paused], 28 * 86_400)[0].expires > Some(hook_expires));
 }

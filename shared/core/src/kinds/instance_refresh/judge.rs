@@ -5,7 +5,7 @@
 
 use super::statuses::REFRESH;
 use crate::kinds::Stopwatch;
-use crate::{Cause, Nature, Operation, State, Time, Verb, cause, pace};
+use crate::{Cause, Nature, Operation, State, Time, Verb, Warning, cause, pace};
 
 const REFRESH_REMEDY: &str = "Check the new instances' health checks, and the alarms that the refresh watches";
 const ACTIVITY_REMEDY: &str =
@@ -45,6 +45,11 @@ pub fn operation(group: &str, refresh: &Refresh, watch: &mut Stopwatch, now: Tim
     let Refresh { id, started, ended, .. } = refresh;
     let began = started.or(*ended).unwrap_or_else(|| now - watch.held(format!("{id} undated"), now));
     let mut operation = Operation::with_status(id.clone(), began, &REFRESH, &refresh.status);
+    // A cancelled rollback does not undo the failure that began it.
+    let is_rollback_cancelled = operation.state == State::Cancelled && refresh.rollback_reason.is_some();
+    if is_rollback_cancelled {
+        operation.state = State::Failed;
+    }
     let (state, percent) = (operation.state, refresh.percent.unwrap_or(0));
     operation.verb = Verb::Update;
     operation.names.push(id.clone());
@@ -70,12 +75,12 @@ pub fn operation(group: &str, refresh: &Refresh, watch: &mut Stopwatch, now: Tim
     }
     match (refresh.status.as_str(), refresh.checkpoints.last()) {
         ("Successful", Some(last)) if *last < 100 => {
-            details.warn(&format!("the last checkpoint is at {last}%, so the other instances were not replaced"));
+            details.warn(Warning::LastCheckpoint(*last));
         }
+        (status, _) if status == "RollbackFailed" || is_rollback_cancelled => details.warn(Warning::MixedInstances),
         ("Failed" | "Cancelled", _) if percent > 0 => {
-            details.warn(&format!("{percent}% of the instances were replaced, and they stay in the group"));
+            details.warn(Warning::InstancesStay(percent));
         }
-        ("RollbackFailed", _) => details.warn("the rollback failed, so the group may have instances of both versions"),
         _ => {}
     }
     operation

@@ -4,7 +4,7 @@ use super::Api;
 use super::judge::{self, Refresh};
 use crate::kinds::{Read, Reader, Stopwatch};
 use crate::survey::Sighting;
-use crate::{Operation, Scope, Seen, Standing, State, pace};
+use crate::{Kind, Operation, Scope, Seen, Standing, State, Warning, pace};
 
 pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, watch: &mut Stopwatch) -> Read<Seen> {
     let (api, mut history) = (reader.apis.instance_refresh()?, Vec::new());
@@ -32,9 +32,10 @@ pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, watch: &mut S
     }
     seen.operations = scope.keep_wanted(history);
     for operation in seen.operations.iter_mut().filter(|op| !matches!(op.state, State::Succeeded | State::Pending)) {
-        match reader.call(|| api.failed_activities(group, operation.began, operation.ended)).await {
+        let (began, ended) = (operation.began, operation.ended);
+        match reader.detail(Kind::InstanceRefresh, reader.call(|| api.failed_activities(group, began, ended))).await {
             Ok(activities) => judge::add_activities(group, activities, operation),
-            Err(error) => operation.details.warn(&format!("the scaling activities are left out: {}", error.in_short())),
+            Err(error) => operation.details.warn(Warning::left_out("the scaling activities", error.in_short())),
         }
     }
     Ok(seen)

@@ -45,7 +45,7 @@ fn every_status_of_a_refresh_at_100_percent() {
 #[test]
 fn a_success_that_stopped_at_a_checkpoint_warns() {
     let warnings = |checkpoints| judged(&Refresh { checkpoints, ..refresh("Successful") }).details.warnings;
-    assert!(warnings(vec![20, 50])[0].contains("50%") && warnings(vec![50, 100]).is_empty());
+    assert!(warnings(vec![20, 50])[0].text().contains("50%") && warnings(vec![50, 100]).is_empty());
 }
 
 #[test]

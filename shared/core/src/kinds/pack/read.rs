@@ -14,9 +14,9 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         && let Ok(Target { name, .. }) = Target::parse(Kind::Stack, stack)
     {
         let child = Child { place: &name, physical_id: stack, began: operation.began, ended: None, earlier: &[] };
-        let found = Kind::Stack.watch().explain(reader, child).await.unwrap_or_default();
+        let found = reader.detail(Kind::Stack, Kind::Stack.watch().explain(reader, child)).await.unwrap_or_default();
         operation.details.causes.splice(..0, found.causes);
-        found.warnings.iter().for_each(|warning| operation.details.warn(warning));
+        operation.details.warn_of(&found.warnings);
     }
     // A pack sends no event at its end, but its stack does. That event is expected only once this very stack has sent
     // one, because not every Put changes the stack.

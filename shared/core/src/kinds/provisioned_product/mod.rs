@@ -23,7 +23,8 @@ use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State
 pub const PRODUCT_TYPE: &str = "AWS::ServiceCatalog::CloudFormationProvisionedProduct";
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do. Listings must cover the
-/// whole account, because by default Service Catalog shows only what the caller provisioned.
+/// whole account, because by default Service Catalog shows only what the caller provisioned. An end user may list only
+/// their own records, and gets those.
 #[async_trait]
 pub trait Api: Send + Sync {
     /// `DescribeProvisionedProduct`, of a name or an [id](is_id).
@@ -36,7 +37,7 @@ pub trait Api: Send + Sync {
     async fn record(&self, id: &str, token: Option<String>) -> Read<Option<(Record, Page<(String, String)>)>>;
 }
 
-/// Whether a target is a provisioned product's id, and not its name.
+/// Whether a target has the form of a provisioned product's id. A name can have that form too.
 pub fn is_id(target: &str) -> bool {
     let is_random = |rest: &str| rest.len() >= 12 && rest.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
     target.strip_prefix("pp-").is_some_and(is_random)

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::is_id;
 use super::judge::{self, Product, Record};
 use crate::kinds::{Page, Read, Reader};
 use crate::survey::Sighting;
-use crate::{Operation, Presence, SKEW, Scope, Seen, State, Time, Verb, pace};
+use crate::{Operation, Presence, SKEW, Scope, Seen, State, Time, Verb, Warning, pace};
 
 pub async fn read(reader: &Reader<'_>, target: &str, scope: &Scope) -> Read<Seen> {
     let api = reader.apis.provisioned_product()?;
@@ -23,7 +24,7 @@ pub async fn read(reader: &Reader<'_>, target: &str, scope: &Scope) -> Read<Seen
         _ => account_records(reader, reach.unwrap_or(Time::MAX), |record| record.is_about(target)).await?,
     };
 
-    let mut seen = Seen::default();
+    let mut seen = Seen { has_existed: !records.is_empty() || is_id(target), ..Seen::default() };
     let last = product.as_ref().and_then(|product| product.last_record.as_ref());
     if let Some(id) = last.filter(|id| records.iter().all(|record| record.id != **id)) {
         // A list that lacks a new record may lack others before it too, so that record cannot simply be added.
@@ -94,7 +95,7 @@ async fn add_outputs(reader: &Reader<'_>, operation: &mut Operation) -> Read<()>
         Ok(Some(pages)) => operation.details.outputs = pages.into_iter().flatten().collect(),
         Ok(None) => operation.dispute("the record is listed as succeeded, but DescribeRecord does not say so".into()),
         Err(error) if error.fault.passes() => return Err(error),
-        Err(error) => operation.details.warn(&format!("the outputs are left out: {}", error.in_short())),
+        Err(error) => operation.details.warn(Warning::left_out("the outputs", error.in_short())),
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::statuses::REQUEST;
 use crate::kinds::Hook;
 use crate::kinds::stack_set::SetOperation;
-use crate::{Cause, Operation, SKEW, State, Time, Verb, pace};
+use crate::{Cause, Operation, SKEW, State, Time, Verb, Warning, pace};
 
 /// The answer of `GetResourceRequestStatus`. `ResourceModel` is left out, because it can hold secrets.
 #[derive(Clone, Debug, Default)]
@@ -72,13 +72,13 @@ pub fn judge(request: &Request, memo: &mut Memo, now: Time) -> Operation {
 
     if (operation.verb, operation.state, code) == (Verb::Delete, State::Failed, Some("NotFound")) {
         operation.state = State::Succeeded;
-        details.warn("the resource was already gone");
+        details.warn(Warning::AlreadyGone);
     }
     for hook in request.hooks.iter().filter(|hook| hook.failed()) {
         if operation.state == State::Failed && !hook.only_warns {
             details.causes.push(Cause::new(place, Some(&hook.status), &hook.describe()));
         } else {
-            details.warn(&hook.describe());
+            details.warn(Warning::HookOnlyWarns(hook.describe()));
         }
     }
     if operation.state == State::Failed {
@@ -88,7 +88,7 @@ pub fn judge(request: &Request, memo: &mut Memo, now: Time) -> Operation {
     // identifier names a resource that this request did not make.
     let abandoned = operation.verb == Verb::Create && matches!(operation.state, State::Failed | State::Cancelled);
     if let Some(identifier) = request.identifier.as_ref().filter(|_| abandoned && code != Some("AlreadyExists")) {
-        details.warn(&format!("the resource {identifier} may remain, since Cloud Control does not roll back"));
+        details.warn(Warning::ResourceMayRemain(identifier.clone()));
     }
     operation.summary = format!("{} {}", request.type_name.as_deref().unwrap_or("resource"), operation.headline());
     operation
@@ -146,7 +146,8 @@ pub fn own_operations<'a>(history: &'a [SetOperation], request: &Operation, memo
 
 /// Makes the request fail if the stack set operations that it began have failed instances.
 pub fn apply_stack_set_operations(request: &mut Operation, operations: &[Operation]) {
-    let Some(group) = crate::group::together(&operations.iter().collect::<Vec<_>>()) else { return };
+    let ended = request.ended.unwrap_or(request.began);
+    let Some(group) = crate::group::together(&operations.iter().collect::<Vec<_>>(), ended) else { return };
     // A handler that fails does not begin its remaining operations. Their instances are in no count, so a tolerance
     // must not excuse the failure.
     request.own_failure = group.own_failure || request.state != State::Succeeded;

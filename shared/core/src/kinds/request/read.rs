@@ -4,7 +4,7 @@ use super::judge;
 use crate::kinds::stack_set::SetOperation;
 use crate::kinds::stack_set::set::{MAY_BE_HIDDEN, Set};
 use crate::kinds::{Memo, Read, Reader};
-use crate::{Fault, Operation, ReadError, Resource, Seen, State, Time, Verb, pace};
+use crate::{Fault, Operation, ReadError, Resource, Seen, State, Time, Verb, Warning, pace};
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Seen> {
     let Some(found) = reader.call(|| reader.apis.request().status(&resource.name)).await? else {
@@ -27,7 +27,7 @@ async fn judge_stack_set(reader: &Reader<'_>, set: &str, operation: &mut Operati
             );
             return Err(ReadError::new(Fault::Refused, "cloudformation:DescribeStackSet", &message));
         }
-        operation.details.warn("the request's stack set cannot be found, so its instances were not judged");
+        operation.details.warn(Warning::StackSetNotFound);
         return Ok(());
     };
     let reach = if operation.verb == Verb::Create { Time::EPOCH } else { operation.began - pace::LONGEST_REQUEST };

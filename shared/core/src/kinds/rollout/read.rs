@@ -49,7 +49,8 @@ pub async fn read<K>(
         if case.needs_account_list(&memo.org_pack, now) || (scope.fail_fast && case.needs_count(&memo.org_pack)) {
             match reader.organization_accounts().await {
                 Ok(accounts) => AccountList::Read(accounts),
-                Err(error) if error.fault.passes() => return Err(error),
+                // A final summary needs no list.
+                Err(error) if error.fault.passes() && !case.summary_is_final() => return Err(error),
                 Err(error) => AccountList::Denied(error.to_string()),
             }
         } else {

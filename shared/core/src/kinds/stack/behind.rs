@@ -10,7 +10,7 @@ use super::attempts::{Outcome, attempts};
 use super::nested::NestedLogs;
 use super::notes::{Notes, Watched};
 use crate::kinds::{Child, Explanation};
-use crate::{Kind, ReadError, Time};
+use crate::{Kind, ReadError, Time, pace};
 
 /// Routine reads behind a stack make one call in this time on average, which is a tenth of the call budget.
 const CALL_GAP: Duration = Duration::from_secs(1);
@@ -34,7 +34,8 @@ pub async fn read(nested: &mut NestedLogs<'_>, notes: &mut Notes, occasion: Occa
     // After one failed read of a kind, the look makes no more of them, so that an outage does not delay the verdict.
     let mut errors: BTreeMap<Kind, ReadError> = BTreeMap::new();
     let mut done: BTreeSet<(String, Time)> = BTreeSet::new();
-    while done.len() < MAX_AT_ONCE {
+    let deadline = reader.clock.now() + pace::DETAIL;
+    while done.len() < MAX_AT_ONCE && reader.clock.now() < deadline {
         let has_calls_left = notes.booked_until < reader.now + BURST;
         let is_next = |each: &&mut Watched| {
             let is_last_chance = each.findings.needs_last_read(each.has_ended());
@@ -66,7 +67,7 @@ pub async fn read(nested: &mut NestedLogs<'_>, notes: &mut Notes, occasion: Occa
                 let child = Child { place: &watched.path, physical_id: &id, began, ended, earlier };
                 let read = match errors.get(&kind) {
                     Some(error) => Err(error.clone()),
-                    None => kind.watch().explain(reader, child).await,
+                    None => reader.detail(kind, kind.watch().explain(reader, child)).await,
                 };
                 errors.extend(read.clone().err().map(|error| (kind, error)));
                 let subject = format!("the stack's {}", watched.attempt.resource_type.as_deref().unwrap_or_default());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::attempts::{Attempt, Outcome, attempts};
 use super::log::StackEvent;
 use super::statuses::STACK;
-use crate::{Cause, Operation, State, Targets, Time, Verb, describe_duration};
+use crate::{Cause, Operation, State, Targets, Time, Verb, Warning, describe_duration};
 
 /// The most resources that a report names as interrupted.
 const MAX_INTERRUPTED: usize = 10;
@@ -162,7 +162,7 @@ pub(crate) fn count_resources(events: &[StackEvent], operation: &mut Operation) 
     let mut undoing = false;
     for event in events {
         if let Some(hook) = event.hook.as_ref().filter(|hook| hook.failed() && hook.only_warns) {
-            details.warn(&hook.describe());
+            details.warn(Warning::HookOnlyWarns(hook.describe()));
         }
         let Some(resource) = event.resource.as_deref() else {
             // Events after the first phase belong to a rollback or a cleanup. They do not count as the operation's

@@ -8,7 +8,7 @@ use super::nested::NestedLogs;
 use super::notes::{Notes, Watched};
 use super::{read_causes, read_leftovers};
 use crate::kinds::Reader;
-use crate::{Cause, Operation, Scope, State, Time};
+use crate::{Cause, Kind, Operation, Scope, State, Time};
 
 /// The most findings in a report.
 const MAX_FINDINGS: usize = 20;
@@ -28,7 +28,7 @@ pub async fn diagnose(
     let is_urgent = scope.reports_at(reader.now);
     notes.update(&stack, None, attempts(events, *ended));
     behind::read(&mut nested, notes, Occasion { is_urgent, has_failure: !failures.is_empty() }).await;
-    notes.watched.iter().flat_map(|each| &each.findings.found.warnings).for_each(|warning| details.warn(warning));
+    details.warn_of(notes.watched.iter().flat_map(|each| &each.findings.found.warnings));
 
     let has_failed = matches!(state, State::Failed | State::RollingBack);
     if has_failed {
@@ -42,7 +42,8 @@ pub async fn diagnose(
         if failures.is_empty() || causes::failed_before_its_resources(events) {
             if let Some(id) = details.operation_id.as_ref().filter(|_| is_deep) {
                 // Many IAM policies and emulators predate this API, so a failure of the call gives no warning.
-                let refused = reader.call(|| reader.apis.stack().validation_failures(&stack, id)).await;
+                let refused = reader.call(|| reader.apis.stack().validation_failures(&stack, id));
+                let refused = reader.detail(Kind::Stack, refused).await;
                 ordered.extend(refused.unwrap_or_default().into_iter().map(Failure::of_stack));
             }
             ordered.push(Failure::of_stack(causes::own_reason(events, name)));
@@ -64,7 +65,7 @@ pub async fn diagnose(
             let (calls, found) = (reader.calls(), read_leftovers::in_nested_stacks(&mut nested, events, ended).await);
             notes.leftovers = (reader.calls() > calls || !found.is_empty()).then_some((ended, found));
         }
-        notes.leftovers.iter().flat_map(|(_, warnings)| warnings).for_each(|warning| details.warn(warning));
+        details.warn_of(notes.leftovers.iter().flat_map(|(_, warnings)| warnings));
     }
     failures
 }

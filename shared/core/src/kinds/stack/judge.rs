@@ -21,7 +21,7 @@ use super::log::{Log, StackEvent};
 use super::statuses::STACK;
 use super::{causes, leftovers};
 use crate::kinds::Stopwatch;
-use crate::{Nature, Operation, State, Time, Verb, pace};
+use crate::{Nature, Operation, State, Time, Verb, Warning, pace};
 
 /// The answer of `DescribeStacks` for one stack.
 #[derive(Clone, Debug, Default)]
@@ -205,7 +205,7 @@ fn describe(key: String, draft: &Draft<'_>, events: &[StackEvent]) -> Operation 
         }
     }
     causes::count_resources(events, &mut operation);
-    leftovers::warnings(events, "").iter().for_each(|warning| operation.details.warn(warning));
+    operation.details.warn_of(&leftovers::warnings(events, ""));
     operation.summary = match (operation.state, operation.details.targets) {
         (State::Pending, _) => "the stack's change set has not been executed".into(),
         (State::InProgress, Some(targets)) => format!("{}: {}", operation.headline(), targets.describe("resource")),
@@ -225,7 +225,7 @@ pub fn add_outputs(operation: &mut Operation, stack: &Stack, watch: &mut Stopwat
     } else if stands && !past && watch.held(format!("{} outputs", operation.key), now) < pace::OUTPUTS_LAG {
         operation.hold();
     } else if stands {
-        operation.details.warn("the outputs are left out, because DescribeStacks shows those of another operation");
+        operation.details.warn(Warning::left_out("the outputs", "DescribeStacks shows those of another operation"));
     }
 }
 
@@ -233,9 +233,7 @@ pub fn add_outputs(operation: &mut Operation, stack: &Stack, watch: &mut Stopwat
 pub fn warn_of_express_mode(operation: &mut Operation, stack: &Stack) {
     if stack.express && operation.state == State::Succeeded && !stack.is_past(operation) {
         let unfinished = if operation.verb == Verb::Delete { "gone" } else { "ready" };
-        operation
-            .details
-            .warn(&format!("the stack was deployed in express mode, so its resources may not be {unfinished} yet"));
+        operation.details.warn(Warning::ExpressMode(unfinished));
     }
 }
 
@@ -262,6 +260,6 @@ pub fn standing_after_rollback(latest: &Operation) -> Operation {
     let mut standing = latest.unchanged();
     standing.details.targets = None;
     let what = if latest.verb == Verb::Delete { "was refused" } else { "failed and was rolled back" };
-    standing.details.warn(&format!("the latest {} {what}", latest.verb));
+    standing.details.warn(Warning::LatestWasUndone(format!("{} {what}", latest.verb)));
     standing
 }

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::log::StackEvent;
 use super::statuses::STACK_RESOURCE;
-use crate::{State, Verb};
+use crate::{State, Verb, Warning, text};
 
 /// One warning for each resource that `events` leave behind. `parent` is the path of their stack, with its slash.
-pub fn warnings(events: &[StackEvent], parent: &str) -> Vec<String> {
+pub fn warnings(events: &[StackEvent], parent: &str) -> Vec<Warning> {
     let mut last: BTreeMap<&str, &StackEvent> = BTreeMap::new();
     let mut never_made: BTreeSet<&str> = BTreeSet::new();
     for event in events.iter().filter(|event| event.hook.is_none() || event.state().is_final()) {
@@ -25,7 +25,10 @@ pub fn warnings(events: &[StackEvent], parent: &str) -> Vec<String> {
             status.state == State::Failed || (status.state == State::Cancelled && !never_made.contains(resource));
         let physical = event.physical_id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default();
         let why = event.reason.as_deref().unwrap_or("it is retained");
-        (status.verb == Verb::Delete && is_left).then(|| format!("{parent}{resource}{physical} was left behind: {why}"))
+        (status.verb == Verb::Delete && is_left).then(|| Warning::LeftBehind {
+            resource: format!("{parent}{resource}{physical}"),
+            why: text::cut(why, 400).into(),
+        })
     };
     last.into_iter().filter_map(warning).collect()
 }

@@ -5,6 +5,7 @@ mod behind;
 #[cfg(test)]
 mod cause_tests;
 pub(crate) mod causes;
+mod deleted;
 mod diagnose;
 mod events;
 mod find;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::log::StackEvent;
 use super::read_log::{self, Need};
 use crate::kinds::Reader;
-use crate::{Kind, SKEW, Target, Time};
+use crate::{Kind, SKEW, Target, Time, Warning};
 
 /// The most nested stacks that one look reads for one operation.
 const MAX_NESTED: usize = 100;
@@ -19,7 +19,7 @@ pub fn name_of(stack: &str) -> String {
 pub struct NestedLogs<'a> {
     pub reader: &'a Reader<'a>,
     since: Time,
-    read: BTreeMap<String, Result<Vec<StackEvent>, String>>,
+    read: BTreeMap<String, Result<Vec<StackEvent>, Warning>>,
 }
 
 impl<'a> NestedLogs<'a> {
@@ -28,20 +28,18 @@ impl<'a> NestedLogs<'a> {
     }
 
     /// A stack's events up to `until`, oldest first. The error is a warning for the report.
-    pub async fn events(&mut self, stack: &str, until: Time) -> Result<Vec<StackEvent>, String> {
+    pub async fn events(&mut self, stack: &str, until: Time) -> Result<Vec<StackEvent>, Warning> {
         if !self.read.contains_key(stack) {
             if self.read.len() >= MAX_NESTED {
-                return Err(format!(
-                    "only {MAX_NESTED} nested stacks were read, so the report may lack what is in the others"
-                ));
+                let why = format!("only {MAX_NESTED} are read");
+                return Err(Warning::NotExamined { what: "the other nested stacks".into(), why });
             }
             let need = Need { reach: Some(self.since), names: &BTreeSet::new(), last_failure: false };
-            let read = read_log::read(self.reader, stack, &BTreeMap::new(), need).await;
+            let read =
+                self.reader.detail(Kind::Stack, read_log::read(self.reader, stack, &BTreeMap::new(), need)).await;
             let read = read.map(|log| log.map(|(_, log)| log.events).unwrap_or_default()).map_err(|error| {
-                format!(
-                    "the report may lack what is in the stack {}, whose events could not be read: {error}",
-                    name_of(stack)
-                )
+                let why = format!("its events could not be read: {error}");
+                Warning::NestedStackUnread { stack: name_of(stack), why }
             });
             self.read.insert(stack.into(), read);
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attempts::{Attempt, Outcome};
 use crate::kinds::Findings;
-use crate::{Cause, Kind, Time};
+use crate::{Cause, Kind, Time, Warning};
 
 /// The most operations whose notes are kept, and the most bytes of them all. They share an item with the cached logs.
 const MAX_OPERATIONS: usize = 3;
@@ -58,7 +58,7 @@ pub struct Notes {
     /// `STACK_NAME/LOGICAL_ID`.
     pub construct_paths: BTreeMap<String, Result<Option<String>, String>>,
     /// The warnings about what was left behind in nested stacks, and the end of the operation that they were read for.
-    pub leftovers: Option<(Time, Vec<String>)>,
+    pub leftovers: Option<(Time, Vec<Warning>)>,
 }
 
 impl Notes {

@@ -1,24 +1,21 @@
 //! The read calls of one look at a stack.
 //!
-//! A deleted stack is found by its name only in the first pages of deleted stacks. That list is eventually consistent,
+//! A deleted stack is found by its name only in the list of all deleted stacks. That list is eventually consistent,
 //! so a stack that was created after the `--since` time gets its verdict no sooner than 8 s after its creation.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::deleted::{self, Deleted};
 use super::judge::{self, Episode, Stack};
 use super::log::Log;
 use super::read_log::{self, Need};
 use super::{causes, diagnose, unblock, without_log};
 use crate::kinds::{Memo, Read, Reader};
 use crate::{
-    Fault, Kind, Nature, Operation, Presence, ReadError, Resource, Scope, Seen, State, Target, Time, Verb, pace,
+    Fault, Kind, Nature, Operation, Presence, ReadError, Resource, Scope, Seen, State, Target, Time, Verb, Warning,
+    pace,
 };
 
-/// How many pages of deleted stacks are searched. AWS keeps them for 90 days and cannot list them by name, so a full
-/// search could take hundreds of calls.
-const DELETED_PAGES: usize = 3;
-/// How many of the deleted stacks with the name are searched for the latest failure.
-const DELETED_SEARCHED: usize = 3;
 const MAX_GUESSES: usize = 8;
 
 /// One of the stacks that have had the name.
@@ -49,12 +46,18 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     let mut ids: BTreeSet<String> = scope.identities.clone();
     // The stack of the last look is read by its id, because it may have been deleted or replaced since.
     ids.extend(memo.stack.current.clone().filter(|_| need.reach.is_some()));
-    let mut earlier_may_show = None;
+    let (mut earlier_may_show, mut deleted) = (None, Ok(Deleted::default()));
     let lacks_failure = |log: &Log| scope.last_failure && log.whole && read_log::last_failure(log).is_none();
-    if current.as_ref().is_none_or(|current| current.log.leaves_room(scope) || lacks_failure(&current.log))
-        && let Some(deleted) = deleted_ids(reader, resource, scope).await?
-    {
-        ids.extend(deleted);
+    let has_room = current.as_ref().is_none_or(|current| current.log.leaves_room(scope) || lacks_failure(&current.log));
+    if has_room {
+        deleted = deleted::search(reader, &resource.name, scope, current.is_none()).await;
+    }
+    // The permission to list is optional. Without it, a deleted stack is not found by its name.
+    if let Some(error) = deleted.as_ref().err().filter(|error| error.fault.passes()) {
+        return Err(error.clone());
+    }
+    if let Some(deleted) = deleted.as_ref().ok().filter(|_| has_room) {
+        ids.extend(deleted.ids.iter().cloned());
         // The list of deleted stacks is eventually consistent. If this stack is new, the list may not yet show an
         // earlier stack with the same name.
         let alone = current.as_ref().filter(|current| ids.iter().all(|id| *id == current.id));
@@ -69,6 +72,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     stacks.extend(current);
     stacks.sort_by_key(NamedStack::recency);
     let mut seen = Seen { presence: Presence::absent_if(stacks.is_empty()), earlier_may_show, ..Seen::default() };
+    (seen.has_existed, seen.deleted_error) = (deleted.as_ref().is_ok_and(|found| found.has_existed), deleted.err());
     seen.history_error = stacks.iter().find_map(|named| Some(named.without_log.as_ref()?.1.clone()));
     if seen.history_error.is_none() {
         memo.stack.log_failing_since = None;
@@ -96,10 +100,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
                 blocked = Some((seen.operations.len(), failures, causes::rollback_start(events)));
             }
             if scope.last_failure && last_failure.is_none() && !named.log.whole {
-                operation.details.warn(&format!(
-                    "no failure is among the stack's last {} events, and older ones were not read",
-                    named.log.events.len()
-                ));
+                operation.details.warn(Warning::OlderEventsUnread(named.log.events.len()));
             }
             if operation.verb == Verb::Delete && operation.nature == Nature::Deployment && !operation.state.is_final() {
                 memo.stack.last_delete = Some((named.id.clone(), operation.began));
@@ -170,34 +171,6 @@ async fn read_stack(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut 
     Ok(Some(NamedStack { id: found.id.clone(), log, without_log: Some((found, error)) }))
 }
 
-/// The ids of recently deleted stacks that had the name, such as a create that failed with `OnFailure=DELETE`. Returns
-/// `None` if listing them is denied.
-async fn deleted_ids(reader: &Reader<'_>, resource: &Resource, scope: &Scope) -> Read<Option<BTreeSet<String>>> {
-    let (mut ids, mut older) = (BTreeSet::new(), BTreeSet::new());
-    if scope.begun_from.is_some() || !scope.names.is_empty() || scope.last_failure {
-        let mut pages = 0;
-        let take = |stacks: Vec<Stack>| {
-            let named = |id: &str| Target::parse(Kind::Stack, id).is_ok_and(|target| target.name == resource.name);
-            // An operation that is asked for by its id can be of any age, so then every deleted stack counts.
-            let in_reach = |stack: &Stack| {
-                scope.begun_from.is_some_and(|from| stack.deleted >= Some(from)) || !scope.names.is_empty()
-            };
-            for stack in stacks.into_iter().filter(|stack| named(&stack.id)) {
-                _ = if in_reach(&stack) { ids.insert(stack.id) } else { older.insert((stack.deleted, stack.id)) };
-            }
-            pages += 1;
-            pages == DELETED_PAGES
-        };
-        // This permission is optional. Without it, a deleted stack is not found by its name.
-        match reader.pages(|token| reader.apis.stack().list(true, token), take).await {
-            Err(error) if !error.fault.passes() => return Ok(None),
-            listed => listed?,
-        }
-    }
-    ids.extend(older.into_iter().rev().take(DELETED_SEARCHED).filter(|_| scope.last_failure).map(|(_, id)| id));
-    Ok(Some(ids))
-}
-
 /// Adds what only `DescribeStacks` knows about the newest stack: its root stack, its outputs, its tags, and whether
 /// the log is behind.
 async fn describe_newest(
@@ -254,7 +227,10 @@ async fn describe_newest(
             ));
         }
         (Err(error), Some(shown)) if shown.state == State::Succeeded && !shown.is_deletion() => {
-            shown.details.warn(&format!("the stack could not be described, so its outputs are left out, and it is not known whether it ran in express mode: {error}"));
+            let why = format!(
+                "the stack could not be described, so it is not known either whether it ran in express mode: {error}"
+            );
+            shown.details.warn(Warning::left_out("the outputs", why));
         }
         _ => {}
     }

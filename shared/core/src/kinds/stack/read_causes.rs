@@ -8,7 +8,7 @@ use super::nested::{NestedLogs, name_of};
 use super::notes::Notes;
 use crate::kinds::{Child, Explanation, Reader};
 use crate::report::MESSAGE_LIMIT;
-use crate::{Cause, Details, Time, text};
+use crate::{Cause, Details, Kind, Time, Warning, text};
 
 /// The most hook results and construct paths that are read for one operation. Each takes a call.
 const MAX_HOOKS: usize = 5;
@@ -51,7 +51,8 @@ async fn inside(
     until: Time,
     details: &mut Details,
 ) -> Vec<Failure> {
-    let events = nested.events(stack, until).await.inspect_err(|warning| details.warn(warning)).unwrap_or_default();
+    let events =
+        nested.events(stack, until).await.inspect_err(|warning| details.warn(warning.clone())).unwrap_or_default();
     let failures = causes::every_failure(&events, &name_of(stack)).into_iter();
     failures.map(|failure| Failure { stack: Some(stack.into()), ..failure.under(place) }).collect()
 }
@@ -60,13 +61,13 @@ async fn inside(
 pub async fn add_hook_results(reader: &Reader<'_>, failures: &mut [Failure], details: &mut Details) {
     let hooks = failures.iter_mut().filter_map(|failure| Some((failure.hook_result.as_ref()?, &mut failure.cause)));
     for (id, cause) in hooks.take(MAX_HOOKS) {
-        match reader.call(|| reader.apis.stack().hook_annotations(id)).await {
+        match reader.detail(Kind::Stack, reader.call(|| reader.apis.stack().hook_annotations(id))).await {
             Ok(annotations) => {
                 let rules = annotations.iter().filter_map(|annotation| annotation.failure());
                 let parts: Vec<String> = [cause.message.clone()].into_iter().chain(rules).collect();
                 cause.message = text::cut(&parts.join("; "), MESSAGE_LIMIT).into();
             }
-            Err(error) => return details.warn(&format!("a hook's failed rules are left out: {}", error.in_short())),
+            Err(error) => return details.warn(Warning::left_out("a hook's failed rules", error.in_short())),
         }
     }
 }
@@ -87,16 +88,15 @@ pub async fn with_construct_paths(
             let (paths, key) = (&mut notes.construct_paths, format!("{}/{resource}", name_of(stack)));
             let may_read = causes.len() < MAX_CONSTRUCTS && paths.len() < 4 * MAX_CONSTRUCTS;
             if may_read && !paths.contains_key(&key) && paths.values().all(Result::is_ok) {
-                let read = reader.call(|| reader.apis.stack().construct_path(stack, &resource)).await;
+                let read = reader.call(|| reader.apis.stack().construct_path(stack, &resource));
+                let read = reader.detail(Kind::Stack, read).await;
                 let cut = |path: String| text::cut(&path, 512).into_owned();
                 paths.insert(key.clone(), read.map(|path| path.map(cut)).map_err(|error| error.in_short()));
             }
             match (paths.get(&key), paths.values().find_map(|path| path.as_ref().err())) {
                 (Some(Ok(path)), _) => cause.construct_path.clone_from(path),
                 // Those who do not use the CDK need no such path, and so no warning.
-                (_, Some(why)) if is_from_cdk(&resource) => {
-                    details.warn(&format!("construct paths are left out: {why}"))
-                }
+                (_, Some(why)) if is_from_cdk(&resource) => details.warn(Warning::left_out("construct paths", why)),
                 _ => {}
             }
         }

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::leftovers::warnings;
 use super::log::StackEvent;
 use super::nested::NestedLogs;
-use crate::{Time, text};
+use crate::{Time, Warning, text};
 
 /// The most warnings about nested stacks.
 const MAX_WARNINGS: usize = 50;
 
 /// The warnings for the nested stacks that an operation updated, deleted or failed to create, at any depth.
-pub async fn in_nested_stacks(nested: &mut NestedLogs<'_>, events: &[StackEvent], ended: Time) -> Vec<String> {
+pub async fn in_nested_stacks(nested: &mut NestedLogs<'_>, events: &[StackEvent], ended: Time) -> Vec<Warning> {
     let (mut pending, mut visited, mut found) = (changed_stacks(events, ""), BTreeSet::new(), Vec::new());
     while let Some((stack, path)) = pending.pop_first() {
         if visited.insert(stack.clone()) {
@@ -26,9 +26,8 @@ pub async fn in_nested_stacks(nested: &mut NestedLogs<'_>, events: &[StackEvent]
     }
     found.dedup();
     let more = found.len().saturating_sub(MAX_WARNINGS) as u64;
-    let more =
-        (more > 0).then(|| format!("{} left behind in nested stacks did not fit", text::count(more, "more resource")));
-    found.into_iter().take(MAX_WARNINGS).map(|warning| text::cut(&warning, 600).into_owned()).chain(more).collect()
+    let more = (more > 0).then(|| Warning::MoreLeftBehind(text::count(more, "more resource")));
+    found.into_iter().take(MAX_WARNINGS).chain(more).collect()
 }
 
 /// The path of each nested stack that may have deleted something, by its id.

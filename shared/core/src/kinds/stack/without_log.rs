@@ -4,18 +4,18 @@
 //! A throttled log is tried for longer if it may hold an operation that `DescribeStacks` no longer shows.
 //!
 //! `DescribeStacks` gives no end time. So `--since` accepts a success that began in the 5 s before its time only if the
-//! operation was seen running a minute later or, with a warning, if no other operation begins within the grace period.
+//! operation was seen running a minute later.
 
 use super::judge::{Stack, episodes, gap};
 use super::log::{Log, StackEvent};
 use super::statuses::STACK;
 use crate::kinds::Stopwatch;
-use crate::{Operation, ReadError, Scope, State, Time, Verb, pace};
+use crate::{Operation, ReadError, Scope, State, Time, Verb, Warning, pace};
 
 /// Keeps an ending that only `DescribeStacks` shows from being final at once. The answer can be stale, and the log may
 /// become readable.
 pub fn hold_ending(operation: &mut Operation, error: &ReadError, watch: &mut Stopwatch, now: Time) {
-    operation.details.warn(&format!("judged without the stack's events, so causes may be missing: {error}"));
+    operation.details.warn(Warning::WithoutEvents(error.to_string()));
     operation.undated_success = operation.state == State::Succeeded && operation.ended == Some(now);
     let patience = if error.fault.passes() { pace::ENDING_WITHOUT_LOG } else { pace::SPACING };
     let ending = format!("{} {:?}", operation.key, operation.raw_status);

@@ -3,9 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::judge::{Instance, SUSPENDED, StackSet};
+use super::inoperable::{Placed, passed_over};
+use super::judge::{Instance, Results, SUSPENDED, SetOperation, StackSet};
 use super::statuses::STACK_INSTANCE;
-use crate::{InstanceGroup, Operation, Override, State, Tally, TargetsOfGroup, text};
+use crate::{InstanceGroup, Operation, Override, State, Tally, TargetsOfGroup, Warning, text};
 
 /// A warning names this many instances, and counts the rest.
 const MAX_NAMED: usize = 10;
@@ -23,7 +24,9 @@ pub struct Layout {
     tally: Tally,
     /// How many instances are `PENDING`.
     resting: u64,
-    inoperable: Vec<(String, String)>,
+    inoperable: Vec<Placed>,
+    /// The instances that an update can reach.
+    operable: Vec<Placed>,
     /// The account and region of each instance whose account is suspended.
     pub suspended: BTreeSet<(String, String)>,
 }
@@ -38,6 +41,7 @@ impl Layout {
             tally: Tally::default(),
             resting: 0,
             inoperable: Vec::new(),
+            operable: Vec::new(),
             suspended: BTreeSet::new(),
         }
     }
@@ -49,8 +53,11 @@ impl Layout {
         if let Some(target) = target.filter(|target| !target.is_empty()) {
             self.pairs.entry((target.clone(), region.clone())).or_insert_with(|| Some(account.clone()));
         }
-        if status == "INOPERABLE" {
-            self.inoperable.push((account.clone(), region.clone()));
+        let placed = Placed { place: (account.clone(), region.clone()), unit: organizational_unit.clone() };
+        match status.as_str() {
+            "INOPERABLE" => self.inoperable.push(placed),
+            SUSPENDED => {}
+            _ => self.operable.push(placed),
         }
         if status == "PENDING" {
             // An update of some instances leaves the others `PENDING` until a later operation reaches them. That is not
@@ -109,17 +116,22 @@ impl Layout {
         targets.into_iter().map(group).collect()
     }
 
-    /// Names the `INOPERABLE` instances that `operation` has no result for, since updates leave those out silently.
+    /// Adds a failure to the results of an update for each `INOPERABLE` instance that it covers.
+    pub fn add_inoperable(&self, update: &SetOperation, results: &mut Results) {
+        for instance in passed_over(&self.inoperable, &self.operable, &update.accounts, |place| results.has(place)) {
+            results.add_inoperable(&instance.place);
+        }
+    }
+
+    /// Names the `INOPERABLE` instances that lie outside `operation`.
     pub fn warn_of_inoperable(&self, operation: &mut Operation) {
-        let left_out: Vec<_> =
-            self.inoperable.iter().filter(|place| !operation.instances.contains_key(place)).collect();
-        if !left_out.is_empty() {
+        let places = self.inoperable.iter().map(|instance| &instance.place);
+        let outside: Vec<_> = places.filter(|place| !operation.instances.contains_key(place)).collect();
+        if !outside.is_empty() {
             let names: Vec<String> =
-                left_out.iter().take(MAX_NAMED).map(|(account, region)| format!("{account} {region}")).collect();
-            let (count, names) = (text::count(left_out.len() as u64, "INOPERABLE instance"), names.join(", "));
-            operation
-                .details
-                .warn(&format!("the operation left out {count}, which must be deleted and made again: {names}"));
+                outside.iter().take(MAX_NAMED).map(|(account, region)| format!("{account} {region}")).collect();
+            let (count, names) = (text::count(outside.len() as u64, "INOPERABLE instance"), names.join(", "));
+            operation.details.warn(Warning::InoperableInstances { count, names });
         }
     }
 
@@ -141,7 +153,7 @@ impl Layout {
         standing.details.stack_instances_group = Some(self.groups());
         if self.resting > 0 {
             let resting = text::count(self.resting, "instance");
-            standing.details.warn(&format!("no operation has brought {resting} up to date; AWS shows that as PENDING"));
+            standing.details.warn(Warning::PendingInstances(resting));
         }
         if targets.failed + targets.cancelled > 0 {
             standing.state = targets.failure();

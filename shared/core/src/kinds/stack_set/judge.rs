@@ -6,7 +6,7 @@
 //! - Drift detection is not a deployment.
 //! - An instance that AWS skipped because it could not provision the account's role has failed.
 //! - Suspended accounts are listed as skipped. Cancelled instances are counted, but are not causes.
-//! - A warning names `INOPERABLE` instances, because updates leave them out silently.
+//! - An update leaves out an `INOPERABLE` instance silently. If it covers that instance, the instance has failed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::statuses::{STACK_SET_OPERATION, STACK_SET_RESULT};
 use crate::kinds::Stopwatch;
-use crate::{Cause, Operation, SKEW, State, Tally, Targets, Time, Verb, pace, text};
+use crate::{Cause, Operation, SKEW, State, Tally, Targets, Time, Verb, Warning, pace, text};
 
 /// The detailed status of an instance whose account is suspended.
 pub(crate) const SUSPENDED: &str = "SKIPPED_SUSPENDED_ACCOUNT";
@@ -81,6 +81,10 @@ pub struct SetOperation {
     pub failed_count: Option<u64>,
     /// How many instances were skipped because their account's role could not be provisioned.
     pub skipped_count: Option<u64>,
+    /// `SucceededStackInstancesCount`.
+    pub succeeded_count: Option<u64>,
+    /// The accounts of `DeploymentTargets`, if the operation is limited to those.
+    pub accounts: Vec<String>,
     /// `TotalStackInstancesCount`. AWS gives it once it has resolved the targets.
     pub total_count: Option<u64>,
     /// `RetainStacks`, which only a delete has.
@@ -146,6 +150,8 @@ pub struct Results {
     tally: Tally,
     listed: BTreeMap<(String, String), State>,
     cancelled: Vec<(String, String)>,
+    /// How many of the failures are `INOPERABLE` instances, which AWS's own counts leave out.
+    inoperable: u64,
     /// The organizational unit of each account that did not succeed.
     pub(super) units: BTreeMap<String, String>,
 }
@@ -165,6 +171,19 @@ impl Results {
         self.listed.insert(place, state);
         let unit = result.organizational_unit.clone().filter(|_| state != State::Succeeded);
         self.units.extend(unit.map(|unit| (account.clone(), unit)));
+    }
+
+    /// Whether the instance in this account and region has a result.
+    pub(super) fn has(&self, place: &(String, String)) -> bool {
+        self.listed.contains_key(place)
+    }
+
+    /// Counts as failed an `INOPERABLE` instance that the operation should have reached.
+    pub(super) fn add_inoperable(&mut self, (account, region): &(String, String)) {
+        let reason = "the update left this instance out, because it is INOPERABLE";
+        self.tally.add(account, region, State::Failed, None, [Some("INOPERABLE"), Some(reason)]);
+        self.listed.insert((account.clone(), region.clone()), State::Failed);
+        self.inoperable += 1;
     }
 
     pub(super) fn into_causes(self) -> Vec<Cause> {
@@ -198,6 +217,9 @@ pub fn judge(
     watch: &mut Stopwatch,
     now: Time,
 ) {
+    let with_inoperable = |count: Option<u64>| count.map(|count| count + results.inoperable);
+    let (failed_count, total_count) = (with_inoperable(source.failed_count), with_inoperable(source.total_count));
+    let source = &SetOperation { failed_count, total_count, ..source.clone() };
     results.report_in(operation, suspended);
     operation.final_total = source.total_count;
     if operation.state.is_final() {
@@ -263,6 +285,6 @@ fn settle(operation: &mut Operation, source: &SetOperation, watch: &mut Stopwatc
         operation.details.causes.push(Cause::new(&source.id, None, reason));
     }
     if has_no_rows && operation.state == State::Succeeded {
-        operation.details.warn("the operation touched no instance");
+        operation.details.warn(Warning::NoInstance);
     }
 }

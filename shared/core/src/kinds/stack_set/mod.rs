@@ -2,6 +2,7 @@
 
 mod events;
 mod explain;
+mod inoperable;
 pub(crate) mod instances;
 pub(crate) mod judge;
 pub(crate) mod read;
@@ -22,7 +23,7 @@ use super::spec::*;
 use super::{Apis, Child, Explanation, Found, Memo, Page, Read, Reader, Search, SearchResult, UNUSED_NAME, Watch};
 use crate::event::{Event, Hints};
 use crate::survey::Sighting;
-use crate::{InvalidTarget, Observation, Override, Place, ReadError, Resource, Scope, State, prose};
+use crate::{InvalidTarget, Observation, Override, Place, ReadError, Resource, Scope, StackSets, State, prose};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -61,9 +62,9 @@ pub trait Api: Send + Sync {
 }
 
 /// AWS refuses a delegated administrator who lacks this permission as it refuses an account that is no administrator.
-/// We cannot tell them apart, so a pattern matches the account's own sets, with this warning.
-const SETS_MAY_BE_HIDDEN: &str = "AWS refused to list stack sets as DELEGATED_ADMIN, so the pattern matched only the \
-    account's own sets. If the account is a delegated administrator, allow organizations:ListDelegatedAdministrators";
+const SETS_MAY_BE_HIDDEN: &str = "AWS refused to list stack sets as DELEGATED_ADMIN, so the pattern may have missed the \
+    organization's sets. If the account is a delegated administrator, allow organizations:ListDelegatedAdministrators. If \
+    only its own sets are meant, give --call-as self";
 
 pub(super) struct StackSetKind;
 
@@ -94,15 +95,21 @@ impl Watch for StackSetKind {
     async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<SearchResult> {
         let own = self.list(reader).await?;
         let mut delegated = Vec::new();
-        let listed = reader.fold(|token| reader.apis.stack_set().list_delegated(token), |name| delegated.push(name));
-        let warning = match listed.await {
+        let listed = match search.stack_sets {
+            StackSets::Own => Ok(()),
+            _ => reader.fold(|token| reader.apis.stack_set().list_delegated(token), |name| delegated.push(name)).await,
+        };
+        let may_hide = match listed {
             // This is how AWS refuses an account that is not a delegated administrator. An account that has listed a set
             // is one, so there the same error means that the listing is incomplete.
-            Err(error) if error.has_code("ValidationError") && delegated.is_empty() => Some(SETS_MAY_BE_HIDDEN),
-            listed => listed.map(|()| None)?,
+            Err(error) if error.has_code("ValidationError") && delegated.is_empty() => {
+                search.stack_sets == StackSets::All && set::may_be_administrator(reader, search.account).await?
+            }
+            listed => listed.map(|()| false)?,
         };
+        let hidden = may_hide.then_some(SETS_MAY_BE_HIDDEN);
         let all = own.into_iter().chain(delegated.into_iter().map(Sighting::named));
-        Ok(SearchResult { found: all.filter(|set| (search.wants)(&set.name)).map(Found::from).collect(), warning })
+        Ok(SearchResult { found: all.filter(|set| (search.wants)(&set.name)).map(Found::from).collect(), hidden })
     }
 
     async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
@@ -154,7 +161,8 @@ static SPEC: Spec = Spec {
         Action::required("cloudformation:ListStackInstances"),
         Action::optional("cloudformation:ListStackSetAutoDeploymentTargets"),
         Action::optional("cloudformation:DescribeStackInstance"),
-        // No reader calls this. CloudFormation checks it when a delegated administrator reads a stack set.
+        Action::optional("organizations:DescribeOrganization"),
+        // CloudFormation checks this too, when a delegated administrator reads a stack set.
         Action::optional("organizations:ListDelegatedAdministrators"),
         Action::optional("cloudformation:ListStackSets"),
     ],
@@ -185,7 +193,10 @@ fn split(written: Written<'_>) -> Option<NameAndId<'_>> {
     Some(path.split_once(':').map_or((path, None), |(name, _)| (name, Some(path))))
 }
 
-const REMEDIES: &[(&str, &str)] = &[(
-    "RoleProvisioningFailed",
-    "Look for a service control policy or an IAM quota that keeps StackSets from making its role",
-)];
+const REMEDIES: &[(&str, &str)] = &[
+    (
+        "RoleProvisioningFailed",
+        "Look for a service control policy or an IAM quota that keeps StackSets from making its role",
+    ),
+    ("INOPERABLE", "Delete the instance with --retain-stacks, delete its stack in that account, and create it again"),
+];

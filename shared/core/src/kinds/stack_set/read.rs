@@ -6,13 +6,20 @@ use super::instances::Layout;
 use super::judge::{self, Instance, SetOperation};
 use super::results::Touched;
 use super::retry::Retry;
-use super::set::{MAY_BE_HIDDEN, Search, Set};
+use super::set::{MAY_BE_HIDDEN, Search, Set, may_be_administrator};
 use crate::kinds::{Memo, Read, Reader, RunningSample};
-use crate::{Details, InstanceGroup, Observation, Operation, Presence, Resource, Scope, Seen, Standing, Time};
+use crate::{
+    Details, InstanceGroup, Observation, Operation, Presence, Resource, Scope, Seen, Standing, State, Time, Warning,
+};
 
 /// Whether a waiter may be answered from this look while its operation still runs.
 fn needs_counts(scope: &Scope, now: Time) -> bool {
     scope.fail_fast || scope.answers_at_once || scope.reports_at(now)
+}
+
+/// Whether AWS says that an update has succeeded.
+fn is_passed_update(outline: &Operation, source: &SetOperation) -> bool {
+    source.action == "UPDATE" && outline.state == State::Succeeded
 }
 
 /// Says in place of the counts why a running operation has none.
@@ -31,6 +38,11 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
             (Some(Set { needs_counts: needs_counts(scope, reader.now), ..found }), Presence::Present)
         }
         Search::Found(_) | Search::Absent => (None, Presence::Absent),
+        Search::AbsentOrHidden
+            if scope.seeks_deleted && !may_be_administrator(reader, &resource.place.account).await? =>
+        {
+            (None, Presence::Absent)
+        }
         Search::AbsentOrHidden => (None, Presence::AbsentOrHidden(MAY_BE_HIDDEN)),
     };
     memo.stack_set.set = current.as_ref().map(|current| current.set.clone());
@@ -171,10 +183,14 @@ impl Set<'_> {
                     details.stack_instances_group = Some(found.groups());
                     last_results = self.results_from_instances(source, touched).await?;
                 }
-                Err(error) => details.warn(&format!("the instance groups are left out: {error}")),
+                Err(error) => details.warn(Warning::left_out("the instance groups", error)),
             }
         }
-        let instances = layout.as_ref().and_then(|layout| layout.as_ref().ok());
+        let needs_instances = read.iter().any(|(operation, source)| is_passed_update(operation, source));
+        let own_read = if layout.is_none() && needs_instances { Some(self.instances(|_| {}).await) } else { None };
+        let listed = layout.as_ref().or(own_read.as_ref());
+        let (instances, unlisted) =
+            (listed.and_then(|all| all.as_ref().ok()), listed.and_then(|all| all.as_ref().err()));
         let suspended = instances.map(|layout| layout.suspended.clone()).unwrap_or_default();
         let (count, mut operations) = (read.len(), Vec::new());
         for (mut operation, source) in read {
@@ -185,8 +201,20 @@ impl Set<'_> {
             };
             match results {
                 Some(mut results) => {
+                    let is_passed_update = is_passed_update(&operation, &source);
+                    if let Some(instances) = instances.filter(|_| is_passed_update) {
+                        instances.add_inoperable(&source, &mut results);
+                    }
                     let units = &std::mem::take(&mut results.units);
                     judge::judge(&mut operation, &source, results, &suspended, &mut memo.watch, self.reader.now);
+                    // Only the instances show what a successful update left out, so there is no pass without them.
+                    match unlisted.filter(|_| is_passed_update) {
+                        Some(error) if error.fault.passes() || !operation.state.is_failure() => {
+                            return Err(error.clone());
+                        }
+                        Some(error) => operation.details.warn(Warning::InstancesNotListed(error.to_string())),
+                        None => {}
+                    }
                     if let Some(region) = region.filter(|_| operation.state.is_failure()) {
                         let retry = Retry { set: &self.set, by: self.by, region, source: &source, units };
                         operation.details.commands = retry.commands(&operation);

@@ -76,15 +76,16 @@ impl Set<'_> {
     /// The results of a large operation that has ended, without reading the successful ones. The set's instances were
     /// read anyway, and show which of them this operation brought up to date.
     ///
-    /// It returns `None` unless the two lists agree, and together account for every instance in the operation's own
-    /// total. So a result with a status that we do not know cannot hide.
+    /// It returns `None` unless the two lists agree, and match the operation's own counts of all its instances and of the
+    /// successful ones. So a result with a status that we do not know cannot hide.
     pub(super) async fn results_from_instances(
         &self,
         source: &SetOperation,
         touched: Touched,
     ) -> Read<Option<Results>> {
         let (Self { reader, set, by, .. }, Touched { mut results, succeeded, others }) = (self, touched);
-        if succeeded.len() < MANY_INSTANCES || source.total_count != Some((succeeded.len() + others.len()) as u64) {
+        let counts = (Some(succeeded.len() as u64), Some((succeeded.len() + others.len()) as u64));
+        if succeeded.len() < MANY_INSTANCES || (source.succeeded_count, source.total_count) != counts {
             return Ok(None);
         }
         let (mut unexplained, mut agree) = (others, true);

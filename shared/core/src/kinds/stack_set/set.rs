@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use super::instances::Layout;
 use super::judge::{CallAs, Instance, SetOperation, StackSet};
 use crate::kinds::{Memo, Read, Reader};
-use crate::{Details, Operation, Time};
+use crate::{Details, Kind, Operation, Time, Warning};
 
 /// The most pairs of target and region whose parameter overrides are read. Each takes one call.
 const MAX_OVERRIDES: usize = 25;
@@ -15,7 +15,23 @@ const MAX_OVERRIDES: usize = 25;
 /// CloudFormation gives the same error to a delegated administrator who lacks this permission as to an account that is
 /// no administrator. We cannot tell them apart, so the set is reported as absent, with this warning.
 pub const MAY_BE_HIDDEN: &str = "AWS refused to look for the stack set as DELEGATED_ADMIN. If this account is a delegated \
-    administrator, the set may exist: allow organizations:ListDelegatedAdministrators";
+    administrator, the set may exist: allow organizations:ListDelegatedAdministrators. If it is none, \
+    give --call-as self";
+
+/// Whether AWS's refusal to read stack sets as `DELEGATED_ADMIN` can hide any from `account`. It cannot if the account is
+/// shown to be no delegated administrator.
+pub(super) async fn may_be_administrator(reader: &Reader<'_>, account: &str) -> Read<bool> {
+    let api = reader.apis.organization();
+    match reader.call(|| api.management_account()).await {
+        Ok(management) if management.as_ref().is_none_or(|management| management == account) => return Ok(false),
+        Err(error) if error.fault.passes() => return Err(error),
+        _ => {}
+    }
+    match reader.all(|token| api.stack_set_administrators(token)).await {
+        Err(error) if error.fault.passes() => Err(error),
+        listed => Ok(listed.ok().is_none_or(|administrators| administrators.iter().any(|each| each == account))),
+    }
+}
 
 pub(super) enum Search<'a> {
     Found(Set<'a>),
@@ -88,7 +104,7 @@ impl<'a> Set<'a> {
     }
 
     /// Reads the set's instances, and also passes each to `take`.
-    pub(super) async fn layout(&self, details: &mut Details, mut take: impl FnMut(&Instance)) -> Read<Layout> {
+    pub(super) async fn instances(&self, mut take: impl FnMut(&Instance)) -> Read<Layout> {
         let Self { reader, set, by, .. } = self;
         let mut layout = Layout::new(set.clone());
         let add = |instance: Instance| {
@@ -96,24 +112,32 @@ impl<'a> Set<'a> {
             take(&instance);
         };
         reader.fold(|token| reader.apis.stack_set().instances(&set.id, *by, token), add).await?;
-        if set.service_managed
-            && let Err(error) =
-                reader.fold(|t| reader.apis.stack_set().targets(&set.id, *by, t), |pair| layout.add_target(pair)).await
-        {
-            details.warn(&format!("an empty organizational unit would be missing from the instance groups: {error}"));
+        Ok(layout)
+    }
+
+    /// Like [`Self::instances`], and also reads what else the instance groups need.
+    pub(super) async fn layout(&self, details: &mut Details, take: impl FnMut(&Instance)) -> Read<Layout> {
+        let (Self { reader, set, by, .. }, mut layout) = (self, self.instances(take).await?);
+        if set.service_managed {
+            let targets = reader.all(|token| reader.apis.stack_set().targets(&set.id, *by, token));
+            match reader.detail(Kind::StackSet, targets).await {
+                Ok(pairs) => pairs.into_iter().for_each(|pair| layout.add_target(pair)),
+                Err(error) => details.warn(Warning::left_out("empty organizational units", error)),
+            }
         }
         let samples = layout.samples();
         if samples.len() > MAX_OVERRIDES {
-            details
-                .warn(&format!("parameter overrides are left out: there are over {MAX_OVERRIDES} targets and regions"));
+            let why = format!("there are over {MAX_OVERRIDES} targets and regions");
+            details.warn(Warning::left_out("parameter overrides", why));
             return Ok(layout);
         }
         let mut overrides = BTreeMap::new();
         for (pair, account) in samples {
-            match reader.call(|| reader.apis.stack_set().overrides(&set.id, *by, &account, &pair.1)).await {
+            let read = reader.call(|| reader.apis.stack_set().overrides(&set.id, *by, &account, &pair.1));
+            match reader.detail(Kind::StackSet, read).await {
                 Ok(found) => _ = overrides.insert(pair, found),
                 Err(error) => {
-                    details.warn(&format!("parameter overrides are left out: {error}"));
+                    details.warn(Warning::left_out("parameter overrides", error));
                     return Ok(layout);
                 }
             }

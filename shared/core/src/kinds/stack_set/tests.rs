@@ -128,8 +128,8 @@ fn the_results_are_checked_against_the_operations_own_counts() {
 fn a_group_counts_each_instance_once_by_its_worst_outcome() {
     let first = judged(&source("SUCCEEDED"), &["FAILED", "SUCCEEDED", "SUCCEEDED", "FAILED"]);
     let second = judged(&source("SUCCEEDED"), &["SUCCEEDED", "FAILED", "SUCCEEDED", "FAILED"]);
-    let group = together(&[&first, &second]).unwrap();
+    let group = together(&[&first, &second], crate::Time::EPOCH).unwrap();
     assert_eq!(group.summary, "1 of 4 instances succeeded, 3 failed in 2 operations");
     assert_eq!((group.failed_accounts.values().sum::<u64>(), group.own_failure), (3, false));
-    assert!(together(&[&first, &judged(&source("FAILED"), &[])]).unwrap().own_failure);
+    assert!(together(&[&first, &judged(&source("FAILED"), &[])], crate::Time::EPOCH).unwrap().own_failure);
 }

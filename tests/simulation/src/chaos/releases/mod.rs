@@ -54,8 +54,9 @@ pub fn run_release_with_bug(seed: u64, bug: impl FnOnce(&mut Trace)) -> ReleaseO
 fn wait_since(service: &Arc<Service>, story: &mut Story, rng: &mut Rng) {
     let now = service.clock.now();
     story.deploy(service, now);
-    let ask = Ask { pick: Pick::Since(now), grace: story::GRACE, ..story.ask.clone() };
-    service.wait(Registration { id: ID.into(), ask }, now + Duration::from_secs(rng.u64(..90)), rng.bool());
+    let asked = now + Duration::from_secs(rng.u64(..90));
+    story.ask = Ask { pick: Pick::Since(now), asked: Some(asked), grace: story::GRACE, ..story.ask.clone() };
+    service.wait(Registration { id: ID.into(), ask: story.ask.clone() }, asked, rng.bool());
 }
 
 /// Does as `deploywatch run` does.

@@ -23,9 +23,23 @@ impl Story {
         let counts = |deploy: &&Deploy| {
             let is_last = self.deploys.iter().all(|d| d.resource != deploy.resource || d.serial <= deploy.serial);
             let kind = deploy.resource.kind;
-            is_last || kind == Kind::StackSet || (counts_all && keeps_history(service, kind))
+            match kind {
+                Kind::StackSet => is_last || !self.may_be_retried(deploy),
+                _ => is_last || (counts_all && keeps_history(service, kind)),
+            }
         };
         self.deploys.iter().filter(counts).collect()
+    }
+
+    /// Whether a stack set's next operation began in time to make up for this one: before the command exited, or without
+    /// a command before the wait.
+    fn may_be_retried(&self, deploy: &Deploy) -> bool {
+        let margin = Duration::from_millis(2000 + 2 * MAX_SKEW.unsigned_abs());
+        let by =
+            self.ask.asked.filter(|_| self.ending == Ending::AwaitedSince).map_or(Time::MAX, |asked| asked + margin);
+        self.deploys
+            .iter()
+            .any(|next| next.resource == deploy.resource && next.serial > deploy.serial && next.began <= by)
     }
 
     fn has_failed_command(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Invents a release: its members, the resources beside them that must not count, and how its runner ends.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -99,6 +100,7 @@ impl Story {
         let questions: Vec<Question> = match by_name {
             true => members.map(|member| question(member.kind, &member.name, &member.place)).collect(),
             false => {
+                let kinds: BTreeSet<Kind> = members.map(|member| member.kind).collect();
                 places.iter().flat_map(|p| kinds.iter().map(|kind| question(*kind, "shop-* !shop-old", p))).collect()
             }
         };

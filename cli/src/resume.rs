@@ -1,0 +1,98 @@
+//! Writes the command that goes on with an interrupted wait: for the same operation, on the same terms.
+
+use std::path::Path;
+
+use deploywatch_aws::Connection;
+use deploywatch_core::track::Waiter;
+use deploywatch_core::{Ask, Pick, Question};
+
+use crate::args::{Global, Targets};
+
+pub struct Resume {
+    global: Global,
+    /// The question of each waiter. For a release, these are the questions of all its targets.
+    questions: Vec<Question>,
+    /// The words that give a release its targets.
+    release_targets: Vec<String>,
+    verify: Option<String>,
+}
+
+fn flag(name: &str, value: Option<impl ToString>) -> Vec<String> {
+    value.into_iter().flat_map(|value| [format!("--{name}"), value.to_string()]).collect()
+}
+
+/// The question of a wait that deploywatch began by itself, as `apply` does.
+fn question_of(ask: &Ask) -> Question {
+    Question {
+        kind: Some(ask.resource.kind.to_string()),
+        target: ask.identity.clone().unwrap_or(ask.resource.name.clone()),
+        operation: if let Pick::Operation(id) = &ask.pick { Some(id.clone()) } else { None },
+        for_delete: ask.for_delete,
+        ..Question::default()
+    }
+}
+
+impl Resume {
+    /// For waits that deploywatch begins by itself.
+    pub fn new(global: &Global) -> Self {
+        Self { global: global.clone(), questions: Vec::new(), release_targets: Vec::new(), verify: None }
+    }
+
+    /// For waits that a user asked for. `environment` is SAM's, if `run`'s command chose one.
+    pub fn of(
+        global: &Global,
+        targets: &Targets,
+        questions: &[Question],
+        verify: Option<&Path>,
+        environment: Option<&str>,
+    ) -> Self {
+        let release_targets = [
+            targets.words.clone(),
+            flag("regions", targets.regions.as_ref().map(|regions| regions.join(","))),
+            flag("file", targets.file.as_deref().map(Path::display)),
+            flag("from", targets.from.as_deref().map(Path::display)),
+            flag("config-env", targets.config_env.as_deref().or(environment).filter(|_| targets.from.is_some())),
+        ];
+        let verify = verify.map(|path| path.display().to_string());
+        Self { questions: questions.into(), release_targets: release_targets.concat(), verify, ..Self::new(global) }
+    }
+
+    /// The targets and the settings of the release's wait. Its place is given only if all its targets share it.
+    fn release_words(&self, ask: &Ask) -> Vec<String> {
+        let targets = || self.questions.iter().filter(|each| !each.is_namesake && !each.target.starts_with('!'));
+        let first = targets().next().cloned().unwrap_or_default();
+        let has_regions = self.release_targets.iter().any(|word| word == "--regions");
+        let account = first.account.clone().filter(|_| targets().all(|each| each.account == first.account));
+        let region = first.region.clone().filter(|_| !has_regions && targets().all(|each| each.region == first.region));
+        let (account, region) = (account.or(self.global.account.clone()), region.or(self.global.region.clone()));
+        [self.release_targets.clone(), Question { account, region, ..first }.resumed(ask, None).flags()].concat()
+    }
+
+    /// The command for the waiter at this position, ready for a shell.
+    pub fn command(&self, position: usize, waiter: &Waiter, connection: &Connection) -> String {
+        let (ask, global) = (&waiter.ask, &self.global);
+        let own = if ask.release.is_some() {
+            self.release_words(ask)
+        } else {
+            let question = self.questions.get(position).cloned().unwrap_or_else(|| question_of(ask));
+            let chosen = waiter.progress.as_ref().and_then(|report| report.started_at);
+            let place = &ask.resource.place;
+            let account = Some(place.account.clone()).filter(|account| *account != connection.home.account);
+            let question = Question { account, region: Some(place.region.clone()), ..question.resumed(ask, chosen) };
+            [vec![ask.resource.kind.to_string(), question.target.clone()], question.flags()].concat()
+        };
+        let has_service = connection.service.is_some();
+        let words = [
+            vec!["deploywatch".into(), "wait".into()],
+            own,
+            flag("verify", self.verify.as_ref()),
+            flag("profile", global.profile.as_ref()),
+            flag("role-arn", global.role_arn.as_ref()),
+            flag("member-role", global.member_role()),
+            flag("service", global.service().filter(|_| has_service)),
+            flag("service-role", global.service_role.as_ref().filter(|role| has_service && !role.is_empty())),
+        ];
+        // Only a NUL cannot be quoted, and no argument can hold one.
+        shlex::try_join(words.iter().flatten().map(String::as_str)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,117 @@
+use deploywatch_core::{Kind, Place, Question};
+
+use crate::{CommandLine, Deploy, Effect, Given, Tool, arrange};
+
+fn line(text: &str) -> Option<CommandLine> {
+    let words = match text.split_once(" -c ") {
+        Some((shell, script)) => shell.split(' ').chain(["-c", script]).collect(),
+        None => text.split(' ').collect::<Vec<_>>(),
+    };
+    CommandLine::read(&words.into_iter().map(Into::into).collect::<Vec<_>>())
+}
+
+fn deploy(text: &str) -> Deploy {
+    line(text).unwrap().deploy().unwrap()
+}
+
+fn stacks(names: &str) -> Vec<Question> {
+    let question = |name: &str| Question { kind: Some("stack".into()), target: name.into(), ..Question::default() };
+    names.split(' ').map(question).collect()
+}
+
+#[test]
+fn a_tool_is_known_by_its_file_name_and_a_script_is_not_read() {
+    for (text, tool) in [
+        ("/usr/local/bin/aws s3 ls", Some(Tool::Aws)),
+        ("npx --yes aws-cdk@2 deploy", Some(Tool::Cdk)),
+        ("terragrunt run --all apply", Some(Tool::Terraform)),
+        ("bash -eo pipefail -c sam deploy --config-env prod\n", Some(Tool::Sam)),
+        ("sh -c sam deploy; aws s3 ls --region eu-west-1", None),
+        ("sh -c sam deploy --region $REGION", None),
+        ("./deploy.sh --region eu-west-1", None),
+        ("npx", None),
+    ] {
+        assert_eq!(line(text).map(|line| line.tool), tool, "{text}");
+    }
+}
+
+#[test]
+fn flags_are_read_in_either_form_on_either_side_of_the_subcommand() {
+    let read = line("aws --debug --region us-west-2 --profile=prod cloudformation deploy --region=eu-west-1").unwrap();
+    assert_eq!((read.region(), read.profile()), (Some("eu-west-1"), Some("prod")));
+    assert_eq!(read.subcommand(), ["cloudformation", "deploy"]);
+    assert_eq!(line("aws cloudformation deploy --region").unwrap().region(), None);
+}
+
+#[test]
+fn a_call_names_its_resource_and_its_effect() {
+    const STACK: &str = "arn:aws:cloudformation:us-east-1:111122223333:stack/billing/1";
+    for (text, kind, name, effect) in [
+        (
+            &*format!("aws cloudformation update-stack --stack-name {STACK}"),
+            Kind::Stack,
+            Some("billing"),
+            Effect::AlwaysBegins,
+        ),
+        ("aws cloudformation execute-change-set --change-set-name x", Kind::Stack, None, Effect::AlwaysBegins),
+        ("aws ecs update-service --service web", Kind::EcsService, Some("default/web"), Effect::MayChange),
+        (
+            "aws ecs update-service --force-new-deployment --cluster prod --service web",
+            Kind::EcsService,
+            Some("prod/web"),
+            Effect::AlwaysBegins,
+        ),
+        (
+            "aws configservice delete-conformance-pack --conformance-pack-name cis",
+            Kind::Pack,
+            Some("cis"),
+            Effect::Deletes,
+        ),
+        ("sam deploy --stack-name orders", Kind::Stack, Some("orders"), Effect::MayChange),
+    ] {
+        let read = deploy(text);
+        assert_eq!((read.kind, read.name.as_deref(), read.effect), (Some(kind), name, effect), "{text}");
+    }
+    for text in ["aws s3 sync . s3://site", "cdk synth", "tofu plan"] {
+        assert_eq!(line(text).unwrap().deploy(), None, "{text}");
+    }
+    assert_eq!(deploy("tofu -chdir=prod apply -auto-approve").kind, None);
+}
+
+#[test]
+fn a_change_is_required_of_what_the_command_surely_changes_or_passes_over() {
+    for (text, targets, required) in [
+        ("aws cloudformation update-stack --stack-name a", "a b", vec![true, false]),
+        ("aws cloudformation deploy --stack-name a", "a b", vec![false, false]),
+        ("aws cloudformation deploy --stack-name c", "a b", vec![true, true]),
+        ("aws cloudformation execute-change-set --change-set-name x", "a b", vec![false, false]),
+        ("aws cloudformation update-stack --stack-name ab", "a* b", vec![true, true]),
+        ("aws cloudformation deploy --stack-name ab", "a* !ab", vec![true, true]),
+        ("aws configservice put-conformance-pack --conformance-pack-name c", "a", vec![false]),
+    ] {
+        let mut questions = stacks(targets);
+        deploy(text).imply(&mut questions);
+        assert_eq!(questions.iter().map(|each| each.require_change).collect::<Vec<_>>(), required, "{text}");
+    }
+}
+
+#[test]
+fn a_target_is_watched_where_the_command_deploys_it() {
+    let [home, theirs] = ["us-east-1", "eu-west-1"].map(|region| Place::new("111122223333", region).unwrap());
+    let regions = |given: &[&str], command: Option<Deploy>| {
+        let given: Vec<String> = given.iter().map(|&region| region.into()).collect();
+        let in_region = |region: Option<&String>| Question { region: region.cloned(), ..stacks("a").remove(0) };
+        let questions: Vec<_> =
+            if given.is_empty() { vec![in_region(None)] } else { given.iter().map(Some).map(in_region).collect() };
+        let own = (&home, Given { regions: &given, ..Given::default() });
+        let watch = arrange(&questions, own, (Some(&theirs), command.as_ref())).remove(0);
+        let region = |question: Question| question.parse_target().unwrap().place(&home).region;
+        [Some(watch.target), watch.namesake].into_iter().flatten().map(region).collect::<Vec<_>>().join(" ")
+    };
+    let aws = || Some(deploy("aws cloudformation deploy --stack-name a"));
+    assert_eq!(regions(&[], aws()), "eu-west-1");
+    assert_eq!(regions(&["us-east-1"], aws()), "eu-west-1 us-east-1");
+    assert_eq!(regions(&["us-east-1"], None), "us-east-1 eu-west-1");
+    assert_eq!(regions(&[], Some(deploy("cdk deploy"))), "us-east-1 eu-west-1");
+    assert_eq!(regions(&["us-east-1", "eu-west-1"], aws()), "us-east-1");
+}
