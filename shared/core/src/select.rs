@@ -13,7 +13,7 @@ mod subject;
 pub(crate) use absence::Absence;
 pub(crate) use subject::Subject;
 
-use crate::kinds::{Delete, Select};
+use crate::kinds::{Delete, History, Select};
 use crate::{Ask, Baseline, Nature, Operation, Pick, SKEW, State, Time, Verb, pace};
 
 impl Ask {
@@ -104,13 +104,15 @@ impl Ask {
         let mut matching = candidates.iter().copied().filter(|operation| self.matches(operation)).filter(fits);
         match self.pick {
             Pick::Current => {
-                let is_running = |operation: &&Operation| {
-                    !operation.state.is_final() && (!operation.confirming || operation.key == latest.key)
-                };
-                let running = candidates.iter().copied().rfind(is_running);
                 // If the resource is absent, finished operations belong to a deleted stack with the same name, and not
                 // to the one that is about to be created.
                 let finished = (!absent || self.for_delete || self.identity.is_some()).then_some(latest);
+                let is_running = |operation: &&Operation| {
+                    let may_be_earlier = absent && self.rules().history != History::LatestOnly && finished.is_none();
+                    !operation.state.is_final()
+                        && (!operation.confirming || (operation.key == latest.key && !may_be_earlier))
+                };
+                let running = candidates.iter().copied().rfind(is_running);
                 let failure = candidates.iter().copied().rfind(|op| self.prefers_failure && op.state.is_failure());
                 // A change set that nobody has executed explains nothing.
                 let running = running.filter(|running| failure.is_none() || running.nature != Nature::NotBegun);

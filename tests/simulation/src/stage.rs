@@ -59,8 +59,8 @@ pub struct Stage {
     pub world: Arc<RwLock<World>>,
     pub calls: Mutex<Vec<&'static str>>,
     outages: Mutex<Vec<Outage>>,
-    /// How stale reads are, and until when.
-    lag: Mutex<(Duration, Time)>,
+    /// The prefix of the APIs whose reads are stale, by how much, and until when.
+    lag: Mutex<(&'static str, Duration, Time)>,
 }
 
 #[async_trait]
@@ -71,8 +71,8 @@ impl CallModel for Stage {
         match self.outages.lock().unwrap().iter().find(|(prefix, _, until)| api.starts_with(prefix) && now < *until) {
             Some((_, fault, _)) => Err(ReadError::new(*fault, api, "refused by the test")),
             None => {
-                let (by, until) = *self.lag.lock().unwrap();
-                Ok(if now < until { now - by } else { now })
+                let (prefix, by, until) = *self.lag.lock().unwrap();
+                Ok(if now < until && api.starts_with(prefix) { now - by } else { now })
             }
         }
     }
@@ -99,7 +99,11 @@ impl Stage {
     }
 
     pub fn lag(&self, by: Duration, until: Time) {
-        *self.lag.lock().unwrap() = (by, until);
+        self.lag_of("", by, until);
+    }
+
+    pub fn lag_of(&self, prefix: &'static str, by: Duration, until: Time) {
+        *self.lag.lock().unwrap() = (prefix, by, until);
     }
 
     pub fn connector(self: &Arc<Self>) -> Connector {

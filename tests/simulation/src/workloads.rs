@@ -35,6 +35,8 @@ pub struct Figures {
     pub calls: u32,
     /// The mean calls a second to the busiest API, up to the last verdict. This includes the idle service's calls.
     pub busiest_rate: f64,
+    /// How many waits ended without a verdict, because faults held up a look for three minutes.
+    pub unanswered: usize,
     /// The units of each of [`PRICES`].
     pub units: [f64; PRICES.len()],
 }
@@ -83,13 +85,12 @@ pub fn idle(seconds: i64) -> Figures {
 fn figures(faults: Faults, until: i64, begin: impl FnOnce(&Arc<Service>) -> Vec<Deploy>) -> Figures {
     let (service, mut deploys) = play(faults, until, begin);
     let (busy, idle, trace) = (totals(&service), idle(until), service.trace());
-    // Faults can hold one look up for three minutes, which rightly ends its wait without a verdict. That must be rare.
+    // Faults can hold one look up for three minutes, which rightly ends its wait without a verdict.
     let gave_up = |deploy: &mut Deploy| {
         trace.answers.get(&waiter_id(deploy, 0)).is_some_and(|answers| answers[0].1.exit == Exit::CannotObserve)
     };
-    let allowed = if faults.is_calm() { 0 } else { deploys.len() / 10 };
     let unanswered = deploys.extract_if(.., gave_up).count();
-    assert!(unanswered <= allowed, "{unanswered} waits ended without a verdict: {faults:?}");
+    assert!(unanswered == 0 || !faults.is_calm(), "{unanswered} waits ended without a verdict: {faults:?}");
     let known = |deploy: &Deploy| {
         let answer = trace.answers.get(&waiter_id(deploy, 0)).map(|answers| (answers[0].0, &answers[0].1.report));
         let mut signals = trace.topic.iter().map(|(sent, report)| (*sent, report));
@@ -110,6 +111,7 @@ fn figures(faults: Faults, until: i64, begin: impl FnOnce(&Arc<Service>) -> Vec<
         trace.calls.values().map(|seconds| seconds.range(..=last.millis() / 1000).map(|(_, made)| made).sum::<u32>());
     Figures {
         lags: deploys.iter().zip(known).map(|(deploy, known)| known.since(deploy.ended()).as_secs_f64()).collect(),
+        unanswered,
         busiest_rate: f64::from(made.max().unwrap()) / last.since(at(START)).as_secs_f64(),
         calls: busy.calls.saturating_sub(idle.calls),
         units: std::array::from_fn(|index| busy.units[index] - idle.units[index]),
@@ -166,8 +168,8 @@ pub fn throttled_thousand() -> Figures {
 }
 
 /// Plays a crowd of each kind that has a shared listing, with random faults, and panics at a wrong or an early verdict.
-/// It returns the mean calls for one deployment.
-pub fn crowd_with_faults(seed: u64) -> f64 {
+/// One late sweep can end many of its waits together, so the caller bounds `unanswered` over all its crowds.
+pub fn crowd_with_faults(seed: u64) -> Figures {
     let mut rng = Rng::with_seed(seed);
     let usual = Faults::random(&mut rng, at(200));
     // An outage can rightly end a wait without a verdict. So can the usual rates of kills and failed calls, because a
@@ -177,8 +179,7 @@ pub fn crowd_with_faults(seed: u64) -> f64 {
     let deploys = [Kind::Stack, Kind::Pack, Kind::Request].into_iter().flat_map(|kind| crowd(kind, 30, 5, 240));
     let vary =
         |deploy: Deploy| Deploy { silent: rng.u8(..4) > 0, variant: rng.u32(..420), ..deploy.failing(rng.u32(..2)) };
-    let figures = together(faults, deploys.map(vary).collect::<Vec<_>>(), 1, WINDOW);
-    f64::from(figures.calls) / figures.lags.len() as f64
+    together(faults, deploys.map(vary).collect::<Vec<_>>(), 1, WINDOW)
 }
 
 /// An update of 10 minutes with one waiter, after three that took as long. The calls are those of the last alone.

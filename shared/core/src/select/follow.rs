@@ -165,6 +165,10 @@ impl Waiter {
             self.phase.end_quiet();
         }
         self.ran_on |= is_sure && self.ask.pick == Pick::Current && subject.operation.is_plainly_running();
+        // AWS's own end time shows that it ran on after the start. A stored report of it will not say so.
+        let Subject { operation, remembered, .. } = &subject;
+        let has_end_time = operation.ended.is_some() && !operation.undated_success && !self.ask.is_untimed(operation);
+        self.ran_on |= is_sure && self.ask.threshold().is_some() && remembered.is_none() && has_end_time;
         Some(subject)
     }
 
@@ -199,8 +203,9 @@ impl Waiter {
             (_, Some(latest)) if latest.state == State::Succeeded => Some(latest.unchanged().into()),
             (_, latest) => {
                 // A stack set's latest operation is not pinned, because once it has ended all the set's instances must
-                // be judged too.
-                let pin = latest.filter(|_| ask.rules().select != Select::Grouped).map(Pin::on);
+                // be judged too. Nor is one that only awaits the confirmation of its end, which may be an old one.
+                let pin =
+                    latest.filter(|latest| ask.rules().select != Select::Grouped && !latest.confirming).map(Pin::on);
                 self.phase.select([self.phase.pins(), pin.as_slice()].concat());
                 latest.cloned().map(Subject::from)
             }

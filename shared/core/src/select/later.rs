@@ -1,7 +1,7 @@
 //! One deploy can be several operations. These rules say when a later one is judged in place of the one that was chosen.
 
 use super::Subject;
-use crate::kinds::NamedBy;
+use crate::kinds::{NamedBy, Select};
 use crate::track::Waiter;
 use crate::{CommandExit, Deciding, Operation, Pick, SKEW, State, Time, Until, Verb, Warning, pace};
 
@@ -50,7 +50,12 @@ impl Waiter {
 
     /// For a wait without a command: until when a read may fail to show an operation that is judged in place of this one.
     pub(crate) fn successor_may_show(&self, operation: &Operation, now: Time) -> Option<Time> {
-        let begins_by = self.successor_begins_by(operation).filter(|_| self.may_see_stale_read())?;
+        // A certificate has a name that AWS chose, but a time can still cover its issuance and a later operation.
+        let covers_several = matches!(self.ask.pick, Pick::Since(_))
+            && self.ask.until != Until::Now
+            && self.ask.rules().select != Select::Always
+            && operation.state.is_final();
+        let begins_by = self.successor_begins_by(operation).filter(|_| self.may_see_stale_read() || covers_several)?;
         // Where AWS gives no end time, the operation has that of the read.
         let may_have_ended = operation.ended.is_none_or(|ended| ended <= begins_by || ended >= now);
         may_have_ended.then(|| begins_by.max(self.began() + self.ask.quiet_for.unwrap_or(pace::FRESH_READ)))

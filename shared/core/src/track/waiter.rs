@@ -38,7 +38,7 @@ pub struct Waiter {
     /// When the grace began again, if it did. It does after each step towards a delete that takes several.
     pub(super) grace_restarted: Option<Time>,
     /// Whether its operation was seen running. If the question has a start, that was so long after it that no stale read
-    /// could explain it.
+    /// could explain it, or AWS has dated the operation's end.
     pub(crate) ran_on: bool,
     pub(super) first_look: Option<Time>,
     /// Whether any look for this waiter has found the resource.
@@ -104,7 +104,11 @@ impl Waiter {
 
     /// The answer at the timeout: the present state, or that it could not be read.
     pub fn timed_out(&self, now: Time) -> Answer {
-        match (&self.trouble, &self.progress) {
+        // One read can fail for a moment, as when a resource vanishes between two calls.
+        let is_brief = |error: &ReadError, since: Time| error.fault.passes() && now.since(since) < pace::SPACING;
+        let trouble =
+            self.trouble.as_ref().filter(|(error, since)| self.progress.is_none() || !is_brief(error, *since));
+        match (trouble, &self.progress) {
             (Some((error, _)), _) => self.unanswered(Exit::CannotObserve, &error.to_string(), now),
             (None, None) => self.unanswered(Exit::CannotObserve, "the time ran out before a first read ended", now),
             (None, Some(_)) => self.unanswered(Exit::Unsettled, "the time ran out", now),

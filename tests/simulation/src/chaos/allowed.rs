@@ -132,7 +132,9 @@ impl<'a> Wait<'a> {
         let undated = (facts.delete == Delete::RemovesTargetUntimed && (deploy.verb == Verb::Delete || is_hidden))
             || (facts.history == History::InStackLog && !self.keeps_history)
             || self.model().forgets_end_times(&self.history);
-        undated && self.ask().start().is_some_and(|start| self.plot.retries(deploy)[0].began < start)
+        // A delete without a time is dated by the clock of the function that first sees it.
+        let skew = self.skew() * u32::from(facts.delete == Delete::RemovesTargetUntimed && deploy.verb == Verb::Delete);
+        undated && self.ask().start().is_some_and(|start| self.plot.retries(deploy)[0].began < start + skew)
     }
 
     fn hidden_ending(&self, deploy: &'a Deploy) -> Vec<Allowed<'a>> {
@@ -477,7 +479,7 @@ impl<'a> Wait<'a> {
                     self.history.iter().rfind(|deploy| Some(deploy.serial) < first && deploy.verb != Verb::Delete);
                 allowed.extend(last_put.into_iter().flat_map(|put| self.hidden_ending(put)));
                 let no_delete = ask.for_delete && self.latest().iter().any(|deploy| deploy.verb != Verb::Delete);
-                if no_delete || self.absent_from(self.grace_ends() - self.blur()).is_some() {
+                if no_delete || self.absent_from((self.grace_ends() - self.blur()).min(self.answered)).is_some() {
                     allowed.extend(self.without_operation());
                 }
                 allowed

@@ -75,8 +75,19 @@ pub fn run_with_bug(seed: u64, bug: impl FnOnce(&mut Trace, &Faults)) -> Outcome
         let plot = plot::play(&service, &mut rng);
         questions::ask(&service, &plot, &mut rng);
         service.clock.until(at(FAULTS_END) + RECOVERY).await;
-        let timers = timers_of_idle_kinds(&service);
-        tokio::time::sleep(REST).await;
+        // A listing whose pause ends late can give a hint, and a hint gets a last look two minutes later. So the service
+        // may take a second and a third rest to become idle.
+        let mut timers = BTreeMap::new();
+        for _ in 0..3 {
+            timers = timers_of_idle_kinds(&service);
+            tokio::time::sleep(REST).await;
+            let trace = service.trace();
+            if timers.iter().all(|(kind, sent)| trace.timers.get(kind) <= Some(sent))
+                && verdict::left_undone(&service, &trace).is_empty()
+            {
+                break;
+            }
+        }
         bug(&mut service.trace(), &service.faults);
         verdict::check(&service, &plot, &timers)
     })

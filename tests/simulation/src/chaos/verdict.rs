@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use std::time::Duration;
 
 use deploywatch_core::track::Deployment;
-use deploywatch_core::{Exit, Kind, News, Report, State, Time};
+use deploywatch_core::{Exit, Kind, News, Report, State, Time, Verb};
 use deploywatch_engine::records::DEPLOYMENTS;
 
 use super::allowed::Wait;
@@ -80,7 +80,11 @@ fn check_signals(service: &Service, trace: &Trace, plot: &Plot, violations: &mut
         violations.extend(contradiction(service, plot, report, *when).map(false_signal));
         let Some(deploy) = plot.subject(report) else { continue };
         let other = signalled.insert(deploy.serial, report).filter(|other| other.id != report.id);
-        if let Some(other) = other.filter(|_| plot.retries(deploy).len() == 1) {
+        // Without the event log, an import on a stack that was last seen with only a change set looks like its create.
+        let seems_create = deploy.verb == Verb::Import
+            && !keeps_history(service, report.kind)
+            && plot.change_sets.iter().any(|change_set| change_set.resource == deploy.resource);
+        if let Some(other) = other.filter(|_| plot.retries(deploy).len() == 1 && !seems_create) {
             let truth = plot.story(report);
             violations.push(format!("one deployment has two ids: {}; {}; in {truth:?}", brief(other), brief(report)));
         }
@@ -147,7 +151,10 @@ pub fn check(service: &Service, plot: &Plot, timers: &BTreeMap<Kind, u64>) -> Ou
     check_answers(service, &trace, plot, &mut violations);
     violations.extend(left_undone(service, &trace));
     let is_busy = |(kind, sent): &(&Kind, &u64)| trace.timers.get(kind).is_some_and(|now| now > sent);
-    violations.extend(timers.iter().filter(is_busy).map(|(kind, _)| format!("at rest, looks at a {kind} went on")));
+    violations.extend(timers.iter().filter(is_busy).map(|(kind, _)| {
+        let truth: Vec<String> = plot.deploys.iter().filter(|each| each.resource.kind == *kind).map(tell).collect();
+        format!("at rest, looks at a {kind} went on; in {truth:?}")
+    }));
     let answers = trace.answers.values().filter(|answers| answers[0].1.exit != Exit::CannotObserve).count();
     Outcome {
         deployments: plot.deploys.len(),

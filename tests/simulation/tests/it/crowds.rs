@@ -110,7 +110,10 @@ async fn a_timeout_in_a_crowd_reports_the_present_progress() {
 #[test]
 fn crowds_get_their_true_verdicts_despite_faults() {
     let mut listed = 0;
-    run_on_every_core(0..8, workloads::crowd_with_faults, |_, calls_for_one| listed += u32::from(calls_for_one < 20.0));
+    run_on_every_core(0..8, workloads::crowd_with_faults, |seed, figures| {
+        assert!(figures.unanswered <= 9, "{} waits of seed {seed} ended without a verdict", figures.unanswered);
+        listed += u32::from((figures.calls as usize) < 20 * figures.lags.len());
+    });
     assert!(listed >= 4, "only {listed} crowds seem to have shared a listing");
 }
 

@@ -1,12 +1,13 @@
 //! What each seed that once failed a soak had found, as a story that does not depend on the random draws.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::track::Answer;
 use deploywatch_core::{Ask, CommandExit, Exit, Fault, Kind, Registration, State, Time, Verb, pace};
+use deploywatch_engine::Clock;
 use deploywatch_simulation::chaos::{Faults, Service};
 use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::Deploy;
+use deploywatch_simulation::world::{Deploy, Method};
 
 use crate::commands::run;
 use crate::stories::{about, since, verdict};
@@ -41,7 +42,9 @@ async fn a_failed_command_is_explained_by_its_failure_whatever_succeeded_after_i
         let stage = Stage::open();
         let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
         let failed = stage.add(2, made.then(Verb::Update).failing(1));
-        (1..=later).for_each(|turn| _ = stage.add(10 * turn, made.then(Verb::Update)));
+        (1..=later).for_each(|turn| {
+            _ = stage.add(10 * turn, made.then(Verb::Update).lasting(if turn == later { 60 } else { 3 }))
+        });
         let answer = run(&stage, &made, 30, Some("exit status: 1")).await;
         assert_eq!(answer.report.started_at, Some(failed.began), "{later}");
     }
@@ -50,57 +53,149 @@ async fn a_failed_command_is_explained_by_its_failure_whatever_succeeded_after_i
 /// Seed 503229. ACM dates a failed renewal by its end, which can come after the command's exit.
 #[tokio::test(start_paused = true)]
 async fn a_renewal_that_fails_just_after_the_command_exits_is_the_commands() {
-    let (answer, _) = run_through_service(Kind::Certificate, 20, |made| {
-        [(3, made.then(Verb::Update).failing(1)), (16, made.then(Verb::Renew).lasting(5).failing(1))].into()
-    })
-    .await;
-    assert_eq!(verdict(&answer), (Exit::Failed, State::Failed, Verb::Renew));
+    for variant in 0..12 {
+        let stage = Stage::open();
+        let made = stage.add(-600, Deploy { variant, method: Method::Email, ..Deploy::of(Kind::Certificate, "app") });
+        stage.add(3, made.then(Verb::Update).failing(1));
+        stage.add(16, made.then(Verb::Renew).lasting(5).failing(1));
+        let outage = async {
+            stage.clock.until(at(19)).await;
+            stage.fail("", Fault::Transient, at(60));
+        };
+        let (answer, ()) = tokio::join!(run(&stage, &made, 20, None), outage);
+        assert_eq!(verdict(&answer), (Exit::Failed, State::Failed, Verb::Renew), "{variant}");
+    }
 }
 
 /// Seeds 503718 and 503818.
 #[tokio::test(start_paused = true)]
 async fn somebody_elses_next_operation_does_not_delay_the_verdict() {
-    for (kind, verb, next) in [(Kind::InstanceRefresh, Verb::Update, 24), (Kind::OrgPack, Verb::Delete, 21)] {
-        let (answer, answered) = run_through_service(kind, 20, |made| {
-            [(3, made.then(verb).lasting(16).failing(1)), (next, made.then(Verb::Update).lasting(90))].into()
-        })
-        .await;
-        assert!(answer.exit.is_failure() && answer.report.operation == verb, "{answer:?}");
-        assert!(answered <= at(20 + 7 + 6), "{kind} at {answered}");
+    let stories = [(Kind::InstanceRefresh, Verb::Update, 3600), (Kind::OrgPack, Verb::Delete, 800)];
+    for ((kind, verb, gap), variant) in stories.into_iter().flat_map(|story| (0..30).map(move |each| (story, each))) {
+        let service = Service::start(Faults::default(), fastrand::Rng::with_seed(0));
+        let (start, exit) = (service.clock.now(), service.clock.now() + Duration::from_millis(25_200));
+        let made = Deploy { began: start - Duration::from_secs(600), variant, ..Deploy::of(kind, "app") };
+        let made = service.world.write().unwrap().add(made);
+        service.begin(Deploy { began: start + Duration::from_secs(3), ..made.then(verb).lasting(22).failing(1) });
+        service.begin(Deploy { began: exit + Duration::from_millis(gap), ..made.then(Verb::Update).lasting(36) });
+        let ask = Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..about(&made) };
+        let command = CommandExit { at: exit, failure: None };
+        service.run_command(Registration { id: "the-waiter".into(), ask }, start, command);
+        tokio::time::sleep(Duration::from_secs(200)).await;
+        let (answered, answer) = service.trace().answers["the-waiter"][0].clone();
+        assert!(
+            answer.exit != Exit::Success && answered.since(exit).as_secs() < 7 + 12,
+            "{kind} {variant} at {answered}"
+        );
     }
-}
-
-/// Plays `run` through a service without faults. Its command lasts until second `exits`. `deploys` gives the operations
-/// that follow the resource's create, each with its first second.
-async fn run_through_service(
-    kind: Kind,
-    exits: i64,
-    deploys: impl Fn(&Deploy) -> Vec<(i64, Deploy)>,
-) -> (Answer, Time) {
-    let service = Service::start(Faults::default(), fastrand::Rng::with_seed(0));
-    let made = service.world.write().unwrap().add(Deploy { began: at(-600), ..Deploy::of(kind, "app") });
-    deploys(&made).into_iter().for_each(|(second, deploy)| _ = service.begin(Deploy { began: at(second), ..deploy }));
-    let ask = Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..about(&made) };
-    service.run_command(
-        Registration { id: "the-waiter".into(), ask },
-        at(0),
-        CommandExit { at: at(exits), failure: None },
-    );
-    service.clock.until(at(600)).await;
-    let (answered, answer) = service.trace().answers["the-waiter"][0].clone();
-    (answer, answered)
 }
 
 /// Seed 339 of the releases. While one member cannot be read, the deploy may still be on its way to the next.
 #[tokio::test(start_paused = true)]
 async fn a_member_that_cannot_be_read_outranks_one_that_was_not_reached() {
     let stage = Stage::open();
-    stage.add(0, Deploy::of(Kind::Stack, "shop-api").lasting(600));
-    stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
-    let failing = async {
-        stage.clock.until(at(20)).await;
-        stage.fail("DescribeStacks", Fault::Refused, Time::MAX);
+    let made = stage.add(-600, Deploy::of(Kind::StackSet, "shop-net"));
+    stage.add(0, made.then(Verb::Update));
+    stage.fail("ListStackInstances", Fault::Refused, Time::MAX);
+    let fields = serde_json::json!({"kind": "stack-set", "target": "shop-net shop-db", "release": "shop"});
+    assert_eq!(stage.wait(crate::releases::ask(fields)).await.exit, Exit::CannotObserve);
+}
+
+/// Seed 243250402547938. Deleting an ECS service deletes its records, so only the stored report is left.
+#[tokio::test(start_paused = true)]
+async fn a_success_that_was_seen_stays_the_answer_when_somebody_else_deletes_the_service() {
+    let stage = Stage::open();
+    let made = stage.add(-8, Deploy::of(Kind::EcsService, "app").lasting(8));
+    stage.add(3, made.then(Verb::Delete));
+    stage.add(20, made.then(Verb::Create).failing(1));
+    let answer = stage.wait(since(&made, -7)).await;
+    assert_eq!((answer.exit, answer.report.started_at), (Exit::Success, Some(made.began)));
+}
+
+/// Seed 243250402549525.
+#[tokio::test(start_paused = true)]
+async fn one_failed_read_just_before_the_timeout_is_no_failure_to_observe() {
+    for (failing_from, exit) in [(2, Exit::Unsettled), (1, Exit::CannotObserve)] {
+        let stage = Stage::open();
+        let deploy = stage.add(0, Deploy::of(Kind::Pack, "app").lasting(600));
+        let failing = async {
+            stage.clock.until(at(failing_from) - Duration::from_millis(500)).await;
+            stage.fail("", Fault::Transient, Time::MAX);
+        };
+        let ask = Ask { deadline: Some(at(3) + Duration::from_millis(500)), ..about(&deploy) };
+        assert_eq!(tokio::join!(stage.wait(ask), failing).0.exit, exit);
+    }
+}
+
+/// Seed 243250402550980. Without its record, an ECS deployment that ended long ago awaits confirmation for a moment.
+#[tokio::test(start_paused = true)]
+async fn an_old_operation_that_only_awaits_confirmation_is_not_followed() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    stage.add(38, made.then(Verb::Delete).lasting(6));
+    // The look at the end of the outage reads the service from before the delete, and its records from after.
+    stage.fail("", Fault::Transient, at(35));
+    stage.lag_of("DescribeServices", Duration::from_secs(5), at(43));
+    let answer = stage.wait(Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..since(&made, 0) }).await;
+    assert_ne!(answer.report.started_at, Some(made.began), "{answer:?}");
+}
+
+/// Seed 243250402553222.
+#[tokio::test(start_paused = true)]
+async fn status_does_not_take_the_delete_of_an_earlier_stack_for_the_latest_operation() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
+    stage.add(-5, made.then(Verb::Delete).lasting(10));
+    stage.add(5, made.then(Verb::Create).failing(1));
+    stage.add(9, made.then(Verb::Delete));
+    let client = deploywatch_engine::in_process(Arc::new(stage.connector()), Arc::new(stage.clock));
+    let wait = async |id: &str, ask: Ask| client.wait(&Registration { id: id.into(), ask }, &|_| {}).await;
+    let status = async {
+        stage.clock.until(at(1)).await;
+        stage.fail("", Fault::Transient, at(20));
+        stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
+        stage.clock.until(at(15)).await;
+        wait("status", about(&made).at_once()).await
     };
-    let ask = crate::releases::ask(serde_json::json!({"target": "shop-api shop-db", "release": "shop", "grace": "5s"}));
-    assert_eq!(tokio::join!(stage.wait(ask), failing).0.exit, Exit::CannotObserve);
+    assert_eq!(tokio::join!(wait("follower", about(&made)), status).1.exit, Exit::NotFound);
+}
+
+/// Seed 57.
+#[tokio::test(start_paused = true)]
+async fn a_service_that_never_had_a_good_version_is_not_healthy_after_its_rollback() {
+    let stage = Stage::open();
+    let failed = stage.add(-600, Deploy::of(Kind::EcsService, "app").failing(1));
+    assert_eq!(run(&stage, &failed, 1, None).await.exit, Exit::Failed);
+}
+
+/// Seed 44. `run` would not start its command after exit 7.
+#[tokio::test(start_paused = true)]
+async fn status_calls_a_stuck_rollout_unfinished_if_the_accounts_cannot_be_listed() {
+    let stage = Stage::open();
+    let stuck = stage.add(-600, Deploy { stuck: true, ..Deploy::of(Kind::OrgRule, "app") });
+    stage.fail("ListAccounts", Fault::Refused, Time::MAX);
+    assert_eq!(stage.wait(about(&stuck).at_once()).await.exit, Exit::Unsettled);
+}
+
+/// Seed 774 of the releases.
+#[tokio::test(start_paused = true)]
+async fn a_retry_that_began_after_the_release_was_awaited_does_not_mend_a_stack_set() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::StackSet, "shop-net"));
+    stage.add(1, made.then(Verb::Update).failing(1));
+    stage.add(10, made.then(Verb::Update));
+    // The member is found only after the retry.
+    stage.fail("ListStackSets", Fault::Transient, at(20));
+    let ask = crate::releases::ask(serde_json::json!({"kind": "stack-set"}));
+    assert_eq!(stage.wait(ask).await.exit, Exit::PartiallyFailed);
+}
+
+/// Seed 138058322023149.
+#[tokio::test(start_paused = true)]
+async fn a_stale_read_does_not_hide_what_followed_a_certificates_issuance() {
+    let stage = Stage::open();
+    let issued = stage.add(-20, Deploy::of(Kind::Certificate, "app").lasting(10));
+    stage.add(-2, issued.then(Verb::Update).lasting(30).failing(1));
+    stage.lag(Duration::from_secs(5), at(5));
+    assert_eq!(stage.wait(since(&issued, -20)).await.exit, Exit::Failed);
 }

@@ -161,8 +161,10 @@ pub fn episodes(stack_id: &str, log: &Log, guessed: &[Time]) -> Vec<Episode> {
     // An operation that was first seen through `DescribeStacks` keeps the key that it got then. A new key would make it
     // a second deployment.
     let nearest = |guess: Time| drafts.iter().map(|draft| draft.start.at).min_by_key(|at| gap(*at, guess));
-    let stamp =
-        |at: Time| guessed.iter().copied().find(|&g| gap(g, at) <= pace::STACK_TIME_ERROR && nearest(g) == Some(at));
+    // A clearly later time is that of the next operation, which may be on the next stack with this name.
+    let is_near =
+        |guess: Time, at: Time| guess + pace::STACK_TIME_ERROR >= at && guess < at + pace::SHORTEST_STACK_OPERATION;
+    let stamp = |at: Time| guessed.iter().copied().find(|&guess| is_near(guess, at) && nearest(guess) == Some(at));
     let ends = drafts.iter().skip(1).map(|draft| draft.first).chain([log.events.len()]);
     let mut episodes = Vec::new();
     for (draft, end) in drafts.iter().zip(ends) {

@@ -221,3 +221,12 @@ fn a_hooks_two_events_are_both_kept_though_they_share_an_id() {
         assert_eq!(joined.events, known.events);
     }
 }
+
+/// Seed 138058322022078 of the simulation.
+#[test]
+fn the_start_of_the_next_stack_does_not_change_the_key_of_a_delete() {
+    let log = log(&[CREATE, "CREATE_COMPLETE", DELETE, "DELETE_COMPLETE"]);
+    let key = |guessed: &[crate::Time]| episodes("id", &log, guessed).pop().unwrap().operation.key;
+    assert_eq!(key(&[at(3)]), key(&[]));
+    assert_ne!(key(&[at(2) - std::time::Duration::from_millis(300)]), key(&[]));
+}

@@ -57,12 +57,12 @@ impl Story {
 }
 
 /// What is wrong with a release's signal. `decided` is when the service wrote it.
-fn wrong(service: &Service, story: &Story, signal: &Report, decided: Time) -> Option<String> {
+fn wrong(service: &Service, story: &Story, signal: &Report, decided: Time, runner_gave_up: bool) -> Option<String> {
     let fails = story.has_failed_command() || story.deciding(service).iter().any(|deploy| deploy.fails());
     let may_fail = fails || story.deploys.iter().any(Deploy::fails);
     let nothing_began = story.deploys.is_empty() && story.ending == Ending::AwaitedSince;
-    // The one message that reports the exit can be lost, and the runner is then no longer there to repeat it.
-    let seems_killed = story.ending == Ending::KilledAfterCommand && !service.faults.is_calm();
+    // The messages that report the exit can be lost, and the runner is then no longer there to repeat them.
+    let seems_killed = (story.ending == Ending::KilledAfterCommand || runner_gave_up) && !service.faults.is_calm();
     let is_right = match signal.state {
         State::Succeeded => !fails && !nothing_began && story.deploys.iter().all(|deploy| deploy.is_over(decided)),
         State::Failed | State::PartiallyFailed => may_fail || seems_killed,
@@ -112,7 +112,10 @@ pub fn check(service: &Service, story: &Story) -> (Option<State>, Vec<String>) {
         violations.push("the release has two different signals".into());
     }
     let decided = record.transitions.last().unwrap().at + Duration::from_millis(MAX_SKEW as u64);
-    violations.extend(wrong(service, story, signal, decided).map(|why| {
+    let mut answers = trace.answers.get(ID).into_iter().flatten();
+    let runner_gave_up = story.ending == Ending::CommandSucceeds
+        && answers.any(|(at, answer)| answer.exit == Exit::CannotObserve && *at < decided);
+    violations.extend(wrong(service, story, signal, decided, runner_gave_up).map(|why| {
         let deploys: Vec<String> = story.deploys.iter().map(|d| format!("{}: {}", d.resource.name, tell(d))).collect();
         let outages: Vec<_> = service.outages().collect();
         format!("{why}: {} at {decided}; {:?}: {deploys:#?}; {outages:?}", brief(signal), story.ending)
