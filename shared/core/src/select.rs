@@ -14,7 +14,7 @@ pub(crate) use absence::Absence;
 pub(crate) use subject::Subject;
 
 use crate::kinds::{Delete, History, Select};
-use crate::{Ask, Baseline, Nature, Operation, Pick, SKEW, State, Time, Verb, pace};
+use crate::{Ask, Baseline, Deciding, Nature, Operation, Pick, SKEW, State, Time, Verb, pace};
 
 impl Ask {
     /// Whether the question is answered by the resource being absent. That never holds for a request, because an
@@ -126,6 +126,11 @@ impl Ask {
             }
             Pick::Since(_) | Pick::After { .. } => matching.next(),
         }
+    }
+
+    /// Whether the first operation is reported if it and all that followed it succeeded. That is so under an exact time.
+    fn reports_first(&self) -> bool {
+        matches!(self.pick, Pick::Since(_)) && self.deciding == Deciding::FirstFailure
     }
 
     pub(crate) fn command_failed(&self) -> bool {

@@ -134,9 +134,20 @@ impl Waiter {
         now: Time,
     ) -> Option<Subject> {
         let find = |pin: &Pin| Subject::find(pin, seen, stored);
-        let first = match self.phase.pins().split_last() {
-            Some((pin, earlier)) => Subject { instead: earlier.first().and_then(find).map(Box::new), ..find(pin)? },
-            None => self.ask.choose(candidates, seen.is_absent())?.clone().into(),
+        let chosen = self.ask.choose(candidates, seen.is_absent());
+        // Where a look takes several reads, a stale one can hide a failure that came before the pinned operation.
+        let is_missed = |first: &&Operation| {
+            let is_earlier = self.phase.pins().first().is_some_and(|pin| first.began < pin.began);
+            self.ask.reports_first() && first.state.is_failure() && is_earlier
+        };
+        let first = match self.phase.pins().split_last().filter(|_| chosen.filter(is_missed).is_none()) {
+            Some((pin, earlier)) => {
+                // A stale read may have shown the earlier operation running. Only an exact time reports it if it succeeded.
+                let counts =
+                    |earlier: &Subject| earlier.operation.state != State::Succeeded || self.ask.reports_first();
+                Subject { instead: earlier.first().and_then(find).filter(counts).map(Box::new), ..find(pin)? }
+            }
+            None => chosen?.clone().into(),
         };
         let subject = self.last_of_deploy(first, candidates);
         let may_have_successor =

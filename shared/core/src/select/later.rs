@@ -116,10 +116,7 @@ impl Waiter {
             (Verb::Delete, Verb::Delete) => failure_before,
             (_, Verb::Delete) if ask.start().is_some() && state != State::Succeeded => Some(passed.into()),
             (Verb::Delete, _) => None,
-            // An exact time names the first operation, if it and all that followed it succeeded.
-            _ if matches!(ask.pick, Pick::Since(_)) && ask.deciding == Deciding::FirstFailure => {
-                before.or_else(|| Some(passed.into()))
-            }
+            _ if ask.reports_first() => before.or_else(|| Some(passed.into())),
             _ => None,
         }
     }

@@ -247,6 +247,10 @@ impl Waiter {
             let gap = pace::stack_set_gap(subject.last_took);
             holds.push(hold(quiet_since, gap, "waiting to see whether the same deploy begins another operation"));
         }
+        // A look has seen what superseded the delete, and a stale read can hide that again.
+        if ask.may_be_replaced(operation) && operation.state == State::Superseded && self.phase.has_selected() {
+            holds.push(hold(quiet_since, pace::FRESH_READ, "checking whether the resource was created again"));
+        }
         if ask.may_be_replaced(operation) && operation.state == State::Succeeded && self.phase.has_selected() {
             let reason = "waiting to see whether the resource is created again";
             holds.push(hold(quiet_since, pace::REPLACEMENT + pace::FRESH_READ, reason));

@@ -97,7 +97,9 @@ impl Ledger {
             }
         }
         for waiter in waiters {
-            waiter.add_to_scope(&mut scope, self.watched.map(|(_, last)| last));
+            // A look can store the ledger and fail to store a waiter, which then knows nothing of what that look saw.
+            let is_up_to_date = waiter.phase.pins().iter().all(|pin| !self.recorded.contains(&pin.key));
+            waiter.add_to_scope(&mut scope, self.watched.map(|(_, last)| last).filter(|_| is_up_to_date));
         }
         scope
     }

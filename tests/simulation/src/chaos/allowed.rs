@@ -383,6 +383,13 @@ impl<'a> Wait<'a> {
                     allowed.extend(self.on_first_of(&self.begun_from(|deploy| deploy.serial == pair[1].serial)));
                 }
             }
+            // ACM dates a renewal by its end. One that ended after the exit has the same doubt.
+            for pair in maybe_own
+                .windows(2)
+                .filter(|pair| pair[1].verb == Verb::Renew && pair[1].ended() + self.skew() >= exited)
+            {
+                allowed.extend(self.on(pair[0]).into_iter().filter(|own| own.exit != Exit::Success));
+            }
             allowed.extend(maybe_own[..begun].iter().flat_map(|deploy| self.hidden_ending(deploy)));
             if let Some(last) = maybe_own[..begun].last().filter(|_| !self.keeps_history) {
                 // AWS gives a renewal and a pack's delete no beginning, so either may be the command's.

@@ -13,7 +13,7 @@ use super::plot::Plot;
 use super::ports::MAX_SKEW;
 use super::truth::{brief, tell};
 use super::{Outcome, SLOW_AFTER, Service, Trace};
-use crate::kinds::{History, model};
+use crate::kinds::{Delete, History, model};
 
 /// Whether AWS can still tell how an operation of this kind ended after a later one has begun. For a stack that needs
 /// its event log, which can fail.
@@ -112,14 +112,27 @@ fn check_signals(service: &Service, trace: &Trace, plot: &Plot, violations: &mut
 }
 
 /// A slow signal must come late enough, and must not pass for a verdict. Returns how many there were.
-fn check_slow_signals(trace: &Trace, plot: &Plot, violations: &mut Vec<String>) -> usize {
+fn check_slow_signals(service: &Service, trace: &Trace, plot: &Plot, violations: &mut Vec<String>) -> usize {
     let slow: Vec<_> = trace.topic.iter().filter(|(_, report)| report.slow.is_some()).collect();
     for (when, report) in &slow {
         let skew = Duration::from_millis(2 * MAX_SKEW.unsigned_abs());
         let is_late =
             plot.subject(report).is_none_or(|deploy| *when + skew >= plot.retries(deploy)[0].began + SLOW_AFTER);
-        if !is_late || report.state.is_final() || report.signal_id != format!("{}:slow", report.id) {
-            violations.push(format!("a wrong slow signal at {when}: {}", brief(report)));
+        // A delete without a time is dated by the start of the look that first sees it, and faults can hold that look up.
+        let is_undated =
+            report.operation == Verb::Delete && model(report.kind).facts().delete == Delete::RemovesTargetUntimed;
+        // Without the event log, a create is dated by its stack's first change set.
+        let has_change_set = report.operation == Verb::Create
+            && !keeps_history(service, report.kind)
+            && plot
+                .change_sets
+                .iter()
+                .any(|each| (each.resource.kind, &each.resource.name) == (report.kind, &report.target));
+        if !(is_late || has_change_set || (is_undated && !service.faults.is_calm()))
+            || report.state.is_final()
+            || report.signal_id != format!("{}:slow", report.id)
+        {
+            violations.push(format!("a wrong slow signal at {when}: {}; in {:?}", brief(report), plot.story(report)));
         }
     }
     slow.len()
@@ -147,7 +160,7 @@ pub fn check(service: &Service, plot: &Plot, timers: &BTreeMap<Kind, u64>) -> Ou
     let trace = service.trace();
     let mut violations = trace.violations.clone();
     let signals = check_signals(service, &trace, plot, &mut violations);
-    let slow_signals = check_slow_signals(&trace, plot, &mut violations);
+    let slow_signals = check_slow_signals(service, &trace, plot, &mut violations);
     check_answers(service, &trace, plot, &mut violations);
     violations.extend(left_undone(service, &trace));
     let is_busy = |(kind, sent): &(&Kind, &u64)| trace.timers.get(kind).is_some_and(|now| now > sent);

@@ -237,3 +237,19 @@ async fn a_temporary_error_of_the_table_is_retried_and_a_refusal_is_not() {
         assert_eq!((result.is_ok(), made.get()), (calls == 3, calls));
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_waiter_that_could_not_be_stored_still_learns_of_the_commands_last_operation() {
+    let service = Service::start();
+    let first = service.stage.add(-10, Deploy::of(Kind::InstanceRefresh, "app").lasting(7));
+    service.stage.add(-1, first.then(deploywatch_core::Verb::Update).lasting(30).failing(1));
+    service.stage.lag(Duration::from_secs(5), at(1));
+    let (pick, command) = (Pick::After { started: at(-12), baseline: None }, CommandExit { at: at(0), failure: None });
+    service.register("one", &Ask { pick, command: Some(command), ..about(&first) }, false).await;
+    for (second, unwritable) in [(0, None), (20, Some("waiter")), (40, Some("waiter")), (50, None)] {
+        service.stage.clock.until(at(second)).await;
+        *service.plumbing.unwritable.lock().unwrap() = unwritable;
+        service.look().await;
+    }
+    assert_eq!(service.answer("one").await.exit, Exit::Failed);
+}

@@ -7,7 +7,7 @@ use deploywatch_core::{Ask, CommandExit, Exit, Fault, Kind, Registration, State,
 use deploywatch_engine::Clock;
 use deploywatch_simulation::chaos::{Faults, Service};
 use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::{Deploy, Method};
+use deploywatch_simulation::world::{Course, Deploy, Method};
 
 use crate::commands::run;
 use crate::stories::{about, since, verdict};
@@ -198,4 +198,49 @@ async fn a_stale_read_does_not_hide_what_followed_a_certificates_issuance() {
     stage.add(-2, issued.then(Verb::Update).lasting(30).failing(1));
     stage.lag(Duration::from_secs(5), at(5));
     assert_eq!(stage.wait(since(&issued, -20)).await.exit, Exit::Failed);
+}
+
+/// Seed 55419805185711 of the operator's check.
+#[tokio::test(start_paused = true)]
+async fn a_stale_absence_does_not_hide_the_create_that_superseded_a_delete() {
+    for second in 1..8 {
+        let stage = Stage::open();
+        let made = stage.add(-600, Deploy::of(Kind::Pack, "app"));
+        stage.add(-20, made.then(Verb::Delete).lasting(20));
+        stage.add(2, made.then(Verb::Create).lasting(30));
+        let client = deploywatch_engine::in_process(Arc::new(stage.connector()), Arc::new(stage.clock));
+        let wait = async |id: &str, ask: Ask| client.wait(&Registration { id: id.into(), ask }, &|_| {}).await;
+        stage.lag(Duration::from_secs(3), at(2));
+        let late = async {
+            // The first waiter's look sees the create. The second's first read shows the delete, and its next the gap.
+            stage.clock.until(at(2 + second) + Duration::from_millis(100)).await;
+            stage.lag(Duration::from_secs(5), at(12));
+            wait("late", since(&made, -20)).await
+        };
+        let (_, answer) = tokio::join!(wait("first", about(&made)), late);
+        assert_eq!(verdict(&answer), (Exit::Success, State::Succeeded, Verb::Create), "{second}");
+    }
+}
+
+/// Seed 55419805191531.
+#[tokio::test(start_paused = true)]
+async fn a_success_that_a_stale_read_showed_running_does_not_stand_for_the_delete_after_it() {
+    let stage = Stage::open();
+    let made = stage.add(2, Deploy::of(Kind::ProvisionedProduct, "app").lasting(15));
+    stage.add(19, made.then(Verb::Delete).lasting(30));
+    stage.add(58, made.then(Verb::Create).failing(1));
+    // The list shows the delete, and the create's own record does not show its end yet.
+    stage.lag_of("DescribeRecord", Duration::from_secs(5), at(21));
+    assert_eq!(verdict(&run(&stage, &made, 20, None).await), (Exit::Failed, State::Failed, Verb::Create));
+}
+
+/// Seed 55419805197192.
+#[tokio::test(start_paused = true)]
+async fn a_stale_list_does_not_hide_the_failure_before_the_deployment_that_shows() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    let failed = stage.add(-4, Deploy { course: Course::NoRollback, ..made.then(Verb::Update).failing(1) });
+    stage.add(-1, made.then(Verb::Update).lasting(4));
+    stage.lag_of("ListServiceDeployments", Duration::from_secs(5), at(1));
+    assert_eq!(stage.wait(since(&made, -4)).await.report.started_at, Some(failed.began));
 }

@@ -222,6 +222,15 @@ fn a_hooks_two_events_are_both_kept_though_they_share_an_id() {
     }
 }
 
+/// Seed 55419805196383 of the simulation. The update that follows within 2 s would take that time for its own.
+#[test]
+fn no_start_is_guessed_for_a_create() {
+    let stack = Stack { status: "CREATE_COMPLETE".into(), created: at(0), ..Stack::default() };
+    assert_eq!(extend_log(&Log::default(), &stack, None, at(9)).1, None);
+    let updated = Stack { status: "UPDATE_COMPLETE".into(), updated: Some(at(5)), ..stack };
+    assert_eq!(extend_log(&Log::default(), &updated, None, at(9)).1, Some(at(5)));
+}
+
 /// Seed 138058322022078 of the simulation.
 #[test]
 fn the_start_of_the_next_stack_does_not_change_the_key_of_a_delete() {

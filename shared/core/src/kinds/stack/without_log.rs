@@ -105,7 +105,8 @@ pub fn extend_log(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) ->
                 log.events.push(own("CREATE_IN_PROGRESS", stack.created, None));
             }
             log.events.push(own(opening, began, undoes.or(Some("User Initiated"))));
-            guess = Some(began);
+            // A create's key has no time, so its guess could only be mistaken for that of the next operation.
+            guess = Some(began).filter(|_| opening != "CREATE_IN_PROGRESS");
         }
     }
     let at = if status.state == State::Pending { began } else { now };

@@ -228,12 +228,11 @@ impl Plot {
         }
     }
 
-    /// Whether `exit` says "superseded" where that is all that AWS shows: it keeps only the latest operation, and one
-    /// that began after the command exited, and so may be somebody else's, has replaced the command's.
+    /// Whether `exit` says "superseded" where that is all that AWS shows. It keeps only the latest operation, and a second
+    /// has replaced one whose result counts: the command's last, or under a time the first.
     pub fn may_hide(&self, exit: Exit) -> bool {
-        exit == Exit::Cancelled
-            && self.shape == Shape::Trailing
-            && model(self.kind).facts().history == History::LatestOnly
+        let first_counts = self.shape == Shape::Trailing || (self.shape, self.way) == (Shape::TwoSteps, Way::SinceTime);
+        exit == Exit::Cancelled && first_counts && model(self.kind).facts().history == History::LatestOnly
     }
 
     /// Whether the user named the resource, and may read all that there is to know of it.

@@ -24,7 +24,7 @@ impl Story {
             let is_last = self.deploys.iter().all(|d| d.resource != deploy.resource || d.serial <= deploy.serial);
             let kind = deploy.resource.kind;
             match kind {
-                Kind::StackSet => is_last || !self.may_be_retried(deploy),
+                Kind::StackSet => is_last || !self.may_be_retried(deploy, service),
                 _ => is_last || (counts_all && keeps_history(service, kind)),
             }
         };
@@ -33,8 +33,9 @@ impl Story {
 
     /// Whether a stack set's next operation began in time to make up for this one: before the command exited, or without
     /// a command before the wait.
-    fn may_be_retried(&self, deploy: &Deploy) -> bool {
-        let margin = Duration::from_millis(2000 + 2 * MAX_SKEW.unsigned_abs());
+    fn may_be_retried(&self, deploy: &Deploy, service: &Service) -> bool {
+        let skew = if service.faults.is_calm() { 0 } else { MAX_SKEW.unsigned_abs() };
+        let margin = Duration::from_millis(2000 + 2 * skew);
         let by =
             self.ask.asked.filter(|_| self.ending == Ending::AwaitedSince).map_or(Time::MAX, |asked| asked + margin);
         self.deploys
