@@ -326,6 +326,13 @@ fn a_wait_refuses_an_empty_selector_and_new_triggers_await_a_new_deployment() {
         assert!(ran.code == 1 && ran.stderr.contains(&format!("{name} is empty")), "{ran:?}");
     }
     tofu.run(APPLY).ok();
+    // A state from before these two attributes existed plans empty.
+    let path = tofu.command("").get_current_dir().unwrap().join("terraform.tfstate");
+    let mut state: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    let attributes = state["resources"][0]["instances"][0]["attributes"].as_object_mut().unwrap();
+    assert!(attributes.remove("call_as").and(attributes.remove("require_change")).is_some());
+    std::fs::write(path, state.to_string()).unwrap();
+    tofu.run(PLAN).ok();
     // It begins later than any stale read lasts, and well within the grace.
     let began = deploywatch_tests::wire::now() + std::time::Duration::from_secs(25);
     simulator.record(Deploy { began, ..made.then(Verb::Update).failing(1) });

@@ -214,9 +214,12 @@ impl Waiter {
             (_, Some(latest)) if latest.state == State::Succeeded => Some(latest.unchanged().into()),
             (_, latest) => {
                 // A stack set's latest operation is not pinned, because once it has ended all the set's instances must
-                // be judged too. Nor is one that only awaits the confirmation of its end, which may be an old one.
-                let pin =
-                    latest.filter(|latest| ask.rules().select != Select::Grouped && !latest.confirming).map(Pin::on);
+                // be judged too. Nor is one that only awaits the confirmation of its end, which may be an old one. Nor
+                // is a delete, whose success leaves nothing that could be healthy.
+                let is_followed = |latest: &&Operation| {
+                    ask.rules().select != Select::Grouped && !latest.confirming && latest.verb != Verb::Delete
+                };
+                let pin = latest.filter(is_followed).map(Pin::on);
                 self.phase.select([self.phase.pins(), pin.as_slice()].concat());
                 latest.cloned().map(Subject::from)
             }

@@ -41,6 +41,11 @@ impl Waiter {
         let place = format!("{} {}", resource.place.account, resource.place.region);
         let deleted = self.ask.saw_it_before() || self.ask.awaits_absence();
         let earlier_may_show = self.earlier_may_show(seen).is_some_and(|until| until > now);
+        // If the first look came late, the list of deleted resources may not yet show one that was deleted just before.
+        let has_looked_enough = |first: Time| now.since(first) >= self.ask.grace.min(pace::FRESH_READ);
+        let is_since = matches!(self.ask.pick, Pick::Since(_)) && self.ask.deciding != Deciding::First;
+        let earlier_may_show =
+            earlier_may_show || (is_since && seen.is_absent() && !self.first_look.is_some_and(has_looked_enough));
         let undecided = seen.lagging.is_some() || (seen.is_absent() && deleted) || earlier_may_show;
         let what = match &self.ask.pick {
             _ if seen.is_absent() => format!("there is no such {} in {place}", resource.kind),

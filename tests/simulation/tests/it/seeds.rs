@@ -244,3 +244,29 @@ async fn a_stale_list_does_not_hide_the_failure_before_the_deployment_that_shows
     stage.lag_of("ListServiceDeployments", Duration::from_secs(5), at(1));
     assert_eq!(stage.wait(since(&made, -4)).await.report.started_at, Some(failed.began));
 }
+
+/// The list of deleted stacks can be stale at the only look that a wait gets within its grace.
+#[tokio::test(start_paused = true)]
+async fn one_late_look_does_not_miss_a_failure_that_has_just_been_deleted() {
+    for deleted in 55..75 {
+        let stage = Stage::open();
+        let failed = stage.add(0, Deploy::of(Kind::Stack, "app").failing(1));
+        stage.add(deleted - 1, failed.then(Verb::Delete).lasting(1));
+        stage.fail("", Fault::Transient, at(60));
+        stage.lag_of("ListStacks", Duration::from_secs(5), Time::MAX);
+        let ask = Ask { grace: Duration::from_secs(30), ..since(&failed, 0) };
+        assert_eq!(verdict(&stage.wait(ask).await), (Exit::Failed, State::Failed, Verb::Create), "{deleted}");
+    }
+}
+
+/// Seed 117153569796566.
+#[tokio::test(start_paused = true)]
+async fn a_resource_that_an_earlier_delete_is_removing_does_not_pass_as_unchanged() {
+    for kind in [Kind::Stack, Kind::ProvisionedProduct] {
+        let stage = Stage::open();
+        let made = stage.add(-600, Deploy::of(kind, "app"));
+        stage.add(-20, made.then(Verb::Delete).lasting(60));
+        let ask = Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..since(&made, 0) };
+        assert_eq!(stage.wait(ask).await.exit, Exit::NotFound, "{kind}");
+    }
+}

@@ -108,7 +108,8 @@ fn judge_stopped(operation: &mut Operation, record: &Record, starts: &[Time], wa
 
 /// Keeps an ending back until a list of records must show everything that happened by then.
 fn hold_while_list_may_lag(operation: &mut Operation, watch: &mut Stopwatch, now: Time) {
-    let held = watch.held(format!("{} ended", operation.key), now);
+    // An entry gets a time of its own, because a service that is being deleted loses its records before its entries.
+    let held = watch.held(format!("{} ended {:?}", operation.key, operation.raw_status), now);
     if operation.ended.map_or(held, |ended| now.since(ended).max(held)) < pace::FRESH_READ {
         operation.hold();
     }

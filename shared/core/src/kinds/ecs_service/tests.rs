@@ -241,3 +241,12 @@ fn a_paused_deployment_does_not_expire_before_its_hook() {
         Record { paused_hooks: vec![("ecs-pause-3".into(), Some(hook_expires))], ..record(100, "IN_PROGRESS") };
     assert!(judged(vec![], &[paused], 28 * 86_400)[0].expires > Some(hook_expires));
 }
+
+/// Seeds 117153569798811 and 117153569800980 of the simulation.
+#[test]
+fn a_stopped_deployment_does_not_fail_by_its_entry_when_its_record_has_just_gone() {
+    let (mut watch, failed) =
+        (Stopwatch::default(), service(vec![Entry { updated: None, ..entry(100, true, "FAILED") }]));
+    judge::operations(&failed, &[record(100, "STOPPED")], &mut watch, at(151));
+    assert_eq!(judge::operations(&failed, &[], &mut watch, at(165))[0].state, InProgress);
+}
