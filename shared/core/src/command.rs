@@ -1,8 +1,9 @@
 //! The rules of `run`: what to ask before and after its command, and what the command's own exit does to the answer.
 
+use crate::pass::{Missing, Refusal};
 use crate::track::Answer;
 use crate::{
-    Ask, Baseline, Cause, CommandExit, Exit, Pick, Question, Report, State, Time, Tolerance, Verb, Warning,
+    Ask, Baseline, Cause, CommandExit, Exit, Pick, Question, Report, State, Time, Tolerance, Until, Verb, Warning,
     describe_duration, pace,
 };
 
@@ -110,10 +111,17 @@ fn with_namesake(target: Watched, namesake: Watched, started: Time) -> Answer {
         return if is_worse { target.after } else { namesake.after };
     }
     let could_hide_deploy = !target.has_changed(started) || !is_unread(&namesake.before);
-    match is_unread(&namesake.after) && could_hide_deploy && !target.after.exit.is_failure() {
-        true => namesake.after,
-        false => target.after,
+    if is_unread(&namesake.after) && could_hide_deploy && !target.after.exit.is_failure() {
+        return namesake.after;
     }
+    // A namesake that was not found has an error if the deleted resources could not be listed.
+    let unlisted = namesake.after.report.error.filter(|_| !target.has_changed(started) && target.after.exit.is_pass());
+    let Answer { mut exit, mut report } = target.after;
+    if let Some(error) = unlisted {
+        let refusal = Refusal { missing: Missing::Reads, why: Warning::OtherPlaceUnread(error).text() };
+        exit = refusal.end(&mut report, Until::Settled, started);
+    }
+    Answer { exit, report }
 }
 
 #[cfg(test)]

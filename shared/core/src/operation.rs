@@ -43,6 +43,8 @@ pub struct Operation {
     pub withheld: Option<Time>,
     /// Whether it seems to have succeeded at a time that AWS does not give. It may have ended long before this read.
     pub undated_success: bool,
+    /// Whether the history just before it could not be read, so that an unseen operation may have come first.
+    pub follows_gap: bool,
     /// The ids and tokens that `--operation` accepts for it.
     pub names: Vec<String>,
     /// Whether all of a certificate's validation records are known.

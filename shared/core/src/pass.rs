@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Exit, Kind, Operation, Report, State, Targets, Time, Warning};
+use crate::{Exit, Kind, Operation, Report, State, Targets, Time, Until, Warning};
 
 /// What shows that the right account, region and name were read.
 #[derive(Clone, Debug, Default)]
@@ -114,11 +114,13 @@ impl PartsEvidence {
 
 impl Refusal {
     /// Makes `report` say that the wait has ended without a pass, and returns its exit.
-    pub fn end(&self, report: &mut Report, now: Time) -> Exit {
+    pub fn end(&self, report: &mut Report, until: Until, now: Time) -> Exit {
         let (state, exit) = match self.missing {
             Missing::Place | Missing::Operation => (State::NotFound, Exit::NotFound),
             Missing::LaterOperation => (State::Superseded, Exit::Cancelled),
             Missing::Parts => (State::InProgress, Exit::Unsettled),
+            // `status` does not wait to see whether AWS's summary ends, so it calls the operation unfinished.
+            Missing::AccountList if until == Until::Now => (State::InProgress, Exit::Unsettled),
             Missing::AccountList | Missing::Reads => (State::InProgress, Exit::CannotObserve),
         };
         report.move_to(state, now);

@@ -35,6 +35,11 @@ impl Ask {
         self.rules().select == Select::Grouped && self.start().is_some() && !self.for_delete
     }
 
+    /// Whether a release asks the question, about one operation of one of its members.
+    pub(crate) fn is_of_member(&self) -> bool {
+        self.deciding == Deciding::First
+    }
+
     /// The operations that the question could mean, oldest first.
     pub(crate) fn candidates<'a>(&self, operations: &'a [Operation]) -> Vec<&'a Operation> {
         let candidate = |operation: &&Operation| {
@@ -43,7 +48,15 @@ impl Ask {
                 && (operation.nature != Nature::NotBegun || self.command.is_none())
                 && (self.identity.is_none() || operation.details.identifier == self.identity)
         };
-        operations.iter().filter(candidate).collect()
+        // Two operations can carry the same start time. Only their order then says which came before `run`'s command.
+        let baseline = operations.iter().position(|operation| self.is_baseline(operation));
+        operations.iter().skip(baseline.unwrap_or(0)).filter(candidate).collect()
+    }
+
+    /// Whether `operation` is the one that `run` found before it started its command.
+    fn is_baseline(&self, operation: &Operation) -> bool {
+        let Pick::After { baseline: Some(baseline), .. } = &self.pick else { return false };
+        self.resource.deployment_id(&operation.key) == baseline.id
     }
 
     /// The start of the question. An operation that had ended by then is not meant, even if it began within the
@@ -86,9 +99,7 @@ impl Ask {
                 (began_by(*start) || (reaches && self.for_delete)) && !self.ended_before(operation)
             }
             Pick::After { started, baseline } => {
-                let is_later = |baseline: &Baseline| {
-                    operation.began >= baseline.began && self.resource.deployment_id(&operation.key) != baseline.id
-                };
+                let is_later = |baseline: &Baseline| operation.began >= baseline.began && !self.is_baseline(operation);
                 (began_by(*started) || deleting || operation.verb == Verb::Delete && operation.ended >= Some(*started))
                     && !self.ended_before(operation)
                     && (baseline.as_ref().is_none_or(is_later) || (deleting && self.for_delete))

@@ -30,6 +30,10 @@ pub enum Warning {
     SetsMayBeHidden(String),
     #[strum(to_string = "nothing was deployed here, and the place that the command may deploy to cannot be read: {0}")]
     OtherPlaceUnread(String),
+    /// A warning of a stored failure, which a tolerance would turn into a pass. Only its text is stored, so it may be any
+    /// of those above.
+    #[strum(to_string = "{0}")]
+    OfStoredFailure(String),
 
     // What only a failure, or a wait without a verdict, has to say.
     #[strum(to_string = "{0}")]
@@ -134,6 +138,7 @@ impl Warning {
             | InstancesNotListed(_)
             | SetsMayBeHidden(_)
             | OtherPlaceUnread(_)
+            | OfStoredFailure(_)
             | StackSetNotFound => Some(Missing::Reads),
             KindAsName { .. } => Some(Missing::Place),
             OldOperation(_) => Some(Missing::Operation),

@@ -399,6 +399,20 @@ impl<'a> Case<'a> {
         }
     }
 
+    /// Whether the running summary may belong to a newer Put, which a stale read does not show yet. That is so if it has
+    /// just changed, and no account has been deploying since before that change.
+    fn summary_may_be_of_newer_put(&self, now: Time) -> bool {
+        let Evidence { summary, rows, .. } = self.evidence;
+        let runs_on = |row: &Row| {
+            let status = self.statuses.read(&row.status);
+            let is_of_this_operation =
+                (status.verb == Verb::Delete) == self.deleting && row.updated >= Some(self.began);
+            !status.state.is_final() && is_of_this_operation && row.updated < summary.updated
+        };
+        summary.updated.is_some_and(|changed| changed > self.began + SKEW && now.since(changed) < pace::TRAIL)
+            && !rows.iter().any(runs_on)
+    }
+
     /// Judges by the rows, because the summary can stay in progress for ever. Every account needs a final row that is
     /// newer than the Put.
     fn follow_rows(
@@ -417,14 +431,14 @@ impl<'a> Case<'a> {
             memo.awaited = (!missing.is_empty()).then_some((sample, missing.len() as u64, now));
         }
         let targets = operation.details.targets.unwrap_or_default();
-        if targets.running > 0 || targets.total == targets.skipped {
-            return;
-        }
+        let has_open_rows = targets.running > 0 || targets.total == targets.skipped;
         let last_row = rows.iter().filter_map(|row| row.updated).max();
-        operation.withheld = last_row;
-        // A summary that has just changed may belong to a newer Put, which the other reads do not show yet.
-        if summary.updated.is_some_and(|moved| moved > self.began + SKEW && now.since(moved) < pace::TRAIL) {
+        operation.withheld = last_row.filter(|_| !has_open_rows);
+        if self.summary_may_be_of_newer_put(now) {
             return operation.hold();
+        }
+        if has_open_rows {
+            return;
         }
         match (account_list, &memo.awaited) {
             (AccountList::Denied(reason), _) => {

@@ -172,7 +172,9 @@ impl<'a> Standings<'a> {
                 error.filter(|_| !state.is_final()).iter().for_each(|error| report.set_error(error));
                 exit
             }
-            None => self.pass(release, coverage).unwrap_or_else(|refusal| refusal.end(&mut report, now)),
+            None => {
+                self.pass(release, coverage).unwrap_or_else(|refusal| refusal.end(&mut report, release.ask.until, now))
+            }
         };
         Answer { exit, report }
     }

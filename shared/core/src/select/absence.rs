@@ -15,6 +15,8 @@ use crate::{Nature, Operation, Seen, StackSets, State, Time, Verb, pace};
 pub(crate) struct Absence {
     /// How long every read has found it absent.
     pub lasted: Duration,
+    /// The time between the last successful look and this one.
+    pub since_last_look: Duration,
     /// Whether AWS, or an earlier look, has shown that it once existed.
     pub has_existed: bool,
 }

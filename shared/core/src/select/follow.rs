@@ -35,10 +35,11 @@ impl Waiter {
         }
         // Only the history has an operation's id, and says whether one that began just before the start had ended by then.
         let is_undated = seen.operations.last().is_some_and(|last| self.ask.matches(last) && self.doubts(last));
-        let needs_history = matches!(self.ask.pick, Pick::Operation(_))
-            || (is_undated && !self.ask.allow_unchanged && self.grace_is_over(now));
+        // A denial will last, and then `--allow-unchanged` can judge the resource as it is.
+        let can_do_without = |error: &ReadError| self.ask.allow_unchanged && !error.fault.passes();
         match &seen.history_error {
-            Some(error) if needs_history => Err(error.clone()),
+            Some(error) if matches!(self.ask.pick, Pick::Operation(_)) => Err(error.clone()),
+            Some(error) if is_undated && self.grace_is_over(now) && !can_do_without(error) => Err(error.clone()),
             _ => self.what_stands(seen, now),
         }
     }
@@ -68,7 +69,6 @@ impl Waiter {
     /// Drops a selected operation that turns out to have ended before the start of the question. A stale read had shown
     /// it as running.
     fn unpin_earlier(&mut self, seen: &Seen, stored: &BTreeMap<String, Deployment>, now: Time) {
-        let is_fresh = self.ask.threshold().is_some_and(|threshold| now.since(threshold) >= pace::STALENESS);
         let mut kept = Vec::new();
         for pin in self.phase.pins().to_vec() {
             if let Some(subject) = Subject::find(&pin, seen, stored) {
@@ -77,6 +77,9 @@ impl Waiter {
                 }
                 let Subject { operation, remembered, .. } = subject;
                 let seen_running = remembered.is_none() && !operation.state.is_final() && operation.withheld.is_none();
+                // A delete without a time is dated by a look, so it can seem to have begun just before the start.
+                let staleness = if self.ask.is_untimed(&operation) { pace::FRESH_READ } else { pace::STALENESS };
+                let is_fresh = self.ask.threshold().is_some_and(|threshold| now.since(threshold) >= staleness);
                 self.ran_on |= is_fresh && seen_running;
             }
             kept.push(pin);
@@ -133,54 +136,72 @@ impl Waiter {
         stored: &BTreeMap<String, Deployment>,
         now: Time,
     ) -> Option<Subject> {
+        let subject = self.last_of_deploy(self.pinned_or_chosen(candidates, seen, stored)?, candidates);
+        let operation = &subject.operation;
+        if operation.state.is_final() && self.lag_may_hide_successor(operation, seen, now) {
+            return None;
+        }
+        // If one read of a look is stale, an operation that has ended can seem to be running, when really a new one is.
+        // Pinning the ended one would answer the waiter with its stored verdict.
+        let has_ended = stored.get(&operation.key).is_some_and(|stored| stored.report.state.is_final());
+        let is_outdated = self.ask.pick == Pick::Current && has_ended && !operation.state.is_final();
+        if self.earlier_may_show(seen).is_none() && !is_outdated {
+            self.pin(&subject);
+        }
+        Some(subject)
+    }
+
+    /// The operation that an earlier look pinned, or else the first that the question means.
+    fn pinned_or_chosen(
+        &self,
+        candidates: &[&Operation],
+        seen: &Seen,
+        stored: &BTreeMap<String, Deployment>,
+    ) -> Option<Subject> {
         let find = |pin: &Pin| Subject::find(pin, seen, stored);
         let chosen = self.ask.choose(candidates, seen.is_absent());
         // Where a look takes several reads, a stale one can hide a failure that came before the pinned operation.
-        let is_missed = |first: &&Operation| {
+        let is_missed = |first: &Operation| {
             let is_earlier = self.phase.pins().first().is_some_and(|pin| first.began < pin.began);
             self.ask.reports_first() && first.state.is_failure() && is_earlier
         };
-        let first = match self.phase.pins().split_last().filter(|_| chosen.filter(is_missed).is_none()) {
-            Some((pin, earlier)) => {
-                // A stale read may have shown the earlier operation running. Only an exact time reports it if it succeeded.
-                let counts =
-                    |earlier: &Subject| earlier.operation.state != State::Succeeded || self.ask.reports_first();
-                Subject { instead: earlier.first().and_then(find).filter(counts).map(Box::new), ..find(pin)? }
-            }
-            None => chosen?.clone().into(),
+        let Some((pin, earlier)) = self.phase.pins().split_last().filter(|_| !chosen.is_some_and(is_missed)) else {
+            return chosen.cloned().map(Subject::from);
         };
-        let subject = self.last_of_deploy(first, candidates);
-        let may_have_successor =
-            self.successor_may_show(&subject.operation, now).is_some_and(|until| now < until + pace::STALENESS);
-        // A newer operation may be about to appear: one that is running now, or the create that follows a delete.
+        // A stale read may have shown the earlier operation running. Only an exact time reports it if it succeeded.
+        let counts = |earlier: &Subject| earlier.operation.state != State::Succeeded || self.ask.reports_first();
+        Some(Subject { instead: earlier.first().and_then(find).filter(counts).map(Box::new), ..find(pin)? })
+    }
+
+    /// Whether the reads show signs of a newer operation that would be judged in place of `ended`: one that is running
+    /// now, or the create that follows a delete.
+    fn lag_may_hide_successor(&self, ended: &Operation, seen: &Seen, now: Time) -> bool {
+        let may_have_successor = self.successor_may_show(ended, now).is_some_and(|until| now < until + pace::STALENESS);
         let could_give_way = match self.ask.pick {
             Pick::Current => !self.phase.has_selected() || may_have_successor,
             // An operation that began well after the command exited is somebody else's, so `run` does not wait for it.
             Pick::After { .. } => {
                 self.ask.command.as_ref().is_none_or(|exit| seen.lagging_from <= Some(exit.at + SKEW))
             }
-            Pick::Since(_) | Pick::Operation(_) => self.ask.may_be_replaced(&subject.operation) || may_have_successor,
+            Pick::Since(_) | Pick::Operation(_) => self.ask.may_be_replaced(ended) || may_have_successor,
         };
-        if subject.operation.state.is_final() && seen.lagging.is_some() && could_give_way {
-            return None;
-        }
-        // If one read of a look is stale, an operation that has ended can seem to be running, when really a new one is.
-        // Pinning the ended one would answer the waiter with its stored verdict.
-        let Operation { key, state, .. } = &subject.operation;
-        let is_outdated = !state.is_final() && stored.get(key).is_some_and(|stored| stored.report.state.is_final());
-        let is_sure = self.earlier_may_show(seen).is_none() && !(is_outdated && self.ask.pick == Pick::Current);
-        if is_sure && !self.follows(&subject.operation) {
-            let instead = subject.instead.iter().map(|instead| &instead.operation);
-            self.phase.select(instead.chain([&subject.operation]).map(Pin::on).collect());
+        seen.lagging.is_some() && could_give_way
+    }
+
+    /// Makes later looks follow `subject`.
+    fn pin(&mut self, Subject { operation, remembered, instead, .. }: &Subject) {
+        if !self.follows(operation) {
+            let instead = instead.iter().map(|instead| &instead.operation);
+            self.phase.select(instead.chain([operation]).map(Pin::on).collect());
             // The quiet time of one operation says nothing of the next.
             self.phase.end_quiet();
         }
-        self.ran_on |= is_sure && self.ask.pick == Pick::Current && subject.operation.is_plainly_running();
         // AWS's own end time shows that it ran on after the start. A stored report of it will not say so.
-        let Subject { operation, remembered, .. } = &subject;
         let has_end_time = operation.ended.is_some() && !operation.undated_success && !self.ask.is_untimed(operation);
-        self.ran_on |= is_sure && self.ask.threshold().is_some() && remembered.is_none() && has_end_time;
-        Some(subject)
+        self.ran_on |= match self.ask.threshold() {
+            Some(_) => has_end_time && remembered.is_none(),
+            None => self.ask.pick == Pick::Current && operation.is_plainly_running(),
+        };
     }
 
     /// Until when an operation may still appear that is older than the visible ones, and that `--since` would select

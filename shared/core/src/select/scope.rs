@@ -1,7 +1,7 @@
 //! What a look must read so that a waiter can select its operation.
 
 use crate::track::Waiter;
-use crate::{Deciding, Pick, SKEW, Scope, Time, Until, Verb, pace};
+use crate::{Pick, SKEW, Scope, Time, Until, Verb, pace};
 
 impl Waiter {
     /// Widens `scope` to cover this waiter. `last_look` is when the last successful look at its resource began.
@@ -35,7 +35,7 @@ impl Waiter {
         let follows_delete = self.progress.as_ref().is_some_and(|progress| progress.operation == Verb::Delete);
         let deploy_ended = match (&self.ask.command, &self.ask.pick) {
             (Some(exit), _) => Some(exit.at),
-            (None, Pick::Current | Pick::Since(_)) if self.ask.deciding != Deciding::First => Some(self.began()),
+            (None, Pick::Current | Pick::Since(_)) if !self.ask.is_of_member() => Some(self.began()),
             (None, _) => None,
         };
         let may_be_stale = deploy_ended.is_some_and(|ended| last_look < Some(ended + SKEW + pace::FRESH_READ));

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::kinds::History;
 use crate::pass::PlaceEvidence;
 use crate::track::{Deployment, Pin};
-use crate::{Cause, Operation, Place, Report, Seen, State, Time};
+use crate::{Cause, Operation, Place, Report, Seen, State, Time, Warning};
 
 #[derive(Clone)]
 pub(crate) struct Subject {
@@ -57,6 +57,10 @@ impl Subject {
         for account in places.filter_map(|place| Place::account(place.split(' ').next()?).ok()) {
             *failed_accounts.entry(account).or_default() += 1;
         }
+        let mut report = report.clone();
+        for warning in report.details.warnings.iter_mut().filter(|_| report.state == State::PartiallyFailed) {
+            *warning = Warning::OfStoredFailure(warning.text());
+        }
         let operation = Operation {
             failed_accounts,
             key: pin.key.clone(),
@@ -73,6 +77,6 @@ impl Subject {
             details: report.details.clone(),
             ..Operation::default()
         };
-        Self { remembered: Some(report.clone()), ..operation.into() }
+        Self { remembered: Some(report), ..operation.into() }
     }
 }

@@ -7,8 +7,7 @@ use crate::kinds::History;
 use crate::pass::{self, Evidence, Missing, OperationEvidence, PartsEvidence, Refusal};
 use crate::select::Subject;
 use crate::{
-    Ask, Deciding, Exit, Nature, Operation, Pick, Report, Seen, State, Time, Until, Verb, Warning, describe_duration,
-    pace,
+    Ask, Exit, Nature, Operation, Pick, Report, Seen, State, Time, Until, Verb, Warning, describe_duration, pace,
 };
 
 /// What one look means for a waiter.
@@ -41,12 +40,9 @@ impl Waiter {
         let place = format!("{} {}", resource.place.account, resource.place.region);
         let deleted = self.ask.saw_it_before() || self.ask.awaits_absence();
         let earlier_may_show = self.earlier_may_show(seen).is_some_and(|until| until > now);
-        // If the first look came late, the list of deleted resources may not yet show one that was deleted just before.
-        let has_looked_enough = |first: Time| now.since(first) >= self.ask.grace.min(pace::FRESH_READ);
-        let is_since = matches!(self.ask.pick, Pick::Since(_)) && self.ask.deciding != Deciding::First;
-        let earlier_may_show =
-            earlier_may_show || (is_since && seen.is_absent() && !self.first_look.is_some_and(has_looked_enough));
-        let undecided = seen.lagging.is_some() || (seen.is_absent() && deleted) || earlier_may_show;
+        let undecided = seen.lagging.is_some()
+            || earlier_may_show
+            || (seen.is_absent() && (deleted || self.may_miss_deleted_resource(now)));
         let what = match &self.ask.pick {
             _ if seen.is_absent() => format!("there is no such {} in {place}", resource.kind),
             _ if self.ask.for_delete => "the resource exists, and no delete has begun".into(),
@@ -60,6 +56,10 @@ impl Waiter {
         if self.grace_is_over(now) && !undecided {
             let mut report = Report::without_operation(resource, State::NotFound, &what, now);
             report.details.warn_of(&seen.presence.warning());
+            if let Some(error) = seen.deleted_error.as_ref().filter(|_| seen.is_absent() && self.ask.start().is_some())
+            {
+                report.set_error(&format!("a create that failed and deleted itself cannot be ruled out: {error}"));
+            }
             return Decision::Ended(Answer { exit: Exit::NotFound, report });
         }
         let report = Report::without_operation(resource, State::Pending, seen.lagging.as_ref().unwrap_or(&what), now);
@@ -67,6 +67,13 @@ impl Waiter {
             true => Decision::Ended(Answer { exit: Exit::Unsettled, report }),
             false => Decision::Waiting { report, disagreement: seen.lagging.clone() },
         }
+    }
+
+    /// Whether the operation may have run on a resource that was deleted so recently that the list of deleted ones does not
+    /// show it yet. Two looks that lie far enough apart cannot both miss it.
+    fn may_miss_deleted_resource(&self, now: Time) -> bool {
+        let looked_for = self.first_look.map(|first| now.since(first)).unwrap_or_default();
+        self.ask.start().is_some() && !self.ask.is_of_member() && looked_for < self.ask.grace.min(pace::FRESH_READ)
     }
 
     pub(super) fn decide(&mut self, subject: &Subject, seen: &Seen, now: Time) -> Decision {
@@ -110,13 +117,9 @@ impl Waiter {
                 disagreement: verdict.err().filter(is_temporary).map(|refusal| refusal.why),
             };
         }
-        let exit = verdict.unwrap_or_else(|mut refusal| {
-            // `status` does not wait to see whether AWS's summary ends, so it calls the operation unfinished.
-            if self.ask.until == Until::Now && refusal.missing == Missing::AccountList {
-                refusal.missing = Missing::Parts;
-            }
+        let exit = verdict.unwrap_or_else(|refusal| {
             report.details.findings.clone_from(&operation.details.findings);
-            refusal.end(&mut report, now)
+            refusal.end(&mut report, self.ask.until, now)
         });
         self.explain_exit(exit, operation, &mut report, now);
         Decision::Ended(Answer { exit, report })
@@ -134,7 +137,7 @@ impl Waiter {
             OperationEvidence::NoneBegan(format!(
                 "no operation has begun, and the last one ended {age} before the wait"
             ))
-        } else if self.may_hide_later_operation(subject) {
+        } else if self.may_hide_later_operation(subject, seen) {
             OperationEvidence::MayHideAnother
         } else if is_old || last.nature == Nature::Unchanged {
             OperationEvidence::NoneAllowed
@@ -167,16 +170,19 @@ impl Waiter {
     }
 
     /// Whether the waiter cannot tell that `subject` was the last operation of its deploy. That takes a fresh read which
-    /// still shows it. Where AWS keeps no history, whatever replaced it may also have replaced a later one that failed.
-    fn may_hide_later_operation(&self, subject: &Subject) -> bool {
+    /// still shows it. Where AWS keeps no history, or the history cannot be read, whatever replaced it may also have
+    /// replaced a later one that failed.
+    fn may_hide_later_operation(&self, subject: &Subject, seen: &Seen) -> bool {
         let needs_fresh_read = match &self.ask.command {
             Some(exit) => exit.failure.is_none(),
             None => self.successor_may_show(&subject.operation, Time::MAX).is_some(),
         };
-        needs_fresh_read
-            && self.ask.rules().history == History::LatestOnly
-            && subject.remembered.is_some()
-            && subject.operation.verb != Verb::Delete
+        let next = seen.operations.iter().find(|each| each.began > subject.operation.began);
+        let is_replaced = match self.ask.rules().history {
+            History::LatestOnly => subject.remembered.is_some(),
+            _ => next.is_some_and(|next| next.follows_gap),
+        };
+        needs_fresh_read && is_replaced && subject.operation.verb != Verb::Delete
     }
 
     fn report_on(&self, Subject { operation, remembered, .. }: &Subject, now: Time) -> Report {
@@ -260,7 +266,7 @@ impl Waiter {
             let reason = "waiting to see whether the resource is created again";
             holds.push(hold(quiet_since, pace::REPLACEMENT + pace::FRESH_READ, reason));
             // A script that waits for its delete can take half a minute to notice the end. A release has its own grace.
-            if is_since && ask.deciding != Deciding::First {
+            if is_since && !ask.is_of_member() {
                 holds.push(hold(quiet_since.max(self.began()), ask.grace, reason));
             }
         }

@@ -99,7 +99,7 @@ impl Ledger {
         for waiter in waiters {
             // A look can store the ledger and fail to store a waiter, which then knows nothing of what that look saw.
             let is_up_to_date = waiter.phase.pins().iter().all(|pin| !self.recorded.contains(&pin.key));
-            waiter.add_to_scope(&mut scope, self.watched.map(|(_, last)| last).filter(|_| is_up_to_date));
+            waiter.add_to_scope(&mut scope, self.last_look().filter(|_| is_up_to_date));
         }
         scope
     }
@@ -128,7 +128,11 @@ impl Ledger {
         self.absent_since = seen.is_absent().then(|| self.absent_since.unwrap_or(now));
         for operation in &seen.operations {
             let is_delete = operation.verb == Verb::Delete && delete != Delete::Stepwise;
-            if self.latest.as_ref().is_none_or(|(pin, _)| (operation.began, is_delete) > (pin.began, false)) {
+            let is_later =
+                self.latest.as_ref().is_none_or(|(pin, _)| (operation.began, is_delete) > (pin.began, false));
+            // A delete that began before the absence was seen is the one that was inferred from it.
+            let was_inferred = !self.may_signal(operation) && Some(operation.began) <= self.last_ending;
+            if is_later && !was_inferred {
                 self.latest = Some((Pin::on(operation), is_delete));
             }
             let ended = operation.ended.or(operation.state.is_final().then_some(operation.began));
@@ -160,12 +164,17 @@ impl Ledger {
         Some(deletion)
     }
 
-    /// Whether a record may be opened for `operation`. A stale read can show a delete as running after a later read has
-    /// seen it end.
-    pub(super) fn may_open(&self, operation: &Operation) -> bool {
+    /// Whether `operation` may get a signal of its own. A stale read can show a delete as running after it was signalled
+    /// from the resource's absence.
+    pub(super) fn may_signal(&self, operation: &Operation) -> bool {
         self.latest.as_ref().is_none_or(|(pin, was_delete)| {
             !(*was_delete && pin.is_inferred_delete() && pin.key != operation.key && operation.verb == Verb::Delete)
         })
+    }
+
+    /// When the last successful look began, unless the resource has been idle since.
+    pub(super) fn last_look(&self) -> Option<Time> {
+        self.watched.map(|(_, last)| last)
     }
 
     pub(super) fn absent_for(&self, now: Time) -> Option<Duration> {

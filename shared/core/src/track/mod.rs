@@ -95,6 +95,7 @@ struct Reconciler<'a> {
 impl Reconciler<'_> {
     fn on_seen(&mut self, seen: &Seen, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
         let look = self.look;
+        let since_last_look = ledger.last_look().map(|last| look.began.since(last)).unwrap_or_default();
         let unseen_deletion = ledger.enter(seen, look);
         let absent_for = ledger.absent_for(look.began);
         let quiet = seen.owner.is_some();
@@ -102,7 +103,7 @@ impl Reconciler<'_> {
         for operation in seen.operations.iter().chain(&unseen_deletion) {
             if self.stored.contains_key(&operation.key) {
                 self.advance(operation);
-            } else if !quiet && look.scope.is_news(operation) && ledger.may_open(operation) {
+            } else if !quiet && look.scope.is_news(operation) && ledger.may_signal(operation) {
                 self.open(operation, true);
             }
         }
@@ -111,14 +112,15 @@ impl Reconciler<'_> {
                 self.account_for_missing(pin, seen, absent_for);
             }
         }
-        let absence =
-            absent_for.map(|lasted| Absence { lasted, has_existed: seen.has_existed || ledger.has_seen_it() });
+        let has_existed = seen.has_existed || ledger.has_seen_it();
+        let absence = absent_for.map(|lasted| Absence { lasted, since_last_look, has_existed });
         for waiter in waiters.iter_mut() {
             waiter.observe(seen, &self.stored, absence, look.began);
             let unrecorded = |op: &&Operation| waiter.follows(op) && !self.stored.contains_key(&op.key);
             for operation in seen.operations.iter().filter(unrecorded).collect::<Vec<_>>() {
                 let recent = look.began.since(operation.ended.unwrap_or(operation.began)) < SIGNAL_WITHIN;
-                self.open(operation, !quiet && (recent || waiter.ask.announce || !operation.state.is_final()));
+                let is_news = (recent || !operation.state.is_final()) && ledger.may_signal(operation);
+                self.open(operation, !quiet && (is_news || waiter.ask.announce));
             }
             // `status` records an old ending without a signal. A later `watch` asks for that signal.
             for pin in waiter.phase.pins().iter().filter(|_| waiter.ask.announce && !quiet) {
@@ -305,5 +307,47 @@ impl Reconciler<'_> {
             waiter::expire(&mut report, now.since(stored.opened), error.map(ToString::to_string).as_deref(), now);
             self.revise(&pin.key, report, None);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Ask, Hint, Kind, News, Place, Resource};
+
+    /// Seed 263151543374462 of the soak.
+    #[test]
+    fn a_delete_that_was_signalled_from_absence_is_not_signalled_again_for_a_waiter() {
+        let at = |second: i64| Time::from_millis(1_000_000_000 + second * 1000);
+        let resource = Resource { place: Place::unknown(), kind: Kind::Pack, name: "app".into() };
+        let hint = Hint { resource: resource.clone(), news: News::Deleting, at: at(20), id: None, pushed: true };
+        let shown = |key: &str, verb, state, began| {
+            Seen::of(vec![Operation { key: key.into(), verb, state, began: at(began), ..Operation::default() }])
+        };
+        let stale = shown("delete", Verb::Delete, State::InProgress, 20);
+        let create = shown("put", Verb::Create, State::Succeeded, 0);
+        let looks = [
+            (5, create),
+            (22, Seen::absent()),
+            (30, Seen::absent()),
+            (31, stale),
+            (33, Seen::absent()),
+            (45, Seen::absent()),
+        ];
+        let (mut ledger, mut stored, mut signals) = (Ledger::default(), BTreeMap::new(), Vec::new());
+        let mut waiters = [Waiter::new("waiter", Ask { for_delete: true, ..Ask::new(resource.clone()) }, at(31))];
+        for (second, seen) in looks {
+            let (now, waiters) = (at(second), &mut waiters[..usize::from(second >= 31)]);
+            let hints = (second > 20).then(|| Hints::merge(None, &hint, now));
+            let scope = ledger.scope(&resource, hints.as_ref(), waiters);
+            let look =
+                Look { resource: resource.clone(), began: now, ended: now, calls: 1, hints, stirred: now, scope };
+            for change in apply_look(&look, &Ok(seen.into()), &mut ledger, stored.clone(), waiters).changes {
+                signals.extend(change.signal.then_some(change.deployment.report.operation));
+                stored.insert(change.deployment.key.clone(), change.deployment);
+            }
+        }
+        assert_eq!(signals, [Verb::Delete]);
+        assert_eq!(waiters[0].answer.as_ref().map(|answer| answer.exit), Some(crate::Exit::Success));
     }
 }

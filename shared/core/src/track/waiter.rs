@@ -37,9 +37,10 @@ pub struct Waiter {
     pub(crate) phase: Phase,
     /// When the grace began again, if it did. It does after each step towards a delete that takes several.
     pub(super) grace_restarted: Option<Time>,
-    /// Whether its operation was seen running. If the question has a start, that was so long after it that no stale read
-    /// could explain it, or AWS has dated the operation's end.
+    /// Whether its operation is known to have still run at the start of the question, or of the wait if the question has
+    /// no start.
     pub(crate) ran_on: bool,
+    /// The first of the looks that count towards confirming that the resource is absent.
     pub(super) first_look: Option<Time>,
     /// Whether any look for this waiter has found the resource.
     pub(crate) seen_present: bool,
@@ -170,6 +171,12 @@ impl Waiter {
     ) {
         self.phase.begin_look();
         self.seen_present |= !seen.is_absent();
+        // A resource can come and go in a long gap between two looks, so the count begins again. It does so only once
+        // after the grace, or a wait whose looks are all slow would never end.
+        let follows_gap = absence.is_some_and(|absence| absence.since_last_look > pace::FRESH_READ);
+        if follows_gap && !self.ask.awaits_absence() {
+            self.first_look = self.first_look.filter(|first| *first >= self.grace_from() + self.ask.grace);
+        }
         let first_look = *self.first_look.get_or_insert(now);
         let absence = absence.map(|all| Absence { lasted: all.lasted.min(now.since(first_look)), ..all });
         let subject = match self.select(seen, stored, absence, now) {

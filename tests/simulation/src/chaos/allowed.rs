@@ -21,6 +21,8 @@ const COMMAND_SKEW: Duration = Duration::from_secs(2);
 const REPLACEMENT: Duration = Duration::from_secs(10);
 /// The time that a wait may take to rule out a stale read.
 const FRESH_READ: Duration = Duration::from_secs(7);
+/// Without faults, a look's first call is answered this soon.
+const FIRST_CALL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, Debug)]
 pub enum About<'a> {
@@ -132,8 +134,9 @@ impl<'a> Wait<'a> {
         let undated = (facts.delete == Delete::RemovesTargetUntimed && (deploy.verb == Verb::Delete || is_hidden))
             || (facts.history == History::InStackLog && !self.keeps_history)
             || self.model().forgets_end_times(&self.history);
-        // A delete without a time is dated by the clock of the function that first sees it.
-        let skew = self.skew() * u32::from(facts.delete == Delete::RemovesTargetUntimed && deploy.verb == Verb::Delete);
+        // A delete without a time is dated by the start of the look that first sees it, on that function's clock.
+        let skew = (self.skew() + FIRST_CALL)
+            * u32::from(facts.delete == Delete::RemovesTargetUntimed && deploy.verb == Verb::Delete);
         undated && self.ask().start().is_some_and(|start| self.plot.retries(deploy)[0].began < start + skew)
     }
 
@@ -327,8 +330,11 @@ impl<'a> Wait<'a> {
     /// An operation that began within the skew, and whose ending is hidden, could have been meant.
     fn just_before(&self, start: Time) -> Vec<Allowed<'a>> {
         let near = self.history.iter().filter(|deploy| deploy.began < start && deploy.began + START_SKEW >= start);
-        // ACM gives a failure no time.
-        let undated = near.clone().filter(|_| !self.model().facts().dates_failures).flat_map(|deploy| self.on(deploy));
+        // ACM gives a failure no time. And `--fail-fast` needs only to have seen a failure begin.
+        let is_undated = |deploy: &&&Deploy| {
+            !self.model().facts().dates_failures || (self.ask().fail_fast && !self.hidden_ending(deploy).is_empty())
+        };
+        let undated = near.clone().filter(is_undated).flat_map(|deploy| self.on(deploy));
         near.flat_map(|deploy| self.hidden_ending(deploy))
             .chain(undated.filter(|own| own.exit == Exit::Failed))
             .collect()
@@ -340,7 +346,11 @@ impl<'a> Wait<'a> {
             return self.on_group(&meant, 0);
         }
         let gone = self.absence(start).filter(|_| self.ask().for_delete);
-        [self.on_first_of(&meant), self.just_before(start), gone.into_iter().collect()].concat()
+        // ACM gives a renewal no start time, so one that ended after the start may seem to have begun then.
+        let renewal = self.begun_from(|deploy| deploy.verb == Verb::Renew && deploy.ended() >= start);
+        let renewal =
+            if renewal.first().is_some_and(|first| first.began < start) { self.on_first_of(&renewal) } else { vec![] };
+        [self.on_first_of(&meant), renewal, self.just_before(start), gone.into_iter().collect()].concat()
     }
 
     /// A delete makes up for no failure of the command. So where `verdict` passes on a delete, the failure before that
@@ -400,9 +410,11 @@ impl<'a> Wait<'a> {
                     let verdicts = self.on_first_of(&self.begun_from(|deploy| deploy.serial == later.serial));
                     allowed.extend(verdicts.into_iter().filter(|each| !last.fails() || each.exit == Exit::Failed));
                 }
-                // A delete that no look saw leaves only the report on what came before it.
-                let before = maybe_own[..begun].iter().rev().nth(1).filter(|_| last.removes() && self.may_miss(last));
-                allowed.extend(before.into_iter().flat_map(|before| self.on(before)));
+                // A delete that no look saw leaves only the report on what came before it. That is no pass if the delete failed.
+                let is_unseen = last.verb == Verb::Delete && self.may_miss(last);
+                let before = maybe_own[..begun].iter().rev().nth(1).filter(|_| is_unseen);
+                let verdicts = before.into_iter().flat_map(|before| self.on(before));
+                allowed.extend(verdicts.filter(|each| last.removes() || each.exit != Exit::Success));
             }
             if !self.keeps_history {
                 // Without an event log, AWS does not say when a delete failed. So `run` may report an earlier delete

@@ -86,7 +86,8 @@ impl Wait<'_> {
         let grace_ends = self.asked.at + ask.grace;
         // It may wait for whatever began by the end of the grace, and for a stack set's later operations.
         let began_in_time = |deploy: &&&Deploy| deploy.began <= grace_ends + LAG || self.is_grouped();
-        let due = self.history.iter().filter(began_in_time).map(|deploy| deploy.ended()).fold(grace_ends, Ord::max);
+        let awaited = self.history.iter().filter(began_in_time).flat_map(|deploy| self.plot.retries(deploy));
+        let due = awaited.map(Deploy::ended).fold(grace_ends, Ord::max);
         let right = if report.state == State::PartiallyFailed { Exit::PartiallyFailed } else { Exit::Failed };
         if *exit != right || report.state == State::Succeeded {
             Some("its command failed")

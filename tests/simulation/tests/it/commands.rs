@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, CommandExit, Exit, Fault, Kind, State, Verb, command, pace};
+use deploywatch_core::{Ask, CommandExit, Exit, Fault, Kind, MaxFailed, State, Time, Tolerance, Verb, command, pace};
 use deploywatch_engine::Clock;
 use deploywatch_simulation::stage::{Stage, at, warnings};
 use deploywatch_simulation::world::{Course, Deploy};
@@ -47,6 +47,34 @@ async fn a_success_that_was_replaced_before_a_fresh_read_does_not_pass() {
     let (answer, ()) = tokio::join!(run(&stage, &first, 30, None), outage);
     assert_eq!(verdict(&answer), (Exit::Cancelled, State::Superseded, Verb::Create));
     assert!(answer.report.summary.contains("whether the same deploy began a later operation"), "{answer:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn without_its_events_a_stacks_success_that_was_replaced_before_a_fresh_read_does_not_pass() {
+    let stage = Stage::open();
+    let first = stage.add(5, Deploy::of(Kind::Stack, "app").lasting(10));
+    stage.add(29, first.then(Verb::Update).lasting(10).failing(1));
+    stage.add(60, first.then(Verb::Update).lasting(5));
+    stage.lag(Duration::from_secs(5), at(35));
+    let outage = async {
+        stage.clock.until(at(31)).await;
+        stage.fail("", Fault::Transient, at(100));
+        stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
+    };
+    let (answer, ()) = tokio::join!(run(&stage, &first, 30, None), outage);
+    assert_eq!(verdict(&answer), (Exit::Cancelled, State::Superseded, Verb::Create));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tolerance_does_not_pass_a_stored_failure_whose_accounts_were_never_listed() {
+    let stage = Stage::open();
+    let stuck =
+        stage.add(0, Deploy { stuck: true, size: 4, ..Deploy::of(Kind::OrgPack, "app").lasting(10).failing(1) });
+    stage.add(30, stuck.then(Verb::Update).lasting(60));
+    stage.fail("ListAccounts", Fault::Refused, Time::MAX);
+    let tolerance = Tolerance { max_failed: Some(MaxFailed::Count(1)), ..Tolerance::default() };
+    let answer = stage.wait(Ask { tolerance, ..since(&stuck, 0) }).await;
+    assert_eq!(answer.exit, Exit::CannotObserve, "{answer:?}");
 }
 
 #[tokio::test(start_paused = true)]

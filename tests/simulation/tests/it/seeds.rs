@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::{Ask, CommandExit, Exit, Fault, Kind, Registration, State, Time, Verb, pace};
+use deploywatch_core::command::{self, Watched};
+use deploywatch_core::{Ask, CommandExit, Exit, Fault, Kind, Place, Registration, State, Time, Verb, pace};
 use deploywatch_engine::Clock;
 use deploywatch_simulation::chaos::{Faults, Service};
 use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::{Course, Deploy, Method};
+use deploywatch_simulation::world::{Course, Deploy, HOME, Method};
 
 use crate::commands::run;
 use crate::stories::{about, since, verdict};
@@ -269,4 +270,189 @@ async fn a_resource_that_an_earlier_delete_is_removing_does_not_pass_as_unchange
         let ask = Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..since(&made, 0) };
         assert_eq!(stage.wait(ask).await.exit, Exit::NotFound, "{kind}");
     }
+}
+
+/// Seed 117153569794225.
+#[tokio::test(start_paused = true)]
+async fn a_stale_look_on_each_side_of_a_long_gap_does_not_miss_a_failure() {
+    for deleted in 55..75 {
+        let stage = Stage::open();
+        let failed = stage.add(-1, Deploy::of(Kind::Stack, "app").failing(1));
+        stage.add(deleted - 1, failed.then(Verb::Delete).lasting(1));
+        stage.lag(Duration::from_secs(5), at(1));
+        let gap = async {
+            stage.clock.until(at(0) + Duration::from_millis(500)).await;
+            stage.fail("", Fault::Transient, at(60));
+            stage.lag_of("ListStacks", Duration::from_secs(5), Time::MAX);
+        };
+        let (answer, ()) = tokio::join!(stage.wait(Ask { grace: Duration::from_secs(30), ..since(&failed, -1) }), gap);
+        assert_eq!(verdict(&answer), (Exit::Failed, State::Failed, Verb::Create), "{deleted}");
+    }
+}
+
+/// Seeds 117153569794446 and 117153569798885.
+#[tokio::test(start_paused = true)]
+async fn a_stale_put_does_not_date_the_rollout_that_the_summary_shows() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::OrgPack, "app"));
+    stage.add(-300, made.then(Verb::Delete).failing(1));
+    let update = stage.add(8, made.then(Verb::Update).lasting(10));
+    stage.lag_of("DescribeOrganizationConformancePacks", Duration::from_secs(5), at(13));
+    let answer = stage.wait(Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..since(&made, 0) }).await;
+    assert_eq!((answer.exit, answer.report.started_at), (Exit::Success, Some(update.began)));
+}
+
+/// Seed 127348924473810. ACM dates a renewal by its end, which here is also the start of the update.
+#[tokio::test(start_paused = true)]
+async fn an_operation_with_the_start_time_of_the_baseline_is_not_the_commands() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy { method: Method::Email, ..Deploy::of(Kind::Certificate, "app") });
+    stage.add(-11, made.then(Verb::Renew).lasting(10).failing(1));
+    stage.add(-1, made.then(Verb::Update).lasting(30));
+    assert_eq!(verdict(&run(&stage, &made, 1, None).await), (Exit::Success, State::Succeeded, Verb::Update));
+}
+
+/// Seeds 255244229808441 and 255244229812338.
+#[tokio::test(start_paused = true)]
+async fn a_delete_that_was_seen_running_after_the_given_time_is_meant() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    stage.add(0, made.then(Verb::Delete).lasting(12));
+    assert_eq!(verdict(&stage.wait(since(&made, 1)).await), (Exit::Success, State::Succeeded, Verb::Delete));
+}
+
+/// Seed 255244229803402.
+#[tokio::test(start_paused = true)]
+async fn without_its_events_a_delete_does_not_take_the_id_of_the_one_just_before_it() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
+    stage.add(-2, made.then(Verb::Delete).lasting(2).failing(1));
+    let retry = stage.add(0, made.then(Verb::Delete).lasting(20).failing(1));
+    stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
+    let stale = async {
+        stage.clock.until(at(0) + Duration::from_millis(500)).await;
+        stage.lag(Duration::from_secs(2), at(2));
+    };
+    let (answer, ()) = tokio::join!(stage.wait(since(&made, -10)), stale);
+    assert_eq!((answer.exit, answer.report.started_at), (Exit::Failed, Some(retry.began)));
+}
+
+/// Seed 255244229809061 of the operator's check.
+#[tokio::test(start_paused = true)]
+async fn nothing_deployed_is_no_pass_if_a_namesake_may_have_failed_and_been_deleted() {
+    let stage = Stage::open();
+    let target = stage.add(-600, Deploy::of(Kind::Stack, "app"));
+    let namesake = stage.add(2, Deploy::at(&Place::new(HOME, "eu-west-1").unwrap(), Kind::Stack, "app").failing(1));
+    stage.add(20, namesake.then(Verb::Delete));
+    stage.fail("ListStacks", Fault::Refused, Time::MAX);
+    let exit = CommandExit { at: at(60), failure: None };
+    let watch = async |ask: Ask| {
+        let before = stage.wait(command::before(&ask)).await;
+        stage.clock.until(exit.at).await;
+        let after = stage.wait(command::after(ask, &before.report, at(1), &exit)).await;
+        Watched { before, after }
+    };
+    let ask = |deploy| Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..about(deploy) };
+    let (target, namesake) = tokio::join!(watch(ask(&target)), watch(command::about_namesake(ask(&namesake))));
+    assert_eq!((target.after.exit, namesake.after.exit), (Exit::Success, Exit::NotFound));
+    assert_eq!(command::conclude(target, Some(namesake), at(1), &exit).exit, Exit::CannotObserve);
+}
+
+/// Seed 263151543373594.
+#[tokio::test(start_paused = true)]
+async fn an_outage_of_the_events_does_not_turn_a_deploy_into_no_change() {
+    let stage = Stage::open();
+    let made = stage.add(-1, Deploy::of(Kind::Stack, "app").lasting(10));
+    stage.fail("DescribeStackEvents", Fault::Transient, at(90));
+    let answer = stage.wait(Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..since(&made, 0) }).await;
+    assert_eq!(verdict(&answer), (Exit::Success, State::Succeeded, Verb::Create));
+}
+
+/// Seed 263151543364427. ACM gives a renewal no start time.
+#[tokio::test(start_paused = true)]
+async fn a_renewal_that_failed_after_the_given_time_is_meant() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::Certificate, "app"));
+    stage.add(-60, made.then(Verb::Renew).lasting(58).failing(1));
+    assert_eq!(verdict(&stage.wait(since(&made, -3)).await), (Exit::Failed, State::Failed, Verb::Renew));
+}
+
+/// Seed 117153569797576.
+#[tokio::test(start_paused = true)]
+async fn a_failed_create_is_reported_if_the_delete_after_it_cannot_be_seen() {
+    let stage = Stage::open();
+    let failed = stage.add(2, Deploy::of(Kind::Stack, "app").failing(1));
+    stage.add(29, failed.then(Verb::Delete).lasting(5).failing(1));
+    stage.add(60, failed.then(Verb::Delete).lasting(5).failing(1));
+    stage.lag(Duration::from_secs(5), at(35));
+    let outage = async {
+        stage.clock.until(at(31)).await;
+        stage.fail("", Fault::Transient, at(100));
+        stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
+    };
+    let (answer, ()) = tokio::join!(run(&stage, &failed, 30, None), outage);
+    assert_eq!(verdict(&answer), (Exit::Failed, State::Failed, Verb::Create));
+}
+
+/// Seed 255244229806031. The delete has removed the record that says whether the update ended before the given time.
+#[tokio::test(start_paused = true)]
+async fn fail_fast_reports_a_rollback_whose_end_a_delete_has_hidden() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    stage.add(-4, made.then(Verb::Update).lasting(4).failing(1));
+    stage.add(0, made.then(Verb::Delete).lasting(30));
+    stage.lag(Duration::from_millis(500), at(1));
+    let answer = stage.wait(Ask { fail_fast: true, ..since(&made, 0) }).await;
+    assert_eq!(verdict(&answer), (Exit::Failed, State::RollingBack, Verb::Update));
+}
+
+/// Seed 263151543375339.
+#[tokio::test(start_paused = true)]
+async fn a_change_set_that_was_read_before_the_events_were_denied_dates_and_names_no_later_operation() {
+    let stage = Stage::open();
+    let change_set = stage.add(-60, Deploy { course: Course::NotExecuted, ..Deploy::of(Kind::Stack, "app") });
+    let made = stage.add(5, Deploy { course: Course::Plain, ..change_set.then(Verb::Create) });
+    stage.add(200, made.then(Verb::Import).failing(1));
+    let client = deploywatch_engine::in_process(Arc::new(stage.connector()), Arc::new(stage.clock));
+    let wait = async |second: i64, ask: Ask| {
+        stage.clock.until(at(second)).await;
+        client.wait(&Registration { id: format!("waiter-{second}"), ask }, &|_| {}).await
+    };
+    assert_eq!(wait(0, about(&made).at_once()).await.report.state, State::Pending);
+    stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
+    assert_eq!(wait(100, Ask { grace: pace::RUN_GRACE, ..since(&made, 100) }).await.exit, Exit::NotFound);
+    let (create, import) = (wait(150, about(&made)).await, wait(250, about(&made)).await);
+    assert_eq!((create.exit, import.exit), (Exit::Success, Exit::Failed));
+    assert_ne!(create.report.id, import.report.id);
+}
+
+/// Seed 263151543374521. A rule's delete has no id, so its retry may count as the same deployment.
+#[tokio::test(start_paused = true)]
+async fn a_failed_command_ends_with_the_retry_of_its_delete() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::OrgRule, "app"));
+    stage.add(2, made.then(Verb::Delete).lasting(30).failing(1));
+    let retry = stage.add(32, made.then(Verb::Delete).lasting(20));
+    assert_eq!(run(&stage, &made, 3, Some("exit status: 1")).await.exit, Exit::Failed);
+    assert!(stage.clock.now() < retry.ended() + Duration::from_secs(12));
+}
+
+/// Seed 127539011751350.
+#[tokio::test(start_paused = true)]
+async fn events_that_become_unreadable_after_the_next_operation_began_hide_nothing() {
+    let stage = Stage::open();
+    let made = stage.add(2, Deploy::of(Kind::Stack, "app").lasting(5));
+    stage.add(30, made.then(Verb::Update).lasting(600));
+    let client = deploywatch_engine::in_process(Arc::new(stage.connector()), Arc::new(stage.clock));
+    let wait = async |id: &str, ask: Ask| client.wait(&Registration { id: id.into(), ask }, &|_| {}).await;
+    let late = async {
+        // The other waiter's looks have read the log up to the update.
+        stage.clock.until(at(40)).await;
+        stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
+        let nothing = deploywatch_core::Report::without_operation(&made.resource, State::NotFound, "", at(0));
+        wait("run", command::after(about(&made), &nothing, at(0), &CommandExit { at: at(8), failure: None })).await
+    };
+    let other = Ask { for_delete: true, deadline: Some(at(60)), ..since(&made, 0) };
+    let (_, answer) = tokio::join!(wait("other", other), late);
+    assert_eq!(verdict(&answer), (Exit::Success, State::Succeeded, Verb::Create));
 }

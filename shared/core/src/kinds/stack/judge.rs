@@ -164,7 +164,10 @@ pub fn episodes(stack_id: &str, log: &Log, guessed: &[Time]) -> Vec<Episode> {
     // A clearly later time is that of the next operation, which may be on the next stack with this name.
     let is_near =
         |guess: Time, at: Time| guess + pace::STACK_TIME_ERROR >= at && guess < at + pace::SHORTEST_STACK_OPERATION;
-    let stamp = |at: Time| guessed.iter().copied().find(|&guess| is_near(guess, at) && nearest(guess) == Some(at));
+    let stamp = |at: Time| {
+        let near = guessed.iter().copied().filter(|&guess| is_near(guess, at) && nearest(guess) == Some(at));
+        near.min_by_key(|guess| gap(*guess, at))
+    };
     let ends = drafts.iter().skip(1).map(|draft| draft.first).chain([log.events.len()]);
     let mut episodes = Vec::new();
     for (draft, end) in drafts.iter().zip(ends) {
@@ -199,6 +202,7 @@ fn describe(key: String, draft: &Draft<'_>, events: &[StackEvent]) -> Operation 
     if STACK.read(&draft.last.status).state == State::Pending {
         operation.nature = Nature::NotBegun;
     }
+    operation.follows_gap = draft.start.is_guess();
     operation.ended = draft.last.ends().then_some(draft.last.at);
     operation.details.operation_id.clone_from(&draft.start.operation_id);
     for name in events.iter().filter(|event| event.is_own()).flat_map(|e| e.operation_id.iter().chain(&e.token)) {

@@ -49,6 +49,16 @@ pub fn shows_what_is_followed(stack: &Stack, scope: &Scope) -> bool {
         && scope.followed.values().all(|began| gap(*began, stack.began()) < pace::SHORTEST_STACK_OPERATION)
 }
 
+/// Whether the cached log ends with a change set that has since been executed as a create. If that log were kept, each
+/// later operation would seem to be the change set's.
+pub fn is_before_create(known: &Log, stack: &Stack) -> bool {
+    let status = STACK.read(&stack.status);
+    let is_change_set = |event: &StackEvent| STACK.read(&event.status).state == State::Pending;
+    status.verb == Verb::Create
+        && status.state != State::Pending
+        && known.events.iter().rfind(|event| event.is_own()).is_some_and(is_change_set)
+}
+
 /// Extends the cached log with events made up from `DescribeStacks`. Returns the log, and the start time of an
 /// operation that had to be made up.
 pub fn extend_log(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) -> (Log, Option<Time>) {
@@ -77,7 +87,6 @@ pub fn extend_log(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) ->
             return (log, None);
         }
         Some(latest) if is_shown(latest) => {}
-        Some(latest) if latest.state == State::Pending && status.verb == Verb::Create && !stack.shows_delete() => {}
         _ if status.state == State::Pending => {}
         _ => {
             let opening = match status.verb {
