@@ -99,7 +99,13 @@ impl Ask {
                 (began_by(*start) || (reaches && self.for_delete)) && !self.ended_before(operation)
             }
             Pick::After { started, baseline } => {
-                let is_later = |baseline: &Baseline| operation.began >= baseline.began && !self.is_baseline(operation);
+                let is_later = |baseline: &Baseline| {
+                    // A delete without a time is dated by a look. If that read was stale, the next create is older.
+                    let may_be_misdated = baseline.deleting && self.rules().delete == Delete::UntimedAbsence;
+                    let is_new_create = operation.verb == Verb::Create && Some(operation.began) >= self.threshold();
+                    (operation.began >= baseline.began || (may_be_misdated && is_new_create))
+                        && !self.is_baseline(operation)
+                };
                 (began_by(*started) || deleting || operation.verb == Verb::Delete && operation.ended >= Some(*started))
                     && !self.ended_before(operation)
                     && (baseline.as_ref().is_none_or(is_later) || (deleting && self.for_delete))

@@ -413,6 +413,17 @@ impl<'a> Case<'a> {
             && !rows.iter().any(runs_on)
     }
 
+    /// Whether the rows may belong to a delete, which a stale summary does not show yet. A Put deletes only from the
+    /// accounts that it excludes.
+    fn rows_may_be_of_newer_delete(&self, now: Time) -> bool {
+        let Evidence { put, rows, .. } = self.evidence;
+        let has_just_changed =
+            |row: &&Row| row.updated.is_some_and(|at| at > self.began && now.since(at) < pace::TRAIL);
+        let is_deleted =
+            |row: &Row| self.statuses.read(&row.status).verb == Verb::Delete && !put.excluded.contains(&row.account);
+        !self.deleting && rows.iter().filter(has_just_changed).any(is_deleted)
+    }
+
     /// Judges by the rows, because the summary can stay in progress for ever. Every account needs a final row that is
     /// newer than the Put.
     fn follow_rows(
@@ -434,7 +445,7 @@ impl<'a> Case<'a> {
         let has_open_rows = targets.running > 0 || targets.total == targets.skipped;
         let last_row = rows.iter().filter_map(|row| row.updated).max();
         operation.withheld = last_row.filter(|_| !has_open_rows);
-        if self.summary_may_be_of_newer_put(now) {
+        if self.summary_may_be_of_newer_put(now) || self.rows_may_be_of_newer_delete(now) {
             return operation.hold();
         }
         if has_open_rows {

@@ -144,7 +144,10 @@ impl Waiter {
         // If one read of a look is stale, an operation that has ended can seem to be running, when really a new one is.
         // Pinning the ended one would answer the waiter with its stored verdict.
         let has_ended = stored.get(&operation.key).is_some_and(|stored| stored.report.state.is_final());
-        let is_outdated = self.ask.pick == Pick::Current && has_ended && !operation.state.is_final();
+        // An ending from before the wait that is still being confirmed may also be that of an outdated operation.
+        let is_unconfirmed = operation.confirming && operation.withheld < Some(self.began());
+        let is_outdated =
+            self.ask.pick == Pick::Current && !operation.state.is_final() && (has_ended || is_unconfirmed);
         if self.earlier_may_show(seen).is_none() && !is_outdated {
             self.pin(&subject);
         }

@@ -69,14 +69,15 @@ impl Waiter {
     /// The last operation of `run`'s command decides. One that began just after the command exited may be the command's,
     /// because of clock skew, or somebody else's. So it can turn a success into a failure, but not the reverse.
     fn is_of_command(&self, earlier: &Operation, later: &Operation, exit: &CommandExit) -> bool {
-        // AWS gives no start time for these, so they may have begun long before the time that they carry.
+        // AWS gives no start time for these, so they may have begun as early as the operation before them.
         let is_undated = later.verb == Verb::Renew || self.ask.is_untimed(later);
         match earlier.state {
-            State::Succeeded => is_undated || later.began <= exit.at + SKEW,
+            State::Succeeded => (if is_undated { earlier.began } else { later.began }) <= exit.at + SKEW,
             // The delete may be the rollback of a create whose failure cannot be read.
             State::Superseded if earlier.verb == Verb::Create && later.verb == Verb::Delete => false,
-            // A renewal that failed is dated by its end, so it may have begun before the command exited.
-            _ => later.began <= exit.at || (later.verb == Verb::Renew && later.state == State::Failed),
+            // A renewal that failed is dated by its end, so the same holds for it.
+            _ if later.verb == Verb::Renew && later.state == State::Failed => earlier.began <= exit.at,
+            _ => later.began <= exit.at,
         }
     }
 

@@ -146,6 +146,10 @@ impl Ledger {
         // An event alone must never cause a verdict, so an earlier look must have seen the resource.
         let told = look.hints.as_ref()?.latest_delete.filter(|_| delete != Delete::Logged)?;
         let (before, _) = self.latest.as_ref().filter(|(pin, was_delete)| !was_delete && pin.began <= told + SKEW)?;
+        // An absence from before the delete was requested was a stale read, so it confirms nothing.
+        if self.absent_since? < told - pace::EVENT_TIME_ERROR {
+            self.absent_since = Some(now);
+        }
         if self.absent_for(now)? < pace::VANISHED {
             return None;
         }

@@ -315,20 +315,27 @@ mod tests {
     use super::*;
     use crate::{Ask, Hint, Kind, News, Place, Resource};
 
-    /// Seed 263151543374462 of the soak.
+    /// Seeds 263151543374462 and 193818707909001 of the soak.
     #[test]
-    fn a_delete_that_was_signalled_from_absence_is_not_signalled_again_for_a_waiter() {
+    fn a_delete_that_a_stale_read_shows_after_the_absence_is_signalled_once() {
+        // AWS dates a pack's delete. One that it does not date has the time of the look.
+        assert_eq!(signals(22, 20), [Verb::Delete]);
+        assert_eq!(signals(6, 31), [Verb::Delete]);
+    }
+
+    /// A delete is requested at second 20. Looks find the resource absent from `absent_from` on, except at second 31.
+    fn signals(absent_from: i64, delete_began: i64) -> Vec<Verb> {
         let at = |second: i64| Time::from_millis(1_000_000_000 + second * 1000);
         let resource = Resource { place: Place::unknown(), kind: Kind::Pack, name: "app".into() };
         let hint = Hint { resource: resource.clone(), news: News::Deleting, at: at(20), id: None, pushed: true };
         let shown = |key: &str, verb, state, began| {
             Seen::of(vec![Operation { key: key.into(), verb, state, began: at(began), ..Operation::default() }])
         };
-        let stale = shown("delete", Verb::Delete, State::InProgress, 20);
+        let stale = shown("delete", Verb::Delete, State::InProgress, delete_began);
         let create = shown("put", Verb::Create, State::Succeeded, 0);
         let looks = [
             (5, create),
-            (22, Seen::absent()),
+            (absent_from, Seen::absent()),
             (30, Seen::absent()),
             (31, stale),
             (33, Seen::absent()),
@@ -347,7 +354,7 @@ mod tests {
                 stored.insert(change.deployment.key.clone(), change.deployment);
             }
         }
-        assert_eq!(signals, [Verb::Delete]);
         assert_eq!(waiters[0].answer.as_ref().map(|answer| answer.exit), Some(crate::Exit::Success));
+        signals
     }
 }

@@ -225,6 +225,10 @@ impl<'a> Wait<'a> {
                     }
                     continue;
                 }
+                // A delete without a time may seem to have begun after the start, and then gets the time of any other.
+                _ if latest.removes() && self.model().facts().delete == Delete::RemovesTargetUntimed => {
+                    allowed.extend(self.on(latest).into_iter().map(|own| self.after_replacement_time(own)));
+                }
                 _ if latest.removes() => {}
                 // A certificate stays valid while it is being renewed.
                 Verb::Renew if latest.ended() >= self.asked.at - self.blur() => {
@@ -239,6 +243,12 @@ impl<'a> Wait<'a> {
             allowed.extend(own);
         }
         allowed
+    }
+
+    /// A verdict on a delete is due once no create has followed. A wait without a command allows its whole grace for that.
+    fn after_replacement_time(&self, verdict: Allowed<'a>) -> Allowed<'a> {
+        let grace = self.ask().grace * u32::from(self.asked.command.is_none());
+        Allowed { due: verdict.due.max(self.asked.at) + grace.max(REPLACEMENT + FRESH_READ), ..verdict }
     }
 
     /// The verdicts on the first of `meant`, or on a later one where the rules pass over it.
@@ -263,10 +273,7 @@ impl<'a> Wait<'a> {
             let is_replaced =
                 self.next(deploy).is_some_and(|next| next.began <= deploy.ended() + REPLACEMENT && !is_unseen(next));
             let own = self.on(deploy).into_iter().filter(|own| own.exit != Exit::Success || !is_replaced);
-            // A wait without a command allows the whole grace for the create.
-            let grace = self.ask().grace * u32::from(self.asked.command.is_none());
-            let wait = grace.max(REPLACEMENT + FRESH_READ);
-            allowed.extend(own.map(|own| Allowed { due: own.due.max(self.asked.at) + wait, ..own }));
+            allowed.extend(own.map(|own| self.after_replacement_time(own)));
             if self.next(deploy).is_none() && !may_pass_over {
                 return allowed;
             }
@@ -330,10 +337,9 @@ impl<'a> Wait<'a> {
     /// An operation that began within the skew, and whose ending is hidden, could have been meant.
     fn just_before(&self, start: Time) -> Vec<Allowed<'a>> {
         let near = self.history.iter().filter(|deploy| deploy.began < start && deploy.began + START_SKEW >= start);
-        // ACM gives a failure no time. And `--fail-fast` needs only to have seen a failure begin.
-        let is_undated = |deploy: &&&Deploy| {
-            !self.model().facts().dates_failures || (self.ask().fail_fast && !self.hidden_ending(deploy).is_empty())
-        };
+        // ACM gives a failure no time. And a failure that was seen to begin is known, although its end is hidden.
+        let is_undated =
+            |deploy: &&&Deploy| !self.model().facts().dates_failures || !self.hidden_ending(deploy).is_empty();
         let undated = near.clone().filter(is_undated).flat_map(|deploy| self.on(deploy));
         near.flat_map(|deploy| self.hidden_ending(deploy))
             .chain(undated.filter(|own| own.exit == Exit::Failed))
@@ -401,15 +407,22 @@ impl<'a> Wait<'a> {
                 allowed.extend(self.on(pair[0]).into_iter().filter(|own| own.exit != Exit::Success));
             }
             allowed.extend(maybe_own[..begun].iter().flat_map(|deploy| self.hidden_ending(deploy)));
-            if let Some(last) = maybe_own[..begun].last().filter(|_| !self.keeps_history) {
-                // AWS gives a renewal and a pack's delete no beginning, so either may be the command's.
+            // AWS gives a renewal and a pack's delete no beginning, so either may be the command's if the operation before
+            // it may be.
+            let may_be_last = |(position, each): &(usize, &&Deploy)| {
+                let doubt = self.skew() + START_SKEW * u32::from(!each.fails());
+                position + 1 >= begun && each.began <= exited + doubt && !self.keeps_history
+            };
+            for (position, last) in maybe_own.iter().enumerate().filter(may_be_last) {
                 let undated =
-                    maybe_own[begun..].iter().filter(|later| matches!(later.verb, Verb::Renew | Verb::Delete));
+                    maybe_own[position + 1..].iter().filter(|later| matches!(later.verb, Verb::Renew | Verb::Delete));
                 for later in undated {
                     // After a failure of the command, only another failure is allowed.
                     let verdicts = self.on_first_of(&self.begun_from(|deploy| deploy.serial == later.serial));
                     allowed.extend(verdicts.into_iter().filter(|each| !last.fails() || each.exit == Exit::Failed));
                 }
+            }
+            if let Some(last) = maybe_own[..begun].last().filter(|_| !self.keeps_history) {
                 // A delete that no look saw leaves only the report on what came before it. That is no pass if the delete failed.
                 let is_unseen = last.verb == Verb::Delete && self.may_miss(last);
                 let before = maybe_own[..begun].iter().rev().nth(1).filter(|_| is_unseen);
@@ -420,6 +433,9 @@ impl<'a> Wait<'a> {
                 // Without an event log, AWS does not say when a delete failed. So `run` may report an earlier delete
                 // that failed after its first read, since it cannot tell that from a delete by its command.
                 let deletes = self.history.iter().filter(|d| d.verb == Verb::Delete && d.began < started);
+                // A stale read can show one as running after the start, and a create can then hide when it ended.
+                let stale = deletes.clone().filter(|d| d.ended() + self.blur() >= started);
+                allowed.extend(stale.flat_map(|deploy| self.hidden_ending(deploy)));
                 let failed = deletes.filter(|d| d.fails() && d.ended() + self.blur() >= noted);
                 allowed.extend(failed.flat_map(|deploy| self.on(deploy)));
             }

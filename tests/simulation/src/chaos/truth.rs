@@ -6,6 +6,7 @@ use std::time::Duration;
 use deploywatch_core::{Exit, MaxFailed, Report, State, Time, Tolerance, Verb};
 
 use super::plot::Plot;
+use super::ports::MAX_SKEW;
 use crate::kinds::{Delete, model};
 use crate::stage::exit_of;
 use crate::world::{Deploy, account};
@@ -44,7 +45,13 @@ impl Plot {
         let mut candidates = self.of(report).filter(|deploy| class(deploy.verb) == class(report.operation));
         let distance =
             |deploy: &&Deploy| (deploy.began.since(began).max(began.since(deploy.ended())), deploy.began != began);
-        let nearest = candidates.clone().min_by_key(distance)?;
+        // A stale read can date a delete after its end, and so nearer to the next. That one began after the report's end.
+        let skew = Duration::from_millis(MAX_SKEW.unsigned_abs());
+        let is_later_delete = |deploy: &&Deploy| {
+            let is_deletion = (report.operation, report.state) == (Verb::Delete, State::Succeeded);
+            is_deletion && report.settled_at.is_some_and(|settled| deploy.began > settled + skew)
+        };
+        let nearest = candidates.clone().min_by_key(|deploy| (is_later_delete(deploy), distance(deploy)))?;
         // A delete that was only inferred from absence is dated from when the resource was last seen. It is the last
         // such delete.
         let unseen = report.operation == Verb::Delete && report.raw_status.is_none() && began >= nearest.ended();

@@ -312,7 +312,7 @@ async fn an_operation_with_the_start_time_of_the_baseline_is_not_the_commands() 
     assert_eq!(verdict(&run(&stage, &made, 1, None).await), (Exit::Success, State::Succeeded, Verb::Update));
 }
 
-/// Seeds 255244229808441 and 255244229812338.
+/// Seeds 255244229808441, 255244229812338 and 108426426729458.
 #[tokio::test(start_paused = true)]
 async fn a_delete_that_was_seen_running_after_the_given_time_is_meant() {
     let stage = Stage::open();
@@ -455,4 +455,136 @@ async fn events_that_become_unreadable_after_the_next_operation_began_hide_nothi
     let other = Ask { for_delete: true, deadline: Some(at(60)), ..since(&made, 0) };
     let (_, answer) = tokio::join!(wait("other", other), late);
     assert_eq!(verdict(&answer), (Exit::Success, State::Succeeded, Verb::Create));
+}
+
+/// Seed 247078460910113. The first look reads the service from before its delete, and its records from after.
+#[tokio::test(start_paused = true)]
+async fn a_wait_without_a_selector_does_not_follow_an_old_operation_that_only_awaits_confirmation() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    stage.add(-1, made.then(Verb::Delete).lasting(60));
+    stage.lag_of("DescribeServices", Duration::from_secs(5), at(1));
+    let gap = async {
+        stage.clock.until(at(0) + Duration::from_millis(500)).await;
+        stage.fail("", Fault::Transient, at(20));
+    };
+    assert_eq!(
+        verdict(&tokio::join!(stage.wait(about(&made)), gap).0),
+        (Exit::Success, State::Succeeded, Verb::Delete)
+    );
+}
+
+/// Seed 234878947118922.
+#[tokio::test(start_paused = true)]
+async fn an_import_is_not_taken_for_a_change_set_that_nobody_follows() {
+    let stage = Stage::open();
+    let change_set = stage.add(-60, Deploy { course: Course::NotExecuted, ..Deploy::of(Kind::Stack, "app") });
+    let made = stage.add(5, Deploy { course: Course::Plain, ..change_set.then(Verb::Create) });
+    let import = stage.add(90, made.then(Verb::Import).lasting(20).failing(1));
+    let client = deploywatch_engine::in_process(Arc::new(stage.connector()), Arc::new(stage.clock));
+    let wait = async |id: &str, ask: Ask| client.wait(&Registration { id: id.into(), ask }, &|_| {}).await;
+    let pending = wait("status", about(&made).at_once()).await;
+    stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
+    stage.clock.until(at(100)).await;
+    let answer = wait("wait", about(&made)).await;
+    assert_eq!((answer.exit, answer.report.started_at), (Exit::Failed, Some(import.began)));
+    assert_ne!(answer.report.id, pending.report.id);
+}
+
+/// Seed 39881100714528. The read before the command is stale, and dates an ended delete after the command's create.
+#[tokio::test(start_paused = true)]
+async fn a_misdated_delete_before_the_command_does_not_hide_its_create() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    stage.add(-21, made.then(Verb::Delete).lasting(20));
+    stage.add(-1, made.then(Verb::Create).lasting(10));
+    stage.lag(Duration::from_secs(5), at(1));
+    assert_eq!(verdict(&run(&stage, &made, 1, None).await), (Exit::Success, State::Succeeded, Verb::Create));
+}
+
+/// Seed 39881100714925.
+#[tokio::test(start_paused = true)]
+async fn a_renewal_after_an_update_that_began_after_the_exit_is_not_the_commands() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy { method: Method::Email, ..Deploy::of(Kind::Certificate, "app") });
+    stage.add(2, made.then(Verb::Update).lasting(12).failing(1));
+    stage.add(25, made.then(Verb::Renew).lasting(5).failing(1));
+    let gap = async {
+        stage.clock.until(at(8)).await;
+        stage.fail("", Fault::Transient, at(40));
+    };
+    assert_eq!(verdict(&tokio::join!(run(&stage, &made, 1, None), gap).0), (Exit::Failed, State::Failed, Verb::Update));
+}
+
+/// Seed 2377281960400.
+#[tokio::test(start_paused = true)]
+async fn the_rows_of_a_delete_do_not_fail_the_put_that_a_stale_summary_shows() {
+    let stage = Stage::open();
+    let made = stage.add(-60, Deploy { stuck: true, size: 4, ..Deploy::of(Kind::OrgPack, "app") });
+    stage.add(-4, Deploy { stuck: false, ..made.then(Verb::Delete).lasting(6).failing(4) });
+    stage.lag_of("DescribeOrganizationConformancePackStatuses", Duration::from_secs(5), at(1));
+    let answer = stage.wait(Ask { fail_fast: true, ..since(&made, -60) }).await;
+    assert_eq!((answer.exit, answer.report.started_at), (Exit::Cancelled, Some(made.began)));
+}
+
+/// Seed 278157222354552. A pack's delete has no time, and clock skew leaves in doubt whose the update before it is.
+#[tokio::test(start_paused = true)]
+async fn an_undated_delete_is_the_commands_only_if_the_update_before_it_may_be() {
+    for (began, reported) in [(3, Verb::Delete), (8, Verb::Update)] {
+        let stage = Stage::open();
+        let made = stage.add(-600, Deploy::of(Kind::Pack, "app"));
+        stage.add(began, made.then(Verb::Update).lasting(1));
+        stage.add(began + 2, made.then(Verb::Delete).lasting(2).failing(1));
+        let ask = Ask { quiet_for: Some(Duration::from_secs(20)), ..about(&made) };
+        let (before, exit) = (stage.wait(command::before(&ask)).await, CommandExit { at: at(1), failure: None });
+        stage.clock.until(at(began + 1)).await;
+        let answer = stage.wait(command::after(ask, &before.report, at(0), &exit)).await;
+        assert_eq!(answer.report.operation, reported);
+    }
+}
+
+/// Seed 249921431134512 of a soak with five kinds. Without its events, nothing says when the rollback ended.
+#[tokio::test(start_paused = true)]
+async fn a_rollback_from_just_before_the_given_time_is_a_failure_if_its_end_is_hidden() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
+    let failed = stage.add(-3, made.then(Verb::Update).lasting(4).failing(1));
+    stage.add(3, made.then(Verb::Update).lasting(30));
+    let gap = async {
+        stage.clock.until(at(0) + Duration::from_millis(500)).await;
+        stage.fail("", Fault::Transient, at(10));
+        stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
+    };
+    let (answer, ()) = tokio::join!(stage.wait(since(&made, 2)), gap);
+    assert_eq!((answer.exit, answer.report.started_at), (Exit::Failed, Some(failed.began)));
+}
+
+/// Seed 230821260468339 of a soak with five kinds.
+#[tokio::test(start_paused = true)]
+async fn a_delete_whose_end_a_create_has_hidden_is_superseded() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::Pack, "app"));
+    stage.add(-12, made.then(Verb::Delete).lasting(9));
+    stage.add(10, made.then(Verb::Create));
+    stage.lag(Duration::from_secs(5), at(2));
+    let gap = async {
+        stage.clock.until(at(1) + Duration::from_millis(500)).await;
+        stage.fail("", Fault::Transient, at(30));
+    };
+    let ask = Ask { for_delete: true, ..about(&made) };
+    let (before, exit) = (stage.wait(command::before(&ask)).await, CommandExit { at: at(0), failure: None });
+    let (answer, ()) = tokio::join!(stage.wait(command::after(ask, &before.report, at(0), &exit)), gap);
+    assert_eq!(verdict(&answer), (Exit::Cancelled, State::Superseded, Verb::Delete));
+}
+
+/// Seed 78920061908779. ECS gives a delete no time, so it has that of the look, even if that read was stale.
+#[tokio::test(start_paused = true)]
+async fn a_delete_that_only_a_stale_read_showed_ends_with_the_next_create() {
+    let stage = Stage::open();
+    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    stage.add(-12, made.then(Verb::Delete).lasting(8));
+    stage.add(-4, made.then(Verb::Create).lasting(2));
+    stage.lag(Duration::from_secs(5), at(1));
+    let answer = stage.wait(Ask { for_delete: true, ..about(&made) }).await;
+    assert_eq!((answer.report.operation, answer.report.started_at), (Verb::Delete, Some(at(0))), "{answer:?}");
 }

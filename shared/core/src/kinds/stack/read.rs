@@ -154,7 +154,7 @@ async fn read_stack(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut 
         .as_ref()
         .filter(|(id, began)| *id == found.id && reader.now >= *began + pace::FRESH_READ);
     found.deleted = found.deleted.or(last_delete.map(|(_, began)| *began));
-    memo.stack.logs.retain(|id, log| *id != found.id || !without_log::is_before_create(log, &found));
+    memo.stack.logs.retain(|id, log| *id != found.id || !without_log::is_outdated(log, &found, scope));
     let known = memo.stack.logs.get(&found.id).cloned().unwrap_or_default();
     // Throttling is temporary, so keep trying the log if only the log can answer. Other errors can last, so after a
     // while `DescribeStacks` is used.

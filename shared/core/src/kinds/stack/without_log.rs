@@ -49,14 +49,17 @@ pub fn shows_what_is_followed(stack: &Stack, scope: &Scope) -> bool {
         && scope.followed.values().all(|began| gap(*began, stack.began()) < pace::SHORTEST_STACK_OPERATION)
 }
 
-/// Whether the cached log ends with a change set that has since been executed as a create. If that log were kept, each
-/// later operation would seem to be the change set's.
-pub fn is_before_create(known: &Log, stack: &Stack) -> bool {
+/// Whether to drop the cached log, because it ends with a change set that has since been executed. If it were kept, each
+/// later operation would seem to be the change set's. It is kept while a waiter that follows the change set needs it.
+pub fn is_outdated(known: &Log, stack: &Stack, scope: &Scope) -> bool {
+    let latest = episodes(&stack.id, known, &[]).pop().map(|episode| episode.operation);
+    let Some(change_set) = latest.filter(|latest| latest.state == State::Pending) else { return false };
     let status = STACK.read(&stack.status);
-    let is_change_set = |event: &StackEvent| STACK.read(&event.status).state == State::Pending;
-    status.verb == Verb::Create
-        && status.state != State::Pending
-        && known.events.iter().rfind(|event| event.is_own()).is_some_and(is_change_set)
+    // Executing a change set sets `LastUpdatedTime`.
+    let is_executed = status.state != State::Pending && (status.verb != Verb::Delete || stack.updated.is_some());
+    // A create has its change set's key, with or without the log.
+    let shows_create = status.verb == Verb::Create && !stack.shows_delete();
+    is_executed && (shows_create || !scope.followed.contains_key(&change_set.key))
 }
 
 /// Extends the cached log with events made up from `DescribeStacks`. Returns the log, and the start time of an
@@ -107,7 +110,7 @@ pub fn extend_log(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) ->
                 // Executing a change set sets `LastUpdatedTime`. Without that time, the stack was deleted before its
                 // change set ran.
                 Some(latest) => {
-                    latest.state == State::Pending && stack.updated.is_some() && status.verb != Verb::Import
+                    latest.state == State::Pending && stack.updated.is_some() && opening != "IMPORT_IN_PROGRESS"
                 }
             };
             if hides_create && opening != "CREATE_IN_PROGRESS" && stack.created < began {
