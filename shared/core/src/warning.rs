@@ -30,8 +30,8 @@ pub enum Warning {
     SetsMayBeHidden(String),
     #[strum(to_string = "nothing was deployed here, and the place that the command may deploy to cannot be read: {0}")]
     OtherPlaceUnread(String),
-    /// A warning of a stored failure, which a tolerance would turn into a pass. Only its text is stored, so it may be any
-    /// of those above.
+    /// A warning from the stored report of a partial failure. Only its text is stored, so it may say that evidence is
+    /// missing. A tolerance must therefore not turn that failure into a pass.
     #[strum(to_string = "{0}")]
     OfStoredFailure(String),
 

@@ -75,7 +75,7 @@ impl Waiter {
             State::Succeeded => (if is_undated { earlier.began } else { later.began }) <= exit.at + SKEW,
             // The delete may be the rollback of a create whose failure cannot be read.
             State::Superseded if earlier.verb == Verb::Create && later.verb == Verb::Delete => false,
-            // A renewal that failed is dated by its end, so the same holds for it.
+            // A failed renewal is dated by its end, so it is the command's if the operation before it is.
             _ if later.verb == Verb::Renew && later.state == State::Failed => earlier.began <= exit.at,
             _ => later.began <= exit.at,
         }

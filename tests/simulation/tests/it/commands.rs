@@ -8,7 +8,7 @@ use deploywatch_engine::Clock;
 use deploywatch_simulation::stage::{Stage, at, warnings};
 use deploywatch_simulation::world::{Course, Deploy};
 
-use crate::stories::{about, since, verdict};
+use crate::stories::{about, outage, outage_with_denied_events, since, verdict};
 
 /// As `deploywatch run`, with a command that lasts from now until second `exits`.
 pub async fn run(stage: &std::sync::Arc<Stage>, deploy: &Deploy, exits: i64, failure: Option<&str>) -> Answer {
@@ -40,10 +40,7 @@ async fn a_success_that_was_replaced_before_a_fresh_read_does_not_pass() {
     stage.add(29, first.then(Verb::Update).lasting(10).failing(1));
     stage.add(60, first.then(Verb::Update).lasting(5));
     stage.lag(Duration::from_secs(5), at(35));
-    let outage = async {
-        stage.clock.until(at(31)).await;
-        stage.fail("", Fault::Transient, at(100));
-    };
+    let outage = outage(&stage, at(31), at(100));
     let (answer, ()) = tokio::join!(run(&stage, &first, 30, None), outage);
     assert_eq!(verdict(&answer), (Exit::Cancelled, State::Superseded, Verb::Create));
     assert!(answer.report.summary.contains("whether the same deploy began a later operation"), "{answer:?}");
@@ -56,11 +53,7 @@ async fn without_its_events_a_stacks_success_that_was_replaced_before_a_fresh_re
     stage.add(29, first.then(Verb::Update).lasting(10).failing(1));
     stage.add(60, first.then(Verb::Update).lasting(5));
     stage.lag(Duration::from_secs(5), at(35));
-    let outage = async {
-        stage.clock.until(at(31)).await;
-        stage.fail("", Fault::Transient, at(100));
-        stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
-    };
+    let outage = outage_with_denied_events(&stage, at(31), at(100));
     let (answer, ()) = tokio::join!(run(&stage, &first, 30, None), outage);
     assert_eq!(verdict(&answer), (Exit::Cancelled, State::Superseded, Verb::Create));
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deploywatch_core::command::{self, Watched};
+use deploywatch_core::track::Answer;
 use deploywatch_core::{Ask, CommandExit, Exit, Fault, Kind, Place, Registration, State, Time, Verb, pace};
 use deploywatch_engine::Clock;
 use deploywatch_simulation::chaos::{Faults, Service};
@@ -11,7 +12,13 @@ use deploywatch_simulation::stage::{Stage, at};
 use deploywatch_simulation::world::{Course, Deploy, HOME, Method};
 
 use crate::commands::run;
-use crate::stories::{about, since, verdict};
+use crate::stories::{about, outage, outage_with_denied_events, since, verdict};
+
+/// Waits under an id. Unlike those of [`Stage::wait`], each wait knows what the looks for the others have stored.
+fn waits_with_one_store(stage: &Arc<Stage>) -> impl AsyncFn(&str, Ask) -> Answer + use<> {
+    let client = deploywatch_engine::in_process(Arc::new(stage.connector()), Arc::new(stage.clock));
+    async move |id, ask| client.wait(&Registration { id: id.into(), ask }, &|_| {}).await
+}
 
 /// Seeds 500284 and 500997. ECS gives a delete no time, so a stale read dates it after the create that followed it.
 #[tokio::test(start_paused = true)]
@@ -59,10 +66,7 @@ async fn a_renewal_that_fails_just_after_the_command_exits_is_the_commands() {
         let made = stage.add(-600, Deploy { variant, method: Method::Email, ..Deploy::of(Kind::Certificate, "app") });
         stage.add(3, made.then(Verb::Update).failing(1));
         stage.add(16, made.then(Verb::Renew).lasting(5).failing(1));
-        let outage = async {
-            stage.clock.until(at(19)).await;
-            stage.fail("", Fault::Transient, at(60));
-        };
+        let outage = outage(&stage, at(19), at(60));
         let (answer, ()) = tokio::join!(run(&stage, &made, 20, None), outage);
         assert_eq!(verdict(&answer), (Exit::Failed, State::Failed, Verb::Renew), "{variant}");
     }
@@ -119,10 +123,7 @@ async fn one_failed_read_just_before_the_timeout_is_no_failure_to_observe() {
     for (failing_from, exit) in [(2, Exit::Unsettled), (1, Exit::CannotObserve)] {
         let stage = Stage::open();
         let deploy = stage.add(0, Deploy::of(Kind::Pack, "app").lasting(600));
-        let failing = async {
-            stage.clock.until(at(failing_from) - Duration::from_millis(500)).await;
-            stage.fail("", Fault::Transient, Time::MAX);
-        };
+        let failing = outage(&stage, at(failing_from) - Duration::from_millis(500), Time::MAX);
         let ask = Ask { deadline: Some(at(3) + Duration::from_millis(500)), ..about(&deploy) };
         assert_eq!(tokio::join!(stage.wait(ask), failing).0.exit, exit);
     }
@@ -149,8 +150,7 @@ async fn status_does_not_take_the_delete_of_an_earlier_stack_for_the_latest_oper
     stage.add(-5, made.then(Verb::Delete).lasting(10));
     stage.add(5, made.then(Verb::Create).failing(1));
     stage.add(9, made.then(Verb::Delete));
-    let client = deploywatch_engine::in_process(Arc::new(stage.connector()), Arc::new(stage.clock));
-    let wait = async |id: &str, ask: Ask| client.wait(&Registration { id: id.into(), ask }, &|_| {}).await;
+    let wait = waits_with_one_store(&stage);
     let status = async {
         stage.clock.until(at(1)).await;
         stage.fail("", Fault::Transient, at(20));
@@ -209,8 +209,7 @@ async fn a_stale_absence_does_not_hide_the_create_that_superseded_a_delete() {
         let made = stage.add(-600, Deploy::of(Kind::Pack, "app"));
         stage.add(-20, made.then(Verb::Delete).lasting(20));
         stage.add(2, made.then(Verb::Create).lasting(30));
-        let client = deploywatch_engine::in_process(Arc::new(stage.connector()), Arc::new(stage.clock));
-        let wait = async |id: &str, ask: Ask| client.wait(&Registration { id: id.into(), ask }, &|_| {}).await;
+        let wait = waits_with_one_store(&stage);
         stage.lag(Duration::from_secs(3), at(2));
         let late = async {
             // The first waiter's look sees the create. The second's first read shows the delete, and its next the gap.
@@ -385,11 +384,7 @@ async fn a_failed_create_is_reported_if_the_delete_after_it_cannot_be_seen() {
     stage.add(29, failed.then(Verb::Delete).lasting(5).failing(1));
     stage.add(60, failed.then(Verb::Delete).lasting(5).failing(1));
     stage.lag(Duration::from_secs(5), at(35));
-    let outage = async {
-        stage.clock.until(at(31)).await;
-        stage.fail("", Fault::Transient, at(100));
-        stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
-    };
+    let outage = outage_with_denied_events(&stage, at(31), at(100));
     let (answer, ()) = tokio::join!(run(&stage, &failed, 30, None), outage);
     assert_eq!(verdict(&answer), (Exit::Failed, State::Failed, Verb::Create));
 }
@@ -413,10 +408,10 @@ async fn a_change_set_that_was_read_before_the_events_were_denied_dates_and_name
     let change_set = stage.add(-60, Deploy { course: Course::NotExecuted, ..Deploy::of(Kind::Stack, "app") });
     let made = stage.add(5, Deploy { course: Course::Plain, ..change_set.then(Verb::Create) });
     stage.add(200, made.then(Verb::Import).failing(1));
-    let client = deploywatch_engine::in_process(Arc::new(stage.connector()), Arc::new(stage.clock));
+    let wait_as = waits_with_one_store(&stage);
     let wait = async |second: i64, ask: Ask| {
         stage.clock.until(at(second)).await;
-        client.wait(&Registration { id: format!("waiter-{second}"), ask }, &|_| {}).await
+        wait_as(&format!("waiter-{second}"), ask).await
     };
     assert_eq!(wait(0, about(&made).at_once()).await.report.state, State::Pending);
     stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
@@ -443,8 +438,7 @@ async fn events_that_become_unreadable_after_the_next_operation_began_hide_nothi
     let stage = Stage::open();
     let made = stage.add(2, Deploy::of(Kind::Stack, "app").lasting(5));
     stage.add(30, made.then(Verb::Update).lasting(600));
-    let client = deploywatch_engine::in_process(Arc::new(stage.connector()), Arc::new(stage.clock));
-    let wait = async |id: &str, ask: Ask| client.wait(&Registration { id: id.into(), ask }, &|_| {}).await;
+    let wait = waits_with_one_store(&stage);
     let late = async {
         // The other waiter's looks have read the log up to the update.
         stage.clock.until(at(40)).await;
@@ -464,10 +458,7 @@ async fn a_wait_without_a_selector_does_not_follow_an_old_operation_that_only_aw
     let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
     stage.add(-1, made.then(Verb::Delete).lasting(60));
     stage.lag_of("DescribeServices", Duration::from_secs(5), at(1));
-    let gap = async {
-        stage.clock.until(at(0) + Duration::from_millis(500)).await;
-        stage.fail("", Fault::Transient, at(20));
-    };
+    let gap = outage(&stage, at(0) + Duration::from_millis(500), at(20));
     assert_eq!(
         verdict(&tokio::join!(stage.wait(about(&made)), gap).0),
         (Exit::Success, State::Succeeded, Verb::Delete)
@@ -481,8 +472,7 @@ async fn an_import_is_not_taken_for_a_change_set_that_nobody_follows() {
     let change_set = stage.add(-60, Deploy { course: Course::NotExecuted, ..Deploy::of(Kind::Stack, "app") });
     let made = stage.add(5, Deploy { course: Course::Plain, ..change_set.then(Verb::Create) });
     let import = stage.add(90, made.then(Verb::Import).lasting(20).failing(1));
-    let client = deploywatch_engine::in_process(Arc::new(stage.connector()), Arc::new(stage.clock));
-    let wait = async |id: &str, ask: Ask| client.wait(&Registration { id: id.into(), ask }, &|_| {}).await;
+    let wait = waits_with_one_store(&stage);
     let pending = wait("status", about(&made).at_once()).await;
     stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
     stage.clock.until(at(100)).await;
@@ -509,10 +499,7 @@ async fn a_renewal_after_an_update_that_began_after_the_exit_is_not_the_commands
     let made = stage.add(-600, Deploy { method: Method::Email, ..Deploy::of(Kind::Certificate, "app") });
     stage.add(2, made.then(Verb::Update).lasting(12).failing(1));
     stage.add(25, made.then(Verb::Renew).lasting(5).failing(1));
-    let gap = async {
-        stage.clock.until(at(8)).await;
-        stage.fail("", Fault::Transient, at(40));
-    };
+    let gap = outage(&stage, at(8), at(40));
     assert_eq!(verdict(&tokio::join!(run(&stage, &made, 1, None), gap).0), (Exit::Failed, State::Failed, Verb::Update));
 }
 
@@ -550,11 +537,7 @@ async fn a_rollback_from_just_before_the_given_time_is_a_failure_if_its_end_is_h
     let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
     let failed = stage.add(-3, made.then(Verb::Update).lasting(4).failing(1));
     stage.add(3, made.then(Verb::Update).lasting(30));
-    let gap = async {
-        stage.clock.until(at(0) + Duration::from_millis(500)).await;
-        stage.fail("", Fault::Transient, at(10));
-        stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
-    };
+    let gap = outage_with_denied_events(&stage, at(0) + Duration::from_millis(500), at(10));
     let (answer, ()) = tokio::join!(stage.wait(since(&made, 2)), gap);
     assert_eq!((answer.exit, answer.report.started_at), (Exit::Failed, Some(failed.began)));
 }
@@ -567,10 +550,7 @@ async fn a_delete_whose_end_a_create_has_hidden_is_superseded() {
     stage.add(-12, made.then(Verb::Delete).lasting(9));
     stage.add(10, made.then(Verb::Create));
     stage.lag(Duration::from_secs(5), at(2));
-    let gap = async {
-        stage.clock.until(at(1) + Duration::from_millis(500)).await;
-        stage.fail("", Fault::Transient, at(30));
-    };
+    let gap = outage(&stage, at(1) + Duration::from_millis(500), at(30));
     let ask = Ask { for_delete: true, ..about(&made) };
     let (before, exit) = (stage.wait(command::before(&ask)).await, CommandExit { at: at(0), failure: None });
     let (answer, ()) = tokio::join!(stage.wait(command::after(ask, &before.report, at(0), &exit)), gap);

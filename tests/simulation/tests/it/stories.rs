@@ -20,6 +20,18 @@ pub fn verdict(answer: &Answer) -> (Exit, State, Verb) {
     (answer.exit, answer.report.state, answer.report.operation)
 }
 
+/// Makes every read fail from `from` until `until`. Run it beside a wait.
+pub async fn outage(stage: &Stage, from: Time, until: Time) {
+    stage.clock.until(from).await;
+    stage.fail("", Fault::Transient, until);
+}
+
+/// The same, and from then on a stack's events are denied for good.
+pub async fn outage_with_denied_events(stage: &Stage, from: Time, until: Time) {
+    outage(stage, from, until).await;
+    stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
+}
+
 const REUSABLE: [Kind; 4] = [Kind::Pack, Kind::OrgPack, Kind::Stack, Kind::StackSet];
 
 #[tokio::test(start_paused = true)]

@@ -108,7 +108,8 @@ fn judge_stopped(operation: &mut Operation, record: &Record, starts: &[Time], wa
 
 /// Keeps an ending back until a list of records must show everything that happened by then.
 fn hold_while_list_may_lag(operation: &mut Operation, watch: &mut Stopwatch, now: Time) {
-    // An entry gets a time of its own, because a service that is being deleted loses its records before its entries.
+    // A service that is being deleted loses its records before its entries. The status is part of the stopwatch's key, so
+    // that the hold starts again when an entry takes the place of its record.
     let held = watch.held(format!("{} ended {:?}", operation.key, operation.raw_status), now);
     if operation.ended.map_or(held, |ended| now.since(ended).max(held)) < pace::FRESH_READ {
         operation.hold();
