@@ -14,7 +14,7 @@ skip-check:
   - CKV_AWS_116
   # The functions call only AWS's public endpoints, so a VPC would add a NAT gateway and protect nothing.
   - CKV_AWS_117
-  # Tables, logs and variables are encrypted under keys that AWS manages. Neither logs nor variables hold a secret,
+  # Tables, logs and variables are encrypted under AWS's keys. Neither logs nor variables hold a secret,
   # and a customer key would have to be granted to every client.
   - CKV_AWS_119
   - CKV_AWS_158

@@ -52,9 +52,9 @@ Parameters:
     Description: An organization whose accounts may all subscribe to the signals
   StackOutputs:
     Type: String
-    Default: include
+    Default: omit
     AllowedValues: [include, omit]
-    Description: Whether reports and signals carry the outputs of stacks and provisioned products. CloudFormation does not mask a secret in an output
+    Description: Whether stored reports and signals carry the outputs of stacks and provisioned products. CloudFormation does not mask a secret in an output
   LabelTags:
     Type: String
     Default: ""
@@ -84,7 +84,7 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: ^(arn:[\w-]+:kms:[a-z0-9-]+:\d{12}:key/.+)?$
-    Description: The ARN of your own KMS key for the tables, queues, topics and logs. Without one, they use keys that AWS manages
+    Description: The ARN of your own KMS key for the tables, queues, topics and logs. Without one, they use AWS's keys
   ProbeConcurrency:
     Type: Number
     Default: 50
@@ -93,7 +93,7 @@ Parameters:
   SignalBus:
     Type: String
     Default: default
-    Description: The name of the event bus that gets the signals. EventBridge silently drops events for a bus that does not exist
+    Description: The name of the existing event bus that gets the signals
   RetentionDays:
     Type: Number
     Default: 90
@@ -107,7 +107,7 @@ Parameters:
   AlarmTopic:
     Type: String
     Default: ""
-    Description: The ARN of an SNS topic for the alarms
+    Description: The ARN of an SNS topic for the alarms. CloudWatch cannot publish to one that is encrypted with the key aws/sns
   Architecture:
     Type: String
     Default: x86_64
@@ -122,6 +122,7 @@ Mappings:
   # Ref gives a number as text. CloudFormation converts it where a number is needed, but the emulator ministack does not.
   Numbers:
     Of: {"2": 2, "3": 3, "5": 5, "10": 10, "25": 25, "50": 50, "100": 100, "250": 250, "1000": 1000}
+    UpToTen: {"2": 2, "3": 3, "5": 5, "10": 10, "25": 10, "50": 10, "100": 10, "250": 10, "1000": 10}
 
 Conditions:
   HasMembers: !Not [!Equals [!Join ["", !Ref MemberAccounts], ""]]
@@ -148,13 +149,11 @@ Globals:
         SERVICE: !Ref Table
         HOME_ACCOUNT: !Ref AWS::AccountId
         RETENTION_DAYS: !Ref RetentionDays
-        TRACKED_KINDS: !Ref TrackedKinds
-        TRACKED_NAMES: !Ref TrackedNames
-        MEMBER_ACCOUNTS: !Join [",", !Ref MemberAccounts]
-        ORGANIZATION_ID: !Ref OrganizationId
 
 Resources:
-  # Clients find the table and the queues by the stack's name.
+  # Clients find the table and the queues by the stack's name. With SSEEnabled false, a table is encrypted with a key
+  # that AWS owns. The key aws/dynamodb may not exist yet in a new account, and an update that removes SSESpecification
+  # can fail.
   Table:
     Type: AWS::DynamoDB::Table
     DeletionPolicy: RetainExceptOnCreate
@@ -179,9 +178,9 @@ Resources:
       StreamSpecification: {StreamViewType: NEW_IMAGE}
       TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
-      SSESpecification: !If [HasKey, {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn}, {SSEEnabled: true}]
+      SSESpecification: !If [HasKey, {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn}, {SSEEnabled: false}]
 
-  # Holds task tokens and response URLs. They are secrets, so clients cannot read this table.
+  # Holds task tokens, response URLs, and outputs for the gate's waiters. They are secrets, so clients cannot read this table.
   CallbackTable:
     Type: AWS::DynamoDB::Table
     DeletionPolicy: Delete
@@ -196,7 +195,7 @@ Resources:
         - {AttributeName: sk, KeyType: RANGE}
       TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
-      SSESpecification: !If [HasKey, {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn}, {SSEEnabled: true}]
+      SSESpecification: !If [HasKey, {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn}, {SSEEnabled: false}]
 
   Signals:
     Type: AWS::SNS::Topic
@@ -473,6 +472,10 @@ Resources:
         Variables:
           TIMER_QUEUE: !Ref Timers
           DEAD_LETTER_QUEUE: !Ref InboxDead
+          TRACKED_KINDS: !Ref TrackedKinds
+          TRACKED_NAMES: !Ref TrackedNames
+          MEMBER_ACCOUNTS: !Join [",", !Ref MemberAccounts]
+          ORGANIZATION_ID: !Ref OrganizationId
       Events:
         Queue:
           Type: SQS
@@ -480,7 +483,7 @@ Resources:
             Queue: !GetAtt Inbox.Arn
             BatchSize: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: 10}
+            ScalingConfig: {MaximumConcurrency: !FindInMap [Numbers, UpToTen, !Ref ProbeConcurrency]}
 
   IngestLogs:
     Type: AWS::Logs::LogGroup
@@ -531,6 +534,11 @@ Resources:
       Environment:
         Variables:
           TIMER_QUEUE: !Ref Timers
+          CALLBACK_TABLE: !Ref CallbackTable
+          TRACKED_KINDS: !Ref TrackedKinds
+          TRACKED_NAMES: !Ref TrackedNames
+          MEMBER_ACCOUNTS: !Join [",", !Ref MemberAccounts]
+          ORGANIZATION_ID: !Ref OrganizationId
           MEMBER_ROLE: !Ref MemberRoleName
           MEMBER_ROLE_PATH: !Ref MemberRolePath
           STACK_OUTPUTS: !Ref StackOutputs
@@ -577,6 +585,11 @@ Resources:
               - Effect: Allow
                 Action: [dynamodb:Query]
                 Resource: !Sub ${Table.Arn}/index/lanes
+              - Effect: Allow
+                Action: [dynamodb:PutItem]
+                Resource: !GetAtt CallbackTable.Arn
+                Condition:
+                  ForAllValues:StringLike: {dynamodb:LeadingKeys: ["outputs#*"]}
               - Effect: Allow
                 Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:SendMessage]
                 Resource: !GetAtt Timers.Arn
@@ -745,6 +758,8 @@ Resources:
         Variables:
           TIMER_QUEUE: !Ref Timers
           CALLBACK_TABLE: !Ref CallbackTable
+          MEMBER_ACCOUNTS: !Join [",", !Ref MemberAccounts]
+          ORGANIZATION_ID: !Ref OrganizationId
           EXTRA_RESPONSE_ORIGIN: !Ref ExtraResponseOrigin
 
   GateLogs:
@@ -779,6 +794,11 @@ Resources:
                 Action: [dynamodb:PutItem]
                 Resource: !GetAtt CallbackTable.Arn
               - Effect: Allow
+                Action: [dynamodb:GetItem]
+                Resource: !GetAtt CallbackTable.Arn
+                Condition:
+                  ForAllValues:StringLike: {dynamodb:LeadingKeys: ["outputs#*"]}
+              - Effect: Allow
                 Action: [sqs:SendMessage]
                 Resource: !GetAtt Timers.Arn
               - Effect: Allow
@@ -812,12 +832,14 @@ Resources:
               - !GetAtt Table.Arn
               - !Sub ${Table.Arn}/index/lanes
           - Effect: Allow
-            Action: [cloudformation:DescribeStacks, sns:ListSubscriptionsByTopic]
+            Action: [cloudformation:DescribeStacks, events:DescribeEventBus, sns:ListSubscriptionsByTopic]
             Resource:
               - !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/${AWS::StackName}/*
+              - !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${SignalBus}
               - !Ref Signals
               - !Ref Mail
               - !Ref Chat
+          - !If [HasAlarmTopic, {Effect: Allow, Action: sns:GetTopicAttributes, Resource: !Ref AlarmTopic}, !Ref AWS::NoValue]
           - !If
             - HasKey
             - Effect: Allow
@@ -848,12 +870,14 @@ Resources:
               - !GetAtt Table.Arn
               - !Sub ${Table.Arn}/index/lanes
           - Effect: Allow
-            Action: [cloudformation:DescribeStacks, sns:ListSubscriptionsByTopic]
+            Action: [cloudformation:DescribeStacks, events:DescribeEventBus, sns:ListSubscriptionsByTopic]
             Resource:
               - !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/${AWS::StackName}/*
+              - !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${SignalBus}
               - !Ref Signals
               - !Ref Mail
               - !Ref Chat
+          - !If [HasAlarmTopic, {Effect: Allow, Action: sns:GetTopicAttributes, Resource: !Ref AlarmTopic}, !Ref AWS::NoValue]
           - !If
             - HasKey
             - Effect: Allow
@@ -1136,3 +1160,6 @@ Outputs:
   HubRoleArn:
     Description: A parameter of the member template
     Value: !GetAtt ProbeRole.Arn
+  TemplateVersion:
+    Description: Tells deploywatch service deploy which upgrade steps this stack has had
+    Value: "2"

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use deploywatch_aws::{Connection, Login, Route, Session, retry};
+use deploywatch_aws::{Connection, Login, Route, Service, Session, retry};
 use deploywatch_core::prose::Tone;
 use deploywatch_core::{Arn, Kind, Place, Question, ReadError, Target};
 use deploywatch_install::Site;
@@ -50,7 +50,7 @@ pub async fn session(global: &Global, questions: &[Question]) -> Result<Session,
         role_arn: global.role_arn.clone(),
         external_id: None,
     };
-    let session = Session::load(&login).await;
+    let session = Session::load(&login).await?;
     let region = session.region().ok_or("no region is set: give --region, or set AWS_REGION")?;
     Place::region(region).map_err(|error| error.to_string())?;
     Ok(session)
@@ -74,6 +74,11 @@ pub async fn open(global: &Global, session: Session, patience: Duration) -> Resu
 pub async fn to_service(global: &Global, command: &str) -> Result<Arc<Connection>, Stop> {
     global.service().ok_or_else(|| format!("{command} needs a service: give --service, or set DEPLOYWATCH_SERVICE"))?;
     open(global, session(global, &[]).await?, RETRY_FOR).await
+}
+
+/// Where a service that has been connected to is deployed.
+pub fn site_of(service: &Service) -> Site {
+    Site { session: service.session().clone(), place: service.place.clone(), name: service.name.clone() }
 }
 
 /// For the commands that change the service or its account: where the service is, and a connection that reads AWS in

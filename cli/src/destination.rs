@@ -74,7 +74,7 @@ impl Destination {
         let fallback_region = self.regions.first().cloned().or(Some(ANY_REGION.into()));
         let login =
             Login { region: self.region.clone(), fallback_region, profile: profile.clone(), ..Login::default() };
-        let (session, global) = (Session::load(&login).await, &self.global);
+        let (session, global) = (Session::load(&login).await?, &self.global);
         self.region = self.region.take().or(session.usual_region.clone()).filter(|own| Place::region(own).is_ok());
         let is_same = global.profile == profile && global.role_arn.is_none();
         let is_named = profile.is_some() && self.deploy.is_some();

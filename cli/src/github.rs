@@ -17,9 +17,14 @@ const SUMMARY_LIMIT: usize = 900_000;
 /// GitHub shows at most this many error annotations for one step.
 const MAX_ANNOTATIONS: usize = 10;
 
+/// Whether this is a step of GitHub Actions.
+pub fn is_running() -> bool {
+    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+}
+
 /// `worst` is the answer that decided the exit `code`, and `document` is what `--json` prints.
 pub fn publish(answers: &[Answer], problems: &[&Answer], worst: Option<&Answer>, code: u8, document: &Value) {
-    if std::env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
+    if !is_running() {
         return;
     }
     for answer in problems.iter().take(MAX_ANNOTATIONS) {

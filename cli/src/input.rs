@@ -4,8 +4,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use deploywatch_resources::Parameters;
 use deploywatch_resources::document::{self, Document};
 use serde_json::Value;
+
+use crate::args;
+use crate::stop::Stop;
 
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -32,4 +36,22 @@ pub fn bytes(path: &Path) -> Result<Vec<u8>, String> {
     // Reading one byte more than the limit is enough to know that the input is too large.
     source.take(document::MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     Ok(bytes)
+}
+
+/// Turns a problem with the file at `path` into an error that names the file.
+pub fn in_file<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Stop {
+    move |error| format!("{}: {error}", name(path)).into()
+}
+
+/// The values that the user gave for the parameters of `template`, which is the file at `path`.
+pub fn parameters(args: &args::Parameters, template: &Document, path: &Path) -> Result<Parameters, Stop> {
+    let mut parameters = match &args.parameters {
+        Some(path) => Parameters::from_file(&document(path)?).map_err(in_file(path))?,
+        None => Parameters::default(),
+    };
+    for assignment in &args.parameter {
+        parameters.set(assignment).map_err(|error| format!("--parameter: {error}"))?;
+    }
+    parameters.check_names(template).map_err(in_file(path))?;
+    Ok(parameters)
 }

@@ -18,6 +18,8 @@ use crate::checks::{Check, check};
 const UNUSED_NAME: &str = "deploywatch-doctor";
 /// How long the service may take to answer a question that needs one read.
 pub const ANSWER_TIME: Duration = Duration::from_secs(20);
+/// How long a signal may take. If the table's stream misses it, the sweep sends it within 90 s.
+pub const SIGNAL_TIME: Duration = Duration::from_secs(100);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Link {

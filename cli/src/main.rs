@@ -12,6 +12,7 @@ mod from;
 mod github;
 mod history;
 mod input;
+mod leftovers;
 mod links;
 mod list;
 mod output;

@@ -16,9 +16,7 @@ fn counts_line(counts: Counts) -> Option<Line> {
 pub fn diff_lines(diff: &Diff) -> Vec<Line> {
     let drifts = diff.findings.iter().filter(|finding| finding.is_drift()).count() as u64;
     let headline = match diff.verdict {
-        Verdict::Match if diff.counts.checked == 0 => {
-            (Tone::Warning, "unverified: no declared value could be checked".into())
-        }
+        Verdict::Unverified => (Tone::Warning, "unverified: no declared value could be checked".into()),
         Verdict::Match if diff.counts.unchecked > 0 => {
             (Tone::Good, "match: no value that could be checked differs".into())
         }
@@ -48,7 +46,7 @@ pub fn plan_lines(plan: &Plan) -> Vec<Line> {
         Action::Create => (Tone::Warning, "create: the resource does not exist, and `apply` can create it"),
         Action::Update => (Tone::Warning, "update: the resource can be changed in place"),
         Action::Replace => (Tone::Bad, "replace: the resource must be deleted and created again"),
-        Action::Impossible => (Tone::Bad, "impossible: Cloud Control would refuse every patch"),
+        Action::Impossible => (Tone::Bad, "impossible: no patch makes the resource what is declared"),
     };
     let reasons = plan.reasons.iter().map(|reason| (Tone::Plain, format!("  {reason}")));
     let steps = plan.patch.iter().map(|step| (Tone::Quiet, format!("  patch: {} {}", step.op, step.path)));

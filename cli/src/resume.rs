@@ -6,7 +6,7 @@ use deploywatch_aws::Connection;
 use deploywatch_core::track::Waiter;
 use deploywatch_core::{Ask, Pick, Question};
 
-use crate::args::{Global, Targets};
+use crate::args::{self, Global, Targets};
 
 pub struct Resume {
     global: Global,
@@ -14,7 +14,8 @@ pub struct Resume {
     questions: Vec<Question>,
     /// The words that give a release its targets.
     release_targets: Vec<String>,
-    verify: Option<String>,
+    /// `--verify`, and the flags that go with it.
+    verify: Vec<String>,
 }
 
 fn flag(name: &str, value: Option<impl ToString>) -> Vec<String> {
@@ -35,7 +36,7 @@ fn question_of(ask: &Ask) -> Question {
 impl Resume {
     /// For waits that deploywatch begins by itself.
     pub fn new(global: &Global) -> Self {
-        Self { global: global.clone(), questions: Vec::new(), release_targets: Vec::new(), verify: None }
+        Self { global: global.clone(), questions: Vec::new(), release_targets: Vec::new(), verify: Vec::new() }
     }
 
     /// For waits that a user asked for. `environment` is SAM's, if `run`'s command chose one.
@@ -43,7 +44,7 @@ impl Resume {
         global: &Global,
         targets: &Targets,
         questions: &[Question],
-        verify: Option<&Path>,
+        (verify, values): (Option<&Path>, &args::Parameters),
         environment: Option<&str>,
     ) -> Self {
         let release_targets = [
@@ -53,7 +54,15 @@ impl Resume {
             flag("from", targets.from.as_deref().map(Path::display)),
             flag("config-env", targets.config_env.as_deref().or(environment).filter(|_| targets.from.is_some())),
         ];
-        let verify = verify.map(|path| path.display().to_string());
+        // A parameter's value can be a secret, so the user must fill it in again.
+        let masked =
+            values.parameter.iter().filter_map(|given| given.split_once('=')).map(|(key, _)| format!("{key}=****"));
+        let verify = [
+            flag("verify", verify.map(Path::display)),
+            flag("parameters", values.parameters.as_deref().map(Path::display)),
+        ];
+        let verify =
+            verify.into_iter().chain(masked.map(|parameter| flag("parameter", Some(parameter)))).flatten().collect();
         Self { questions: questions.into(), release_targets: release_targets.concat(), verify, ..Self::new(global) }
     }
 
@@ -85,7 +94,7 @@ impl Resume {
         let words = [
             vec!["deploywatch".into(), "wait".into()],
             own,
-            flag("verify", self.verify.as_ref()),
+            self.verify.clone(),
             flag("profile", global.profile.as_ref()),
             flag("role-arn", global.role_arn.as_ref()),
             flag("member-role", global.member_role()),

@@ -31,7 +31,7 @@ pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
     let began = std::time::Instant::now();
     let destination = &Destination::find(global, &args.targets, &args.command).await?;
     let (global, questions) = (&destination.global, run_targets::questions(args, destination)?);
-    let expected = args.verify.as_deref().map(|path| verify::expected(path, &questions)).transpose()?;
+    let expected = verify::expected(args.verify.as_deref(), &args.values, &questions)?;
     let verdict = match wait::prepare(global, &questions, pace::GRACE).await? {
         Ok(Prepared { connection, .. }) => {
             let run = Run::new(args, destination, &connection, &questions);
@@ -43,6 +43,7 @@ pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
             if let Some(expected) = &expected {
                 verify::check(&connection, expected, &mut verdict, &mut signals).await;
             }
+            verdict.read_outputs(&connection, global.json).await;
             verdict
         }
         Err(verdict) => not_run(verdict),

@@ -104,6 +104,6 @@ impl<'a> Run<'a> {
     pub fn resume(&self) -> Resume {
         let environment = self.destination.line.as_ref().and_then(|line| line.flag(&["--config-env"]));
         let (args, global) = (self.args, &self.destination.global);
-        Resume::of(global, &args.targets, &self.questions(), args.verify.as_deref(), environment)
+        Resume::of(global, &args.targets, &self.questions(), (args.verify.as_deref(), &args.values), environment)
     }
 }

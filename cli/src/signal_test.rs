@@ -7,14 +7,12 @@ use deploywatch_core::kinds::stack::Sample;
 use deploywatch_core::prose::Tone;
 use deploywatch_core::{Place, Report, labels};
 use deploywatch_engine::records::Payload;
+use deploywatch_install::Site;
 
 use crate::args::{Global, SignalTest};
 use crate::links::{self, Broken, Link};
 use crate::stop::Stop;
 use crate::{connect, output};
-
-/// How long the sample may take. If the table's stream misses it, the sweep sends it within 90 s.
-const PATIENCE: Duration = Duration::from_secs(100);
 
 pub async fn signal_test(global: &Global, args: &SignalTest) -> Result<u8, Stop> {
     let labels = labels::parse_pairs("label", &args.label)?;
@@ -24,6 +22,11 @@ pub async fn signal_test(global: &Global, args: &SignalTest) -> Result<u8, Stop>
     let connection = connect::to_service(global, "signal test").await?;
     let service = connection.service.as_ref().ok_or("signal test needs a service")?;
     let place = connect::place(global, &connection.home)?;
+    match bus_problem(&connect::site_of(service)).await {
+        Ok(Some(problem)) => return Err(Stop::CannotObserve(Broken { link: Link::NotifyToBus, problem }.describe())),
+        Ok(None) => {}
+        Err(error) => output::note(Tone::Warning, &format!("Whether the bus exists was not checked: {error}")),
+    }
     let sample = Sample { id: uuid::Uuid::new_v4().to_string(), place, labels };
     match send(&connection, service, &sample).await? {
         Ok(report) if global.json => output::json(&report),
@@ -36,13 +39,18 @@ pub async fn signal_test(global: &Global, args: &SignalTest) -> Result<u8, Stop>
     Ok(0)
 }
 
+async fn bus_problem(site: &Site) -> Result<Option<String>, deploywatch_install::Error> {
+    let parameters = site.stack().await?.map(|stack| stack.parameters).unwrap_or_default();
+    Ok(site.bus_problem(&parameters).await?)
+}
+
 async fn send(connection: &Connection, service: &Service, sample: &Sample) -> Result<Result<Report, Broken>, Stop> {
     service.inbox.post(&deploywatch_events::encode_sample(sample), Duration::ZERO).await?;
     let sent = connection.now();
     let signal_id = sample.report(sent).signal_id;
     loop {
         tokio::time::sleep(Duration::from_millis(500)).await;
-        let is_late = connection.now().since(sent) >= PATIENCE;
+        let is_late = connection.now().since(sent) >= links::SIGNAL_TIME;
         let Some(entry) = connection.client.table.signal(&sample.resource(), &signal_id).await? else {
             if connection.now().since(sent) >= links::ANSWER_TIME {
                 let problem = "the sample never reached the table. A service of an earlier version cannot send one";

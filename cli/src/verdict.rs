@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use deploywatch_aws::Connection;
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::track::Answer;
 use deploywatch_core::{Exit, Kind, Labels, Question, Report, State, labels, text};
 use deploywatch_resources::Diff;
+use futures::StreamExt;
 use nix::sys::signal::Signal;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -71,6 +73,15 @@ impl Verdict {
     /// Takes the release's name from the questions.
     pub fn named(self, questions: &[Question]) -> Self {
         Self { name: questions.first().and_then(|question| question.release.clone()), ..self }
+    }
+
+    /// Reads the outputs that the service has left out, if their values are printed or become a step's output.
+    pub async fn read_outputs(&mut self, connection: &Connection, json: bool) {
+        const AT_ONCE: usize = 4;
+        if (json || github::is_running()) && self.signal.is_none() {
+            let answers = futures::stream::iter(&mut self.answers);
+            answers.for_each_concurrent(AT_ONCE, |answer| connection.read_outputs(&mut answer.report)).await;
+        }
     }
 
     /// The answers of [`Self::shown`], for changing their exits.

@@ -8,34 +8,50 @@ use deploywatch_core::{Exit, Kind, Place, Question, Report, Verb};
 use deploywatch_live::{Error, Live};
 use deploywatch_resources::document::Document;
 use deploywatch_resources::instances::Declared;
-use deploywatch_resources::{Diff, Inputs, Parameters, Schema};
+use deploywatch_resources::{Diff, Inputs, Parameters, Schema, Verdict as Comparison, render};
+use serde_json::Value;
 
-use crate::input;
 use crate::signals::Signals;
 use crate::stop::Stop;
 use crate::verdict::Verdict;
+use crate::{args, input};
 
 pub enum Expected {
-    /// A request's resource. Unless its schema is given, the type is known only from the request.
-    Resource(Document, Option<Box<Schema>>),
+    /// A request's resource, as a file declares it. Its type is known only from the request.
+    Declared(Document, Parameters),
+    /// The properties that `apply` has just sent, and their type's schema.
+    Sent(Value, Box<Schema>),
     Instances(Declared),
 }
 
-/// Reads the file before the wait, so that a mistake in it is reported at once.
-pub fn expected(path: &Path, questions: &[Question]) -> Result<Expected, Stop> {
+/// Reads the file of `--verify` before the wait, so that a mistake in it is reported at once.
+pub fn expected(
+    path: Option<&Path>,
+    values: &args::Parameters,
+    questions: &[Question],
+) -> Result<Option<Expected>, Stop> {
+    match path {
+        Some(path) => read(path, values, questions).map(Some),
+        None if values.parameter.is_empty() && values.parameters.is_none() => Ok(None),
+        None => Err("--parameter and --parameters apply to the file of --verify".into()),
+    }
+}
+
+fn read(path: &Path, values: &args::Parameters, questions: &[Question]) -> Result<Expected, Stop> {
     let kinds =
         questions.iter().map(|question| Ok(question.parse_target()?.kind)).collect::<Result<Vec<_>, String>>()?;
     let document = input::document(path)?;
+    // The deployment may have had other values than the template's defaults, so those must not stand in for them.
+    let parameters = input::parameters(values, &document, path)?.without_defaults_of(&document);
     if questions.iter().any(Question::is_release) {
         Err("--verify compares one file with targets that are named, so it does not apply to a release".into())
     } else if questions.iter().any(|question| question.for_delete) {
         Err("after a delete there is nothing to verify".into())
     } else if kinds.iter().all(|kind| *kind == Kind::Request) {
-        Ok(Expected::Resource(document, None))
+        Ok(Expected::Declared(document, parameters))
     } else if kinds.iter().all(|kind| *kind == Kind::StackSet) {
-        Ok(Expected::Instances(
-            Declared::new(document.value).map_err(|error| format!("{}: {error}", input::name(path)))?,
-        ))
+        let declared = render(&document.value, &Inputs { parameters, ..Inputs::default() }).and_then(Declared::new);
+        Ok(Expected::Instances(declared.map_err(|error| format!("{}: {error}", input::name(path)))?))
     } else {
         Err("--verify takes requests, or stack sets".into())
     }
@@ -53,10 +69,19 @@ pub async fn check(connection: &Arc<Connection>, expected: &Expected, verdict: &
         };
         let why = match compared {
             Ok(Ok(diff)) => {
-                if diff.verdict == deploywatch_resources::Verdict::Drift {
-                    answer.exit = Exit::Drifted;
-                }
+                let compared = diff.verdict;
                 verdict.diffs.insert(position, diff);
+                match compared {
+                    Comparison::Drift => answer.exit = Exit::Drifted,
+                    // `apply` has sent every value that cannot be checked, and AWS has accepted it.
+                    Comparison::Unverified if !matches!(expected, Expected::Sent(..)) => {
+                        answer.exit = Exit::CannotObserve;
+                        answer
+                            .report
+                            .set_error("the deployment could not be verified: no declared value could be checked");
+                    }
+                    Comparison::Unverified | Comparison::Match => {}
+                }
                 continue;
             }
             Ok(Err(error)) => error.to_string(),
@@ -70,25 +95,24 @@ pub async fn check(connection: &Arc<Connection>, expected: &Expected, verdict: &
 
 async fn compare(connection: &Arc<Connection>, expected: &Expected, report: &Report) -> Result<Diff, Error> {
     let live = Live::at(connection, Place { account: report.account.clone(), region: report.region.clone() }).await?;
-    let (document, schema) = match expected {
+    let subject = report.details.resource_type.as_ref().zip(report.details.identifier.as_ref());
+    let subject = subject
+        .filter(|_| report.operation != Verb::Delete)
+        .ok_or_else(|| Error::Input("the request left no resource".into()));
+    let (schema, desired, identifier) = match expected {
         Expected::Instances(declared) => {
-            return Ok(Diff::among(declared.pairs(), live.instances(&report.target, declared).await?));
+            return Ok(Diff::among(declared.checked(), live.instances(&report.target, declared).await?));
         }
-        Expected::Resource(document, schema) => (document, schema),
+        Expected::Sent(desired, schema) => (Schema::clone(schema), desired.clone(), subject?.1),
+        Expected::Declared(document, parameters) => {
+            let (type_name, identifier) = subject?;
+            let mut schema = live.schema(type_name).await?;
+            let inputs = Inputs { parameters: parameters.clone(), context: live.context(), logical_id: None };
+            let desired =
+                schema.declaration(document.clone(), &inputs).map_err(|error| Error::Input(error.to_string()))?;
+            schema.hide_secrets_of(&desired);
+            (schema, desired.properties, identifier)
+        }
     };
-    let subject = report
-        .details
-        .resource_type
-        .as_ref()
-        .zip(report.details.identifier.as_ref())
-        .filter(|_| report.operation != Verb::Delete);
-    let (type_name, identifier) = subject.ok_or_else(|| Error::Input("the request left no resource".into()))?;
-    let schema = match schema {
-        Some(schema) => Schema::clone(schema),
-        None => live.schema(type_name).await?,
-    };
-    // The parameters of the deployment are not known here, so a template's defaults must not stand in for them.
-    let inputs = Inputs { parameters: Parameters::unknown_in(document), context: live.context(), logical_id: None };
-    let desired = schema.declaration(document.clone(), &inputs).map_err(|error| Error::Input(error.to_string()))?;
-    live.diff(&schema, identifier, &desired.properties, &live.just_written(type_name, identifier).await?).await
+    live.diff(&schema, identifier, &desired, &live.just_written(&schema.type_name, identifier).await?).await
 }

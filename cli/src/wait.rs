@@ -105,15 +105,16 @@ pub async fn wait(global: &Global, args: &args::Wait) -> Result<u8, Stop> {
     let questions = targets::questions(global, targets, selector, terms, None)?;
     let extras = Extras::new(global, &args.certificates, &questions)?;
     let format = args.failed.format(global)?;
-    let expected = args.verify.as_deref().map(|path| verify::expected(path, &questions)).transpose()?;
+    let expected = verify::expected(args.verify.as_deref(), &args.values, &questions)?;
     let verdict = match prepare(global, &questions, pace::EXPIRY).await? {
         Ok(Prepared { connection, asks }) => {
             let (view, mut signals) = (View::open(), Signals::catch());
-            let resume = Resume::of(global, targets, &questions, args.verify.as_deref(), None);
+            let resume = Resume::of(global, targets, &questions, (args.verify.as_deref(), &args.values), None);
             let mut verdict = extras.around(&view, attend(&connection, asks, &mut signals, &view, Some(&resume))).await;
             if let Some(expected) = expected {
                 verify::check(&connection, &expected, &mut verdict, &mut signals).await;
             }
+            verdict.read_outputs(&connection, global.json).await;
             verdict
         }
         Err(verdict) => verdict,
@@ -136,7 +137,8 @@ pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
     let verdict = match prepare(global, &questions, connect::RETRY_FOR).await? {
         Ok(Prepared { connection, asks }) => {
             let (view, asks) = (View::troubles_only(), asks.into_iter().map(Ask::at_once).collect());
-            let verdict = extras.around(&view, attend(&connection, asks, &mut Signals::catch(), &view, None)).await;
+            let mut verdict = extras.around(&view, attend(&connection, asks, &mut Signals::catch(), &view, None)).await;
+            verdict.read_outputs(&connection, global.json).await;
             let missing = verdict.answers.iter().filter(|answer| answer.exit == Exit::NotFound);
             suggest::for_missing(&connection, missing.map(|answer| answer.report.resource())).await;
             verdict

@@ -18,6 +18,11 @@ Resources:
             Principal: {Service: [events.amazonaws.com, sns.amazonaws.com]}
             Action: [kms:Decrypt, kms:GenerateDataKey]
             Resource: "*"
+          - Sid: AlarmsReachATopicWithThisKey
+            Effect: Allow
+            Principal: {Service: cloudwatch.amazonaws.com}
+            Action: [kms:Decrypt, kms:GenerateDataKey*]
+            Resource: "*"
           - Sid: TheFunctionsLogsAreEncrypted
             Effect: Allow
             Principal: {Service: !Sub "logs.${AWS::Region}.amazonaws.com"}

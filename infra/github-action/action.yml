@@ -90,14 +90,11 @@ runs:
   steps:
     - shell: bash
       run: '"$GITHUB_ACTION_PATH/install.sh" download'
-      env:
-        ACTION_REPOSITORY: ${{ github.action_repository }}
-        ACTION_REF: ${{ github.action_ref }}
     - id: find
       shell: bash
       run: '"$GITHUB_ACTION_PATH/install.sh" key >> "$GITHUB_OUTPUT"'
     - if: steps.find.outputs.key
-      uses: actions/cache@v4
+      uses: actions/cache@9255dc7a253b0ccc959486e2bca901246202afeb # v5.0.1
       with:
         path: ${{ runner.temp }}/deploywatch
         key: ${{ steps.find.outputs.key }}

@@ -22,18 +22,20 @@ fetch() {
 }
 
 download() {
-  local version platform archive folder="$RUNNER_TEMP/deploywatch-release"
-  # An action that is used by a local path has no repository, and so no release.
-  [ -n "${ACTION_REPOSITORY:-}" ] || return 0
+  local repository ref version platform archive folder="$RUNNER_TEMP/deploywatch-release"
+  # The runner puts an action in _actions/OWNER/REPOSITORY/REF. Inside another composite action, github.action_ref would
+  # name that one. An action that is used by a local path has no repository, and so no release.
+  [[ $PWD =~ /_actions/([^/]+/[^/]+)/(.+)$ ]] || return 0
+  repository=${BASH_REMATCH[1]} ref=${BASH_REMATCH[2]}
   version=$(sed -n 's/^version = "\(.*\)"$/\1/p' Cargo.toml)
   platform=$(tr '[:upper:]' '[:lower:]' <<< "${RUNNER_OS}_$RUNNER_ARCH" | sed 's/macos/darwin/; s/x64/amd64/')
   archive="deploywatch_${version}_$platform.tar.gz"
-  release="$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/v$version"
+  release="$GITHUB_SERVER_URL/$repository/releases/download/v$version"
   mkdir -p "$folder"
   cd "$folder"
   fetch COMMIT || return 0
   # A later commit can have the same version number and other inputs, so only the release's own commit uses its archive.
-  [ "$ACTION_REF" = "v$version" ] || [ "$ACTION_REF" = "$(cat COMMIT)" ] || return 0
+  [ "$ref" = "v$version" ] || [ "$ref" = "$(cat COMMIT)" ] || return 0
   fetch "$archive" || return 0
   fetch SHA256SUMS || fail "the release has no SHA256SUMS"
   grep --quiet --line-regexp --fixed-strings "$(shasum --algorithm 256 "$archive")" SHA256SUMS ||

@@ -68,94 +68,43 @@
   why: the fields are shown in this order
   source: The property's description in the registry schema
 
-# Lists whose order does not matter, although the schema may say so
-- types: "*"
-  paths: SubnetIds Subnets SecurityGroupIds SecurityGroups VpcSecurityGroupIds AvailabilityZones
-    EnableCloudwatchLogsExports
-  rule: unordered
-  why: the service keeps these as sets
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
+# Lists whose order does not matter, although the schema may say so and src/compare/order.rs does not know them
 - types: AutoScaling::AutoScalingGroup
-  paths: MetricsCollection NotificationConfigurations LoadBalancerNames
+  paths: MetricsCollection
   rule: unordered
   why: Auto Scaling keeps these as sets
   source: Inferred from what the property does; no recording confirms it
-- types: AutoScaling::AutoScalingGroup
-  paths: AllowedInstanceTypes ExcludedInstanceTypes
-  rule: unordered
-  why: an instance type may match any member
-  source: Terraform AWS provider 6.46.0, sets of aws_autoscaling_group
 - types: Backup::*
-  paths: BackupPlanRule Resources ResourceTypes
+  paths: BackupPlanRule
   rule: unordered
   why: each rule applies by itself
   source: Inferred from what the property does; no recording confirms it
-- types: IoT::ThingType
-  paths: SearchableAttributes
-  rule: unordered
-  why: IoT sorts them
-  source: Inferred from what the property does; no recording confirms it
-- types: Lambda::Url S3::Bucket
-  paths: AllowHeaders AllowMethods AllowOrigins ExposeHeaders AllowedHeaders AllowedMethods AllowedOrigins
-    ExposedHeaders
-  rule: unordered
-  why: a request may match any member
-  source: Inferred from what the property does; no recording confirms it
-- types: MemoryDB::ACL
-  paths: UserNames
-  rule: unordered
-  why: MemoryDB keeps them as a set
-  source: Inferred from what the property does; no recording confirms it
 - types: S3::Bucket S3Express::*
-  paths: AnalyticsConfigurations IntelligentTieringConfigurations InventoryConfigurations MetricsConfigurations
-    OptionalFields TagFilters Tierings Transitions NoncurrentVersionTransitions LifecycleConfiguration/Rules
-    LambdaConfigurations QueueConfigurations TopicConfigurations
+  paths: OptionalFields Tierings LifecycleConfiguration/Rules
   rule: unordered
   why: each applies by itself, and S3 lists them in its own order
-  source: Recorded read-backs (see Accuracy in docs/resources.md), for IntelligentTieringConfigurations; the others are
-    inferred
-- types: Batch::JobDefinition
-  paths: Environment PlatformCapabilities
-  rule: unordered
-  why: Batch keeps these as sets
-  source: Terraform AWS provider 6.46.0, aws_batch_job_definition
+  source: Terraform AWS provider 6.46.0, sets of aws_s3_bucket_inventory and
+    aws_s3_bucket_intelligent_tiering_configuration; the lifecycle rules are inferred
 - types: ServiceDiscovery::Service
   paths: DnsRecords
   rule: unordered
   why: records are known by type
   source: Inferred from what the property does; no recording confirms it
-- types: CodePipeline::Webhook
-  paths: Filters
-  rule: unordered
-  why: every filter must match
-  source: Terraform AWS provider 6.46.0, sets of aws_codepipeline_webhook
-- types: EC2::NatGateway
-  paths: SecondaryAllocationIds SecondaryPrivateIpAddresses
-  rule: unordered
-  why: EC2 keeps these as sets
-  source: Terraform AWS provider 6.46.0, sets of aws_nat_gateway
 - types: ImageBuilder::*
-  paths: Distributions InstanceTypes
+  paths: Distributions
   rule: unordered
   why: Image Builder keeps these as sets
-  source: Terraform AWS provider 6.46.0, sets of aws_imagebuilder_distribution_configuration and
-    aws_imagebuilder_infrastructure_configuration
+  source: Terraform AWS provider 6.46.0, sets of aws_imagebuilder_distribution_configuration
 - types: NetworkFirewall::FirewallPolicy
-  paths: StatelessDefaultActions StatelessFragmentDefaultActions StatefulRuleGroupReferences
-    StatelessRuleGroupReferences
+  paths: StatelessDefaultActions StatelessFragmentDefaultActions
   rule: unordered
-  why: a priority orders rule groups, and their position does not
+  why: Network Firewall keeps the actions as a set
   source: Terraform AWS provider 6.46.0, sets of aws_networkfirewall_firewall_policy
 - types: SecurityLake::Subscriber
   paths: Sources
   rule: unordered
   why: Security Lake keeps them as a set
   source: Terraform AWS provider 6.46.0, sets of aws_securitylake_subscriber
-- types: Transfer::Server
-  paths: AddressAllocationIds
-  rule: unordered
-  why: Transfer Family keeps them as a set
-  source: Terraform AWS provider 6.46.0, sets of aws_transfer_server
 - types: Evidently::Feature
   paths: Variations
   rule: unordered
@@ -168,36 +117,16 @@
   rule: filled
   why: Cognito adds its standard attributes
   source: Recorded read-backs (see Accuracy in docs/resources.md)
-- types: Cognito::UserPoolUser
-  paths: UserAttributes
-  rule: filled
-  why: Cognito adds the user's id, and what it has verified
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
 - types: EC2::Instance
   paths: BlockDeviceMappings Volumes
   rule: filled
   why: the image's volumes and attached ones are listed too
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
-- types: ElasticLoadBalancingV2::*
-  paths: LoadBalancerAttributes TargetGroupAttributes ListenerAttributes
-  rule: filled
-  why: every attribute is listed, with its default
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
-- types: ElasticBeanstalk::*
-  paths: OptionSettings
-  rule: filled
-  why: every option is listed, with its default
   source: Recorded read-backs (see Accuracy in docs/resources.md)
 - types: KinesisFirehose::DeliveryStream
   paths: Processors/Parameters
   rule: filled
   why: Firehose adds each processor's defaults
   source: Inferred from what the property does; no recording confirms it
-- types: RDS::OptionGroup
-  paths: OptionSettings
-  rule: filled
-  why: every setting is listed, with its default
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
 - types: GuardDuty::Detector
   paths: Features AdditionalConfiguration
   rule: filled
@@ -280,61 +209,11 @@
   rule: any-case
   why: WAF stores these names in lower case
   source: Recorded read-backs (see Accuracy in docs/resources.md)
-- types: SES::ConfigurationSetEventDestination
-  paths: MatchingEventTypes
-  rule: any-case
-  why: SES reads them back in its first API's spelling
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
 - types: ECS::Service
   paths: PlacementStrategies/Field
   rule: any-case
   why: ECS reads the field back in another case
   source: Terraform AWS provider 6.46.0, aws_ecs_service
-- types: EC2::NetworkAclEntry
-  paths: RuleAction
-  rule: any-case
-  why: EC2 accepts the action in any case
-  source: Terraform AWS provider 6.46.0, aws_network_acl
-- types: Batch::JobDefinition
-  paths: EvaluateOnExit/Action
-  rule: any-case
-  why: Batch accepts the action in any case
-  source: Terraform AWS provider 6.46.0, aws_batch_job_definition
-- types: ElasticLoadBalancingV2::TargetGroup
-  paths: ProtocolVersion
-  rule: any-case
-  why: the load balancer stores it in upper case
-  source: Terraform AWS provider 6.46.0, aws_lb_target_group
-- types: EC2::*
-  paths: IpProtocol Protocol
-  rule: {synonyms: [tcp, '6']}
-  why: EC2 knows a protocol by its name and by its number
-  source: Terraform AWS provider 6.46.0, aws_security_group
-- types: EC2::*
-  paths: IpProtocol Protocol
-  rule: {synonyms: [udp, '17']}
-  why: EC2 knows a protocol by its name and by its number
-  source: Terraform AWS provider 6.46.0, aws_security_group
-- types: EC2::*
-  paths: IpProtocol Protocol
-  rule: {synonyms: [icmp, '1']}
-  why: EC2 knows a protocol by its name and by its number
-  source: Terraform AWS provider 6.46.0, aws_security_group
-- types: EC2::*
-  paths: IpProtocol Protocol
-  rule: {synonyms: [icmpv6, '58']}
-  why: EC2 knows a protocol by its name and by its number
-  source: Terraform AWS provider 6.46.0, aws_security_group
-- types: EC2::*
-  paths: IpProtocol Protocol
-  rule: {synonyms: [all, '-1']}
-  why: EC2 knows a protocol by its name and by its number
-  source: Terraform AWS provider 6.46.0, aws_security_group
-- types: CertificateManager::Certificate
-  paths: KeyAlgorithm
-  rule: {synonyms: [RSA_2048, RSA-2048]}
-  why: ACM reads it back with a hyphen
-  source: Terraform AWS provider 6.46.0, aws_acm_certificate
 - types: Synthetics::Canary
   paths: Schedule/Expression
   rule: {synonyms: ['rate(0 minute)', 'rate(0 hour)']}
@@ -350,16 +229,6 @@
   rule: {times1024: GB}
   why: the service reads it back in MiB
   source: AWS API reference, ECS RegisterTaskDefinition and App Runner InstanceConfiguration
-- types: Synthetics::Canary
-  paths: ArtifactS3Location
-  rule: {optional-prefix: 's3://'}
-  why: Synthetics reads it back without the scheme
-  source: Terraform AWS provider 6.46.0, aws_synthetics_canary
-- types: IAM::OIDCProvider
-  paths: Url
-  rule: {optional-prefix: 'https://'}
-  why: IAM reads it back without the scheme
-  source: Terraform AWS provider 6.46.0, aws_iam_openid_connect_provider
 - types: Route53::*
   paths: HostedZoneId
   rule: {optional-prefix: /hostedzone/}
@@ -375,11 +244,6 @@
   rule: {optional-suffix: /}
   why: the service adds a last slash
   source: Terraform AWS provider 6.46.0, aws_datasync_location_s3 and aws_emr_cluster
-- types: Logs::MetricFilter
-  paths: FilterPattern
-  rule: trimmed
-  why: CloudWatch Logs trims the pattern
-  source: Terraform AWS provider 6.46.0, aws_cloudwatch_log_metric_filter
 - types: ElastiCache::User MemoryDB::User
   paths: AccessString
   rule: {inserts: '-@all'}
@@ -432,11 +296,11 @@
   source: Inferred from the recording of Gte
 
 # What AWS does not read back
-- types: "*"
-  paths: MasterUserPassword
+- types: RDS::DBParameterGroup RDS::DBClusterParameterGroup
+  paths: /Parameters/*
   rule: not-read
-  why: no database service returns its password
-  source: Inferred from what the property does; no recording confirms it
+  why: RDS returns only the parameters that differ from the engine's defaults
+  source: aws-cloudformation/cloudformation-coverage-roadmap, issue 1699
 - types: DynamoDB::*
   paths: SSESpecification/SSEEnabled
   rule: {omitted-when: false}
@@ -457,11 +321,6 @@
   rule: {omitted-when: tcp}
   why: it is the default protocol
   source: Terraform AWS provider 6.46.0, aws_ecs_task_definition
-- types: SageMaker::Domain
-  paths: RStudioServerProAppSettings/AccessStatus
-  rule: {omitted-when: DISABLED}
-  why: SageMaker omits the settings of a disabled RStudio
-  source: aws-cloudformation/cloudformation-coverage-roadmap, issue 2494
 - types: Batch::JobDefinition
   paths: Environment
   rule: drops-empty-values
@@ -469,11 +328,21 @@
   source: Terraform AWS provider 6.46.0, aws_batch_job_definition
 
 # What a patch must not send
-- types: AutoScaling::AutoScalingGroup
+- types: "*"
   paths: LaunchTemplateId
   rule: {excludes: LaunchTemplateName}
   why: a launch template is named by its id or by its name
-  source: AWS API reference, Auto Scaling LaunchTemplateSpecification
+  source: AWS API reference, LaunchTemplateSpecification of Auto Scaling, Batch and EC2
+- types: EKS::Nodegroup
+  paths: LaunchTemplate/Id
+  rule: {excludes: Name}
+  why: a launch template is named by its id or by its name
+  source: AWS API reference, EKS LaunchTemplateSpecification
+- types: OpenSearchService::Domain Elasticsearch::Domain
+  paths: /AdvancedOptions/override_main_response_version
+  rule: refused
+  why: OpenSearch 3 reads it back and refuses it
+  source: aws-cloudformation/cloudformation-coverage-roadmap, issue 2469
 - types: WAFv2::*
   paths: SearchStringBase64
   rule: {excludes: SearchString}
@@ -490,9 +359,14 @@
   why: a group is named by its id or by its name
   source: cfn-lint 1.64.0, mutually exclusive properties
 - types: SecretsManager::Secret
-  paths: /GenerateSecretString /SecretString
+  paths: /SecretString
   rule: has-effect
   why: sending it makes a new version of the secret
+  source: The property's description in the registry schema
+- types: SecretsManager::Secret
+  paths: /GenerateSecretString
+  rule: create-instruction
+  why: sending it generates a new secret
   source: The property's description in the registry schema
 - types: Lightsail::Database
   paths: RotateMasterUserPassword

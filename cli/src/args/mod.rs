@@ -136,7 +136,7 @@ pub enum Command {
         &["0  shown", "5  no such deployment is recorded"],
     ))]
     History(History),
-    /// Compare a resource with its declaration, ignoring differences in spelling. Exits 0 on a match and 1 on drift
+    /// Compare a resource with its declaration, ignoring differences in spelling. Exits 0 on a match, 1 on drift, and 7 if nothing could be checked
     #[command(after_help = help_without_verdict(
         &["diff AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs"],
         &["0  match", "1  drift, or the resource does not exist, or --strict fails"],
@@ -145,7 +145,7 @@ pub enum Command {
     /// Work out the patch that makes a resource match its declaration. Exits 1 if it must be replaced or cannot be changed
     #[command(after_help = help_without_verdict(
         &["plan AWS::Logs::LogGroup --desired logs.yaml --identifier app-logs --format patch"],
-        &["0  nothing needs to change, or an update or a create can do it", "1  the resource must be replaced, Cloud Control would refuse every patch, or --strict fails"],
+        &["0  nothing needs to change, or an update or a create can do it", "1  the resource must be replaced, no patch can do it, or --strict fails"],
     ))]
     Plan(Plan),
     /// Create or update a resource through Cloud Control, wait, and compare. It never deletes or replaces
@@ -283,6 +283,8 @@ pub struct Wait {
     #[arg(long, value_name = "FILE")]
     pub verify: Option<PathBuf>,
     #[command(flatten)]
+    pub values: Parameters,
+    #[command(flatten)]
     pub failed: Failed,
     #[command(flatten)]
     pub watch: Watch,
@@ -296,6 +298,8 @@ pub struct Run {
     #[arg(long, value_name = "FILE")]
     pub verify: Option<PathBuf>,
     #[command(flatten)]
+    pub values: Parameters,
+    #[command(flatten)]
     pub failed: Failed,
     #[command(flatten)]
     pub targets: Targets,
@@ -304,6 +308,16 @@ pub struct Run {
     pub command: Vec<OsString>,
     #[command(flatten)]
     pub terms: Terms,
+}
+
+#[derive(Debug, Args)]
+pub struct Parameters {
+    /// The value of a template's parameter. Repeat it for several
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub parameter: Vec<String>,
+    /// A file with the values of a template's parameters
+    #[arg(long, value_name = "FILE")]
+    pub parameters: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -320,12 +334,8 @@ pub struct Declaration {
     /// The resource to take from a template that has several of the type
     #[arg(long, value_name = "NAME")]
     pub logical_id: Option<String>,
-    /// The value of a template's parameter. Repeat it for several
-    #[arg(long, value_name = "KEY=VALUE")]
-    pub parameter: Vec<String>,
-    /// A file with the values of a template's parameters
-    #[arg(long, value_name = "FILE")]
-    pub parameters: Option<PathBuf>,
+    #[command(flatten)]
+    pub values: Parameters,
     /// Do not compare this property, such as /DesiredCount or /Rules/*/Priority. Repeat it for several
     #[arg(long, value_name = "PATH")]
     pub ignore: Vec<String>,
@@ -386,6 +396,9 @@ pub struct Apply {
     /// A file with the properties that were declared last time, to find changed secrets and removed properties
     #[arg(long, value_name = "FILE", requires = "identifier")]
     pub previous: Option<PathBuf>,
+    /// Update the resource although this stack owns it. The stack then drifts, and its next update may undo the change
+    #[arg(long, value_name = "STACK")]
+    pub allow_stack_drift: Option<String>,
     /// Do not ask for confirmation
     #[arg(long)]
     pub yes: bool,

@@ -3,18 +3,21 @@
 mod organization;
 mod service;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use deploywatch_aws::Connection;
 use deploywatch_core::kinds::Need;
 use deploywatch_core::{Fault, Kind, Place, ReadError};
 use deploywatch_engine::ApiProvider;
+use deploywatch_install::Site;
 
+pub use self::service::delivery;
 use crate::args::Global;
 use crate::args::service::Doctor;
 use crate::checks::{self, Check, advice, check};
 use crate::stop::Stop;
-use crate::{connect, links};
+use crate::{connect, leftovers, links};
 
 pub async fn doctor(global: &Global, args: &Doctor) -> Result<u8, Stop> {
     if args.organization && global.service().is_none() {
@@ -33,8 +36,14 @@ async fn examine(global: &Global, args: &Doctor) -> Vec<Check> {
     let mut checks = vec![check("region", Ok(session.region().unwrap_or_default().into()), "")];
     let own = Connection::open(session.clone(), None, global.member_role.as_deref(), Duration::from_secs(3)).await;
     let identity = own.as_ref().map(|own| own.identity.arn.clone()).map_err(ToString::to_string);
-    checks.push(check("credentials", identity, "Give --profile, run `aws sso login`, or set the AWS key variables"));
-    let Ok(own) = own else { return checks };
+    let remedy = match &identity {
+        Err(problem) if problem.contains("UnknownIssuer") => {
+            "Set AWS_CA_BUNDLE to the certificate of your network's authority"
+        }
+        _ => "Give --profile, run `aws sso login`, or set the AWS key variables",
+    };
+    checks.push(check("credentials", identity, remedy));
+    let Ok(own) = own.map(Arc::new) else { return checks };
 
     let place = Place { account: global.account.clone().unwrap_or(own.home.account.clone()), ..own.home.clone() };
     let apis = own.accounts.apis(&place);
@@ -43,6 +52,14 @@ async fn examine(global: &Global, args: &Doctor) -> Vec<Check> {
         .zip(futures::future::join_all(Kind::ALL.map(|kind| kind.watch().check_access(&*apis, &place))).await)
     {
         checks.push(reads(kind, &failures, global.service().is_some()));
+    }
+    let site = Site { session: session.clone(), place: own.home.clone(), name: String::new() };
+    for left in leftovers::find(&site, &own).await {
+        checks.push(advice(
+            "leftovers",
+            Err(left.to_string()),
+            "Run `deploywatch selftest`, which offers to remove them",
+        ));
     }
     if global.service().is_some() {
         match connect::open(global, session, links::ANSWER_TIME).await {

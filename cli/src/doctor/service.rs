@@ -10,12 +10,12 @@ use deploywatch_install::stacks::Stack;
 use super::organization;
 use crate::args::service::Doctor;
 use crate::checks::{Check, advice, check};
-use crate::links;
+use crate::{connect, links};
 
 /// `place` is where the service is asked to read.
 pub async fn examine(connection: &Connection, place: Place, args: &Doctor) -> Vec<Check> {
     let Some(service) = &connection.service else { return Vec::new() };
-    let site = Site { session: service.session().clone(), place: service.place.clone(), name: service.name.clone() };
+    let site = connect::site_of(service);
     let answers = match links::round_trip(connection, place).await {
         Ok(took) => check("service", Ok(format!("answered in {:.1} s", took.as_secs_f64())), ""),
         Err(broken) => broken.check("service", &site).await,
@@ -32,10 +32,17 @@ pub async fn examine(connection: &Connection, place: Place, args: &Doctor) -> Ve
     let stack = site.stack().await.map_err(|error| error.to_string());
     match stack.and_then(|stack| stack.ok_or_else(|| format!("there is no stack {}", site.name))) {
         Ok(stack) => {
+            checks.extend(delivery(&site, &stack).await);
             checks.extend(subscribers(&site, &stack).await);
-            let topic = stack.parameter("AlarmTopic").map(|topic| format!("go to {topic}"));
-            let remedy = "Run `deploywatch service deploy --parameters AlarmTopic=ARN`";
-            checks.push(advice("alarms", topic.ok_or_else(|| "notify nobody".into()), remedy));
+            checks.push(alarms(&site, &stack).await);
+            if stack.parameter("StackOutputs") != Some("omit") {
+                let problem = "every subscriber and client gets the outputs of every stack, with any secret in them";
+                checks.push(advice(
+                    "outputs",
+                    Err(problem.into()),
+                    "Unless that is meant, deploy with StackOutputs=omit",
+                ));
+            }
             if args.organization {
                 checks.extend(organization::examine(connection, &site, &stack, &args.regions).await);
             }
@@ -48,6 +55,41 @@ pub async fn examine(connection: &Connection, place: Place, args: &Doctor) -> Ve
         )),
     }
     checks
+}
+
+/// The check of a setting whose problem, if it has one, was `read`. A setting that cannot be read draws only a warning.
+fn setting(name: &str, read: Read<Option<String>>, passed: &str, remedy: &str) -> Check {
+    match read {
+        Ok(problem) => check(name, problem.map_or(Ok(passed.into()), Err), remedy),
+        Err(error) => advice(name, Err(format!("cannot be checked: {error}")), &format!("Allow {}", error.action)),
+    }
+}
+
+/// Checks the functions' triggers and the bus, whose faults no call reports.
+pub async fn delivery(site: &Site, stack: &Stack) -> [Check; 2] {
+    let triggers =
+        site.functions().trigger_problems().await.map(|all| Some(all.join("; ")).filter(|all| !all.is_empty()));
+    [
+        setting("triggers", triggers, "all are on", "Enable it with `aws lambda update-event-source-mapping`"),
+        setting(
+            "bus",
+            site.bus_problem(&stack.parameters).await,
+            "exists",
+            "Create it, or deploy with another SignalBus",
+        ),
+    ]
+}
+
+async fn alarms(site: &Site, stack: &Stack) -> Check {
+    let Some(topic) = stack.parameter("AlarmTopic") else {
+        return advice(
+            "alarms",
+            Err("notify nobody".into()),
+            "Run `deploywatch service deploy --parameters AlarmTopic=ARN`",
+        );
+    };
+    let remedy = "Give AlarmTopic a topic without a key, or with a key of yours that admits cloudwatch.amazonaws.com";
+    setting("alarms", site.alarm_topic_problem(topic).await, &format!("go to {topic}"), remedy)
 }
 
 async fn dead_letters(connection: &Connection, service: &Service) -> Result<(u64, u64), Error> {

@@ -1,15 +1,20 @@
 //! Reads the stacks of a CDK cloud assembly, which is the folder that `cdk synth` writes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use deploywatch_commands::CommandLine;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
 
 use super::{Stack, has_extension, is_same_path};
 use crate::input;
 
 const MANIFEST: &str = "manifest.json";
+/// Twice the longest text that Node.js, which writes the manifest, can hold.
+const MAX_MANIFEST_BYTES: u64 = 1 << 30;
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object with `artifacts`")]
@@ -52,17 +57,30 @@ pub fn check_assembly(from: &Path, line: &CommandLine) -> Result<(), String> {
     }
 }
 
+/// Opens a manifest as a stream, so that the stack traces and other metadata in it take no memory.
+fn open(path: &Path) -> std::io::Result<impl Read> {
+    let file = File::open(path)?;
+    if file.metadata()?.len() > MAX_MANIFEST_BYTES {
+        return Err(std::io::Error::other("it is over 1 GB"));
+    }
+    Ok(BufReader::new(
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file.take(MAX_MANIFEST_BYTES)),
+    ))
+}
+
 /// The stacks of the assembly and of its stages. `path` is the folder or its manifest.
 pub fn stacks(path: &Path) -> Result<Vec<Stack>, String> {
     let first = if has_extension(path, &["json"]) { path.to_owned() } else { path.join(MANIFEST) };
     let (mut stacks, mut manifests, mut seen) = (Vec::new(), vec![first.clone()], BTreeSet::<PathBuf>::new());
     while let Some(file) = manifests.pop() {
-        let document = input::read(&file).map_err(|error| format!("{error}. `cdk synth` writes this file"))?;
+        let reader = open(&file)
+            .map_err(|error| format!("cannot read {}: {error}. `cdk synth` writes this file", file.display()))?;
         let malformed = |why: String| format!("{} is not the manifest of a cloud assembly: {why}", file.display());
         if !seen.insert(file.canonicalize().unwrap_or(file.clone())) {
             return Err(malformed("it is a stage of itself, or of two others".into()));
         }
-        for (id, artifact) in Manifest::deserialize(document).map_err(|error| malformed(error.to_string()))?.artifacts {
+        let manifest: Manifest = serde_json::from_reader(reader).map_err(|error| malformed(error.to_string()))?;
+        for (id, artifact) in manifest.artifacts {
             match artifact.artifact_type.as_str() {
                 "aws:cloudformation:stack" => stacks.push(stack(&file, id, artifact).map_err(malformed)?),
                 // A stage is an assembly of its own, in a folder below this one.

@@ -1,20 +1,24 @@
 //! Reads the files of `diff`, `plan` and `apply`, and gets from AWS what they do not give.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use deploywatch_aws::Connection;
+use deploywatch_core::prose::Tone;
 use deploywatch_live::Live;
 use deploywatch_resources::document::Document;
-use deploywatch_resources::{Context, Declaration, Inputs, Parameters, Schema};
+use deploywatch_resources::{Context, Declaration, Inputs, Schema};
 use serde_json::Value;
 
 use crate::args::{self, Global};
+use crate::input::in_file;
 use crate::stop::Stop;
-use crate::{connect, input};
+use crate::{connect, input, output};
 
-pub fn in_file<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Stop {
-    move |error| format!("{}: {error}", input::name(path)).into()
+/// A file that declares the resource.
+struct File {
+    path: PathBuf,
+    document: Document,
 }
 
 pub struct Loaded {
@@ -24,21 +28,51 @@ pub struct Loaded {
     pub previous: Option<Value>,
     /// The read-back, if a file gave it.
     pub actual: Option<Value>,
-    pub context: Context,
+    pub inputs: Inputs,
+    /// The files of `--desired` and `--previous`.
+    files: (File, Option<File>),
     /// It is `None` if the files gave both the schema and the read-back.
-    pub live: Option<(Live, Arc<Connection>)>,
+    live: Option<(Live, Arc<Connection>)>,
 }
 
-fn parameters(args: &args::Declaration, template: &Document) -> Result<Parameters, Stop> {
-    let mut parameters = match &args.parameters {
-        Some(path) => Parameters::from_file(&input::document(path)?).map_err(in_file(path))?,
-        None => Parameters::default(),
-    };
-    for assignment in &args.parameter {
-        parameters.set(assignment).map_err(|error| format!("--parameter: {error}"))?;
+impl Loaded {
+    pub fn aws(&self) -> Result<(&Live, &Arc<Connection>), Stop> {
+        Ok(self.live.as_ref().map(|(live, connection)| (live, connection)).ok_or("this needs AWS")?)
     }
-    parameters.check_names(template).map_err(in_file(&args.desired))?;
-    Ok(parameters)
+
+    /// Reads the declarations from the files, with the present inputs.
+    fn declare(&mut self) -> Result<(), Stop> {
+        let mut declare = |File { path, document }: &File| {
+            let declaration = self.schema.declaration(document.clone(), &self.inputs).map_err(in_file(path))?;
+            self.schema.hide_secrets_of(&declaration);
+            Ok::<_, Stop>(declaration)
+        };
+        self.desired = declare(&self.files.0)?;
+        self.previous = self.files.1.as_ref().map(declare).transpose()?.map(|found| found.properties);
+        Ok(())
+    }
+
+    /// If a stack made the resource from this template, resolves the template with that stack's own parameters and physical
+    /// ids. The template's defaults need not be what was deployed.
+    pub async fn adopt_stack_values(&mut self, identifier: &str, actual: &Value) -> Result<(), Stop> {
+        let Some(logical_id) = &self.desired.logical_id else { return Ok(()) };
+        let (live, _) = self.aws()?;
+        let values = match live.owning_stack(&self.schema.type_name, identifier, actual).await {
+            Ok(Some(stack)) => live.stack_values(&stack).await,
+            Ok(None) => return Ok(()),
+            Err(error) => Err(error),
+        };
+        match values {
+            Ok(values) if values.contains_key(logical_id) => {
+                self.inputs.parameters = self.inputs.parameters.clone().or(values)
+            }
+            Ok(_) => {}
+            Err(error) => {
+                output::note(Tone::Warning, &format!("warning: no stack's parameters could be read: {error}"))
+            }
+        }
+        self.declare()
+    }
 }
 
 pub async fn load(
@@ -49,17 +83,16 @@ pub async fn load(
 ) -> Result<Loaded, Stop> {
     let type_name = &args.type_name;
     deploywatch_live::check_type(type_name)?;
-    let optional = [&args.schema, &args.parameters, &args.rules].map(Option::as_deref);
+    let optional = [&args.schema, &args.values.parameters, &args.rules].map(Option::as_deref);
     let paths = [Some(args.desired.as_path()), previous, actual].into_iter().chain(optional);
     if paths.flatten().filter(|path| input::is_stdin(path)).count() > 1 {
         return Err("only one file can be standard input".into());
     }
     // Every file is read before any call is made.
-    let desired = input::document(&args.desired)?;
-    let parameters = parameters(args, &desired)?;
-    let [previous, actual] =
-        [previous, actual].map(|path| path.map(|path| input::document(path).map(|found| (path, found))).transpose());
-    let (previous, actual) = (previous?, actual?);
+    let file = |path: &Path| input::document(path).map(|document| File { path: path.into(), document });
+    let desired = file(&args.desired)?;
+    let parameters = input::parameters(&args.values, &desired.document, &args.desired)?;
+    let (previous, actual) = (previous.map(file).transpose()?, actual.map(file).transpose()?);
     let rules = args.rules.as_deref().map(|path| input::bytes(path).map(|table| (path, table))).transpose()?;
     let schema = args.schema.as_deref().map(|path| Schema::new(type_name, input::read(path)?).map_err(in_file(path)));
 
@@ -83,17 +116,10 @@ pub async fn load(
     let given = || Context { account: global.account.clone(), region: global.region.clone() };
     let context = live.as_ref().map_or_else(given, |(live, _)| live.context());
     let inputs = Inputs { logical_id: args.logical_id.clone(), parameters, context };
-    let desired = schema.declaration(desired, &inputs).map_err(in_file(&args.desired))?;
-    schema.hide_secrets_of(&desired);
-    let previous =
-        previous.map(|(path, found)| schema.declaration(found, &inputs).map_err(in_file(path))).transpose()?;
-    let actual = actual.map(|(path, found)| schema.read_back(found).map_err(in_file(path))).transpose()?;
-    Ok(Loaded {
-        schema,
-        desired,
-        previous: previous.map(|found| found.properties),
-        actual,
-        context: inputs.context,
-        live,
-    })
+    let actual =
+        actual.map(|File { path, document }| schema.read_back(document).map_err(in_file(&path))).transpose()?;
+    let files = (desired, previous);
+    let mut loaded = Loaded { schema, desired: Declaration::default(), previous: None, actual, inputs, files, live };
+    loaded.declare()?;
+    Ok(loaded)
 }

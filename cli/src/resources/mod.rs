@@ -4,8 +4,9 @@ mod apply;
 mod load;
 
 pub use apply::apply;
+use deploywatch_core::Exit;
 use deploywatch_core::prose::Tone;
-use deploywatch_resources::{Action, Counts, Diff, Plan, Verdict};
+use deploywatch_resources::{Action, Counts, Diff, Plan, Update, Verdict};
 use load::{Loaded, load};
 use serde_json::Value;
 
@@ -25,28 +26,28 @@ enum Found {
 impl Loaded {
     /// Compares the declaration with the `--actual` file, or else with the resource that `--identifier` or the
     /// declaration names.
-    async fn compare(&self, identifier: Option<&str>) -> Result<Found, Stop> {
-        let (schema, desired) = (&self.schema, &self.desired.properties);
-        if let Some(actual) = &self.actual {
-            return Ok(Found::Resource(
-                actual.clone(),
-                deploywatch_resources::diff(schema, desired, actual, &self.context),
-            ));
+    async fn compare(&mut self, identifier: Option<&str>) -> Result<Found, Stop> {
+        if let Some(actual) = self.actual.take() {
+            let diff =
+                deploywatch_resources::diff(&self.schema, &self.desired.properties, &actual, &self.inputs.context);
+            return Ok(Found::Resource(actual, diff));
         }
-        let ((live, _), identifier) = (self.live.as_ref().zip(identifier.or(self.desired.identifier.as_deref())))
+        let identifier = identifier.map(String::from).or(self.desired.identifier.clone());
+        let identifier = &identifier
             .ok_or("the declaration does not give the resource's identifier: give --identifier or --actual")?;
-        Ok(match live.read(&schema.type_name, identifier).await? {
-            Some(actual) => {
-                let diff = live.diff(schema, identifier, desired, &actual).await?;
-                Found::Resource(actual, diff)
-            }
-            None => Found::Nothing(live.not_found(&schema.type_name, identifier)),
-        })
+        let (live, type_name) = (self.aws()?.0, &self.schema.type_name);
+        let Some(actual) = live.read(type_name, identifier).await? else {
+            return Ok(Found::Nothing(self.schema.secrets.remove(&live.not_found(type_name, identifier))));
+        };
+        self.adopt_stack_values(identifier, &actual).await?;
+        let diff = self.aws()?.0.diff(&self.schema, identifier, &self.desired.properties, &actual).await?;
+        Ok(Found::Resource(actual, diff))
     }
 
-    fn plan_update(&self, actual: &Value, diff: &Diff) -> Plan {
-        let (desired, previous) = (&self.desired.properties, self.previous.as_ref());
-        deploywatch_resources::plan_for(&self.schema, &diff.findings, desired, actual, previous)
+    fn update<'a>(&'a self, actual: &'a Value, diff: &'a Diff) -> Update<'a> {
+        let Self { schema, desired, previous, inputs, .. } = self;
+        let (desired, previous) = (&desired.properties, previous.as_ref());
+        Update { schema, context: &inputs.context, desired, actual, previous, findings: &diff.findings }
     }
 }
 
@@ -61,24 +62,29 @@ fn fails_strict(args: &args::Diff, counts: Counts) -> bool {
 
 pub async fn diff(global: &Global, args: &args::Diff) -> Result<u8, Stop> {
     let ReadBack { identifier, actual } = &args.read_back;
-    let loaded = load(global, &args.declaration, actual.as_deref(), None).await?;
+    let mut loaded = load(global, &args.declaration, actual.as_deref(), None).await?;
     let diff = match loaded.compare(identifier.as_deref()).await? {
         Found::Resource(_, diff) => diff,
-        Found::Nothing(reason) => Diff::gone(&loaded.desired.properties, &reason),
+        Found::Nothing(reason) => Diff::gone(&loaded.schema, &loaded.desired.properties, &reason),
     };
     if global.json {
         output::json(&diff)
     } else {
         output::lines(&diff_lines(&diff))
     }
-    Ok(u8::from(diff.verdict == Verdict::Drift || fails_strict(args, diff.counts)))
+    Ok(match diff.verdict {
+        Verdict::Drift => 1,
+        _ if fails_strict(args, diff.counts) => 1,
+        Verdict::Unverified => Exit::CannotObserve.code(),
+        Verdict::Match => 0,
+    })
 }
 
 pub async fn plan(global: &Global, args: &args::Plan) -> Result<u8, Stop> {
     let ReadBack { identifier, actual } = &args.diff.read_back;
-    let loaded = load(global, &args.diff.declaration, actual.as_deref(), args.previous.as_deref()).await?;
+    let mut loaded = load(global, &args.diff.declaration, actual.as_deref(), args.previous.as_deref()).await?;
     let plan = match loaded.compare(identifier.as_deref()).await? {
-        Found::Resource(actual, diff) => loaded.plan_update(&actual, &diff),
+        Found::Resource(actual, diff) => loaded.update(&actual, &diff).plan(),
         Found::Nothing(reason) => {
             // A create would give the resource another identifier than the one that was asked for.
             let mut plan = match identifier.is_some() && *identifier != loaded.desired.identifier {

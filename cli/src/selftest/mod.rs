@@ -8,23 +8,25 @@ use deploywatch_core::Exit;
 use deploywatch_core::prose::Tone;
 use deploywatch_install::Site;
 use deploywatch_install::samples::{Samples, Subscription};
+use deploywatch_install::stacks::Stack;
 use nix::sys::signal::Signal;
 
 use self::report::BugReport;
 use self::verify::{Expected, Route, Sample};
 use crate::args::Global;
 use crate::args::service::Selftest;
-use crate::checks::{self, Check, check};
+use crate::checks::{self, Check, Health, advice, check};
 use crate::confirm::confirm;
 use crate::signals::{self, Signals};
 use crate::stop::Stop;
-use crate::{connect, links, output};
+use crate::{connect, doctor, leftovers, links, output};
 
 const ALLOW: &str = "Allow the action that is named, or run selftest with other credentials";
 
 /// The service under test.
 struct Service {
     connection: Connection,
+    stack: Stack,
     topic: String,
 }
 
@@ -33,6 +35,16 @@ pub async fn selftest(global: &Global, args: &Selftest) -> Result<u8, Stop> {
     let service = if args.no_service { None } else { Some(find_service(&site).await?) };
     let mut samples = Samples::new(&site, &own);
     announce(&site, &samples, service.as_ref());
+    // Nobody looks at the list under --yes, and another pipeline's test may be running.
+    let (kept, removed): (Vec<_>, Vec<_>) =
+        leftovers::find(&site, &own).await.into_iter().partition(|left| args.yes && left.may_be_in_use());
+    removed.iter().for_each(|left| output::note(Tone::Warning, &format!("It also removes {left}.")));
+    kept.iter().for_each(|left| {
+        output::note(
+            Tone::Warning,
+            &format!("It keeps {left}. That test may still be running. Without --yes, selftest offers to remove them."),
+        )
+    });
     if !confirm("Run the test?", args.yes, global.json)? {
         return Ok(Exit::Cancelled.code());
     }
@@ -42,6 +54,9 @@ pub async fn selftest(global: &Global, args: &Selftest) -> Result<u8, Stop> {
     // Making things is not cancelled by an interrupt. A call that was cancelled halfway could still take effect after
     // the clean-up had looked for its resource.
     let mut checks = Vec::new();
+    if let Err(error) = samples.bucket().await {
+        checks.push(check("bucket", Err(format!("it cannot be created: {error}")), ALLOW));
+    }
     let route = match &service {
         Some(service) => connect_to(service, &site, &mut samples, &mut checks).await,
         None => None,
@@ -61,6 +76,14 @@ pub async fn selftest(global: &Global, args: &Selftest) -> Result<u8, Stop> {
         checks.push(check("verdicts", Err("the test was interrupted".into()), "Run selftest again"));
     }
     checks.push(clean_up(&samples, &mut signals, &mut interrupt).await);
+    for left in &removed {
+        if interrupt.is_none() {
+            tokio::select! {
+                signal = signals.next() => interrupt = Some(signal),
+                result = left.remove() => checks.push(advice("leftovers", result, "Delete these by hand")),
+            }
+        }
+    }
 
     let code = checks::deliver(&checks, global.json);
     report.map(|report| report.save(&site, &checks)).transpose()?;
@@ -68,7 +91,8 @@ pub async fn selftest(global: &Global, args: &Selftest) -> Result<u8, Stop> {
 }
 
 async fn find_service(site: &Site) -> Result<Service, Stop> {
-    let topic = site.stack().await?.and_then(|mut stack| stack.outputs.remove("SignalTopic")).ok_or_else(|| {
+    let with_topic = |stack: Stack| Some((stack.outputs.get("SignalTopic")?.clone(), stack));
+    let (topic, stack) = site.stack().await?.and_then(with_topic).ok_or_else(|| {
         let Site { name, place, .. } = site;
         format!(
             "there is no service {name} in {} {}: run `deploywatch service deploy`, or give --no-service",
@@ -76,7 +100,7 @@ async fn find_service(site: &Site) -> Result<Service, Stop> {
         )
     })?;
     let connection = Connection::open(site.session.clone(), Some(&site.name), None, connect::RETRY_FOR).await?;
-    Ok(Service { connection, topic })
+    Ok(Service { connection, stack, topic })
 }
 
 fn announce(site: &Site, samples: &Samples, service: Option<&Service>) {
@@ -97,7 +121,7 @@ fn announce(site: &Site, samples: &Samples, service: Option<&Service>) {
     lines.iter().for_each(|line| output::note(Tone::Plain, line));
 }
 
-/// Checks that the service answers at all, and subscribes to its signals. Returns `None` if either fails.
+/// Checks that the service answers and can deliver, and subscribes to its signals. Returns `None` if any of that fails.
 async fn connect_to<'a>(
     service: &'a Service,
     site: &Site,
@@ -106,6 +130,11 @@ async fn connect_to<'a>(
 ) -> Option<(&'a Connection, Subscription)> {
     if let Err(broken) = links::round_trip(&service.connection, site.place.clone()).await {
         checks.push(broken.check("service", site).await);
+        return None;
+    }
+    // The sweep hides a trigger that is off, and EventBridge a bus that is missing.
+    checks.extend(doctor::delivery(site, &service.stack).await.into_iter().filter(|check| check.status != Health::Ok));
+    if checks.iter().any(|check| check.status == Health::Failed) {
         return None;
     }
     let subscribed = samples.subscribe(&service.topic).await;

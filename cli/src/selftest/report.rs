@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
 
 use deploywatch_aws::answers::{self, RawAnswer};
-use deploywatch_core::text;
+use deploywatch_core::{redact, text};
 use deploywatch_install::{Site, bug_report};
 use serde_json::{Value, json};
 
@@ -29,7 +29,8 @@ impl BugReport {
     }
 
     pub fn save(mut self, site: &Site, checks: &[Check]) -> Result<(), String> {
-        let answer = |RawAnswer { call, status, body }| json!({"call": call, "status": status, "body": body});
+        let answer =
+            |RawAnswer { call, status, body }| json!({"call": call, "status": status, "body": redact::urls(&body)});
         let document = json!({
             "schema_version": 1, "version": env!("CARGO_PKG_VERSION"), "region": site.place.region,
             "selftest": checks::document(checks), "answers": self.answers.try_iter().map(answer).collect::<Value>(),

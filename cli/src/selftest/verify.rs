@@ -7,6 +7,7 @@ use std::time::Duration;
 use deploywatch_aws::Connection;
 use deploywatch_core::track::Answer;
 use deploywatch_core::{Ask, Exit, Report, State, Time, prose};
+use deploywatch_engine::records::STREAM_LAG;
 use deploywatch_install::Site;
 use deploywatch_install::samples::{FAILING_REASON, FAILING_RESOURCE, Subscription};
 use futures::FutureExt;
@@ -18,8 +19,9 @@ use crate::links::{self, Broken, Link};
 const DEPLOY_TIME: Duration = Duration::from_secs(600);
 /// How long after the verdict in process the service may take. Without an event, its looks can be two minutes apart.
 const SERVICE_TIME: Duration = Duration::from_secs(150);
-/// How long after the service's verdict its signal may take.
-const SIGNAL_TIME: Duration = Duration::from_secs(60);
+/// A signal that comes this long after the service's verdict was sent by the sweep, and not from the table's stream. The
+/// verdict itself takes a few seconds to reach this process.
+const SWEPT_AFTER: Duration = STREAM_LAG.saturating_sub(Duration::from_secs(5));
 const REPORT_IT: &str = "If your account's policies do not explain it, run selftest with --report and file a bug";
 
 #[derive(Clone, Copy)]
@@ -132,13 +134,25 @@ async fn one(own: &Connection, route: Option<Route<'_>>, sample: &Sample, receiv
             return vec![verdict];
         }
         let signal = match signal(route, &sample.ask, &answer.0.report.signal_id, received).await {
-            Ok((report, arrived)) => sample.expected.check(&named("signal"), &report, None, arrived),
+            Ok((report, arrived)) => {
+                warn_if_swept(sample.expected.check(&named("signal"), &report, None, arrived), arrived.since(answer.1))
+            }
             Err(broken) => broken.check(&named("signal"), route.site).await,
         };
         vec![verdict, signal]
     };
     let (in_process, others) = tokio::join!(in_process, through_service);
     [judge("in process", &in_process)].into_iter().chain(others).collect()
+}
+
+/// Turns the passed check of a signal that came `delay` after its verdict into a warning, if the stream did not deliver it.
+fn warn_if_swept(checked: Check, delay: Duration) -> Check {
+    if checked.status != Health::Ok || delay < SWEPT_AFTER {
+        return checked;
+    }
+    let problem = format!("{}, but the sweep delivered it, and not the table's stream", checked.detail);
+    let remedy = "A new trigger can take minutes to begin reading the stream. Run selftest again";
+    Check { lag_seconds: checked.lag_seconds, ..advice(&checked.name, Err(problem), remedy) }
 }
 
 /// Waits until a signal has reached the subscription, and every other channel has accepted it too.
@@ -154,7 +168,7 @@ async fn signal(route: Route<'_>, ask: &Ask, id: &str, received: &RefCell<Receiv
         if let Some(signal) = received.borrow().signals.get(id).filter(|_| is_delivered) {
             return Ok(signal.clone());
         }
-        if start.elapsed() > SIGNAL_TIME {
+        if start.elapsed() > links::SIGNAL_TIME {
             return Err(received.borrow().error.clone().map_or_else(|| links::delay(entry.as_ref()), unreachable));
         }
         tokio::time::sleep(Duration::from_millis(500)).await;
@@ -186,6 +200,12 @@ mod tests {
             status(failure, State::Failed, &[("Nested", "Embedded stack failed")], Exit::Failed),
             Health::Failed
         );
+    }
+
+    #[test]
+    fn a_signal_that_the_sweep_delivered_draws_a_warning() {
+        let status = |seconds| warn_if_swept(check("", Ok(String::new()), ""), Duration::from_secs(seconds)).status;
+        assert_eq!([2, 30, 90].map(status), [Health::Ok, Health::Warning, Health::Warning]);
     }
 
     #[test]

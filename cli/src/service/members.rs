@@ -12,6 +12,8 @@ use super::steps::{Halt, Steps};
 use crate::args::service::Deploy;
 use crate::output::Line;
 
+const NO_TRUSTED_ACCESS: &str = "StackSets has no trusted access to the organization: run `aws cloudformation activate-organizations-access` in the management account";
+
 pub struct Rollout {
     members: Members,
     /// The regions that the stack set has already, and those that the user gave.
@@ -19,6 +21,7 @@ pub struct Rollout {
     /// The parameters, without those that follow from the hub's stack.
     plan: Plan,
     plain_stacks: Vec<(Stacks, Option<Stack>)>,
+    warnings: Vec<String>,
 }
 
 impl Rollout {
@@ -33,6 +36,12 @@ impl Rollout {
         let (mut regions, previous) =
             members.set.as_ref().map(|set| (set.regions.clone(), set.parameters.clone())).unwrap_or_default();
         regions.extend(args.regions.iter().cloned());
+        let mut warnings = Vec::from_iter(members::check_regions(&site.place, &regions)?);
+        match members.has_trusted_access().await {
+            Ok(true) => {}
+            Ok(false) => return Err(Error::Input(NO_TRUSTED_ACCESS.into())),
+            Err(error) => warnings.push(format!("Trusted access for StackSets was not checked: {error}")),
+        }
         let mut given: Values = args.member_parameters.iter().cloned().collect();
         if let Some(name) = given.keys().find(|name| members::FROM_HUB.contains(&name.as_str())) {
             return Err(Error::Input(format!("the member parameter {name} is taken from the service's own stack")));
@@ -42,7 +51,7 @@ impl Rollout {
             given.entry("RoleRegion".into()).or_insert_with(|| first.clone());
         }
         let plan = Plan::new(&template::parameters(template::MEMBER)?, &given, &previous)?;
-        Ok(Some(Self { plain_stacks: members.plain_stacks(&regions).await?, members, regions, plan }))
+        Ok(Some(Self { plain_stacks: members.plain_stacks(&regions).await?, members, regions, plan, warnings }))
     }
 
     pub fn lines(&self) -> Vec<Line> {
@@ -65,11 +74,12 @@ impl Rollout {
                 "StackSets skips the management account {management}. To watch it, deploy the template from `deploywatch service package --member` there."
             )));
         }
+        lines.extend(self.warnings.iter().map(|warning| (Tone::Warning, warning.clone())));
         lines
     }
 
     pub async fn carry_out(self, site: &Site, hub: &Stack, steps: &mut Steps) -> Result<(), Halt> {
-        let Self { members, mut regions, plan: Plan { mut values, .. }, plain_stacks } = self;
+        let Self { members, mut regions, plan: Plan { mut values, .. }, plain_stacks, .. } = self;
         values.extend(members::hub_parameters(&site.place, hub));
         let name = members.plain_name();
         for (stacks, existing) in &plain_stacks {

@@ -2,7 +2,6 @@
 
 use deploywatch_core::Exit;
 use deploywatch_core::prose::Tone;
-use deploywatch_install::functions::TRIGGERED;
 use serde_json::json;
 
 use super::steps;
@@ -22,11 +21,7 @@ pub async fn status(global: &Global) -> Result<u8, Stop> {
         Some(stack) if !SOUND.contains(&stack.status.as_str()) => {
             problems.push(format!("the stack is not complete: run `deploywatch status stack {}`", site.name));
         }
-        Some(_) => {
-            for function in TRIGGERED {
-                problems.extend(site.functions().trigger_problem(function).await?);
-            }
-        }
+        Some(_) => problems.extend(site.functions().trigger_problems().await?),
     }
     let exit = if stack.is_none() { Exit::NotFound.code() } else { u8::from(!problems.is_empty()) };
     let (status, parameters, outputs) =

@@ -80,11 +80,11 @@ impl Steps {
     }
 
     /// Starts the next operation and waits for it. After an interrupt it starts nothing.
-    pub async fn operation(&mut self, start: impl Future<Output = Result<Ask, ReadError>>) -> Result<(), Halt> {
-        self.unless_interrupted(std::future::ready(Ok(()))).await?;
+    pub async fn operation<E: Into<Halt>>(&mut self, start: impl Future<Output = Result<Ask, E>>) -> Result<(), Halt> {
+        self.unless_interrupted(std::future::ready(Ok::<_, Halt>(()))).await?;
+        let ask = start.await.map_err(Into::into)?;
         let verdict =
-            wait::attend(&self.connection, vec![start.await?], &mut self.signals, &View::open(), Some(&self.resume))
-                .await;
+            wait::attend(&self.connection, vec![ask], &mut self.signals, &View::open(), Some(&self.resume)).await;
         self.reports.extend(verdict.answers.iter().map(|answer| answer.report.clone()));
         if verdict.code() != 0 {
             if !self.json {
@@ -100,11 +100,14 @@ impl Steps {
     }
 
     /// Does `work`, which an interrupt cancels.
-    pub async fn unless_interrupted<T>(&mut self, work: impl Future<Output = Result<T, ReadError>>) -> Result<T, Halt> {
+    pub async fn unless_interrupted<T, E: Into<Halt>>(
+        &mut self,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, Halt> {
         tokio::select! {
             biased;
             signal = self.signals.next() => Err(Halt::Verdict(signals::exit_code(signal))),
-            result = work => Ok(result?),
+            result = work => result.map_err(Into::into),
         }
     }
 

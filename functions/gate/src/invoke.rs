@@ -30,7 +30,8 @@ pub async fn handle(gate: &Gate, mut fields: Fields, limit: Time) -> Result<Valu
     };
     let waiter = &registration.id;
     Ok(match gate.wait(&registration, patience.min((limit - MARGIN).since(gate.now()))).await {
-        Some(answer) => {
+        Some(mut answer) => {
+            gate.callbacks.vault.restore_outputs(waiter, &mut answer.report).await?;
             let (success, exit) = (answer.exit.is_pass(), answer.exit.code());
             json!({"done": true, "success": success, "exit": exit, "waiter": waiter, "report": answer.report})
         }

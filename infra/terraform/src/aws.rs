@@ -51,7 +51,7 @@ impl Aws {
                 external_id: role("external_id"),
                 fallback_region: None,
             };
-            let session = Session::load(&login).await;
+            let session = Session::load(&login).await?;
             session.region().ok_or("no region is set: give the provider one, or set AWS_REGION")?;
             let service =
                 settings.text("service").or(std::env::var("DEPLOYWATCH_SERVICE").ok()).filter(|name| !name.is_empty());

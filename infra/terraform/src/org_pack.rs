@@ -1,19 +1,18 @@
-//! `deploywatch_organization_conformance_pack`. Once AWS has accepted its Put it never fails the apply, because
-//! Terraform would taint it and then replace it in every account. It records the verdict, and `deploywatch_wait` fails
-//! on that.
+//! `deploywatch_organization_conformance_pack`. Terraform taints a resource that is in the state after a failed create, and
+//! then replaces it in every account. So a failed create records no state, and one without a verdict does not fail.
 
 use std::time::Duration;
 
 use async_trait::async_trait;
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Baseline, Exit, Kind, Pick, Report, State, Target, Time};
+use deploywatch_core::{Ask, Baseline, Exit, Kind, Pick, Question, Report, State, Target, Time, Verb};
 use deploywatch_live::{Error, OrgPack};
 use serde_json::{Value, json};
 use tf_provider::schema::AttributeType::{Bool, String as Text};
 
 use crate::adapter::{Managed, Record};
 use crate::aws::{Aws, explain};
-use crate::failure::Step;
+use crate::failure::{Failure, Step};
 use crate::fields::{Declared, Fields, computed, list_of_text, map_of_text, optional, required, set_of_text};
 
 const SENT: [&str; 7] = [
@@ -25,20 +24,61 @@ const SENT: [&str; 7] = [
     "input_parameters",
     "excluded_accounts",
 ];
-const VERDICT: [&str; 4] = ["deployed_at", "state", "causes", "summary"];
+const TOLERANCE: [&str; 2] = ["max_failed", "ignore_accounts"];
+const VERDICT: [&str; 5] = ["deployed_at", "state", "passed", "causes", "summary"];
 const BUSY_PAUSE: Duration = Duration::from_secs(5);
 
 pub struct Pack;
 
 async fn about(aws: &Aws, fields: &Fields) -> Step<Ask> {
     let target = Target::parse(Kind::OrgPack, &fields.text("name").unwrap_or_default())?;
-    Ok(Ask { deadline: aws.deadline(fields).await?, ..Ask::new(target.at(aws.connection().await?.home.clone())) })
+    let question =
+        Question::default().with(&TOLERANCE.iter().map(|name| ((*name).into(), fields.get(name))).collect())?;
+    let question = Question { kind: Some(Kind::OrgPack.to_string()), target: target.name, ..question };
+    let connection = aws.connection().await?;
+    Ok(Ask { deadline: aws.deadline(fields).await?, ..question.ask(&connection.home, connection.now())? })
 }
 
-/// The report on the latest deployment.
-async fn standing(aws: &Aws, ask: &Ask) -> Step<Report> {
-    let Answer { exit, report } = aws.wait(ask.clone().at_once()).await?;
-    if exit == Exit::CannotObserve || report.error.is_some() { Err(explain(&report)) } else { Ok(report) }
+/// The answer on the latest deployment, as it is now.
+async fn standing(aws: &Aws, ask: &Ask) -> Step<Answer> {
+    let answer = aws.wait(ask.clone().at_once()).await?;
+    if answer.exit == Exit::CannotObserve || answer.report.error.is_some() {
+        Err(explain(&answer.report))
+    } else {
+        Ok(answer)
+    }
+}
+
+/// Refuses to create a pack that exists, unless its last deployment failed. That may have been our own create.
+async fn refuse_takeover(aws: &Aws, ask: &Ask, mut latest: Answer) -> Step<()> {
+    if !latest.report.state.is_final() {
+        latest = aws.wait(ask.clone()).await?;
+    }
+    let (name, Report { state, operation, .. }) = (&ask.resource.name, &latest.report);
+    match state {
+        State::Succeeded if *operation != Verb::Delete => Err(Failure {
+            summary: format!("the organization conformance pack {name} exists already"),
+            detail: format!("To manage it here, import it with the id {name}. A destroy then deletes it.\n"),
+        }),
+        state if state.is_final() => Ok(()),
+        _ => Err(explain(&latest.report)),
+    }
+}
+
+/// Puts the pack, and waits for its verdict. Returns that, and the time of the Put.
+async fn put(aws: &Aws, ask: Ask, planned: &Fields) -> Step<(Answer, Time)> {
+    let pack = OrgPack {
+        name: planned.text("name").unwrap_or_default(),
+        template_body: planned.text("template_body"),
+        template_s3_uri: planned.text("template_s3_uri"),
+        delivery_s3_bucket: planned.text("delivery_s3_bucket"),
+        delivery_s3_key_prefix: planned.text("delivery_s3_key_prefix"),
+        input_parameters: serde_json::from_value(planned.get("input_parameters")).unwrap_or_default(),
+        excluded_accounts: planned.texts("excluded_accounts"),
+    };
+    let (live, baseline) = (aws.live().await?, Baseline::of(&standing(aws, &ask).await?.report));
+    let started = when_idle(aws, ask.deadline, || live.put_org_pack(&pack)).await?;
+    Ok((aws.wait(Ask { pick: Pick::After { started, baseline }, ..ask }).await?, started))
 }
 
 /// Retries a write for as long as an earlier operation runs. Returns the time of the attempt that AWS accepted.
@@ -61,7 +101,8 @@ async fn when_idle<F: Future<Output = Result<bool, Error>>>(
     Err("an earlier operation on the pack is still running".into())
 }
 
-fn note(fields: &mut Fields, report: &Report) {
+fn note(fields: &mut Fields, Answer { exit, report }: &Answer) {
+    fields.set("passed", exit.is_pass());
     fields.set("state", report.state.as_str());
     fields.set("summary", report.summary.as_str());
     fields.set("causes", report.details.causes.iter().map(ToString::to_string).collect::<Value>());
@@ -82,7 +123,14 @@ impl Managed for Pack {
             optional(
                 "retry",
                 Bool,
-                "Whether the next plan deploys the pack again if its last deployment did not succeed. The default is true",
+                "Whether a failure fails the apply, and the next plan deploys the pack again. The default is true",
+            ),
+            optional("max_failed", Text, "How many accounts may fail, as N or N%"),
+            optional("ignore_accounts", set_of_text(), "Accounts whose failures do not count"),
+            computed(
+                "passed",
+                Bool,
+                "Whether its latest deployment succeeded, apart from the failures that are tolerated",
             ),
             computed("id", Text, "The pack's name"),
             computed("deployed_at", Text, "When the pack was last deployed. Give this to deploywatch_wait as since"),
@@ -105,10 +153,10 @@ impl Managed for Pack {
         }
         state.set("delivery_s3_bucket", pack.delivery_s3_bucket);
         state.set("delivery_s3_key_prefix", pack.delivery_s3_key_prefix);
-        let report = standing(aws, &ask).await?;
-        note(&mut state, &report);
+        let answer = standing(aws, &ask).await?;
+        note(&mut state, &answer);
         if state.text("deployed_at").is_none() {
-            state.set("deployed_at", json!(report.started_at));
+            state.set("deployed_at", json!(answer.report.started_at));
         }
         Ok(Some(state))
     }
@@ -118,7 +166,8 @@ impl Managed for Pack {
         if given("template_body") == given("template_s3_uri") {
             return Err("give one of template_body and template_s3_uri".into());
         }
-        let unsound = proposed.get("retry") != false && proposed.get("state") != State::Succeeded.as_str();
+        let has_passed = proposed.get("passed") == true || proposed.get("state") == State::Succeeded.as_str();
+        let unsound = proposed.get("retry") != false && !has_passed;
         if unsound || prior.is_none_or(|prior| !prior.changed(proposed, &SENT).is_empty()) {
             proposed.defer(&VERDICT);
         }
@@ -127,32 +176,46 @@ impl Managed for Pack {
     }
 
     async fn apply(aws: &Aws, mut planned: Fields, record: &mut Record) -> Step<()> {
-        if !planned.is_known("deployed_at") {
-            let pack = OrgPack {
-                name: planned.text("name").unwrap_or_default(),
-                template_body: planned.text("template_body"),
-                template_s3_uri: planned.text("template_s3_uri"),
-                delivery_s3_bucket: planned.text("delivery_s3_bucket"),
-                delivery_s3_key_prefix: planned.text("delivery_s3_key_prefix"),
-                input_parameters: serde_json::from_value(planned.get("input_parameters")).unwrap_or_default(),
-                excluded_accounts: planned.texts("excluded_accounts"),
-            };
-            let (ask, live) = (about(aws, &planned).await?, aws.live().await?);
-            let baseline = Baseline::of(&standing(aws, &ask).await?);
-            let started = when_idle(aws, ask.deadline, || live.put_org_pack(&pack)).await?;
-            let Answer { exit, report } = aws.wait(Ask { pick: Pick::After { started, baseline }, ..ask }).await?;
-            note(&mut planned, &report);
-            planned.set("deployed_at", json!(report.started_at.unwrap_or(started)));
-            record.warnings.extend((!exit.is_pass()).then(|| explain(&report)));
+        if planned.is_known("deployed_at") {
+            record.state = Some(planned);
+            return Ok(());
         }
-        record.state = Some(planned);
+        let (ask, is_create) = (about(aws, &planned).await?, record.state.is_none());
+        let is_unchanged = record.state.as_ref().is_some_and(|prior| prior.changed(&planned, &SENT).is_empty());
+        let was_running = record.state.as_ref().and_then(|prior| serde_json::from_value(prior.get("state")).ok());
+        if is_create {
+            refuse_takeover(aws, &ask, standing(aws, &ask).await?).await?;
+        }
+        let (answer, started) = if is_unchanged && was_running.is_some_and(|state: State| !state.is_final()) {
+            // An earlier apply has put the pack, and has stopped waiting.
+            (aws.wait(ask).await?, aws.connection().await?.now())
+        } else {
+            put(aws, ask, &planned).await?
+        };
+        note(&mut planned, &answer);
+        planned.set("deployed_at", json!(answer.report.started_at.unwrap_or(started)));
+        let failure = (!answer.exit.is_pass()).then(|| explain(&answer.report));
+        let only_warns = planned.get("retry") == false || (is_create && answer.exit == Exit::Unsettled);
+        record.state = Some(planned).filter(|_| !is_create || failure.is_none() || only_warns);
+        match failure {
+            Some(failure) if !only_warns => return Err(failure),
+            failure => record.warnings.extend(failure),
+        }
         Ok(())
     }
 
     async fn destroy(aws: &Aws, state: Fields) -> Step<()> {
         let (ask, live) = (about(aws, &state).await?, aws.live().await?);
         let since = when_idle(aws, ask.deadline, || live.delete_org_pack(&ask.resource.name)).await?;
-        aws.pass(Ask { pick: Pick::Since(since), for_delete: true, allow_unchanged: true, ..ask }).await.map(drop)
+        aws.pass(Ask {
+            pick: Pick::Since(since),
+            for_delete: true,
+            allow_unchanged: true,
+            tolerance: Default::default(),
+            ..ask
+        })
+        .await
+        .map(drop)
     }
 
     fn import(id: &str) -> Step<Fields> {

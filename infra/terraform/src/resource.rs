@@ -5,7 +5,7 @@ use deploywatch_core::track::Answer;
 use deploywatch_core::{Ask, Kind, Resource};
 use deploywatch_live::Live;
 use deploywatch_resources::document::Document;
-use deploywatch_resources::{Action, Diff, Inputs, Plan, Schema};
+use deploywatch_resources::{Action, Declaration, Diff, Inputs, Plan, Schema, Update};
 use serde_json::{Value, json};
 use tf_provider::schema::AttributeType::String as Text;
 
@@ -34,7 +34,8 @@ struct Subject {
 }
 
 impl Subject {
-    async fn of(aws: &Aws, fields: &Fields) -> Step<Self> {
+    /// The secrets of `prior` are hidden too, because the resource still has them.
+    async fn of(aws: &Aws, fields: &Fields, prior: Option<&Fields>) -> Step<Self> {
         let live = aws.live().await?;
         let mut schema = live.schema(&fields.text("type_name").unwrap_or_default()).await?;
         if let Some(table) = fields.text("rules") {
@@ -45,20 +46,32 @@ impl Subject {
             .iter()
             .try_for_each(|path| schema.ignore(path))
             .map_err(|error| format!("ignore: {error}"))?;
-        Ok(Self { schema, live })
+        let mut subject = Self { schema, live };
+        for fields in prior.into_iter().chain([fields]) {
+            for (name, declaration) in subject.declarations(fields)? {
+                subject.schema.hide_secrets_of(&declaration);
+                if name == "sensitive_properties" {
+                    subject.schema.hide(&declaration.properties);
+                }
+            }
+        }
+        Ok(subject)
+    }
+
+    /// What each attribute of [`DECLARED`] that is set declares.
+    fn declarations(&self, fields: &Fields) -> Step<Vec<(&'static str, Declaration)>> {
+        let inputs = Inputs { context: self.live.context(), ..Inputs::default() };
+        let declare = |(name, text): (&'static str, String)| {
+            let parsed = Document::parse(text.as_bytes()).map_err(|error| format!("{name}: {error}"))?;
+            Ok((name, self.schema.declaration(parsed, &inputs).map_err(|error| format!("{name}: {error}"))?))
+        };
+        DECLARED.into_iter().filter_map(|name| Some((name, fields.text(name)?))).map(declare).collect()
     }
 
     /// The declared properties. There are none just after an import.
     fn declared(&self, fields: &Fields) -> Step<Option<Value>> {
         let mut all = Value::Null;
-        for (name, text) in DECLARED.into_iter().filter_map(|name| Some((name, fields.text(name)?))) {
-            let parsed = Document::parse(text.as_bytes()).map_err(|error| format!("{name}: {error}"))?;
-            let inputs = Inputs { context: self.live.context(), ..Inputs::default() };
-            merge(
-                &mut all,
-                self.schema.declaration(parsed, &inputs).map_err(|error| format!("{name}: {error}"))?.properties,
-            );
-        }
+        self.declarations(fields)?.into_iter().for_each(|(_, declaration)| merge(&mut all, declaration.properties));
         Ok(Some(all).filter(|all| !all.is_null()))
     }
 
@@ -71,25 +84,17 @@ impl Subject {
     async fn plan(&self, id: &str, prior: &Fields, proposed: &Fields) -> Step<Plan> {
         let actual = self.live.existing(&self.schema.type_name, id).await?;
         let (desired, diff) = self.compare(id, proposed, &actual).await?;
-        Ok(deploywatch_resources::plan_for(
-            &self.schema,
-            &diff.findings,
-            &desired,
-            &actual,
-            self.declared(prior)?.as_ref(),
-        ))
+        let (schema, context, previous) = (&self.schema, &self.live.context(), self.declared(prior)?);
+        let (desired, actual, findings) = (&desired, &actual, &diff.findings);
+        Ok(Update { schema, context, desired, actual, previous: previous.as_ref(), findings }.plan())
     }
 
     /// Records the read-back in `fields`, and returns the drift.
     async fn observe(&self, id: &str, fields: &mut Fields, actual: &Value) -> Step<Vec<String>> {
         fields.set("actual", actual.to_string());
         let findings = self.compare(id, fields, actual).await?.1.findings;
-        // A reason can quote a value, so with sensitive properties the reasons are left out.
-        let discreet = fields.text("sensitive_properties").is_some();
         let drift = findings.into_iter().filter(|finding| finding.is_drift());
-        Ok(drift
-            .map(|finding| if discreet { finding.path } else { format!("{}: {}", finding.path, finding.reason) })
-            .collect())
+        Ok(drift.map(|finding| format!("{}: {}", finding.path, finding.reason)).collect())
     }
 }
 
@@ -136,7 +141,7 @@ impl Managed for Any {
     }
 
     async fn read(aws: &Aws, mut state: Fields) -> Step<Option<Fields>> {
-        let subject = Subject::of(aws, &state).await?;
+        let subject = Subject::of(aws, &state, None).await?;
         let Some(id) = identify(aws, &state).await? else { return Ok(None) };
         let Some(actual) = subject.live.read(&subject.schema.type_name, &id).await? else { return Ok(None) };
         let drift = subject.observe(&id, &mut state, &actual).await?;
@@ -149,7 +154,7 @@ impl Managed for Any {
         let known = DECLARED.iter().chain(&["type_name", "ignore", "rules"]).all(|name| proposed.is_known(name));
         let Some((prior, id)) = prior.and_then(|prior| Some((prior, prior.text("id")?))) else {
             if known {
-                let subject = Subject::of(aws, proposed).await?;
+                let subject = Subject::of(aws, proposed, None).await?;
                 deploywatch_resources::creation(&subject.schema, &subject.declared(proposed)?.unwrap_or_default())?;
             }
             proposed.defer(&["id", "request_token", "actual", "drift"]);
@@ -157,7 +162,7 @@ impl Managed for Any {
         };
         let retyped = prior.changed(proposed, &["type_name"]);
         let plan = if known && retyped.is_empty() {
-            Some(Subject::of(aws, proposed).await?.plan(&id, prior, proposed).await?)
+            Some(Subject::of(aws, proposed, Some(prior)).await?.plan(&id, prior, proposed).await?)
         } else {
             None
         };
@@ -181,20 +186,23 @@ impl Managed for Any {
             record.state = Some(planned);
             return Ok(());
         }
-        let (subject, deadline) = (Subject::of(aws, &planned).await?, aws.deadline(&planned).await?);
-        let Subject { live, schema } = &subject;
+        let (subject, deadline) =
+            (Subject::of(aws, &planned, record.state.as_ref()).await?, aws.deadline(&planned).await?);
+        let (Subject { live, schema }, is_update) = (&subject, record.state.is_some());
+        let desired = subject.declared(&planned)?.unwrap_or_default();
+        let secrets = schema.secrets_in(&desired);
         if let Some((prior, id)) = record.state.as_ref().zip(planned.text("id")) {
             let plan = subject.plan(&id, prior, &planned).await?;
             match plan.action {
                 Action::None => {}
                 Action::Update => {
-                    _ = aws.pass(Ask { deadline, ..live.update(&schema.type_name, &id, &plan).await? }).await?
+                    _ = aws.pass(Ask { deadline, ..live.update(&schema.type_name, &id, &plan, secrets).await? }).await?
                 }
                 Action::Replace | Action::Impossible | Action::Create => return Err(refusal(&plan)),
             }
         } else {
-            let state = deploywatch_resources::creation(schema, &subject.declared(&planned)?.unwrap_or_default())?;
-            let ask = Ask { deadline, ..live.create(&schema.type_name, &state).await? };
+            let state = deploywatch_resources::creation(schema, &desired)?;
+            let ask = Ask { deadline, ..live.create(&schema.type_name, &state, secrets).await? };
             planned.set("request_token", ask.resource.name.as_str());
             let answer = aws.wait(ask).await?;
             planned.set("id", made(&answer));
@@ -205,10 +213,17 @@ impl Managed for Any {
             }
         }
         let id = planned.text("id").unwrap_or_default();
-        let drift = subject.observe(&id, &mut planned, &live.existing(&schema.type_name, &id).await?).await?;
-        record.warnings.extend(drift.iter().map(|drift| format!("it still differs after the apply: {drift}").into()));
+        let drift = subject.observe(&id, &mut planned, &live.just_written(&schema.type_name, &id).await?).await?;
+        let detail: String = drift.iter().map(|drift| deploywatch_core::text::line(drift) + "\n").collect();
+        let failure =
+            (!drift.is_empty()).then(|| Failure { summary: "it still differs after the apply".into(), detail });
         planned.set("drift", drift);
         record.state = Some(planned);
+        match failure {
+            Some(failure) if is_update => return Err(failure),
+            // After a create, an error would taint the resource.
+            failure => record.warnings.extend(failure),
+        }
         Ok(())
     }
 

@@ -11,7 +11,9 @@ use tf_provider::value::ValueAny;
 use crate::adapter::{Managed, Record};
 use crate::aws::Aws;
 use crate::failure::Step;
-use crate::fields::{Declared, Fields, computed, is_known, list_of_text, map_of_text, optional, required, set_of_text};
+use crate::fields::{
+    Declared, Fields, computed, is_known, list_of_text, map_of_text, optional, required, sensitive, set_of_text,
+};
 
 const RECORD: [&str; 3] = ["name", "type", "value"];
 const GROUP: [&str; 3] = ["accounts", "organizational_unit_ids", "regions"];
@@ -111,8 +113,8 @@ impl Managed for Wait {
             optional("domains", set_of_text(), "The certificate's names, which give validation_records its keys"),
             computed("id", Text, "The deployment's id"),
             computed("state", Text, "The deployment's state"),
-            computed("report", Text, "The whole report, as JSON"),
-            computed("outputs", map_of_text(), "A stack's outputs"),
+            sensitive(computed("report", Text, "The whole report, as JSON")),
+            sensitive(computed("outputs", map_of_text(), "A stack's outputs")),
             computed(
                 "stack_instances_group",
                 AttributeType::List(object(GROUP, list_of_text())),
@@ -151,7 +153,8 @@ impl Managed for Wait {
         let triggered = record.state.as_ref().filter(|prior| !prior.changed(&planned, &["triggers"]).is_empty());
         ask.previous = triggered.and_then(|prior| prior.text("id"));
         labels::fill(&mut ask.labels, &labels::of_ci(|name| std::env::var(name).ok()));
-        let report = aws.pass(ask).await?;
+        let mut report = aws.pass(ask).await?;
+        connection.read_outputs(&mut report).await;
         let groups = report.details.stack_instances_group.iter().flatten().map(|group| {
             let targets = &group.deployment_targets;
             json!({"accounts": targets.accounts, "organizational_unit_ids": targets.organizational_unit_ids, "regions": group.regions})

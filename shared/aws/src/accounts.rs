@@ -16,20 +16,11 @@ use crate::Session;
 /// fits in a function's memory.
 const MAX_PLACES: usize = 256;
 
-/// Whether the outputs of a stack or a provisioned product are read into its report. They can hold secrets, which
-/// CloudFormation does not mask.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StackOutputs {
-    Include,
-    Omit,
-}
-
 /// Reads any account: the session's own with its credentials, and every other through a role with a fixed name.
 pub struct Accounts {
     session: Session,
     home: String,
     member_role: Option<String>,
-    outputs: StackOutputs,
     logins: Mutex<HashMap<String, Arc<OnceCell<Session>>>>,
     places: Mutex<HashMap<Place, Arc<Clients>>>,
     /// The sessions that the caller has for other accounts.
@@ -41,12 +32,7 @@ impl Accounts {
     pub fn new(session: &Session, home: &str, member_role: Option<&str>) -> Self {
         let (logins, places, sessions) = Default::default();
         let (session, member_role) = (session.clone(), member_role.map(Into::into));
-        Self { session, home: home.into(), member_role, outputs: StackOutputs::Include, logins, places, sessions }
-    }
-
-    #[must_use]
-    pub fn with_outputs(self, outputs: StackOutputs) -> Self {
-        Self { outputs, ..self }
+        Self { session, home: home.into(), member_role, logins, places, sessions }
     }
 
     /// Reads `account` with these credentials, and not through the member role. Call it before that account is read.
@@ -74,7 +60,7 @@ impl Accounts {
             };
             let (config, built) = Default::default();
             let (session, region) = (own.unwrap_or_else(|| self.session.clone()), place.region.clone());
-            Arc::new(Clients { session, region, access, outputs: self.outputs, config, built })
+            Arc::new(Clients { session, region, access, config, built })
         };
         places.entry(place.clone()).or_insert_with(make).clone()
     }
@@ -109,7 +95,6 @@ pub struct Clients {
     session: Session,
     region: String,
     access: Access,
-    pub(crate) outputs: StackOutputs,
     config: OnceCell<SdkConfig>,
     built: Mutex<HashMap<TypeId, Box<dyn Any + Send>>>,
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::{Arn, Ask, Place, Question, Registration, Time};
-use deploywatch_engine::{Client, Clock, Error};
+use deploywatch_core::{Arn, Ask, Place, Question, Registration, Report, Time};
+use deploywatch_engine::{ApiProvider, Client, Clock, Error};
 
 use crate::failure::plumbing;
 use crate::retry::persist;
@@ -79,6 +79,12 @@ impl Connection {
     }
 
     pub fn registration(ask: Ask) -> Registration {
-        Registration { id: uuid::Uuid::new_v4().to_string(), ask }
+        Registration { id: uuid::Uuid::new_v4().to_string(), ask: Ask { reads_own_outputs: true, ..ask } }
+    }
+
+    /// Reads the outputs that the service has left out of `report`, with the caller's own credentials.
+    pub async fn read_outputs(&self, report: &mut Report) {
+        let apis = self.accounts.apis(&report.resource().place);
+        deploywatch_engine::read_outputs(&*apis, &self.identity.clock, report).await;
     }
 }

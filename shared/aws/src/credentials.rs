@@ -9,6 +9,7 @@ use aws_config::SdkConfig;
 use aws_config::profile::ProfileFileCredentialsProvider;
 use aws_credential_types::provider::error::CredentialsError;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider, future};
+use aws_smithy_runtime_api::client::http::SharedHttpClient;
 use aws_smithy_runtime_api::client::identity::{
     Identity, IdentityFuture, ResolveCachedIdentity, SharedIdentityCache, SharedIdentityResolver,
 };
@@ -68,15 +69,16 @@ impl Loaded {
 #[derive(Clone, Debug)]
 pub struct Reloading {
     login: Login,
+    http: SharedHttpClient,
     loaded: Arc<Mutex<Loaded>>,
 }
 
 impl Reloading {
     /// The SDK's configuration for `login`, with credentials that are reloaded.
-    pub async fn config(login: &Login) -> SdkConfig {
-        let (modified, config) = (file_modified(), login.sdk_config().await);
+    pub async fn config(login: &Login, http: SharedHttpClient) -> SdkConfig {
+        let (modified, config) = (file_modified(), login.sdk_config(&http).await);
         let Some(loaded) = Loaded::of(&config, modified) else { return config };
-        let reloading = Self { login: login.clone(), loaded: Arc::new(Mutex::new(loaded)) };
+        let reloading = Self { login: login.clone(), http, loaded: Arc::new(Mutex::new(loaded)) };
         config
             .into_builder()
             .credentials_provider(SharedCredentialsProvider::new(reloading.clone()))
@@ -87,7 +89,7 @@ impl Reloading {
     async fn current(&self) -> Loaded {
         let (mut loaded, modified) = (self.loaded.lock().await, file_modified());
         if modified != loaded.modified
-            && let Some(fresh) = Loaded::of(&self.login.sdk_config().await, modified)
+            && let Some(fresh) = Loaded::of(&self.login.sdk_config(&self.http).await, modified)
         {
             *loaded = fresh;
         }

@@ -5,6 +5,7 @@ pub mod answers;
 mod connection;
 mod credentials;
 pub mod failure;
+mod http;
 mod instance_counts;
 mod kinds;
 mod publish;
@@ -15,7 +16,7 @@ mod session;
 mod store;
 mod whole_answer;
 
-pub use accounts::{Accounts, StackOutputs};
+pub use accounts::Accounts;
 pub use connection::{Connection, Route};
 pub use publish::{Notification, Publisher};
 pub use queue::Queue;

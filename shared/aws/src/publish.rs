@@ -46,8 +46,8 @@ impl Notification {
         let fitting =
             [Report::LIMIT, MESSAGE_LIMIT / 2].into_iter().map(escaped).find(|json| json.len() <= MESSAGE_LIMIT);
         Self {
-            // SNS limits a subject to under 100 ASCII characters.
-            subject: notice::subject(report).chars().filter(char::is_ascii).take(99).collect(),
+            // SNS limits a subject to under 100 ASCII characters. A mail program does not format a subject.
+            subject: notice::subject(report).replace('∗', "*").replace('＿', "_").chars().take(99).collect(),
             report: fitting.unwrap_or_else(|| escaped(MESSAGE_LIMIT / 10)),
             mail: notice::mail(report),
             chat: notice::chat(report).to_string(),
@@ -58,9 +58,11 @@ impl Notification {
 /// The name, type and value of each attribute that subscribers can filter on. SNS discards a message with more than ten
 /// attributes on its way to a queue with raw delivery, so all the labels share one.
 fn attributes(report: &Report) -> Vec<(&'static str, &'static str, String)> {
+    let operation = report.operation.to_string();
     let texts = [
         ("kind", report.kind.as_str()),
         ("state", report.state.as_str()),
+        ("operation", &operation),
         ("target", &report.target),
         ("account", &report.account),
         ("region", &report.region),

@@ -16,6 +16,7 @@ use aws_config::timeout::TimeoutConfig;
 use aws_config::{Region, SdkConfig};
 use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_smithy_runtime_api::box_error::BoxError;
+use aws_smithy_runtime_api::client::http::SharedHttpClient;
 use aws_smithy_runtime_api::client::interceptors::Intercept;
 use aws_smithy_runtime_api::client::interceptors::context::BeforeDeserializationInterceptorContextRef;
 use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
@@ -60,13 +61,13 @@ pub struct Identity {
 
 impl Login {
     /// The SDK's configuration in `region`, before any role is assumed.
-    pub(crate) async fn sdk_config(&self) -> SdkConfig {
+    pub(crate) async fn sdk_config(&self, http: &SharedHttpClient) -> SdkConfig {
         let timeouts = TimeoutConfig::builder().connect_timeout(CONNECT).operation_attempt_timeout(ATTEMPT);
-        let mut loader = aws_config::from_env().timeout_config(timeouts.build());
+        let mut loader = aws_config::from_env().timeout_config(timeouts.build()).http_client(http.clone());
         let region = self.region.clone().map(Region::new);
         if let Some(name) = &self.profile {
             // As in the AWS CLI, a profile that the user names takes precedence over keys in the environment.
-            let settings = ProviderConfig::without_region().with_region(region.clone());
+            let settings = ProviderConfig::without_region().with_region(region.clone()).with_http_client(http.clone());
             let provider = ProfileFileCredentialsProvider::builder().configure(&settings).profile_name(name).build();
             loader = loader.profile_name(name).credentials_provider(NamedProfile { name: name.clone(), provider });
         }
@@ -78,8 +79,10 @@ impl Login {
 }
 
 impl Session {
-    /// Loads the session. It makes no call, because credentials are fetched when first needed.
-    pub async fn load(login: &Login) -> Self {
+    /// Loads the session. It makes no call, because credentials are fetched when first needed. It fails only on a CA
+    /// bundle that cannot be used.
+    pub async fn load(login: &Login) -> Result<Self, String> {
+        let http = crate::http::client(login.profile.as_deref()).await?;
         let mut profile = ProfileFileRegionProvider::builder();
         if let Some(name) = &login.profile {
             profile = profile.profile_name(name);
@@ -88,11 +91,11 @@ impl Session {
         let usual = RegionProviderChain::first_try(EnvironmentVariableRegionProvider::new()).or_else(profile.build());
         let usual_region = usual.region().await.map(|region| region.to_string());
         let region = login.region.clone().or(usual_region.clone()).or(login.fallback_region.clone());
-        let session = Self { config: Reloading::config(&Login { region, ..login.clone() }).await, usual_region };
-        match &login.role_arn {
+        let session = Self { config: Reloading::config(&Login { region, ..login.clone() }, http).await, usual_region };
+        Ok(match &login.role_arn {
             Some(role) => session.assume(role, login.external_id.as_deref()).await,
             None => session,
-        }
+        })
     }
 
     /// A session in a role, with a cache of its own.

@@ -41,6 +41,8 @@ impl Callbacks {
     }
 
     pub async fn answer(&self, waiter: &str, answer: &Answer) -> Result<(), Error> {
+        let answer = &mut answer.clone();
+        self.vault.restore_outputs(waiter, &mut answer.report).await?;
         let stored = self.vault.load::<Callback>(&Key::callback(waiter)).await?;
         match stored.ok_or_else(|| Error::Gone(format!("the callback of waiter {waiter} has expired")))?.record {
             Callback::Task { token } => task::send(&self.session, &token, Outcome::of(answer)).await,

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::kinds::{Pending, Rules};
 use crate::release::Definition;
-use crate::{Kind, Labels, Place, Report, Resource, State, Target, Time, Tolerance, Verb, Warning, labels, pace};
+use crate::{
+    Kind, Labels, Place, Report, Resource, State, Target, Time, Tolerance, Verb, Warning, labels, pace, redact::Secrets,
+};
 
 // A waiter is stored in one DynamoDB item of at most 400 KB, together with a report of up to `Report::LIMIT` bytes. These
 // limits keep a question well within the rest.
@@ -177,6 +179,12 @@ pub struct Ask {
     /// The members, if `resource` is a release.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub release: Option<Box<Definition>>,
+    /// Whether the caller reads outputs with its own credentials, so that the service need not keep them for it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reads_own_outputs: bool,
+    /// The values that the client removes from each report. They are never sent to the service.
+    #[serde(skip)]
+    pub secrets: Secrets,
 }
 
 /// The message that registers a waiter with the engine. It is idempotent, so a client may send it again.
@@ -215,6 +223,8 @@ impl Ask {
             labels: Labels::new(),
             prefers_failure: false,
             release: None,
+            reads_own_outputs: false,
+            secrets: Secrets::default(),
         }
     }
 

@@ -69,9 +69,9 @@ impl Cause {
     pub fn new(place: &str, code: Option<&str>, message: &str) -> Self {
         let code = code.filter(|code| !code.is_empty()).or_else(|| remedy::code_in(message));
         Self {
-            place: text::cut(place, MESSAGE_LIMIT).into(),
-            code: code.map(|code| text::cut(code, 128).into()),
-            message: text::cut(message, MESSAGE_LIMIT).into(),
+            place: text::excerpt(place, MESSAGE_LIMIT),
+            code: code.map(|code| text::excerpt(code, 128)),
+            message: text::excerpt(message, MESSAGE_LIMIT),
             remedy: remedy::find(code, message).map(Into::into),
             count: 1,
             ..Self::default()
@@ -81,7 +81,7 @@ impl Cause {
     /// Says which resource failed.
     #[must_use]
     pub(crate) fn of_resource(self, resource_type: Option<&str>, physical_id: Option<&str>) -> Self {
-        let cut = |name: &str| text::cut(name, MESSAGE_LIMIT).into_owned();
+        let cut = |name: &str| text::excerpt(name, MESSAGE_LIMIT);
         Self { resource_type: resource_type.map(cut), physical_id: physical_id.map(cut), ..self }
     }
 

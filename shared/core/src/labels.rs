@@ -82,7 +82,7 @@ pub fn shared<'a>(mut all: impl Iterator<Item = &'a Labels>) -> Labels {
 pub(crate) fn of_tags(tags: &BTreeMap<String, String>, wanted: &[String]) -> Labels {
     let label = |key: &String| {
         let value: String = tags.get(key)?.chars().filter(|c| is_allowed(*c)).collect();
-        let value = text::cut(&value, MAX_VALUE).into_owned();
+        let value = text::excerpt(&value, MAX_VALUE);
         check(key, &value).ok().map(|()| (key.clone(), value))
     };
     wanted.iter().filter_map(label).take(MAX_LABELS).collect()

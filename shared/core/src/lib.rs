@@ -33,6 +33,7 @@ mod policy;
 pub mod prose;
 mod question;
 mod read_error;
+pub mod redact;
 pub mod release;
 pub mod remedy;
 mod report;

@@ -40,7 +40,24 @@ pub fn subject(report: &Report) -> String {
         .any(|name| name.starts_with(SELFTEST));
     let mark = if report.test || is_selftest { "[TEST] " } else { "" };
     let state = if report.slow.is_some() { "slow".into() } else { report.state.in_words() };
-    format!("{mark}{state}: {}", prose::subject(report.kind, &report.target))
+    format!("{mark}{state}: {}", inert_name(&prose::subject(report.kind, &report.target)))
+}
+
+/// Changes a name so that a title shows it as it is. A release is named by its user, or after a pattern.
+fn inert_name(name: &str) -> String {
+    let harmless = |(position, c): (usize, char)| {
+        let is_in_word = |at: Option<usize>| {
+            at.and_then(|at| name.get(at..=at)).is_some_and(|c| c.chars().all(char::is_alphanumeric))
+        };
+        match c {
+            '*' => '∗',
+            // An underscore begins or ends italics only at the edge of a word.
+            '_' if !is_in_word(position.checked_sub(1)) || !is_in_word(Some(position + 1)) => '＿',
+            c if c.is_ascii_alphanumeric() || "-_./: ".contains(c) => c,
+            _ => '?',
+        }
+    };
+    without_links(&name.char_indices().map(harmless).collect::<String>())
 }
 
 /// Changes `text` so that no mail or chat program turns a URL in it into a link.
@@ -66,7 +83,7 @@ fn links(report: &Report) -> Vec<(&'static str, &str)> {
 /// The report without what a message must not show, or shows among its links.
 fn for_people(report: &Report) -> Report {
     let mut shown = report.clone();
-    shown.details.outputs.clear();
+    (shown.details.outputs, shown.details.output_keys) = Default::default();
     let causes = shown.details.causes.iter_mut().chain(&mut shown.details.findings);
     causes.filter_map(|cause| cause.logs.as_mut()).for_each(|logs| logs.url = None);
     shown.labels.retain(|_, value| links(report).iter().all(|(_, url)| url != value));
@@ -150,7 +167,6 @@ pub fn chat(report: &Report) -> Value {
         Tone::Bad => "❌",
         _ => "⚠️",
     };
-    // A name has only characters that mean nothing in a chat.
     let title = format!("{mark} {}", subject(report));
     let mut content = serde_json::Map::from_iter([
         ("textType".into(), json!("client-markdown")),
@@ -232,6 +248,19 @@ mod tests {
         let description = chat_description(&report);
         assert!(!description.contains(['<', '>', '@']) && !description.contains("]("), "{description}");
         assert!(description.lines().all(|line| [0, 2].contains(&line.matches('`').count())), "{description}");
+    }
+
+    #[test]
+    fn a_name_in_a_title_is_no_formatting_link_or_mention() {
+        for (name, shown) in [
+            ("*shop*/_a_b_", "∗shop∗/＿a_b＿"),
+            ("www.evil.example", "www[.]evil.example"),
+            ("<!channel>@here", "??channel??here"),
+        ] {
+            let report = Report { kind: Kind::Release, target: name.into(), ..failure("any") };
+            assert_eq!(subject(&report), format!("failed: release {shown}"));
+            assert_eq!(chat(&report)["content"]["title"], format!("❌ failed: release {shown}"));
+        }
     }
 
     #[test]

@@ -55,7 +55,7 @@ pub(crate) const STACK_TIME_ERROR: Duration = seconds(2);
 /// No stack operation is quicker than this, so two beginnings that lie closer together are the same one.
 pub(crate) const SHORTEST_STACK_OPERATION: Duration = seconds(1);
 /// How long a success waits for `DescribeStacks` to catch up with the event log, so that the report has the outputs.
-pub(crate) const OUTPUTS_LAG: Duration = seconds(6);
+pub const OUTPUTS_LAG: Duration = seconds(6);
 /// How long an ending that only `DescribeStacks` shows must stay the same while the event log is failing.
 pub(crate) const ENDING_WITHOUT_LOG: Duration = seconds(6);
 /// When a stack's event log has failed for this long, `DescribeStacks` alone gives the verdict.

@@ -7,6 +7,10 @@ use std::borrow::Cow;
 
 use crate::{Exit, Kind, Operation, Report, State, Targets, Time, Until, Warning};
 
+/// Why a delete that was running already at the first look is no pass under `--since`.
+pub(crate) const UNDATED_DELETE: &str =
+    "a delete has ended, but AWS does not say whether it began after the given time: give --for delete if it is meant";
+
 /// What shows that the right account, region and name were read.
 #[derive(Clone, Debug, Default)]
 pub(crate) enum PlaceEvidence {

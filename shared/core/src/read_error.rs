@@ -54,7 +54,7 @@ impl ReadError {
 
     /// Makes the error for a call to `action`.
     pub fn new(fault: Fault, action: &str, message: &str) -> Self {
-        Self { fault, action: action.into(), message: crate::text::cut(message, 1500).into() }
+        Self { fault, action: action.into(), message: crate::text::excerpt(message, 1500) }
     }
 
     /// Since when reads have failed with this error's fault. `earlier` is the previous error, with its own such time.

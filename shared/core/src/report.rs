@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use crate::release::MemberRow;
-use crate::{Cause, Kind, Labels, Operation, Place, Resource, State, Time, Verb, Warning, labels, prose, text};
+use crate::{Cause, Kind, Labels, Operation, Place, Resource, State, Time, Verb, Warning, labels, prose, redact, text};
 
 /// The longest message that any watched API documents.
 pub(crate) const MESSAGE_LIMIT: usize = 2048;
@@ -141,6 +141,9 @@ pub struct Details {
     /// A stack's or a provisioned product's outputs.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub outputs: BTreeMap<String, String>,
+    /// The keys of the outputs, in place of `outputs`. The service gives only these, because a value can be a secret.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub output_keys: Vec<String>,
     /// How many entries were dropped from each list to keep the report within its size limit.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub omitted: BTreeMap<String, u64>,
@@ -334,7 +337,7 @@ impl Report {
             state: operation.state,
             operation: operation.verb,
             raw_status: operation.raw_status.as_deref().map(|status| text::cut(status, 128).into()),
-            summary: text::cut(&operation.summary, MESSAGE_LIMIT).into(),
+            summary: text::excerpt(&operation.summary, MESSAGE_LIMIT),
             started_at: Some(operation.began),
             settled_at: None,
             as_of: None,
@@ -347,9 +350,12 @@ impl Report {
         };
         // Only lists are shortened later, so these strings are limited here. A very long one would push the causes out
         // of the report.
-        let Details { identifier, operation_id, resource_type, .. } = &mut report.details;
+        let Details { identifier, operation_id, resource_type, stack_instances_group, .. } = &mut report.details;
         for name in [identifier, operation_id, resource_type].into_iter().flatten() {
-            *name = text::cut(name, MESSAGE_LIMIT).into();
+            *name = text::excerpt(name, MESSAGE_LIMIT);
+        }
+        for each in stack_instances_group.iter_mut().flatten().flat_map(|group| &mut group.parameter_overrides) {
+            each.parameter_value = redact::urls(&each.parameter_value).into();
         }
         report.move_to(operation.state, operation.ended.unwrap_or(now));
         report.console_url = prose::console_link(&report);
@@ -370,7 +376,7 @@ impl Report {
         self.details.omit("failed_accounts", accounts.len().saturating_sub(MAX_FAILED_ACCOUNTS) as u64);
     }
 
-    fn root_cause_suffix(&self) -> String {
+    pub(crate) fn root_cause_suffix(&self) -> String {
         let suffix = |cause: &Cause| format!("; root cause: {cause}");
         text::cut(&self.details.causes.first().map(suffix).unwrap_or_default(), CAUSE_IN_SUMMARY).into()
     }
@@ -418,7 +424,7 @@ impl Report {
 
     /// Records why the wait ended without a verdict.
     pub fn set_error(&mut self, error: &str) {
-        self.error = Some(text::cut(error, MESSAGE_LIMIT).into());
+        self.error = Some(text::excerpt(error, MESSAGE_LIMIT));
     }
 
     /// The report as JSON on one line.
@@ -441,6 +447,20 @@ impl Details {
         if self.running.len() < Self::MAX_RUNNING {
             self.running.push(name.into());
             self.running_since.extend(since.map(|since| (name.into(), since)));
+        }
+    }
+
+    /// Takes the outputs out, and leaves their keys.
+    pub fn take_outputs(&mut self) -> BTreeMap<String, String> {
+        self.output_keys.extend(self.outputs.keys().cloned());
+        std::mem::take(&mut self.outputs)
+    }
+
+    /// Undoes [`Self::take_outputs`], or warns that the outputs could not be read.
+    pub fn restore_outputs(&mut self, outputs: Result<BTreeMap<String, String>, String>) {
+        match outputs {
+            Ok(outputs) => (self.outputs, self.output_keys) = (outputs, Vec::new()),
+            Err(why) => self.warn(Warning::left_out("the outputs", why)),
         }
     }
 

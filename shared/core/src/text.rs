@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use crate::redact;
+
 /// Shortens `text` to at most `limit` bytes, ending in an ellipsis if anything was dropped.
 pub fn cut(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
@@ -12,15 +14,20 @@ pub fn cut(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{}…", text.get(..end).unwrap_or_default()).into()
 }
 
+/// Text from AWS as it may be stored: without the secrets in its URLs, and at most `limit` bytes long.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    cut(&redact::urls(text), limit).into()
+}
+
 /// Whether `c` is a control character, or one that changes the direction of text.
 fn steers(c: char) -> bool {
     c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Makes `text` one line that neither a terminal nor a CI runner takes for a command.
+/// Makes `text` one line that neither a terminal nor a CI runner takes for a command, and whose URLs hold no secret.
 pub fn line(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
-    for c in text.chars() {
+    for c in redact::urls(text).chars() {
         match c {
             '\n' | '\r' | '\t' => line.push(' '),
             c if steers(c) => line.extend(c.escape_unicode()),

@@ -38,12 +38,7 @@ fn thin(parts: &mut Vec<Part>, most: usize) {
 
 impl Timeline {
     pub(crate) fn add(&mut self, name: &str, state: State, began: Option<Time>, ended: Option<Time>) {
-        self.0.push(Part {
-            name: text::cut(name, 100).into(),
-            state,
-            began,
-            ended: ended.filter(|_| state.is_final()),
-        });
+        self.0.push(Part { name: text::excerpt(name, 100), state, began, ended: ended.filter(|_| state.is_final()) });
         if self.0.len() > 20 * MAX_PARTS {
             thin(&mut self.0, 10 * MAX_PARTS);
         }

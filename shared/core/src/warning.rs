@@ -194,7 +194,7 @@ impl Warning {
 
     /// The warning in words, as a report has it.
     pub fn text(&self) -> String {
-        text::cut(&self.to_string(), MESSAGE_LIMIT).into()
+        text::excerpt(&self.to_string(), MESSAGE_LIMIT)
     }
 }
 

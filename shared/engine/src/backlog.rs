@@ -1,11 +1,12 @@
-//! The state of the outbox, for alarms and diagnoses.
+//! The work that the service has not finished, for alarms and diagnoses.
 
 use std::time::Duration;
 
+use deploywatch_core::track::Schedule;
 use deploywatch_core::{Resource, Time};
 
-use crate::records::{GIVEN_UP, OWED, OutboxEntry};
-use crate::{Entry, Error, Key, Table};
+use crate::records::{GIVEN_UP, LOOKS, OWED, OutboxEntry};
+use crate::{Entry, Error, Key, Table, each};
 
 /// The signals and callbacks that have not been delivered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,6 +29,13 @@ impl Table {
         let earliest = self.due(OWED, Time::MAX, usize::MAX).await?.into_iter().map(owed_since).min();
         let oldest = earliest.map(|earliest| self.now().since(earliest)).unwrap_or_default();
         Ok(Backlog { oldest, given_up: self.given_up().await?.len() })
+    }
+
+    /// How many waiters have no answer yet. The waiters that a release keeps on its members count too.
+    pub async fn waiters_in_flight(&self) -> Result<usize, Error> {
+        let load = |Entry { key, .. }| async move { self.load::<Schedule>(&key).await };
+        let schedules = each(self.due(LOOKS, Time::MAX, usize::MAX).await?, load).await;
+        schedules.into_iter().map(|loaded| Ok(loaded?.map_or(0, |stored| stored.record.waiters.len()))).sum()
     }
 
     /// The outbox entry of the signal with this id, if one was stored.

@@ -134,6 +134,8 @@ impl Client {
                     health = found.unwrap_or(health);
                     if let Some(stored) = stored.filter(|stored| stored.version != version) {
                         (version, *waiter, health) = (stored.version, stored.record.waiter, Health::OnTime);
+                        let reports = waiter.progress.iter_mut().chain(waiter.answer.as_mut().map(|a| &mut a.report));
+                        reports.for_each(|report| registration.ask.secrets.remove_from(report));
                         if let Some(answer) = waiter.answer.take() {
                             return Ok(answer);
                         }

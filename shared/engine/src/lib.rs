@@ -18,6 +18,7 @@ mod local;
 mod look;
 mod memory;
 mod outbox;
+mod outputs;
 mod ports;
 mod read;
 pub mod records;
@@ -40,6 +41,7 @@ pub use deploywatch_core::kinds::{Page, Read};
 pub use local::in_process;
 pub use memory::MemoryStore;
 pub use outbox::{Delivery, Outbox};
+pub use outputs::read_outputs;
 pub use ports::{ApiProvider, Error, Sender, SystemClock, Timer, Wake};
 pub use read::{active_accounts, failed_places, first_names, instance_groups};
 pub use retry::{persist, persist_and_tell, persist_service};
@@ -55,6 +57,8 @@ pub struct Engine {
     pub timer: Arc<dyn Timer>,
     /// What it tracks without being asked.
     pub policy: Policy,
+    /// The table for the outputs of the gate's waiters. If it is set, no stored report and no signal has outputs.
+    pub outputs_vault: Option<Table>,
 }
 
 /// Counts of the work that one timer message caused, for metrics.

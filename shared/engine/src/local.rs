@@ -34,6 +34,7 @@ pub fn in_process(provider: Arc<dyn ApiProvider>, clock: Arc<dyn Clock>) -> Clie
         table: table.clone(),
         timer: Arc::new(Tasks { engine: engine.clone(), provider }),
         policy: Policy::default(),
+        outputs_vault: None,
     });
     Client { table, desk: engine, pause: Duration::from_millis(25) }
 }

@@ -113,7 +113,8 @@ impl Engine {
         let (stored, versions) = self.load_deployments(&resource, track::deployments_to_load(&scope, seen)).await?;
         let look =
             Look { resource, began: reader.now, ended: self.table.now(), calls: work.calls, hints, stirred, scope };
-        let conclusion = track::apply_look(&look, &result, &mut ledger, stored, &mut waiters);
+        let mut conclusion = track::apply_look(&look, &result, &mut ledger, stored, &mut waiters);
+        self.withhold_outputs(&mut conclusion.changes, &mut waiters).await?;
         // A look that leaves the resource idle must write, so that the write of a look that lost its lease fails.
         if ledger != before.record || !conclusion.changes.is_empty() || conclusion.next.is_none() {
             self.record(&look.resource, before, &ledger, &conclusion.changes, versions).await?;

@@ -23,7 +23,7 @@ pub const HEARTBEATS: &str = "heartbeat";
 
 const WAITER: &str = "waiter";
 /// How long the table's stream has to deliver a signal before the sweep does it.
-const STREAM_LAG: Duration = Duration::from_secs(30);
+pub const STREAM_LAG: Duration = Duration::from_secs(30);
 
 impl Key {
     fn of(resource: &Resource, sort: String) -> Self {
@@ -70,6 +70,11 @@ impl Key {
     /// The key of the outbox entry for a waiter's callback.
     pub fn callback(waiter: &str) -> Self {
         Self { sort: "callback".into(), ..Self::waiter(waiter) }
+    }
+
+    /// The key, in the vault, of the outputs of a waiter's answer. The template lets the probe write only such keys.
+    pub(crate) fn outputs(waiter: &str) -> Self {
+        Self { partition: format!("outputs#{waiter}"), sort: "outputs".into() }
     }
 
     /// The key of what the looks remember about the release that has this waiter.

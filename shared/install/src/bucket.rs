@@ -6,7 +6,7 @@ use aws_sdk_s3::Client;
 use aws_sdk_s3::presigning::PresigningConfig;
 use aws_sdk_s3::types::CreateBucketConfiguration;
 use deploywatch_aws::failure::Called;
-use deploywatch_core::{Fault, Place, ReadError};
+use deploywatch_core::{Fault, Place, ReadError, Time};
 use deploywatch_engine::Read;
 
 use crate::code::{Code, Zip};
@@ -36,6 +36,16 @@ impl Site {
             && !self.name.contains(|c: char| c.is_ascii_uppercase());
         let rule = "a service's name has 3 to 30 lower-case letters, digits and hyphens, and begins with a letter";
         is_valid.then_some(()).ok_or_else(|| Error::Input(rule.into()))
+    }
+
+    /// The name and the creation time of each of this region's buckets whose name begins with `prefix`.
+    pub(crate) async fn buckets(&self, prefix: &str) -> Read<Vec<(String, Time)>> {
+        let call = Client::new(&self.session.config).list_buckets().prefix(prefix).bucket_region(&self.place.region);
+        let all = call.into_paginator().items().send().try_collect().await.read("s3:ListAllMyBuckets")?;
+        Ok(all
+            .into_iter()
+            .filter_map(|bucket| Some((bucket.name?, deploywatch_aws::time(&bucket.creation_date?))))
+            .collect())
     }
 
     /// The bucket for the service's code, and its keys if it exists. It is an error if the bucket holds objects and

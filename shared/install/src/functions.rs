@@ -14,7 +14,7 @@ use crate::bucket::UPLOAD_TIME;
 use crate::code::{Code, Zip};
 
 /// The functions that a queue or the table's stream triggers.
-pub const TRIGGERED: [&str; 3] = ["ingest", "probe", "notify"];
+const TRIGGERED: [&str; 3] = ["ingest", "probe", "notify"];
 const UPDATE_TIME: Duration = Duration::from_secs(300);
 
 pub struct Functions {
@@ -87,6 +87,12 @@ impl Functions {
         })
     }
 
+    /// Why each trigger that is not working is not.
+    pub async fn trigger_problems(&self) -> Read<Vec<String>> {
+        let problems = futures::future::try_join_all(TRIGGERED.map(|function| self.trigger_problem(function))).await?;
+        Ok(problems.into_iter().flatten().collect())
+    }
+
     /// How many copies of functions without reserved concurrency the account may run at once in this region.
     pub async fn quota(&self) -> Read<Option<i32>> {
         let settings = self.client.get_account_settings().send().await.read("lambda:GetAccountSettings")?;
@@ -96,16 +102,19 @@ impl Functions {
     }
 }
 
-/// A warning if the account's `quota` is less than the service's two queues can use, with some room for the rest.
+/// A warning if the account's `quota` is less than a busy service can use.
 pub fn quota_warning(quota: i32, probe_concurrency: Option<&str>) -> Option<String> {
-    /// The template's default for `ProbeConcurrency`.
-    const PROBES: i32 = 50;
-    /// The 10 copies of ingest, and as many again for notify and the gate.
-    const OTHERS: i32 = 20;
-    let needed = probe_concurrency.and_then(|number| number.parse().ok()).unwrap_or(PROBES).saturating_add(OTHERS);
-    (quota < needed).then(|| {
+    /// The template's default for `ProbeConcurrency`, and its smaller allowed values.
+    const PROBES: [i32; 6] = [50, 25, 10, 5, 3, 2];
+    // Up to ten copies of ingest run beside those of probe. As many again are allowed for notify and the gate.
+    let needed = |probes: i32| probes.saturating_add(2 * probes.min(10));
+    let in_use = needed(probe_concurrency.and_then(|number| number.parse().ok()).unwrap_or(PROBES[0]));
+    let fitting = PROBES.into_iter().find(|probes| needed(*probes) <= quota);
+    let other_remedy =
+        fitting.map(|probes| format!(", or give --parameters ProbeConcurrency={probes}")).unwrap_or_default();
+    (quota < in_use).then(|| {
         format!(
-            "This account may run only {quota} Lambda invocations at once, and a busy service can use {needed}. A throttled service answers late. Raise the quota \"Concurrent executions\", or lower the parameter ProbeConcurrency."
+            "This account may run only {quota} Lambda invocations at once, and a busy service can use {in_use}. A throttled service answers late. Raise the quota \"Concurrent executions\"{other_remedy}."
         )
     })
 }
@@ -115,12 +124,10 @@ mod tests {
     use super::quota_warning;
 
     #[test]
-    fn a_small_quota_draws_a_warning() {
-        assert!(
-            quota_warning(10, None)
-                .unwrap()
-                .contains("only 10 Lambda invocations at once, and a busy service can use 70")
-        );
-        assert_eq!((quota_warning(1000, None), quota_warning(30, Some("5"))), (None, None));
+    fn a_small_quota_draws_a_warning_that_its_own_advice_clears() {
+        let warning = quota_warning(10, None).unwrap();
+        assert!(warning.contains("only 10 Lambda invocations at once, and a busy service can use 70"));
+        assert!(warning.ends_with("ProbeConcurrency=3."), "{warning}");
+        assert_eq!((quota_warning(1000, None), quota_warning(10, Some("3"))), (None, None));
     }
 }

@@ -1,7 +1,8 @@
 //! The AWS calls behind `deploywatch service`, `selftest` and `doctor`, under the caller's credentials.
 //!
 //! Nothing here prints or asks. A call that starts an operation returns the [`Ask`](deploywatch_core::Ask) that waits
-//! for it. Whatever finds a stack, table, bucket or stack set by its name also checks that deploywatch made it.
+//! for it. Whatever finds a stack, table, bucket or stack set by its name also checks that deploywatch made it. Whatever
+//! deletes one reads it again first, because it can change while the user is asked.
 
 pub mod bucket;
 pub mod bug_report;
@@ -9,6 +10,8 @@ pub mod code;
 pub mod functions;
 pub mod members;
 pub mod parameters;
+pub mod policies;
+pub mod quotas;
 pub mod samples;
 pub mod stacks;
 pub mod subscribers;
@@ -27,6 +30,13 @@ pub struct Site {
     pub place: Place,
     /// The name of the service's stack. Its table, queues and functions are named after it.
     pub name: String,
+}
+
+/// The error for something that is no longer as it was when its deletion was agreed to.
+fn changed(what: &str, name: &str) -> Error {
+    Error::Input(format!(
+        "the {what} {name} has changed since it was read, so it is not deleted: run the command again"
+    ))
 }
 
 /// A random token, which makes the repeats of one write take effect once, and identifies its operation afterwards.

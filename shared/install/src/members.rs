@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use aws_sdk_cloudformation::Client;
 use aws_sdk_cloudformation::types::{
-    AutoDeployment, CallAs, Capability, ConcurrencyMode, DeploymentTargets, PermissionModels, RegionConcurrencyType,
-    StackSetOperationPreferences,
+    AutoDeployment, CallAs, Capability, ConcurrencyMode, DeploymentTargets, OrganizationStatus, PermissionModels,
+    RegionConcurrencyType, StackSetOperationPreferences,
 };
 use deploywatch_aws::failure::Called;
 use deploywatch_core::{Ask, Kind, Pick, Place, Resource};
@@ -13,7 +13,7 @@ use deploywatch_engine::Read;
 
 use crate::parameters::{self, Values};
 use crate::stacks::{Stack, Stacks};
-use crate::{Error, Site, template, token};
+use crate::{Error, Site, changed, template, token};
 
 /// The stack set's description, by which it is told from another of the same name.
 const DESCRIPTION: &str = "Connects each account to a deploywatch service";
@@ -31,8 +31,44 @@ pub struct Members {
 }
 
 pub struct MemberSet {
+    id: Option<String>,
     pub regions: BTreeSet<String>,
     pub parameters: Values,
+}
+
+/// The regions of the partition `aws` that every account has. AWS has made each later one an opt-in region.
+const ALWAYS_ENABLED: [&str; 17] = [
+    "ap-northeast-1",
+    "ap-northeast-2",
+    "ap-northeast-3",
+    "ap-south-1",
+    "ap-southeast-1",
+    "ap-southeast-2",
+    "ca-central-1",
+    "eu-central-1",
+    "eu-north-1",
+    "eu-west-1",
+    "eu-west-2",
+    "eu-west-3",
+    "sa-east-1",
+    "us-east-1",
+    "us-east-2",
+    "us-west-1",
+    "us-west-2",
+];
+
+/// Checks that members in `regions` can work with a hub at `hub`. Returns a warning if that depends on their settings.
+pub fn check_regions(hub: &Place, regions: &BTreeSet<String>) -> Result<Option<String>, Error> {
+    let own = &hub.region;
+    if let Some(other) = regions.iter().find(|region| *region != own).filter(|_| hub.partition() == "aws-cn") {
+        return Err(Error::Input(format!(
+            "EventBridge cannot send events from {other} to {own}, because the China regions take none from another region: deploy a service in each"
+        )));
+    }
+    let is_opt_in = hub.partition() == "aws" && !ALWAYS_ENABLED.contains(&own.as_str());
+    Ok(is_opt_in.then(|| {
+        format!("{own} is an opt-in region. The service can assume its role only in the accounts that have enabled {own} too.")
+    }))
 }
 
 /// One account that fails does not stop the others. The verdict still names it, and is not a success.
@@ -81,23 +117,41 @@ impl Site {
             set_name: format!("{}-members", self.name),
             set: None,
         };
-        let call = members.client.describe_stack_set().stack_set_name(&members.set_name).call_as(members.call_as());
-        let found = call
-            .send()
-            .await
-            .unless("cloudformation:DescribeStackSet", |code, _| code == "StackSetNotFoundException")?;
-        if let Some(set) = found.and_then(|found| found.stack_set) {
-            if set.description() != Some(DESCRIPTION) {
-                return Err(self.foreign("stack set", &members.set_name));
-            }
-            let regions = set.regions.into_iter().flatten().collect();
-            members.set = Some(MemberSet { regions, parameters: parameters::from_sdk(set.parameters) });
-        }
+        members.set = members.read_set().await?;
         Ok(members)
     }
 }
 
 impl Members {
+    async fn read_set(&self) -> Result<Option<MemberSet>, Error> {
+        let call = self.client.describe_stack_set().stack_set_name(&self.set_name).call_as(self.call_as());
+        let found = call
+            .send()
+            .await
+            .unless("cloudformation:DescribeStackSet", |code, _| code == "StackSetNotFoundException")?;
+        let Some(set) = found.and_then(|found| found.stack_set) else { return Ok(None) };
+        if set.description() != Some(DESCRIPTION) {
+            return Err(self.site.foreign("stack set", &self.set_name));
+        }
+        let regions = set.regions.into_iter().flatten().collect();
+        Ok(Some(MemberSet { id: set.stack_set_id, regions, parameters: parameters::from_sdk(set.parameters) }))
+    }
+
+    /// Confirms that the stack set is the one that was read, with the same parameters and no further region.
+    async fn confirm_unchanged(&self) -> Result<(), Error> {
+        let is_unchanged = self.read_set().await?.zip(self.set.as_ref()).is_some_and(|(now, read)| {
+            now.id == read.id && now.parameters == read.parameters && now.regions.is_subset(&read.regions)
+        });
+        is_unchanged.then_some(()).ok_or_else(|| changed("stack set", &self.set_name))
+    }
+
+    /// Whether CloudFormation has trusted access to the organization, which a service-managed stack set needs.
+    pub async fn has_trusted_access(&self) -> Read<bool> {
+        let call = self.client.describe_organizations_access().call_as(self.call_as());
+        Ok(call.send().await.read("cloudformation:DescribeOrganizationsAccess")?.status
+            == Some(OrganizationStatus::Enabled))
+    }
+
     pub fn hub_is_management(&self) -> bool {
         self.management == self.site.place.account
     }
@@ -148,7 +202,8 @@ impl Members {
         Ok(self.ask(call.send().await.read("cloudformation:CreateStackInstances")?.operation_id))
     }
 
-    pub async fn remove_regions(&self, regions: Vec<String>) -> Read<Ask> {
+    pub async fn remove_regions(&self, regions: Vec<String>) -> Result<Ask, Error> {
+        self.confirm_unchanged().await?;
         let call = (self.client.delete_stack_instances().stack_set_name(&self.set_name).call_as(self.call_as()))
             .deployment_targets(self.targets())
             .set_regions(Some(regions))
@@ -159,9 +214,11 @@ impl Members {
     }
 
     /// Deletes the stack set, which must have no instances left.
-    pub async fn delete(&self) -> Read<()> {
+    pub async fn delete(&self) -> Result<(), Error> {
+        self.confirm_unchanged().await?;
         let call = self.client.delete_stack_set().stack_set_name(&self.set_name).call_as(self.call_as());
-        call.send().await.read("cloudformation:DeleteStackSet").map(drop)
+        call.send().await.read("cloudformation:DeleteStackSet")?;
+        Ok(())
     }
 
     /// The name of the plain stacks that connect the hub account's other regions, if the stack set skips that account.
@@ -181,5 +238,21 @@ impl Members {
             all.push((site.stacks(), stack));
         }
         Ok(all)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_second_china_region_is_refused_and_an_opt_in_hub_draws_a_warning() {
+        let check = |hub: &str, regions: &[&str]| {
+            let regions = regions.iter().map(|region| (*region).into()).collect();
+            check_regions(&Place::new("111122223333", hub).unwrap(), &regions).map_err(|error| error.to_string())
+        };
+        assert_eq!((check("us-east-1", &["af-south-1"]), check("cn-north-1", &["cn-north-1"])), (Ok(None), Ok(None)));
+        assert!(check("af-south-1", &["us-east-1"]).unwrap().unwrap().contains("opt-in"));
+        assert!(check("cn-north-1", &["cn-northwest-1"]).unwrap_err().contains("from cn-northwest-1 to cn-north-1"));
     }
 }

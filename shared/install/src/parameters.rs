@@ -7,11 +7,13 @@ use deploywatch_core::{Kind, Policy, text};
 use regex::bytes::{Regex, RegexBuilder};
 use serde_json::{Map, Value};
 
-use crate::Error;
+use crate::stacks::Stack;
+use crate::{Error, template};
 
 pub type Values = BTreeMap<String, String>;
 
 const TRACKED_KINDS: &str = "TrackedKinds";
+const STACK_OUTPUTS: &str = "StackOutputs";
 
 /// The parameters to send.
 #[derive(Debug, Default, PartialEq)]
@@ -22,6 +24,22 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The parameters of the service's template, for a create or for an update of the stack `deployed`.
+    pub fn for_service(given: &Values, deployed: Option<&Stack>) -> Result<Self, Error> {
+        let previous = deployed.map(|stack| stack.parameters.clone()).unwrap_or_default();
+        let mut plan = Self::new(&template::parameters(template::SERVICE)?, given, &previous)?;
+        // Version 1 had `include` as its default, so that value does not show that the owner asked for it.
+        let has_old_default =
+            |stack: &Stack| stack.template_version() == 1 && stack.parameter(STACK_OUTPUTS) != Some("omit");
+        if deployed.is_some_and(has_old_default) && !given.contains_key(STACK_OUTPUTS) {
+            plan.values.insert(STACK_OUTPUTS.into(), "omit".into());
+            plan.notes.push(format!(
+                "{STACK_OUTPUTS} changes to \"omit\", because an output can hold a secret: signals will have only the keys. To keep the values, give --parameters {STACK_OUTPUTS}=include"
+            ));
+        }
+        Ok(plan)
+    }
+
     /// `known` are the parameters that the template declares, and `previous` the deployed values.
     pub fn new(known: &Map<String, Value>, given: &Values, previous: &Values) -> Result<Self, Error> {
         for (name, value) in given {
@@ -111,7 +129,6 @@ pub(crate) fn from_sdk(parameters: Option<Vec<Parameter>>) -> Values {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::template;
 
     fn values(pairs: &[(&str, &str)]) -> Values {
         pairs.iter().map(|(name, value)| ((*name).into(), (*value).into())).collect()

@@ -1,4 +1,6 @@
 //! The throwaway resources of `selftest`, and their removal.
+//!
+//! A test's bucket is made first and removed last. So if the test is killed, its bucket shows that something is left.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,9 +10,10 @@ use deploywatch_aws::Connection;
 use deploywatch_aws::failure::Called;
 use deploywatch_core::notice::SELFTEST;
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Fault, Place, Report, prose};
+use deploywatch_core::{Ask, Fault, Place, Report, Time, prose};
 use deploywatch_engine::Read;
 use deploywatch_live::Live;
+use futures::future::OptionFuture;
 use serde_json::json;
 
 use crate::{Error, Site};
@@ -20,19 +23,26 @@ const LOG_GROUP: &str = "AWS::Logs::LogGroup";
 pub const FAILING_RESOURCE: &str = "Nested/MustFail";
 /// How CloudFormation's reason for that failure begins.
 pub const FAILING_REASON: &str = "WaitCondition timed out";
+const GOOD: &str = "good";
+const FAILING: &str = "must-fail";
+/// The key of the nested stack's template.
+const NESTED: &str = "nested.json";
 /// How long the removal of one resource may take.
 const REMOVAL_TIME: Duration = Duration::from_secs(600);
 
 /// Something that may exist and must be removed.
 #[derive(Clone)]
 enum Made {
-    /// A stack's name, and the operation that creates it if CreateStack answered.
-    Stack(String, Option<Box<Ask>>),
+    /// A stack's name.
+    Stack(String),
+    /// A nested stack that the emulator ministack keeps when its parent is deleted.
+    NestedStack,
     Bucket,
     /// The log group, and the request that creates it if its token is known.
     LogGroup(Option<Box<Ask>>),
     Queue,
-    Subscription(String),
+    /// The queue's subscription, and its ARN if that is known.
+    Subscription(Option<String>),
 }
 
 pub struct Samples {
@@ -56,6 +66,34 @@ impl Samples {
         Self { site: site.clone(), connection: connection.clone(), name, made: Vec::new() }
     }
 
+    /// The samples of other tests in this account and region, each with its age. Those tests were killed or still run.
+    pub async fn of_other_tests(site: &Site, connection: &Arc<Connection>) -> Read<Vec<(Self, Duration)>> {
+        let is_a_tests = |name: &str| {
+            name.strip_prefix(SELFTEST).is_some_and(|id| id.len() == 16 && u64::from_str_radix(id, 16).is_ok())
+        };
+        let found = site.buckets(SELFTEST).await?.into_iter().filter(|(name, _)| is_a_tests(name));
+        let samples = |(name, created): (String, Time)| {
+            let [good, failing] = [GOOD, FAILING].map(|suffix| Made::Stack(format!("{name}-{suffix}")));
+            let made = vec![
+                Made::Bucket,
+                good,
+                failing,
+                Made::NestedStack,
+                Made::LogGroup(None),
+                Made::Queue,
+                Made::Subscription(None),
+            ];
+            (Self { name, made, ..Self::new(site, connection) }, connection.now().since(created))
+        };
+        Ok(found.map(samples).collect())
+    }
+
+    /// Makes the bucket. This comes before any other sample.
+    pub async fn bucket(&mut self) -> Read<()> {
+        let created = self.site.bucket(&self.name).create().await;
+        self.note(Made::Bucket, created)
+    }
+
     /// Notes what a call made. A call that got no answer may have taken effect too; only a refused one cannot have.
     fn note<T>(&mut self, made: Made, result: Read<T>) -> Read<T> {
         if !result.as_ref().is_err_and(|error| error.fault == Fault::Refused) {
@@ -67,11 +105,11 @@ impl Samples {
     async fn stack(&mut self, suffix: &str, resources: serde_json::Value) -> Read<Ask> {
         let name = format!("{}-{suffix}", self.name);
         let created = self.site.stacks().create(&name, &json!({"Resources": resources}).to_string()).await;
-        self.note(Made::Stack(name, created.clone().ok().map(Box::new)), created)
+        self.note(Made::Stack(name), created)
     }
 
     pub async fn good_stack(&mut self) -> Result<Ask, Error> {
-        Ok(self.stack("good", json!({"Handle": {"Type": "AWS::CloudFormation::WaitConditionHandle"}})).await?)
+        Ok(self.stack(GOOD, json!({"Handle": {"Type": "AWS::CloudFormation::WaitConditionHandle"}})).await?)
     }
 
     /// A stack whose nested stack waits one second for a signal that nobody sends. A nested stack's template must be in
@@ -82,17 +120,20 @@ impl Samples {
             "MustFail": {"Type": "AWS::CloudFormation::WaitCondition", "Properties": {"Handle": {"Ref": "Handle"}, "Timeout": "1"}},
         }});
         let bucket = self.site.bucket(&self.name);
-        self.note(Made::Bucket, bucket.create().await)?;
-        bucket.put("nested.json", nested.to_string().into()).await?;
-        let properties = json!({"TemplateURL": bucket.url("nested.json").await?});
+        self.made.push(Made::NestedStack);
+        bucket.put(NESTED, nested.to_string().into()).await?;
+        let properties = json!({"TemplateURL": bucket.url(NESTED).await?});
         Ok(self
-            .stack("must-fail", json!({"Nested": {"Type": "AWS::CloudFormation::Stack", "Properties": properties}}))
+            .stack(FAILING, json!({"Nested": {"Type": "AWS::CloudFormation::Stack", "Properties": properties}}))
             .await?)
     }
 
     pub async fn log_group(&mut self) -> Result<Ask, Error> {
         let live = Live::at(&self.connection, self.site.place.clone()).await?;
-        let created = match live.create(LOG_GROUP, &json!({"LogGroupName": self.name, "RetentionInDays": 1})).await {
+        let created = match live
+            .create(LOG_GROUP, &json!({"LogGroupName": self.name, "RetentionInDays": 1}), Default::default())
+            .await
+        {
             Ok(ask) => Ok(ask),
             Err(Error::Aws(error)) => Err(error),
             Err(other) => return Err(other),
@@ -102,8 +143,7 @@ impl Samples {
 
     /// Subscribes a new queue to `topic`, with a filter policy on the message attributes.
     pub async fn subscribe(&mut self, topic: &str) -> Read<Subscription> {
-        let place @ Place { account, region } = &self.site.place;
-        let arn = format!("arn:{}:sqs:{region}:{account}:{}", place.partition(), self.name);
+        let (Place { account, region }, arn) = (&self.site.place, self.queue_arn());
         let policy = json!({"Version": "2012-10-17", "Statement": [{
             "Effect": "Allow", "Principal": {"Service": "sns.amazonaws.com"}, "Action": "sqs:SendMessage",
             "Resource": arn, "Condition": {"ArnEquals": {"aws:SourceArn": topic}},
@@ -119,7 +159,7 @@ impl Samples {
             .attributes("FilterPolicy", filter.to_string())
             .attributes("RawMessageDelivery", "true")
             .return_subscription_arn(true);
-        self.made.extend(call.send().await.read("sns:Subscribe")?.subscription_arn.map(Made::Subscription));
+        self.made.push(Made::Subscription(call.send().await.read("sns:Subscribe")?.subscription_arn));
         Ok(Subscription { client, url })
     }
 
@@ -130,11 +170,12 @@ impl Samples {
 
     fn describe(&self, made: &Made) -> String {
         match made {
-            Made::Stack(name, _) => format!("the stack {name}"),
+            Made::Stack(name) => format!("the stack {name}"),
+            Made::NestedStack => format!("the nested stack of {}-{FAILING}", self.name),
             Made::Bucket => format!("the bucket {}", self.name),
             Made::LogGroup(_) => format!("the log group {}", self.name),
             Made::Queue => format!("the queue {}", self.name),
-            Made::Subscription(arn) => format!("the subscription {arn}"),
+            Made::Subscription(_) => format!("the subscription of the queue {}", self.name),
         }
     }
 
@@ -144,29 +185,45 @@ impl Samples {
             let problem = self.remove_one(made).await.err()?;
             Some(format!("{} is left: {problem}", self.describe(made)))
         };
-        futures::future::join_all(self.made.iter().map(remove)).await.into_iter().flatten().collect()
+        let (last, first): (Vec<&Made>, Vec<&Made>) =
+            self.made.iter().partition(|made| matches!(made, Made::Bucket | Made::NestedStack));
+        let mut left: Vec<String> =
+            futures::future::join_all(first.into_iter().map(remove)).await.into_iter().flatten().collect();
+        for made in last.into_iter().rev() {
+            match made {
+                Made::Bucket if !left.is_empty() => {
+                    left.push(format!("{} stays, so that the next test finds these", self.describe(made)))
+                }
+                _ => left.extend(remove(made).await),
+            }
+        }
+        left
     }
 
     async fn remove_one(&self, made: &Made) -> Result<(), Box<dyn std::error::Error>> {
         let config = &self.site.session.config;
         match made {
-            Made::Stack(name, creation) => {
-                // After an interrupt the create may still be running. The removal waits for it to end, because
-                // ministack loses a delete that overlaps a create.
-                self.ended(creation.as_deref()).await;
-                if let Some(stack) = self.site.stacks().find(name).await? {
-                    self.wait(self.site.stacks().delete(&stack).await?).await?;
+            Made::Stack(name) => self.remove_stack(name).await?,
+            // On AWS there is none, so a caller who may not list stacks has missed nothing.
+            Made::NestedStack => {
+                let (failed, prefix) = (self.site.stacks().failed().await, format!("{}-{FAILING}-", self.name));
+                for name in failed.iter().flatten().filter(|name| name.starts_with(&prefix)) {
+                    self.remove_stack(name).await?;
                 }
             }
             Made::Bucket => {
                 let bucket = self.site.bucket(&self.name);
                 if let Some(keys) = bucket.keys().await? {
-                    bucket.delete(&keys).await?.then_some(()).ok_or("it is not empty")?;
+                    bucket
+                        .delete(keys.iter().filter(|key| *key == NESTED))
+                        .await?
+                        .then_some(())
+                        .ok_or("it is not empty")?;
                 }
             }
             Made::LogGroup(creation) => {
                 // Cloud Control refuses a delete while the create runs, and the create's report has the identifier.
-                let created = self.ended(creation.as_deref()).await;
+                let created = OptionFuture::from(creation.clone().map(|ask| self.answer(*ask))).await;
                 let identifier =
                     created.and_then(|answer| answer.report.details.identifier).unwrap_or(self.name.clone());
                 match Live::at(&self.connection, self.site.place.clone()).await?.delete(LOG_GROUP, &identifier).await {
@@ -181,20 +238,41 @@ impl Samples {
                 }
             }
             Made::Subscription(arn) => {
-                aws_sdk_sns::Client::new(config)
-                    .unsubscribe()
-                    .subscription_arn(arn)
-                    .send()
-                    .await
-                    .read("sns:Unsubscribe")?;
+                let client = aws_sdk_sns::Client::new(config);
+                let arns = match arn {
+                    Some(arn) => vec![arn.clone()],
+                    None => {
+                        let all = client.list_subscriptions().into_paginator().items().send().try_collect().await;
+                        let own = all
+                            .read("sns:ListSubscriptions")?
+                            .into_iter()
+                            .filter(|one| one.endpoint() == Some(&self.queue_arn()));
+                        own.filter_map(|one| one.subscription_arn).collect()
+                    }
+                };
+                for arn in arns {
+                    client.unsubscribe().subscription_arn(arn).send().await.read("sns:Unsubscribe")?;
+                }
             }
         }
         Ok(())
     }
 
-    /// Waits for a create to end, however it ends.
-    async fn ended(&self, creation: Option<&Ask>) -> Option<Answer> {
-        Some(self.answer(creation?.clone()).await)
+    async fn remove_stack(&self, name: &str) -> Result<(), Box<dyn std::error::Error>> {
+        let stacks = self.site.stacks();
+        let Some(stack) = stacks.find(name).await? else { return Ok(()) };
+        // After an interrupt the create may still be running. The removal waits for it to end, because only a stack that
+        // has not changed since it was read is deleted.
+        if stack.status.ends_with("_IN_PROGRESS") {
+            self.answer(stacks.latest(name, stack.id)).await;
+        }
+        let Some(stack) = stacks.find(name).await? else { return Ok(()) };
+        Ok(self.wait(stacks.delete(&stack).await?).await?)
+    }
+
+    fn queue_arn(&self) -> String {
+        let place @ Place { account, region } = &self.site.place;
+        format!("arn:{}:sqs:{region}:{account}:{}", place.partition(), self.name)
     }
 
     async fn answer(&self, ask: Ask) -> Answer {

@@ -3,15 +3,17 @@
 use std::time::Duration;
 
 use aws_sdk_cloudformation::Client;
-use aws_sdk_cloudformation::types::{self, Capability, ChangeSetStatus, ChangeSetType, Replacement};
+use aws_sdk_cloudformation::types::{
+    self, Capability, ChangeSetStatus, ChangeSetType, EventFilter, Replacement, StackStatus,
+};
 use deploywatch_aws::Session;
 use deploywatch_aws::failure::Called;
 use deploywatch_aws::retry::persist;
-use deploywatch_core::{Ask, Fault, Kind, Pick, Place, ReadError, Resource};
+use deploywatch_core::{Ask, Fault, Kind, Pick, Place, ReadError, Resource, Time};
 use deploywatch_engine::Read;
 
 use crate::parameters::{self, Values};
-use crate::{Error, Site, template, token};
+use crate::{Error, Site, changed, template, token};
 
 /// The outputs that the service's stack has had in every version.
 const SERVICE_OUTPUTS: [&str; 4] = ["SignalTopic", "GateArn", "ClientPolicyArn", "HubRoleArn"];
@@ -25,11 +27,12 @@ pub struct Stacks {
     place: Place,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Stack {
     pub name: String,
     pub id: String,
     pub status: String,
+    updated: Option<Time>,
     description: String,
     pub parameters: Values,
     pub outputs: Values,
@@ -68,6 +71,21 @@ impl Stack {
         self.status == "REVIEW_IN_PROGRESS"
     }
 
+    /// Whether the stack's first create has failed. Such a stack can only be deleted.
+    pub fn was_never_created(&self) -> bool {
+        self.status.starts_with("ROLLBACK_")
+    }
+
+    /// Whether the stack has, or is getting, its resources.
+    pub fn is_deployed(&self) -> bool {
+        !self.is_in_review() && !self.was_never_created()
+    }
+
+    /// See [`template::VERSION`].
+    pub fn template_version(&self) -> u32 {
+        self.outputs.get("TemplateVersion").and_then(|version| version.parse().ok()).unwrap_or(1)
+    }
+
     /// A parameter's value, unless it is empty.
     pub fn parameter(&self, name: &str) -> Option<&str> {
         self.parameters.get(name).map(String::as_str).filter(|value| !value.is_empty())
@@ -100,10 +118,21 @@ impl Site {
         // A stack has no outputs until its create has succeeded, and no description until that has begun.
         let is_service = match stack.outputs.is_empty() {
             false => SERVICE_OUTPUTS.iter().all(|name| stack.outputs.contains_key(*name)),
-            true if stack.is_in_review() => stacks.has_only_our_change_sets(&stack).await?,
+            true if stack.is_in_review() => {
+                let names = stacks.change_sets(&stack.name).await?;
+                !names.is_empty() && names.iter().all(|name| name.starts_with(CHANGE_SET_PREFIX))
+            }
             true => stack.description == template::DESCRIPTION,
         };
         is_service.then_some(Some(stack)).ok_or_else(|| self.foreign("stack", &self.name))
+    }
+
+    /// Confirms that no service of this name is using the bucket or the table that is about to be deleted.
+    pub async fn confirm_no_stack(&self) -> Result<(), Error> {
+        match self.stacks().find(&self.name).await? {
+            Some(_) => Err(changed("service", &self.name)),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn foreign(&self, what: &str, name: &str) -> Error {
@@ -127,6 +156,7 @@ impl Stacks {
             name: name.into(),
             id: stack.stack_id.unwrap_or_default(),
             status: stack.stack_status.map(|status| status.as_str().into()).unwrap_or_default(),
+            updated: stack.last_updated_time.as_ref().map(deploywatch_aws::time),
             description: stack.description.unwrap_or_default(),
             parameters: parameters::from_sdk(stack.parameters),
             outputs: stack.outputs.into_iter().flatten().filter_map(|o| o.output_key.zip(o.output_value)).collect(),
@@ -134,12 +164,27 @@ impl Stacks {
         Ok(stack.filter(|stack| stack.status != "DELETE_COMPLETE"))
     }
 
-    async fn has_only_our_change_sets(&self, stack: &Stack) -> Read<bool> {
-        let pages = self.client.list_change_sets().stack_name(&stack.id).into_paginator().items().send();
+    /// The names of a stack's change sets.
+    async fn change_sets(&self, stack_name: &str) -> Read<Vec<String>> {
+        let pages = self.client.list_change_sets().stack_name(stack_name).into_paginator().items().send();
         let all = pages.try_collect().await.read("cloudformation:ListChangeSets")?;
-        let is_ours =
-            |one: &types::ChangeSetSummary| one.change_set_name().is_some_and(|n| n.starts_with(CHANGE_SET_PREFIX));
-        Ok(!all.is_empty() && all.iter().all(is_ours))
+        Ok(all.into_iter().filter_map(|one| one.change_set_name).collect())
+    }
+
+    /// The physical ids of a stack's resources of one type.
+    pub(crate) async fn resources(&self, stack: &Stack, type_name: &str) -> Read<Vec<String>> {
+        let pages = self.client.list_stack_resources().stack_name(&stack.id).into_paginator().items().send();
+        let all = pages.try_collect().await.read("cloudformation:ListStackResources")?;
+        let of_type = all.into_iter().filter(|resource| resource.resource_type() == Some(type_name));
+        Ok(of_type.filter_map(|resource| resource.physical_resource_id).filter(|id| !id.is_empty()).collect())
+    }
+
+    /// The names of the stacks whose create has failed.
+    pub(crate) async fn failed(&self) -> Read<Vec<String>> {
+        let statuses = vec![StackStatus::CreateFailed, StackStatus::RollbackComplete];
+        let pages = self.client.list_stacks().set_stack_status_filter(Some(statuses)).into_paginator().items().send();
+        let all = pages.try_collect().await.read("cloudformation:ListStacks")?;
+        Ok(all.into_iter().filter_map(|stack| stack.stack_name).collect())
     }
 
     /// Has CloudFormation work out what would change. Returns `None` if nothing would.
@@ -160,10 +205,14 @@ impl Stacks {
         match self.changes(&set.id).await? {
             Ok(changes) => Ok(Some(ChangeSet { changes, ..set })),
             Err(reason) => {
-                self.discard(set).await?;
                 // CloudFormation has no code for an empty change set, and words it in two ways.
                 let is_empty = reason.contains("didn't contain changes") || reason.contains("No updates");
-                if is_empty { Ok(None) } else { Err(ReadError::new(Fault::Refused, ACTION, &reason).into()) }
+                let failures = if is_empty { Vec::new() } else { self.validation_failures(&set.id).await };
+                self.discard(set).await?;
+                let reason = [failures, vec![reason]].concat().join("; ");
+                // The reason is not cut, because it is all that is left of the change set.
+                let error = ReadError { message: reason, ..ReadError::new(Fault::Refused, ACTION, "") };
+                if is_empty { Ok(None) } else { Err(error.into()) }
             }
         }
     }
@@ -196,20 +245,44 @@ impl Stacks {
         }
     }
 
-    /// Deletes a change set, and the empty stack that CloudFormation made for it.
-    pub async fn discard(&self, set: ChangeSet) -> Read<()> {
-        if set.creates_stack {
-            self.client
-                .delete_stack()
-                .stack_name(set.stack_id)
-                .send()
-                .await
-                .read("cloudformation:DeleteStack")
-                .map(drop)
-        } else {
-            let call = self.client.delete_change_set().change_set_name(set.id);
-            call.send().await.read("cloudformation:DeleteChangeSet").map(drop)
+    /// What early validation found wrong with a change set. The change set's own reason names only the check.
+    async fn validation_failures(&self, id: &str) -> Vec<String> {
+        let call = self.client.describe_events().change_set_name(id);
+        let pages = call.filters(EventFilter::builder().failed_events(true).build()).into_paginator().items().send();
+        let describe = |event: types::OperationEvent| {
+            let reason = event.validation_status_reason.or(event.resource_status_reason)?;
+            Some(format!("{}: {reason}", event.logical_resource_id.or(event.validation_path)?))
+        };
+        match pages.try_collect().await.read("cloudformation:DescribeEvents") {
+            Ok(events) => events.into_iter().filter_map(describe).collect(),
+            Err(error) => vec![format!("the details cannot be read: {error}")],
         }
+    }
+
+    /// Deletes a change set, and the empty stack that CloudFormation made for it. It is an error if somebody has executed
+    /// a change set of that stack, which then stays.
+    pub async fn discard(&self, set: ChangeSet) -> Result<(), Error> {
+        // The change set goes first, so that nobody can execute it between the read of the stack and its deletion.
+        let is_executed = |code: &str, _: &str| matches!(code, "InvalidChangeSetStatus" | "ChangeSetNotFound");
+        let call = self.client.delete_change_set().change_set_name(&set.id);
+        call.send().await.unless("cloudformation:DeleteChangeSet", is_executed)?;
+        if !set.creates_stack {
+            return Ok(());
+        }
+        let Some(stack) = self.find(&set.stack_name).await?.filter(|stack| stack.id == set.stack_id) else {
+            return Ok(());
+        };
+        if !stack.is_in_review() {
+            let Stack { name, status, .. } = stack;
+            return Err(Error::Input(format!(
+                "somebody else has deployed the stack {name} meanwhile: it is {status}, and stays"
+            )));
+        }
+        // Another deploy may be waiting for its own answer.
+        if self.change_sets(&stack.name).await?.is_empty() {
+            self.delete(&stack).await?;
+        }
+        Ok(())
     }
 
     pub async fn execute(&self, set: ChangeSet) -> Read<Ask> {
@@ -226,15 +299,27 @@ impl Stacks {
         Ok(self.ask(name, created.stack_id.unwrap_or_default(), token))
     }
 
-    pub async fn delete(&self, stack: &Stack) -> Read<Ask> {
+    /// Deletes a stack, if it is still as it was read.
+    pub async fn delete(&self, stack: &Stack) -> Result<Ask, Error> {
+        self.confirm_unchanged(stack).await?;
         let token = token();
         let call = self.client.delete_stack().stack_name(&stack.id).client_request_token(&token);
         call.send().await.read("cloudformation:DeleteStack")?;
         Ok(Ask { for_delete: true, ..self.ask(&stack.name, stack.id.clone(), token) })
     }
 
-    fn ask(&self, name: &str, id: String, token: String) -> Ask {
+    pub async fn confirm_unchanged(&self, stack: &Stack) -> Result<(), Error> {
+        let is_unchanged = self.find(&stack.name).await?.as_ref() == Some(stack);
+        is_unchanged.then_some(()).ok_or_else(|| changed("stack", &stack.name))
+    }
+
+    /// Waits for the latest operation of the stack with this name and id.
+    pub(crate) fn latest(&self, name: &str, id: String) -> Ask {
         let resource = Resource { place: self.place.clone(), kind: Kind::Stack, name: name.into() };
-        Ask { identity: Some(id), pick: Pick::Operation(token), ..Ask::new(resource) }
+        Ask { identity: Some(id), ..Ask::new(resource) }
+    }
+
+    fn ask(&self, name: &str, id: String, token: String) -> Ask {
+        Ask { pick: Pick::Operation(token), ..self.latest(name, id) }
     }
 }

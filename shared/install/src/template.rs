@@ -1,5 +1,6 @@
 //! The two CloudFormation templates, which are built into the CLI.
 
+use deploywatch_resources::document::Document;
 use serde_json::{Map, Value};
 
 use crate::Error;
@@ -10,14 +11,20 @@ pub const MEMBER: &str = include_str!("../../../infra/member.yaml");
 
 /// The service template's description, which has been the same in every version.
 pub(crate) const DESCRIPTION: &str = "deploywatch tracks deployments and signals how they ended";
+/// The service template's output `TemplateVersion`. It rises when the functions' code needs a newer template, or an
+/// upgrade needs a step of its own. A stack without that output has version 1.
+pub const VERSION: u32 = 2;
 const ARCHITECTURES: &str = "Default: x86_64\n    AllowedValues: [x86_64, arm64]";
 const TABLE_NAME: &str = "TableName: !Ref AWS::StackName";
 
+pub(crate) fn parse(template: &str) -> Result<Value, Error> {
+    let document = Document::parse(template.as_bytes()).map(|document| document.value);
+    document.map_err(|error| Error::Input(format!("the built-in template is not valid: {error}")))
+}
+
 /// Each parameter's declaration, by its name.
 pub fn parameters(template: &str) -> Result<Map<String, Value>, Error> {
-    let document = deploywatch_resources::document::parse(template.as_bytes());
-    let document = document.map_err(|error| Error::Input(format!("the built-in template is not valid: {error}")))?;
-    Ok(document.get("Parameters").and_then(Value::as_object).cloned().unwrap_or_default())
+    Ok(parse(template)?.get("Parameters").and_then(Value::as_object).cloned().unwrap_or_default())
 }
 
 fn with_code(code: &Code, bucket: &str) -> String {
@@ -52,6 +59,7 @@ mod tests {
         assert_eq!(own.matches(&format!("CodeUri: s3://{bucket}/")).count(), 4);
         assert!(own.contains("TableName: watcher\n") && own.contains(&format!("\nDescription: {DESCRIPTION}\n")));
         assert!(packaged(&code, &bucket).contains("Default: arm64\n    AllowedValues: [arm64]\n"));
+        assert_eq!(parse(SERVICE).unwrap()["Outputs"]["TemplateVersion"]["Value"], VERSION.to_string());
         // CloudFormation takes a longer template only from S3.
         assert!(own.len() <= 51_200, "{}", own.len());
     }

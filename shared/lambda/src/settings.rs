@@ -28,7 +28,7 @@ pub struct Context {
 impl Context {
     pub async fn load() -> Result<Self, Error> {
         telemetry::start_logging();
-        let session = Session::load(&Login::default()).await;
+        let session = Session::load(&Login::default()).await?;
         let home = Place::new(&required("HOME_ACCOUNT")?, session.region().unwrap_or_default())?;
         let mut table =
             Table::new(Arc::new(DynamoStore::new(&session, &required("SERVICE")?)), Arc::new(SystemClock(0)));
@@ -36,7 +36,7 @@ impl Context {
         Ok(Self { session, home, table })
     }
 
-    /// The table of callback secrets. They expire soon after their wait does.
+    /// The table of secrets: callbacks, and the outputs for the gate's waiters. They expire soon after their wait does.
     pub fn vault(&self) -> Result<Table, Error> {
         let store = Arc::new(DynamoStore::new(&self.session, &required("CALLBACK_TABLE")?));
         Ok(Table { store, retention: Duration::ZERO, ..self.table.clone() })
@@ -61,6 +61,6 @@ impl Context {
         let policy = Policy::parse(&kinds, &names, accounts.as_deref())?;
         let slow_after = SlowAfter::parse(&optional("SLOW_AFTER").unwrap_or_default())?;
         let policy = Policy { slow_after, ..policy.with_label_tags(&optional("LABEL_TAGS").unwrap_or_default()) };
-        Ok(Engine { table: self.table.clone(), timer: Arc::new(timers), policy })
+        Ok(Engine { table: self.table.clone(), timer: Arc::new(timers), policy, outputs_vault: None })
     }
 }

@@ -3,6 +3,7 @@
 
 mod answers;
 mod cache;
+mod engine_defaults;
 mod org_pack;
 mod owner;
 
@@ -15,6 +16,7 @@ use deploywatch_aws::failure::Called;
 use deploywatch_aws::retry::persist;
 use deploywatch_aws::{Connection, Session};
 use deploywatch_core::kinds::Apis;
+use deploywatch_core::redact::Secrets;
 use deploywatch_core::{Ask, Kind, Place, ReadError, Resource, pace};
 use deploywatch_engine::{ApiProvider, Read};
 use deploywatch_resources::instances::{self, Declared};
@@ -131,7 +133,7 @@ impl Live {
         self.existing(type_name, identifier).await
     }
 
-    /// Like the offline diff, and also checks a stack set's declared instances against the real ones.
+    /// Like the offline diff, and also checks a stack set's instances and a database engine's defaults.
     pub async fn diff(
         &self,
         schema: &Schema,
@@ -139,13 +141,15 @@ impl Live {
         desired: &Value,
         actual: &Value,
     ) -> Result<Diff, Error> {
+        let completed = self.with_engine_defaults(&schema.type_name, desired, actual).await;
+        let actual = completed.as_ref().unwrap_or(actual);
         let mut findings = deploywatch_resources::diff(schema, desired, actual, &self.context()).findings;
         if schema.type_name == instances::TYPE && desired.get(instances::PROPERTY).is_some() {
             findings.retain(|finding| !finding.path.starts_with(&format!("/{}", instances::PROPERTY)));
             let declared = Declared::new(desired.clone()).map_err(|error| Error::Input(error.to_string()))?;
             findings.extend(self.instances(identifier, &declared).await?);
         }
-        Ok(Diff::about(desired, findings))
+        Ok(Diff::about(schema, desired, findings))
     }
 
     pub async fn instances(&self, set: &str, declared: &Declared) -> Result<Vec<Finding>, Error> {
@@ -158,14 +162,16 @@ impl Live {
     }
 
     /// Starts a create. Like `update` and `delete`, it returns the question that waits for the request.
-    pub async fn create(&self, type_name: &str, state: &Value) -> Result<Ask, Error> {
+    pub async fn create(&self, type_name: &str, state: &Value, secrets: Secrets) -> Result<Ask, Error> {
         let call =
             self.control.create_resource().type_name(type_name).desired_state(state.to_string()).client_token(token());
-        self.send(|| async { Ok(call.clone().send().await.read("cloudformation:CreateResource")?.progress_event) })
-            .await
+        self.send(secrets, || async {
+            Ok(call.clone().send().await.read("cloudformation:CreateResource")?.progress_event)
+        })
+        .await
     }
 
-    pub async fn update(&self, type_name: &str, identifier: &str, plan: &Plan) -> Result<Ask, Error> {
+    pub async fn update(&self, type_name: &str, identifier: &str, plan: &Plan, secrets: Secrets) -> Result<Ask, Error> {
         let patch = serde_json::to_string(&plan.patch).unwrap_or_default();
         let call = self
             .control
@@ -174,24 +180,35 @@ impl Live {
             .identifier(identifier)
             .patch_document(patch)
             .client_token(token());
-        self.send(|| async { Ok(call.clone().send().await.read("cloudformation:UpdateResource")?.progress_event) })
-            .await
+        self.send(secrets, || async {
+            Ok(call.clone().send().await.read("cloudformation:UpdateResource")?.progress_event)
+        })
+        .await
     }
 
     pub async fn delete(&self, type_name: &str, identifier: &str) -> Result<Ask, Error> {
         let call = self.control.delete_resource().type_name(type_name).identifier(identifier).client_token(token());
-        self.send(|| async { Ok(call.clone().send().await.read("cloudformation:DeleteResource")?.progress_event) })
-            .await
+        self.send(Secrets::default(), || async {
+            Ok(call.clone().send().await.read("cloudformation:DeleteResource")?.progress_event)
+        })
+        .await
     }
 
-    async fn send<F: Future<Output = Read<Option<ProgressEvent>>>>(&self, call: impl Fn() -> F) -> Result<Ask, Error> {
-        let name = match persist(RETRY_FOR, call).await {
+    /// AWS's errors can quote the request, so `secrets` are removed from them and from the reports of the wait.
+    async fn send<F: Future<Output = Read<Option<ProgressEvent>>>>(
+        &self,
+        secrets: Secrets,
+        call: impl Fn() -> F,
+    ) -> Result<Ask, Error> {
+        let redacted =
+            || async { call().await.map_err(|error| ReadError { message: secrets.remove(&error.message), ..error }) };
+        let name = match persist(RETRY_FOR, redacted).await {
             Ok(event) => event.and_then(|event| event.request_token).unwrap_or_default(),
             // Our client token is random, so a request that already has it is our own earlier attempt, whose response
             // was lost.
             Err(error) => answers::request_holding_token(&error).ok_or(error)?,
         };
-        Ok(Ask::new(Resource { place: self.place.clone(), kind: Kind::Request, name }))
+        Ok(Ask { secrets, ..Ask::new(Resource { place: self.place.clone(), kind: Kind::Request, name }) })
     }
 }
 

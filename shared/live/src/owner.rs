@@ -1,17 +1,15 @@
-//! Finds the CloudFormation stack that owns a resource.
+//! Finds the CloudFormation stack that owns a resource, and the values that it was deployed with.
 
-use std::time::Duration;
+use std::collections::BTreeMap;
 
-use aws_sdk_cloudformation::types::StackResource;
+use aws_sdk_cloudformation::types::{ResourceStatus, StackResource};
 use deploywatch_aws::failure::Called;
 use deploywatch_aws::retry::persist;
 use serde_json::Value;
 
-use crate::{Error, Live};
+use crate::{Error, Live, RETRY_FOR};
 
 const STACK_TAG: &str = "aws:cloudformation:stack-name";
-/// The answer only adds a warning, so it must not hold up an update for long.
-const RETRY_FOR: Duration = Duration::from_secs(5);
 /// `DescribeStackResources` returns only this many of a stack's resources, and has no further pages.
 const MAX_DESCRIBED: usize = 100;
 
@@ -42,9 +40,36 @@ impl Live {
         let resources = persist(RETRY_FOR, describe).await?.and_then(|found| found.stack_resources).unwrap_or_default();
         // Resources of different types can have the same physical id, such as a bucket and a role with one name.
         let may_be_it = |resource: &&StackResource| {
-            resources.len() >= MAX_DESCRIBED
-                || (resource.physical_resource_id() == Some(identifier) && resource.resource_type() == Some(type_name))
+            let is_it =
+                resource.physical_resource_id() == Some(identifier) && resource.resource_type() == Some(type_name);
+            // A deleted stack still lists the resources that it retained.
+            let is_given_up = matches!(
+                resource.resource_status(),
+                Some(ResourceStatus::DeleteSkipped | ResourceStatus::DeleteComplete)
+            );
+            (is_it || resources.len() >= MAX_DESCRIBED) && !is_given_up
         };
         Ok(resources.iter().find(may_be_it).and_then(|resource| resource.stack_name.clone()))
+    }
+
+    /// What the names in a stack's template stand for: its parameters, its own name and id, and each resource's physical id.
+    pub async fn stack_values(&self, stack: &str) -> Result<BTreeMap<String, Option<String>>, Error> {
+        let describe = || async {
+            self.registry.describe_stacks().stack_name(stack).send().await.read("cloudformation:DescribeStacks")
+        };
+        let Some(found) = persist(RETRY_FOR, describe).await?.stacks.and_then(|mut stacks| stacks.pop()) else {
+            return Ok(BTreeMap::new());
+        };
+        let list = || async {
+            let pages = self.registry.list_stack_resources().stack_name(stack).into_paginator().items().send();
+            pages.try_collect().await.read("cloudformation:ListStackResources")
+        };
+        let resources = persist(RETRY_FOR, list)
+            .await?
+            .into_iter()
+            .map(|each| (each.logical_resource_id, each.physical_resource_id));
+        let parameters = found.parameters.into_iter().flatten().map(|each| (each.parameter_key, each.parameter_value));
+        let own = [(Some("AWS::StackName".into()), found.stack_name), (Some("AWS::StackId".into()), found.stack_id)];
+        Ok(parameters.chain(resources).chain(own).filter_map(|(name, value)| Some((name?, value))).collect())
     }
 }

@@ -3,17 +3,22 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::node::Node;
 use crate::path::Path;
-use crate::value;
+use crate::{Schema, value};
 
 /// The name of the rule for what the user chose not to compare.
 pub(crate) const IGNORED: &str = "ignored";
+/// The name of the rule for a template's function whose value is not known.
+pub(crate) const UNRESOLVED: &str = "unresolved";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Match,
     Drift,
+    /// Nothing differs, but no value could be checked either.
+    Unverified,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -91,23 +96,41 @@ pub struct Diff {
 
 impl Diff {
     /// The result of these findings about the properties `desired`.
-    pub fn about(desired: &Value, findings: Vec<Finding>) -> Self {
-        Self::new(Counts::of(desired, &findings), findings)
+    pub fn about(schema: &Schema, desired: &Value, mut findings: Vec<Finding>) -> Self {
+        let mut counts = Counts::of(desired, &findings);
+        // The identifier found the resource, so it always matches. Alone, it says nothing of an unresolved declaration.
+        let is_identifier =
+            |found: &Value, path: &Path, _: &Node<'_>| value::text(found).is_some() && schema.identifier.cover(path);
+        let identifiers = value::find(desired, &Path::default(), &schema.root(), is_identifier);
+        let checked = identifiers
+            .iter()
+            .filter(|at| findings.iter().all(|f| f.at != **at || f.kind != FindingKind::Unverifiable));
+        if counts.checked <= checked.count() && findings.iter().any(|finding| finding.rule == Some(UNRESOLVED)) {
+            counts.checked = 0;
+        }
+        for Finding { path, reason, .. } in &mut findings {
+            (*path, *reason) = (schema.secrets.remove(path), schema.secrets.remove(reason));
+        }
+        Self::new(counts, findings)
     }
 
-    /// The result of these findings about `total` declared values.
-    pub fn among(total: usize, findings: Vec<Finding>) -> Self {
-        Self::new(Counts::among(total, &findings), findings)
+    /// The result of these findings, which were made by comparing `checked` values.
+    pub fn among(checked: usize, findings: Vec<Finding>) -> Self {
+        Self::new(Counts { checked, ..Counts::among(0, &findings) }, findings)
     }
 
     /// The result for a resource that does not exist.
-    pub fn gone(desired: &Value, reason: &str) -> Self {
-        Self::about(desired, vec![Finding::new(&Path::default(), FindingKind::Drift, None, reason)])
+    pub fn gone(schema: &Schema, desired: &Value, reason: &str) -> Self {
+        Self::about(schema, desired, vec![Finding::new(&Path::default(), FindingKind::Drift, None, reason)])
     }
 
     fn new(counts: Counts, mut findings: Vec<Finding>) -> Self {
         findings.sort_by_key(|finding| finding.kind);
-        let verdict = if findings.iter().any(Finding::is_drift) { Verdict::Drift } else { Verdict::Match };
+        let verdict = match counts.checked {
+            _ if findings.iter().any(Finding::is_drift) => Verdict::Drift,
+            0 => Verdict::Unverified,
+            _ => Verdict::Match,
+        };
         Self { verdict, counts, findings }
     }
 }

@@ -81,9 +81,9 @@ impl Declared {
             .collect()
     }
 
-    /// How many pairs of target and region are declared.
-    pub fn pairs(&self) -> usize {
-        self.pairs.len()
+    /// How many facts [`Self::compare`] checks: each pair of target and region, or else that there is no instance.
+    pub fn checked(&self) -> usize {
+        self.pairs.len().max(self.open.is_none().into())
     }
 
     /// `overrides_known` is false if the real overrides could not be read.

@@ -12,6 +12,7 @@ mod model;
 mod node;
 mod path;
 mod plan;
+mod privacy;
 mod rules;
 mod schema;
 mod template;
@@ -24,9 +25,9 @@ pub use audit::Audit;
 pub use compare::{Context, diff};
 pub use finding::{Counts, Diff, Finding, FindingKind, Verdict};
 pub use model::{Declaration, Invalid};
-pub use plan::{Action, Plan, Step, creation, plan, plan_creation, plan_for};
+pub use plan::{Action, Plan, Step, Update, creation, plan, plan_creation};
 pub use schema::Schema;
-pub use template::{Inputs, Parameters};
+pub use template::{Inputs, Parameters, render};
 pub use wrapping::properties;
 
 #[cfg(test)]

@@ -25,7 +25,11 @@ pub struct Declaration {
     /// The identifier by which Cloud Control knows the resource, if the file gives all of it.
     pub identifier: Option<String>,
     /// The properties whose values came from a `NoEcho` parameter.
-    pub(crate) secrets: Vec<Path>,
+    pub(crate) secret_paths: Vec<Path>,
+    /// The values of the template's `NoEcho` parameters.
+    pub(crate) secret_values: Vec<String>,
+    /// The resource's logical id, if the file is a template.
+    pub logical_id: Option<String>,
 }
 
 impl Schema {
@@ -50,7 +54,9 @@ impl Schema {
         }
         self.check_names(&properties)?;
         let identifier = beside("Identifier").map(Into::into).or_else(|| self.identifier_in(&properties));
-        Ok(Declaration { properties, identifier, secrets: resolver.secrets })
+        let logical_id = path.keys().nth(1).filter(|_| path.keys().next() == Some("Resources")).map(Into::into);
+        let (secret_values, secret_paths) = (resolver.no_echo_values(), resolver.secrets);
+        Ok(Declaration { properties, identifier, secret_paths, secret_values, logical_id })
     }
 
     /// Reads a read-back from a file. Anything else, such as a saved error message, is refused: it would look like a

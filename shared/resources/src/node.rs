@@ -70,6 +70,13 @@ impl<'a> Node<'a> {
         self.values("properties").any(|properties| properties.get(name).is_some())
     }
 
+    /// Whether an object here must have the property. One that only some branch of a `oneOf` requires does not count.
+    pub fn requires(&self, name: &str) -> bool {
+        let has_branches = self.values("oneOf").chain(self.values("anyOf")).next().is_some();
+        let always = self.parts.iter().take(if has_branches { 1 } else { usize::MAX });
+        always.filter_map(|part| part.get("required")?.as_array()).flatten().any(|required| required == name)
+    }
+
     /// Whether the schema allows only the properties that it names.
     pub fn is_closed(&self) -> bool {
         self.names().next().is_some()

@@ -59,10 +59,6 @@ impl Path {
     pub fn named(&self) -> String {
         if self.0.is_empty() { "the resource".into() } else { self.to_string() }
     }
-
-    pub fn starts_with(&self, other: &Self) -> bool {
-        self.0.starts_with(&other.0)
-    }
 }
 
 /// An RFC 6901 pointer.

@@ -70,6 +70,10 @@ pub enum Rule {
     Excludes(String),
     /// Sending it makes something happen, so it is sent only when it has changed.
     HasEffect,
+    /// Like `HasEffect`, for an instruction that is meant for the create, so that `apply` need not ask whether it changed.
+    CreateInstruction,
+    /// AWS reads it back, and refuses an update that has it.
+    Refused,
 }
 
 /// One row of a table of rules.
@@ -160,6 +164,11 @@ impl Rules {
 
     pub fn why(&self, path: &Path, wanted: &Rule) -> Option<&str> {
         self.at(path).find(|(rule, _)| *rule == wanted).map(|(_, why)| why)
+    }
+
+    /// Whether any path has this rule.
+    pub fn has(&self, wanted: &Rule) -> bool {
+        self.0.iter().any(|entry| entry.rule == *wanted)
     }
 
     /// Like [`Rules::why`], but a rule of any path above `path` counts too.

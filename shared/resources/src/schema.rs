@@ -1,7 +1,9 @@
 //! A resource type's registry schema.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use deploywatch_core::redact::Secrets;
 use deploywatch_core::text;
 use serde_json::Value;
 
@@ -10,7 +12,7 @@ use crate::path::{Path, Pattern, Patterns};
 use crate::rules::{self, Rule, Rules};
 use crate::transform::Transform;
 use crate::validate::Validator;
-use crate::{Declaration, Invalid, value};
+use crate::{Declaration, Invalid, privacy, value};
 
 #[derive(Clone, Debug)]
 pub struct Schema {
@@ -25,7 +27,9 @@ pub struct Schema {
     pub(crate) transforms: Vec<(Pattern, Transform)>,
     pub(crate) rules: Rules,
     /// The properties whose values no finding may show.
-    pub(crate) secrets: Vec<Path>,
+    pub(crate) secret_paths: Vec<Path>,
+    /// The values of `NoEcho` parameters, which are removed from every finding and reason.
+    pub secrets: Secrets,
     pub(crate) readable: bool,
     pub(crate) updatable: bool,
     /// It is compiled when it is first needed, because `diff` needs none.
@@ -67,7 +71,8 @@ impl Schema {
                 .filter_map(|(path, source)| Some((Pattern::parse(path), Transform::new(source.as_str()?))))
                 .collect(),
             rules,
-            secrets: Vec::new(),
+            secret_paths: Vec::new(),
+            secrets: Secrets::default(),
             readable: handles("read"),
             updatable: handles("update"),
             validator: OnceLock::new(),
@@ -105,8 +110,42 @@ impl Schema {
     /// Keeps the values that a declaration took from `NoEcho` parameters out of every finding.
     pub fn hide_secrets_of(&mut self, declaration: &Declaration) {
         // A secret in a list may be compared with any member, so the whole list is hidden.
-        self.secrets.extend(declaration.secrets.iter().map(Path::outside_lists));
-        self.secrets.dedup();
+        self.secret_paths.extend(declaration.secret_paths.iter().map(Path::outside_lists));
+        self.secret_paths.dedup();
+        self.secrets.add(declaration.secret_values.iter().cloned());
+    }
+
+    /// Keeps every value of `properties` out of every finding.
+    pub fn hide(&mut self, properties: &Value) {
+        let is_leaf = |found: &Value, _: &Path, _: &Node<'_>| !found.is_object();
+        self.secret_paths.extend(value::find(properties, &Path::default(), &self.root(), is_leaf));
+    }
+
+    /// The secrets of a request that sends `desired`, which AWS may quote in an error.
+    pub fn secrets_in(&self, desired: &Value) -> Secrets {
+        let mut secrets = self.secrets.clone();
+        secrets.add(privacy::private_texts(self, desired));
+        secrets
+    }
+
+    pub(crate) fn is_ignored(&self, path: &Path) -> bool {
+        self.rules.why_within(path, &Rule::Ignore).is_some()
+    }
+
+    /// Whether `found`, the value at `path`, is ignored or has a part that is.
+    pub(crate) fn ignores_part_of(&self, found: &Value, path: &Path) -> bool {
+        let found = value::embedded(found).map_or(Cow::Borrowed(found), Cow::Owned);
+        self.rules.has(&Rule::Ignore)
+            && !value::find(&found, path, &self.root().at(path), |_, path, _| self.is_ignored(path)).is_empty()
+    }
+
+    /// Why AWS adds members to the list at `path`, if it does.
+    pub(crate) fn why_filled(&self, path: &Path, node: &Node<'_>) -> Option<&str> {
+        let has_values = node.items().declares("Value");
+        let holds_settings =
+            has_values && ["Attributes", "OptionSettings"].iter().any(|end| path.name().ends_with(end));
+        let general = (holds_settings || node.is_attribute_list()).then_some("AWS adds members with their defaults");
+        self.rules.why(path, &Rule::Filled).or(general)
     }
 
     pub(crate) fn root(&self) -> Node<'_> {
@@ -120,9 +159,7 @@ impl Schema {
 
     /// Whether others than the user add members to this list, which an update must keep.
     pub(crate) fn shares_list(&self, path: &Path) -> bool {
-        self.holds_tags(path)
-            || self.root().at(path).is_attribute_list()
-            || self.rules.why(path, &Rule::Filled).is_some()
+        self.holds_tags(path) || self.why_filled(path, &self.root().at(path)).is_some()
     }
 
     pub(crate) fn validator(&self) -> &Validator {

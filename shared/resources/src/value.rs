@@ -59,6 +59,11 @@ pub fn is_unresolved(value: &Value, node: &Node<'_>) -> bool {
     }
 }
 
+/// The members of a list, or else the value itself.
+pub fn members(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
 /// A scalar, as text.
 pub fn text(value: &Value) -> Option<String> {
     match value {

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 pub use api::{Api, element, http};
-pub use server::{Server, free_port, web_server};
+pub use server::{Server, free_port, serve, web_server};
 pub use shell::{Ran, Shell, aws_cli, built, root, tool};
 pub use tofu::Tofu;
 
@@ -26,7 +26,7 @@ pub const SERVICE: &str = "deploywatch";
 pub const MEMBER: &str = "222233334444";
 pub const FUNCTIONS: [&str; 4] = ["ingest", "probe", "notify", "gate"];
 /// The services that the simulator answers for, by their names in `AWS_ENDPOINT_URL_*`. It passes some calls on.
-const SIMULATED: [&str; 13] = [
+pub const SIMULATED: [&str; 13] = [
     "ACM",
     "AUTO_SCALING",
     "CLOUDCONTROL",

@@ -19,13 +19,17 @@ pub fn free_port() -> u16 {
 /// Starts a web server that answers each request with the status and body that `answer` gives for its path and body.
 /// Returns its URL.
 pub fn web_server(answer: impl Fn(&str, &str) -> (u16, Vec<u8>) + Clone + Send + Sync + 'static) -> String {
+    serve(axum::Router::new().fallback(move |uri: Uri, body: String| {
+        let (status, body) = answer(uri.path(), &body);
+        std::future::ready((StatusCode::from_u16(status).unwrap(), body))
+    }))
+}
+
+/// Serves `router` until the process ends, and returns its URL.
+pub fn serve(router: axum::Router) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
-    let router = axum::Router::new().fallback(move |uri: Uri, body: String| {
-        let (status, body) = answer(uri.path(), &body);
-        std::future::ready((StatusCode::from_u16(status).unwrap(), body))
-    });
     let serve = async { axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), router).await };
     std::thread::spawn(|| tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(serve));
     url

@@ -27,12 +27,14 @@ fn main() -> ExitCode {
         }
         audit.silent_transforms.iter().for_each(|path| println!("{name}: the transform of {path} gives no value"));
         let subject = Subject::new(document);
-        let trials: Vec<Outcome> =
-            subject.iter().flat_map(|subject| (0..seeds).map(|seed| subject.trial(seed))).collect();
+        let trials: Vec<Outcome> = subject
+            .iter()
+            .flat_map(|subject| (0..seeds).flat_map(|seed| [subject.trial(seed), subject.untouched_trial(seed)]))
+            .collect();
         untried += usize::from(trials.iter().all(|outcome| *outcome == Outcome::NoResource));
-        for (seed, outcome) in trials.into_iter().enumerate() {
+        for (position, outcome) in trials.into_iter().enumerate() {
             if let Outcome::Failed(why) = &outcome {
-                println!("{name}: the trial with seed {seed} failed: {why}");
+                println!("{name}: a trial with seed {} failed: {why}", position / 2);
                 failed += 1;
             } else {
                 *outcomes.entry(outcome).or_default() += 1;

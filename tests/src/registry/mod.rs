@@ -1,9 +1,11 @@
-//! The property that `plan` repairs the empty values which a read handler adds, for any resource schema.
+//! Properties of `plan` that hold for any resource schema.
 //!
-//! A trial generates a valid resource and changes one property. It plans that change twice: against a clean read-back,
-//! and against one that has gained empty values. If the first plan is an update, the second must be one too.
+//! [`Subject::trial`] checks that it repairs the empty values which a read handler adds. A trial generates a valid resource
+//! and changes one property. It plans that change twice: against a clean read-back, and against one that has gained empty
+//! values. If the first plan is an update, the second must be one too.
 
 mod generate;
+mod untouched;
 
 use deploywatch_resources::{Action, Context, Schema, plan};
 use fastrand::Rng;
@@ -27,6 +29,8 @@ pub enum Outcome {
     Untouchable,
     /// No valid resource with a property to change was generated.
     NoResource,
+    /// The patch left each ignored or undeclared value as it was.
+    LeftAlone,
     Failed(String),
 }
 

@@ -1,6 +1,7 @@
 //! Certificates.
 
 use deploywatch_core::kinds::Apis;
+use deploywatch_core::kinds::certificate::Roots;
 use deploywatch_core::kinds::certificate::{Certificate, Validation};
 use deploywatch_core::{Kind, Verb};
 use serde_json::{Value, json};
@@ -38,11 +39,16 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
         "DescribeCertificate" => {
             Ok(json!({"Certificate": certificate(view.certificate().describe(arn).await?.ok_or_else(absent)?)}))
         }
-        "ListCertificates" => listing(
-            "CertificateSummaryList",
-            view.certificate().list(call.token()).await?,
-            |each| json!({"CertificateArn": each.name, "CreatedAt": epoch(each.at)}),
-        ),
+        "ListCertificates" => {
+            // A certificate whose id begins with `n2-` stands for one of the Amazon N2 hierarchies.
+            let mut page = view.certificate().list(Roots::Usual, call.token()).await?;
+            page.items.retain(|each| each.name.contains("/n2-") == call.mentions("N2_SFG2_AMAZON_MANAGED"));
+            listing(
+                "CertificateSummaryList",
+                page,
+                |each| json!({"CertificateArn": each.name, "CreatedAt": epoch(each.at)}),
+            )
+        }
         "RequestCertificate" => {
             let domain = call.text("DomainName");
             let others =

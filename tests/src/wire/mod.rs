@@ -17,6 +17,7 @@ mod server;
 mod stack;
 mod stack_set;
 mod stack_set_writes;
+mod strict;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, RwLock};
@@ -26,7 +27,7 @@ pub use codepipeline::Job;
 use deploywatch_core::{Kind, Place, Time};
 use deploywatch_engine::{Clock, Read, SystemClock};
 pub use protocol::{Call, Refusal};
-pub use request::Registry;
+pub use request::{Registry, schema};
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -64,6 +65,10 @@ pub struct State {
     pub lists_stacks: bool,
     /// Whether calls as `DELEGATED_ADMIN` are served. They show the same stack sets as the account's own calls.
     pub is_delegated_admin: bool,
+    /// Whether StackSets has no trusted access to the organization.
+    pub lacks_trusted_access: bool,
+    /// The failures of each change set that has failed early validation, by its name.
+    failed_validations: HashMap<String, Vec<Value>>,
     /// Where the events go.
     pub bus: Option<UnboundedSender<(Time, Value)>>,
     /// The emulator that gets the calls which are not simulated here.
@@ -91,9 +96,14 @@ impl CallModel for Present {
 impl Simulator {
     /// Starts the simulator, which serves from its own thread until the process ends.
     pub fn start() -> Self {
+        Self { url: String::new(), world: Arc::default(), state: Arc::default() }.on_another_port()
+    }
+
+    /// The same simulator, at a further URL.
+    #[must_use]
+    pub fn on_another_port(&self) -> Self {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let simulator = Self { url, world: Arc::default(), state: Arc::default() };
+        let simulator = Self { url: format!("http://{}", listener.local_addr().unwrap()), ..self.clone() };
         let served = simulator.clone();
         std::thread::spawn(move || server::serve(listener, served));
         simulator

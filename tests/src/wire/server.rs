@@ -10,7 +10,8 @@ use serde_json::json;
 
 use super::protocol::{Call, Refusal, Served};
 use super::{Simulator, now};
-use crate::world::HOME;
+use crate::bed::Api;
+use crate::world::{HOME, REGION};
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn serve(listener: std::net::TcpListener, simulator: Simulator) {
@@ -32,7 +33,10 @@ async fn handle(State(simulator): State<Simulator>, uri: Uri, headers: HeaderMap
     let served = match (refusal, upstream) {
         (Some(refusal), _) => Err(refusal),
         (None, Some(upstream)) if is_for_emulator(&simulator, &call).await => {
-            return forward(&simulator, &call, &upstream, headers, body).await;
+            match strict(&simulator, &call, &upstream).await {
+                Some(served) => served,
+                None => return forward(&simulator, &call, &upstream, headers, body).await,
+            }
         }
         (None, _) => route(&simulator, &call).await,
     };
@@ -41,6 +45,14 @@ async fn handle(State(simulator): State<Simulator>, uri: Uri, headers: HeaderMap
         body.truncate((body.len() as f64 * share) as usize);
     }
     (StatusCode::from_u16(status).unwrap(), [("content-type", content_type)], body).into_response()
+}
+
+async fn strict(simulator: &Simulator, call: &Call, upstream: &str) -> Option<Served> {
+    if call.service != "cloudformation" || call.place.region != REGION {
+        return None;
+    }
+    let (simulator, call, emulator) = (simulator.clone(), call.clone(), Api::new(upstream, &call.place.account));
+    tokio::task::spawn_blocking(move || super::strict::serve(&simulator, &call, &emulator)).await.unwrap()
 }
 
 async fn is_for_emulator(simulator: &Simulator, call: &Call) -> bool {

@@ -21,7 +21,7 @@ pub async fn simulates(simulator: &Simulator, call: &Call) -> bool {
         || exists
         || call.text("HookResultId").starts_with("hook-")
         || call.input.get("StackSetName").is_some()
-        || matches!(call.action.as_str(), "DescribeType" | "ListStackSets")
+        || matches!(call.action.as_str(), "DescribeType" | "ListStackSets" | "DescribeOrganizationsAccess")
         || call.input.get("PhysicalResourceId").is_some()
 }
 
@@ -63,6 +63,9 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     let (view, stack) = (simulator.view(&call.place), call.text("StackName"));
     let absent = || Refusal::new("ValidationError", &format!("Stack with id {stack} does not exist"));
     match call.action.as_str() {
+        "DescribeOrganizationsAccess" => {
+            Ok(json!({"Status": if simulator.state().lacks_trusted_access { "DISABLED" } else { "ENABLED" }}))
+        }
         "DescribeStacks" if stack.is_empty() => {
             listing("Stacks", view.stack().describe_all(call.token()).await?, described)
         }

@@ -108,3 +108,43 @@ async fn an_organizations_first_put_is_retried_while_its_access_spreads() {
     assert!(live.put_org_pack(&OrgPack { name: "cis".into(), ..OrgPack::default() }).await.unwrap());
     assert_eq!(simulator.state().begun.len(), 1);
 }
+
+#[test]
+fn a_private_authority_is_trusted_if_the_variable_or_the_profile_names_it() {
+    // It prints its port, and answers every request as STS answers GetCallerIdentity.
+    const SERVER: &str = r#"
+import http.server, ssl, sys
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        body = b"<GetCallerIdentityResponse><GetCallerIdentityResult><Account>000000000000</Account><Arn>arn:aws:iam::000000000000:user/tls</Arn></GetCallerIdentityResult></GetCallerIdentityResponse>"
+        self.send_response(200); self.send_header("content-length", len(body)); self.end_headers(); self.wfile.write(body)
+server, context = http.server.HTTPServer(("127.0.0.1", 0), Handler), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+context.load_cert_chain(*sys.argv[1:])
+server.socket = context.wrap_socket(server.socket, server_side=True)
+print(server.server_port, flush=True)
+server.serve_forever()"#;
+    let [certificate, key] = [(); 2].map(|()| file("").display().to_string());
+    let request = format!(
+        "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE -out {certificate} -keyout {key}"
+    );
+    let (_simulator, shell) = simulated();
+    shell.run("openssl", &request.split(' ').collect::<Vec<_>>()).ok();
+    let mut server = shell.command("python3", &["-c", SERVER, &certificate, &key]).spawn().unwrap();
+    let port = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let shell = shell.with("AWS_ENDPOINT_URL_STS", &format!("https://127.0.0.1:{port}"));
+    let profile = file(format!("[default]\nca_bundle = {certificate}\n"));
+    let shells = [
+        shell.clone(),
+        shell.with("AWS_CA_BUNDLE", &certificate),
+        shell.with("AWS_CONFIG_FILE", profile.to_str().unwrap()),
+    ];
+    let [untrusted, by_variable, by_profile] = shells.map(|shell| shell.deploywatch("doctor").stdout);
+    server.kill().unwrap();
+    server.wait().unwrap();
+    assert!(untrusted.contains("Set AWS_CA_BUNDLE"), "{untrusted}");
+    assert!(by_variable.contains("user/tls") && by_profile.contains("user/tls"), "{by_variable}{by_profile}");
+    assert!(
+        shell.with("AWS_CA_BUNDLE", &key).deploywatch("status stack app").stderr.contains("it holds no certificate")
+    );
+}

@@ -72,6 +72,11 @@ fn the_archive_alone_deploys_tests_and_destroys_the_service() {
     crate::selftest::assert_nothing_is_left(&shell);
     let report = std::fs::read_to_string(folder.join("report.json")).unwrap();
     assert!(!report.contains(HOME) && report.contains(":111122223333:stack/deploywatch-selftest-"), "{report}");
+    // A wait condition handle's id is a presigned URL.
+    assert!(
+        report.contains("WaitConditionHandle")
+            && report.split("Signature=").skip(1).all(|after| after.starts_with("****"))
+    );
     let answers = serde_json::from_str::<Value>(&report).unwrap()["answers"].take();
     for call in ["DescribeStackEvents", "GetResourceRequestStatus"] {
         assert!(answers.as_array().unwrap().iter().any(|answer| answer["call"] == call), "{call}");
@@ -114,12 +119,13 @@ fn install(
         ("RUNNER_TEMP", folder),
         ("GITHUB_PATH", added.to_str().unwrap()),
         ("GITHUB_SERVER_URL", &url),
-        ("ACTION_REPOSITORY", "team/deploywatch"),
-        ("ACTION_REF", reference),
         ("ACTIONS_ID_TOKEN_REQUEST_TOKEN", "secret"),
     ];
     let shell = variables.iter().fold(Shell::default(), |shell, (name, value)| shell.with(name, value));
-    let ran = shell.run(root().join("infra/github-action/install.sh"), &[step]);
+    let action = temporary.path().join("_actions/team/deploywatch").join(reference);
+    std::fs::create_dir_all(action.parent().unwrap()).unwrap();
+    std::os::unix::fs::symlink(root(), &action).unwrap();
+    let ran = shell.run(action.join("infra/github-action/install.sh"), &[step]);
     (ran, std::fs::read_to_string(added).unwrap_or_default().trim().into(), temporary)
 }
 

@@ -42,7 +42,9 @@ fn without_events_each_new_deployment_is_signalled_once_and_no_old_one() {
         kinds.iter().map(|kind| bed.simulator.begin(deploy(*kind).silent())).collect()
     };
     let finished = begin(|kind| Deploy::of(kind, "finished").lasting(1).failing(1));
-    let running = begin(|kind| Deploy::of(kind, "running").lasting(9));
+    let mut running = begin(|kind| Deploy::of(kind, "running").lasting(9));
+    // ACM lists a certificate of the Amazon N2 hierarchies only if it is asked for those.
+    running.push(bed.simulator.begin(Deploy::of(Kind::Certificate, "n2-running").lasting(9).silent()));
     sleep_until(finished.last().unwrap().ended());
     survey(&bed);
     for deploy in finished.iter().chain(&running) {
@@ -59,6 +61,6 @@ fn without_events_each_new_deployment_is_signalled_once_and_no_old_one() {
         .iter()
         .filter(|each| !each["Subject"].as_str().unwrap().starts_with("action required"))
         .count();
-    assert_eq!(settled, kinds.len() * 2 + 1, "{:#?}", bed.signals());
+    assert_eq!(settled, kinds.len() * 2 + 2, "{:#?}", bed.signals());
     assert!(untracked.iter().all(|deploy| bed.signals_on(&deploy.resource.name).is_empty()));
 }

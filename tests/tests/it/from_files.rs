@@ -126,7 +126,7 @@ fn a_missing_or_malformed_file_is_named_and_the_command_is_not_run() {
     let sam = |lines: &str| format!("[default.deploy.parameters]\n{lines}\n");
     for (name, content, wanted) in [
         ("manifest.json", None, "cannot read"),
-        ("manifest.json", Some("{\"artifacts\": {".into()), "bad JSON"),
+        ("manifest.json", Some("{\"artifacts\": {".into()), "at line 1 column"),
         ("manifest.json", Some("[1]".into()), "not the manifest of a cloud assembly"),
         ("manifest.json", Some(manifest(&[])), "lists no stack"),
         ("manifest.json", Some(manifest(&["a b"])), "is not the name"),
@@ -149,4 +149,15 @@ fn a_missing_or_malformed_file_is_named_and_the_command_is_not_run() {
         let names_the_file = ran.stderr.contains(name) && ran.stderr.contains(folder.path().to_str().unwrap());
         assert!(names_the_file && ran.stderr.contains(wanted) && !ran.stderr.contains("hunter2"), "{wanted}: {ran:?}");
     }
+}
+
+#[test]
+fn a_manifest_may_be_larger_than_other_files() {
+    let (simulator, shell) = simulated();
+    ended(&simulator, stack("app", "us-east-1"));
+    let (folder, mut large) =
+        (tempfile::tempdir().unwrap(), serde_json::from_str::<Value>(&manifest(&["app"])).unwrap());
+    large["artifacts"]["app"]["metadata"] = json!(vec!["a line of a stack trace"; 400_000]);
+    write(folder.path(), "manifest.json", large.to_string());
+    shell.deploywatch(&format!("wait --from {} --since 5m {AT_ONCE}", folder.path().display())).exits(0);
 }

@@ -18,6 +18,11 @@ fn the_member_template_is_rolled_out_waited_for_and_removed() {
         deploy("--organization o-zzzzzzzzzz --regions us-east-1").stderr.contains("in the organization o-a1b2c3d4e5")
     );
 
+    bed.simulator.state().lacks_trusted_access = true;
+    assert!(deploy("--organization o-a1b2c3d4e5 --regions us-east-1").stderr.contains("activate-organizations-access"));
+    bed.shell.deploywatch("service status").exits(5);
+    bed.simulator.state().lacks_trusted_access = false;
+
     bed.simulator.script(SET, Deploy::of(Kind::StackSet, SET).failing(1));
     let flags = "--organization o-a1b2c3d4e5 --json --parameters MemberRolePath=/audit/ --regions";
     let partial = deploy(&format!("{flags} us-east-1 --member-parameters PermissionsBoundaryName=limit")).json(3);

@@ -21,9 +21,14 @@ fn people_get_the_chosen_states_and_a_marked_sample() {
     };
     let (by_label, by_account) =
         (filter("team", json!({"labels": ["team=pay"]})), filter("account", json!({"failed_accounts": [account(2)]})));
+    let by_operation = filter("operation", json!({"operation": ["delete"], "state": ["succeeded"]}));
     let good = bed.simulator.begin(Deploy::of(Kind::Stack, "quiet"));
     let bad = bed.simulator.begin(Deploy::of(Kind::StackSet, "loud").failing(1));
     let signal = (bed.signal(&good), bed.signal(&bad)).1;
+    bed.signal(&bed.simulator.begin(good.then(deploywatch_core::Verb::Delete)));
+    let deletes =
+        eventually("the delete's signal", || Some(bed.api.drain(&by_operation)).filter(|all| !all.is_empty()));
+    assert!(deletes.iter().all(|signal| signal.contains(r#""operation":"delete""#)), "{deletes:?}");
 
     let chat = eventually("the chat message", || published(&bed, "ChatTopic", "loud").pop());
     let chat: Value = serde_json::from_str(chat.text("Message")).unwrap();

@@ -49,7 +49,8 @@ fn apply_keeps_the_secret_shows_none_asks_first_and_never_replaces() {
         json!({"PolicyReferenceName": "corp", "TrustProviderType": "user", "OidcOptions": {"ClientSecret": "hunter2"}});
     let named = create(&shell, PROVIDER, &desired);
     let writes = || simulator.state().calls.iter().filter(|call| call.action.ends_with("teResource")).count();
-    assert!(call(&shell, "apply", PROVIDER, &desired, &named).exits(0).starts_with("none"));
+    let unchanged = format!("{named} --previous {}", file(desired.to_string()).display());
+    assert!(call(&shell, "apply", PROVIDER, &desired, &unchanged).exits(0).starts_with("none"));
     desired["Description"] = json!("new");
     assert!(call(&shell, "apply", PROVIDER, &desired, &named).stderr.contains("give --yes"));
     assert_eq!(writes(), 1);
@@ -61,6 +62,11 @@ fn apply_keeps_the_secret_shows_none_asks_first_and_never_replaces() {
     desired["PolicyReferenceName"] = json!("other");
     assert!(call(&shell, "apply", PROVIDER, &desired, &format!("{named} --yes")).exits(1).starts_with("replace"));
     assert_eq!(writes(), 2);
+
+    // Nothing shows that only the secret has changed, so it is sent.
+    (desired["PolicyReferenceName"], desired["OidcOptions"]["ClientSecret"]) = (json!("corp"), json!("hunter3"));
+    call(&shell, "apply", PROVIDER, &desired, &format!("{named} --yes")).exits(0);
+    assert_eq!(simulator.state().registry.values().next().unwrap()["OidcOptions"]["ClientSecret"], "hunter3");
 }
 
 #[test]
@@ -126,6 +132,17 @@ fn a_patch_repairs_the_empty_values_that_a_read_back_has_gained() {
 }
 
 #[test]
+fn a_patch_leaves_alone_what_is_ignored_or_undeclared() {
+    for type_name in [PROFILE, PROVIDER, BRANCHING, STACK_SET, "Test::Private::Thing"] {
+        let subject = Subject::new(deploywatch_tests::wire::schema(type_name).unwrap()).unwrap();
+        let outcomes: Vec<Outcome> = (0..300).map(|seed| subject.untouched_trial(seed)).collect();
+        let failed = outcomes.iter().enumerate().find(|(_, outcome)| matches!(outcome, Outcome::Failed(_)));
+        assert_eq!(failed, None, "{type_name}");
+        assert!(outcomes.iter().filter(|outcome| **outcome == Outcome::LeftAlone).count() > 20, "{type_name}");
+    }
+}
+
+#[test]
 fn a_template_names_its_resource_from_the_create_until_it_has_gone() {
     let (simulator, shell) = simulated();
     let resource =
@@ -162,38 +179,88 @@ fn a_template_names_its_resource_from_the_create_until_it_has_gone() {
     assert_eq!(simulator.state().calls.iter().filter(|call| call.action == "CreateResource").count(), 1);
 
     // A resource that reads back as declared may have just been deleted, so only the create can tell.
-    let same = run("apply", "--parameter About=a --yes");
-    same.exits(1);
-    for said in ["app-prod reads back as declared", "exists already: to update it, give its --identifier"] {
-        assert!(same.stderr.contains(said), "{}", same.stderr);
-    }
+    assert_eq!(run("apply", "--parameter About=a --yes --json").json(0)["operation"], "none");
     assert_eq!(simulator.state().calls.iter().filter(|call| call.action == "CreateResource").count(), 2);
 
-    let partly = run("diff", "--json").json(0);
-    assert_eq!((&partly["checked"], &partly["unchecked"]), (&json!(1), &json!(1)));
+    // The identifier alone is no match, while a value is unresolved.
+    assert_eq!(run("diff", "--json").json(7)["verdict"], "unverified");
     for (flags, code) in [("--strict", 1), ("--strict --ignore /Description", 0), ("--strict --parameter About=a", 0)] {
         run("diff", flags).exits(code);
         run("plan", flags).exits(code);
     }
-    assert!(run("diff", "--ignore /Name").exits(0).starts_with("unverified"));
+    assert!(run("diff", "--ignore /Name").exits(7).starts_with("unverified"));
+    assert!(run("apply", "--identifier app-prod --yes").exits(1).contains("give --parameter, --previous or --ignore"));
     run("diff", "--parameter About=A").exits(1);
     run("diff", &format!("--parameter About=A --rules {}", file("- {paths: Description, rule: any-case}").display()))
         .exits(0);
 }
 
 #[test]
-fn apply_warns_before_it_touches_what_a_stack_owns() {
+fn apply_sends_nothing_to_what_a_stack_may_own_unless_that_stack_is_named() {
     let (simulator, shell) = simulated();
     let named = create(&shell, BRANCHING, &json!({"Name": "a"}));
-    let warnings = || call(&shell, "apply", BRANCHING, &json!({"Description": "new"}), &named).stderr;
-    assert!(!warnings().contains("warning"));
+    let updates = || simulator.state().calls.iter().filter(|call| call.action == "UpdateResource").count();
+    let apply = |flags: &str, code: i32, words: &str| {
+        let before = updates();
+        let ran = call(
+            &shell,
+            "apply",
+            BRANCHING,
+            &json!({"Description": before.to_string()}),
+            &format!("{named} --yes {flags}"),
+        );
+        assert!(
+            ran.code == code && ran.stderr.contains(words) && updates() == before + usize::from(code == 0),
+            "{ran:?}"
+        );
+    };
     simulator.state().owners.insert((PROFILE.into(), "a".into()), "other".into());
-    assert!(!warnings().contains("warning"));
+    apply("", 0, "");
     simulator.state().owners = [((BRANCHING.into(), "a".into()), "network".into())].into();
-    assert!(warnings().contains("warning: the stack network owns this resource"));
+    apply("", 2, "the stack network owns this resource");
+    apply("--allow-stack-drift other", 2, "the stack network owns this resource");
+    apply("--allow-stack-drift network", 0, "");
     simulator.refuse("AccessDenied", |call| call.action == "DescribeStackResources");
-    assert!(warnings().contains("whether a stack owns this resource is unknown"));
+    apply("", 7, "cloudformation:DescribeStackResources");
+    apply("--allow-stack-drift any", 0, "");
     simulator.state().registry.values_mut().next().unwrap()["Tags"] =
         json!([{"Key": "aws:cloudformation:stack-name", "Value": "tagged"}]);
-    assert!(warnings().contains("the stack tagged owns"));
+    apply("", 2, "the stack tagged owns");
+}
+
+#[test]
+fn a_database_parameter_that_is_absent_is_compared_with_the_engines_default() {
+    const GROUP: &str = "AWS::RDS::DBParameterGroup";
+    let (simulator, shell) = simulated();
+    simulator
+        .state()
+        .registry
+        .insert((GROUP.into(), "app".into()), json!({"DBParameterGroupName": "app", "Family": "mysql8.0"}));
+    let defaults = "<DescribeEngineDefaultParametersResponse><DescribeEngineDefaultParametersResult><EngineDefaults><Parameters>\
+        <Parameter><ParameterName>autocommit</ParameterName><ParameterValue>1</ParameterValue></Parameter>\
+        </Parameters></EngineDefaults></DescribeEngineDefaultParametersResult></DescribeEngineDefaultParametersResponse>";
+    let readable =
+        shell.with("AWS_ENDPOINT_URL_RDS", &deploywatch_tests::bed::web_server(move |_, _| (200, defaults.into())));
+    for (shell, value, code) in [(&readable, "1", 0), (&readable, "0", 1), (&shell, "0", 7)] {
+        call(shell, "diff", GROUP, &json!({"Parameters": {"autocommit": value}}), "--identifier app").exits(code);
+    }
+}
+
+#[test]
+fn a_parameter_that_is_left_out_has_the_value_that_the_owning_stack_gave_it() {
+    let bed = deploywatch_tests::bed::Bed::empty();
+    let template = |resource: Value| json!({"Parameters": {"About": {"Type": "String", "Default": "default"}}, "Resources": {"Thing": resource}});
+    let deployed = template(json!({"Type": "AWS::CloudFormation::WaitConditionHandle"})).to_string();
+    let given = [("Parameters.member.1.ParameterKey", "About"), ("Parameters.member.1.ParameterValue", "given")];
+    bed.api.query(
+        "cloudformation",
+        "CreateStack",
+        &[&[("StackName", "owner"), ("TemplateBody", &*deployed)][..], &given].concat(),
+    );
+    bed.shell.deploywatch("wait stack owner --quiet-for 0s").ok();
+    create(&bed.shell, BRANCHING, &json!({"Name": "a", "Description": "given"}));
+    let declared = template(json!({"Type": BRANCHING, "Properties": {"Name": "a", "Description": {"Ref": "About"}}}));
+    call(&bed.shell, "diff", BRANCHING, &declared, "").exits(1);
+    bed.simulator.state().owners.insert((BRANCHING.into(), "a".into()), "owner".into());
+    call(&bed.shell, "diff", BRANCHING, &declared, "").exits(0);
 }

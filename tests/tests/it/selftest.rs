@@ -17,8 +17,7 @@ fn deployed() -> (Server, Shell) {
 #[track_caller]
 pub fn assert_nothing_is_left(shell: &Shell) {
     let listings = [
-        // CloudFormation deletes a nested stack with its parent, but ministack forgets one whose create failed.
-        "cloudformation describe-stacks --query Stacks[?!contains(StackName,'-Nested-')]",
+        "cloudformation describe-stacks",
         "s3api list-buckets",
         "sqs list-queues",
         "sns list-subscriptions",
@@ -61,15 +60,46 @@ fn it_names_the_inboxs_trigger_and_the_topic_when_they_are_broken() {
     assert_nothing_is_left(&shell);
 }
 
+/// Runs a test, and sends it `signal` once it has made its resources.
+fn ended_by(shell: &Shell, signal: Signal) -> Ran {
+    let mut child = shell.cli("selftest --yes --json").spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+    lines.find(|line| line.as_ref().unwrap().starts_with("Waiting for the verdicts")).unwrap().unwrap();
+    kill(Pid::from_raw(child.id() as i32), signal).unwrap();
+    child.wait_with_output().unwrap().into()
+}
+
+#[test]
+fn what_a_killed_test_leaves_is_named_and_removed() {
+    let (_server, shell) = deployed();
+    ended_by(&shell, Signal::SIGKILL);
+    let named = "the resources named deploywatch-selftest-";
+    assert!(shell.deploywatch("doctor --json").stdout.contains(named));
+    assert!(shell.deploywatch("selftest").stderr.contains(&format!("It also removes {named}")));
+
+    // With the stream's trigger off, the sweep still delivers the signals, and the test must fail all the same.
+    let mappings = shell.aws("lambda list-event-source-mappings --function-name deploywatch-notify").json(0);
+    let id = mappings["EventSourceMappings"][0]["UUID"].as_str().unwrap();
+    shell.aws(&format!("lambda update-event-source-mapping --uuid {id} --no-enabled")).ok();
+    let unasked = shell.deploywatch("selftest --yes --json");
+    assert_eq!(failures(&unasked), ["triggers: the trigger of the function deploywatch-notify is disabled"]);
+    assert!(unasked.stderr.contains(&format!("It keeps {named}")), "{unasked:?}");
+
+    assert!(shell.deploywatch("service destroy --yes").ok().contains("what was left of deploywatch-selftest-"));
+    // On AWS a log group's identifier is its name. The emulator makes one up, which only the killed test knew.
+    let groups = "--type-name AWS::Logs::LogGroup";
+    let id = shell
+        .aws(&format!("cloudcontrol list-resources {groups} --query ResourceDescriptions[0].Identifier --output text"))
+        .ok();
+    shell.aws(&format!("cloudcontrol delete-resource {groups} --identifier {id}")).ok();
+    assert_nothing_is_left(&shell);
+}
+
 #[test]
 fn an_interrupt_leaves_nothing_behind() {
     let (_server, shell) = deployed();
     shell.deploywatch("selftest").exits(2);
-    let mut child = shell.cli("selftest --yes --json").spawn().unwrap();
-    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
-    lines.find(|line| line.as_ref().unwrap().starts_with("Waiting for the verdicts")).unwrap().unwrap();
-    kill(Pid::from_raw(child.id() as i32), Signal::SIGINT).unwrap();
-    let result = Ran::from(child.wait_with_output().unwrap()).json(130);
+    let result = ended_by(&shell, Signal::SIGINT).json(130);
     let details: Value = result["checks"].as_array().unwrap().iter().map(|check| check["detail"].clone()).collect();
     assert_eq!(
         (details, &result["healthy"]),

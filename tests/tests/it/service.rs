@@ -77,7 +77,7 @@ fn a_stack_notification_announces_its_stack() {
          ResourceProperties='{{\n\"a\": \"it's\"\n}}\n'\nResourceStatus='CREATE_IN_PROGRESS'\nResourceStatusReason='User Initiated'\n"
     );
     bed.api.query("sns", "Publish", &[("TopicArn", &bed.outputs["StackNotificationTopic"]), ("Message", &message)]);
-    assert_eq!(bed.signal(&stack)["outputs"]["Release"], stack.operation_id());
+    assert_eq!(bed.signal(&stack)["output_keys"], json!(["Release"]));
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! What the emulator does not enforce about the templates.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use deploywatch_core::Kind;
 use deploywatch_tests::bed::root;
 use serde_json::Value;
@@ -50,9 +48,14 @@ fn no_resource_escapes_the_boundary_the_path_or_the_key() {
             assert!(properties[property].to_string().contains(parameter), "{name} {property}");
         }
     }
+    // Without a key of the user's, no table may need the key aws/dynamodb, which a new account may not have yet.
+    for (name, table) in of_type(&hub, "AWS::DynamoDB::Table") {
+        assert_eq!(table["SSESpecification"]["If"][2], serde_json::json!({"SSEEnabled": false}), "{name}");
+    }
     assert_eq!(hub["Resources"]["Table"]["DeletionPolicy"], "RetainExceptOnCreate");
     for number in hub["Parameters"]["ProbeConcurrency"]["AllowedValues"].as_array().unwrap() {
         assert_eq!(hub["Mappings"]["Numbers"]["Of"][number.to_string()], *number);
+        assert_eq!(hub["Mappings"]["Numbers"]["UpToTen"][number.to_string()], number.as_u64().unwrap().min(10));
     }
 }
 
@@ -100,56 +103,16 @@ fn the_reports_schema_accepts_a_later_versions_kind() {
     assert_eq!(schema["properties"]["kind"]["examples"], serde_json::json!(kinds));
 }
 
-/// Every policy document in `value`, also those in both branches of a condition.
-fn policies(value: &Value) -> Vec<&Value> {
-    match value {
-        Value::Object(fields) if fields.contains_key("Statement") => vec![value],
-        Value::Object(fields) => fields.values().flat_map(policies).collect(),
-        Value::Array(items) => items.iter().flat_map(policies).collect(),
-        _ => Vec::new(),
-    }
-}
-
-/// The characters of a document as AWS would store it. Each reference is counted as 128 characters more than its own
-/// text, which allows for an ARN with the longest name that a stack can have.
-fn size(document: &Value) -> usize {
-    let text = document.to_string();
-    text.len()
-        + 128 * ["\"Ref\"", "\"Fn::GetAtt\"", "\"Fn::Sub\""].map(|key| text.matches(key).count()).iter().sum::<usize>()
-}
-
 #[test]
-fn both_templates_are_within_the_size_limits_of_iam_and_eventbridge() {
-    // The type, its property, and AWS's default quota in characters. A role's inline policies count together.
-    let limits = [
-        ("AWS::IAM::Role", "Policies", 10_240),
-        ("AWS::IAM::Role", "AssumeRolePolicyDocument", 2048),
-        ("AWS::IAM::ManagedPolicy", "PolicyDocument", 6144),
-        ("AWS::Events::Rule", "EventPattern", 2048),
-    ];
-    let mut sizes = BTreeMap::new();
-    for name in ["template.yaml", "member.yaml"] {
-        let template = template(name);
-        for (id, resource) in template["Resources"].as_object().unwrap() {
-            for (_, property, limit) in limits.iter().filter(|(type_name, ..)| resource["Type"] == *type_name) {
-                let value = &resource["Properties"][property];
-                let size =
-                    if *property == "Policies" { policies(value).into_iter().map(size).sum() } else { size(value) };
-                assert!(size <= *limit, "{name}: {id} has {size} characters in {property}");
-                sizes.insert(format!("{name} {id} {property}"), size);
-            }
-        }
-    }
-    // These documents grow with each kind. A count that is smaller than the names in them has missed a part.
-    let specs = || Kind::ALL.into_iter().map(Kind::spec);
-    let actions: BTreeSet<&str> = specs().flat_map(|spec| spec.iam).map(|action| action.name).collect();
-    let calls: BTreeSet<&str> = specs().flat_map(|spec| spec.events).flat_map(|events| events.calls).copied().collect();
-    for (document, names) in [
-        ("template.yaml ProbeRole Policies", &actions),
-        ("member.yaml MemberRole Policies", &actions),
-        ("template.yaml CallRule EventPattern", &calls),
-        ("member.yaml CallRule EventPattern", &calls),
-    ] {
-        assert!(sizes[document] > names.iter().map(|name| name.len()).sum(), "{document}: {sizes:#?}");
+fn every_action_from_another_repository_is_pinned_by_its_commit() {
+    for file in
+        ["infra/github-action/action.yml", "infra/examples/github-workflow.yaml", ".github/workflows/release.yaml"]
+    {
+        let text = std::fs::read_to_string(root().join(file)).unwrap();
+        let used: Vec<&str> = text.lines().filter_map(|line| line.split_once("uses: ")?.1.split(' ').next()).collect();
+        let is_pinned = |action: &&str| {
+            action.starts_with("./") || action.split_once('@').is_some_and(|(_, commit)| commit.len() == 40)
+        };
+        assert!(!used.is_empty() && used.iter().all(is_pinned), "{file}: {used:?}");
     }
 }

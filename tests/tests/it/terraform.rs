@@ -32,7 +32,7 @@ fn an_organization_pack_whose_summary_sticks() {
     let (simulator, shell) = simulated();
     simulator.script("cis", Deploy { stuck: true, ..Deploy::of(Kind::OrgPack, "cis").lasting(2) });
     let (tofu, updated) = apply_and_update(Tofu::example(&shell, "organization-pack"), "max_key_age", "30");
-    assert!(updated.contains("0 added, 2 changed, 0 destroyed"), "{updated}");
+    assert!(updated.contains("0 added, 1 changed, 0 destroyed"), "{updated}");
     tofu.run(DESTROY).ok();
     assert_eq!(
         simulator.state().begun.iter().map(|deploy| deploy.verb).collect::<Vec<_>>(),
@@ -114,6 +114,23 @@ fn an_update_that_an_empty_list_blocks_with_drift_and_an_import() {
 
 #[test]
 #[ignore = "needs OpenTofu"]
+fn an_update_that_has_no_effect_fails_and_replaces_nothing() {
+    let (simulator, shell) = simulated();
+    let tofu = Tofu::example(&shell, "refused-update").with("instance_arn", "instance").with("queue_arn", "queue");
+    tofu.run(APPLY).ok();
+    let before = simulator.state().registry.clone();
+    simulator.script("Sales", Deploy::of(Kind::Request, "any").lasting(4));
+    let tofu = tofu.with("name", "Sales");
+    let applying = tofu.command(APPLY).spawn().unwrap();
+    eventually("the update", || simulator.state().begun.get(1).map(drop));
+    simulator.state().registry = before;
+    let applied = Ran::from(applying.wait_with_output().unwrap());
+    assert!(applied.code == 1 && applied.stderr.contains("/Name"), "{applied:?}");
+    assert!(tofu.run(PLAN).exits(2).contains("0 to add, 1 to change, 0 to destroy"));
+}
+
+#[test]
+#[ignore = "needs OpenTofu"]
 fn ignored_paths_and_own_rules_leave_the_plan_empty() {
     let (simulator, shell) = simulated();
     let configuration = r#"
@@ -149,12 +166,22 @@ fn a_pack_that_fails_in_one_account_fails_the_apply_and_is_never_replaced() {
     };
     script(1);
     let tofu = Tofu::example(&shell, "organization-pack");
-    for _ in 0..2 {
+    let fails = |tofu: &Tofu, next_plan: &str| {
         let failed = tofu.run(APPLY);
         assert!(failed.code == 1 && failed.stderr.contains(&account(299)), "{failed:?}");
-        assert!(tofu.run(PLAN).exits(2).contains("1 to add, 1 to change, 0 to destroy"));
-    }
+        assert!(tofu.run(PLAN).exits(2).contains(next_plan));
+    };
+    fails(&tofu, "1 to add, 0 to change, 0 to destroy");
     script(0);
+    tofu.run(APPLY).ok();
+    tofu.run(PLAN).ok();
+    let other = Tofu::example(&shell, "organization-pack").run(APPLY);
+    assert!(other.code == 1 && other.stderr.contains("cis exists already"), "{other:?}");
+
+    script(1);
+    let tofu = tofu.with("max_key_age", "30");
+    fails(&tofu, "0 to add, 1 to change, 0 to destroy");
+    let tofu = tofu.with("max_failed", "1");
     tofu.run(APPLY).ok();
     tofu.run(PLAN).ok();
     assert!(simulator.state().begun.iter().all(|deploy| deploy.verb != Verb::Delete));
@@ -171,7 +198,7 @@ fn a_pack_is_in_the_state_after_an_interrupt_and_can_be_imported() {
     kill(Pid::from_raw(applying.id() as i32), Signal::SIGINT).unwrap();
     let interrupted = Ran::from(applying.wait_with_output().unwrap());
     assert!(tofu.run("state list").ok().contains(PACK), "{interrupted:?}");
-    assert!(tofu.run(PLAN).exits(2).contains("0 to destroy"));
+    assert!(tofu.run(PLAN).exits(2).contains("0 to add, 1 to change, 0 to destroy"));
 
     tofu.run(&format!("state rm {PACK}")).ok();
     tofu.run(&format!("import {PACK} cis")).ok();
@@ -287,7 +314,10 @@ fn a_wait_takes_patterns_tags_and_labels() {
           tags   = { team = "shop" }
           labels = { commit = "9f2c1ab" }
         }
-        output "report" { value = jsondecode(deploywatch_wait.shop.report) }"#;
+        output "report" {
+          value     = jsondecode(deploywatch_wait.shop.report)
+          sensitive = true
+        }"#;
     let tofu = Tofu::new(&shell, configuration);
     tofu.run(APPLY).ok();
     tofu.run(PLAN).ok();
@@ -326,6 +356,7 @@ fn a_wait_refuses_an_empty_selector_and_new_triggers_await_a_new_deployment() {
         assert!(ran.code == 1 && ran.stderr.contains(&format!("{name} is empty")), "{ran:?}");
     }
     tofu.run(APPLY).ok();
+    assert!(!tofu.run("show").ok().contains(&made.operation_id()), "the stack's output is shown");
     // A state from before these two attributes existed plans empty.
     let path = tofu.command("").get_current_dir().unwrap().join("terraform.tfstate");
     let mut state: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();

@@ -1,7 +1,7 @@
-//! Upgrades a service of the first release while it has deployments and waiters in flight.
+//! Upgrades a released service while it has deployments and waiters in flight.
 //!
-//! `fixtures/upgrade` holds that release's template, and every item that its functions had stored in the middle of the
-//! deployments below.
+//! For each release, `fixtures/upgrade` holds its template, and every item that its functions had stored in the middle of
+//! the deployments below.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -10,7 +10,7 @@ use std::time::Duration;
 use deploywatch_core::{Kind, Time};
 use deploywatch_tests::bed::{Bed, FUNCTIONS, SERVICE, eventually, root, web_server};
 use deploywatch_tests::wire::now;
-use deploywatch_tests::world::{Deploy, events};
+use deploywatch_tests::world::{Deploy, HOME, events};
 use serde_json::{Value, json};
 
 use crate::cli::file;
@@ -19,12 +19,16 @@ use crate::gate::GATE;
 /// Stands for the origin of the custom resource's response URL in the recording.
 const ORIGIN: &str = "http://response.invalid";
 
-fn fixture(name: &str) -> PathBuf {
-    root().join("tests/fixtures/upgrade").join(name)
+/// The first release had no mail topic, and named the kinds that it tracked.
+const FIRST: &str = "27e3374";
+
+fn fixture(commit: &str, name: &str) -> PathBuf {
+    root().join("tests/fixtures/upgrade").join(commit).join(name)
 }
 
-/// A service of the first release, and the responses that its custom resource gets.
+/// A service of a release, and the responses that its custom resource gets.
 struct Released {
+    commit: String,
     bed: Bed,
     origin: String,
     responses: Arc<Mutex<Vec<Value>>>,
@@ -32,14 +36,14 @@ struct Released {
 
 impl Released {
     /// Deploys the release's template as its `make deploy` did.
-    fn deploy(zips: &Path) -> Self {
+    fn deploy(commit: &str, zips: &Path) -> Self {
         let (mut bed, responses) = (Bed::empty(), Arc::<Mutex<Vec<Value>>>::default());
         let received = responses.clone();
         let origin = web_server(move |_, body| {
             received.lock().unwrap().push(serde_json::from_str(body).unwrap());
             (200, Vec::new())
         });
-        let mut template = std::fs::read_to_string(fixture("template.yaml")).unwrap();
+        let mut template = std::fs::read_to_string(fixture(commit, "template.yaml")).unwrap();
         template = template
             .replace("TableName: !Ref AWS::StackName", "TableName: deploywatch")
             .replace("../target/lambda", "s3://released");
@@ -50,10 +54,10 @@ impl Released {
         );
         bed.shell.aws(&format!("cloudformation deploy --template-file {} {flags}", file(template).display())).ok();
         bed.attach();
-        Self { bed, origin, responses }
+        Self { commit: commit.into(), bed, origin, responses }
     }
 
-    /// One deployment of each kind that the release knew, and last a stack that nobody waits for.
+    /// One deployment of each kind that the first release knew, and last a stack that nobody waits for.
     fn deploys(&self, began: Time) -> Vec<Deploy> {
         let deploys = [
             Deploy::of(Kind::Pack, "base"),
@@ -64,7 +68,12 @@ impl Released {
             Deploy::of(Kind::Request, "logs").failing(1),
             Deploy::of(Kind::Stack, "unawaited"),
         ];
-        deploys.map(|deploy| self.bed.simulator.record(Deploy { began, ..deploy.lasting(70).silent() })).into()
+        let mut deploys = Vec::from(deploys);
+        deploys.splice(1..1, (self.commit != FIRST).then(|| Deploy::of(Kind::Stack, "with-outputs")));
+        deploys
+            .into_iter()
+            .map(|deploy| self.bed.simulator.record(Deploy { began, ..deploy.lasting(70).silent() }))
+            .collect()
     }
 
     /// The name of the service's table, or of its table of callbacks.
@@ -77,11 +86,13 @@ impl Released {
         let bed = &self.bed;
         // Members of the first release trust the hub's role by its unique id, so no role may be replaced.
         let role_ids = || bed.shell.aws("iam list-roles --query sort(Roles[].RoleId)").json(0);
+        assert!(bed.deploy("--code-only").stderr.contains("deploy once without --code-only"));
         let (before, upgraded) = (role_ids(), bed.deploy(""));
+        assert!(upgraded.stderr.contains("StackOutputs changes to \"omit\""), "{upgraded:?}");
         assert!(upgraded.exits(0).contains("deploywatch: UPDATE_COMPLETE"));
         assert_eq!((before.as_array().unwrap().len(), &role_ids()), (4, &before));
         for told in ["TrackedKinds leaves out org-rule", "Subscribe them to the new output MailTopic"] {
-            assert!(upgraded.stderr.contains(told), "{upgraded:?}");
+            assert_eq!(upgraded.stderr.contains(told), self.commit == FIRST, "{upgraded:?}");
         }
         // The sweep sends the timers again that the upgrade or the recording has lost.
         let signal = |deploy: &Deploy| {
@@ -98,6 +109,8 @@ impl Released {
                 let answer = bed.api.invoke(GATE, &json!({"waiter": waiter}));
                 assert_eq!(answer["exit"], deploy.exit().code(), "{answer}");
                 assert_eq!(answer["report"]["signal_id"], signal["signal_id"]);
+                let has_outputs = [&answer["report"], &signal].map(|report| report["outputs"]["Release"].is_string());
+                assert_eq!(has_outputs, [deploy.resource.name == "with-outputs", false], "{answer}");
             }
         }
         let response = eventually("the custom resource's response", || self.responses.lock().unwrap().pop());
@@ -105,6 +118,36 @@ impl Released {
         // The new version went on with the stored records, and opened no second one.
         let listed = bed.client().deploywatch("list --json").json(0)["deployments"].take();
         assert_eq!((listed.as_array().unwrap().len(), waiters.len()), (deploys.len(), deploys.len() - 1));
+    }
+
+    /// Destroys the service of somebody who has attached its policies, as the manual says.
+    fn destroy_and_check(&self) {
+        let bed = &self.bed;
+        let trust = json!({"Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": HOME}}]});
+        bed.api.query(
+            "iam",
+            "CreateRole",
+            &[("RoleName", "pipeline"), ("AssumeRolePolicyDocument", &trust.to_string())],
+        );
+        for policy in ["WaitPolicyArn", "RedrivePolicyArn"] {
+            bed.api.query("iam", "AttachRolePolicy", &[("RoleName", "pipeline"), ("PolicyArn", &bed.outputs[policy])]);
+        }
+        crate::organization::user(bed, "operator", &["ClientPolicyArn"]);
+        let refused = bed.shell.aws(&format!("cloudformation delete-stack --stack-name {SERVICE}"));
+        assert!(refused.stderr.contains("Cannot delete a policy attached to entities"), "{refused:?}");
+
+        bed.simulator.begin(Deploy::of(Kind::Pack, "endless").lasting(3600).silent());
+        let waiting =
+            bed.api.invoke(GATE, &json!({"kind": "pack", "target": "endless", "since": "1m", "patience": "0s"}));
+        assert_eq!(waiting["done"], false, "{waiting}");
+        let destroyed = bed.shell.deploywatch("service destroy --yes");
+        destroyed.exits(0);
+        for told in ["of the role pipeline", "of the user operator", "1 waiter in flight"] {
+            assert!(destroyed.stderr.contains(told), "{destroyed:?}");
+        }
+        bed.shell.deploywatch("service status").exits(5);
+        assert_eq!(bed.shell.aws("iam list-roles --query Roles[].RoleName").json(0), json!(["pipeline"]));
+        assert_eq!(self.table(false), SERVICE);
     }
 }
 
@@ -129,9 +172,23 @@ fn shifted(item: &str, from: Time, to: Time, deploys: &[Deploy]) -> Value {
 
 #[test]
 fn every_deployment_and_waiter_of_the_first_release_gets_its_verdict_and_signal() {
+    upgrade_from_recording(FIRST);
+}
+
+#[test]
+fn a_service_of_f29f370_is_upgraded_with_nothing_lost_and_destroyed_with_its_policies_attached() {
+    let released = upgrade_from_recording("f29f370");
+    // An owner who asks for the outputs again keeps them through later deploys.
+    released.bed.deploy("--parameters StackOutputs=include").ok();
+    assert!(released.bed.deploy("").ok().contains("nothing has changed"));
+    released.destroy_and_check();
+}
+
+fn upgrade_from_recording(commit: &str) -> Released {
     // The old functions cannot run, so whatever happens to the items is the new version's work.
-    let released = Released::deploy(&crate::install::fake_zips(62));
-    let recording = std::fs::read_to_string(fixture("in-flight.jsonl")).unwrap().replace(ORIGIN, &released.origin);
+    let released = Released::deploy(commit, &crate::install::fake_zips(62));
+    let recording =
+        std::fs::read_to_string(fixture(commit, "in-flight.jsonl")).unwrap().replace(ORIGIN, &released.origin);
     let mut lines = recording.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let (head, began) = (lines.next().unwrap(), now() - Duration::from_secs(30));
     let deploys = released.deploys(began);
@@ -146,15 +203,16 @@ fn every_deployment_and_waiter_of_the_first_release_gets_its_verdict_and_signal(
         );
     }
     released.upgrade_and_check(&deploys, head["waiters"].as_array().unwrap());
+    released
 }
 
 /// Upgrades from the release's real functions. With `UPDATE_EXPECT`, it also saves the recording.
 #[test]
-#[ignore = "RELEASED_ZIPS must name a folder with the functions of commit 27e3374"]
+#[ignore = "RELEASED_ZIPS must name a folder with the functions of the commit RELEASED"]
 fn the_released_functions_are_upgraded_while_they_run() {
-    let zips = PathBuf::from(std::env::var("RELEASED_ZIPS").unwrap());
+    let (commit, zips) = (std::env::var("RELEASED").unwrap(), PathBuf::from(std::env::var("RELEASED_ZIPS").unwrap()));
     assert!(FUNCTIONS.iter().all(|function| zips.join(function).is_dir()));
-    let (released, began) = (Released::deploy(&zips), now());
+    let (released, began) = (Released::deploy(&commit, &zips), now());
     let (bed, deploys) = (&released.bed, released.deploys(began));
     let (unawaited, awaited) = deploys.split_last().unwrap();
     bed.emit("default", &events(&Deploy { silent: false, ..unawaited.clone() })[0].1);
@@ -183,7 +241,8 @@ fn the_released_functions_are_upgraded_while_they_run() {
         }
     }
     if std::env::var_os("UPDATE_EXPECT").is_some() {
-        std::fs::write(fixture("in-flight.jsonl"), recording.replace(&released.origin, ORIGIN)).unwrap();
+        std::fs::write(fixture(&commit, "in-flight.jsonl"), recording.replace(&released.origin, ORIGIN)).unwrap();
     }
     released.upgrade_and_check(&deploys, &waiters);
+    released.destroy_and_check();
 }

@@ -9,15 +9,14 @@ variable "max_key_age" {
   default = "90"
 }
 
+variable "max_failed" {
+  type    = string
+  default = "0"
+}
+
 resource "deploywatch_organization_conformance_pack" "cis" {
   name             = "cis"
   template_s3_uri  = "s3://packs/cis.yaml"
   input_parameters = { MaxAccessKeyAge = var.max_key_age }
-}
-
-# This is what fails the apply. The pack itself is never tainted.
-resource "deploywatch_wait" "cis" {
-  kind   = "org-pack"
-  target = deploywatch_organization_conformance_pack.cis.name
-  since  = deploywatch_organization_conformance_pack.cis.deployed_at
+  max_failed       = var.max_failed
 }

@@ -4,7 +4,8 @@ use async_trait::async_trait;
 use aws_sdk_acm::types::{
     CertificateKeyPairOrigin, DomainValidation, Filters, KeyAlgorithm, ResourceRecord, ValidationChallenge,
 };
-use deploywatch_core::kinds::certificate::{Certificate, Renewal, Update, Validation};
+use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
+use deploywatch_core::kinds::certificate::{Certificate, Renewal, Roots, Update, Validation};
 use deploywatch_core::kinds::{Page, Read, certificate};
 use deploywatch_core::survey::Sighting;
 
@@ -29,6 +30,16 @@ fn validation(option: DomainValidation) -> Validation {
             .http_redirect
             .and_then(|redirect| filled(redirect.redirect_from).zip(filled(redirect.redirect_to))),
     }
+}
+
+/// Adds the field `RootHierarchyTypes` to a `ListCertificates` request. The SDK has no setter for it yet.
+fn with_n2_filter(mut request: HttpRequest) -> serde_json::Result<HttpRequest> {
+    let mut input: serde_json::Map<_, _> = serde_json::from_slice(request.body().bytes().unwrap_or_default())?;
+    input.insert("RootHierarchyTypes".into(), serde_json::json!(["N2_AMAZON_MANAGED", "N2_SFG2_AMAZON_MANAGED"]));
+    let body = serde_json::to_vec(&input)?;
+    request.headers_mut().insert("content-length", body.len().to_string());
+    *request.body_mut() = body.into();
+    Ok(request)
 }
 
 #[async_trait]
@@ -98,14 +109,18 @@ impl certificate::Api for Clients {
         }))
     }
 
-    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>> {
+    async fn list(&self, roots: Roots, token: Option<String>) -> Read<Page<Sighting>> {
         let client = client!(self, aws_sdk_acm).await?;
         // By default AWS lists only certificates with the smaller RSA keys, and no ACME certificates, so ask for all.
         let keys =
             Filters::builder().set_key_types(Some(KeyAlgorithm::values().iter().map(|&key| key.into()).collect()));
         let origins = CertificateKeyPairOrigin::values().iter().map(|&origin| origin.into()).collect();
         let call = client.list_certificates().includes(keys.build()).set_certificate_key_pair_origins(Some(origins));
-        let output = call.max_items(1000).set_next_token(token).send().await.read("acm:ListCertificates")?;
+        let mut call = call.max_items(1000).set_next_token(token).customize();
+        if roots == Roots::AmazonN2 {
+            call = call.map_request(with_n2_filter);
+        }
+        let output = call.send().await.read("acm:ListCertificates")?;
         Ok(page(output.certificate_summary_list, output.next_token, |summary| Sighting {
             name: summary.certificate_arn.unwrap_or_default(),
             at: [summary.created_at, summary.issued_at, summary.imported_at]

@@ -8,7 +8,7 @@ use deploywatch_core::kinds::provisioned_product::{Product, Record, is_id};
 use deploywatch_core::kinds::{Page, Read, provisioned_product};
 
 use super::{at, filled, page, raw};
-use crate::accounts::{Clients, StackOutputs};
+use crate::accounts::Clients;
 use crate::failure::Called;
 
 /// The most that Service Catalog allows.
@@ -90,12 +90,9 @@ impl provisioned_product::Api for Clients {
         let call = client!(self, aws_sdk_servicecatalog).await?.describe_record().id(id).page_size(PAGE);
         let output = call.set_page_token(token).send().await.unless("servicecatalog:DescribeRecord", absent)?;
         let Some(output) = output else { return Ok(None) };
-        let outputs = match self.outputs {
-            StackOutputs::Include => page(output.record_outputs, output.next_page_token, |each| {
-                (each.output_key.unwrap_or_default(), each.output_value.unwrap_or_default())
-            }),
-            StackOutputs::Omit => Page::default(),
-        };
+        let outputs = page(output.record_outputs, output.next_page_token, |each| {
+            (each.output_key.unwrap_or_default(), each.output_value.unwrap_or_default())
+        });
         Ok(output.record_detail.map(|detail| (record(detail), outputs)))
     }
 }

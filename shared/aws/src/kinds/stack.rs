@@ -7,7 +7,7 @@ use deploywatch_core::kinds::{Annotation, Hook, Page, Read, stack};
 use deploywatch_core::{Cause, Fault, ReadError};
 
 use super::{filled, page, raw};
-use crate::accounts::{Clients, StackOutputs};
+use crate::accounts::Clients;
 use crate::failure::Called;
 use crate::time;
 
@@ -62,8 +62,8 @@ macro_rules! stack {
     };
 }
 
-fn described(stack: types::Stack, outputs: StackOutputs) -> Stack {
-    let outputs = stack.outputs.into_iter().flatten().filter(|_| outputs == StackOutputs::Include);
+fn described(stack: types::Stack) -> Stack {
+    let outputs = stack.outputs.into_iter().flatten();
     Stack {
         express: stack.deployment_config.and_then(|config| config.mode) == Some(DeploymentConfigMode::Express),
         outputs: outputs.filter_map(|output| output.output_key.zip(output.output_value)).collect(),
@@ -88,14 +88,14 @@ impl stack::Api for Clients {
         let client = client!(self, aws_sdk_cloudformation).await?;
         let output =
             client.describe_stacks().stack_name(stack).send().await.unless("cloudformation:DescribeStacks", absent)?;
-        Ok(output.and_then(|output| output.stacks?.pop()).map(|stack| described(stack, self.outputs)))
+        Ok(output.and_then(|output| output.stacks?.pop()).map(described))
     }
 
     async fn describe_all(&self, token: Option<String>) -> Read<Page<Stack>> {
         let client = client!(self, aws_sdk_cloudformation).await?;
         let output =
             client.describe_stacks().set_next_token(token).send().await.read("cloudformation:DescribeStacks")?;
-        Ok(page(output.stacks, output.next_token, |stack| described(stack, StackOutputs::Omit)))
+        Ok(page(output.stacks, output.next_token, described))
     }
 
     async fn events(&self, stack: &str, token: Option<String>) -> Read<Option<(String, Page<StackEvent>)>> {

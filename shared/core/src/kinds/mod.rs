@@ -50,7 +50,7 @@ use strum::{EnumCount, VariantArray};
 use crate::event::{Event, Hints};
 use crate::resource::quote;
 use crate::survey::Sighting;
-use crate::{Arn, Fault, InvalidTarget, Observation, Place, ReadError, Resource, Scope, Time, text};
+use crate::{Arn, Fault, InvalidTarget, Observation, Place, ReadError, Report, Resource, Scope, Time, text};
 
 /// The kinds of resource that deploywatch watches.
 #[derive(
@@ -204,6 +204,11 @@ pub trait Watch: Sync {
     /// must implement it. Its calls count towards the owner's look, so they must be few.
     async fn explain(&self, _reader: &Reader<'_>, _child: Child<'_>) -> Read<Explanation> {
         Ok(Explanation::default())
+    }
+
+    /// Reads the outputs of the deployment that `report` is about. Returns `None` unless AWS shows that deployment's.
+    async fn outputs(&self, _reader: &Reader<'_>, _report: &Report) -> Read<Option<BTreeMap<String, String>>> {
+        Ok(None)
     }
 
     /// For `doctor`: makes the first calls of a look on a name that does not exist, and returns those that failed.

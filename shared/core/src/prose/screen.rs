@@ -147,8 +147,10 @@ fn explain(report: &Report, most: usize) -> Vec<(Tone, String)> {
         lines.push(Tone::Plain, 2, &format!("{} in {}", text::cut(&names.join(", "), 200), group.regions.join(", ")));
     });
     lines.section("Skipped", details.skipped.iter(), most, |lines, place| lines.push(Tone::Plain, 2, place));
-    lines.section("Outputs", details.outputs.iter(), usize::MAX, |lines, (key, value)| {
-        lines.push(Tone::Plain, 2, &format!("{key} = {value}"));
+    // CloudFormation does not mask a secret in an output, and this text goes into logs.
+    let keys: Vec<&String> = details.outputs.keys().chain(&details.output_keys).collect();
+    lines.section("Outputs, whose values --json gives", keys.iter(), usize::MAX, |lines, key| {
+        lines.push(Tone::Plain, 2, key);
     });
     lines.section("Warnings", details.warnings.iter(), most, |lines, warning| {
         lines.push(Tone::Warning, 2, &warning.text())

@@ -31,6 +31,7 @@ fn settings(member: &Member, whole: &Ask) -> Ask {
         quiet_for: whole.quiet_for,
         stack_sets: whole.stack_sets,
         labels: whole.labels.clone(),
+        reads_own_outputs: true,
         ..Ask::new(member.resource.clone())
     }
 }

@@ -8,7 +8,7 @@ use crate::pass::{self, Evidence, OperationEvidence, PartsEvidence, PlaceEvidenc
 use crate::track::{Answer, Waiter};
 use crate::{
     Cause, CliCommand, CommandExit, Details, Exit, Labels, Operation, Pick, Report, State, Targets, Time, Verb,
-    Warning, command, labels, prose,
+    Warning, command, kinds::Delete, labels, prose,
 };
 
 /// How many causes and warnings of each member the release's report repeats. The member's own report has the rest.
@@ -129,10 +129,18 @@ impl<'a> Standings<'a> {
         };
         // A stack that was deleted earlier needs no operation, so that a delete can be repeated.
         let needs_none = ask.pick == Pick::Current || (ask.for_delete && self.command.is_none());
-        let operation = if self.has_begun() {
+        // AWS gives some deletes no start time, so they do not show that anything was deployed after the `--since` time.
+        let is_dated = |member: &Standing| {
+            let is_undated =
+                member.report.operation == Verb::Delete && member.report.kind.rules().delete == Delete::UntimedAbsence;
+            !is_undated || ask.for_delete || !matches!(ask.pick, Pick::Since(_))
+        };
+        let operation = if self.members.iter().any(|(_, member)| member.is_own && is_dated(member)) {
             OperationEvidence::Own
         } else if ask.allow_unchanged || (needs_none && !ask.require_change) {
             OperationEvidence::NoneAllowed
+        } else if self.has_begun() {
+            OperationEvidence::NoneBegan(pass::UNDATED_DELETE.into())
         } else {
             OperationEvidence::NoneBegan(format!("no operation has begun on any member: {}", self.counts()))
         };

@@ -29,7 +29,7 @@ impl Details {
         let places: usize = self.causes.iter().filter(|c| !c.also.is_empty()).map(|c| size(&c.also)).sum();
         // The root cause is dropped only when nothing else is left.
         let causes = if self.causes.len() == 1 { 3 } else { size(&self.causes) - places };
-        let lists: [(&str, usize, Halve); 13] = [
+        let lists: [(&str, usize, Halve); 14] = [
             ("causes", causes, |d| halve(&mut d.causes)),
             ("places", places, |d| d.causes.iter_mut().map(|cause| halve(&mut cause.also)).sum()),
             ("findings", size(&self.findings), |d| halve(&mut d.findings)),
@@ -41,6 +41,7 @@ impl Details {
             ("mails", size(&self.mails), |d| halve(&mut d.mails)),
             ("redirects", size(&self.redirects), |d| halve(&mut d.redirects)),
             ("skipped", size(&self.skipped), |d| halve(&mut d.skipped)),
+            ("output_keys", size(&self.output_keys), |d| halve(&mut d.output_keys)),
             ("outputs", size(&self.outputs), |d| {
                 (0..d.outputs.len().div_ceil(2)).filter_map(|_| d.outputs.pop_last()).count()
             }),

@@ -23,7 +23,7 @@ pub enum ListingOutcome {
     Unavailable,
     /// It has worked before, and has now failed with a temporary error.
     Interrupted,
-    /// It was throttled, or there were no credentials. Either needs an operator if it lasts.
+    /// It was throttled, or there were no credentials or no file descriptors. Each needs an operator if it lasts.
     Blocked,
 }
 
@@ -32,7 +32,7 @@ impl ListingOutcome {
     /// only an earlier success tells the two apart.
     pub fn of_error(error: &ReadError, has_worked: bool) -> Self {
         match error.fault {
-            _ if error.lacks_credentials() => Self::Blocked,
+            _ if error.lacks_credentials() || error.message.contains("Too many open files") => Self::Blocked,
             Fault::Throttled => Self::Blocked,
             Fault::Transient if has_worked => Self::Interrupted,
             Fault::Transient | Fault::Refused | Fault::OrganizationDenied => Self::Unavailable,
@@ -112,11 +112,12 @@ mod tests {
     }
 
     #[test]
-    fn only_throttling_and_a_missing_role_need_an_operator() {
+    fn only_throttling_a_missing_role_and_a_lack_of_descriptors_need_an_operator() {
         for (fault, message, has_worked, wanted) in [
             (Fault::Refused, "AccessDeniedException: no", true, ListingOutcome::Unavailable),
             (Fault::OrganizationDenied, "OrganizationAccessDeniedException", false, ListingOutcome::Unavailable),
             (Fault::Transient, "io error: dns error", false, ListingOutcome::Unavailable),
+            (Fault::Transient, "io error: Too many open files (os error 24)", false, ListingOutcome::Blocked),
             (Fault::Transient, "HTTP 503", true, ListingOutcome::Interrupted),
             (Fault::Throttled, "Rate exceeded", false, ListingOutcome::Blocked),
             (Fault::Refused, "no credentials: AccessDenied: no such role", false, ListingOutcome::Blocked),

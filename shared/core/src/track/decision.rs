@@ -137,6 +137,8 @@ impl Waiter {
             OperationEvidence::NoneBegan(format!(
                 "no operation has begun, and the last one ended {age} before the wait"
             ))
+        } else if self.delete_may_be_earlier(subject) {
+            OperationEvidence::NoneBegan(pass::UNDATED_DELETE.into())
         } else if self.may_hide_later_operation(subject, seen) {
             OperationEvidence::MayHideAnother
         } else if is_old || last.nature == Nature::Unchanged {
@@ -146,6 +148,16 @@ impl Waiter {
         };
         let parts = PartsEvidence::of(report.kind, report.state, report.details.targets);
         pass::decide(Evidence { place: subject.place.clone(), operation, parts, warnings: &report.details.warnings })
+    }
+
+    /// Whether `subject` is a delete that may have begun long before the `--since` time. AWS gives some deletes no start
+    /// time, so only an earlier look that found the resource undeleted shows that one is recent. A release applies this
+    /// rule to its members as a whole.
+    fn delete_may_be_earlier(&self, Subject { operation, instead, .. }: &Subject) -> bool {
+        let ask = &self.ask;
+        let is_by_time = matches!(ask.pick, Pick::Since(_)) && !ask.for_delete && !ask.is_of_member();
+        let is_recent = instead.is_some() || self.first_look.is_some_and(|first| first < operation.began);
+        is_by_time && ask.is_untimed(operation) && !is_recent
     }
 
     /// Whether to wait for the evidence that a pass lacks. Parts get the time that every disagreement gets.

@@ -12,8 +12,9 @@ use super::Deployment;
 use super::decision::Decision;
 use super::phase::Phase;
 use super::stored_waiter::StoredWaiter;
+use crate::pass::{self, Evidence, OperationEvidence, PartsEvidence, PlaceEvidence};
 use crate::select::Absence;
-use crate::{Ask, Exit, Operation, ReadError, Report, Seen, State, Time, Until, describe_duration, labels, pace};
+use crate::{Ask, Exit, Operation, ReadError, Report, Seen, State, Time, Until, Verb, describe_duration, labels, pace};
 
 /// How a wait ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +23,22 @@ pub struct Answer {
     pub exit: Exit,
     /// The report on the deployment.
     pub report: Report,
+}
+
+impl Answer {
+    /// The answer for a create that AWS refused, if the caller has then read the resource and found it as declared.
+    #[must_use]
+    pub fn of_existing(mut self, identifier: &str, now: Time) -> Self {
+        let report = &mut self.report;
+        (report.details.causes, report.details.failed_accounts, report.details.warnings) = Default::default();
+        (report.operation, report.started_at, report.raw_status) = (Verb::None, None, None);
+        report.details.identifier = Some(identifier.into());
+        report.summary = "nothing was deployed, because the resource exists and is as declared".into();
+        report.move_to(State::Succeeded, now);
+        let (place, operation, parts) = (PlaceEvidence::Found, OperationEvidence::NoneAllowed, PartsEvidence::Whole);
+        let passed = pass::decide(Evidence { place, operation, parts, warnings: &[] });
+        Self { exit: passed.unwrap_or_else(|refusal| refusal.end(report, Until::Settled, now)), ..self }
+    }
 }
 
 /// One question, and what the looks so far have found out for it.

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde_json::Value;
 
 use super::matching::{self, Catalogue, Pairing};
-use super::{Comparer, Mode, Spot, TYPE_RULE, drifts};
+use super::{Comparer, Mode, Spot, TYPE_RULE, drifts, order};
 use crate::node::Node;
 use crate::rules::Rule;
 use crate::{Finding, value};
@@ -30,9 +30,33 @@ struct Lists<'a, 'v> {
 
 impl Comparer<'_> {
     pub(super) fn list<'v>(&self, spot: &Spot<'v>, desired: &'v [Value], actual: &[Value]) -> Vec<Finding> {
-        let lists =
-            Lists { comparer: self, spot, node: spot.node.items(), desired, actual, remembered: RefCell::default() };
+        let lists = Lists::new(self, spot, desired, actual);
         lists.by_position().unwrap_or_else(|| lists.by_pairing())
+    }
+
+    /// The position in `actual` of each member of `desired` that matches one.
+    pub(super) fn partners<'v>(
+        &self,
+        spot: &Spot<'v>,
+        desired: &'v [Value],
+        actual: &[Value],
+    ) -> HashMap<usize, usize> {
+        let lists = Lists::new(self, spot, desired, actual);
+        if lists.by_position().is_some() {
+            return (0..desired.len()).zip(0..).collect();
+        }
+        let known: Vec<_> =
+            desired.iter().enumerate().filter(|(_, own)| !value::is_unresolved(own, &lists.node)).collect();
+        let fits = |own: usize, other: usize| !drifts(&lists.against(own, other));
+        let Pairing { mut partners, mut free, .. } = matching::pair(&known, actual, fits);
+        // A member with few fields can match several. It stands for the one in its own position, if that is among them.
+        for (own, _) in known {
+            if free.contains(&own) && fits(own, own) {
+                free.remove(&own);
+                free.extend(partners.insert(own, own));
+            }
+        }
+        partners
     }
 }
 
@@ -41,7 +65,11 @@ fn most_members(function: &Value) -> usize {
     if value::function(function).is_some_and(|(name, _)| value::is_macro(name)) { usize::MAX } else { 1 }
 }
 
-impl<'v> Lists<'_, 'v> {
+impl<'a, 'v> Lists<'a, 'v> {
+    fn new(comparer: &'a Comparer<'a>, spot: &'a Spot<'v>, desired: &'v [Value], actual: &'a [Value]) -> Self {
+        Self { comparer, spot, node: spot.node.items(), desired, actual, remembered: RefCell::default() }
+    }
+
     fn member(&self, own: usize) -> Spot<'v> {
         self.spot.member(own, &self.node)
     }
@@ -76,17 +104,19 @@ impl<'v> Lists<'_, 'v> {
         let pairs: Vec<(usize, usize)> =
             known.iter().filter_map(|(own, _)| Some((*own, *partners.get(own)?))).collect();
         let mut findings: Vec<Finding> = pairs.iter().flat_map(|(own, other)| self.against(*own, *other)).collect();
+        // A wildcard is drift only if none of the functions can have given it.
+        let widened = extra.iter().filter_map(|other| self.actual.get(*other)).find_map(|read| {
+            let each = functions.iter().map(|(own, function)| self.member(*own).widened(function, read));
+            each.collect::<Option<Vec<_>>>()?.pop()
+        });
+        findings.extend(widened.into_iter().flatten());
         findings.extend(functions.iter().flat_map(|(own, function)| self.member(*own).unresolved(function)));
 
         let mut missing: Vec<(usize, &Value)> =
             known.into_iter().filter(|(own, _)| !partners.contains_key(own)).collect();
         findings.extend(self.excuse_members(&mut missing, &mut extra));
         let unknown = functions.iter().map(|(_, function)| most_members(function)).fold(0, usize::saturating_add);
-        let filled = (self.why(&Rule::Filled)).or(self
-            .spot
-            .node
-            .is_attribute_list()
-            .then_some("AWS adds members with their defaults"));
+        let filled = self.comparer.schema.why_filled(&self.spot.path, &self.spot.node);
         if missing.is_empty() && (extra.len() <= unknown || filled.is_some()) {
             if let Some(why) = filled.filter(|_| extra.len() > unknown) {
                 findings.extend(self.spot.equivalent("filled", why));
@@ -152,7 +182,10 @@ impl<'v> Lists<'_, 'v> {
         match (self.why(&Rule::Ordered), self.why(&Rule::Unordered)) {
             (Some(why), _) if spot.mode == Mode::Model => spot.drift(&format!("the order differs, and {why}")),
             (_, Some(why)) => spot.equivalent(TYPE_RULE, why),
-            _ if ordered => spot.drift("the order differs"),
+            _ if ordered => match order::why_unordered(spot).filter(|_| spot.mode == Mode::Model) {
+                Some(why) => spot.equivalent("set", why),
+                None => spot.drift("the order differs"),
+            },
             _ => spot.equivalent("order", "only the order differs"),
         }
     }

@@ -1,26 +1,32 @@
 //! Compares what was declared with what was read back, by meaning.
 
+mod absent;
 mod documents;
 mod list;
 mod matching;
 mod object;
-mod policy;
+mod order;
+pub(crate) mod policy;
 mod scalar;
 mod spot;
 pub(crate) mod tags;
 
+use std::collections::HashMap;
+
+pub(crate) use matching::Catalogue;
 pub(crate) use object::rivals;
 use serde_json::Value;
-use spot::{Mode, Spot};
+use spot::{Mode, Shown, Spot};
 
 use crate::finding::IGNORED;
-use crate::path::Path;
+use crate::path::{Part, Path};
 use crate::rules::Rule;
 use crate::transform::Evaluator;
 use crate::{Diff, Finding, FindingKind, Schema, value};
 
 /// The name of the rule for values that AWS hides, which an update must send again.
 pub(crate) const MASKED: &str = "masked";
+pub(crate) const WRITE_ONLY: &str = "write-only";
 pub(crate) const NOT_READ: &str = "not-read";
 /// The name of the rule for differences that a row of `rules.yaml`, or of a user's table, allows.
 const TYPE_RULE: &str = "type-rule";
@@ -49,19 +55,28 @@ struct Comparer<'a> {
 
 /// Compares only what `desired` declares.
 pub fn diff(schema: &Schema, desired: &Value, actual: &Value, context: &Context) -> Diff {
-    let spot = Spot {
-        path: Path::default(),
-        node: schema.root(),
-        mode: Mode::Model,
-        document: None,
-        holder: desired,
-        in_tags: false,
-        named: true,
-        secrets: &schema.secrets,
-    };
     let transforms = Evaluator::new(schema, desired);
     let comparer = Comparer { schema, context, desired, actual, transforms: Some(&transforms) };
-    Diff::about(desired, comparer.compare(&spot, desired, Some(actual)))
+    Diff::about(schema, desired, comparer.compare(&Spot::root(schema, desired), desired, Some(actual)))
+}
+
+/// Pairs the members of two lists at `path` as [`diff`] does, in the declaration `desired`. Returns the position in `read`
+/// of each declared member that matches one.
+pub(crate) fn matching_members(
+    schema: &Schema,
+    context: &Context,
+    desired: &Value,
+    path: &Path,
+    declared: &[Value],
+    read: &[Value],
+) -> HashMap<usize, usize> {
+    let spot = path.0.iter().fold(Spot::root(schema, desired), |spot, part| match part {
+        Part::Key(key) => spot.key(key, value::get(desired, &spot.path).unwrap_or(&Value::Null)),
+        Part::Index(index) => spot.member(*index, &spot.node.items()),
+    });
+    let transforms = Evaluator::new(schema, desired);
+    let comparer = Comparer { schema, context, desired, actual: &Value::Null, transforms: Some(&transforms) };
+    comparer.partners(&spot, declared, read)
 }
 
 impl Comparer<'_> {
@@ -73,11 +88,11 @@ impl Comparer<'_> {
         } else if let Some(why) = schema.rules.why(path, &Rule::Ignore) {
             return spot.all_unverifiable(desired, IGNORED, why);
         } else if schema.write_only.cover(path) {
-            return spot.all_unverifiable(desired, "write-only", "it is write-only, so AWS does not read it back");
+            return spot.all_unverifiable(desired, WRITE_ONLY, "it is write-only, so AWS does not read it back");
         } else if actual.is_some_and(value::is_mask) {
             return spot.all_unverifiable(desired, MASKED, "AWS returns a placeholder instead of the value");
         } else if value::is_unresolved(desired, &spot.node) {
-            return spot.unresolved(desired);
+            return actual.and_then(|actual| spot.widened(desired, actual)).unwrap_or_else(|| spot.unresolved(desired));
         }
         let findings = match actual {
             Some(actual) => self.present(spot, desired, actual),
@@ -91,36 +106,6 @@ impl Comparer<'_> {
             spot.equivalent("transform", "the schema's propertyTransform says that AWS returns it in this form")
         } else {
             self.by_type_rule(spot, desired, actual).unwrap_or(findings)
-        }
-    }
-
-    fn absent<'v>(&self, spot: &Spot<'v>, desired: &'v Value) -> Vec<Finding> {
-        // Some read handlers omit what is switched off, so an absent value never passes for `true`.
-        let is_default = |default: &Value| {
-            value::text(default).is_some_and(|own| own != "true" && Some(own) == value::text(desired))
-        };
-        if value::is_empty(desired) {
-            spot.equivalent("empty", "an empty value is not read back")
-        } else if let Some(why) = self.schema.rules.why(&spot.path, &Rule::NotRead) {
-            spot.all_unverifiable(desired, NOT_READ, why)
-        } else if !self.schema.readable && !spot.path.is_in_list() && spot.document.is_none() && !spot.in_tags {
-            spot.all_unverifiable(desired, NOT_READ, "it is absent, but the type has no read handler")
-        } else if spot.named && spot.node.values("default").any(is_default) {
-            spot.equivalent("default", "it is absent, and the schema says that this value is its default")
-        } else if let Value::Object(fields) = desired {
-            fields.iter().flat_map(|(key, field)| self.compare(&spot.key(key, desired), field, None)).collect()
-        } else if let Value::Array(items) = desired {
-            // If a list holds only write-only values, AWS reads back no list at all.
-            let node = spot.node.items();
-            let inner: Vec<_> = items
-                .iter()
-                .enumerate()
-                .flat_map(|(i, item)| self.compare(&spot.member(i, &node), item, None))
-                .collect();
-            let hidden = !drifts(&inner) && inner.iter().any(|finding| finding.kind == FindingKind::Unverifiable);
-            if hidden { inner } else { spot.drift(&format!("{} is declared, but it is absent", spot.show(desired))) }
-        } else {
-            spot.drift(&format!("{} is declared, but it is absent", spot.show(desired)))
         }
     }
 
@@ -158,9 +143,6 @@ impl Comparer<'_> {
         let number = |found: Option<&Value>| found.and_then(value::number);
         self.schema.rules.at(&spot.path).find_map(|(rule, why)| {
             let holds = match (rule, actual) {
-                (Rule::OmittedWhen(omitted), None) => value::text(omitted).is_some_and(|omitted| {
-                    value::text(desired).is_some_and(|declared| declared.eq_ignore_ascii_case(&omitted))
-                }),
                 (Rule::EmptyMeans(default), Some(_)) if value::is_empty(desired) && !value::is_empty(default) => {
                     !drifts(&self.compare(&spot.inside(Mode::Program), default, actual))
                 }
@@ -175,7 +157,7 @@ impl Comparer<'_> {
                 (Rule::SubstitutedFrom(sibling), Some(_)) if spot.mode == Mode::Model => {
                     let document = documents::substituted(desired, spot.holder.get(sibling)?);
                     // The substitutions are write-only and can be secrets, so no finding shows a value.
-                    let inner = Spot { secrets: std::slice::from_ref(&spot.path), ..spot.inside(Mode::Program) };
+                    let inner = Spot { shown: spot.shown.max(Shown::OnlyPath), ..spot.inside(Mode::Program) };
                     let findings = self.compare(&inner, &document, actual);
                     if findings.iter().any(|finding| finding.kind != FindingKind::Equivalent) {
                         return Some(findings);

@@ -22,7 +22,7 @@ fn set(members: &Value, spell: impl Fn(&str) -> String) -> Value {
     if value::function(members).is_some() {
         return members.clone();
     }
-    let members = members.as_array().map_or(std::slice::from_ref(members), Vec::as_slice);
+    let members = value::members(members);
     let mut seen = std::collections::HashSet::new();
     let spelled =
         members.iter().map(|member| value::text(member).map_or_else(|| member.clone(), |text| json!(spell(&text))));
@@ -85,6 +85,19 @@ pub fn without_canonical_users(declared: &Map<String, Value>, read: &Map<String,
     read.insert("AWS".into(), json!(others));
     let principals = Principals { declared: declared.into(), read: read.into() };
     (rewritten.len() == users.as_array().map_or(1, Vec::len)).then_some(principals)
+}
+
+/// Whether `read`, a statement's resources or principals, has a wildcard that the unresolved `function` cannot have
+/// given. A reference names one thing, and only a log group's ARN ends in a wildcard.
+pub fn is_wider_than(function: &Value, read: &Value) -> bool {
+    let Some((name, argument)) = value::function(function) else { return false };
+    let is_wider = |text: &str| match name {
+        "Fn::GetAtt" => text.contains('*') && Arn::parse(text).is_none_or(|arn| arn.service != "logs"),
+        "Ref" | "Fn::ImportValue" => text == "*",
+        "Fn::Sub" | "Fn::Join" => text == "*" && argument.to_string().contains("arn:"),
+        _ => false,
+    };
+    value::members(read).iter().filter_map(Value::as_str).any(is_wider)
 }
 
 /// Whether two `Resource` values are the same. API Gateway expands `execute-api:/PATH` to the API's own ARN.

@@ -11,7 +11,10 @@ use crate::rules::Rule;
 use crate::{Finding, value};
 
 /// The suffixes of property names whose values are keywords of the service, which it accepts in any letter case.
-const KEYWORDS: [&str; 16] = [
+const KEYWORDS: [&str; 19] = [
+    "Action",
+    "Algorithm",
+    "ProtocolVersion",
     "Type",
     "Types",
     "Protocol",
@@ -54,6 +57,12 @@ fn period(text: &str) -> Option<u64> {
 /// A CIDR block without its host bits, or an address.
 fn network(text: &str) -> Option<IpNet> {
     text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from)).ok().as_ref().map(IpNet::trunc)
+}
+
+/// The number of an IP protocol that is given by its name or by its number.
+fn protocol_number(text: &str) -> Option<i32> {
+    let names = [("all", -1), ("icmp", 1), ("tcp", 6), ("udp", 17), ("icmpv6", 58)];
+    names.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|(_, number)| *number).or(text.parse().ok())
 }
 
 /// A DNS name without its last dot, and with the asterisk that Route 53 reads back in octal.
@@ -143,21 +152,35 @@ impl Comparer<'_> {
         let any_case = ours.eq_ignore_ascii_case(theirs);
         if ours.trim_end_matches(['\r', '\n']) == theirs.trim_end_matches(['\r', '\n']) && !name.starts_with("Value") {
             return Some(("newline", "only a last line break differs"));
+        } else if ours.trim() == theirs && !name.starts_with("Value") {
+            return Some(("trimmed", "AWS removes the white space around it"));
         } else if FREE_TEXT.contains(&name) {
             return None;
         }
         let both = |parse: &dyn Fn(&str) -> Option<String>| parse(ours).is_some_and(|ours| Some(ours) == parse(theirs));
-        let choices = spot.node.choices().filter(|choice| choice.eq_ignore_ascii_case(ours)).count();
+        // Services differ in how they join a keyword's words: `RSA_2048`, `RSA-2048`, `renderingFailure`.
+        let words = |text: &str| text.replace(['_', '-'], "").to_ascii_lowercase();
+        let same_words = ours.starts_with(char::is_alphabetic) && words(ours) == words(theirs);
+        let choices = spot.node.choices().filter(|choice| words(choice) == words(ours)).count();
+        let is_fixed_name =
+            self.schema.create_only.cover(&spot.path) && ["Name", "Identifier"].iter().any(|end| name.ends_with(end));
+        let is_address = ["Url", "Uri", "Location"].iter().any(|ending| name.ends_with(ending));
         let is_host = ["Domain", "Dns", "DNS", "Host"].iter().any(|word| name.contains(word));
         let is_header = ["Headers", "HeaderName", "HeaderNames"].iter().any(|ending| name.ends_with(ending));
         let says_lower_case =
             |about: &Value| about.as_str().is_some_and(|about| about.contains("as a lowercase string"));
-        Some(if any_case && (choices == 1 || KEYWORDS.iter().any(|ending| name.ends_with(ending))) {
+        Some(if same_words && (choices == 1 || KEYWORDS.iter().any(|ending| name.ends_with(ending))) {
             ("keyword", "it is the same keyword, in another case")
         } else if ours.to_lowercase() == theirs
-            && (self.schema.identifier.cover(&spot.path) || spot.node.values("description").any(says_lower_case))
+            && (self.schema.identifier.cover(&spot.path)
+                || is_fixed_name
+                || spot.node.values("description").any(says_lower_case))
         {
             ("identifier", "AWS stores this identifier in lower case")
+        } else if name.ends_with("Protocol") && both(&|text| protocol_number(text).map(|number| number.to_string())) {
+            ("protocol", "it is the same IP protocol, by its name and by its number")
+        } else if is_address && ours.split_once("://").is_some_and(|(_, rest)| rest == theirs) {
+            ("scheme", "AWS reads the address back without its scheme")
         } else if any_case && is_header {
             ("header", "the names of HTTP headers have no case")
         } else if ours.contains('.')

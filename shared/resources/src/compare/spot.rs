@@ -3,12 +3,13 @@
 use deploywatch_core::text;
 use serde_json::Value;
 
+use super::{policy, tags};
+use crate::finding::UNRESOLVED;
 use crate::node::Node;
 use crate::path::Path;
-use crate::{Finding, FindingKind, value};
+use crate::{Finding, FindingKind, Schema, privacy, value};
 
-/// A value under such a name is not printed, even where AWS reads it back in clear.
-const SECRET_WORDS: [&str; 7] = ["secret", "password", "passphrase", "token", "privatekey", "apikey", "credential"];
+const NOT_SHOWN: &str = "a value that is not shown";
 
 /// How the inside of a value is compared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,9 +27,21 @@ pub enum Mode {
     Completed,
 }
 
+/// What the findings about a place may show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shown {
+    Everything,
+    /// The path, and any value that is not text.
+    NoText,
+    OnlyPath,
+    /// Not even the keys inside a document, because a `NoEcho` parameter may have given one.
+    Nothing,
+}
+
 /// The place in a declaration that is being compared.
 #[derive(Clone)]
 pub struct Spot<'a> {
+    pub schema: &'a Schema,
     pub path: Path,
     pub node: Node<'a>,
     pub mode: Mode,
@@ -39,23 +52,51 @@ pub struct Spot<'a> {
     pub in_tags: bool,
     /// Whether the schema defines the path's last key. If not, the key is the user's own, as in a map.
     pub named: bool,
-    /// The paths whose values are never shown, such as those that came from a `NoEcho` parameter.
-    pub secrets: &'a [Path],
+    /// Whether the schema requires the path's last key.
+    pub required: bool,
+    pub shown: Shown,
 }
 
 impl<'a> Spot<'a> {
-    pub fn key(&self, key: &str, holder: &'a Value) -> Self {
+    pub fn root(schema: &'a Schema, desired: &'a Value) -> Self {
         Self {
-            path: self.path.key(key),
-            node: self.node.property(key),
-            named: self.node.declares(key),
-            holder,
-            ..*self
+            schema,
+            path: Path::default(),
+            node: schema.root(),
+            mode: Mode::Model,
+            document: None,
+            holder: desired,
+            in_tags: false,
+            named: true,
+            required: false,
+            shown: Shown::Everything,
         }
     }
 
+    pub fn key(&self, key: &str, holder: &'a Value) -> Self {
+        let path = self.path.key(key);
+        let is_named_by_user = match self.mode {
+            // IAM chose a policy's keys. A condition can hold a shared secret, such as an external id.
+            Mode::Policy => key == "Condition",
+            _ => !self.schema.holds_tags(&self.path.holding_key()) && privacy::is_named_by_user(&self.node, key),
+        };
+        // In the tag `{Key: password, Value: x}`, the key marks the value as a secret just as a property's name would.
+        let label = tags::key_of(holder).filter(|_| key.ends_with("Value"));
+        let shown = if self.schema.secret_paths.contains(&path) {
+            Shown::Nothing
+        } else if is_named_by_user {
+            Shown::OnlyPath
+        } else if privacy::has_secret_name(key) || label.is_some_and(|label| privacy::has_secret_name(&label)) {
+            Shown::NoText
+        } else {
+            Shown::Everything
+        };
+        let (node, named, required) = (self.node.property(key), self.node.declares(key), self.node.requires(key));
+        Self { path, node, named, required, holder, shown: shown.max(self.shown), ..*self }
+    }
+
     pub fn member(&self, index: usize, node: &Node<'a>) -> Self {
-        Self { path: self.path.index(index), node: node.clone(), ..*self }
+        Self { path: self.path.index(index), node: node.clone(), required: false, ..*self }
     }
 
     pub fn inside(&self, mode: Mode) -> Self {
@@ -63,8 +104,12 @@ impl<'a> Spot<'a> {
     }
 
     pub fn finding(&self, kind: FindingKind, rule: Option<&'static str>, reason: &str) -> Vec<Finding> {
+        let document = self.path.first(self.document.unwrap_or(usize::MAX));
         let mut finding = Finding::new(&self.path, kind, rule, reason);
-        finding.unit = finding.unit.first(self.document.unwrap_or(usize::MAX));
+        finding.unit = document.outside_lists();
+        if self.shown == Shown::Nothing {
+            finding.path = document.to_string();
+        }
         vec![finding]
     }
 
@@ -81,7 +126,14 @@ impl<'a> Spot<'a> {
     }
 
     pub fn unresolved(&self, declared: &Value) -> Vec<Finding> {
-        self.all_unverifiable(declared, "unresolved", "only CloudFormation knows what this reference stands for")
+        self.all_unverifiable(declared, UNRESOLVED, "only CloudFormation knows what this reference stands for")
+    }
+
+    /// The drift, if a policy's resource or principal is declared as an unresolved reference and has become a wildcard.
+    pub fn widened(&self, function: &Value, read: &Value) -> Option<Vec<Finding>> {
+        let names_something = self.mode == Mode::Policy && ["Resource", "AWS"].contains(&self.path.name());
+        (names_something && policy::is_wider_than(function, read))
+            .then(|| self.drift("a reference is declared, but it is a wildcard"))
     }
 
     /// Like [`Spot::unverifiable`], for every value in `declared`.
@@ -92,21 +144,12 @@ impl<'a> Spot<'a> {
 
     /// Formats a value for a finding. Secrets are hidden, and long values are shortened.
     pub fn show(&self, shown: &Value) -> String {
-        let path = text::folded(&self.path.to_string());
-        // In `{Name: PASSWORD, Value: x}`, the name marks the value as a secret just as a key would.
-        let label = ["Name", "Key"]
-            .iter()
-            .filter_map(|key| self.holder.get(key)?.as_str())
-            .filter(|_| self.path.name() == "Value");
-        let secret =
-            label.map(text::folded).chain([path]).any(|name| SECRET_WORDS.iter().any(|word| name.contains(word)));
-        let no_echo = self.secrets.iter().any(|hidden| self.path.starts_with(hidden));
         match shown {
             Value::Object(_) => "an object".into(),
             Value::Array(items) => format!("a list of {}", items.len()),
-            _ if no_echo => "a value that is not shown".into(),
-            Value::String(_) if secret || value::embedded(shown).is_some() => "a value that is not shown".into(),
-            _ => text::cut(&shown.to_string(), 120).into(),
+            _ if self.shown >= Shown::OnlyPath => NOT_SHOWN.into(),
+            Value::String(_) if self.shown == Shown::NoText || value::embedded(shown).is_some() => NOT_SHOWN.into(),
+            _ => text::cut(&self.schema.secrets.remove(&shown.to_string()), 120).into(),
         }
     }
 }

@@ -6,20 +6,25 @@ use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::budget::{BudgetBreach, EnforcingPolicy, check_yaml_budget};
 use serde_saphyr::{Options, UserMessageFormatter};
 pub use written::Document;
 pub(crate) use written::yaml_boolean;
 
 pub const MAX_BYTES: usize = 8 * 1024 * 1024;
 const MAX_LEVELS: usize = 128;
-/// The limit on nodes, which stops YAML aliases from expanding without end. A written node takes at least two bytes.
-const MAX_NODES: usize = MAX_BYTES / 2;
+/// The most keys, values, lists and objects, which bounds the memory. The largest template that CloudFormation takes has
+/// about half as many.
+const MAX_NODES: usize = 250_000;
+/// How many nodes YAML aliases may stand for. A small file could otherwise take as long to refuse as the largest.
+const MAX_ALIASED_NODES: usize = 50_000;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unreadable {
     #[error("it is over 8 MB, with any YAML aliases expanded")]
     TooLarge,
+    #[error("it has over 250,000 keys and values, or YAML aliases that stand for over 50,000")]
+    TooMany,
     #[error("it is over 128 levels deep")]
     TooDeep,
     #[error("line {0} is neither UTF-8 nor UTF-16 with a byte order mark: save the file as UTF-8")]
@@ -42,10 +47,22 @@ pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>, Unreadable> {
     Ok(text)
 }
 
+/// Like [`text`], for JSON or YAML. It counts the nodes without building them, so that too many are refused quickly.
+fn counted_text(bytes: &[u8]) -> Result<Cow<'_, str>, Unreadable> {
+    let text = text(bytes)?;
+    // A shorter text cannot have too many nodes. A syntax error is left to the parser, whose message is better.
+    let counted =
+        (text.len() > MAX_NODES).then(|| check_yaml_budget(&text, options().budget?, EnforcingPolicy::AllContent).ok());
+    match counted.flatten().and_then(|report| report.breached) {
+        Some(BudgetBreach::Nodes { .. } | BudgetBreach::Events { .. }) => Err(Unreadable::TooMany),
+        _ => Ok(text),
+    }
+}
+
 /// Parses a file that holds no resource properties, such as a schema or a list of targets. Properties need
 /// [`Document::parse`], which keeps the spelling of their numbers.
 pub fn parse(bytes: &[u8]) -> Result<Value, Unreadable> {
-    let text = text(bytes)?;
+    let text = counted_text(bytes)?;
     // `!Ref x` becomes `{"Ref": "x"}`.
     let mut options = options();
     options.local_tags_as_maps = true;
@@ -88,6 +105,7 @@ fn options() -> Options {
             max_total_scalar_bytes: MAX_BYTES,
             enforce_alias_anchor_ratio: false,
         },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_ALIASED_NODES },
         // These keep values as text: an account id can begin with a zero, and `NO` is a country code, not `false`.
         leading_zero_numbers_as_strings: true,
         strict_booleans: true,
@@ -101,8 +119,9 @@ fn yaml<T: DeserializeOwned>(text: &str, options: Options) -> Result<T, Unreadab
         serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
             match (error.budget_breach(), error.to_string()) {
                 (Some(BudgetBreach::Depth { .. }), _) => Unreadable::TooDeep,
-                (Some(_), _) => Unreadable::TooLarge,
-                (None, message) if message.contains("alias replay") => Unreadable::TooLarge,
+                (Some(BudgetBreach::ScalarBytes { .. }), _) => Unreadable::TooLarge,
+                (Some(_), _) => Unreadable::TooMany,
+                (None, message) if message.contains("alias replay") => Unreadable::TooMany,
                 (None, message) if message.contains("recursion limit") => Unreadable::TooDeep,
                 (None, _) => {
                     let syntax = if Syntax::of(text) == Syntax::Json { "JSON" } else { "YAML" };

@@ -31,7 +31,7 @@ impl From<Value> for Document {
 impl Document {
     /// Parses JSON or YAML. A short form such as `!Sub x` becomes `{"Fn::Sub": "x"}`.
     pub fn parse(bytes: &[u8]) -> Result<Self, Unreadable> {
-        let text = super::text(bytes)?;
+        let text = super::counted_text(bytes)?;
         let syntax = Syntax::of(&text);
         if syntax == Syntax::Json {
             super::json(&text)?;

@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, HashSet};
 use serde_json::Value;
 
 use super::repair::{self, Fix, Repairer};
-use super::{Action, Plan, Step, outgoing};
+use super::{Action, Plan, Step, Update, outgoing};
 use crate::compare::rivals;
 use crate::node::Node;
 use crate::path::{Part, Path};
 use crate::rules::Rule;
-use crate::validate::{Validator, Violation};
+use crate::validate::{Cause, Validator, Violation};
 use crate::{Schema, value};
 
 /// The most rounds of repairs. One repair can make another necessary, as when removing a key leaves its parent empty.
@@ -21,7 +21,7 @@ pub struct Draft<'a> {
     schema: &'a Schema,
     desired: &'a Value,
     actual: &'a Value,
-    previous: Option<&'a Value>,
+    update: &'a Update<'a>,
     model: Value,
     /// The paths that were written, and whether the read-back's value there can be trusted to exist.
     touched: BTreeMap<Path, bool>,
@@ -30,9 +30,10 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(schema: &'a Schema, desired: &'a Value, actual: &'a Value, previous: Option<&'a Value>) -> Self {
+    pub fn new(update: &'a Update<'a>) -> Self {
+        let Update { schema, desired, actual, .. } = *update;
         let (touched, reasons, obstacles) = Default::default();
-        Self { schema, desired, actual, previous, model: actual.clone(), touched, reasons, obstacles }
+        Self { schema, desired, actual, update, model: actual.clone(), touched, reasons, obstacles }
     }
 
     pub fn note(&mut self, reason: String) {
@@ -70,11 +71,8 @@ impl<'a> Draft<'a> {
             }
             return;
         }
-        self.obstacles
-            .extend(declared.into_iter().flat_map(|declared| outgoing::unsendable(self.schema, declared, path)));
-        let mut written =
-            declared.map_or(Value::Array(Vec::new()), |declared| outgoing::typed(self.schema, declared, path));
-        self.keep_others(path, &mut written);
+        let Some(written) = self.update.merged(path, value::get(self.actual, path)) else { return };
+        self.obstacles.extend(outgoing::unsendable(self.schema, &written, path));
         self.displace_rivals(path);
         if !needed {
             self.note(format!("{path}: it is sent again, since AWS does not read it back"));
@@ -88,19 +86,6 @@ impl<'a> Draft<'a> {
         self.touched.entry(path.clone()).and_modify(|trusted| *trusted = false);
     }
 
-    /// Keeps the list members that others set, such as tags, and those that AWS filled in. Those that we declared before
-    /// and no longer do are removed.
-    fn keep_others(&self, path: &Path, written: &mut Value) {
-        let mut ours = outgoing::keys(Some(written));
-        ours.extend(outgoing::keys(self.previous.and_then(|previous| value::get(previous, path))));
-        let read = value::get(self.actual, path).and_then(Value::as_array).into_iter().flatten();
-        if let Value::Array(list) = written
-            && self.schema.shares_list(path)
-        {
-            list.extend(read.filter(|member| outgoing::key(member).is_some_and(|key| !ours.contains(&key))).cloned());
-        }
-    }
-
     fn displace_rivals(&mut self, path: &Path) {
         let parent = path.parent();
         let node = self.schema.root().at(&parent);
@@ -112,6 +97,9 @@ impl<'a> Draft<'a> {
     }
 
     fn displace(&mut self, path: &Path, kept: &str) {
+        if self.schema.is_ignored(path) {
+            return self.refuse(format!("{path}: it is ignored, but it cannot be set together with {kept}"));
+        }
         self.note(format!("{path}: it is removed, because it cannot be set together with {kept}"));
         self.remove(path);
     }
@@ -161,6 +149,18 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Removes the undeclared values that AWS reads back and refuses to be sent.
+    fn remove_refused(&mut self) {
+        let (schema, desired) = (self.schema, self.desired);
+        let why = |path: &Path| schema.rules.why(path, &Rule::Refused).filter(|_| !repair::is_declared(desired, path));
+        for path in
+            value::find(&self.model, &Path::default(), &schema.root(), |_, path, _| why(path).is_some()).iter().rev()
+        {
+            self.note(format!("{path}: it is removed, because {}", why(path).unwrap_or_default()));
+            self.remove(path);
+        }
+    }
+
     /// Repairs the model until it is valid or no repair is left, and returns the violations that remain.
     fn repair(&mut self, validator: &Validator) -> Vec<Violation> {
         let mut violations = validator.violations(&self.model);
@@ -186,6 +186,7 @@ impl<'a> Draft<'a> {
 
     pub fn finish(mut self) -> Plan {
         self.separate_exclusive_pairs();
+        self.remove_refused();
         let validator = self.schema.validator();
         if !validator.works() {
             self.note("the result is not validated, since the schema is not valid JSON Schema".into());
@@ -193,6 +194,12 @@ impl<'a> Draft<'a> {
         for violation in self.repair(validator) {
             if violation.is_doubtful() {
                 self.note(format!("{violation}, so AWS may refuse the update"));
+            } else if let Cause::Missing(key) = &violation.cause
+                && self.schema.is_ignored(&violation.path.key(key))
+            {
+                let path = violation.path.key(key);
+                self.obstacles
+                    .push(format!("{path}: it is ignored, but AWS needs it in every update and does not read it back"));
             } else if self.schema.is_fixed(&violation.path.outside_lists()) && !violation.path.0.is_empty() {
                 self.obstacles.push(format!("{violation}, and no patch may touch what is create-only or read-only"));
             } else {

@@ -1,6 +1,8 @@
 //! The update that Cloud Control will accept, or why there is none.
 
 mod draft;
+mod hidden;
+mod merge;
 mod outgoing;
 mod previous;
 mod repair;
@@ -8,13 +10,13 @@ mod repair;
 use std::collections::BTreeSet;
 
 use draft::Draft;
+use hidden::Resend;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::compare::{MASKED, NOT_READ};
 use crate::path::Path;
 use crate::rules::Rule;
-use crate::{Context, Counts, Finding, FindingKind, Invalid, Schema, diff, value};
+use crate::{Context, Counts, Finding, Invalid, Schema, diff, value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -64,95 +66,157 @@ struct Change {
     at: Path,
     unit: Path,
     reason: String,
-    dropped: bool,
+    kind: ChangeKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ChangeKind {
+    /// The declared value must be written.
+    Set,
+    /// The value is no longer declared, and must be removed.
+    Dropped,
+    /// The value may have changed, and AWS does not show it. Every update sends it.
+    Unseen,
 }
 
 impl Change {
     fn of(finding: &Finding, why: &str) -> Self {
         let reason = format!("{}: {why}", finding.path);
-        Self { at: finding.at.clone(), unit: finding.unit.clone(), reason, dropped: false }
+        Self { at: finding.at.clone(), unit: finding.unit.clone(), reason, kind: ChangeKind::Set }
     }
 }
 
-/// Plans the update. `previous` is what was declared last time. Without it, a changed write-only value or a removed
-/// property cannot be detected.
+/// All that an update is planned from.
+#[derive(Clone, Copy)]
+pub struct Update<'a> {
+    pub schema: &'a Schema,
+    pub context: &'a Context,
+    pub desired: &'a Value,
+    pub actual: &'a Value,
+    /// What was declared last time. Without it, a changed write-only value or a removed property cannot be detected.
+    pub previous: Option<&'a Value>,
+    /// The findings of comparing `desired` with `actual`.
+    pub findings: &'a [Finding],
+}
+
+/// Compares, and then plans the update.
 pub fn plan(schema: &Schema, desired: &Value, actual: &Value, previous: Option<&Value>, context: &Context) -> Plan {
-    plan_for(schema, &diff(schema, desired, actual, context).findings, desired, actual, previous)
+    let findings = &diff(schema, desired, actual, context).findings;
+    Update { schema, context, desired, actual, previous, findings }.plan()
 }
 
-/// Like [`plan`], from findings that have already been made.
-pub fn plan_for(
-    schema: &Schema,
-    findings: &[Finding],
-    desired: &Value,
-    actual: &Value,
-    previous: Option<&Value>,
-) -> Plan {
-    Plan { counts: Counts::of(desired, findings), ..update(schema, findings, desired, actual, previous) }
-}
-
-fn update(schema: &Schema, findings: &[Finding], desired: &Value, actual: &Value, previous: Option<&Value>) -> Plan {
-    // The schema decides which values are write-only, and the findings do not: a live check may have compared one, and
-    // it must still be sent again.
-    let write_only = value::find(desired, &Path::default(), &schema.root(), |found, path, _| {
-        !found.is_null() && schema.write_only.cover(path)
-    });
-    let write_only = write_only.iter().map(|path| Finding::new(path, FindingKind::Unverifiable, None, ""));
-    let hidden: Vec<Finding> = findings
-        .iter()
-        .filter(|finding| matches!(finding.rule, Some(MASKED | NOT_READ)))
-        .cloned()
-        .chain(write_only)
-        .collect();
-    let mut changes: Vec<Change> =
-        findings.iter().filter(|finding| finding.is_drift()).map(|drift| Change::of(drift, &drift.reason)).collect();
-    let mut notes = Vec::new();
-    if let Some(previous) = previous {
-        changes.extend(previous::rotated(schema, &hidden, desired, previous));
-        previous::dropped(schema, [previous, desired, actual], &Path::default(), &mut changes, &mut notes);
-    }
-    if changes.is_empty() {
-        return Plan::without_patch(Action::None, notes);
+impl Update<'_> {
+    /// The update for the changes that can be seen. If there is none, its reasons say what `apply` would still do.
+    pub fn plan(&self) -> Plan {
+        let mut plan = self.for_changes(Vec::new());
+        if plan.action == Action::None {
+            let resent = self.harmless_resends().into_iter();
+            plan.reasons.extend(
+                resent.map(|change| format!("{}: `apply` sends it again, unless it is given --previous", change.at)),
+            );
+        }
+        if matches!(plan.action, Action::None | Action::Update) {
+            let stops = self.undeployable(plan.action == Action::Update);
+            plan.reasons.extend(stops.iter().map(|stop| format!("`apply` would stop at {stop}")));
+        }
+        self.finished(plan)
     }
 
-    let recreates = |change: &&Change| !schema.updatable || needs_replacement(schema, change, desired);
-    let why = if schema.updatable { "it is create-only" } else { "the type cannot be updated" };
-    let replacing: Vec<String> =
-        changes.iter().filter(recreates).map(|change| format!("{}; {why}", change.reason)).collect();
-    if !replacing.is_empty() {
-        return Plan::without_patch(Action::Replace, replacing);
+    /// The update after which every declared value is live. It also sends the values that may have changed unseen.
+    pub fn plan_apply(&self) -> Plan {
+        let visible = self.for_changes(Vec::new());
+        let stops = self.undeployable(visible.action == Action::Update);
+        self.finished(match visible.action {
+            Action::None | Action::Update if !stops.is_empty() => Plan::without_patch(Action::Impossible, stops),
+            Action::None => self.for_changes(self.harmless_resends()),
+            _ => visible,
+        })
     }
-    let mut draft = Draft::new(schema, desired, actual, previous);
-    let mut written = BTreeSet::new();
-    for change in &changes {
-        draft.note(change.reason.clone());
-        if schema.conditionally_create_only.cover(&change.at) {
-            draft.note(format!("{}: AWS may refuse this change, which can need a replacement", change.at));
-        }
-        if let Some(why) = refuses_to_shrink(schema, &change.at, desired, actual) {
-            draft.refuse(format!("{}; {why}", change.reason));
-        } else if change.dropped {
-            draft.remove(&change.unit);
-        } else if written.insert(&change.unit) {
-            draft.set(&change.unit, true);
-        }
-        if schema.write_only.cover(&change.at) {
-            draft.distrust(&change.unit);
-        }
+
+    fn harmless_resends(&self) -> Vec<Change> {
+        let harmless = self.may_have_changed().filter(|(_, resend)| matches!(resend, Resend::Harmless));
+        let why = "it may have changed, which only --previous would show";
+        harmless.map(|(finding, _)| Change { kind: ChangeKind::Unseen, ..Change::of(finding, why) }).collect()
     }
-    // Write-only values are lost unless the patch sends them again. Create-only ones are left out, because Cloud
-    // Control refuses even an unchanged value.
-    let mut resent = BTreeSet::new();
-    for finding in hidden.iter().filter(|finding| !schema.conditionally_create_only.cover(&finding.at)) {
-        match schema.rules.why_within(&finding.at, &Rule::HasEffect) {
-            Some(_) if written.contains(&finding.unit) => {}
-            Some(why) => draft.note(format!("{}: it is not sent again, because {why}", finding.at)),
-            None if resent.insert(&finding.unit) => draft.set(&finding.unit, false),
-            None => {}
-        }
+
+    fn finished(&self, plan: Plan) -> Plan {
+        let reasons = plan.reasons.iter().map(|reason| self.schema.secrets.remove(reason)).collect();
+        Plan { counts: Counts::of(self.desired, self.findings), reasons, ..plan }
     }
-    notes.into_iter().for_each(|note| draft.note(note));
-    draft.finish()
+
+    /// The update for the changes that can be seen, and for these.
+    fn for_changes(&self, mut changes: Vec<Change>) -> Plan {
+        let Self { schema, desired, actual, .. } = *self;
+        let (hidden, mut notes) = (self.hidden(), Vec::new());
+        changes.extend(
+            self.findings.iter().filter(|found| found.is_drift()).map(|drift| Change::of(drift, &drift.reason)),
+        );
+        if let Some(previous) = self.previous {
+            changes.extend(previous::rotated(schema, &hidden, desired, previous));
+            previous::dropped(schema, [previous, desired, actual], &Path::default(), &mut changes, &mut notes);
+        }
+        if changes.is_empty() {
+            return Plan::without_patch(Action::None, notes);
+        }
+        if let Some(plan) = self.replacement(&changes) {
+            return plan;
+        }
+        let (mut draft, mut written) = (Draft::new(self), BTreeSet::new());
+        for change in &changes {
+            draft.note(change.reason.clone());
+            if schema.conditionally_create_only.cover(&change.at) {
+                draft.note(format!("{}: AWS may refuse this change, which can need a replacement", change.at));
+            }
+            match (refuses_to_shrink(schema, &change.at, desired, actual), change.kind) {
+                (_, ChangeKind::Unseen) => continue,
+                (Some(why), _) => draft.refuse(format!("{}; {why}", change.reason)),
+                (None, ChangeKind::Dropped) => draft.remove(&change.unit),
+                (None, ChangeKind::Set) if written.insert(&change.unit) => draft.set(&change.unit, true),
+                (None, ChangeKind::Set) => {}
+            }
+            if schema.write_only.cover(&change.at) {
+                draft.distrust(&change.unit);
+            }
+        }
+        // Write-only values are lost unless the patch sends them again.
+        let mut resent = BTreeSet::new();
+        for finding in &hidden {
+            match self.resend(finding) {
+                Resend::Harmless | Resend::Password if resent.insert(&finding.unit) => draft.set(&finding.unit, false),
+                Resend::HasEffect(why) | Resend::Never(Some(why)) if !written.contains(&finding.unit) => {
+                    draft.note(format!("{}: it is not sent again, because {why}", finding.path));
+                }
+                _ => {}
+            }
+        }
+        notes.into_iter().for_each(|note| draft.note(note));
+        draft.finish()
+    }
+
+    /// The plan, if one of the changes cannot be made in place.
+    fn replacement(&self, changes: &[Change]) -> Option<Plan> {
+        let schema = self.schema;
+        let recreates = |change: &&Change| {
+            change.kind != ChangeKind::Unseen && (!schema.updatable || needs_replacement(schema, change, self.desired))
+        };
+        // A list that the resource cannot exist without may be absent only because the read handler omits it.
+        let may_be_unread = |Change { at, .. }: &&Change| {
+            let is_list = value::get(self.desired, at).is_some_and(Value::is_array) && !schema.write_only.cover(at);
+            is_list
+                && value::get(self.actual, at).is_none()
+                && schema.root().at(&at.parent()).requires(at.name())
+                && at.0.len() == 1
+        };
+        let (doubtful, certain): (Vec<&Change>, Vec<&Change>) =
+            changes.iter().filter(recreates).partition(may_be_unread);
+        let (action, changes, why) = match (certain.is_empty(), schema.updatable) {
+            (false, true) => (Action::Replace, certain, "it is create-only"),
+            (false, false) => (Action::Replace, certain, "the type cannot be updated"),
+            (true, _) => (Action::Impossible, doubtful, "no update can set it, and AWS may only omit it: ignore it"),
+        };
+        let reasons: Vec<String> = changes.iter().map(|change| format!("{}; {why}", change.reason)).collect();
+        (!reasons.is_empty()).then(|| Plan::without_patch(action, reasons))
+    }
 }
 
 fn needs_replacement(schema: &Schema, change: &Change, desired: &Value) -> bool {
@@ -161,7 +225,8 @@ fn needs_replacement(schema: &Schema, change: &Change, desired: &Value) -> bool 
         value::find(whole, &change.at, &schema.root().at(&change.at), |_, path, _| schema.create_only.cover(path))
     };
     schema.create_only.cover(&change.at)
-        || (!change.dropped && value::get(desired, &change.at).is_some_and(|whole| !inside(whole).is_empty()))
+        || (change.kind != ChangeKind::Dropped
+            && value::get(desired, &change.at).is_some_and(|whole| !inside(whole).is_empty()))
 }
 
 /// Why AWS cannot lower this number to the declared one, if that is the change.
@@ -198,5 +263,5 @@ fn desired_state(schema: &Schema, desired: &Value) -> Result<Value, Vec<String>>
         let violations = schema.validator().violations(&state);
         problems.extend(violations.iter().filter(|violation| !violation.is_doubtful()).map(ToString::to_string));
     }
-    if problems.is_empty() { Ok(state) } else { Err(problems) }
+    if problems.is_empty() { Ok(state) } else { Err(problems.iter().map(|each| schema.secrets.remove(each)).collect()) }
 }

@@ -18,6 +18,11 @@ fn convert(schema: &Schema, declared: &Value, path: &Path, node: &Node<'_>) -> V
     let types = node.types();
     let takes = |name: &str| types.is_empty() || types.contains(&name);
     match declared {
+        // A function stays as it is, because as text it would be taken for a value and sent.
+        Value::Object(_) if !takes("object") && takes("string") && !unsendable(schema, declared, path).is_empty() => {
+            declared.clone()
+        }
+        _ if value::is_unresolved(declared, node) => declared.clone(),
         Value::Object(_) if !takes("object") && takes("string") => declared.to_string().into(),
         Value::Object(fields) if !takes("object") && takes("array") && schema.holds_tags(path) => {
             let list = fields.iter().map(|(key, tag)| serde_json::json!({"Key": key, "Value": tag})).collect();

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
-use super::{Change, outgoing};
+use super::{Change, ChangeKind, outgoing};
+use crate::compare::policy;
+use crate::node::Node;
 use crate::path::Path;
-use crate::rules::Rule;
 use crate::{Finding, Schema, value};
 
 /// The changes to write-only and masked values, which `hidden` lists.
@@ -26,12 +27,12 @@ pub fn rotated(schema: &Schema, hidden: &[Finding], desired: &Value, previous: &
     };
     let (mut unchanged, mut earlier_members) = (BTreeMap::new(), BTreeMap::new());
     let mut changes = Vec::new();
-    for finding in hidden.iter().filter(|finding| schema.rules.why_within(&finding.at, &Rule::Ignore).is_none()) {
+    for finding in hidden {
         let Finding { at, unit, .. } = finding;
         let changed = if at == unit {
             let is_leaf = |found: &Value| found.as_object().is_none_or(|fields| fields.is_empty());
             value::find(value::get(desired, at).unwrap_or(&Value::Null), at, &schema.root().at(at), |found, path, _| {
-                is_leaf(found) && normal(desired, path) != normal(previous, path)
+                is_leaf(found) && !schema.is_ignored(path) && normal(desired, path) != normal(previous, path)
             })
         } else {
             // Two members may have swapped their secrets, so the whole member is compared too.
@@ -54,24 +55,27 @@ pub fn rotated(schema: &Schema, hidden: &[Finding], desired: &Value, previous: &
 /// Finds what `previous` declared at `path` and `desired` does not.
 pub fn dropped(schema: &Schema, models: [&Value; 3], path: &Path, changes: &mut Vec<Change>, notes: &mut Vec<String>) {
     let [Some(before), now, read] = models.map(|model| value::get(model, path)) else { return };
-    let mut change = |dropped: bool, why: &str| {
-        changes.push(Change { at: path.clone(), unit: path.clone(), reason: format!("{path}: {why}"), dropped });
+    let mut change = |kind: ChangeKind, why: &str| {
+        changes.push(Change { at: path.clone(), unit: path.clone(), reason: format!("{path}: {why}"), kind });
     };
     let node = schema.root().at(path);
     let keeps_others = schema.shares_list(path);
     match (before, now) {
         _ if schema.read_only.cover(path) || value::is_unresolved(now.unwrap_or(&Value::Null), &node) => {}
-        _ if schema.rules.why(path, &Rule::Ignore).is_some() => {}
+        _ if schema.is_ignored(path) => {}
         (Value::Array(before), _) if keeps_others && !schema.create_only.cover(path) => {
             let (now, read) = (outgoing::keys(now), outgoing::keys(read));
             if before.iter().filter_map(outgoing::key).any(|key| !now.contains(&key) && read.contains(&key)) {
-                change(false, "a member is no longer declared");
+                change(ChangeKind::Set, "a member is no longer declared");
             }
         }
         // Keys that AWS added beside the declared ones must stay, so a whole object is removed only if nothing in it is
-        // read-only or create-only.
+        // read-only, create-only, ignored or somebody else's.
         (Value::Object(fields), _)
-            if now.is_some() || keeps_others || (schema.is_fixed(path) && !schema.create_only.cover(path)) =>
+            if now.is_some()
+                || keeps_others
+                || holds_others(schema, before, read, path)
+                || (schema.is_fixed(path) && !schema.create_only.cover(path)) =>
         {
             fields.keys().for_each(|key| dropped(schema, models, &path.key(key), changes, notes));
         }
@@ -80,7 +84,7 @@ pub fn dropped(schema: &Schema, models: [&Value; 3], path: &Path, changes: &mut 
                 reason: format!("{at}: it is no longer declared"),
                 at,
                 unit: path.clone(),
-                dropped: false,
+                kind: ChangeKind::Set,
             }));
         }
         (_, Some(_)) => {}
@@ -88,11 +92,24 @@ pub fn dropped(schema: &Schema, models: [&Value; 3], path: &Path, changes: &mut 
             notes.push(format!("{path}: it is no longer declared, but it is create-only and stays"))
         }
         // An empty object that was declared is a choice, as `Allow: {}` is, so it must go although it holds nothing.
-        (Value::Object(_), _) if value::is_empty(before) && read.is_some() => change(true, "it is no longer declared"),
+        (Value::Object(_), _) if value::is_empty(before) && read.is_some() => {
+            change(ChangeKind::Dropped, "it is no longer declared")
+        }
         _ if read.is_none_or(value::is_empty) && !schema.write_only.cover(path) => {}
         _ if node.values("default").any(|default| Some(default) == read) => {}
-        _ => change(true, "it is no longer declared"),
+        _ => change(ChangeKind::Dropped, "it is no longer declared"),
     }
+}
+
+/// Whether the object that was read at `path` has an ignored value, or a key of a free-form map that `before` lacks.
+fn holds_others(schema: &Schema, before: &Value, read: Option<&Value>, path: &Path) -> bool {
+    let Some(read) = read.filter(|_| !policy::is_policy(before)) else { return false };
+    let is_foreign = |_: &Value, at: &Path, _: &Node<'_>| {
+        let inner = Path(at.0.iter().skip(path.0.len()).cloned().collect());
+        let is_in_map = schema.root().at(&at.parent()).names().next().is_none();
+        !at.is_in_list() && is_in_map && at != path && value::get(before, &inner).is_none()
+    };
+    schema.ignores_part_of(read, path) || !value::find(read, path, &schema.root().at(path), is_foreign).is_empty()
 }
 
 /// The fields that members of the list at `path` no longer declare, and that the resource still has. Members can move,
@@ -110,11 +127,8 @@ fn dropped_in_members(schema: &Schema, models: [&Value; 3], path: &Path) -> Vec<
         });
         fields
     });
-    let is_ours_to_remove = |at: &Path| {
-        !schema.read_only.cover(at)
-            && !schema.create_only.cover(at)
-            && schema.rules.why_within(at, &Rule::Ignore).is_none()
-    };
+    let is_ours_to_remove =
+        |at: &Path| !schema.read_only.cover(at) && !schema.create_only.cover(at) && !schema.is_ignored(at);
     let dropped = before.iter().filter_map(|(keys, paths)| {
         let [declared, still_read] = [&now, &read].map(|fields| fields.get(keys).map_or(0, Vec::len));
         let at = paths.get(declared).filter(|at| is_ours_to_remove(at))?;

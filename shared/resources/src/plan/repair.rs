@@ -4,7 +4,6 @@ use serde_json::Value;
 
 use super::outgoing;
 use crate::path::{Part, Path};
-use crate::rules::Rule;
 use crate::validate::{Cause, Violation};
 use crate::{Schema, value};
 
@@ -86,8 +85,9 @@ impl Repairer<'_> {
     fn add_declared(&self, path: &Path) -> Option<Fixes> {
         let declared = value::get(self.desired, path).filter(|_| !path.is_in_list() && !self.schema.is_fixed(path))?;
         // Whether a write-only value is sent again has been decided already.
-        let is_plain =
-            !self.schema.write_only.cover(path) && outgoing::unsendable(self.schema, declared, path).is_empty();
+        let is_plain = !self.schema.write_only.cover(path)
+            && !self.schema.ignores_part_of(declared, path)
+            && outgoing::unsendable(self.schema, declared, path).is_empty();
         is_plain.then(|| vec![(path.clone(), Fix::Add(outgoing::typed(self.schema, declared, path)))])
     }
 
@@ -118,7 +118,9 @@ impl Repairer<'_> {
             fields.keys().partition(|key| is_declared(self.desired, &path.key(key)));
         let fix = |other: &&String| {
             let kept = declared.iter().find(|kept| node.separates(kept, other))?;
-            self.editable(&path.key(other)).map(|_| (path.key(other), Fix::RemoveFor((*kept).clone())))
+            self.editable(&path.key(other))
+                .filter(|_| !self.schema.is_ignored(&path.key(other)))
+                .map(|_| (path.key(other), Fix::RemoveFor((*kept).clone())))
         };
         Some(others.iter().filter_map(fix).collect::<Fixes>()).filter(|fixes| !fixes.is_empty())
     }
@@ -128,7 +130,7 @@ impl Repairer<'_> {
         let found = self.editable(path).filter(|found| !found.is_object() && !found.is_array())?;
         let declared = value::get(self.desired, path).filter(|declared| !path.is_in_list() && !declared.is_object());
         // An ignored value keeps what AWS has, whatever is declared.
-        let declared = declared.filter(|_| self.schema.rules.why_within(path, &Rule::Ignore).is_none());
+        let declared = declared.filter(|_| !self.schema.is_ignored(path));
         let respelled = outgoing::typed(self.schema, declared.unwrap_or(found), path);
         let is_sendable = outgoing::unsendable(self.schema, &respelled, path).is_empty();
         (respelled != *found && is_sendable).then(|| (path.clone(), Fix::Respell(respelled)))

@@ -56,7 +56,7 @@ impl Resolver<'_> {
     }
 
     fn call(&mut self, name: &str, argument: &Value) -> Known<Value> {
-        let arguments = argument.as_array().map_or(std::slice::from_ref(argument), Vec::as_slice);
+        let arguments = value::members(argument);
         Ok(Some(match (name, arguments) {
             ("Ref" | "Fn::GetAtt", parts) => {
                 let parts: Known<Vec<String>> = parts.iter().map(|part| self.text(part)).collect::<Result<_, _>>();
@@ -95,8 +95,7 @@ impl Resolver<'_> {
 
     /// The value of a parameter, a pseudo parameter, or a resource or attribute whose value the user gave.
     fn named(&mut self, name: &str) -> Option<Value> {
-        let no_echo = self.template.get("Parameters").and_then(|all| value::text(all.get(name)?.get("NoEcho")?));
-        self.read_secret |= no_echo.is_some_and(|word| crate::document::yaml_boolean(&word) == Some(true));
+        self.read_secret |= self.is_no_echo(name);
         self.values.get(name).cloned()
     }
 

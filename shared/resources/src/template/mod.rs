@@ -8,7 +8,7 @@ mod parameters;
 use std::collections::HashMap;
 
 pub use parameters::Parameters;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::node::Node;
 use crate::path::Path;
@@ -29,6 +29,21 @@ pub struct Inputs {
 
 /// A result that is `None` if only CloudFormation can know it.
 type Known<T> = Result<Option<T>, Invalid>;
+
+/// A template, or a part of one, with every function resolved that can be, and without the resources whose condition is
+/// false.
+pub fn render(template: &Value, inputs: &Inputs) -> Result<Value, Invalid> {
+    let (mut resolver, mut rendered) = (Resolver::new(template, inputs)?, template.clone());
+    let mut resolve = |part: &Value| resolver.resolve(part, &Path::default(), &Node::root(&Value::Null));
+    let Some(Value::Object(resources)) = rendered.get_mut("Resources") else { return resolve(template) };
+    for resource in resources.values_mut() {
+        let condition = resource.get("Condition");
+        let kept = condition.map(|name| resolve(&json!({"Fn::If": [name, true, false]}))).transpose()?;
+        *resource = if kept == Some(false.into()) { Value::Null } else { resolve(resource)? };
+    }
+    resources.retain(|_, resource| !resource.is_null());
+    Ok(rendered)
+}
 
 pub(crate) struct Resolver<'a> {
     template: &'a Value,
@@ -56,6 +71,16 @@ impl<'a> Resolver<'a> {
             read_secret: false,
             secrets: Vec::new(),
         })
+    }
+
+    fn is_no_echo(&self, name: &str) -> bool {
+        let no_echo = self.template.get("Parameters").and_then(|all| value::text(all.get(name)?.get("NoEcho")?));
+        no_echo.is_some_and(|word| document::yaml_boolean(&word) == Some(true))
+    }
+
+    pub fn no_echo_values(&self) -> Vec<String> {
+        let hidden = self.values.iter().filter(|(name, _)| self.is_no_echo(name)).map(|(_, given)| given);
+        hidden.flat_map(value::members).filter_map(value::text).collect()
     }
 
     /// Replaces each function in a property that can be resolved. The result is null for `AWS::NoValue`.

@@ -60,9 +60,20 @@ impl Parameters {
         Ok(parameters)
     }
 
-    /// Marks every parameter of a template as unknown, so that no default is assumed.
-    pub fn unknown_in(template: &Document) -> Self {
-        Self(section(&template.value, "Parameters").map(|(name, _)| (name.clone(), None)).collect())
+    /// Marks each parameter of a template that has no value yet as unknown, so that no default is assumed.
+    #[must_use]
+    pub fn without_defaults_of(self, template: &Document) -> Self {
+        self.or(section(&template.value, "Parameters").map(|(name, _)| (name.clone(), None)))
+    }
+
+    /// Adds those of `others` that have no value yet. A masked value, as of a stack's `NoEcho` parameter, is unknown.
+    #[must_use]
+    pub fn or(mut self, others: impl IntoIterator<Item = (String, Option<String>)>) -> Self {
+        for (name, other) in others {
+            let own = self.0.entry(name).or_default();
+            *own = own.take().or(other.filter(|other| !value::is_mask(&other.as_str().into())));
+        }
+        self
     }
 
     /// Sets a parameter from `KEY=VALUE`, in place of any earlier value.

@@ -24,7 +24,7 @@ fn check(table: &Value) {
 fn each_rule_for_scalars_has_its_limit() {
     check(&json!([
         ["Size", "5", 5.0, "as-text"], ["Size", 5, 6, "drift"], ["Description", "1.10", "1.1", "drift"],
-        ["Enabled", "True", true, "as-text"], ["Enabled", false, null, "drift"],
+        ["Enabled", "True", true, "as-text"], ["Enabled", false, null, "not-read"], ["Enabled", true, null, "drift"],
         ["Tier", "hot", "HOT", "keyword"], ["Description", "hot", "HOT", "drift"], ["Name", "Db", "db", "identifier"],
         ["EngineVersion", "8.0", "8.0.45", "version"], ["EngineVersion", "8.0.4", "8.0.45", "drift"],
         ["RoleArn", "worker", "arn:aws:iam::111122223333:role/worker", "arn"],
@@ -45,7 +45,7 @@ fn each_example_in_the_manual_shows_the_rule_that_it_names() {
     let manual = include_str!("../../../../docs/resources.md");
     let rows = manual.lines().map(|line| line.split('|').map(|cell| cell.trim().trim_matches('`')).collect::<Vec<_>>());
     let examples: Vec<_> = rows.filter(|cells| cells.len() == 7 && cells[1].starts_with(char::is_lowercase)).collect();
-    assert_eq!(examples.len(), 29);
+    assert_eq!(examples.len(), 32);
     for cells in examples {
         let value = |cell: &str| if cell == "absent" { Value::Null } else { serde_json::from_str(cell).unwrap() };
         assert_eq!(outcome(cells[2], &value(cells[3]), &value(cells[4])), cells[1]);

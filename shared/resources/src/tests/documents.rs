@@ -28,10 +28,12 @@ fn errors_give_the_line_and_quote_nothing() {
 
 #[test]
 fn input_past_the_limits_is_refused() {
-    let mut bomb = format!("a0: &a0 {}\n", "x".repeat(1000));
+    let mut bomb = "a0: &a0 x\n".to_owned();
     bomb.extend((1..12).map(|n| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(", "))));
-    assert_eq!(parse(bomb.as_bytes()), Err(Unreadable::TooLarge));
-    assert_eq!(Document::parse(bomb.as_bytes()).err(), Some(Unreadable::TooLarge));
+    for many in [bomb, "- a\n".repeat(250_001), format!("{{\"a\": [{}0]}}", "0,".repeat(250_000))] {
+        assert_eq!(parse(many.as_bytes()), Err(Unreadable::TooMany));
+        assert_eq!(Document::parse(many.as_bytes()).err(), Some(Unreadable::TooMany));
+    }
     assert_eq!(parse(&vec![b' '; MAX_BYTES + 1]), Err(Unreadable::TooLarge));
     for (open, close) in [("{\"a\":", "}"), ("[", "]"), ("{a: ", "}")] {
         let nested = |levels: usize| {

@@ -4,6 +4,7 @@ mod plans;
 mod properties;
 mod rules;
 mod templates;
+mod updates;
 
 use serde_json::{Value, json};
 

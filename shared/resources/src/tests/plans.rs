@@ -122,6 +122,8 @@ fn what_no_patch_can_do_is_said() {
         (json!({"Login": {"User": "b"}}), json!({}), "impossible"),
         (json!({"Size": 2}), json!({"Size": 1, "Login": {"Secret": "REDACTED"}}), "impossible"),
         (json!({"Size": 2, "Password": {"Ref": "Secret"}}), json!({"Size": 1}), "impossible"),
+        (json!({"Body": {"A": 2, "B": {"Ref": "Other"}}}), json!({"Body": r#"{"A": 1, "B": "b"}"#}), "impossible"),
+        (json!({"Size": 2, "Steps": ["a", {"Ref": "Other"}]}), json!({"Size": 2, "Steps": []}), "impossible"),
         (json!({"Tier": "WARM"}), json!({"Tier": "HOT"}), "impossible"),
     ] {
         assert_eq!(outcome(desired.clone(), actual, None), action, "{desired}");

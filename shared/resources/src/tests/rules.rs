@@ -25,7 +25,7 @@ fn the_built_in_table_parses_and_each_row_has_a_reason_and_a_source() {
 fn each_rule_excuses_one_difference_and_not_another() {
     let variable = |value: &str| json!({"Key": "a", "Value": value});
     let rows = json!([
-        ["trimmed", "Description", " a ", "a", "b"],
+        ["trimmed", "Description", "a", " a ", "b"],
         ["any-case", "Description", "Ab", "aB", "b"],
         ["{optional-prefix: 's3://'}", "Description", "s3://a", "a", "s3://b"],
         ["{optional-suffix: /}", "Description", "a", "a/", "a/b"],
@@ -35,7 +35,7 @@ fn each_rule_excuses_one_difference_and_not_another() {
         ["{first-words: 1}", "Description", "a b", "a c", "c b"],
         ["{rounded-down: 60}", "Size", 130, 120, 60],
         ["{own-account-as: SELF}", "Description", "111122223333", "SELF", "OTHER"],
-        ["{omitted-when: false}", "Enabled", false, null, true],
+        ["{omitted-when: HOT}", "Tier", "HOT", null, "COLD"],
         ["{empty-means: [{Port: 1}]}", "Rules", [], [{"Port": 1, "Note": ""}], [{"Port": 1, "Note": "a"}]],
         ["{zero-means: Limit}", "Size", 0, 5, 6],
         ["{grows-up-to: Limit}", "Size", 2, 5, 6],

@@ -89,9 +89,15 @@ fn what_cannot_be_resolved_is_unverifiable_and_is_never_sent() {
         "!Transform {Name: Upper}",
         "!Unheard of",
     ] {
-        let desired = json!({"Name": "a", "Description": resolved(function, &[])});
-        let found = diff(&schema(), &desired, &json!({"Name": "a", "Description": "x"}), &context());
-        assert_eq!((found.verdict, found.counts), (Verdict::Match, Counts { checked: 1, unchecked: 1 }), "{function}");
+        let (mut desired, read) = (
+            json!({"Name": "a", "Description": resolved(function, &[])}),
+            json!({"Name": "a", "Description": "x", "Size": 1}),
+        );
+        // The identifier alone shows nothing.
+        assert_eq!(diff(&schema(), &desired, &read, &context()).verdict, Verdict::Unverified, "{function}");
+        desired["Size"] = json!(1);
+        let found = diff(&schema(), &desired, &read, &context());
+        assert_eq!((found.verdict, found.counts), (Verdict::Match, Counts { checked: 2, unchecked: 1 }), "{function}");
         assert!(creation(&schema(), &desired).unwrap_err().to_string().contains("unresolved"), "{function}");
     }
     let desired = json!({"Name": "a", "Rules": [{"Port": 1, "Fn::Transform": {"Name": "More"}}]});

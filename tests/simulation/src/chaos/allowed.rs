@@ -149,6 +149,12 @@ impl<'a> Wait<'a> {
         [State::Superseded, State::Cancelled].into_iter().filter(|_| can_hide).map(hidden).collect()
     }
 
+    /// Whether `deploy` is a delete that AWS does not date, and that the question takes only because of its time.
+    fn is_undated_delete(&self, deploy: &Deploy) -> bool {
+        let is_by_time = matches!(self.ask().pick, Pick::Since(_)) && !self.ask().for_delete;
+        is_by_time && deploy.verb == Verb::Delete && self.model().facts().delete == Delete::RemovesTargetUntimed
+    }
+
     /// The verdicts on one deploy.
     fn on(&self, deploy: &'a Deploy) -> Vec<Allowed<'a>> {
         let mut allowed = Vec::new();
@@ -158,7 +164,18 @@ impl<'a> Wait<'a> {
             let exit = Accounts::touched_by(&[each]).exit(state, &self.ask().tolerance);
             // A delete is confirmed by absence, and a failure may yet be followed by its rollback.
             let confirmed = each.removes() || each.course == Course::NoRollback;
-            allowed.push(Allowed { about, state, exit, known, due: known + FRESH_READ * u32::from(confirmed) });
+            let verdict = Allowed { about, state, exit, known, due: known + FRESH_READ * u32::from(confirmed) };
+            if exit == Exit::Success && self.is_undated_delete(each) {
+                // It passes only if it is recent, and it need not pass unless the first look came before it.
+                let first_look = self.shown.first().map_or(Time::MAX, |(_, last)| *last).max(self.asked.at);
+                if deploy.began <= first_look + self.blur() + FRESH_READ || !self.calm {
+                    allowed.push(Allowed { state: State::NotFound, exit: Exit::NotFound, ..verdict });
+                }
+                if Some(each.began + START_SKEW + self.blur()) < self.ask().start() {
+                    continue;
+                }
+            }
+            allowed.push(verdict);
         }
         if self.ask().until == Until::RecordsReady {
             let known = if deploy.verb == Verb::Renew { deploy.began } else { deploy.records_ready() };

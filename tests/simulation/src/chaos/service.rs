@@ -302,7 +302,7 @@ fn table(handler: &Arc<Handler>) -> Table {
 
 fn engine(handler: Arc<Handler>) -> Engine {
     let policy = Policy { slow_after: handler.service.slow_after.lock().unwrap().clone(), ..Policy::default() };
-    Engine { table: table(&handler), timer: handler, policy }
+    Engine { table: table(&handler), timer: handler, policy, outputs_vault: None }
 }
 
 fn outbox(handler: Arc<Handler>) -> Outbox {

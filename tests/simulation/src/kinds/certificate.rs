@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use deploywatch_core::kinds::certificate::{self, Certificate, Renewal, Update, Validation};
+use deploywatch_core::kinds::certificate::{self, Certificate, Renewal, Roots, Update, Validation};
 use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Kind, Place, Time, Verb};
 use deploywatch_engine::{Page, Read};
@@ -202,7 +202,10 @@ impl certificate::Api for View {
         self.see("ListCertificateDomainValidations", true, |s| page_of(&all(s), 2, token.as_deref())).await
     }
 
-    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>> {
+    async fn list(&self, roots: Roots, token: Option<String>) -> Read<Page<Sighting>> {
+        if roots == Roots::AmazonN2 {
+            return self.see("ListCertificates", true, |_| Page::default()).await;
+        }
         let sighting = |found: Certificate| Sighting {
             at: found.created.max(found.issued).max(found.imported).unwrap(),
             name: found.arn,

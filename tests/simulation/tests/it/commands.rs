@@ -124,7 +124,7 @@ async fn a_delete_that_a_create_follows_is_a_replacement() {
         for (gap, wanted) in [(0, Verb::Create), (10, Verb::Create), (60, Verb::Create), (200, Verb::Delete)] {
             let stage = Stage::open();
             let made = stage.add(-600, Deploy::of(kind, "app"));
-            stage.add(0, made.then(Verb::Delete).lasting(20));
+            stage.add(2, made.then(Verb::Delete).lasting(18));
             stage.add(20 + gap, made.then(Verb::Create).lasting(20).failing(3));
             let answer = stage.wait(since(&made, 0)).await;
             assert_eq!(

@@ -41,7 +41,9 @@ async fn an_hour_in_an_empty_account_takes_few_calls_and_writes() {
     let calls = calls(&stage);
     assert!(calls.len() > every_minute.len(), "{calls:?}");
     for (api, count) in calls {
-        assert_eq!(count, if every_minute.contains(&api) { 60 } else { 4 }, "{api}");
+        // No one listing shows every certificate.
+        let listings = if api == "ListCertificates" { 2 } else { 1 };
+        assert_eq!(count, listings * if every_minute.contains(&api) { 60 } else { 4 }, "{api}");
     }
     // Each kind's watermark is written once, and the pauses four times.
     let listed = Kind::ALL.iter().filter(|kind| kind.rules().discovery != Discovery::Events).count() as u64;

@@ -90,7 +90,12 @@ impl Service {
         let table = Table::new(plumbing.clone(), Arc::new(stage.clock));
         let deploy = stage.add(-60, Deploy::of(Kind::StackSet, "app"));
         let ask = Ask { pick: Pick::Operation(deploy.operation_id()), ..about(&deploy) };
-        Self { engine: Engine { table, timer: plumbing.clone(), policy: Policy::default() }, stage, plumbing, ask }
+        Self {
+            engine: Engine { table, timer: plumbing.clone(), policy: Policy::default(), outputs_vault: None },
+            stage,
+            plumbing,
+            ask,
+        }
     }
 
     async fn register(&self, id: &str, ask: &Ask, calls_back: bool) {

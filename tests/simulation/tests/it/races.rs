@@ -25,7 +25,12 @@ impl Timer for Mute {
 }
 
 pub fn engine(store: Arc<dyn Store>, clock: Paused) -> Engine {
-    Engine { table: Table::new(store, Arc::new(clock)), timer: Arc::new(Mute), policy: Policy::default() }
+    Engine {
+        table: Table::new(store, Arc::new(clock)),
+        timer: Arc::new(Mute),
+        policy: Policy::default(),
+        outputs_vault: None,
+    }
 }
 
 async fn timer(engine: &Engine, resource: &Resource) -> Option<LookTimer> {

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 #[test]
 fn each_release_has_one_signal_and_none_passes_while_a_member_failed_or_runs() {
     let (mut played, mut violations) = (BTreeMap::<_, usize>::new(), String::new());
-    run_on_every_core(0..300, run_release, |seed, outcome| {
+    run_on_every_core(0..400, run_release, |seed, outcome| {
         *played.entry((outcome.ending, outcome.state, outcome.faults > 0)).or_default() += 1;
         violations.extend(outcome.violations.iter().map(|violation| format!("seed {seed}: {violation}\n")));
     });

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use deploywatch_core::command::{self, Watched};
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, CommandExit, Exit, Fault, Kind, Place, Registration, State, Time, Verb, pace};
+use deploywatch_core::{Ask, CommandExit, Exit, Fault, Kind, Pick, Place, Registration, State, Time, Verb, pace};
 use deploywatch_engine::Clock;
 use deploywatch_simulation::chaos::{Faults, Service};
 use deploywatch_simulation::stage::{Stage, at};
@@ -313,11 +313,20 @@ async fn an_operation_with_the_start_time_of_the_baseline_is_not_the_commands() 
 
 /// Seeds 255244229808441, 255244229812338 and 108426426729458.
 #[tokio::test(start_paused = true)]
-async fn a_delete_that_was_seen_running_after_the_given_time_is_meant() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
-    stage.add(0, made.then(Verb::Delete).lasting(12));
-    assert_eq!(verdict(&stage.wait(since(&made, 1)).await), (Exit::Success, State::Succeeded, Verb::Delete));
+async fn an_undated_delete_passes_only_if_a_look_saw_the_resource_before_it() {
+    for (began, allow_unchanged, exit) in [
+        (-20, false, Exit::NotFound),
+        (-20, true, Exit::NotFound),
+        (0, false, Exit::NotFound),
+        (4, false, Exit::Success),
+    ] {
+        let stage = Stage::open();
+        let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+        stage.add(stage.clock.now().since(at(0)).as_secs() as i64 + began, made.then(Verb::Delete).lasting(60));
+        let since = Ask { pick: Pick::Since(stage.clock.now()), allow_unchanged, ..since(&made, 0) };
+        let answer = stage.wait(since).await;
+        assert_eq!((answer.exit, answer.report.operation), (exit, Verb::Delete), "{began}");
+    }
 }
 
 /// Seed 255244229803402.

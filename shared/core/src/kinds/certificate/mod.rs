@@ -8,6 +8,8 @@ mod statuses;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 pub use judge::{Certificate, Renewal, Update, Validation};
 pub use statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
@@ -26,7 +28,16 @@ pub trait Api: Send + Sync {
     /// The validations that a move from email to DNS asks for, from `ListCertificateDomainValidations`.
     async fn requested_validations(&self, arn: &str, token: Option<String>) -> Read<Page<Validation>>;
     /// `ListCertificates`.
-    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>>;
+    async fn list(&self, roots: Roots, token: Option<String>) -> Read<Page<Sighting>>;
+}
+
+/// Which certificates a listing shows. No one listing shows both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Roots {
+    /// All but those of the Amazon N2 hierarchies.
+    Usual,
+    /// Those of the Amazon N2 hierarchies.
+    AmazonN2,
 }
 
 pub(super) struct CertificateKind;
@@ -46,7 +57,12 @@ impl Watch for CertificateKind {
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
-        reader.all(|token| reader.apis.certificate().list(token)).await
+        let list = |roots: Roots| reader.all(move |token| reader.apis.certificate().list(roots, token));
+        let (usual, n2) = futures::try_join!(list(Roots::Usual), list(Roots::AmazonN2))?;
+        // An endpoint that does not know the filter for N2 lists the usual certificates twice.
+        let by_arn: BTreeMap<String, Sighting> =
+            usual.into_iter().chain(n2).map(|each| (each.name.clone(), each)).collect();
+        Ok(by_arn.into_values().collect())
     }
 
     async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {

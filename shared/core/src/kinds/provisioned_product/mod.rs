@@ -9,6 +9,8 @@ mod statuses;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 pub use judge::{Product, Record};
 pub use statuses::{PRODUCT, RECORD};
@@ -17,7 +19,7 @@ use super::spec::*;
 use super::{Apis, Child, Explanation, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
 use crate::event::{Event, Hints};
 use crate::survey::Sighting;
-use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, Time};
+use crate::{InvalidTarget, Observation, Place, ReadError, Report, Resource, Scope, State, Time};
 
 /// The type of a provisioned product in a stack.
 pub const PRODUCT_TYPE: &str = "AWS::ServiceCatalog::CloudFormationProvisionedProduct";
@@ -70,6 +72,17 @@ impl Watch for ProvisionedProductKind {
 
     async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
         explain::of_child(reader, child).await
+    }
+
+    async fn outputs(&self, reader: &Reader<'_>, report: &Report) -> Read<Option<BTreeMap<String, String>>> {
+        // The report on an unchanged product names no record.
+        let api = reader.apis.provisioned_product()?;
+        let record = match &report.details.operation_id {
+            Some(id) => Some(id.clone()),
+            None => reader.call(|| api.product(&report.target)).await?.and_then(|product| product.last_record),
+        };
+        let Some(record) = record else { return Ok(None) };
+        read::outputs(reader, &record).await
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {

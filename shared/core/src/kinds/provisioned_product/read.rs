@@ -83,16 +83,22 @@ pub async fn account_records(reader: &Reader<'_>, from: Time, keep: impl Fn(&Rec
     Ok(records)
 }
 
-/// A pipeline may need the outputs, such as a new account's id, so the success waits while their read may yet work.
-async fn add_outputs(reader: &Reader<'_>, operation: &mut Operation) -> Read<()> {
-    let (api, id) = (reader.apis.provisioned_product()?, operation.key.as_str());
+/// A record's outputs, or `None` unless `DescribeRecord` says that it has succeeded.
+pub async fn outputs(reader: &Reader<'_>, id: &str) -> Read<Option<BTreeMap<String, String>>> {
+    let api = reader.apis.provisioned_product()?;
     let page = |token: Option<String>| async move {
         let current = api.record(id, token).await?.filter(|(record, _)| record.state() == State::Succeeded);
         let next = current.as_ref().and_then(|(_, outputs)| outputs.next.clone());
         Ok(Page { items: vec![current.map(|(_, outputs)| outputs.items)], next })
     };
-    match reader.all(page).await.map(|pages| pages.into_iter().collect::<Option<Vec<_>>>()) {
-        Ok(Some(pages)) => operation.details.outputs = pages.into_iter().flatten().collect(),
+    let pages: Option<Vec<_>> = reader.all(page).await?.into_iter().collect();
+    Ok(pages.map(|pages| pages.into_iter().flatten().collect()))
+}
+
+/// A pipeline may need the outputs, such as a new account's id, so the success waits while their read may yet work.
+async fn add_outputs(reader: &Reader<'_>, operation: &mut Operation) -> Read<()> {
+    match outputs(reader, &operation.key).await {
+        Ok(Some(outputs)) => operation.details.outputs = outputs,
         Ok(None) => operation.dispute("the record is listed as succeeded, but DescribeRecord does not say so".into()),
         Err(error) if error.fault.passes() => return Err(error),
         Err(error) => operation.details.warn(Warning::left_out("the outputs", error.in_short())),

@@ -21,7 +21,7 @@ use super::log::{Log, StackEvent};
 use super::statuses::STACK;
 use super::{causes, leftovers};
 use crate::kinds::Stopwatch;
-use crate::{Nature, Operation, State, Time, Verb, Warning, pace};
+use crate::{Nature, Operation, Report, State, Time, Verb, Warning, pace};
 
 /// The answer of `DescribeStacks` for one stack.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +49,14 @@ pub struct Stack {
 }
 
 impl Stack {
+    /// Whether the stack shows the end of the operation that `report` is about, and of no earlier or later one.
+    pub fn is_as_reported(&self, report: &Report) -> bool {
+        let is_earlier =
+            report.operation != Verb::Create && Some(self.began() + pace::STACK_TIME_ERROR) < report.started_at;
+        let is_later = report.settled_at.is_some_and(|settled| self.began() > settled);
+        report.raw_status.as_ref() == Some(&self.status) && !is_earlier && !is_later
+    }
+
     /// Whether the stack's latest operation is a delete. After a refused delete, the stack has its earlier status and a
     /// newer `DeletionTime`. A failed create that rolled back also has a `DeletionTime`, but was not deleted.
     pub fn shows_delete(&self) -> bool {

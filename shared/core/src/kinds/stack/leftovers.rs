@@ -27,7 +27,7 @@ pub fn warnings(events: &[StackEvent], parent: &str) -> Vec<Warning> {
         let why = event.reason.as_deref().unwrap_or("it is retained");
         (status.verb == Verb::Delete && is_left).then(|| Warning::LeftBehind {
             resource: format!("{parent}{resource}{physical}"),
-            why: text::cut(why, 400).into(),
+            why: text::excerpt(why, 400),
         })
     };
     last.into_iter().filter_map(warning).collect()

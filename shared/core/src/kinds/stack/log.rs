@@ -215,7 +215,11 @@ impl Log {
     /// Adds a page of older events to the front. The page is newest first, as AWS sends it.
     pub fn prepend(&mut self, page: Vec<StackEvent>) {
         let cut = |mut event: StackEvent| {
-            event.reason = event.reason.map(|reason| text::cut(&reason, 2048).into());
+            // The log is stored, and the physical id of a wait condition's handle is a presigned URL.
+            let hook_message = event.hook.as_mut().and_then(|hook| hook.message.as_mut());
+            for text in event.reason.iter_mut().chain(&mut event.physical_id).chain(hook_message) {
+                *text = text::excerpt(text, 2048);
+            }
             event
         };
         self.events.splice(..0, page.into_iter().rev().map(cut));

@@ -42,7 +42,7 @@ use super::{
 };
 use crate::event::{Event, Hints};
 use crate::survey::Sighting;
-use crate::{Cause, InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope, State, Target, prose};
+use crate::{Cause, InvalidTarget, Kind, Observation, Place, ReadError, Report, Resource, Scope, State, Target, prose};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -126,6 +126,12 @@ impl Watch for StackKind {
 
     async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
         Ok(read_causes::of_child(reader, child).await)
+    }
+
+    async fn outputs(&self, reader: &Reader<'_>, report: &Report) -> Read<Option<BTreeMap<String, String>>> {
+        let stack = report.details.identifier.as_ref().unwrap_or(&report.target);
+        let stack = reader.call(|| reader.apis.stack().describe(stack)).await?;
+        Ok(stack.filter(|stack| stack.is_as_reported(report)).map(|stack| stack.outputs))
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {

@@ -65,7 +65,7 @@ pub async fn add_hook_results(reader: &Reader<'_>, failures: &mut [Failure], det
             Ok(annotations) => {
                 let rules = annotations.iter().filter_map(|annotation| annotation.failure());
                 let parts: Vec<String> = [cause.message.clone()].into_iter().chain(rules).collect();
-                cause.message = text::cut(&parts.join("; "), MESSAGE_LIMIT).into();
+                cause.message = text::excerpt(&parts.join("; "), MESSAGE_LIMIT);
             }
             Err(error) => return details.warn(Warning::left_out("a hook's failed rules", error.in_short())),
         }
@@ -90,7 +90,7 @@ pub async fn with_construct_paths(
             if may_read && !paths.contains_key(&key) && paths.values().all(Result::is_ok) {
                 let read = reader.call(|| reader.apis.stack().construct_path(stack, &resource));
                 let read = reader.detail(Kind::Stack, read).await;
-                let cut = |path: String| text::cut(&path, 512).into_owned();
+                let cut = |path: String| text::excerpt(&path, 512);
                 paths.insert(key.clone(), read.map(|path| path.map(cut)).map_err(|error| error.in_short()));
             }
             match (paths.get(&key), paths.values().find_map(|path| path.as_ref().err())) {
