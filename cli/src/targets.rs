@@ -118,14 +118,24 @@ fn listed(common: &Question, file: &Path) -> Result<Vec<Question>, String> {
     let read = |entry: &Value| {
         let questions = match entry {
             Value::Object(fields) => vec![common.clone().with(fields)?],
+            // The words are counted before they become questions, which take far more memory.
+            Value::String(words) if words.split_whitespace().count() > MAX_TARGETS + 1 => {
+                return Err(format!("it has more targets than the {MAX_TARGETS} that one command takes"));
+            }
             Value::String(words) => named(common, &words.split_whitespace().map(Into::into).collect::<Vec<_>>())?,
             _ => Vec::new(),
         };
         questions.iter().try_for_each(check)?;
         Some(questions).filter(|questions| !questions.is_empty()).ok_or_else(|| "it names no target".to_owned())
     };
-    let numbered = |(entry, number)| read(entry).map_err(|error| format!("{name}, target {number}: {error}"));
-    Ok(entries.iter().zip(1..).map(numbered).collect::<Result<Vec<_>, _>>()?.concat())
+    let mut questions = Vec::new();
+    for (entry, number) in entries.iter().zip(1..) {
+        questions.extend(read(entry).map_err(|error| format!("{name}, target {number}: {error}"))?);
+        if questions.len() > MAX_TARGETS {
+            return Err(format!("{name} has more targets than the {MAX_TARGETS} that one command takes"));
+        }
+    }
+    Ok(questions)
 }
 
 impl Targets {

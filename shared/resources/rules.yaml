@@ -11,12 +11,12 @@
   paths: PipelineConfig/Functions
   rule: ordered
   why: the functions run in this order
-  source: Inferred from what the property does; no recording confirms it
+  source: Terraform AWS provider 6.46.0, lists of aws_appsync_resolver
 - types: Amplify::App
   paths: CustomRules
   rule: ordered
   why: the first rule that matches applies
-  source: Inferred from what the property does; no recording confirms it
+  source: Terraform AWS provider 6.46.0, lists of aws_amplify_app
 - types: CloudFront::Distribution Lightsail::Distribution
   paths: CacheBehaviors Members/Items
   rule: ordered
@@ -41,7 +41,7 @@
   paths: DomainNameServers
   rule: ordered
   why: the servers are tried in this order
-  source: Inferred from what the property does; no recording confirms it
+  source: Terraform AWS provider 6.46.0, lists of aws_vpc_dhcp_options
 - types: Glue::Table Glue::Partition
   paths: Columns PartitionKeys SortColumns Values
   rule: ordered
@@ -51,7 +51,7 @@
   paths: Layers
   rule: ordered
   why: a later layer overwrites an earlier one
-  source: Inferred from what the property does; no recording confirms it
+  source: Terraform AWS provider 6.46.0, lists of aws_lambda_function
 - types: Logs::Transformer
   paths: TransformerConfig
   rule: ordered
@@ -61,7 +61,7 @@
   paths: PlacementStrategies
   rule: ordered
   why: the strategies apply in this order
-  source: Inferred from what the property does; no recording confirms it
+  source: Terraform AWS provider 6.46.0, lists of aws_ecs_service
 - types: Cases::Layout
   paths: Fields
   rule: ordered
@@ -73,12 +73,12 @@
   paths: MetricsCollection
   rule: unordered
   why: Auto Scaling keeps these as sets
-  source: Inferred from what the property does; no recording confirms it
+  source: Terraform AWS provider 6.46.0, sets of aws_autoscaling_group
 - types: Backup::*
   paths: BackupPlanRule
   rule: unordered
   why: each rule applies by itself
-  source: Inferred from what the property does; no recording confirms it
+  source: Terraform AWS provider 6.46.0, sets of aws_backup_plan
 - types: S3::Bucket S3Express::*
   paths: OptionalFields Tierings LifecycleConfiguration/Rules
   rule: unordered
@@ -213,7 +213,7 @@
   paths: PlacementStrategies/Field
   rule: any-case
   why: ECS reads the field back in another case
-  source: Terraform AWS provider 6.46.0, aws_ecs_service
+  source: Inferred from what the property does; no recording confirms it
 - types: Synthetics::Canary
   paths: Schedule/Expression
   rule: {synonyms: ['rate(0 minute)', 'rate(0 hour)']}
@@ -239,11 +239,11 @@
   rule: {optional-prefix: /}
   why: CloudFront treats a pattern the same with and without its first slash
   source: The property's description in the registry schema
-- types: DataSync::* EMR::Cluster
-  paths: Subdirectory LogUri
+- types: DataSync::*
+  paths: Subdirectory
   rule: {optional-suffix: /}
   why: the service adds a last slash
-  source: Terraform AWS provider 6.46.0, aws_datasync_location_s3 and aws_emr_cluster
+  source: Terraform AWS provider 6.46.0, aws_datasync_location_s3
 - types: ElastiCache::User MemoryDB::User
   paths: AccessString
   rule: {inserts: '-@all'}

@@ -193,3 +193,12 @@ fn status_and_why_suggest_a_name_and_an_arn_of_another_service_is_explained() {
     let ran = shell.deploywatch("wait arn:aws:lambda:us-east-1:111122223333:function:app");
     assert!(ran.code == 2 && ran.stderr.contains("cannot watch what this ARN names"), "{ran:?}");
 }
+
+#[test]
+fn a_file_with_too_many_names_is_refused_however_they_are_grouped() {
+    for (lines, names) in [(1, 2000), (3, 900)] {
+        let targets = file(format!("- stack{}\n", " app".repeat(names)).repeat(lines));
+        let refused = Shell::default().deploywatch(&format!("wait --file {}", targets.display()));
+        assert!(refused.code == 2 && refused.stderr.contains("more targets than the 1000"), "{refused:?}");
+    }
+}

@@ -181,6 +181,10 @@ impl Comparer<'_> {
             ("protocol", "it is the same IP protocol, by its name and by its number")
         } else if is_address && ours.split_once("://").is_some_and(|(_, rest)| rest == theirs) {
             ("scheme", "AWS reads the address back without its scheme")
+        } else if is_address
+            && ours.strip_prefix("s3://").is_some_and(|rest| theirs.strip_prefix("s3n://") == Some(rest))
+        {
+            ("scheme", "EMR reads an S3 address back with the scheme s3n")
         } else if any_case && is_header {
             ("header", "the names of HTTP headers have no case")
         } else if ours.contains('.')

@@ -1,7 +1,7 @@
 //! Builds the value that a patch writes. A list or a document is replaced whole, so whatever is ignored or undeclared in it
 //! must be copied from the read-back. Every declared value reaches a patch through here.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Map, Value};
 
@@ -32,17 +32,46 @@ struct Versions<'v> {
     before: Option<&'v Value>,
 }
 
-/// What identifies a member of a list, as `IndexName` identifies an index.
-fn identity(member: &Value) -> Option<String> {
+/// The fields that identify a member of a list, as `IndexName` identifies an index. A key or an id stands alone.
+fn identity(member: &Value) -> BTreeMap<&str, String> {
     let id = || ["Id", "Sid", "name", "id"].iter().find_map(|key| value::text(member.get(key)?));
-    let names = || {
-        let fields = member.as_object()?.iter().filter(|(key, _)| key.ends_with("Name") || key.ends_with("Identifier"));
-        let mut names: Vec<String> =
-            fields.filter_map(|(_, name)| value::text(name).filter(|n| !n.is_empty())).collect();
-        names.sort();
-        (!names.is_empty()).then(|| names.join(" "))
-    };
-    outgoing::key(member).or_else(id).or_else(names)
+    if let Some(key) = outgoing::key(member).or_else(id) {
+        return BTreeMap::from([("", key)]);
+    }
+    let names = member
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| key.ends_with("Name") || key.ends_with("Identifier"));
+    names.filter_map(|(key, name)| Some((key.as_str(), value::text(name).filter(|name| !name.is_empty())?))).collect()
+}
+
+/// Finds the read members of a list by their identities.
+struct ByIdentity<'v> {
+    identities: BTreeMap<usize, BTreeMap<&'v str, String>>,
+    holders: HashMap<(&'v str, String), Vec<usize>>,
+}
+
+impl<'v> ByIdentity<'v> {
+    fn new(read: &'v [Value], positions: &BTreeSet<usize>) -> Self {
+        let identities = positions.iter().filter_map(|position| Some((*position, identity(read.get(*position)?))));
+        let identities: BTreeMap<_, _> = identities.filter(|(_, identity)| !identity.is_empty()).collect();
+        let mut holders: HashMap<_, Vec<usize>> = HashMap::new();
+        for (position, identity) in &identities {
+            identity.clone().into_iter().for_each(|field| holders.entry(field).or_default().push(*position));
+        }
+        Self { identities, holders }
+    }
+
+    /// Takes a member that has one of these fields, and contradicts none. Either side can have a name that the other lacks.
+    fn take(&mut self, wanted: &BTreeMap<&'v str, String>) -> Option<usize> {
+        let agrees =
+            |own: &BTreeMap<&str, String>| wanted.iter().all(|(key, name)| own.get(key).is_none_or(|own| own == name));
+        let rarest =
+            wanted.clone().into_iter().filter_map(|field| self.holders.get(&field)).min_by_key(|all| all.len())?;
+        let found = rarest.iter().copied().find(|position| self.identities.get(position).is_some_and(agrees))?;
+        self.identities.remove(&found).map(|_| found)
+    }
 }
 
 impl Update<'_> {
@@ -178,17 +207,16 @@ impl Update<'_> {
         matching.values().for_each(|other| _ = free.remove(other));
         let mut found: HashMap<_, _> =
             matching.into_iter().map(|(own, other)| (own, (other, Relation::Matches))).collect();
-        let mut by_identity: HashMap<String, usize> =
-            free.iter().rev().filter_map(|other| Some((identity(read.get(*other)?)?, *other))).collect();
-        by_identity.values().for_each(|other| _ = free.remove(other));
+        let mut by_identity = ByIdentity::new(read, &free);
+        free.retain(|other| !by_identity.identities.contains_key(other));
         let changed: Vec<_> =
             declared.iter().enumerate().filter(|(own, m)| !found.contains_key(own) && m.is_object()).collect();
         // A member without an identity cannot be told from a new one, so the most similar member gives its ignored values.
         let may_lend = self.schema.rules.has(&Rule::Ignore);
         let catalogue = (may_lend && !self.schema.shares_list(path)).then(|| Catalogue::canonical(read));
         for (own, member) in changed {
-            let counterpart = match identity(member) {
-                Some(identity) => by_identity.remove(&identity).map(|other| (other, Relation::Changed)),
+            let counterpart = match Some(identity(member)).filter(|identity| !identity.is_empty()) {
+                Some(identity) => by_identity.take(&identity).map(|other| (other, Relation::Changed)),
                 None => catalogue.as_ref().and_then(|catalogue| {
                     let similar = catalogue.most_similar(member, &free).or(free.first().copied())?;
                     Some((free.take(&similar)?, Relation::Replaces))

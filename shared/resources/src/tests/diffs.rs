@@ -35,6 +35,7 @@ fn each_rule_for_scalars_has_its_limit() {
         ["Cidr", "10.0.0.7/24", "10.0.0.0/24", "network"], ["Cidr", "10.0.0.0/24", "10.0.0.0/16", "drift"],
         ["DomainName", "Example.com", "example.com.", "host-name"],
         ["Shout", "a", "A", "transform"], ["Shout", "a", "a!!", "transform"], ["Shout", "a", "b", "drift"], ["Zone", "a", "b", "drift"],
+        ["Source", {"Url": "s3://a"}, {"Url": "s3n://a"}, "scheme"], ["Source", {"Url": "s3://a"}, {"Url": "s3n://b"}, "drift"],
         ["Password", "a", null, "write-only"], ["Description", "a", "****", "masked"], ["Id", "a", "b", "read-only"],
         ["Description", {"Ref": "Other"}, "b", "unresolved"], ["Loop", {"A": 1}, {"A": 2}, "drift"],
     ]));

@@ -57,6 +57,10 @@ fn a_replaced_list_keeps_what_is_ignored_or_undeclared_in_its_members() {
     let live = json!({"IndexName": "a", "Capacity": 4000, "Insights": true});
     let result = patched(&table, &json!({"Indexes": [index("a", 5), index("b", 5)]}), &json!({"Indexes": [live]}));
     assert_eq!(result, json!({"Indexes": [live, index("b", 5)]}));
+
+    // A member that changes is known by its name, although AWS has given it a second one.
+    let live = |size: u32| json!({"Indexes": [{"IndexName": "a", "GroupName": "g", "Capacity": 4000, "Size": size}]});
+    assert_eq!(patched(&table, &json!({"Indexes": [{"IndexName": "a", "Capacity": 5, "Size": 2}]}), &live(1)), live(2));
 }
 
 #[test]

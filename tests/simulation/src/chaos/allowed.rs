@@ -169,7 +169,10 @@ impl<'a> Wait<'a> {
                 // It passes only if it is recent, and it need not pass unless the first look came before it.
                 let first_look = self.shown.first().map_or(Time::MAX, |(_, last)| *last).max(self.asked.at);
                 if deploy.began <= first_look + self.blur() + FRESH_READ || !self.calm {
-                    allowed.push(Allowed { state: State::NotFound, exit: Exit::NotFound, ..verdict });
+                    let refused = Allowed { state: State::NotFound, exit: Exit::NotFound, ..verdict };
+                    // The caller adds this time for a first delete, but not for the retry of a failed one.
+                    let is_retry = each.removes() && !deploy.removes();
+                    allowed.push(if is_retry { self.after_replacement_time(refused) } else { refused });
                 }
                 if Some(each.began + START_SKEW + self.blur()) < self.ask().start() {
                     continue;
