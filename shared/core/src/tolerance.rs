@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Targets;
+use crate::{Operation, State, Targets};
 
 /// How many accounts or instances may fail.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,8 +63,16 @@ impl Tolerance {
         !self.allows(targets, failed_accounts, final_total.map_or(u64::MAX, |total| total.max(targets.total)))
     }
 
-    /// Whether a partial failure is accepted. It is not if anything besides the counted failures was left undeployed.
-    pub(crate) fn excuses(&self, targets: &Targets, failed_accounts: &BTreeMap<String, u64>) -> bool {
+    /// Whether `operation` has ended with failures in some accounts, and with no more than are accepted.
+    pub(crate) fn accepts(&self, operation: &Operation) -> bool {
+        let targets = operation.details.targets.unwrap_or_default();
+        operation.state == State::PartiallyFailed
+            && !operation.own_failure
+            && self.excuses(&targets, &operation.failed_accounts)
+    }
+
+    /// Whether these counts are accepted. They are not if anything besides the counted failures was left undeployed.
+    fn excuses(&self, targets: &Targets, failed_accounts: &BTreeMap<String, u64>) -> bool {
         targets.failed > 0
             && targets.running + targets.cancelled == 0
             && self.allows(targets, failed_accounts, targets.total)

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::kinds::History;
 use crate::pass::PlaceEvidence;
 use crate::track::{Deployment, Pin};
-use crate::{Cause, Operation, Place, Report, Seen, State, Time, Warning};
+use crate::{Cause, Operation, Place, Report, Seen, State, Time, Tolerance, Warning};
 
 #[derive(Clone)]
 pub(crate) struct Subject {
@@ -16,7 +16,7 @@ pub(crate) struct Subject {
     /// How long the operation took, or in a group the one that ended last.
     pub last_took: Duration,
     pub place: PlaceEvidence,
-    /// What is reported instead if the operation succeeds, such as the failure that a delete only cleaned up.
+    /// What is reported instead if the operation would pass, such as the failure that a delete only cleaned up.
     pub instead: Option<Box<Self>>,
 }
 
@@ -28,9 +28,13 @@ impl From<Operation> for Subject {
 }
 
 impl Subject {
-    /// The subject of the report.
-    pub fn reported(&self) -> &Self {
-        self.instead.as_deref().filter(|_| self.operation.state == State::Succeeded).unwrap_or(self)
+    /// The subject of the report. A failure that `tolerance` accepts could pass, so it must not hide an earlier failure.
+    pub fn reported(&self, tolerance: &Tolerance) -> &Self {
+        let is_reported = |earlier: &&Self| match self.operation.state {
+            State::Succeeded => true,
+            _ => tolerance.accepts(&self.operation) && earlier.operation.state != State::Succeeded,
+        };
+        self.instead.as_deref().filter(is_reported).unwrap_or(self)
     }
 
     pub fn find(pin: &Pin, seen: &Seen, stored: &BTreeMap<String, Deployment>) -> Option<Self> {

@@ -77,8 +77,8 @@ impl Waiter {
     }
 
     pub(super) fn decide(&mut self, subject: &Subject, seen: &Seen, now: Time) -> Decision {
-        let operation = &subject.reported().operation;
-        let mut report = self.report_on(subject.reported(), now);
+        let reported = subject.reported(&self.ask.tolerance);
+        let (operation, mut report) = (&reported.operation, self.report_on(reported, now));
         let previous = self.progress.as_ref().filter(|previous| previous.id == report.id);
         if let Some(previous) = previous.filter(|previous| previous.state.advance(report.state) != report.state) {
             // A stale read ends soon. A success that lasts must end the wait, if only without a verdict.
@@ -210,7 +210,7 @@ impl Waiter {
     /// Returns `None` if the wait goes on.
     fn ending_of(&self, operation: &Operation, report: &Report, now: Time) -> Option<Ending> {
         let Ask { tolerance, fail_fast, until, .. } = &self.ask;
-        let Operation { failed_accounts, own_failure, .. } = operation;
+        let failed_accounts = &operation.failed_accounts;
         let targets = report.details.targets.filter(|_| self.ask.rules().has_accounts).unwrap_or_default();
         // A stored report has the number of failures, but may not name all their accounts.
         let all_named = failed_accounts.values().sum::<u64>() >= targets.failed;
@@ -218,7 +218,7 @@ impl Waiter {
         let final_total = operation.final_total.filter(|_| !self.ask.is_for_group());
         let failed = Some(Ending::Otherwise(Exit::Failed));
         match report.state {
-            State::PartiallyFailed if !own_failure && tolerance.excuses(&targets, failed_accounts) => {
+            State::PartiallyFailed if self.ask.rules().has_accounts && tolerance.accepts(operation) => {
                 Some(Ending::AsAsked)
             }
             state if state.is_final() => Some(state.failure_exit().map_or(Ending::AsAsked, Ending::Otherwise)),

@@ -388,7 +388,9 @@ impl<'a> Wait<'a> {
             return vec![verdict];
         };
         let (before, is_certain) = (own[position], position >= first_own);
-        let failures = self.on(before).into_iter().filter(|each| each.exit != Exit::Success);
+        // A failure that the question tolerates is still the one that is reported.
+        let is_failure = |each: &Allowed| each.exit != Exit::Success || each.state == State::PartiallyFailed;
+        let failures = self.on(before).into_iter().filter(is_failure);
         let may_pass = before.truth() == State::Succeeded || self.may_miss(before) || !is_certain;
         failures.map(|failure| Allowed { due: verdict.due, ..failure }).chain(may_pass.then_some(verdict)).collect()
     }

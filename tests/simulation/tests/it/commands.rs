@@ -12,7 +12,11 @@ use crate::stories::{about, outage, outage_with_denied_events, since, verdict};
 
 /// As `deploywatch run`, with a command that lasts from now until second `exits`.
 pub async fn run(stage: &std::sync::Arc<Stage>, deploy: &Deploy, exits: i64, failure: Option<&str>) -> Answer {
-    let ask = Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..about(deploy) };
+    run_with(stage, about(deploy), exits, failure).await
+}
+
+async fn run_with(stage: &std::sync::Arc<Stage>, ask: Ask, exits: i64, failure: Option<&str>) -> Answer {
+    let ask = Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..ask };
     let (before, started) = (stage.wait(command::before(&ask)).await, stage.clock.now());
     stage.clock.until(at(exits)).await;
     let exit = CommandExit { at: at(exits), failure: failure.map(Into::into) };
@@ -92,6 +96,28 @@ async fn a_failed_command_is_explained_by_its_failure_and_not_by_its_cleanup() {
     let answer = run(&stage, &failed, 21, Some("exit status: 1")).await;
     assert_eq!(verdict(&answer), (Exit::Failed, State::Failed, Verb::Create));
     assert_eq!(answer.report.details.causes[0].message, failed.reason);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_delete_whose_own_failures_are_tolerated_makes_up_for_no_failure_before_it() {
+    let tolerance = Tolerance { max_failed: Some(MaxFailed::Count(1)), ..Tolerance::default() };
+    for kind in [Kind::OrgPack, Kind::OrgRule] {
+        for (failures, expected) in [
+            (3, (Exit::Failed, State::Failed, Verb::Update)),
+            (2, (Exit::PartiallyFailed, State::PartiallyFailed, Verb::Update)),
+            (1, (Exit::Success, State::PartiallyFailed, Verb::Update)),
+            (0, (Exit::Success, State::PartiallyFailed, Verb::Delete)),
+        ] {
+            let stage = Stage::open();
+            let made = stage.add(-600, Deploy::of(kind, "app"));
+            stage.add(5, made.then(Verb::Update).lasting(10).failing(failures));
+            stage.add(19, made.then(Verb::Delete).lasting(30).failing(1));
+            // The first looks are stale, and so still show the update, which AWS forgets once the delete has begun.
+            stage.lag(Duration::from_secs(3), at(23));
+            let answer = run_with(&stage, Ask { tolerance: tolerance.clone(), ..about(&made) }, 20, None).await;
+            assert_eq!(verdict(&answer), expected, "{kind}, {failures} failures");
+        }
+    }
 }
 
 #[tokio::test(start_paused = true)]
