@@ -38,11 +38,25 @@ impl Plot {
     /// The deploy that a report claims to be about. Where AWS gives no start time, the report has some time during the
     /// deploy.
     pub fn subject<'a>(&'a self, report: &'a Report) -> Option<&'a Deploy> {
+        let nearest = self.nearest(report)?;
+        // A delete that was only inferred from absence is dated from when the resource was last seen. It is the last
+        // such delete.
+        let unseen = report.operation == Verb::Delete
+            && report.raw_status.is_none()
+            && report.started_at >= Some(nearest.ended());
+        let last = self.of(report).rfind(|deploy| {
+            deploy.verb == Verb::Delete && deploy.removes() && Some(deploy.ended()) <= report.settled_at
+        });
+        last.filter(|_| unseen).or(Some(nearest))
+    }
+
+    /// The deploy of the report's verb that ran nearest to the report's start.
+    pub fn nearest<'a>(&'a self, report: &'a Report) -> Option<&'a Deploy> {
         let began = report.started_at?;
         let is_put =
             |verb: Verb| verb == Verb::Update && model(report.kind).facts().delete == Delete::RemovesTargetUntimed;
         let class = |verb: Verb| if is_put(verb) { Verb::Create } else { verb };
-        let mut candidates = self.of(report).filter(|deploy| class(deploy.verb) == class(report.operation));
+        let candidates = self.of(report).filter(|deploy| class(deploy.verb) == class(report.operation));
         let distance =
             |deploy: &&Deploy| (deploy.began.since(began).max(began.since(deploy.ended())), deploy.began != began);
         // A stale read can date a delete after its end, and so nearer to the next. That one began after the report's end.
@@ -51,12 +65,7 @@ impl Plot {
             let is_deletion = (report.operation, report.state) == (Verb::Delete, State::Succeeded);
             is_deletion && report.settled_at.is_some_and(|settled| deploy.began > settled + skew)
         };
-        let nearest = candidates.clone().min_by_key(|deploy| (is_later_delete(deploy), distance(deploy)))?;
-        // A delete that was only inferred from absence is dated from when the resource was last seen. It is the last
-        // such delete.
-        let unseen = report.operation == Verb::Delete && report.raw_status.is_none() && began >= nearest.ended();
-        let last = candidates.rfind(|deploy| deploy.removes() && Some(deploy.ended()) <= report.settled_at);
-        last.filter(|_| unseen).or(Some(nearest))
+        candidates.min_by_key(|deploy| (is_later_delete(deploy), distance(deploy)))
     }
 
     /// A pack's delete has no id and no time of its own, so it and its retries may be reported as one deployment.

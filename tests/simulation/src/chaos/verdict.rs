@@ -79,7 +79,14 @@ fn check_signals(service: &Service, trace: &Trace, plot: &Plot, violations: &mut
         let false_signal = |why| format!("a false signal: {}; {why}, in {:?}", brief(report), plot.story(report));
         violations.extend(contradiction(service, plot, report, *when).map(false_signal));
         let Some(deploy) = plot.subject(report) else { continue };
-        let other = signalled.insert(deploy.serial, report).filter(|other| other.id != report.id);
+        let mut other = signalled.insert(deploy.serial, report).filter(|other| other.id != report.id);
+        // A stale read can date a delete just after its end. If a second delete follows at once, the first report
+        // seems to be about that one. It is about the first, if no other report is.
+        if let Some(earlier) = other
+            && let Some(nearest) = plot.nearest(earlier).filter(|nearest| !signalled.contains_key(&nearest.serial))
+        {
+            other = signalled.insert(nearest.serial, earlier);
+        }
         // Without the event log, an import on a stack that was last seen with only a change set looks like its create.
         let seems_create = deploy.verb == Verb::Import
             && !keeps_history(service, report.kind)
