@@ -63,7 +63,7 @@ impl Tolerance {
         !self.allows(targets, failed_accounts, final_total.map_or(u64::MAX, |total| total.max(targets.total)))
     }
 
-    /// Whether `operation` has ended with failures in some accounts, and with no more than are accepted.
+    /// Whether `operation` has partially failed, and only in accounts or instances that this tolerance covers.
     pub(crate) fn accepts(&self, operation: &Operation) -> bool {
         let targets = operation.details.targets.unwrap_or_default();
         operation.state == State::PartiallyFailed

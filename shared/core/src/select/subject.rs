@@ -28,13 +28,16 @@ impl From<Operation> for Subject {
 }
 
 impl Subject {
-    /// The subject of the report. A failure that `tolerance` accepts could pass, so it must not hide an earlier failure.
+    /// The subject of the report.
     pub fn reported(&self, tolerance: &Tolerance) -> &Self {
-        let is_reported = |earlier: &&Self| match self.operation.state {
-            State::Succeeded => true,
-            _ => tolerance.accepts(&self.operation) && earlier.operation.state != State::Succeeded,
-        };
-        self.instead.as_deref().filter(is_reported).unwrap_or(self)
+        match self.instead.as_deref() {
+            Some(instead) if self.operation.state == State::Succeeded => instead,
+            // An operation whose failed accounts are tolerated would pass too, so it must not hide another failure.
+            Some(instead) if tolerance.accepts(&self.operation) && instead.operation.state != State::Succeeded => {
+                instead
+            }
+            _ => self,
+        }
     }
 
     pub fn find(pin: &Pin, seen: &Seen, stored: &BTreeMap<String, Deployment>) -> Option<Self> {

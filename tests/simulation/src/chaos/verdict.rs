@@ -79,19 +79,20 @@ fn check_signals(service: &Service, trace: &Trace, plot: &Plot, violations: &mut
         let false_signal = |why| format!("a false signal: {}; {why}, in {:?}", brief(report), plot.story(report));
         violations.extend(contradiction(service, plot, report, *when).map(false_signal));
         let Some(deploy) = plot.subject(report) else { continue };
-        let mut other = signalled.insert(deploy.serial, report).filter(|other| other.id != report.id);
-        // A stale read can date a delete just after its end. If a second delete follows at once, the first report
-        // seems to be about that one. It is about the first, if no other report is.
-        if let Some(earlier) = other
-            && let Some(nearest) = plot.nearest(earlier).filter(|nearest| !signalled.contains_key(&nearest.serial))
-        {
-            other = signalled.insert(nearest.serial, earlier);
+        let Some(other) = signalled.insert(deploy.serial, report).filter(|other| other.id != report.id) else {
+            continue;
+        };
+        // A stale read can date a delete just after its end, and `subject` then takes it for the next delete. So the
+        // earlier signal is no duplicate if the deploy nearest to it has no signal yet.
+        if let Some(nearest) = plot.nearest(other).filter(|nearest| !signalled.contains_key(&nearest.serial)) {
+            signalled.insert(nearest.serial, other);
+            continue;
         }
         // Without the event log, an import on a stack that was last seen with only a change set looks like its create.
         let seems_create = deploy.verb == Verb::Import
             && !keeps_history(service, report.kind)
             && plot.change_sets.iter().any(|change_set| change_set.resource == deploy.resource);
-        if let Some(other) = other.filter(|_| plot.retries(deploy).len() == 1 && !seems_create) {
+        if plot.retries(deploy).len() == 1 && !seems_create {
             let truth = plot.story(report);
             violations.push(format!("one deployment has two ids: {}; {}; in {truth:?}", brief(other), brief(report)));
         }

@@ -99,7 +99,7 @@ async fn a_failed_command_is_explained_by_its_failure_and_not_by_its_cleanup() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_delete_whose_own_failures_are_tolerated_makes_up_for_no_failure_before_it() {
+async fn a_tolerated_failure_of_a_delete_does_not_hide_the_failure_before_it() {
     let tolerance = Tolerance { max_failed: Some(MaxFailed::Count(1)), ..Tolerance::default() };
     for kind in [Kind::OrgPack, Kind::OrgRule] {
         for (failures, expected) in [

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use deploywatch_core::track::Answer;
-use deploywatch_core::{Exit, Kind, Pick, Report, State, Time};
+use deploywatch_core::{Exit, Kind, Pick, Report, State, Time, Verb};
 use deploywatch_simulation::chaos::{Faults, Trace, run_with_bug};
 
 /// Fails unless some seed gives a violation that contains `words`.
@@ -61,5 +61,18 @@ fn giving_up_although_aws_could_be_read_is_caught() {
 fn answering_fifteen_seconds_late_is_caught() {
     assert_caught("too late", |trace, _| {
         trace.answers.values_mut().flatten().for_each(|(at, _)| *at = *at + Duration::from_secs(15));
+    });
+}
+
+#[test]
+fn signalling_a_delete_under_a_second_id_is_caught() {
+    assert_caught("one deployment has two ids", |trace, _| {
+        let is_delete = |signal: &Report| (signal.kind, signal.operation) == (Kind::EcsService, Verb::Delete);
+        let mut copies: Vec<_> = trace.topic.iter().filter(|(_, signal)| is_delete(signal)).cloned().collect();
+        for (_, copy) in &mut copies {
+            copy.id.push('2');
+            copy.signal_id.push('2');
+        }
+        trace.topic.extend(copies);
     });
 }
