@@ -22,7 +22,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use deploywatch_core::survey::ListingPauses;
-use deploywatch_core::{Ask, Kind, SlowAfter};
+use deploywatch_core::{Ask, Exit, Kind, SlowAfter, Time};
 use deploywatch_engine::{Clock, Key};
 pub use ports::Faults;
 pub use releases::{Ending, ReleaseOutcome, run_release, run_release_with_bug};
@@ -52,6 +52,11 @@ pub struct Outcome {
     pub questions: Vec<Ask>,
     /// A digest of every write, in order.
     pub fingerprint: u64,
+    /// The kind, the time and the exit of each waiter's first answer.
+    pub exits: Vec<(Kind, Time, Exit)>,
+    /// The kind of each message on the topic, repeats included.
+    pub published: Vec<Kind>,
+    pub look_calls: BTreeMap<Kind, usize>,
     pub violations: Vec<String>,
 }
 

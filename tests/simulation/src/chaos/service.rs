@@ -49,6 +49,8 @@ pub struct Trace {
     pub sequences: BTreeMap<Resource, u64>,
     /// How many timers for looks were sent, for each kind.
     pub timers: BTreeMap<Kind, u64>,
+    /// How many calls the looks made, for each kind. A look whose handler was killed is not counted.
+    pub look_calls: BTreeMap<Kind, usize>,
     /// For each API, how many calls were made in each second.
     pub calls: BTreeMap<&'static str, BTreeMap<i64, u32>>,
     /// What AWS would bill for.
@@ -187,6 +189,9 @@ impl Service {
                 let is_old = matches!(&wake, Wake::Look(alarm) if service.trace().sequences.get(&alarm.resource) > Some(&alarm.sequence));
                 let connector = Connector { world: service.world.clone(), call_model: handler.clone() };
                 let work = engine(handler.clone()).on_wake(&wake, &connector).await?;
+                if let Wake::Look(timer) = &wake {
+                    *service.trace().look_calls.entry(timer.resource.kind).or_default() += work.calls as usize;
+                }
                 let (waiters, moments) = std::mem::take(&mut *handler.seen.lock().unwrap());
                 let span = moments.iter().copied().min().zip(moments.iter().copied().max());
                 for waiter in waiters.into_iter().filter(|_| work.failed_looks == 0) {

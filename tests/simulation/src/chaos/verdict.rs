@@ -186,6 +186,9 @@ pub fn check(service: &Service, plot: &Plot, timers: &BTreeMap<Kind, u64>) -> Ou
         statuses: trace.statuses.clone(),
         questions: trace.questions.values().map(|asked| asked.ask.clone()).collect(),
         fingerprint: trace.digest.finish(),
+        exits: trace.answers.values().map(|all| (all[0].1.report.kind, all[0].0, all[0].1.exit)).collect(),
+        published: trace.topic.iter().map(|(_, report)| report.kind).collect(),
+        look_calls: trace.look_calls.clone(),
         violations,
     }
 }

@@ -1,6 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
-use deploywatch_core::{Ask, MaxFailed, Pick, Until, status};
+use deploywatch_core::{Ask, Kind, MaxFailed, Pick, Until, status};
 use deploywatch_simulation::chaos::{Outcome, run, run_on_every_core};
 
 /// The name of a way to ask, and a test for it.
@@ -57,11 +58,39 @@ fn five_hundred_seeds_break_no_invariant() {
     let violations: String = violations.collect();
     assert!(violations.is_empty(), "replay one with `soak 1 SEED`:\n{violations}");
     assert_much_was_played(&outcomes);
+    expect_test::expect_file!["../../../golden/fingerprints.txt"].assert_eq(&fingerprints(&outcomes));
+}
 
-    // A change that only moves or renames code leaves these as they are. Any other change may record new ones.
-    let fingerprints: String =
-        outcomes.iter().map(|(seed, outcome)| format!("{seed} {:016x}\n", outcome.fingerprint)).collect();
-    expect_test::expect_file!["../../../golden/fingerprints.txt"].assert_eq(&fingerprints);
+/// Two digests that show whether a change did anything, and a table that shows what it did. A change that only moves or
+/// renames code leaves all three as they are.
+fn fingerprints(outcomes: &BTreeMap<u64, Outcome>) -> String {
+    let (mut writes, mut answers) = (DefaultHasher::new(), DefaultHasher::new());
+    for outcome in outcomes.values() {
+        writes.write_u64(outcome.fingerprint);
+        outcome.exits.iter().for_each(|(_, at, exit)| (at.millis(), exit.code()).hash(&mut answers));
+    }
+    let row = |kind: Kind| {
+        let exits = outcomes.values().flat_map(|outcome| &outcome.exits).filter(|(of, ..)| *of == kind);
+        let exits = [0, 1, 3, 4, 5, 6, 7].map(|code| exits.clone().filter(|(.., exit)| exit.code() == code).count());
+        let signals = outcomes.values().flat_map(|outcome| &outcome.published).filter(|of| **of == kind).count();
+        let calls: usize = outcomes.values().filter_map(|outcome| outcome.look_calls.get(&kind)).sum();
+        format!(
+            "{kind:20}{}{signals:9}{calls:9}
+",
+            exits.map(|count| format!("{count:7}")).concat()
+        )
+    };
+    format!(
+        "every write:             {:016x}
+every exit and its time: {:016x}
+
+\
+         kind                 exit 0 exit 1 exit 3 exit 4 exit 5 exit 6 exit 7  signals    calls
+{}",
+        writes.finish(),
+        answers.finish(),
+        Kind::ALL.map(row).concat()
+    )
 }
 
 #[test]
