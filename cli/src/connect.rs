@@ -67,7 +67,7 @@ pub async fn open(global: &Global, session: Session, patience: Duration) -> Resu
         return Err(format!("--service-role takes a role's ARN, not {role:?}").into());
     }
     let route = Route { service: global.service(), service_role, member_role: global.member_role() };
-    Ok(Arc::new(Connection::open_route(session, route, patience).await?))
+    Ok(Arc::new(Connection::open(session, route, patience).await?))
 }
 
 /// Connects to the service, for the commands that cannot work without one.
@@ -93,7 +93,7 @@ pub async fn to_site(global: &Global) -> Result<(Site, Arc<Connection>), Stop> {
         }
         session = session.in_region(region);
     }
-    let connection = Connection::open(session.clone(), None, None, RETRY_FOR).await?;
+    let connection = Connection::open(session.clone(), Route::default(), RETRY_FOR).await?;
     let own = &connection.home.account;
     if let Some(other) = target.account.iter().chain(&global.account).find(|account| *account != own) {
         return Err(format!("your credentials are of account {own}, not {other}: give --profile or --role-arn").into());

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use deploywatch_aws::Connection;
+use deploywatch_aws::{Connection, Route};
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::{Exit, Place, Report, failed, text};
 use deploywatch_engine::{ApiProvider, persist};
@@ -65,7 +65,8 @@ async fn read_again(global: &Global, report: &Report) -> Result<BTreeSet<Place>,
         Stop::CannotObserve(format!("the report on {subject} does not name every failed account, and {why}"))
     };
     let session = connect::session_in(global, &report.region).await?;
-    let own = Connection::open(session, None, global.member_role(), connect::RETRY_FOR).await?;
+    let route = Route { member_role: global.member_role(), ..Route::default() };
+    let own = Connection::open(session, route, connect::RETRY_FOR).await?;
     let apis = own.accounts.apis(&report.resource().place);
     let read = persist(connect::RETRY_FOR, || deploywatch_engine::failed_places(&*apis, report)).await;
     read.map_err(|error| cannot(&error.to_string()))?.ok_or_else(|| cannot("AWS no longer shows them"))

@@ -6,7 +6,7 @@ mod service;
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_aws::Connection;
+use deploywatch_aws::{Connection, Route};
 use deploywatch_core::kinds::Need;
 use deploywatch_core::{Fault, Kind, Place, ReadError};
 use deploywatch_engine::ApiProvider;
@@ -34,7 +34,8 @@ async fn examine(global: &Global, args: &Doctor) -> Vec<Check> {
         }
     };
     let mut checks = vec![check("region", Ok(session.region().unwrap_or_default().into()), "")];
-    let own = Connection::open(session.clone(), None, global.member_role.as_deref(), Duration::from_secs(3)).await;
+    let route = Route { member_role: global.member_role.as_deref(), ..Route::default() };
+    let own = Connection::open(session.clone(), route, Duration::from_secs(3)).await;
     let identity = own.as_ref().map(|own| own.identity.arn.clone()).map_err(ToString::to_string);
     let remedy = match &identity {
         Err(problem) if problem.contains("UnknownIssuer") => {

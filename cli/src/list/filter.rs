@@ -91,7 +91,7 @@ impl<'a> Filter<'a> {
     ) -> Result<Listing, Error> {
         if !self.args.still_failing {
             let to = self.after.map_or(Time::MAX, |(time, _)| time);
-            return client.listing(from, to, limit, &|brief| self.takes(brief) || also(brief)).await;
+            return client.list(from, to, limit, &|brief| self.takes(brief) || also(brief)).await;
         }
         // A failure stands until a later deployment succeeds. So the successes must be read too, whatever the filter.
         let latest: Mutex<BTreeMap<Resource, Brief>> = Mutex::default();
@@ -105,7 +105,7 @@ impl<'a> Filter<'a> {
             }
             false
         };
-        let unreadable = client.listing(from, Time::MAX, limit, &note).await?.unreadable;
+        let unreadable = client.list(from, Time::MAX, limit, &note).await?.unreadable;
         let latest = latest.into_inner().unwrap_or_else(PoisonError::into_inner).into_values();
         let mut briefs: Vec<Brief> = latest.filter(|brief| brief.state.is_failure() && self.takes(brief)).collect();
         briefs.sort_by(|one, other| position(other).cmp(&position(one)));

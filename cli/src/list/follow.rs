@@ -59,7 +59,7 @@ pub async fn follow(
             // Newer deployments can push one that is still running out of the limit.
             let is_pushed_out = |brief: &Brief| was_running(brief) && newest.iter().all(|new| new.id != brief.id);
             if logged.iter().any(is_pushed_out) {
-                newest.extend(connection.client.listing(from, Time::MAX, logged.len(), &is_pushed_out).await?.briefs);
+                newest.extend(connection.client.list(from, Time::MAX, logged.len(), &is_pushed_out).await?.briefs);
             }
             Ok(newest)
         };

@@ -99,7 +99,8 @@ async fn find_service(site: &Site) -> Result<Service, Stop> {
             place.account, place.region
         )
     })?;
-    let connection = Connection::open(site.session.clone(), Some(&site.name), None, connect::RETRY_FOR).await?;
+    let route = deploywatch_aws::Route { service: Some(&site.name), ..Default::default() };
+    let connection = Connection::open(site.session.clone(), route, connect::RETRY_FOR).await?;
     Ok(Service { connection, stack, topic })
 }
 

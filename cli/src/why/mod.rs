@@ -80,7 +80,7 @@ async fn by_id(global: &Global, id: &str) -> Result<Found, Stop> {
     let connection = connect::to_service(global, "finding a deployment by its id").await?;
     let (now, has_id) = (connection.now(), |brief: &Brief| brief.id.starts_with(id));
     for age in SEARCHED {
-        match connection.client.list(now - age, Time::MAX, 2, &has_id).await?.as_slice() {
+        match connection.client.list(now - age, Time::MAX, 2, &has_id).await?.briefs.as_slice() {
             [] => {}
             [brief] => {
                 let recorded = connection.client.history(&brief.resource()).await?;

@@ -62,7 +62,7 @@ impl Aws {
                 service_role: service_role.as_deref().filter(|role| !role.is_empty()),
                 member_role: member_role.as_deref(),
             };
-            Ok(Arc::new(Connection::open_route(session, route, RETRY_FOR).await?))
+            Ok(Arc::new(Connection::open(session, route, RETRY_FOR).await?))
         };
         self.connection.get_or_try_init(open).await
     }

@@ -32,17 +32,7 @@ pub struct Route<'a> {
 
 impl Connection {
     /// Opens a connection. `patience` is how long to retry while AWS is throttling or cannot be reached.
-    pub async fn open(
-        session: Session,
-        service: Option<&str>,
-        member_role: Option<&str>,
-        patience: Duration,
-    ) -> Result<Self, Error> {
-        Self::open_route(session, Route { service, service_role: None, member_role }, patience).await
-    }
-
-    /// Like [`Self::open`], and also takes a role for reaching the service.
-    pub async fn open_route(session: Session, route: Route<'_>, patience: Duration) -> Result<Self, Error> {
+    pub async fn open(session: Session, route: Route<'_>, patience: Duration) -> Result<Self, Error> {
         let Route { service, service_role, member_role } = route;
         let identity = persist(patience, || session.identity()).await.map_err(|error| plumbing(&error))?;
         let home = Place::new(&identity.account, session.region().unwrap_or_default());

@@ -44,7 +44,7 @@ pub struct Client {
     pub pause: Duration,
 }
 
-/// The result of [`Client::listing`].
+/// The result of [`Client::list`].
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
     /// The deployments, the newest first.
@@ -202,17 +202,6 @@ impl Client {
 
     /// The newest `limit` deployments that began between two times and that `wanted` accepts.
     pub async fn list(
-        &self,
-        from: Time,
-        to: Time,
-        limit: usize,
-        wanted: &(dyn Fn(&Brief) -> bool + Sync),
-    ) -> Result<Vec<Brief>, Error> {
-        Ok(self.listing(from, to, limit, wanted).await?.briefs)
-    }
-
-    /// Like [`Self::list`], and also counts the rows that a later version wrote and this one cannot read.
-    pub async fn listing(
         &self,
         from: Time,
         to: Time,

@@ -192,7 +192,7 @@ impl Engine {
 
     pub(crate) fn signal_item(&self, resource: &Resource, deployment: &Deployment, report: &Report) -> Item {
         let entry = OutboxEntry::signal(report.clone(), self.table.now());
-        self.table.item(Key::signal_with_id(resource, deployment, &report.signal_id), 0, &entry)
+        self.table.item(Key::signal(resource, deployment, &report.signal_id), 0, &entry)
     }
 
     /// Writes the waiters that changed, and returns the ids of those that still wait.

@@ -47,12 +47,7 @@ impl Key {
 
     /// The key of a signal. It includes the time at which the deployment's record was opened, so that a record that
     /// expired and was opened again gets a new signal.
-    pub fn signal(resource: &Resource, deployment: &Deployment) -> Self {
-        Self::signal_with_id(resource, deployment, &deployment.report.signal_id)
-    }
-
-    /// Like [`Self::signal`], for any of the deployment's signals.
-    pub(crate) fn signal_with_id(resource: &Resource, deployment: &Deployment, signal_id: &str) -> Self {
+    pub(crate) fn signal(resource: &Resource, deployment: &Deployment, signal_id: &str) -> Self {
         let prefix = Self::signals(resource, signal_id);
         Self { sort: format!("{}{}", prefix.sort, deployment.opened.millis()), ..prefix }
     }

@@ -10,7 +10,7 @@ use super::protocol::{Call, Refusal, Served, epoch, listing};
 
 pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
     let view = simulator.view(&call.place);
-    let (api, input) = (view.org_rule()?, &call.input);
+    let (api, input) = (view.org_rule(), &call.input);
     let names = [&input["OrganizationConfigRuleNames"][0], &input["OrganizationConfigRuleName"]];
     let name = names.into_iter().find_map(Value::as_str);
     let absent = || Refusal::new("NoSuchOrganizationConfigRuleException", "no such rule");

@@ -1,6 +1,6 @@
 //! Stacks and the registry.
 
-use deploywatch_core::kinds::stack::{STACK_TYPE, Stack, StackEvent};
+use deploywatch_core::kinds::stack::{STACK_TYPE, Stack, StackEvent, StatusFilter};
 use deploywatch_core::kinds::{Annotation, Apis};
 use deploywatch_core::{Kind, Target, Verb};
 use serde_json::{Value, json};
@@ -94,12 +94,13 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             Ok(json!({"StackResources": [{"StackName": stack, "PhysicalResourceId": id, "ResourceType": type_name}]}))
         }
         "ListStacks" => {
-            let stacks = match call.text("StackStatusFilter.member.1") {
-                "" => view.stack().list_with_deleted(call.token()).await?,
-                _ if lists_only_running(call) => view.stack().list_running(call.token()).await?,
-                first => view.stack().list(first == "DELETE_COMPLETE", call.token()).await?,
+            let filter = match call.text("StackStatusFilter.member.1") {
+                "" => StatusFilter::All,
+                "DELETE_COMPLETE" => StatusFilter::Deleted,
+                _ if lists_only_running(call) => StatusFilter::Running,
+                _ => StatusFilter::Existing,
             };
-            listing("StackSummaries", stacks, summary)
+            listing("StackSummaries", view.stack().list(filter, call.token()).await?, summary)
         }
         "CreateStack" | "UpdateStack" => {
             let verb = if call.action == "CreateStack" { Verb::Create } else { Verb::Update };

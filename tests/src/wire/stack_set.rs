@@ -30,7 +30,11 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
         return Err(Refusal::new("ValidationError", "Account used is not a delegated administrator"));
     }
     if call.action == "ListStackSets" {
-        return listing("Summaries", view.stack_set().list(token).await?, |name| json!({"StackSetName": name}));
+        return listing(
+            "Summaries",
+            view.stack_set().list(CallAs::Own, token).await?,
+            |name| json!({"StackSetName": name}),
+        );
     }
     if let Some(served) = super::stack_set_writes::serve(simulator, call) {
         return served;
@@ -56,11 +60,9 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             Ok(json!({"StackSetOperation": operation(found)}))
         }
         "ListStackSetOperationResults" => {
-            let api = view.stack_set();
-            let results = match (call.text("Filters.member.1.Name"), call.text("Filters.member.1.Values")) {
-                ("OPERATION_RESULT_STATUS", status) => api.results_with_status(name, by, id, status, token),
-                _ => api.results(name, by, id, token),
-            };
+            let is_filtered = call.text("Filters.member.1.Name") == "OPERATION_RESULT_STATUS";
+            let status = is_filtered.then(|| call.text("Filters.member.1.Values"));
+            let results = view.stack_set().results(name, by, id, status, token);
             listing("Summaries", results.await?, |each| {
                 let status = each.status.clone();
                 instance(each, &status)

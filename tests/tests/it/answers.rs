@@ -103,7 +103,7 @@ async fn an_organizations_first_put_is_retried_while_its_access_spreads() {
     let is_denied = move |action: &str| action == "PutOrganizationConformancePack" && denials.fetch_add(1, Relaxed) < 2;
     simulator.refuse("OrganizationAccessDeniedException", move |call| is_denied(&call.action));
     let session: Session = crate::store::session(&simulator.url);
-    let connection = Connection::open(session, None, None, std::time::Duration::ZERO).await.unwrap();
+    let connection = Connection::open(session, Default::default(), std::time::Duration::ZERO).await.unwrap();
     let live = Live::at(&connection.into(), home()).await.unwrap();
     assert!(live.put_org_pack(&OrgPack { name: "cis".into(), ..OrgPack::default() }).await.unwrap());
     assert_eq!(simulator.state().begun.len(), 1);

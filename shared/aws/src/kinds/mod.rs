@@ -27,63 +27,7 @@ mod stack_set;
 
 use aws_smithy_types::DateTime;
 use deploywatch_core::Time;
-use deploywatch_core::kinds::{self, Apis, Page, rollout};
-
-use crate::accounts::Clients;
-
-impl Apis for Clients {
-    fn pack(&self) -> &dyn kinds::pack::Api {
-        self
-    }
-
-    fn organization(&self) -> &dyn rollout::OrganizationApi {
-        self
-    }
-
-    fn org_pack(&self) -> &dyn rollout::Api<kinds::org_pack::OrgPackKind> {
-        self
-    }
-
-    fn stack(&self) -> &dyn kinds::stack::Api {
-        self
-    }
-
-    fn stack_set(&self) -> &dyn kinds::stack_set::Api {
-        self
-    }
-
-    fn certificate(&self) -> &dyn kinds::certificate::Api {
-        self
-    }
-
-    fn request(&self) -> &dyn kinds::request::Api {
-        self
-    }
-
-    fn org_rule(&self) -> kinds::Read<&dyn rollout::Api<kinds::org_rule::OrgRuleKind>> {
-        Ok(self)
-    }
-
-    fn ecs_service(&self) -> kinds::Read<&dyn kinds::ecs_service::Api> {
-        Ok(self)
-    }
-
-    fn control_tower(&self) -> kinds::Read<&dyn kinds::control_tower::Api> {
-        Ok(self)
-    }
-
-    fn provisioned_product(&self) -> kinds::Read<&dyn kinds::provisioned_product::Api> {
-        Ok(self)
-    }
-
-    fn instance_refresh(&self) -> kinds::Read<&dyn kinds::instance_refresh::Api> {
-        Ok(self)
-    }
-
-    fn codedeploy(&self) -> kinds::Read<&dyn kinds::codedeploy::Api> {
-        Ok(self)
-    }
-}
+use deploywatch_core::kinds::Page;
 
 /// `None` for an empty string. The SDK reads some absent fields as empty ones.
 fn filled(text: Option<String>) -> Option<String> {

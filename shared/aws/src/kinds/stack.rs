@@ -72,16 +72,6 @@ fn described(stack: types::Stack) -> Stack {
     }
 }
 
-async fn list_stacks(
-    clients: &Clients,
-    statuses: Option<Vec<StackStatus>>,
-    token: Option<String>,
-) -> Read<Page<Stack>> {
-    let call = client!(clients, aws_sdk_cloudformation).await?.list_stacks().set_stack_status_filter(statuses);
-    let output = call.set_next_token(token).send().await.read("cloudformation:ListStacks")?;
-    Ok(page(output.stack_summaries, output.next_token, |summary| stack!(summary)))
-}
-
 #[async_trait]
 impl stack::Api for Clients {
     async fn describe(&self, stack: &str) -> Read<Option<Stack>> {
@@ -109,18 +99,13 @@ impl stack::Api for Clients {
         Ok(Some((id, page(output.stack_events, output.next_token, event))))
     }
 
-    async fn list(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
-        let statuses = StackStatus::values().iter().filter(|status| (**status == "DELETE_COMPLETE") == deleted);
-        list_stacks(self, Some(statuses.map(|&status| status.into()).collect()), token).await
-    }
-
-    async fn list_with_deleted(&self, token: Option<String>) -> Read<Page<Stack>> {
-        list_stacks(self, None, token).await
-    }
-
-    async fn list_running(&self, token: Option<String>) -> Read<Page<Stack>> {
-        let statuses = StackStatus::values().iter().filter(|status| status.ends_with("_IN_PROGRESS"));
-        list_stacks(self, Some(statuses.map(|&status| status.into()).collect()), token).await
+    async fn list(&self, filter: stack::StatusFilter, token: Option<String>) -> Read<Page<Stack>> {
+        let statuses = StackStatus::values().iter().filter(|status| filter.admits(status)).map(|&status| status.into());
+        // Without a filter, AWS also lists the statuses that this SDK does not know.
+        let statuses = (filter != stack::StatusFilter::All).then(|| statuses.collect());
+        let call = client!(self, aws_sdk_cloudformation).await?.list_stacks().set_stack_status_filter(statuses);
+        let output = call.set_next_token(token).send().await.read("cloudformation:ListStacks")?;
+        Ok(page(output.stack_summaries, output.next_token, |summary| stack!(summary)))
     }
 
     async fn validation_failures(&self, stack: &str, operation: &str) -> Read<Vec<Cause>> {

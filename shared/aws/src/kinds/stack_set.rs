@@ -54,43 +54,13 @@ macro_rules! operation {
     };
 }
 
-async fn list_sets(clients: &Clients, by: CallAs, token: Option<String>) -> Read<Page<String>> {
-    let call = client!(clients, aws_sdk_cloudformation).await?.list_stack_sets().call_as(call_as(by));
-    let call = call.status(StackSetStatus::Active).max_results(PAGE).set_next_token(token);
-    let output = call.send().await.read("cloudformation:ListStackSets")?;
-    Ok(page(output.summaries, output.next_token, |set| set.stack_set_name.unwrap_or_default()))
-}
-
-async fn list_results(
-    clients: &Clients,
-    set: &str,
-    by: CallAs,
-    id: &str,
-    filters: Option<Vec<OperationResultFilter>>,
-    token: Option<String>,
-) -> Read<Page<Instance>> {
-    let client = client!(clients, aws_sdk_cloudformation).await?;
-    let call = client.list_stack_set_operation_results().stack_set_name(set).call_as(call_as(by)).operation_id(id);
-    let output = call.set_filters(filters).max_results(PAGE).set_next_token(token).send().await;
-    let output = output.of_owner("cloudformation:ListStackSetOperationResults", absent)?;
-    Ok(page(output.summaries, output.next_token, |result| Instance {
-        account: result.account.unwrap_or_default(),
-        region: result.region.unwrap_or_default(),
-        status: raw(result.status).unwrap_or_default(),
-        reason: filled(result.status_reason).or(result.account_gate_result.and_then(|gate| filled(gate.status_reason))),
-        organizational_unit: filled(result.organizational_unit_id),
-        last_operation: None,
-    }))
-}
-
 #[async_trait]
 impl stack_set::Api for Clients {
-    async fn list(&self, token: Option<String>) -> Read<Page<String>> {
-        list_sets(self, CallAs::Own, token).await
-    }
-
-    async fn list_delegated(&self, token: Option<String>) -> Read<Page<String>> {
-        list_sets(self, CallAs::DelegatedAdmin, token).await
+    async fn list(&self, by: CallAs, token: Option<String>) -> Read<Page<String>> {
+        let call = client!(self, aws_sdk_cloudformation).await?.list_stack_sets().call_as(call_as(by));
+        let call = call.status(StackSetStatus::Active).max_results(PAGE).set_next_token(token);
+        let output = call.send().await.read("cloudformation:ListStackSets")?;
+        Ok(page(output.summaries, output.next_token, |set| set.stack_set_name.unwrap_or_default()))
     }
 
     async fn describe(&self, set: &str, by: CallAs) -> Read<Option<StackSet>> {
@@ -131,20 +101,29 @@ impl stack_set::Api for Clients {
         }))
     }
 
-    async fn results(&self, set: &str, by: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>> {
-        list_results(self, set, by, id, None, token).await
-    }
-
-    async fn results_with_status(
+    async fn results(
         &self,
         set: &str,
         by: CallAs,
         id: &str,
-        status: &str,
+        status: Option<&str>,
         token: Option<String>,
     ) -> Read<Page<Instance>> {
         let filter = OperationResultFilter::builder().name(OperationResultFilterName::OperationResultStatus);
-        list_results(self, set, by, id, Some(vec![filter.values(status).build()]), token).await
+        let filters = status.map(|status| vec![filter.values(status).build()]);
+        let client = client!(self, aws_sdk_cloudformation).await?;
+        let call = client.list_stack_set_operation_results().stack_set_name(set).call_as(call_as(by)).operation_id(id);
+        let output = call.set_filters(filters).max_results(PAGE).set_next_token(token).send().await;
+        let output = output.of_owner("cloudformation:ListStackSetOperationResults", absent)?;
+        Ok(page(output.summaries, output.next_token, |result| Instance {
+            account: result.account.unwrap_or_default(),
+            region: result.region.unwrap_or_default(),
+            status: raw(result.status).unwrap_or_default(),
+            reason: filled(result.status_reason)
+                .or(result.account_gate_result.and_then(|gate| filled(gate.status_reason))),
+            organizational_unit: filled(result.organizational_unit_id),
+            last_operation: None,
+        }))
     }
 
     async fn instances(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<Instance>> {

@@ -2,6 +2,7 @@
 //!
 //! Each kind is a folder beside this file. `docs/adding-a-kind.md` walks through adding one.
 
+mod apis;
 pub mod certificate;
 pub mod codedeploy;
 pub mod control_tower;
@@ -32,6 +33,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
+pub use apis::Apis;
 use async_trait::async_trait;
 use explain::Findings;
 pub use explain::{Child, Explanation};
@@ -50,7 +52,7 @@ use strum::{EnumCount, VariantArray};
 use crate::event::{Event, Hints};
 use crate::resource::quote;
 use crate::survey::Sighting;
-use crate::{Arn, Fault, InvalidTarget, Observation, Place, ReadError, Report, Resource, Scope, Time, text};
+use crate::{Arn, InvalidTarget, Observation, Place, ReadError, Report, Resource, Scope, Time, text};
 
 /// The kinds of resource that deploywatch watches.
 #[derive(
@@ -218,46 +220,6 @@ pub trait Watch: Sync {
 /// A name and an id that nothing has, so that a read which is allowed finds nothing.
 const UNUSED_NAME: &str = "deploywatch-doctor";
 const UNUSED_ID: &str = "00000000-0000-4000-8000-000000000000";
-
-/// The AWS calls of every kind, in one account and region. The SDK adapter and the simulation implement it.
-///
-/// An implementation makes one attempt at each call, because the engine decides when to retry. It reports a resource
-/// that does not exist as `None` or as an empty page. A list that belongs to a resource, such as a stack set's
-/// instances, must instead fail with [`Fault::Transient`] if that resource has just gone, so that it is
-/// never taken for an empty list.
-#[allow(missing_docs, reason = "each method returns the calls of the kind that it is named after")]
-pub trait Apis: Send + Sync {
-    fn organization(&self) -> &dyn rollout::OrganizationApi;
-    fn pack(&self) -> &dyn pack::Api;
-    fn org_pack(&self) -> &dyn rollout::Api<org_pack::OrgPackKind>;
-    fn stack(&self) -> &dyn stack::Api;
-    fn stack_set(&self) -> &dyn stack_set::Api;
-    fn certificate(&self) -> &dyn certificate::Api;
-    fn request(&self) -> &dyn request::Api;
-    fn org_rule(&self) -> Read<&dyn rollout::Api<org_rule::OrgRuleKind>> {
-        Err(unsupported("config:DescribeOrganizationConfigRules"))
-    }
-    fn ecs_service(&self) -> Read<&dyn ecs_service::Api> {
-        Err(unsupported("ecs:DescribeServices"))
-    }
-    fn control_tower(&self) -> Read<&dyn control_tower::Api> {
-        Err(unsupported("controltower:GetControlOperation"))
-    }
-    fn provisioned_product(&self) -> Read<&dyn provisioned_product::Api> {
-        Err(unsupported("servicecatalog:DescribeProvisionedProduct"))
-    }
-    fn instance_refresh(&self) -> Read<&dyn instance_refresh::Api> {
-        Err(unsupported("autoscaling:DescribeInstanceRefreshes"))
-    }
-    fn codedeploy(&self) -> Read<&dyn codedeploy::Api> {
-        Err(unsupported("codedeploy:GetDeployment"))
-    }
-}
-
-/// The error of a call that was added to a trait after an implementation of it was written.
-fn unsupported(action: &str) -> ReadError {
-    ReadError::new(Fault::Refused, action, "this `Apis` cannot make the call")
-}
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

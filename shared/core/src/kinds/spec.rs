@@ -22,8 +22,8 @@ pub struct Spec {
     pub rules: Rules,
     /// Every IAM action that the kind's reads need.
     pub iam: &'static [Action],
-    /// Whether `doctor` fails if the kind cannot be read. It only advises on a kind that was added after the first
-    /// version, so that an upgrade does not fail a policy or a region that passed before.
+    /// Whether `doctor` fails if the kind cannot be read. It only advises on the kinds that many accounts do not use, and
+    /// that some regions do not have.
     pub doctor: Need,
     /// The EventBridge events that the service subscribes to for this kind.
     pub events: &'static [EventPattern],

@@ -19,12 +19,11 @@ mod stack_set;
 
 use std::ops::Range;
 
-use deploywatch_core::kinds::{self, Apis};
-use deploywatch_core::{Kind, Place, Time, Verb};
+use deploywatch_core::{Kind, Place, Time, Verb, kinds};
 use fastrand::Rng;
 use serde_json::Value;
 
-use crate::world::{Course, Deploy, View};
+use crate::world::{Course, Deploy};
 
 pub fn model(kind: Kind) -> &'static dyn Model {
     match kind {
@@ -41,60 +40,6 @@ pub fn model(kind: Kind) -> &'static dyn Model {
         Kind::InstanceRefresh => &instance_refresh::Refreshes,
         Kind::CodeDeploy => &codedeploy::Deployments,
         Kind::Release => panic!("a release is no resource in AWS"),
-    }
-}
-
-impl Apis for View {
-    fn pack(&self) -> &dyn kinds::pack::Api {
-        self
-    }
-
-    fn organization(&self) -> &dyn kinds::rollout::OrganizationApi {
-        self
-    }
-
-    fn org_pack(&self) -> &dyn kinds::rollout::Api<kinds::org_pack::OrgPackKind> {
-        self
-    }
-
-    fn stack(&self) -> &dyn kinds::stack::Api {
-        self
-    }
-
-    fn stack_set(&self) -> &dyn kinds::stack_set::Api {
-        self
-    }
-
-    fn certificate(&self) -> &dyn kinds::certificate::Api {
-        self
-    }
-
-    fn request(&self) -> &dyn kinds::request::Api {
-        self
-    }
-
-    fn org_rule(&self) -> kinds::Read<&dyn kinds::rollout::Api<kinds::org_rule::OrgRuleKind>> {
-        Ok(self)
-    }
-
-    fn ecs_service(&self) -> kinds::Read<&dyn kinds::ecs_service::Api> {
-        Ok(self)
-    }
-
-    fn control_tower(&self) -> kinds::Read<&dyn kinds::control_tower::Api> {
-        Ok(self)
-    }
-
-    fn provisioned_product(&self) -> kinds::Read<&dyn kinds::provisioned_product::Api> {
-        Ok(self)
-    }
-
-    fn instance_refresh(&self) -> kinds::Read<&dyn kinds::instance_refresh::Api> {
-        Ok(self)
-    }
-
-    fn codedeploy(&self) -> kinds::Read<&dyn kinds::codedeploy::Api> {
-        Ok(self)
     }
 }
 

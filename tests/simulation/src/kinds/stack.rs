@@ -405,20 +405,8 @@ impl stack::Api for View {
         Ok(found)
     }
 
-    async fn list(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>> {
-        self.see("ListStacks", true, |s| {
-            s.listing(|status| deleted == (status == "DELETE_COMPLETE"), token, without_tags)
-        })
-        .await
-    }
-
-    async fn list_with_deleted(&self, token: Option<String>) -> Read<Page<Stack>> {
-        self.see("ListStacks", true, |s| s.listing(|_| true, token, without_tags)).await
-    }
-
-    async fn list_running(&self, token: Option<String>) -> Read<Page<Stack>> {
-        self.see("ListStacks", true, |s| s.listing(|status| status.ends_with("_IN_PROGRESS"), token, without_tags))
-            .await
+    async fn list(&self, filter: stack::StatusFilter, token: Option<String>) -> Read<Page<Stack>> {
+        self.see("ListStacks", true, |s| s.listing(|status| filter.admits(status), token, without_tags)).await
     }
 
     async fn describe_all(&self, token: Option<String>) -> Read<Page<Stack>> {

@@ -173,14 +173,12 @@ impl stack_set::Api for View {
         self.see("DescribeStackSet", false, |s| s.set(set).first().filter(|_| by == CallAs::Own).map(describe)).await
     }
 
-    async fn list(&self, token: Option<String>) -> Read<Page<String>> {
-        let all =
-            |s: &Scene<'_>| s.world.resources(s.place, Kind::StackSet).map(|set| set.name.clone()).collect::<Vec<_>>();
+    async fn list(&self, by: CallAs, token: Option<String>) -> Read<Page<String>> {
+        let all = |s: &Scene<'_>| {
+            let sets = s.world.resources(s.place, Kind::StackSet).filter(|_| by == CallAs::Own);
+            sets.map(|set| set.name.clone()).collect::<Vec<_>>()
+        };
         self.see("ListStackSets", true, |s| page_of(&all(s), 100, token.as_deref())).await
-    }
-
-    async fn list_delegated(&self, _: Option<String>) -> Read<Page<String>> {
-        self.see("ListStackSets", true, |_| Page::default()).await
     }
 
     async fn operations(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<SetOperation>> {
@@ -195,27 +193,23 @@ impl stack_set::Api for View {
         Ok(found)
     }
 
-    async fn results(&self, set: &str, _: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>> {
-        let results = |s: &Scene<'_>| s.set_deploy(set, id).map(|deploy| deploy.results(s.at, token.as_deref()));
-        let page = self.see("ListStackSetOperationResults", true, results).await?.unwrap_or_default();
-        self.served(&stack_set::STACK_SET_RESULT, page.items.iter().map(|row| &row.status));
-        Ok(page)
-    }
-
-    async fn results_with_status(
+    async fn results(
         &self,
         set: &str,
         _: CallAs,
         id: &str,
-        status: &str,
+        status: Option<&str>,
         token: Option<String>,
     ) -> Read<Page<Instance>> {
         let results = |s: &Scene<'_>| {
             let deploy = s.set_deploy(set, id)?;
+            let Some(status) = status else { return Some(deploy.results(s.at, token.as_deref())) };
             let all = (0..deploy.size).map(|index| deploy.instance(index, s.at));
             Some(page_of(&all.filter(|row| row.status == status).collect::<Vec<_>>(), 100, token.as_deref()))
         };
-        Ok(self.see("ListStackSetOperationResults", true, results).await?.unwrap_or_default())
+        let page = self.see("ListStackSetOperationResults", true, results).await?.unwrap_or_default();
+        self.served(&stack_set::STACK_SET_RESULT, page.items.iter().map(|row| &row.status));
+        Ok(page)
     }
 
     async fn instances(&self, set: &str, _: CallAs, token: Option<String>) -> Read<Page<Instance>> {

@@ -126,6 +126,6 @@ async fn an_organization_packs_failed_delete_is_discovered() {
 
 pub async fn recorded(engine: &deploywatch_engine::Engine) -> Vec<(Verb, State)> {
     let client = deploywatch_engine::Client::new(engine.table.clone(), Arc::new(engine.clone()));
-    let briefs: Vec<Brief> = client.list(Time::EPOCH, Time::MAX, 10, &|_| true).await.unwrap();
+    let briefs: Vec<Brief> = client.list(Time::EPOCH, Time::MAX, 10, &|_| true).await.unwrap().briefs;
     briefs.iter().map(|brief| (brief.operation, brief.state)).collect()
 }

@@ -57,13 +57,13 @@ impl Watch for CodeDeployKind {
     }
 
     async fn read(&self, reader: &Reader<'_>, id: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
-        let api = reader.apis.codedeploy()?;
+        let api = reader.apis.codedeploy();
         let Some(found) = reader.call(|| api.deployment(&id.name)).await? else { return Ok(Seen::absent().into()) };
         Ok(Seen::of(vec![read::operation(reader, &found, &id.place, scope, &mut memo.watch).await?]).into())
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
-        let (api, from) = (reader.apis.codedeploy()?, reader.now - pace::CODEDEPLOY_EXPIRY);
+        let (api, from) = (reader.apis.codedeploy(), reader.now - pace::CODEDEPLOY_EXPIRY);
         Ok(reader.all(|token| api.ids(None, Some(from), token)).await?.into_iter().map(Sighting::named).collect())
     }
 
@@ -73,7 +73,7 @@ impl Watch for CodeDeployKind {
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
-        async { apis.codedeploy()?.deployment("d-000000000").await }.await.err().into_iter().collect()
+        apis.codedeploy().deployment("d-000000000").await.err().into_iter().collect()
     }
 }
 

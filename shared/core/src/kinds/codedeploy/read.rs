@@ -18,7 +18,7 @@ pub async fn operation(
     scope: &Scope,
     watch: &mut Stopwatch,
 ) -> Read<Operation> {
-    let api = reader.apis.codedeploy()?;
+    let api = reader.apis.codedeploy();
     let rollback = match &deployment.rolled_back_by {
         Some(id) => reader.call(|| api.deployment(id)).await?,
         None => None,
@@ -38,7 +38,7 @@ pub async fn operation(
 }
 
 async fn failed_targets(reader: &Reader<'_>, deployment: &str) -> Read<Vec<FailedTarget>> {
-    let (api, mut failed) = (reader.apis.codedeploy()?, Vec::new());
+    let (api, mut failed) = (reader.apis.codedeploy(), Vec::new());
     let ids = reader.call(|| api.failed_target_ids(deployment)).await?;
     for batch in ids.chunks(AT_ONCE).take(MAX_TARGETS / AT_ONCE) {
         failed.extend(reader.call(|| api.targets(deployment, batch)).await?);
@@ -49,7 +49,7 @@ async fn failed_targets(reader: &Reader<'_>, deployment: &str) -> Read<Vec<Faile
 
 /// The deployments of one group or of all that were created since `from`, the oldest first.
 pub async fn created_since(reader: &Reader<'_>, group: Option<&Group>, from: Option<Time>) -> Read<Vec<Deployment>> {
-    let (api, mut deployments) = (reader.apis.codedeploy()?, Vec::new());
+    let (api, mut deployments) = (reader.apis.codedeploy(), Vec::new());
     let ids = reader.all(|token| api.ids(group, from, token)).await?;
     for batch in ids.chunks(AT_ONCE) {
         deployments.extend(reader.call(|| api.deployments(batch)).await?);

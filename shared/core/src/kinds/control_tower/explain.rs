@@ -10,7 +10,7 @@ pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation
     let (Some(ended), Some((target, control))) = (child.ended, child.physical_id.split_once('|')) else {
         return Ok(Explanation::default());
     };
-    let api = reader.apis.control_tower()?;
+    let api = reader.apis.control_tower();
     let mut own = reader.all(|token| api.control_operations(Some(Control { control, target }), token)).await?;
     own.retain(|each| each.started.is_some_and(|started| (child.began - SKEW..=ended).contains(&started)));
     if own.iter().any(|each| !each.state().is_final()) {

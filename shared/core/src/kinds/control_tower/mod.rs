@@ -76,7 +76,7 @@ impl Watch for ControlTowerKind {
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
         let mut failures = Vec::new();
         for &family in Family::VARIANTS {
-            failures.extend(async { apis.control_tower()?.operation(family, UNUSED_ID).await }.await.err());
+            failures.extend(apis.control_tower().operation(family, UNUSED_ID).await.err());
         }
         failures
     }

@@ -9,7 +9,7 @@ use crate::{ReadError, Seen, Time};
 
 /// Asks each family until one knows the id, and from then on only that one.
 pub async fn read(reader: &Reader<'_>, id: &str, memo: &mut Memo) -> Read<Seen> {
-    let (api, known) = (reader.apis.control_tower()?, memo.control_tower);
+    let (api, known) = (reader.apis.control_tower(), memo.control_tower);
     let mut errors = Vec::new();
     for &family in Family::VARIANTS.iter().filter(|family| known.is_none_or(|known| known == **family)) {
         match reader.call(|| api.operation(family, id)).await {
@@ -33,7 +33,7 @@ fn temporary_first(errors: Vec<ReadError>) -> Option<ReadError> {
 /// The operations on controls, those on the landing zone since `from`, and those on baselines that are running. Control
 /// Tower cannot list a baseline's finished operations.
 pub async fn list(reader: &Reader<'_>, from: Time) -> Read<Vec<Sighting>> {
-    let api = reader.apis.control_tower()?;
+    let api = reader.apis.control_tower();
     let controls = reader.all(|token| api.control_operations(None, token)).await;
     let (mut found, mut errors) = (Vec::new(), Vec::new());
     for listed in [controls, of_landing_zone(reader, from).await, of_baselines(reader).await] {
@@ -52,7 +52,7 @@ pub async fn list(reader: &Reader<'_>, from: Time) -> Read<Vec<Sighting>> {
 
 /// The listing has no times, so the operations are read one by one, up to the first that began before `from`.
 async fn of_landing_zone(reader: &Reader<'_>, from: Time) -> Read<Vec<TowerOperation>> {
-    let (api, mut found) = (reader.apis.control_tower()?, Vec::new());
+    let (api, mut found) = (reader.apis.control_tower(), Vec::new());
     for id in reader.call(|| api.landing_zone_operations(None)).await?.items {
         found.extend(reader.call(|| api.operation(Family::LandingZone, &id)).await?);
         if found.last().is_some_and(|oldest| oldest.started < Some(from)) {
@@ -63,7 +63,7 @@ async fn of_landing_zone(reader: &Reader<'_>, from: Time) -> Read<Vec<TowerOpera
 }
 
 async fn of_baselines(reader: &Reader<'_>) -> Read<Vec<TowerOperation>> {
-    let (api, mut found) = (reader.apis.control_tower()?, Vec::new());
+    let (api, mut found) = (reader.apis.control_tower(), Vec::new());
     for id in reader.all(|token| api.running_baseline_operations(token)).await? {
         found.extend(reader.call(|| api.operation(Family::Baseline, &id)).await?);
     }

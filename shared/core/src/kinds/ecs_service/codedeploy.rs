@@ -44,7 +44,7 @@ pub async fn read(
 
 /// The deployments that the look needs, of the group that the deployment `id` is in.
 async fn deployments_beside(reader: &Reader<'_>, id: &str, scope: &Scope) -> Read<Vec<Deployment>> {
-    let api = reader.apis.codedeploy()?;
+    let api = reader.apis.codedeploy();
     let missing = || ReadError::new(Fault::Refused, "codedeploy:GetDeployment", "the deployment does not exist");
     let known = reader.call(|| api.deployment(id)).await?.ok_or_else(missing)?;
     let reach = scope.reaches().map_or(known.created, |reach| reach.min(known.created));
@@ -64,7 +64,7 @@ async fn deployments_of(reader: &Reader<'_>, name: Name<'_>, group: &mut Option<
 
 /// A service has at most one deployment group, and only the group says so.
 async fn find_group(reader: &Reader<'_>, name: Name<'_>) -> Read<Option<Group>> {
-    let (api, wanted) = (reader.apis.codedeploy()?, format!("{}/{}", name.cluster, name.service));
+    let (api, wanted) = (reader.apis.codedeploy(), format!("{}/{}", name.cluster, name.service));
     for application in reader.all(|token| api.applications(token)).await? {
         for names in reader.all(|token| api.group_names(&application, token)).await?.chunks(GROUPS_AT_ONCE) {
             let groups = reader.call(|| api.ecs_services(&application, names)).await?;

@@ -30,7 +30,7 @@ pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation
 
 /// Returns `None` if the service does not exist, or has been deleted.
 pub async fn describe(reader: &Reader<'_>, name: Name<'_>) -> Read<Option<Service>> {
-    let (api, names) = (reader.apis.ecs_service()?, [name.service.into()]);
+    let (api, names) = (reader.apis.ecs_service(), [name.service.into()]);
     Ok(reader.call(|| api.services(name.cluster, &names)).await?.into_iter().find(|service| !service.is_gone()))
 }
 
@@ -51,7 +51,7 @@ pub async fn of_tasks(
     for findings::Alike { mut cause, first } in findings::of_tasks(child.place, tasks.iter().filter(|t| is_own(t))) {
         let is_linked = child.earlier.iter().any(|old| old.logs.is_some() && old.is_like(&cause));
         if findings::has_logs(first) && !is_linked && found.warnings.is_empty() {
-            let api = reader.apis.ecs_service()?;
+            let api = reader.apis.ecs_service();
             match reader.call(|| api.log_options(&first.definition)).await {
                 Ok(options) => cause.logs = findings::logs_of(first, &options),
                 Err(error) => {
@@ -72,7 +72,7 @@ pub async fn of_tasks(
 }
 
 async fn stopped_tasks(reader: &Reader<'_>, cluster: &str, service: Option<&str>) -> Read<Vec<Task>> {
-    let (api, mut pages) = (reader.apis.ecs_service()?, Vec::new());
+    let (api, mut pages) = (reader.apis.ecs_service(), Vec::new());
     let take = |arns: Vec<String>| {
         pages.push(arns);
         pages.len() == MAX_TASK_PAGES
@@ -93,7 +93,7 @@ async fn add_alarms(
     ended: Time,
     found: &mut Explanation,
 ) -> Read<()> {
-    let api = reader.apis.ecs_service()?;
+    let api = reader.apis.ecs_service();
     let listed = reader.all(|token| api.records(name, Some(child.began - SKEW), token)).await?;
     // The stack's rollback can begin a further deployment, of the old revision.
     let Some(own) = listed.into_iter().filter(|each| each.created <= ended).max_by_key(|each| each.created) else {

@@ -97,8 +97,7 @@ impl Watch for EcsServiceKind {
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
-        let read = async { apis.ecs_service()?.services(UNUSED_NAME, &[UNUSED_NAME.into()]).await };
-        read.await.err().into_iter().collect()
+        apis.ecs_service().services(UNUSED_NAME, &[UNUSED_NAME.into()]).await.err().into_iter().collect()
     }
 }
 

@@ -151,7 +151,7 @@ pub(super) fn is_missing_in_emulator(error: &ReadError, service: &Service) -> bo
 /// The records that were created after `after`, and in any case the latest. A rollback can give the entry that it restores
 /// a new time, so the latest record can be older than every entry.
 async fn list_records(reader: &Reader<'_>, name: Name<'_>, after: Option<Time>) -> Read<Vec<Record>> {
-    let api = reader.apis.ecs_service()?;
+    let api = reader.apis.ecs_service();
     match reader.all(|token| api.records(name, after, token)).await? {
         none if none.is_empty() && after.is_some() => reader.all(|token| api.records(name, None, token)).await,
         records => Ok(records),
@@ -180,7 +180,7 @@ fn wanted_keys(operations: &[Operation], scope: &Scope) -> Vec<String> {
 /// is returned as a detail.
 async fn describe<'a>(reader: &Reader<'_>, records: impl Iterator<Item = &'a mut Record>) -> Read<Option<ReadError>> {
     const ACTION: &str = "ecs:DescribeServiceDeployments";
-    let api = reader.apis.ecs_service()?;
+    let api = reader.apis.ecs_service();
     let mut records: Vec<&mut Record> = records.filter(|record| record.status != "SUCCESSFUL").collect();
     let mut failure = None;
     for batch in records.chunks_mut(RECORDS_AT_ONCE) {
@@ -270,7 +270,7 @@ async fn add_dying_tasks(
 
 /// Every service, with the time at which its latest deployment began. ECS cannot list an account's deployments.
 pub async fn list(reader: &Reader<'_>) -> Read<Vec<Sighting>> {
-    let (api, mut sightings) = (reader.apis.ecs_service()?, Vec::new());
+    let (api, mut sightings) = (reader.apis.ecs_service(), Vec::new());
     for cluster in reader.all(|token| api.clusters(token)).await? {
         for arns in reader.all(|token| api.service_arns(&cluster, token)).await?.chunks(SERVICES_AT_ONCE) {
             let services = reader.call(|| api.services(&cluster, arns)).await?;

@@ -45,7 +45,7 @@ impl Watch for InstanceRefreshKind {
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
-        let api = reader.apis.instance_refresh()?;
+        let api = reader.apis.instance_refresh();
         Ok(reader.all(|token| api.groups(None, token)).await?.into_iter().map(Sighting::named).collect())
     }
 
@@ -54,8 +54,8 @@ impl Watch for InstanceRefreshKind {
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
-        let groups = async { apis.instance_refresh()?.groups(Some(UNUSED_NAME), None).await };
-        let refreshes = async { apis.instance_refresh()?.refreshes(UNUSED_NAME, None).await };
+        let groups = apis.instance_refresh().groups(Some(UNUSED_NAME), None);
+        let refreshes = apis.instance_refresh().refreshes(UNUSED_NAME, None);
         [refreshes.await.err(), groups.await.err()].into_iter().flatten().collect()
     }
 }

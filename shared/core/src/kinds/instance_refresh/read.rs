@@ -7,7 +7,7 @@ use crate::survey::Sighting;
 use crate::{Kind, Operation, Scope, Seen, Standing, State, Warning, pace};
 
 pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, watch: &mut Stopwatch) -> Read<Seen> {
-    let (api, mut history) = (reader.apis.instance_refresh()?, Vec::new());
+    let (api, mut history) = (reader.apis.instance_refresh(), Vec::new());
     let mut lagging = None;
     let take = |page: Vec<Refresh>| {
         // A pending refresh may have no start time. `run` cannot tell then whether its command began that refresh, so
@@ -59,7 +59,7 @@ async fn without_refresh(reader: &Reader<'_>, api: &dyn Api, group: &str) -> See
 
 /// Each group that has had a refresh, with the time of its latest. Auto Scaling cannot list an account's refreshes.
 pub async fn discover(reader: &Reader<'_>) -> Read<Vec<Sighting>> {
-    let (api, mut sightings) = (reader.apis.instance_refresh()?, Vec::new());
+    let (api, mut sightings) = (reader.apis.instance_refresh(), Vec::new());
     for name in reader.all(|token| api.groups(None, token)).await? {
         let refreshes = reader.call(|| api.refreshes(&name, None)).await?.items;
         let latest = refreshes.first().map(|latest| latest.started.or(latest.ended).unwrap_or(reader.now));

@@ -38,18 +38,15 @@ impl Watch for OrgRuleKind {
         scope: &Scope,
         memo: &mut Memo,
     ) -> Read<Observation> {
-        rollout::read(reader.apis.org_rule()?, &ORG_RULE, reader, resource, scope, memo).await
+        rollout::read(reader.apis.org_rule(), &ORG_RULE, reader, resource, scope, memo).await
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
-        rollout::list(reader.apis.org_rule()?, reader).await
+        rollout::list(reader.apis.org_rule(), reader).await
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
-        match apis.org_rule() {
-            Ok(api) => rollout::check_access(api).await,
-            Err(error) => vec![error],
-        }
+        rollout::check_access(apis.org_rule()).await
     }
 }
 

@@ -62,7 +62,7 @@ impl Watch for ProvisionedProductKind {
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
-        let api = reader.apis.provisioned_product()?;
+        let api = reader.apis.provisioned_product();
         Ok(reader.all(|token| api.product_names(token)).await?.into_iter().map(Sighting::named).collect())
     }
 
@@ -76,7 +76,7 @@ impl Watch for ProvisionedProductKind {
 
     async fn outputs(&self, reader: &Reader<'_>, report: &Report) -> Read<Option<BTreeMap<String, String>>> {
         // The report on an unchanged product names no record.
-        let api = reader.apis.provisioned_product()?;
+        let api = reader.apis.provisioned_product();
         let record = match &report.details.operation_id {
             Some(id) => Some(id.clone()),
             None => reader.call(|| api.product(&report.target)).await?.and_then(|product| product.last_record),
@@ -86,8 +86,8 @@ impl Watch for ProvisionedProductKind {
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
-        let product = async { apis.provisioned_product()?.product(UNUSED_NAME).await };
-        let records = async { apis.provisioned_product()?.records(None, None).await };
+        let product = apis.provisioned_product().product(UNUSED_NAME);
+        let records = apis.provisioned_product().records(None, None);
         [product.await.err(), records.await.err()].into_iter().flatten().collect()
     }
 }

@@ -9,7 +9,7 @@ use crate::survey::Sighting;
 use crate::{Operation, Presence, SKEW, Scope, Seen, State, Time, Verb, Warning, pace};
 
 pub async fn read(reader: &Reader<'_>, target: &str, scope: &Scope) -> Read<Seen> {
-    let api = reader.apis.provisioned_product()?;
+    let api = reader.apis.provisioned_product();
     let product = reader.call(|| api.product(target)).await?;
     let mut reach = scope.reaches();
     for id in &scope.names {
@@ -54,13 +54,13 @@ fn has_terminated(operation: &Operation, product: &Product) -> bool {
 }
 
 async fn describe(reader: &Reader<'_>, id: &str) -> Read<Option<Record>> {
-    let api = reader.apis.provisioned_product()?;
+    let api = reader.apis.provisioned_product();
     Ok(reader.call(|| api.record(id, None)).await?.map(|(record, _)| record))
 }
 
 /// The product's records, the newest first, back to its last deployment before `reach`.
 async fn own_records(reader: &Reader<'_>, product: &Product, reach: Option<Time>, scope: &Scope) -> Read<Vec<Record>> {
-    let (api, mut records) = (reader.apis.provisioned_product()?, Vec::<Record>::new());
+    let (api, mut records) = (reader.apis.provisioned_product(), Vec::<Record>::new());
     let take = |page: Vec<Record>| {
         records.extend(page);
         let deployments = || records.iter().filter(|record| record.verb().is_some());
@@ -73,7 +73,7 @@ async fn own_records(reader: &Reader<'_>, product: &Product, reach: Option<Time>
 
 /// The account's records that `keep` accepts, the newest first, back to `from` and to the end of that page.
 pub async fn account_records(reader: &Reader<'_>, from: Time, keep: impl Fn(&Record) -> bool) -> Read<Vec<Record>> {
-    let (api, mut records) = (reader.apis.provisioned_product()?, Vec::new());
+    let (api, mut records) = (reader.apis.provisioned_product(), Vec::new());
     let take = |page: Vec<Record>| {
         let is_enough = page.last().is_some_and(|oldest| oldest.created < from - SKEW);
         records.extend(page.into_iter().filter(&keep));
@@ -85,7 +85,7 @@ pub async fn account_records(reader: &Reader<'_>, from: Time, keep: impl Fn(&Rec
 
 /// A record's outputs, or `None` unless `DescribeRecord` says that it has succeeded.
 pub async fn outputs(reader: &Reader<'_>, id: &str) -> Read<Option<BTreeMap<String, String>>> {
-    let api = reader.apis.provisioned_product()?;
+    let api = reader.apis.provisioned_product();
     let page = |token: Option<String>| async move {
         let current = api.record(id, token).await?.filter(|(record, _)| record.state() == State::Succeeded);
         let next = current.as_ref().and_then(|(_, outputs)| outputs.next.clone());

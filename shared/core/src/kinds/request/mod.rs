@@ -27,9 +27,7 @@ pub trait Api: Send + Sync {
     /// `ListResourceRequests`.
     async fn list(&self, token: Option<String>) -> Read<Page<Sighting>>;
     /// `ListResourceRequests`, of the requests that have not ended. It returns each one's token and status.
-    async fn list_running(&self, _token: Option<String>) -> Read<Page<(String, String)>> {
-        Err(super::unsupported("cloudformation:ListResourceRequests"))
-    }
+    async fn list_running(&self, token: Option<String>) -> Read<Page<(String, String)>>;
 }
 
 pub(super) struct RequestKind;

@@ -51,7 +51,7 @@ pub async fn search(reader: &Reader<'_>, name: &str, scope: &Scope, is_absent: b
         }
         is_far_enough && (found.has_existed || !seeks_any)
     };
-    reader.pages(|token| reader.apis.stack().list(true, token), take).await?;
+    reader.pages(|token| reader.apis.stack().list(super::StatusFilter::Deleted, token), take).await?;
     let latest = older.into_iter().rev().take(SEARCHED_FOR_FAILURE).filter(|_| scope.last_failure);
     found.ids.extend(latest.map(|(_, id)| id));
     Ok(found)

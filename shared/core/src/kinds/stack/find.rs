@@ -1,5 +1,6 @@
 //! Finds the root stacks that a release's patterns and tags match, with listing calls.
 
+use super::StatusFilter;
 use super::judge::Stack;
 use super::statuses::STACK;
 use crate::kinds::{Condition, Found, Read, Reader, Search, SearchResult};
@@ -24,8 +25,8 @@ pub async fn find(reader: &Reader<'_>, search: &Search<'_>) -> Read<SearchResult
     let keep = |stack: Stack| stacks.extend(Some(stack).filter(is_wanted));
     match search.deleted_since {
         // A listing without a filter misses neither a stack that is being deleted meanwhile, nor one in a new status.
-        Some(_) => reader.fold(|token| api.list_with_deleted(token), keep).await?,
-        None if search.tags.is_empty() => reader.fold(|token| api.list(false, token), keep).await?,
+        Some(_) => reader.fold(|token| api.list(StatusFilter::All, token), keep).await?,
+        None if search.tags.is_empty() => reader.fold(|token| api.list(StatusFilter::Existing, token), keep).await?,
         None => {}
     }
     if !search.tags.is_empty() {

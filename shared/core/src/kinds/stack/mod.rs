@@ -51,30 +51,38 @@ pub trait Api: Send + Sync {
     async fn describe(&self, stack: &str) -> Read<Option<Stack>>;
     /// `DescribeStackEvents`. It returns the stack's id and its events, the newest first.
     async fn events(&self, stack: &str, token: Option<String>) -> Read<Option<(String, Page<StackEvent>)>>;
-    /// `ListStacks`, of the deleted stacks or of all others. It gives no tags and no outputs.
-    async fn list(&self, deleted: bool, token: Option<String>) -> Read<Page<Stack>>;
-    /// `ListStacks` without a filter.
-    async fn list_with_deleted(&self, _token: Option<String>) -> Read<Page<Stack>> {
-        Err(super::unsupported("cloudformation:ListStacks"))
-    }
-    /// `ListStacks`, of the stacks whose status ends in `_IN_PROGRESS`.
-    async fn list_running(&self, _token: Option<String>) -> Read<Page<Stack>> {
-        Err(super::unsupported("cloudformation:ListStacks"))
-    }
+    /// `ListStacks`. It gives no tags and no outputs.
+    async fn list(&self, filter: StatusFilter, token: Option<String>) -> Read<Page<Stack>>;
     /// `DescribeStacks` without a name, which leaves out the deleted stacks.
-    async fn describe_all(&self, _token: Option<String>) -> Read<Page<Stack>> {
-        Err(super::unsupported("cloudformation:DescribeStacks"))
-    }
+    async fn describe_all(&self, token: Option<String>) -> Read<Page<Stack>>;
     /// `DescribeEvents`, the only call that says why a template was refused before any resource was touched.
     async fn validation_failures(&self, stack: &str, operation: &str) -> Read<Vec<Cause>>;
     /// The annotations of `GetHookResult`.
-    async fn hook_annotations(&self, _result: &str) -> Read<Vec<Annotation>> {
-        Err(super::unsupported("cloudformation:GetHookResult"))
-    }
+    async fn hook_annotations(&self, result: &str) -> Read<Vec<Annotation>>;
     /// The value of `aws:cdk:path` in a resource's metadata, from `DescribeStackResource`. The rest of the metadata can
     /// hold secrets, and is dropped.
-    async fn construct_path(&self, _stack: &str, _resource: &str) -> Read<Option<String>> {
-        Err(super::unsupported("cloudformation:DescribeStackResource"))
+    async fn construct_path(&self, stack: &str, resource: &str) -> Read<Option<String>>;
+}
+
+/// Which stacks `ListStacks` returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "`admits` defines each")]
+pub enum StatusFilter {
+    All,
+    Existing,
+    Deleted,
+    Running,
+}
+
+impl StatusFilter {
+    /// Whether a stack with this status is listed.
+    pub fn admits(self, status: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Existing => status != "DELETE_COMPLETE",
+            Self::Deleted => status == "DELETE_COMPLETE",
+            Self::Running => status.ends_with("_IN_PROGRESS"),
+        }
     }
 }
 
@@ -104,7 +112,7 @@ impl Watch for StackKind {
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
-        let stacks = reader.all(|token| reader.apis.stack().list(false, token)).await?;
+        let stacks = reader.all(|token| reader.apis.stack().list(StatusFilter::Existing, token)).await?;
         Ok(stacks
             .iter()
             .filter_map(|stack| Some(Sighting::named(Target::parse(Kind::Stack, &stack.id).ok()?.name)))
@@ -117,7 +125,7 @@ impl Watch for StackKind {
             let name = Target::parse(Kind::Stack, &stack.id).ok().filter(|_| stack.root.is_none())?.name;
             Some((name, Listed { began: Some(stack.began()), status: stack.status }))
         };
-        reader.running(|token| reader.apis.stack().list_running(token), entry).await
+        reader.running(|token| reader.apis.stack().list(StatusFilter::Running, token), entry).await
     }
 
     async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<SearchResult> {

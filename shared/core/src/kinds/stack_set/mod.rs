@@ -30,29 +30,21 @@ use crate::{InvalidTarget, Observation, Override, Place, ReadError, Resource, Sc
 pub trait Api: Send + Sync {
     /// `DescribeStackSet`. `set` is a name or an id, and a deleted set is found only by its id.
     async fn describe(&self, set: &str, by: CallAs) -> Read<Option<StackSet>>;
-    /// `ListStackSets`. It returns the names of the account's own active sets.
-    async fn list(&self, token: Option<String>) -> Read<Page<String>>;
-    /// `ListStackSets` as `DELEGATED_ADMIN`. It returns the names of the organization's active sets.
-    async fn list_delegated(&self, _token: Option<String>) -> Read<Page<String>> {
-        Err(super::unsupported("cloudformation:ListStackSets"))
-    }
+    /// `ListStackSets`. It returns the names of the active sets: the account's own, or its organization's.
+    async fn list(&self, by: CallAs, token: Option<String>) -> Read<Page<String>>;
     /// `ListStackSetOperations`.
     async fn operations(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<SetOperation>>;
     /// `DescribeStackSetOperation`.
     async fn operation(&self, set: &str, by: CallAs, id: &str) -> Read<Option<SetOperation>>;
-    /// `ListStackSetOperationResults`.
-    async fn results(&self, set: &str, by: CallAs, id: &str, token: Option<String>) -> Read<Page<Instance>>;
-    /// `ListStackSetOperationResults`, with the filter `OPERATION_RESULT_STATUS`.
-    async fn results_with_status(
+    /// `ListStackSetOperationResults`, with `status` as the filter `OPERATION_RESULT_STATUS`.
+    async fn results(
         &self,
-        _set: &str,
-        _by: CallAs,
-        _id: &str,
-        _status: &str,
-        _token: Option<String>,
-    ) -> Read<Page<Instance>> {
-        Err(super::unsupported("cloudformation:ListStackSetOperationResults"))
-    }
+        set: &str,
+        by: CallAs,
+        id: &str,
+        status: Option<&str>,
+        token: Option<String>,
+    ) -> Read<Page<Instance>>;
     /// `ListStackInstances`.
     async fn instances(&self, set: &str, by: CallAs, token: Option<String>) -> Read<Page<Instance>>;
     /// `ListStackSetAutoDeploymentTargets`.
@@ -89,7 +81,12 @@ impl Watch for StackSetKind {
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
-        Ok(reader.all(|token| reader.apis.stack_set().list(token)).await?.into_iter().map(Sighting::named).collect())
+        Ok(reader
+            .all(|token| reader.apis.stack_set().list(CallAs::Own, token))
+            .await?
+            .into_iter()
+            .map(Sighting::named)
+            .collect())
     }
 
     async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<SearchResult> {
@@ -97,7 +94,14 @@ impl Watch for StackSetKind {
         let mut delegated = Vec::new();
         let listed = match search.stack_sets {
             StackSets::Own => Ok(()),
-            _ => reader.fold(|token| reader.apis.stack_set().list_delegated(token), |name| delegated.push(name)).await,
+            _ => {
+                reader
+                    .fold(
+                        |token| reader.apis.stack_set().list(CallAs::DelegatedAdmin, token),
+                        |name| delegated.push(name),
+                    )
+                    .await
+            }
         };
         let may_hide = match listed {
             // This is how AWS refuses an account that is not a delegated administrator. An account that has listed a set

@@ -50,7 +50,7 @@ impl Set<'_> {
             pages += 1;
             pages > most
         };
-        reader.pages(|token| reader.apis.stack_set().results(&set.id, *by, id, token), take).await?;
+        reader.pages(|token| reader.apis.stack_set().results(&set.id, *by, id, None, token), take).await?;
         Ok((pages <= most).then_some((results, pages)))
     }
 
@@ -97,7 +97,7 @@ impl Set<'_> {
                 }
                 !agree
             };
-            let call = |token| reader.apis.stack_set().results_with_status(&set.id, *by, &source.id, status, token);
+            let call = |token| reader.apis.stack_set().results(&set.id, *by, &source.id, Some(status), token);
             match reader.pages(call, take).await {
                 Err(error) if !error.fault.passes() => return Ok(None),
                 read => read?,

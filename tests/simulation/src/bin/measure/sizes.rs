@@ -122,7 +122,7 @@ fn among_stored(count: u32) -> Duration {
             }
             let filling = start.elapsed();
             assert_eq!(client.wait(&ask("second"), &|_| {}).await.report.state, State::Succeeded);
-            assert_eq!(client.list(Time::EPOCH, Time::MAX, 50, &|_| true).await.unwrap().len(), 50);
+            assert_eq!(client.list(Time::EPOCH, Time::MAX, 50, &|_| true).await.unwrap().briefs.len(), 50);
             assert_eq!(client.history(&resource).await.unwrap().len(), count as usize);
             filling
         })
