@@ -83,7 +83,7 @@ impl Destination {
         }
         let account = match persist(connect::RETRY_FOR, || session.identity()).await {
             Ok(identity) => identity.account,
-            Err(error) if profile.is_none() && !error.fault.passes() => {
+            Err(error) if profile.is_none() && !error.fault.is_temporary() => {
                 self.credentials = Credentials::None;
                 return Ok(());
             }

@@ -116,7 +116,7 @@ pub async fn answer(
 ) -> Result<Answer, Broken> {
     let unreachable =
         |error: deploywatch_engine::Error| Broken { link: Link::ClientToService, problem: error.to_string() };
-    connection.client.desk.register(registration).await.map_err(unreachable)?;
+    connection.client.registrar.register(registration).await.map_err(unreachable)?;
     tokio::select! {
         answer = connection.client.wait(registration, &|_| {}) => if answer.exit != Exit::CannotObserve {
             return Ok(answer);

@@ -102,6 +102,6 @@ async fn report_exit(connection: &Connection, mut registration: Registration, fa
     let failure = failure.map(|failure| text::cut(&failure, 300).into_owned());
     registration.ask.command = Some(CommandExit { at: connection.now(), failure });
     // An error is ignored: the wait that follows sends the registration again, and without one the release fails.
-    let _ = tokio::time::timeout(REPORT_WITHIN, connection.client.desk.register(&registration)).await;
+    let _ = tokio::time::timeout(REPORT_WITHIN, connection.client.registrar.register(&registration)).await;
     registration
 }

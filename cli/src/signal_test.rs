@@ -58,7 +58,7 @@ async fn send(connection: &Connection, service: &Service, sample: &Sample) -> Re
             }
             continue;
         };
-        match (links::refusal(&entry), &entry.letter) {
+        match (links::refusal(&entry), &entry.payload) {
             (Some(broken), _) => return Ok(Err(broken)),
             (None, Payload::Signal(report)) if entry.channels.is_empty() => return Ok(Ok(report.clone())),
             (None, _) if is_late => return Ok(Err(links::delay(Some(&entry)))),

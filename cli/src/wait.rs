@@ -174,7 +174,7 @@ pub async fn watch(global: &Global, args: &args::Watch) -> Result<u8, Stop> {
 async fn register(connection: &Connection, ask: Ask) -> Answer {
     let (registration, now) = (Connection::registration(ask), connection.now());
     let ask = &registration.ask;
-    if let Err(error) = connection.client.desk.register(&registration).await {
+    if let Err(error) = connection.client.registrar.register(&registration).await {
         return Waiter::new("", ask.clone(), now).unanswered(Exit::CannotObserve, &error.to_string(), now);
     }
     let (sender, mut seen) = tokio::sync::mpsc::unbounded_channel();

@@ -75,7 +75,7 @@ impl Parts {
             Some(_) => match site.members().await {
                 Ok(members) => Some(members).filter(|members| members.set.is_some()),
                 // A hub that may not read the organization's stack sets has its members deployed by somebody else.
-                Err(Error::Aws(error)) if !error.fault.passes() => {
+                Err(Error::Aws(error)) if !error.fault.is_temporary() => {
                     output::note(
                         Tone::Warning,
                         &format!("Any member stacks stay, because they cannot be found: {error}"),

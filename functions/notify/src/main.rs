@@ -20,6 +20,6 @@ async fn main() -> Result<(), Error> {
             .with_message_states(&optional("MESSAGE_STATES").unwrap_or_default()),
         callbacks: Callbacks { vault: context.vault()?, origins, session: context.session },
     };
-    let outbox = &Outbox { table: context.table, courier: Arc::new(channels) };
+    let outbox = &Outbox { table: context.table, sender: Arc::new(channels) };
     lambda_runtime::run(service_fn(|event: LambdaEvent<_>| stream::handle(outbox, event.payload))).await
 }

@@ -10,7 +10,7 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use deploywatch_core::{Fault, ReadError};
 use deploywatch_engine::{Error, Read};
 
-const PASSING: [&str; 7] = [
+const TEMPORARY: [&str; 7] = [
     "InternalFailure",
     "InternalError",
     "ServiceUnavailable",
@@ -55,7 +55,7 @@ impl<T, E: ProvideErrorMetadata + StdError + 'static> Called<T> for Result<T, Sd
 }
 
 pub fn plumbing(error: &ReadError) -> Error {
-    if error.fault.passes() { Error::Unavailable(error.to_string()) } else { Error::Refused(error.to_string()) }
+    if error.fault.is_temporary() { Error::Unavailable(error.to_string()) } else { Error::Refused(error.to_string()) }
 }
 
 fn classify<E: ProvideErrorMetadata + StdError + 'static>(
@@ -72,7 +72,7 @@ fn classify<E: ProvideErrorMetadata + StdError + 'static>(
     let fault = match status {
         _ if status == 429 || THROTTLING_ERRORS.contains(&code) => Fault::Throttled,
         _ if code == "OrganizationAccessDeniedException" => Fault::OrganizationDenied,
-        400..500 if status != 408 && !PASSING.contains(&code) => Fault::Refused,
+        400..500 if status != 408 && !TEMPORARY.contains(&code) => Fault::Refused,
         // This includes a successful response whose body was cut short.
         _ => Fault::Transient,
     };
@@ -94,10 +94,10 @@ fn unanswered<E: StdError + 'static>(action: &str, error: &SdkError<E, HttpRespo
         .zip(dumped("message"))
         .map_or(message.clone(), |(code, words)| format!("{}: {code}: {words}", ReadError::NO_CREDENTIALS));
     let credentials = chain.iter().filter_map(|cause| cause.downcast_ref::<CredentialsError>()).next_back();
-    let passing = ["dispatch failure", "timed out", "timeout"].iter().chain(THROTTLING_ERRORS).chain(&PASSING);
+    let temporary = ["dispatch failure", "timed out", "timeout"].iter().chain(THROTTLING_ERRORS).chain(&TEMPORARY);
     let fault = match (credentials, error) {
         (Some(CredentialsError::ProviderTimedOut(_)), _) => Fault::Transient,
-        (Some(CredentialsError::ProviderError(_)), _) if passing.clone().any(|word| message.contains(word)) => {
+        (Some(CredentialsError::ProviderError(_)), _) if temporary.clone().any(|word| message.contains(word)) => {
             Fault::Transient
         }
         (Some(_), _) | (_, SdkError::ConstructionFailure(_)) => Fault::Refused,

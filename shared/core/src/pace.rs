@@ -162,11 +162,11 @@ pub fn stack_set_gap(took: Duration) -> Duration {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Situation {
     /// Time since the last hint or new waiter.
-    pub calm: Duration,
+    pub since_request: Duration,
     /// Whether the next change will send an event, so that looks are only needed in case it is lost.
     pub expects_event: bool,
     /// Whether looks are expensive and AWS keeps a history, as for a stack set, so that fewer looks miss nothing.
-    pub is_stack_set: bool,
+    pub slow_polls: bool,
     /// Whether the deployment is in `action_required`.
     pub waits_for_person: bool,
     /// Whether anybody is waiting.
@@ -181,21 +181,21 @@ pub struct Situation {
 
 /// The pause after a successful look.
 pub fn interval(situation: Situation) -> Duration {
-    let Situation { calm, .. } = situation;
+    let Situation { since_request, .. } = situation;
     let usual = if situation.waits_for_person && !situation.awaited {
-        (calm / 2).clamp(seconds(1), seconds(300))
+        (since_request / 2).clamp(seconds(1), seconds(300))
     } else if situation.expects_event {
-        calm.saturating_mul(3).clamp(seconds(2), seconds(if situation.calls > 1 { 120 } else { 60 }))
+        since_request.saturating_mul(3).clamp(seconds(2), seconds(if situation.calls > 1 { 120 } else { 60 }))
     } else if !situation.awaited {
-        calm.clamp(seconds(1), UNAWAITED)
-    } else if calm > seconds(1800) || (situation.waits_for_person && calm > seconds(300)) {
+        since_request.clamp(seconds(1), UNAWAITED)
+    } else if since_request > seconds(1800) || (situation.waits_for_person && since_request > seconds(300)) {
         UNHURRIED
     } else if situation.early > UNHURRIED {
-        (calm / 2).clamp(seconds(1), UNHURRIED)
-    } else if situation.is_stack_set || calm > seconds(300) {
-        (calm / 2).clamp(seconds(1), seconds(4))
+        (since_request / 2).clamp(seconds(1), UNHURRIED)
+    } else if situation.slow_polls || since_request > seconds(300) {
+        (since_request / 2).clamp(seconds(1), seconds(4))
     } else {
-        (calm / 4).clamp(seconds(1), seconds(3))
+        (since_request / 4).clamp(seconds(1), seconds(3))
     };
     usual.max(pause_for_calls(situation.calls)).max(situation.retry_after.unwrap_or_default().min(MAX_RETRY_AFTER))
 }
@@ -244,20 +244,31 @@ mod tests {
 
     #[test]
     fn polling_slows_as_a_deployment_goes_on() {
-        let pause = |calm, is_stack_set| {
-            interval(Situation { calm: seconds(calm), is_stack_set, awaited: true, ..Situation::default() }).as_secs()
+        let pause = |since_request, slow_polls| {
+            interval(Situation {
+                since_request: seconds(since_request),
+                slow_polls,
+                awaited: true,
+                ..Situation::default()
+            })
+            .as_secs()
         };
-        assert_eq!([0, 8, 60, 600, 3600].map(|calm| pause(calm, false)), [1, 2, 3, 4, 10]);
-        assert_eq!([0, 8, 60, 600, 3600].map(|calm| pause(calm, true)), [1, 4, 4, 4, 10]);
+        assert_eq!([0, 8, 60, 600, 3600].map(|since_request| pause(since_request, false)), [1, 2, 3, 4, 10]);
+        assert_eq!([0, 8, 60, 600, 3600].map(|since_request| pause(since_request, true)), [1, 4, 4, 4, 10]);
     }
 
     #[test]
     fn polling_is_slower_without_a_waiter_and_long_before_the_usual_end() {
-        let pause = |calm, awaited, early| {
-            interval(Situation { calm: seconds(calm), awaited, early: seconds(early), ..Situation::default() })
-                .as_secs()
+        let pause = |since_request, awaited, early| {
+            interval(Situation {
+                since_request: seconds(since_request),
+                awaited,
+                early: seconds(early),
+                ..Situation::default()
+            })
+            .as_secs()
         };
-        assert_eq!([0, 8, 60, 3600].map(|calm| pause(calm, false, 0)), [1, 8, 13, 13]);
+        assert_eq!([0, 8, 60, 3600].map(|since_request| pause(since_request, false, 0)), [1, 8, 13, 13]);
         assert_eq!([400, 11, 10].map(|early| pause(60, true, early)), [10, 10, 3]);
     }
 

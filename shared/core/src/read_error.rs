@@ -21,8 +21,8 @@ pub enum Fault {
 }
 
 impl Fault {
-    /// Whether the fault is temporary.
-    pub fn passes(self) -> bool {
+    /// Whether trying again can help.
+    pub fn is_temporary(self) -> bool {
         matches!(self, Self::Throttled | Self::Transient)
     }
 

@@ -40,7 +40,8 @@ impl Sighting {
 pub struct Watermark {
     /// When the first listing was made. Deployments from before then are not signalled.
     installed: Time,
-    surveyed: Time,
+    #[serde(rename = "surveyed")]
+    listed_at: Time,
     seen: BTreeMap<String, (Time, bool)>,
     /// The names that were listed. A name that is missing from the next listing has been deleted.
     present: BTreeSet<String>,
@@ -49,7 +50,7 @@ pub struct Watermark {
 impl Watermark {
     /// The time from which an operation is new to the listing that follows `last`.
     pub fn new_from(last: Option<&Self>, now: Time) -> Time {
-        last.map_or(now, |last| last.installed.max(last.surveyed - pace::LISTING_OVERLAP))
+        last.map_or(now, |last| last.installed.max(last.listed_at - pace::LISTING_OVERLAP))
     }
 
     fn is_empty(&self) -> bool {
@@ -59,7 +60,7 @@ impl Watermark {
     /// Whether `last` can stay in the table in place of this watermark. That saves a write for each kind that an
     /// account does not use.
     pub fn adds_nothing_to(&self, last: &Self) -> bool {
-        self.is_empty() && last.is_empty() && self.surveyed.since(last.surveyed) < MAX_WATERMARK_AGE
+        self.is_empty() && last.is_empty() && self.listed_at.since(last.listed_at) < MAX_WATERMARK_AGE
     }
 }
 
@@ -79,16 +80,16 @@ pub fn compare(
     let remembered = listing.iter().filter(|_| kind.rules().delete == Delete::UntimedAbsence);
     let next = Watermark {
         installed,
-        surveyed: now,
+        listed_at: now,
         seen: recent().take(MAX_SEEN).map(|s| (s.name.clone(), (s.at, s.deleting))).collect(),
         present: remembered.map(|sighting| sighting.name.clone()).collect(),
     };
     let Some(last) = last else { return (Watermark { seen: BTreeMap::new(), ..next }, Vec::new()) };
     let new = recent().filter(|s| last.seen.get(&s.name) != Some(&(s.at, s.deleting))).map(|s| match s.deleting {
-        true => (&s.name, News::Deleting, s.at.max(last.surveyed)),
+        true => (&s.name, News::Deleting, s.at.max(last.listed_at)),
         false => (&s.name, News::Moved, s.at),
     });
-    let vanished = last.present.difference(&next.present).map(|name| (name, News::Deleting, last.surveyed));
+    let vanished = last.present.difference(&next.present).map(|name| (name, News::Deleting, last.listed_at));
     let hint = |(name, news, at): (&String, News, Time)| {
         let resource = Target::parse(kind, name).ok()?.at(place.clone());
         Some(Hint { resource, news, at, id: None, pushed: false }.unless_part())
@@ -109,16 +110,16 @@ mod tests {
     fn each_new_deployment_is_found_once_and_no_old_one() {
         let place = Place::new("111122223333", "us-east-1").unwrap();
         let mut mark = None;
-        let mut survey = |listing: &[(&str, i64)], now| {
+        let mut discover = |listing: &[(&str, i64)], now| {
             let listing: Vec<_> =
                 listing.iter().map(|&(name, t)| Sighting { name: name.into(), at: at(t), deleting: false }).collect();
             let (next, hints) = compare(mark.as_ref(), &place, Kind::Pack, &listing, at(now));
             mark = Some(next);
             hints.into_iter().map(|hint| format!("{} {:?}", hint.resource.name, hint.news)).collect::<Vec<_>>()
         };
-        assert_eq!(survey(&[("old", -5)], 0), [""; 0]);
-        assert_eq!(survey(&[("old", -5), ("new", 30)], 60), ["new Moved"]);
-        assert_eq!(survey(&[("old", -5), ("new", 30), ("late", 50)], 120), ["late Moved"]);
-        assert_eq!(survey(&[("new", 150), ("late", 50)], 9000), ["new Moved", "old Deleting"]);
+        assert_eq!(discover(&[("old", -5)], 0), [""; 0]);
+        assert_eq!(discover(&[("old", -5), ("new", 30)], 60), ["new Moved"]);
+        assert_eq!(discover(&[("old", -5), ("new", 30), ("late", 50)], 120), ["late Moved"]);
+        assert_eq!(discover(&[("new", 150), ("late", 50)], 9000), ["new Moved", "old Deleting"]);
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use deploywatch_core::track::Schedule;
 use deploywatch_core::{Resource, Time};
 
-use crate::records::{GIVEN_UP, LOOKS, OWED, OutboxEntry};
+use crate::records::{GIVEN_UP, LOOKS, OUTBOX, OutboxEntry};
 use crate::{Entry, Error, Key, Table, each};
 
 /// The signals and callbacks that have not been delivered.
@@ -25,8 +25,8 @@ impl Table {
 
     /// Measures the backlog, from the index alone.
     pub async fn backlog(&self) -> Result<Backlog, Error> {
-        let owed_since = |Entry { index, .. }| index.brief.and_then(|since| since.parse().ok()).unwrap_or(index.at);
-        let earliest = self.due(OWED, Time::MAX, usize::MAX).await?.into_iter().map(owed_since).min();
+        let waiting_since = |Entry { index, .. }| index.brief.and_then(|since| since.parse().ok()).unwrap_or(index.at);
+        let earliest = self.due(OUTBOX, Time::MAX, usize::MAX).await?.into_iter().map(waiting_since).min();
         let oldest = earliest.map(|earliest| self.now().since(earliest)).unwrap_or_default();
         Ok(Backlog { oldest, given_up: self.given_up().await?.len() })
     }

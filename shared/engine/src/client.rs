@@ -39,7 +39,7 @@ pub struct Client {
     /// The table that the engine writes.
     pub table: Table,
     /// Where registrations are sent.
-    pub desk: Arc<dyn Registrar>,
+    pub registrar: Arc<dyn Registrar>,
     /// The pause between two reads of the waiter's item.
     pub pause: Duration,
 }
@@ -85,9 +85,9 @@ impl Table {
 }
 
 impl Client {
-    /// A client that reads `table` and registers through `desk`.
-    pub fn new(table: Table, desk: Arc<dyn Registrar>) -> Self {
-        Self { table, desk, pause: Duration::from_millis(250) }
+    /// A client that reads `table` and registers through `registrar`.
+    pub fn new(table: Table, registrar: Arc<dyn Registrar>) -> Self {
+        Self { table, registrar, pause: Duration::from_millis(250) }
     }
 
     /// Waits for the answer. It cannot fail: trouble ends in an answer without a verdict. `progress` is called at each
@@ -180,7 +180,7 @@ impl Client {
         let schedule =
             schedule.map(|stored| stored.record).filter(|schedule| schedule.waiters.contains(&registration.id));
         if schedule.is_none() && registered.is_none_or(|registered| now.since(registered) >= REGISTER_AGAIN) {
-            self.desk.register(registration).await?;
+            self.registrar.register(registration).await?;
             *registered = Some(now);
         }
         // A look that holds its lease may only be a long one.

@@ -36,5 +36,5 @@ pub fn in_process(provider: Arc<dyn ApiProvider>, clock: Arc<dyn Clock>) -> Clie
         policy: Policy::default(),
         outputs_vault: None,
     });
-    Client { table, desk: engine, pause: Duration::from_millis(25) }
+    Client { table, registrar: engine, pause: Duration::from_millis(25) }
 }

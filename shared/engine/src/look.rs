@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use deploywatch_core::kinds::Listed;
 use deploywatch_core::track::{
-    self, Change, Deployment, LEASE, Ledger, Look, LookTimer, Release, Schedule, Turn, Waiter,
+    self, Change, Deployment, LEASE, Ledger, Look, LookEnd, LookTimer, Schedule, Turn, Waiter,
 };
 use deploywatch_core::{Ask, Exit, Hint, Kind, News, Observation, Report, Resource, Scope};
 
@@ -33,8 +33,8 @@ impl Engine {
         let known = ledger.as_ref().ok().and_then(Option::as_ref);
         if let Some(next) = known.and_then(|known| listing.next_look(&schedule, &known.record, now)) {
             self.count_look(resource).await;
-            let release = Release { next: Some(next), calls: schedule.calls, ..Release::default() };
-            self.reschedule(resource, |schedule, now| schedule.release(claim, &release, now)).await?;
+            let end = LookEnd { next: Some(next), calls: schedule.calls, ..LookEnd::default() };
+            self.reschedule(resource, |schedule, now| schedule.end_look(claim, &end, now)).await?;
             return Ok(Work { looks: 1, ..listing_work });
         }
         let listed = listing.entry(&resource.name, now).cloned();
@@ -50,8 +50,8 @@ impl Engine {
             never = self.hold(resource, claim) => never,
         };
         match outcome {
-            Ok((release, work)) => {
-                self.reschedule(resource, |schedule, now| schedule.release(claim, &release, now)).await?;
+            Ok((end, work)) => {
+                self.reschedule(resource, |schedule, now| schedule.end_look(claim, &end, now)).await?;
                 Ok(work + listing_work)
             }
             Err(error) => {
@@ -82,11 +82,11 @@ impl Engine {
         before: Option<Stored<Ledger>>,
         listed: Option<Listed>,
         provider: &dyn ApiProvider,
-    ) -> Result<(Release, Work), Error> {
+    ) -> Result<(LookEnd, Work), Error> {
         if schedule.resource.kind == Kind::Release {
             return self.look_at_releases(schedule, provider).await;
         }
-        let Schedule { resource, hints, stirred, waiters: ids, .. } = schedule;
+        let Schedule { resource, hints, last_request, waiters: ids, .. } = schedule;
         let before = before.unwrap_or(Stored { version: 0, record: Ledger::default() });
         let records = each(&ids, |id| async move { self.table.load::<WaiterRecord>(&Key::waiter(id)).await }).await;
         let records = records.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
@@ -111,8 +111,15 @@ impl Engine {
 
         let seen = result.as_ref().ok().and_then(Observation::seen);
         let (stored, versions) = self.load_deployments(&resource, track::deployments_to_load(&scope, seen)).await?;
-        let look =
-            Look { resource, began: reader.now, ended: self.table.now(), calls: work.calls, hints, stirred, scope };
+        let look = Look {
+            resource,
+            began: reader.now,
+            ended: self.table.now(),
+            calls: work.calls,
+            hints,
+            last_request,
+            scope,
+        };
         let mut conclusion = track::apply_look(&look, &result, &mut ledger, stored, &mut waiters);
         self.withhold_outputs(&mut conclusion.changes, &mut waiters).await?;
         // A look that leaves the resource idle must write, so that the write of a look that lost its lease fails.
@@ -127,7 +134,7 @@ impl Engine {
         }
         let answered = ids.into_iter().filter(|id| !waiting.contains(id)).collect();
         let calls = reader.calls_to_busiest_api();
-        Ok((Release { answered, hints_spent: conclusion.hints_spent, next: conclusion.next, calls }, work))
+        Ok((LookEnd { answered, hints_spent: conclusion.hints_spent, next: conclusion.next, calls }, work))
     }
 
     async fn load_deployments(

@@ -7,7 +7,7 @@ use std::time::Duration;
 use deploywatch_core::track::{Answer, Schedule};
 use deploywatch_core::{Exit, Time, pace, text};
 
-use crate::records::{Channel, OWED, OutboxEntry, Payload};
+use crate::records::{Channel, OUTBOX, OutboxEntry, Payload};
 use crate::{Entry, Error, Key, Sender, Stored, Table, client, each};
 
 /// After a delivery has failed for this long, it is no longer retried until somebody runs `deploywatch redrive`.
@@ -39,16 +39,16 @@ pub struct Outbox {
     /// The table that holds the entries.
     pub table: Table,
     /// Sends to the channels.
-    pub courier: Arc<dyn Sender>,
+    pub sender: Arc<dyn Sender>,
 }
 
 impl Outbox {
     /// Delivers the outbox entry that belongs to the item just written under `key`.
     pub async fn deliver(&self, key: &Key) -> Result<Delivery, Error> {
-        match self.try_to_deliver(key.owed()).await {
+        match self.try_to_deliver(key.outbox_entry()).await {
             // The sweep can postpone a callback in the moment in which a look answers its waiter. The entry is read
             // again, so that the answer does not have to wait for a retry of the stream or for the next sweep.
-            Err(Error::Conflict) => self.try_to_deliver(key.owed()).await,
+            Err(Error::Conflict) => self.try_to_deliver(key.outbox_entry()).await,
             result => result,
         }
     }
@@ -57,7 +57,7 @@ impl Outbox {
         let stored = self.table.load::<OutboxEntry>(&key).await?.filter(|stored| !stored.record.channels.is_empty());
         let Some(Stored { mut version, record: mut entry }) = stored else { return Ok(Delivery::Nothing) };
         entry.fresh = false;
-        if let Payload::Callback { waiter, answer: answer @ None } = &mut entry.letter {
+        if let Payload::Callback { waiter, answer: answer @ None } = &mut entry.payload {
             let found = match self.answer_of(waiter).await {
                 Err(error @ Error::Gone(_)) => return self.discard(key, version, entry, &error).await,
                 found => found?,
@@ -74,14 +74,14 @@ impl Outbox {
         }
         let mut failure = None;
         for channel in std::mem::take(&mut entry.channels) {
-            if let Err(error) = self.send(&entry.letter, channel).await {
+            if let Err(error) = self.send(&entry.payload, channel).await {
                 tracing::warn!(key.partition, key.sort, ?channel, %error, "a delivery failed");
                 entry.channels.push(channel);
                 failure = Some(error);
             }
         }
         if let Some(error) = &failure
-            && self.is_dead(&entry.letter, error).await?
+            && self.is_dead(&entry.payload, error).await?
         {
             return self.discard(key, version, entry, error).await;
         }
@@ -110,15 +110,15 @@ impl Outbox {
 
     /// Retries every entry that is due. The stream alone is not enough, because it keeps a record for only a day.
     pub async fn sweep(&self) -> Result<Vec<Result<Delivery, Error>>, Error> {
-        let due = self.table.due(OWED, self.table.now(), MAX_PER_SHARD).await?;
+        let due = self.table.due(OUTBOX, self.table.now(), MAX_PER_SHARD).await?;
         Ok(each(due, |entry| async move { self.deliver(&entry.key).await }).await)
     }
 
     async fn send(&self, payload: &Payload, channel: Channel) -> Result<(), Error> {
         match (payload, channel) {
-            (Payload::Signal(report), Channel::Topic) => self.courier.to_topic(report).await,
-            (Payload::Signal(report), Channel::Bus) => self.courier.to_bus(report).await,
-            (Payload::Callback { waiter, answer: Some(answer) }, _) => self.courier.call_back(waiter, answer).await,
+            (Payload::Signal(report), Channel::Topic) => self.sender.to_topic(report).await,
+            (Payload::Signal(report), Channel::Bus) => self.sender.to_bus(report).await,
+            (Payload::Callback { waiter, answer: Some(answer) }, _) => self.sender.call_back(waiter, answer).await,
             _ => Err(Error::Refused("the outbox entry has a payload that its channel cannot carry".into())),
         }
     }
@@ -235,7 +235,7 @@ mod tests {
         let mut waiter = Waiter::new("one", Ask::new(resource), table.now());
         waiter.end(waiter.unanswered(Exit::Unsettled, "the time ran out", table.now()));
         let entry = OutboxEntry {
-            letter: Payload::Callback { waiter: "one".into(), answer: None },
+            payload: Payload::Callback { waiter: "one".into(), answer: None },
             channels: vec![Channel::Callback],
             due: Some(table.now()),
             trouble: None,
@@ -246,7 +246,7 @@ mod tests {
         let postponed = OutboxEntry { due: Some(table.now() + LAST_LOOK), ..entry };
         *race.rival.lock().unwrap() = Some(table.item(Key::callback("one"), 1, &postponed));
 
-        let outbox = Outbox { table, courier: race.clone() };
+        let outbox = Outbox { table, sender: race.clone() };
         assert_eq!(outbox.deliver(&Key::waiter("one")).await, Ok(Delivery::Made));
         assert_eq!(*race.called_back.lock().unwrap(), [Exit::Unsettled]);
     }

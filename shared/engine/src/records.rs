@@ -13,7 +13,7 @@ use crate::{Key, Record};
 /// The index lane of schedules, by the time of their next look.
 pub const LOOKS: &str = "look";
 /// The index lane of outbox entries, by the time of their next attempt.
-pub const OWED: &str = "owed";
+pub const OUTBOX: &str = "owed";
 /// The index lane of outbox entries that are no longer retried.
 pub const GIVEN_UP: &str = "given-up";
 /// The index lane of deployments, by their start time.
@@ -114,7 +114,7 @@ impl Key {
     }
 
     /// The key of the outbox entry that a write under this key makes ready.
-    pub(crate) fn owed(&self) -> Self {
+    pub(crate) fn outbox_entry(&self) -> Self {
         match self.partition.split_once('#') {
             Some((WAITER, id)) => Self::callback(id),
             _ => self.clone(),
@@ -163,7 +163,8 @@ pub enum Payload {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OutboxEntry {
     /// What to deliver.
-    pub letter: Payload,
+    #[serde(rename = "letter")]
+    pub payload: Payload,
     /// The channels that have not accepted it.
     pub channels: Vec<Channel>,
     /// When the sweep should try next. If this is `None` and channels are left, the entry is no longer retried.
@@ -178,7 +179,7 @@ impl OutboxEntry {
     /// The entry of a signal that is written at `now`.
     pub(crate) fn signal(report: Report, now: Time) -> Self {
         Self {
-            letter: Payload::Signal(report),
+            payload: Payload::Signal(report),
             channels: vec![Channel::Topic, Channel::Bus],
             due: Some(now + STREAM_LAG),
             trouble: None,
@@ -304,7 +305,7 @@ impl Record for OutboxEntry {
         match (self.due, &self.trouble) {
             _ if self.channels.is_empty() => None,
             // The index also holds since when deliveries have failed, so that the backlog's age needs no read of the items.
-            (Some(due), trouble) => Some((OWED, due, trouble.as_ref().map(|(since, _)| since.to_string()))),
+            (Some(due), trouble) => Some((OUTBOX, due, trouble.as_ref().map(|(since, _)| since.to_string()))),
             (None, trouble) => Some((GIVEN_UP, trouble.as_ref().map_or(Time::EPOCH, |(since, _)| *since), None)),
         }
     }

@@ -103,7 +103,7 @@ pub(crate) fn unserved(account: &str) -> String {
 
 fn callback_entry(waiter: &str, ask: &Ask, now: Time) -> OutboxEntry {
     OutboxEntry {
-        letter: Payload::Callback { waiter: waiter.into(), answer: None },
+        payload: Payload::Callback { waiter: waiter.into(), answer: None },
         channels: vec![Channel::Callback],
         due: Some(ask.deadline.unwrap_or(Time::MAX).min(now + pace::OVERDUE)),
         trouble: None,

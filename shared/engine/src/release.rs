@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use deploywatch_core::release::{Definition, Listing, ListingRequest, Runner, Step, Tracker, Waiters};
-use deploywatch_core::track::{Change, Deployment, Release as LeaseRelease, Schedule, Waiter};
+use deploywatch_core::track::{Change, Deployment, LookEnd, Schedule, Waiter};
 use deploywatch_core::{Ask, Fault, Place, ReadError, Registration, Time, pace};
 
 use crate::records::WaiterRecord;
@@ -39,8 +39,8 @@ impl Engine {
         &self,
         schedule: Schedule,
         provider: &dyn ApiProvider,
-    ) -> Result<(LeaseRelease, Work), Error> {
-        let (mut end, mut work) = (LeaseRelease { hints_spent: true, ..LeaseRelease::default() }, Work::default());
+    ) -> Result<(LookEnd, Work), Error> {
+        let (mut end, mut work) = (LookEnd { hints_spent: true, ..LookEnd::default() }, Work::default());
         for id in schedule.waiters {
             let stored = self.table.load::<WaiterRecord>(&Key::waiter(&id)).await?;
             let next = match stored.filter(|stored| stored.record.waiter.answer.is_none()) {
@@ -50,7 +50,7 @@ impl Engine {
             end.next = end.next.into_iter().chain(next).min();
             end.answered.extend(next.is_none().then_some(id));
         }
-        Ok((LeaseRelease { calls: work.calls, ..end }, Work { looks: 1, ..work }))
+        Ok((LookEnd { calls: work.calls, ..end }, Work { looks: 1, ..work }))
     }
 
     /// Returns when to look again, or `None` if the release has ended.

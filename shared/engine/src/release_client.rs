@@ -32,7 +32,8 @@ impl Client {
     pub async fn wait_as_runner(&self, registration: &Registration, progress: &(dyn Fn(&Waiter) + Sync)) -> Answer {
         let heartbeat = async {
             loop {
-                let pause = if self.desk.register(registration).await.is_ok() { HEARTBEAT } else { HEARTBEAT / 10 };
+                let pause =
+                    if self.registrar.register(registration).await.is_ok() { HEARTBEAT } else { HEARTBEAT / 10 };
                 tokio::time::sleep(pause).await;
             }
         };

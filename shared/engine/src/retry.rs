@@ -17,7 +17,7 @@ pub async fn persist_and_tell<T, F: Future<Output = Read<T>>>(
     on_retry: &(dyn Fn(&ReadError) + Sync),
     call: impl Fn() -> F,
 ) -> Read<T> {
-    repeat(patience, |error: &ReadError| error.fault.passes(), on_retry, call).await
+    repeat(patience, |error: &ReadError| error.fault.is_temporary(), on_retry, call).await
 }
 
 /// Like [`persist`], for a call to the service's own table or queues.

@@ -90,7 +90,7 @@ fn figures(faults: Faults, until: i64, begin: impl FnOnce(&Arc<Service>) -> Vec<
         trace.answers.get(&waiter_id(deploy, 0)).is_some_and(|answers| answers[0].1.exit == Exit::CannotObserve)
     };
     let unanswered = deploys.extract_if(.., gave_up).count();
-    assert!(unanswered == 0 || !faults.is_calm(), "{unanswered} waits ended without a verdict: {faults:?}");
+    assert!(unanswered == 0 || !faults.is_fault_free(), "{unanswered} waits ended without a verdict: {faults:?}");
     let known = |deploy: &Deploy| {
         let answer = trace.answers.get(&waiter_id(deploy, 0)).map(|answers| (answers[0].0, &answers[0].1.report));
         let mut signals = trace.topic.iter().map(|(sent, report)| (*sent, report));

@@ -17,7 +17,7 @@ fn listed_kinds() -> Vec<Kind> {
 
 /// Ends the pauses between listings, fires the rule that runs every minute, and waits until discovery has stored new
 /// pauses, which it does last.
-fn survey(bed: &Bed) {
+fn discover(bed: &Bed) {
     let key = Key::listing_pauses(&home());
     let item = json!({"TableName": SERVICE, "Key": {"pk": {"S": key.partition}, "sk": {"S": key.sort}}});
     bed.api.json("dynamodb", "DeleteItem", item.clone());
@@ -34,7 +34,7 @@ fn without_events_each_new_deployment_is_signalled_once_and_no_old_one() {
     for &kind in &kinds {
         bed.simulator.record(Deploy { began: now() - Duration::from_secs(30), ..Deploy::of(kind, "old").silent() });
     }
-    survey(&bed);
+    discover(&bed);
     let untracked =
         [Deploy::of(Kind::Pack, "dev-pack"), Deploy::of(Kind::Stack, "dev-stack"), Deploy::of(Kind::StackSet, "set")];
     let untracked = untracked.map(|deploy| bed.simulator.begin(deploy));
@@ -46,12 +46,12 @@ fn without_events_each_new_deployment_is_signalled_once_and_no_old_one() {
     // ACM lists a certificate of the Amazon N2 hierarchies only if it is asked for those.
     running.push(bed.simulator.begin(Deploy::of(Kind::Certificate, "n2-running").lasting(9).silent()));
     sleep_until(finished.last().unwrap().ended());
-    survey(&bed);
+    discover(&bed);
     for deploy in finished.iter().chain(&running) {
         assert_eq!(bed.signal(deploy)["state"], deploy.truth().as_str());
     }
 
-    survey(&bed);
+    discover(&bed);
     // An untracked name is still served when a waiter asks. That wait also outlasts any look that discovery began.
     let asked = bed.simulator.begin(Deploy::of(Kind::Stack, "dev-asked"));
     bed.client().deploywatch("wait stack dev-asked").exits(0);

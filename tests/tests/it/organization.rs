@@ -20,10 +20,10 @@ fn a_members_deployments_are_tracked_through_its_role() {
     let signal = bed.signal(&bed.simulator.begin(Deploy::at(&member, Kind::Stack, "members-stack").failing(1)));
     assert_eq!((&signal["account"], &signal["state"]), (&json!(MEMBER), &json!("failed")));
 
-    let surveyed =
+    let listed =
         || bed.simulator.state().calls.iter().any(|call| call.place == member && call.action == "ListResourceRequests");
     bed.heartbeat(MEMBER);
-    eventually("a first survey", || surveyed().then_some(()));
+    eventually("a first listing", || listed().then_some(()));
     let unannounced = bed.simulator.begin(Deploy::at(&member, Kind::Pack, "members-pack").silent());
     bed.heartbeat(MEMBER);
     assert_eq!(bed.signal(&unannounced)["state"], "succeeded");

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use deploywatch_aws::{DynamoStore, Publisher};
 use deploywatch_core::{Kind, Report, State};
-use deploywatch_engine::records::{OWED, OutboxEntry};
+use deploywatch_engine::records::{OUTBOX, OutboxEntry};
 use deploywatch_engine::{SystemClock, Table};
 use deploywatch_tests::bed::{Bed, SERVICE, Shell, eventually};
 use deploywatch_tests::wire::{Simulator, now};
@@ -28,7 +28,7 @@ fn redrive_replays_dead_letters_and_signals_that_were_given_up_on() {
         block_on(async {
             let table =
                 Table::new(Arc::new(DynamoStore::new(&session(&bed.api.url), SERVICE)), Arc::new(SystemClock(0)));
-            let key = table.due(OWED, now(), 1).await.unwrap().pop()?.key;
+            let key = table.due(OUTBOX, now(), 1).await.unwrap().pop()?.key;
             let stored =
                 table.load::<OutboxEntry>(&key).await.unwrap().filter(|stored| stored.record.trouble.is_some())?;
             table

@@ -73,7 +73,7 @@ impl Findings {
         self.read_at = Some(now);
         self.last_read = match &read {
             _ if !has_ended => LastRead::WhileRunning,
-            Err(error) if error.fault.passes() => LastRead::FailedAfterEnd,
+            Err(error) if error.fault.is_temporary() => LastRead::FailedAfterEnd,
             _ => LastRead::AfterEnd,
         };
         match read {

@@ -14,11 +14,14 @@ use crate::{Time, pace};
 #[serde(default)]
 pub struct Memo {
     /// How long each condition that a judge is timing has held.
-    pub watch: Stopwatch,
+    #[serde(rename = "watch")]
+    pub stopwatch: Stopwatch,
     /// One part that the last full read saw running.
-    pub witness: Option<RunningSample>,
+    #[serde(rename = "witness")]
+    pub sample: Option<RunningSample>,
     /// The memo of an organization-wide rollout.
-    pub org_pack: rollout::Memo,
+    #[serde(rename = "org_pack")]
+    pub rollout: rollout::Memo,
     /// The key of a pack's operation whose stack was running when it last sent an event.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) pack_with_running_stack: Option<String>,

@@ -82,7 +82,7 @@ impl<'a> Reader<'a> {
     /// Reads one resource with the reader of its kind.
     pub async fn observe(&self, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
         let mut observation = resource.kind.watch().read(self, resource, scope, memo).await?;
-        memo.watch.end_lap();
+        memo.stopwatch.end_lap();
         if let Observation::Seen(seen) = &mut observation {
             memo.progress.complete(&mut seen.operations, self.now);
         }
@@ -103,7 +103,9 @@ impl<'a> Reader<'a> {
             let result = call().await;
             self.throttled.fetch_or(result.as_ref().is_err_and(|error| error.fault == Fault::Throttled), Relaxed);
             match (result, pauses.next()) {
-                (Err(error), Some(pause)) if error.fault.passes() => (self.sleep)(Duration::from_millis(pause)).await,
+                (Err(error), Some(pause)) if error.fault.is_temporary() => {
+                    (self.sleep)(Duration::from_millis(pause)).await
+                }
                 (result, _) => return result.inspect(|_| _ = self.answered.fetch_add(1, Relaxed)),
             }
         }

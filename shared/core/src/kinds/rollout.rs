@@ -289,7 +289,13 @@ impl<'a> Case<'a> {
     }
 
     /// Judges the latest operation.
-    pub fn judge(&self, account_list: &AccountList, memo: &mut Memo, watch: &mut Stopwatch, now: Time) -> Operation {
+    pub fn judge(
+        &self,
+        account_list: &AccountList,
+        memo: &mut Memo,
+        stopwatch: &mut Stopwatch,
+        now: Time,
+    ) -> Operation {
         let Evidence { region, put, summary, rows } = self.evidence;
         let key = format!("{}:{}", if self.deleting { "delete" } else { "put" }, self.began.millis());
         let mut operation = Operation::with_status(key, self.began, self.statuses, &summary.status);
@@ -304,7 +310,8 @@ impl<'a> Case<'a> {
             let included = active.iter().filter(|id| !put.excluded.contains(**id)).count() as u64;
             memo.counted = Some((self.began, matches!(account_list, AccountList::Read(_)).then_some(included)));
         }
-        let held = self.summary_is_final().then(|| watch.held(format!("{} {}", operation.key, summary.status), now));
+        let held =
+            self.summary_is_final().then(|| stopwatch.held(format!("{} {}", operation.key, summary.status), now));
         let summary_age = held.map(|held| self.summary_age(held, now));
         let (mut tally, mut earlier_successes, mut unfinished) = (Tally::default(), 0, None);
         for row in rows {
@@ -342,7 +349,7 @@ impl<'a> Case<'a> {
             }
             None => {
                 operation.state = State::InProgress;
-                self.follow_rows(&mut operation, account_list, memo, watch, now);
+                self.follow_rows(&mut operation, account_list, memo, stopwatch, now);
                 let is_stuck = operation.state.is_final() && !matches!(account_list, AccountList::Denied(_));
                 if is_stuck { "; AWS's summary status is stuck".into() } else { String::new() }
             }
@@ -431,7 +438,7 @@ impl<'a> Case<'a> {
         operation: &mut Operation,
         account_list: &AccountList,
         memo: &mut Memo,
-        watch: &mut Stopwatch,
+        stopwatch: &mut Stopwatch,
         now: Time,
     ) {
         let Evidence { summary, rows, .. } = self.evidence;
@@ -455,7 +462,7 @@ impl<'a> Case<'a> {
             (AccountList::Denied(reason), _) => {
                 let mut accounts = DefaultHasher::new();
                 settled.hash(&mut accounts);
-                if watch.held(format!("{} {:x}", operation.key, accounts.finish()), now) < pace::SPACING {
+                if stopwatch.held(format!("{} {:x}", operation.key, accounts.finish()), now) < pace::SPACING {
                     return operation.hold();
                 }
                 let reported = text::count(settled.len() as u64, "account");
@@ -472,7 +479,7 @@ impl<'a> Case<'a> {
         }
         // A summary that changed well after the last row makes a newer Put likely, so the verdict waits longer for it.
         if summary.updated > last_row.map(|last| last + SKEW)
-            && watch.held(format!("{} summary moved", operation.key), now) < pace::STALENESS
+            && stopwatch.held(format!("{} summary moved", operation.key), now) < pace::STALENESS
         {
             return operation.dispute(
                 "the summary status is in progress, and changed later than the status of every account".into(),

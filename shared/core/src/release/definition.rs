@@ -191,7 +191,7 @@ impl Definition {
         };
         let SearchResult { found, hidden } = match async { kind.watch().find(reader?, &search).await }.await {
             Ok(result) => result,
-            Err(error) if is_needed || (has_namesakes && error.fault.passes()) => return Err(error),
+            Err(error) if is_needed || (has_namesakes && error.fault.is_temporary()) => return Err(error),
             // The members that were named get their verdicts without a listing. They are only followed later.
             Err(error) => {
                 return Ok(Listing { namesakes_error: has_namesakes.then(|| error.to_string()), ..Listing::default() });

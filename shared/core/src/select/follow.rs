@@ -36,7 +36,7 @@ impl Waiter {
         // Only the history has an operation's id, and says whether one that began just before the start had ended by then.
         let is_undated = seen.operations.last().is_some_and(|last| self.ask.matches(last) && self.doubts(last));
         // A denial will last, and then `--allow-unchanged` can judge the resource as it is.
-        let can_do_without = |error: &ReadError| self.ask.allow_unchanged && !error.fault.passes();
+        let can_do_without = |error: &ReadError| self.ask.allow_unchanged && !error.fault.is_temporary();
         match &seen.history_error {
             Some(error) if matches!(self.ask.pick, Pick::Operation(_)) => Err(error.clone()),
             Some(error) if is_undated && self.grace_is_over(now) && !can_do_without(error) => Err(error.clone()),
@@ -103,7 +103,7 @@ impl Waiter {
         };
         // Deleting a stack set's instances is only a step towards deleting the set.
         let is_step = self.ask.for_delete && self.ask.rules().delete == Delete::Stepwise;
-        if is_step && (subject.operation.is_deletion() || seen.is_absent()) {
+        if is_step && (subject.operation.is_successful_delete() || seen.is_absent()) {
             self.phase.select(Vec::new());
             self.restart_grace(subject.operation.ended.unwrap_or(now));
             return None;
@@ -232,7 +232,7 @@ impl Waiter {
             _ => false,
         });
         Ok(match (standing, latest) {
-            (_, Some(latest)) if latest.is_deletion() && ask.rules().delete != Delete::Stepwise => None,
+            (_, Some(latest)) if latest.is_successful_delete() && ask.rules().delete != Delete::Stepwise => None,
             (Standing::Unknown(error), _) if could_pass => return Err(error),
             (Standing::Judged(standing), _) => Some((*standing).into()),
             (_, Some(latest)) if latest.state == State::Succeeded => Some(latest.unchanged().into()),

@@ -15,7 +15,7 @@ impl Waiter {
         let ask = &self.ask;
         let ended = operation.ended.filter(|_| !operation.undated_success).unwrap_or(operation.began);
         let is_old = operation.state.is_final() && !self.ran_on && self.began().since(ended) > pace::EARLIER_DEPLOY;
-        let is_gone = operation.is_deletion() && ask.rules().delete.removes_target();
+        let is_gone = operation.is_successful_delete() && ask.rules().delete.removes_target();
         ask.pick == Pick::Current && self.may_see_stale_read() && !ask.for_delete && is_old && !is_gone
     }
 
@@ -129,7 +129,7 @@ impl Waiter {
             |each: &&Operation| self.ask.matches(each) && (!self.ask.for_delete || each.verb == Verb::Delete);
         let mut meant: Vec<&Operation> = candidates.iter().copied().filter(is_meant).collect();
         // Such a delete is dated by the look that first saw it. If that read was stale, the next create is older.
-        let may_be_misdated = self.ask.is_untimed(&subject.operation) && subject.operation.is_deletion();
+        let may_be_misdated = self.ask.is_untimed(&subject.operation) && subject.operation.is_successful_delete();
         let is_later = |each: &&Operation| {
             each.began > *began
                 || (may_be_misdated && each.verb == Verb::Create && each.began + pace::FRESH_READ > *began)

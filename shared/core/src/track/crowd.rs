@@ -48,8 +48,8 @@ impl SharedListing {
             Ok(running) => running,
             // The last listing is used until it expires, so that one throttled call does not make every look read.
             Err(error) => {
-                self.due =
-                    began + if error.fault.passes() { pace::shared_listing(calls) } else { pace::MAX_LISTING_PAUSE };
+                self.due = began
+                    + if error.fault.is_temporary() { pace::shared_listing(calls) } else { pace::MAX_LISTING_PAUSE };
                 return Vec::new();
             }
         };
@@ -68,12 +68,12 @@ impl SharedListing {
 
     /// Returns when to look next if the listing can stand in for the look at `now`, and `None` if that look must read.
     pub fn next_look(&self, schedule: &Schedule, ledger: &Ledger, now: Time) -> Option<Time> {
-        // Each new hint and each new waiter changes `stirred`, and needs a read that began after it arrived.
-        let last = ledger.last_read.as_ref().filter(|last| last.stirred == schedule.stirred)?;
+        // Each new hint and each new waiter changes `last_request`, and needs a read that began after it arrived.
+        let last = ledger.last_read.as_ref().filter(|last| last.last_request == schedule.last_request)?;
         let read_due = last.due.min(last.at + pace::progress_in_crowd(self.peak));
         let is_unchanged = self.entry(&schedule.resource.name, now)?.shows(&last.status, last.began);
         let situation = Situation {
-            calm: now.since(schedule.stirred),
+            since_request: now.since(schedule.last_request),
             expects_event: last.expects_event,
             awaited: !schedule.waiters.is_empty(),
             ..Situation::default()
@@ -91,8 +91,9 @@ pub(super) struct LastRead {
     began: Time,
     /// When the look began.
     at: Time,
-    /// The schedule's `stirred` at that look.
-    stirred: Time,
+    /// The schedule's `last_request` at that look.
+    #[serde(rename = "stirred")]
+    last_request: Time,
     /// When a look must read even if nothing has changed, for example because a waiter times out.
     due: Time,
     expects_event: bool,
@@ -104,7 +105,7 @@ impl LastRead {
             status: operation.raw_status.clone().filter(|_| operation.is_plainly_running())?,
             began: operation.began,
             at: look.began,
-            stirred: look.stirred,
+            last_request: look.last_request,
             due: due.unwrap_or(Time::MAX).min(look.began + pace::EXPIRY),
             expects_event,
         })

@@ -206,7 +206,7 @@ impl Ledger {
 
     pub(super) fn rest(&mut self) {
         (self.watched, self.absent_since, self.failing_since, self.pushed) = (None, None, None, false);
-        self.memo.witness = None;
-        self.memo.watch.end_lap();
+        self.memo.sample = None;
+        self.memo.stopwatch.end_lap();
     }
 }

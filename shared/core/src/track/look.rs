@@ -22,7 +22,7 @@ pub struct Look {
     /// The hints that no read had confirmed before it.
     pub hints: Option<Hints>,
     /// When the last hint or waiter arrived.
-    pub stirred: Time,
+    pub last_request: Time,
     /// Which operations it had to read.
     pub scope: Scope,
 }
@@ -30,10 +30,10 @@ pub struct Look {
 impl Look {
     pub(super) fn situation(&self, ledger: &Ledger, waiters: &[Waiter]) -> Situation {
         Situation {
-            calm: self.began.since(self.stirred),
+            since_request: self.began.since(self.last_request),
             awaited: waiters.iter().any(|waiter| waiter.answer.is_none()),
             calls: self.calls,
-            is_stack_set: self.resource.kind.rules().slow_polls,
+            slow_polls: self.resource.kind.rules().slow_polls,
             early: ledger.near_usual_end.map(|near| near.since(self.ended)).unwrap_or_default(),
             ..Situation::default()
         }

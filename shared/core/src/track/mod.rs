@@ -20,7 +20,7 @@ pub use crowd::SharedListing;
 pub use deployment::{Change, Deployment, Transition};
 pub use ledger::{Ledger, Pin};
 pub use look::Look;
-pub use schedule::{LEASE, LookTimer, Release, Schedule, Turn};
+pub use schedule::{LEASE, LookEnd, LookTimer, Schedule, Turn};
 pub use waiter::{Answer, Waiter};
 
 use crate::kinds::{EndEvent, History};
@@ -348,7 +348,7 @@ mod tests {
             let hints = (second > 20).then(|| Hints::merge(None, &hint, now));
             let scope = ledger.scope(&resource, hints.as_ref(), waiters);
             let look =
-                Look { resource: resource.clone(), began: now, ended: now, calls: 1, hints, stirred: now, scope };
+                Look { resource: resource.clone(), began: now, ended: now, calls: 1, hints, last_request: now, scope };
             for change in apply_look(&look, &Ok(seen.into()), &mut ledger, stored.clone(), waiters).changes {
                 signals.extend(change.signal.then_some(change.deployment.report.operation));
                 stored.insert(change.deployment.key.clone(), change.deployment);

@@ -37,10 +37,9 @@ pub enum Turn {
     AskAgain(Time),
 }
 
-/// What a look tells the schedule when it releases its lease, once it has stored its results. It has nothing to do
-/// with a [`release`](crate::release) of several resources.
+/// What a look tells the schedule when it releases its lease, once it has stored its results.
 #[derive(Clone, Debug, Default)]
-pub struct Release {
+pub struct LookEnd {
     /// The waiters that no longer wait.
     pub answered: Vec<String>,
     /// Whether the hints can be dropped.
@@ -72,7 +71,8 @@ pub struct Schedule {
     /// How many calls the last look made to the API that it called most.
     pub calls: u32,
     /// When the last hint or waiter arrived.
-    pub stirred: Time,
+    #[serde(rename = "stirred")]
+    pub last_request: Time,
     /// The hints that no read has confirmed.
     pub hints: Option<Hints>,
     /// The ids of the waiters.
@@ -93,7 +93,7 @@ impl Schedule {
             stalled: None,
             turn: None,
             calls: 0,
-            stirred: Time::EPOCH,
+            last_request: Time::EPOCH,
             hints: None,
             waiters: Vec::new(),
         }
@@ -153,7 +153,7 @@ impl Schedule {
     }
 
     fn request_look(&mut self, now: Time) -> Option<LookTimer> {
-        self.stirred = now;
+        self.last_request = now;
         // A look whose lease has run out may still finish. It must not drop hints or waiters that it never saw.
         self.again = true;
         if self.is_leased(now) {
@@ -214,8 +214,8 @@ impl Schedule {
     }
 
     /// Ends a look. Returns the timer to send.
-    pub fn release(&mut self, claim: u64, release: &Release, now: Time) -> Option<LookTimer> {
-        let &Release { ref answered, hints_spent, next, calls } = release;
+    pub fn end_look(&mut self, claim: u64, end: &LookEnd, now: Time) -> Option<LookTimer> {
+        let &LookEnd { ref answered, hints_spent, next, calls } = end;
         if !self.is_held_by(claim) {
             return None;
         }
@@ -246,8 +246,8 @@ mod tests {
         (Schedule::new(resource.clone()), [Hint { resource, news: News::Began, at: at(0), id: None, pushed: true }])
     }
 
-    fn done() -> Release {
-        Release { hints_spent: true, ..Release::default() }
+    fn done() -> LookEnd {
+        LookEnd { hints_spent: true, ..LookEnd::default() }
     }
 
     #[test]
@@ -267,7 +267,7 @@ mod tests {
         assert_eq!(schedule.hint(&hint, at(0)), None);
         let claim = schedule.claim(timer.sequence, at(1)).unwrap();
         assert_eq!(schedule.claim(timer.sequence, at(1)), None);
-        schedule.release(claim, &Release { next: Some(at(5)), ..done() }, at(1)).unwrap();
+        schedule.end_look(claim, &LookEnd { next: Some(at(5)), ..done() }, at(1)).unwrap();
         assert_eq!(schedule.claim(timer.sequence, at(9)), None);
     }
 
@@ -277,7 +277,7 @@ mod tests {
         let timer = schedule.hint(&hint, at(0)).unwrap();
         let claim = schedule.claim(timer.sequence, at(0)).unwrap();
         assert_eq!(schedule.hint(&hint, at(0)), None);
-        assert_eq!(schedule.release(claim, &done(), at(0)).unwrap().due, at(1));
+        assert_eq!(schedule.end_look(claim, &done(), at(0)).unwrap().due, at(1));
         assert!(schedule.hints.is_some());
     }
 
@@ -286,7 +286,7 @@ mod tests {
         let (mut schedule, hint) = resting();
         let timer = schedule.hint(&hint, at(0)).unwrap();
         let claim = schedule.claim(timer.sequence, at(0)).unwrap();
-        schedule.release(claim, &Release { calls: 4, ..done() }, at(0));
+        schedule.end_look(claim, &LookEnd { calls: 4, ..done() }, at(0));
         assert_eq!(schedule.admit("late", at(1)).unwrap().due, at(2));
     }
 
@@ -296,7 +296,7 @@ mod tests {
         let timer = schedule.hint(&hint, at(0)).unwrap();
         let slow = schedule.claim(timer.sequence, at(0)).unwrap();
         schedule.claim(timer.sequence, at(0) + LEASE).unwrap();
-        assert_eq!(schedule.release(slow, &done(), at(60)), None);
+        assert_eq!(schedule.end_look(slow, &done(), at(60)), None);
         assert!(schedule.timer().is_some());
     }
 

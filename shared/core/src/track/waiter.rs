@@ -123,7 +123,7 @@ impl Waiter {
     /// The answer at the timeout: the present state, or that it could not be read.
     pub fn timed_out(&self, now: Time) -> Answer {
         // One read can fail for a moment, as when a resource vanishes between two calls.
-        let is_brief = |error: &ReadError, since: Time| error.fault.passes() && now.since(since) < pace::SPACING;
+        let is_brief = |error: &ReadError, since: Time| error.fault.is_temporary() && now.since(since) < pace::SPACING;
         let trouble =
             self.trouble.as_ref().filter(|(error, since)| self.progress.is_none() || !is_brief(error, *since));
         match (trouble, &self.progress) {

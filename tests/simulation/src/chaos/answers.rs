@@ -53,7 +53,7 @@ impl Wait<'_> {
         let patience = if ask.until == Until::Now { LONG_OUTAGE_FOR_STATUS } else { LONG_OUTAGE };
         let gave_up = self.timed_out() || self.answered + self.skew() * 2 >= self.asked.at + patience;
         // Even without faults, a timeout can be too short for a first look.
-        if self.calm {
+        if self.fault_free {
             self.timed_out() && self.answered <= self.asked.at + LAG
         } else {
             gave_up || outages.iter().any(denied)
@@ -69,15 +69,15 @@ impl Wait<'_> {
         let ask = &self.asked.ask;
         if ask.until == Until::Now {
             let moving = self.latest().iter().any(|deploy| deploy.ended() + self.blur() + LAG >= self.asked.at);
-            return (self.calm && !moving && !self.is_waiting_for_change_set()).then_some("everything had settled");
+            return (self.fault_free && !moving && !self.is_waiting_for_change_set())
+                .then_some("everything had settled");
         }
         let due = allowed.iter().map(|allowed| allowed.due).max().unwrap_or(self.asked.at + ask.grace);
         let still_open = due.max(self.asked.at) + self.lag() >= self.answered;
         match self.timed_out() {
             false => Some("its time had not run out"),
-            true => {
-                (self.calm && !still_open && !self.is_waiting_for_change_set()).then_some("the verdict was long due")
-            }
+            true => (self.fault_free && !still_open && !self.is_waiting_for_change_set())
+                .then_some("the verdict was long due"),
         }
     }
 
@@ -92,7 +92,7 @@ impl Wait<'_> {
         if *exit != right || report.state == State::Succeeded {
             Some("its command failed")
         } else {
-            (self.calm && self.answered > due + LAG + self.lag())
+            (self.fault_free && self.answered > due + LAG + self.lag())
                 .then_some("it went on waiting after its command failed")
         }
     }
@@ -135,6 +135,6 @@ impl Wait<'_> {
         // stacks shows that late.
         let new_stack = self.model().facts().history == History::InStackLog && matches!(ask.pick, Pick::Since(_));
         let late = self.answered.since(due + self.lag() + Duration::from_secs(8) * u32::from(new_stack));
-        (self.calm && !late.is_zero()).then(|| format!("it came {late:?} too late"))
+        (self.fault_free && !late.is_zero()).then(|| format!("it came {late:?} too late"))
     }
 }

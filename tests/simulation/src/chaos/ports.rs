@@ -69,7 +69,7 @@ impl Faults {
         }
     }
 
-    pub fn is_calm(&self) -> bool {
+    pub fn is_fault_free(&self) -> bool {
         self.until == Time::EPOCH
     }
 }

@@ -311,5 +311,5 @@ fn engine(handler: Arc<Handler>) -> Engine {
 }
 
 fn outbox(handler: Arc<Handler>) -> Outbox {
-    Outbox { table: table(&handler), courier: handler }
+    Outbox { table: table(&handler), sender: handler }
 }

@@ -62,8 +62,8 @@ impl Plot {
         // A stale read can date a delete after its end, and so nearer to the next. That one began after the report's end.
         let skew = Duration::from_millis(MAX_SKEW.unsigned_abs());
         let is_later_delete = |deploy: &&Deploy| {
-            let is_deletion = (report.operation, report.state) == (Verb::Delete, State::Succeeded);
-            is_deletion && report.settled_at.is_some_and(|settled| deploy.began > settled + skew)
+            let is_successful_delete = (report.operation, report.state) == (Verb::Delete, State::Succeeded);
+            is_successful_delete && report.settled_at.is_some_and(|settled| deploy.began > settled + skew)
         };
         candidates.min_by_key(|deploy| (is_later_delete(deploy), distance(deploy)))
     }

@@ -54,7 +54,7 @@ fn check_answers(service: &Service, trace: &Trace, plot: &Plot, violations: &mut
                     asked,
                     history: plot.history(&asked.ask.resource),
                     answered: *answered,
-                    calm: service.faults.is_calm(),
+                    fault_free: service.faults.is_fault_free(),
                     keeps_history: keeps_history(service, asked.ask.resource.kind),
                     shown: trace.shown.get(id).map_or(&[], Vec::as_slice),
                 };
@@ -136,7 +136,7 @@ fn check_slow_signals(service: &Service, trace: &Trace, plot: &Plot, violations:
                 .change_sets
                 .iter()
                 .any(|each| (each.resource.kind, &each.resource.name) == (report.kind, &report.target));
-        if !(is_late || has_change_set || (is_undated && !service.faults.is_calm()))
+        if !(is_late || has_change_set || (is_undated && !service.faults.is_fault_free()))
             || report.state.is_final()
             || report.signal_id != format!("{}:slow", report.id)
         {

@@ -52,23 +52,23 @@ async fn two_hundred_stacks_share_one_listing() {
 
 #[tokio::test(start_paused = true)]
 async fn throttling_at_the_start_hardly_slows_a_crowd() {
-    let (calm, _) = lag_and_calls(&Stage::open(), crowd(Kind::Stack, 50, 10, 0)).await;
+    let (fault_free, _) = lag_and_calls(&Stage::open(), crowd(Kind::Stack, 50, 10, 0)).await;
     let stage = Stage::open();
     stage.fail("DescribeStackEvents", Fault::Throttled, stage.clock.now() + Duration::from_millis(50));
     let (throttled, _) = lag_and_calls(&stage, crowd(Kind::Stack, 50, 10, 0)).await;
-    assert!(throttled < calm * 1.2, "{throttled} s against {calm} s");
+    assert!(throttled < fault_free * 1.2, "{throttled} s against {fault_free} s");
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_throttled_listing_hardly_slows_a_crowd() {
-    let (calm, _) = lag_and_calls(&Stage::open(), crowd(Kind::Stack, 100, 10, 150)).await;
+    let (fault_free, _) = lag_and_calls(&Stage::open(), crowd(Kind::Stack, 100, 10, 150)).await;
     let stage = Stage::open();
     let throttle = async {
         stage.clock.until(at(60)).await;
         stage.fail("ListStacks", Fault::Throttled, at(63));
     };
     let ((throttled, _), ()) = tokio::join!(lag_and_calls(&stage, crowd(Kind::Stack, 100, 10, 150)), throttle);
-    assert!(calm < throttled && throttled < calm * 1.2, "{throttled} s against {calm} s");
+    assert!(fault_free < throttled && throttled < fault_free * 1.2, "{throttled} s against {fault_free} s");
 }
 
 #[tokio::test(start_paused = true)]

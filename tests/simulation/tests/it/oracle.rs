@@ -48,9 +48,9 @@ fn passing_on_a_later_deploy_of_a_pack_is_caught() {
 
 #[test]
 fn giving_up_although_aws_could_be_read_is_caught() {
-    for calm in [true, false] {
+    for fault_free in [true, false] {
         assert_caught("it could have observed", |trace, faults| {
-            for (_, answer) in trace.answers.values_mut().flatten().filter(|_| faults.is_calm() == calm) {
+            for (_, answer) in trace.answers.values_mut().flatten().filter(|_| faults.is_fault_free() == fault_free) {
                 answer.exit = Exit::CannotObserve;
             }
         });

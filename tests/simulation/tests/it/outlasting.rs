@@ -116,7 +116,7 @@ impl Service {
     }
 
     fn outbox(&self) -> Outbox {
-        Outbox { table: self.engine.table.clone(), courier: self.plumbing.clone() }
+        Outbox { table: self.engine.table.clone(), sender: self.plumbing.clone() }
     }
 }
 

@@ -47,7 +47,7 @@ pub fn judge(
     deployment: &Deployment,
     rollback: Option<&Deployment>,
     region: &str,
-    watch: &mut Stopwatch,
+    stopwatch: &mut Stopwatch,
     now: Time,
 ) -> Operation {
     let Deployment { id, group, created, .. } = deployment;
@@ -69,7 +69,7 @@ pub fn judge(
             details.causes.push(deployment.own_reason());
             operation.state = State::Superseded;
         }
-        State::Failed | State::Cancelled => judge_failure(deployment, rollback, &mut operation, watch, now),
+        State::Failed | State::Cancelled => judge_failure(deployment, rollback, &mut operation, stopwatch, now),
         State::ActionRequired => {
             let words = ["deploy", "continue-deployment", "--deployment-id", id, "--region", region];
             details.commands.extend(CliCommand::aws("Move the traffic to the new version", words));
@@ -116,7 +116,7 @@ fn judge_failure(
     deployment: &Deployment,
     rollback: Option<&Deployment>,
     operation: &mut Operation,
-    watch: &mut Stopwatch,
+    stopwatch: &mut Stopwatch,
     now: Time,
 ) {
     let Deployment { id, completed, .. } = deployment;
@@ -142,7 +142,7 @@ fn judge_failure(
         _ if deployment.was_stopped_by_alarm() => State::Failed,
         (state, _) => state,
     };
-    let held = watch.held(format!("{id} ended"), now);
+    let held = stopwatch.held(format!("{id} ended"), now);
     if deployment.expects_rollback() && completed.map_or(held, |at| now.since(at).max(held)) < pace::CODEDEPLOY_ROLLBACK
     {
         operation.hold();

@@ -59,7 +59,7 @@ impl Watch for CodeDeployKind {
     async fn read(&self, reader: &Reader<'_>, id: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
         let api = reader.apis.codedeploy();
         let Some(found) = reader.call(|| api.deployment(&id.name)).await? else { return Ok(Seen::absent().into()) };
-        Ok(Seen::of(vec![read::operation(reader, &found, &id.place, scope, &mut memo.watch).await?]).into())
+        Ok(Seen::of(vec![read::operation(reader, &found, &id.place, scope, &mut memo.stopwatch).await?]).into())
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {

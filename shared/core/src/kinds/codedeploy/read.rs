@@ -16,14 +16,14 @@ pub async fn operation(
     deployment: &Deployment,
     place: &Place,
     scope: &Scope,
-    watch: &mut Stopwatch,
+    stopwatch: &mut Stopwatch,
 ) -> Read<Operation> {
     let api = reader.apis.codedeploy();
     let rollback = match &deployment.rolled_back_by {
         Some(id) => reader.call(|| api.deployment(id)).await?,
         None => None,
     };
-    let mut operation = judge::judge(deployment, rollback.as_ref(), &place.region, watch, reader.now);
+    let mut operation = judge::judge(deployment, rollback.as_ref(), &place.region, stopwatch, reader.now);
     // CodeDeploy keeps the targets' reasons, so they are read only for a report that somebody is about to get.
     let is_reported = operation.state.is_final()
         || scope.reports_at(reader.now)

@@ -78,8 +78,8 @@ impl TowerOperation {
     }
 }
 
-pub fn judge(found: &TowerOperation, watch: &mut Stopwatch, now: Time) -> Operation {
-    let began = found.started.or(found.ended).unwrap_or_else(|| now - watch.held("undated".into(), now));
+pub fn judge(found: &TowerOperation, stopwatch: &mut Stopwatch, now: Time) -> Operation {
+    let began = found.started.or(found.ended).unwrap_or_else(|| now - stopwatch.held("undated".into(), now));
     let mut operation = Operation::with_status("operation".into(), began, &TOWER_OPERATION, &found.status);
     operation.verb = match found.operation_type.as_str() {
         "CREATE" | "ENABLE_CONTROL" | "ENABLE_BASELINE" => Verb::Create,

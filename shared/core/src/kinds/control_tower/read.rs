@@ -15,7 +15,7 @@ pub async fn read(reader: &Reader<'_>, id: &str, memo: &mut Memo) -> Read<Seen> 
         match reader.call(|| api.operation(family, id)).await {
             Ok(Some(found)) => {
                 memo.control_tower = Some(family);
-                return Ok(Seen::of(vec![judge::judge(&found, &mut memo.watch, reader.now)]));
+                return Ok(Seen::of(vec![judge::judge(&found, &mut memo.stopwatch, reader.now)]));
             }
             Ok(None) => {}
             Err(error) => errors.push(error),
@@ -27,7 +27,7 @@ pub async fn read(reader: &Reader<'_>, id: &str, memo: &mut Memo) -> Read<Seen> 
 
 /// A refusal ends a wait, so it is returned only if no retry could get an answer from another family.
 fn temporary_first(errors: Vec<ReadError>) -> Option<ReadError> {
-    errors.into_iter().min_by_key(|error| !error.fault.passes())
+    errors.into_iter().min_by_key(|error| !error.fault.is_temporary())
 }
 
 /// The operations on controls, those on the landing zone since `from`, and those on baselines that are running. Control
@@ -43,7 +43,7 @@ pub async fn list(reader: &Reader<'_>, from: Time) -> Read<Vec<Sighting>> {
         }
     }
     // A family that is refused must not hide the operations of the others.
-    if let Some(error) = temporary_first(errors).filter(|error| error.fault.passes() || found.is_empty()) {
+    if let Some(error) = temporary_first(errors).filter(|error| error.fault.is_temporary() || found.is_empty()) {
         return Err(error);
     }
     let sighting = |each: TowerOperation| Sighting { at: each.started.unwrap_or_default(), ..Sighting::named(each.id) };

@@ -84,13 +84,13 @@ async fn judge_deployments(
     scope: &Scope,
     memo: &mut Memo,
 ) -> Read<(Seen, Option<String>)> {
-    let (mut seen, watch) = (Seen::default(), &mut memo.watch);
+    let (mut seen, stopwatch) = (Seen::default(), &mut memo.stopwatch);
     // A rollback is a part of the deployment that it rolls back. Its success must not pass for the service's.
     let own: Vec<&Deployment> =
         deployments.iter().filter(|each| each.rolls_back.is_none() && each.created >= service.created - SKEW).collect();
     let outline = |each: &&Deployment| {
         let rollback = deployments.iter().find(|other| Some(&other.id) == each.rolled_back_by.as_ref());
-        codedeploy::judge::judge(each, rollback, &place.region, watch, reader.now)
+        codedeploy::judge::judge(each, rollback, &place.region, stopwatch, reader.now)
     };
     let first_set = service.task_sets.iter().find(|set| set.external_id.is_none());
     let create = first_set.map(|first| judge::create_for_codedeploy(service, first, !own.is_empty()));
@@ -101,7 +101,7 @@ async fn judge_deployments(
             seen.operations.push(wanted);
             continue;
         };
-        let mut operation = codedeploy::read::operation(reader, deployment, place, scope, watch).await?;
+        let mut operation = codedeploy::read::operation(reader, deployment, place, scope, stopwatch).await?;
         operation.details.identifier = Some(service.arn.clone());
         seen.operations.push(Operation { ends_elsewhere: true, ..operation });
     }

@@ -31,13 +31,13 @@ fn identify(operation: &mut Operation, service: &Service, verb: Verb) {
 
 /// The operations of a service that is not being deleted, oldest first. A record that is `STOPPED` must have come
 /// from `DescribeServiceDeployments` if its operation is to be reported.
-pub fn operations(service: &Service, records: &[Record], watch: &mut Stopwatch, now: Time) -> Vec<Operation> {
+pub fn operations(service: &Service, records: &[Record], stopwatch: &mut Stopwatch, now: Time) -> Vec<Operation> {
     let entries: Vec<&Entry> =
         service.entries.iter().filter(|entry| is_own_operation(entry, service, records)).collect();
     let starts: Vec<Time> = records.iter().map(|each| each.created).chain(entries.iter().map(|e| e.created)).collect();
     let mut judged: Vec<_> =
-        records.iter().map(|record| (of_record(service, record, &starts, watch, now), Some(record))).collect();
-    judged.extend(entries.iter().map(|entry| (of_entry(service, entry, watch, now), None)));
+        records.iter().map(|record| (of_record(service, record, &starts, stopwatch, now), Some(record))).collect();
+    judged.extend(entries.iter().map(|entry| (of_entry(service, entry, stopwatch, now), None)));
     let mut operations = Vec::new();
     for (mut operation, record) in judged {
         let is_first = starts.iter().all(|start| *start >= operation.began);
@@ -63,7 +63,7 @@ fn is_own_operation(entry: &Entry, service: &Service, records: &[Record]) -> boo
     !is_restored && !records.iter().any(|record| record.entry_id() == entry.id || is_rollback_of(record))
 }
 
-fn of_record(service: &Service, record: &Record, starts: &[Time], watch: &mut Stopwatch, now: Time) -> Operation {
+fn of_record(service: &Service, record: &Record, starts: &[Time], stopwatch: &mut Stopwatch, now: Time) -> Operation {
     let mut operation = Operation::with_status(record.entry_id(), record.created, &SERVICE_DEPLOYMENT, &record.status);
     operation.names.push(record.arn.clone());
     operation.ended = record.finished.filter(|_| operation.state.is_final());
@@ -71,7 +71,7 @@ fn of_record(service: &Service, record: &Record, starts: &[Time], watch: &mut St
         State::InProgress if record.status == "IN_PROGRESS" && !record.paused_hooks.is_empty() => {
             operation.state = State::ActionRequired;
         }
-        State::Cancelled => judge_stopped(&mut operation, record, starts, watch, now),
+        State::Cancelled => judge_stopped(&mut operation, record, starts, stopwatch, now),
         _ => {}
     }
     if matches!(operation.state, State::Failed | State::RollingBack | State::Cancelled) {
@@ -94,7 +94,7 @@ pub fn alarm_cause(place: &str, record: &Record) -> Option<Cause> {
 }
 
 /// `STOPPED` has three meanings. `starts` are the times at which the service's operations began.
-fn judge_stopped(operation: &mut Operation, record: &Record, starts: &[Time], watch: &mut Stopwatch, now: Time) {
+fn judge_stopped(operation: &mut Operation, record: &Record, starts: &[Time], stopwatch: &mut Stopwatch, now: Time) {
     let ended = record.finished.unwrap_or(now);
     match record.triggered {
         Some(true) => operation.state = State::Failed,
@@ -102,21 +102,21 @@ fn judge_stopped(operation: &mut Operation, record: &Record, starts: &[Time], wa
             operation.state = State::Superseded;
         }
         // The deployment that replaced this one may not be listed yet.
-        _ => hold_while_list_may_lag(operation, watch, now),
+        _ => hold_while_list_may_lag(operation, stopwatch, now),
     }
 }
 
 /// Keeps an ending back until a list of records must show everything that happened by then.
-fn hold_while_list_may_lag(operation: &mut Operation, watch: &mut Stopwatch, now: Time) {
+fn hold_while_list_may_lag(operation: &mut Operation, stopwatch: &mut Stopwatch, now: Time) {
     // A service that is being deleted loses its records before its entries. The status is part of the stopwatch's key, so
     // that the hold starts again when an entry takes the place of its record.
-    let held = watch.held(format!("{} ended {:?}", operation.key, operation.raw_status), now);
+    let held = stopwatch.held(format!("{} ended {:?}", operation.key, operation.raw_status), now);
     if operation.ended.map_or(held, |ended| now.since(ended).max(held)) < pace::FRESH_READ {
         operation.hold();
     }
 }
 
-fn of_entry(service: &Service, entry: &Entry, watch: &mut Stopwatch, now: Time) -> Operation {
+fn of_entry(service: &Service, entry: &Entry, stopwatch: &mut Stopwatch, now: Time) -> Operation {
     // Behind a Classic Load Balancer an entry has no state. One that outlasts its record, alone, has long completed.
     let is_steady = service.entries.len() == 1 && entry.is_primary && now.since(entry.created) > pace::ECS_RECORDS_KEPT;
     let state = entry.rollout_state.as_deref().unwrap_or(if is_steady { "COMPLETED" } else { "no rolloutState" });
@@ -125,7 +125,7 @@ fn of_entry(service: &Service, entry: &Entry, watch: &mut Stopwatch, now: Time) 
     operation.ended = entry.updated.filter(|_| operation.state.is_final());
     // The record may be about to appear, and it says more than the entry.
     if operation.state.is_final() {
-        hold_while_list_may_lag(&mut operation, watch, now);
+        hold_while_list_may_lag(&mut operation, stopwatch, now);
     }
     if operation.state == State::Failed {
         let cause = Cause::new(&service.name, None, entry.reason.as_deref().unwrap_or("ECS gave no reason"));
@@ -206,7 +206,7 @@ pub fn vanished(
     service: &Service,
     shown: &[Operation],
     (key, began): (&str, Time),
-    watch: &mut Stopwatch,
+    stopwatch: &mut Stopwatch,
     now: Time,
 ) -> Option<(State, &'static str)> {
     if let Some(created) = key.strip_prefix(DELETE) {
@@ -224,7 +224,7 @@ pub fn vanished(
         (State::Failed, "the service has gone back to an earlier deployment")
     };
     // A stale read can show the time before the deployment began, or even an earlier service of the same name.
-    (is_certain || watch.held(format!("{key} vanished"), now) >= pace::VANISHED).then_some(ending)
+    (is_certain || stopwatch.held(format!("{key} vanished"), now) >= pace::VANISHED).then_some(ending)
 }
 
 /// The verdict of `--allow-unchanged` after a rollback: the service runs its last good version.

@@ -60,7 +60,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     };
     let shows_latest = seen.operations.last().is_some_and(|last| Some(&last.key) == latest.as_ref());
     for (key, began) in scope.followed.iter().filter(|(key, _)| seen.operations.iter().all(|op| op.key != **key)) {
-        let ending = judge::vanished(&service, &seen.operations, (key, *began), &mut memo.watch, reader.now);
+        let ending = judge::vanished(&service, &seen.operations, (key, *began), &mut memo.stopwatch, reader.now);
         seen.vanished.extend(ending.map(|ending| (key.clone(), ending)));
     }
     for operation in &mut seen.operations {
@@ -118,7 +118,7 @@ async fn read_deployments(
     };
     // A stale list can still show the records of an earlier service with the same name.
     records.retain(|record| record.created >= service.created - pace::EVENT_TIME_ERROR);
-    let mut judge = |records: &[Record]| judge::operations(service, records, &mut memo.watch, reader.now);
+    let mut judge = |records: &[Record]| judge::operations(service, records, &mut memo.stopwatch, reader.now);
     let wanted = wanted_keys(&judge(&records), scope);
     let is_wanted = |record: &Record| wanted.contains(&record.entry_id());
     let undescribed = describe(reader, records.iter_mut().filter(|record| is_wanted(record))).await?;

@@ -140,11 +140,11 @@ fn a_paused_deployment_gives_the_command_that_continues_it() {
 fn a_deployment_that_no_longer_shows_never_succeeds() {
     let key = judged(vec![entry(100, true, "IN_PROGRESS")], &[], 101).remove(0).key;
     let after = |service: Service| {
-        let (mut watch, mut state) = (Stopwatch::default(), Vec::new());
+        let (mut stopwatch, mut state) = (Stopwatch::default(), Vec::new());
         for now in [at(900), at(907)] {
-            let shown = judge::operations(&service, &[], &mut watch, now);
-            state.push(judge::vanished(&service, &shown, (&key, at(100)), &mut watch, now).map(|(state, _)| state));
-            watch.end_lap();
+            let shown = judge::operations(&service, &[], &mut stopwatch, now);
+            state.push(judge::vanished(&service, &shown, (&key, at(100)), &mut stopwatch, now).map(|(state, _)| state));
+            stopwatch.end_lap();
         }
         state
     };
@@ -245,8 +245,8 @@ fn a_paused_deployment_does_not_expire_before_its_hook() {
 /// Seeds 117153569798811 and 117153569800980 of the simulation.
 #[test]
 fn a_stopped_deployment_does_not_fail_by_its_entry_when_its_record_has_just_gone() {
-    let (mut watch, failed) =
+    let (mut stopwatch, failed) =
         (Stopwatch::default(), service(vec![Entry { updated: None, ..entry(100, true, "FAILED") }]));
-    judge::operations(&failed, &[record(100, "STOPPED")], &mut watch, at(151));
-    assert_eq!(judge::operations(&failed, &[], &mut watch, at(165))[0].state, InProgress);
+    judge::operations(&failed, &[record(100, "STOPPED")], &mut stopwatch, at(151));
+    assert_eq!(judge::operations(&failed, &[], &mut stopwatch, at(165))[0].state, InProgress);
 }

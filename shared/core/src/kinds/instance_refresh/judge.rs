@@ -41,9 +41,9 @@ pub struct Activity {
     pub message: String,
 }
 
-pub fn operation(group: &str, refresh: &Refresh, watch: &mut Stopwatch, now: Time) -> Operation {
+pub fn operation(group: &str, refresh: &Refresh, stopwatch: &mut Stopwatch, now: Time) -> Operation {
     let Refresh { id, started, ended, .. } = refresh;
-    let began = started.or(*ended).unwrap_or_else(|| now - watch.held(format!("{id} undated"), now));
+    let began = started.or(*ended).unwrap_or_else(|| now - stopwatch.held(format!("{id} undated"), now));
     let mut operation = Operation::with_status(id.clone(), began, &REFRESH, &refresh.status);
     // A cancelled rollback does not undo the failure that began it.
     let is_rollback_cancelled = operation.state == State::Cancelled && refresh.rollback_reason.is_some();

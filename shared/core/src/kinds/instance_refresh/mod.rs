@@ -41,7 +41,7 @@ impl Watch for InstanceRefreshKind {
     }
 
     async fn read(&self, reader: &Reader<'_>, group: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
-        read::read(reader, &group.name, scope, &mut memo.watch).await.map(Into::into)
+        read::read(reader, &group.name, scope, &mut memo.stopwatch).await.map(Into::into)
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {

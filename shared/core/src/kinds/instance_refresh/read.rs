@@ -6,7 +6,7 @@ use crate::kinds::{Read, Reader, Stopwatch};
 use crate::survey::Sighting;
 use crate::{Kind, Operation, Scope, Seen, Standing, State, Warning, pace};
 
-pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, watch: &mut Stopwatch) -> Read<Seen> {
+pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, stopwatch: &mut Stopwatch) -> Read<Seen> {
     let (api, mut history) = (reader.apis.instance_refresh(), Vec::new());
     let mut lagging = None;
     let take = |page: Vec<Refresh>| {
@@ -15,7 +15,7 @@ pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, watch: &mut S
         if let Some(Refresh { id, .. }) = page.iter().find(|refresh| refresh.started.or(refresh.ended).is_none()) {
             lagging = Some(format!("the refresh {id} is listed, but has no start time yet"));
         }
-        history.extend(page.iter().map(|refresh| judge::operation(group, refresh, watch, reader.now)));
+        history.extend(page.iter().map(|refresh| judge::operation(group, refresh, stopwatch, reader.now)));
         is_enough(&history, scope)
     };
     reader.pages(|token| api.refreshes(group, token), take).await?;
@@ -25,7 +25,7 @@ pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, watch: &mut S
     (seen.lagging, seen.lagging_from) = (lagging, history.iter().filter_map(|earlier| earlier.ended).max());
     // A deleted group takes its refreshes with it, also if another group gets its name.
     for key in scope.followed.keys().filter(|key| history.iter().all(|operation| operation.key != **key)) {
-        if watch.held(format!("{key} vanished"), reader.now) >= pace::VANISHED {
+        if stopwatch.held(format!("{key} vanished"), reader.now) >= pace::VANISHED {
             let summary = "the group was deleted before the refresh was seen to end";
             seen.vanished.insert(key.clone(), (State::Cancelled, summary));
         }

@@ -50,10 +50,10 @@ fn a_success_that_stopped_at_a_checkpoint_warns() {
 
 #[test]
 fn a_refresh_without_a_start_time_began_when_it_was_first_seen() {
-    let (pending, mut watch) = (Refresh { started: None, ended: None, ..refresh("Pending") }, Stopwatch::default());
+    let (pending, mut stopwatch) = (Refresh { started: None, ended: None, ..refresh("Pending") }, Stopwatch::default());
     for now in [10, 20] {
-        assert_eq!(operation("workers", &pending, &mut watch, at(now)).began, at(10));
-        watch.end_lap();
+        assert_eq!(operation("workers", &pending, &mut stopwatch, at(now)).began, at(10));
+        stopwatch.end_lap();
     }
 }
 

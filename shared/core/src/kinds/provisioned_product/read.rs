@@ -50,7 +50,7 @@ pub async fn read(reader: &Reader<'_>, target: &str, scope: &Scope) -> Read<Seen
 }
 
 fn has_terminated(operation: &Operation, product: &Product) -> bool {
-    operation.is_deletion() && operation.details.identifier.as_ref() == Some(&product.id)
+    operation.is_successful_delete() && operation.details.identifier.as_ref() == Some(&product.id)
 }
 
 async fn describe(reader: &Reader<'_>, id: &str) -> Read<Option<Record>> {
@@ -100,7 +100,7 @@ async fn add_outputs(reader: &Reader<'_>, operation: &mut Operation) -> Read<()>
     match outputs(reader, &operation.key).await {
         Ok(Some(outputs)) => operation.details.outputs = outputs,
         Ok(None) => operation.dispute("the record is listed as succeeded, but DescribeRecord does not say so".into()),
-        Err(error) if error.fault.passes() => return Err(error),
+        Err(error) if error.fault.is_temporary() => return Err(error),
         Err(error) => operation.details.warn(Warning::left_out("the outputs", error.in_short())),
     }
     Ok(())

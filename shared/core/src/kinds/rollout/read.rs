@@ -22,8 +22,8 @@ pub async fn read<K>(
         return Ok(Observation::Unchanged);
     }
     // The cheap check fails once a delete has removed the rows, so after a failure the next look reads in full.
-    let earlier = memo.witness.take();
-    memo.org_pack.small = None;
+    let earlier = memo.sample.take();
+    memo.rollout.small = None;
     is_unchanged?;
     let read_put = || async {
         Ok(reader.all(|token| api.puts(Some(name), token)).await?.into_iter().find(|put| put.name == name))
@@ -40,36 +40,36 @@ pub async fn read<K>(
     };
     let rows = match reader.all(|token| api.rows(name, None, token)).await {
         // When a delete ends, the rows disappear with the resource.
-        Err(error) if deleted && error.fault.passes() => Vec::new(),
+        Err(error) if deleted && error.fault.is_temporary() => Vec::new(),
         rows => rows?,
     };
     let evidence = Evidence { region: resource.place.region.clone(), put, summary, rows };
-    let case = Case::new(statuses, &evidence, &mut memo.org_pack, now);
+    let case = Case::new(statuses, &evidence, &mut memo.rollout, now);
     let account_list =
-        if case.needs_account_list(&memo.org_pack, now) || (scope.fail_fast && case.needs_count(&memo.org_pack)) {
+        if case.needs_account_list(&memo.rollout, now) || (scope.fail_fast && case.needs_count(&memo.rollout)) {
             match reader.organization_accounts().await {
                 Ok(accounts) => AccountList::Read(accounts),
                 // A final summary needs no list.
-                Err(error) if error.fault.passes() && !case.summary_is_final() => return Err(error),
+                Err(error) if error.fault.is_temporary() && !case.summary_is_final() => return Err(error),
                 Err(error) => AccountList::Denied(error.to_string()),
             }
         } else {
             AccountList::NotRead
         };
-    let operation = case.judge(&account_list, &mut memo.org_pack, &mut memo.watch, now);
+    let operation = case.judge(&account_list, &mut memo.rollout, &mut memo.stopwatch, now);
     let sample = case.running_sample().filter(|_| !operation.state.is_final() && !operation.confirming);
-    memo.witness = sample.map(|row| RunningSample::after(earlier.as_ref(), &row.account, row.snapshot(), now));
-    memo.org_pack.small = SmallRollout::of(&evidence, &operation, now);
+    memo.sample = sample.map(|row| RunningSample::after(earlier.as_ref(), &row.account, row.snapshot(), now));
+    memo.rollout.small = SmallRollout::of(&evidence, &operation, now);
     // The rows do not say which operation they belong to. So before a verdict, check that no other operation began
     // while they were being read.
-    if operation.state.is_final() && !operation.is_deletion() {
+    if operation.state.is_final() && !operation.is_successful_delete() {
         let summary = reader.call(|| api.summary(name)).await?;
         let put = read_put().await?.map(|put| put.at).unwrap_or_default();
         if summary.as_ref() != Some(&evidence.summary) || put != evidence.put.at {
             return Ok(Seen::lagging("the resource changed while it was being read").into());
         }
     }
-    Ok(Seen { presence: Presence::absent_if(operation.is_deletion()), ..Seen::of(vec![operation]) }.into())
+    Ok(Seen { presence: Presence::absent_if(operation.is_successful_delete()), ..Seen::of(vec![operation]) }.into())
 }
 
 /// Each resource with the time of its last Put, or of its delete if that is later.

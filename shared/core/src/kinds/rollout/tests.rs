@@ -82,9 +82,9 @@ fn rows_that_have_just_overtaken_a_final_summary_hold_the_verdict() {
         rows: vec![row("111111111111", "DELETE_IN_PROGRESS", 100)],
     };
     let is_final = |now: Time| {
-        let (mut memo, mut watch) = (Memo::default(), Stopwatch::default());
+        let (mut memo, mut stopwatch) = (Memo::default(), Stopwatch::default());
         Case::new(&ORG_PACK, &evidence, &mut memo, now)
-            .judge(&AccountList::NotRead, &mut memo, &mut watch, now)
+            .judge(&AccountList::NotRead, &mut memo, &mut stopwatch, now)
             .state
             .is_final()
     };

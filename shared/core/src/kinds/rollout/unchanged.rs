@@ -49,11 +49,11 @@ impl SmallRollout {
 /// Whether the look can end without a full read.
 pub(super) async fn check<K>(api: &dyn Api<K>, reader: &Reader<'_>, name: &str, memo: &mut Memo) -> Read<bool> {
     let now = reader.now;
-    let sample = memo.witness.as_ref().filter(|sample| sample.suffices(now));
+    let sample = memo.sample.as_ref().filter(|sample| sample.suffices(now));
     let has_sample = |rows: &[Row]| {
         sample.is_some_and(|sample| rows.iter().any(|row| row.account == sample.name && row.snapshot() == sample.says))
     };
-    Ok(match (&mut memo.org_pack.small, sample) {
+    Ok(match (&mut memo.rollout.small, sample) {
         (Some(small), _) if now >= small.read_due => false,
         (Some(small), _) if now >= small.summary_due => {
             small.summary_due = now + pace::PROGRESS;

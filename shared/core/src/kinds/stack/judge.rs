@@ -229,14 +229,14 @@ fn describe(key: String, draft: &Draft<'_>, events: &[StackEvent]) -> Operation 
 }
 
 /// Gives the stack's latest operation its outputs, once `DescribeStacks` has caught up with the log.
-pub fn add_outputs(operation: &mut Operation, stack: &Stack, watch: &mut Stopwatch, now: Time) {
+pub fn add_outputs(operation: &mut Operation, stack: &Stack, stopwatch: &mut Stopwatch, now: Time) {
     let stands = operation.state == State::Succeeded && operation.verb != Verb::Delete;
     let shown = operation.raw_status.as_ref() == Some(&stack.status)
         && (operation.verb == Verb::Create || stack.began() + pace::STACK_TIME_ERROR >= operation.began);
     let past = stack.is_past(operation);
     if shown && !past && (stands || rolled_back_to_good(operation)) {
         operation.details.outputs.clone_from(&stack.outputs);
-    } else if stands && !past && watch.held(format!("{} outputs", operation.key), now) < pace::OUTPUTS_LAG {
+    } else if stands && !past && stopwatch.held(format!("{} outputs", operation.key), now) < pace::OUTPUTS_LAG {
         operation.hold();
     } else if stands {
         operation.details.warn(Warning::left_out("the outputs", "DescribeStacks shows those of another operation"));

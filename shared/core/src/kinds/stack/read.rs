@@ -53,7 +53,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         deleted = deleted::search(reader, &resource.name, scope, current.is_none()).await;
     }
     // The permission to list is optional. Without it, a deleted stack is not found by its name.
-    if let Some(error) = deleted.as_ref().err().filter(|error| error.fault.passes()) {
+    if let Some(error) = deleted.as_ref().err().filter(|error| error.fault.is_temporary()) {
         return Err(error.clone());
     }
     if let Some(deleted) = deleted.as_ref().ok().filter(|_| has_room) {
@@ -107,7 +107,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
             }
             match &named.without_log {
                 Some((_, error)) => {
-                    without_log::hold_ending(&mut operation, error, &mut memo.watch, reader.now);
+                    without_log::hold_ending(&mut operation, error, &mut memo.stopwatch, reader.now);
                     without_log::end_before_next_stack(&mut operation, first_seen.get(position + 1).copied().flatten());
                 }
                 None if is_latest => judge::await_rollback(&mut operation, reader.now),
@@ -160,7 +160,7 @@ async fn read_stack(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut 
     // while `DescribeStacks` is used.
     let has_waited = failing >= pace::LOG_OUTAGE
         && (error.fault != Fault::Throttled || without_log::shows_what_is_followed(&found, scope));
-    if error.fault.passes() && !has_waited && !without_log::status_is_enough(&known, &found, scope) {
+    if error.fault.is_temporary() && !has_waited && !without_log::status_is_enough(&known, &found, scope) {
         return Err(error);
     }
     let (log, guess) = without_log::extend_log(&known, &found, need.reach, reader.now);
@@ -213,13 +213,13 @@ async fn describe_newest(
             }
             if let Some(shown) = shown {
                 judge::warn_of_express_mode(shown, &stack);
-                judge::add_outputs(shown, &stack, &mut memo.watch, reader.now);
+                judge::add_outputs(shown, &stack, &mut memo.stopwatch, reader.now);
             }
             (memo.stack.current, memo.stack.root) = (Some(stack.id), stack.root);
             seen.tags = Some(stack.tags);
         }
         // Nested stacks get no signal of their own, so the look must fail until we know whether this stack is nested.
-        (Err(error), _) if unknown && error.fault.passes() && !scope.awaited => return Err(error),
+        (Err(error), _) if unknown && error.fault.is_temporary() && !scope.awaited => return Err(error),
         (Ok(None), _) if memo.stack.current.as_ref() != Some(&newest.id) && !scope.awaited => {
             return Err(ReadError::new(
                 Fault::Transient,
@@ -227,7 +227,7 @@ async fn describe_newest(
                 "the stack has events, but cannot be described yet",
             ));
         }
-        (Err(error), Some(shown)) if shown.state == State::Succeeded && !shown.is_deletion() => {
+        (Err(error), Some(shown)) if shown.state == State::Succeeded && !shown.is_successful_delete() => {
             let why = format!(
                 "the stack could not be described, so it is not known either whether it ran in express mode: {error}"
             );

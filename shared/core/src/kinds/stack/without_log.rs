@@ -14,12 +14,12 @@ use crate::{Operation, ReadError, Scope, State, Time, Verb, Warning, pace};
 
 /// Keeps an ending that only `DescribeStacks` shows from being final at once. The answer can be stale, and the log may
 /// become readable.
-pub fn hold_ending(operation: &mut Operation, error: &ReadError, watch: &mut Stopwatch, now: Time) {
+pub fn hold_ending(operation: &mut Operation, error: &ReadError, stopwatch: &mut Stopwatch, now: Time) {
     operation.details.warn(Warning::WithoutEvents(error.to_string()));
     operation.undated_success = operation.state == State::Succeeded && operation.ended == Some(now);
-    let patience = if error.fault.passes() { pace::ENDING_WITHOUT_LOG } else { pace::SPACING };
+    let patience = if error.fault.is_temporary() { pace::ENDING_WITHOUT_LOG } else { pace::SPACING };
     let ending = format!("{} {:?}", operation.key, operation.raw_status);
-    if operation.state.is_final() && watch.held(ending, now) < patience {
+    if operation.state.is_final() && stopwatch.held(ending, now) < patience {
         operation.hold();
     }
 }

@@ -214,7 +214,7 @@ pub fn judge(
     source: &SetOperation,
     results: Results,
     suspended: &BTreeSet<(String, String)>,
-    watch: &mut Stopwatch,
+    stopwatch: &mut Stopwatch,
     now: Time,
 ) {
     let with_inoperable = |count: Option<u64>| count.map(|count| count + results.inoperable);
@@ -224,7 +224,7 @@ pub fn judge(
     operation.final_total = source.total_count;
     if operation.state.is_final() {
         count_skipped_for_role(operation, source);
-        settle(operation, source, watch, now);
+        settle(operation, source, stopwatch, now);
     }
     operation.summary = match operation.details.targets.filter(|targets| targets.total > 0) {
         Some(targets) => targets.describe("instance"),
@@ -248,10 +248,10 @@ fn count_skipped_for_role(operation: &mut Operation, source: &SetOperation) {
     }
 }
 
-fn settle(operation: &mut Operation, source: &SetOperation, watch: &mut Stopwatch, now: Time) {
+fn settle(operation: &mut Operation, source: &SetOperation, stopwatch: &mut Stopwatch, now: Time) {
     let mut targets = operation.details.targets.unwrap_or_default();
     let (claimed, has_no_rows) = (operation.state, operation.instances.is_empty());
-    let held = watch.held(format!("{} {}", operation.key, source.status), now);
+    let held = stopwatch.held(format!("{} {}", operation.key, source.status), now);
     let age = operation.ended.map_or(held, |ended| now.since(ended).max(held));
     let counted = source.failed_count.unwrap_or(0);
     // A targeted instance without a result row has not been shown to succeed.

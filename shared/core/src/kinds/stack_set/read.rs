@@ -32,7 +32,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     if let Some(observation) = still_running(reader, scope, memo).await? {
         return Ok(observation);
     }
-    memo.witness = None;
+    memo.sample = None;
     let (current, presence) = match Set::search(reader, &resource.name, memo).await? {
         Search::Found(found) if !found.set.deleted => {
             (Some(Set { needs_counts: needs_counts(scope, reader.now), ..found }), Presence::Present)
@@ -98,20 +98,20 @@ async fn still_running(reader: &Reader<'_>, scope: &Scope, memo: &mut Memo) -> R
         let Some(source) = set.describe(id).await?.filter(|source| !set.outline(source).state.is_final()) else {
             return Ok(None);
         };
-        let (says, earlier) = (source.snapshot(), memo.witness.as_ref().filter(|witness| witness.name == *id));
+        let (says, earlier) = (source.snapshot(), memo.sample.as_ref().filter(|sample| sample.name == *id));
         let routine = ids.len() == 1 && !scope.hinted && !set.needs_counts;
         let is_fresh = match memo.stack_set.count_due(id) {
             Some(due) => reader.now < due,
-            None => earlier.is_some_and(|witness| witness.suffices(reader.now) && witness.says == says),
+            None => earlier.is_some_and(|sample| sample.suffices(reader.now) && sample.says == says),
         };
         if routine && is_fresh {
             return Ok(Some(Observation::Unchanged));
         }
         let (mut operation, results) = (set.outline(&source), set.progress(id, &mut memo.stack_set).await?);
-        memo.witness = Some(RunningSample::after(earlier, id, says, reader.now));
+        memo.sample = Some(RunningSample::after(earlier, id, says, reader.now));
         match results {
             Some(results) => {
-                judge::judge(&mut operation, &source, results, &BTreeSet::new(), &mut memo.watch, reader.now)
+                judge::judge(&mut operation, &source, results, &BTreeSet::new(), &mut memo.stopwatch, reader.now)
             }
             None => leave_uncounted(&mut operation),
         }
@@ -206,10 +206,10 @@ impl Set<'_> {
                         instances.add_inoperable(&source, &mut results);
                     }
                     let units = &std::mem::take(&mut results.units);
-                    judge::judge(&mut operation, &source, results, &suspended, &mut memo.watch, self.reader.now);
+                    judge::judge(&mut operation, &source, results, &suspended, &mut memo.stopwatch, self.reader.now);
                     // Only the instances show what a successful update left out, so there is no pass without them.
                     match unlisted.filter(|_| is_passed_update) {
-                        Some(error) if error.fault.passes() || !operation.state.is_failure() => {
+                        Some(error) if error.fault.is_temporary() || !operation.state.is_failure() => {
                             return Err(error.clone());
                         }
                         Some(error) => operation.details.warn(Warning::InstancesNotListed(error.to_string())),

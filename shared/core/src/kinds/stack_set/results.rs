@@ -99,7 +99,7 @@ impl Set<'_> {
             };
             let call = |token| reader.apis.stack_set().results(&set.id, *by, &source.id, Some(status), token);
             match reader.pages(call, take).await {
-                Err(error) if !error.fault.passes() => return Ok(None),
+                Err(error) if !error.fault.is_temporary() => return Ok(None),
                 read => read?,
             }
         }

@@ -24,11 +24,11 @@ pub(super) async fn may_be_administrator(reader: &Reader<'_>, account: &str) -> 
     let api = reader.apis.organization();
     match reader.call(|| api.management_account()).await {
         Ok(management) if management.as_ref().is_none_or(|management| management == account) => return Ok(false),
-        Err(error) if error.fault.passes() => return Err(error),
+        Err(error) if error.fault.is_temporary() => return Err(error),
         _ => {}
     }
     match reader.all(|token| api.stack_set_administrators(token)).await {
-        Err(error) if error.fault.passes() => Err(error),
+        Err(error) if error.fault.is_temporary() => Err(error),
         listed => Ok(listed.ok().is_none_or(|administrators| administrators.iter().any(|each| each == account))),
     }
 }

@@ -60,11 +60,17 @@ fn other_workloads() {
     let crowd =
         |faults: Faults, deploys: Vec<Deploy>, waiters: u64| workloads::together(faults, deploys, waiters, 3600);
     let polled = |deploys: Vec<Deploy>| deploys.into_iter().map(Deploy::silent).collect();
-    let calm = Faults::default();
-    row("200 stacks with events, ending over 5 minutes", crowd(calm, workloads::crowd(Kind::Stack, 200, 10, 300), 1));
-    row("200 polled stacks, all ending at 10 s", crowd(calm, polled(workloads::crowd(Kind::Stack, 200, 10, 0)), 1));
-    row("50 packs without waiters", crowd(calm, workloads::crowd(Kind::Pack, 50, 450, 300), 0));
-    row("1,000 requests without waiters", crowd(calm, workloads::crowd(Kind::Request, 1000, 450, 300), 0));
+    let fault_free = Faults::default();
+    row(
+        "200 stacks with events, ending over 5 minutes",
+        crowd(fault_free, workloads::crowd(Kind::Stack, 200, 10, 300), 1),
+    );
+    row(
+        "200 polled stacks, all ending at 10 s",
+        crowd(fault_free, polled(workloads::crowd(Kind::Stack, 200, 10, 0)), 1),
+    );
+    row("50 packs without waiters", crowd(fault_free, workloads::crowd(Kind::Pack, 50, 450, 300), 0));
+    row("1,000 requests without waiters", crowd(fault_free, workloads::crowd(Kind::Request, 1000, 450, 300), 0));
     row("1,000 of all kinds, with 5 calls a second for each API", workloads::throttled_thousand());
     for kind in [Kind::OrgPack, Kind::OrgRule, Kind::ProvisionedProduct] {
         row(&format!("{kind} of its usual 10 minutes"), workloads::usual_length(kind));

@@ -54,7 +54,7 @@ pub struct Wait<'a> {
     pub asked: &'a Asked,
     pub history: Vec<&'a Deploy>,
     pub answered: Time,
-    pub calm: bool,
+    pub fault_free: bool,
     /// Whether AWS could tell how an operation ended once a later one had begun.
     pub keeps_history: bool,
     /// This waiter's entries in `Trace::shown`: which moments of AWS's state each of its looks read.
@@ -75,12 +75,12 @@ impl<'a> Wait<'a> {
     }
 
     pub fn skew(&self) -> Duration {
-        Duration::from_millis(if self.calm { 0 } else { MAX_SKEW.unsigned_abs() })
+        Duration::from_millis(if self.fault_free { 0 } else { MAX_SKEW.unsigned_abs() })
     }
 
     /// How much older than its own timestamp a look's view of AWS can be.
     pub fn blur(&self) -> Duration {
-        Duration::from_millis(if self.calm { 0 } else { MAX_STALENESS }) + self.skew() * 2
+        Duration::from_millis(if self.fault_free { 0 } else { MAX_STALENESS }) + self.skew() * 2
     }
 
     fn grace_ends(&self) -> Time {
@@ -170,7 +170,7 @@ impl<'a> Wait<'a> {
             if exit == Exit::Success && self.is_undated_delete(each) {
                 // It passes only if it is recent, and it need not pass unless the first look came before it.
                 let first_look = self.shown.first().map_or(Time::MAX, |(_, last)| *last).max(self.asked.at);
-                if deploy.began <= first_look + self.blur() + FRESH_READ || !self.calm {
+                if deploy.began <= first_look + self.blur() + FRESH_READ || !self.fault_free {
                     let refused = Allowed { state: State::NotFound, exit: Exit::NotFound, ..verdict };
                     // The caller adds this time for a first delete, but not for the retry of a failed one.
                     let is_retry = each.removes() && !deploy.removes();
@@ -234,7 +234,7 @@ impl<'a> Wait<'a> {
                     let (standing, touched) = (Accounts::standing_after(latest), Accounts::touched_by(&[latest]));
                     let is_judged = matches!(latest.truth(), State::Succeeded | State::PartiallyFailed);
                     // A slow look can read the instances after an operation that it did not see.
-                    let failing = standing.not_succeeded() > 0 && !self.calm;
+                    let failing = standing.not_succeeded() > 0 && !self.fault_free;
                     allowed.extend(failing.then(|| plain(standing.failure())));
                     if is_judged && standing.not_succeeded() > touched.not_succeeded() {
                         let (state, tolerance) = (standing.failure(), &self.ask().tolerance);
@@ -432,7 +432,7 @@ impl<'a> Wait<'a> {
                     .latest()
                     .first()
                     .map(|first| first.serial)
-                    .filter(|_| self.model().facts().is_read_in_parts && !self.calm);
+                    .filter(|_| self.model().facts().is_read_in_parts && !self.fault_free);
                 let last_put =
                     self.history.iter().rfind(|deploy| Some(deploy.serial) < first && deploy.verb != Verb::Delete);
                 allowed.extend(last_put.into_iter().flat_map(|put| self.hidden_ending(put)));

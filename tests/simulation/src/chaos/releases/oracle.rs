@@ -34,7 +34,7 @@ impl Story {
     /// Whether a stack set's next operation began in time to make up for this one: before the command exited, or without
     /// a command before the wait.
     fn may_be_retried(&self, deploy: &Deploy, service: &Service) -> bool {
-        let skew = if service.faults.is_calm() { 0 } else { MAX_SKEW.unsigned_abs() };
+        let skew = if service.faults.is_fault_free() { 0 } else { MAX_SKEW.unsigned_abs() };
         let margin = Duration::from_millis(2000 + 2 * skew);
         let by =
             self.ask.asked.filter(|_| self.ending == Ending::AwaitedSince).map_or(Time::MAX, |asked| asked + margin);
@@ -63,13 +63,14 @@ fn wrong(service: &Service, story: &Story, signal: &Report, decided: Time, runne
     let may_fail = fails || story.deploys.iter().any(Deploy::fails);
     let nothing_began = story.deploys.is_empty() && story.ending == Ending::AwaitedSince;
     // The messages that report the exit can be lost, and the runner is then no longer there to repeat them.
-    let seems_killed = (story.ending == Ending::KilledAfterCommand || runner_gave_up) && !service.faults.is_calm();
+    let seems_killed =
+        (story.ending == Ending::KilledAfterCommand || runner_gave_up) && !service.faults.is_fault_free();
     let is_right = match signal.state {
         State::Succeeded => !fails && !nothing_began && story.deploys.iter().all(|deploy| deploy.is_over(decided)),
         State::Failed | State::PartiallyFailed => may_fail || seems_killed,
         State::NotFound => nothing_began,
         State::Superseded => story.deploys.iter().any(|deploy| !keeps_history(service, deploy.resource.kind)),
-        State::Expired => !service.faults.is_calm() && signal.error.is_some(),
+        State::Expired => !service.faults.is_fault_free() && signal.error.is_some(),
         _ => false,
     };
     if !is_right {
@@ -82,7 +83,7 @@ fn wrong(service: &Service, story: &Story, signal: &Report, decided: Time, runne
     let is_pack_twice = |deploy: &Deploy| {
         deploy.resource.kind == Kind::Pack && story.deploys.iter().filter(|d| d.resource == deploy.resource).count() > 1
     };
-    let is_exact = service.faults.is_calm() && !story.ask.fail_fast && !story.deploys.iter().any(is_pack_twice);
+    let is_exact = service.faults.is_fault_free() && !story.ask.fail_fast && !story.deploys.iter().any(is_pack_twice);
     // A runner that is killed does not say when its command ended, so the table can lack what began last.
     if signal.state == State::Succeeded || (is_exact && story.ending != Ending::KilledDuringCommand) {
         let rows = signal.details.members.iter().map(|row| ((row.kind, &row.region, &row.target), row.outcome));
@@ -104,7 +105,7 @@ pub fn check(service: &Service, story: &Story) -> (Option<State>, Vec<String>) {
     let key = Key::deployment(&story.ask.resource, &story.ask.resource.deployment_id(ID));
     let record = service.store.items().get(&key).map(|item| serde_json::from_str::<Deployment>(&item.body).unwrap());
     let Some((signal, record)) = on_topic.first().filter(|_| !on_bus.is_empty()).zip(record) else {
-        if service.store.items().contains_key(&Key::waiter(ID)) || service.faults.is_calm() {
+        if service.store.items().contains_key(&Key::waiter(ID)) || service.faults.is_fault_free() {
             violations.push("the release was not signalled on both channels".into());
         }
         return (None, violations);
