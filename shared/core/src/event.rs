@@ -15,7 +15,7 @@ pub fn malformed(why: &str) -> Malformed {
 }
 
 /// The hints that one event gives. The list is empty if the event is of no interest.
-pub type Hints = Result<Vec<Hint>, Malformed>;
+pub type EventHints = Result<Vec<Hint>, Malformed>;
 
 /// An EventBridge event whose envelope has been checked.
 pub struct Event<'a> {
@@ -82,7 +82,7 @@ impl<'a> Event<'a> {
     }
 
     /// The hint in a Config call named `Put{noun}` or `Delete{noun}`.
-    pub(crate) fn put_or_delete(&self, kind: Kind, noun: &str) -> Hints {
+    pub(crate) fn put_or_delete(&self, kind: Kind, noun: &str) -> EventHints {
         let news = match self.name.strip_suffix(noun) {
             Some("Put") => News::Began,
             Some("Delete") => News::Deleting,
@@ -94,7 +94,7 @@ impl<'a> Event<'a> {
     }
 
     /// The hint about one resource. An operation `id` that AWS would refuse is left out.
-    pub(crate) fn hint(&self, kind: Kind, name: Option<&str>, news: News, id: Option<&str>) -> Hints {
+    pub(crate) fn hint(&self, kind: Kind, name: Option<&str>, news: News, id: Option<&str>) -> EventHints {
         let resource = self.target(kind, name)?.at(self.place.clone());
         let id = id.filter(|id| (kind.spec().naming.check_operation_id)(id).is_ok()).map(Into::into);
         Ok(vec![Hint { resource, news, at: self.at, id, pushed: true }.unless_part()])

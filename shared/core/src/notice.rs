@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::labels::RUN_URL;
 use crate::prose::{self, Tone};
-use crate::{Cause, Kind, Report, State, policy, text};
+use crate::{Cause, Kind, Report, State, text};
 
 /// How the names of the resources that `deploywatch selftest` deploys begin. One of them is meant to fail.
 pub const SELFTEST: &str = "deploywatch-selftest-";
@@ -28,7 +28,7 @@ const MAX_IN_CHAT: usize = 10;
 
 /// Parses the parameter `MessageStates`, in which `all` stands for every state. Unknown names are skipped.
 pub fn states(list: &str) -> BTreeSet<State> {
-    let is_named = |state: &State| policy::items(list).any(|name| name == "all" || name == state.as_str());
+    let is_named = |state: &State| text::items(list).any(|name| name == "all" || name == state.as_str());
     State::ALL.into_iter().filter(is_named).collect()
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::kinds::Listed;
-use crate::{Operation, ReadError, Resource, SlowAfter, State, Time, Warning};
+use crate::{Operation, ReadError, Resource, State, Time, Warning};
 
 /// The result of a look whose reads succeeded.
 #[derive(Clone, Debug)]
@@ -155,8 +155,6 @@ pub struct Scope {
     /// The earliest time at which a report will be given even if the deployment has not ended. That is a timeout, a
     /// slow signal, or at once for `why`. A look from then on reads the findings afresh.
     pub report_due: Option<Time>,
-    /// When a running deployment gets a slow signal.
-    pub slow_after: SlowAfter,
     /// Whether a waiter is answered with what this look reads, as that of `status` is.
     pub answers_at_once: bool,
     /// What a crowd's shared listing shows of the resource.

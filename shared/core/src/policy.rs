@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use wildmatch::WildMatchPattern;
 
 use crate::kinds::NamedBy;
-use crate::{Hint, InvalidTarget, Kind, News, Place, SlowAfter};
+use crate::{Hint, InvalidTarget, Kind, News, Place, SlowAfter, text};
 
 /// Which deployments the service tracks and signals without a waiter, and which accounts it serves.
 #[derive(Clone, Debug)]
@@ -34,32 +34,22 @@ impl Default for Policy {
     }
 }
 
-pub(crate) fn items(list: &str) -> impl Iterator<Item = &str> {
-    list.split(',').map(str::trim).filter(|item| !item.is_empty())
-}
-
 impl Policy {
     /// Parses the three comma-separated lists of the template's parameters. Unknown kinds are skipped.
     pub fn parse(kinds: &str, names: &str, accounts: Option<&str>) -> Result<Self, InvalidTarget> {
         Ok(Self {
             kinds: Self::kinds(kinds).0,
-            names: items(names).map(Into::into).collect(),
-            accounts: accounts.map(|list| items(list).map(Place::account).collect()).transpose()?,
+            names: text::items(names).map(Into::into).collect(),
+            accounts: accounts.map(|list| text::items(list).map(Place::account).collect()).transpose()?,
             ..Self::default()
         })
-    }
-
-    /// Sets the keys of the tags that become labels, from the comma-separated list of the parameter `LabelTags`.
-    #[must_use]
-    pub fn with_label_tags(self, list: &str) -> Self {
-        Self { label_tags: items(list).map(Into::into).collect(), ..self }
     }
 
     /// Parses the parameter `TrackedKinds`, in which `all` stands for every kind. It also returns the names that this
     /// version does not know, which a later version may have set before a rollback.
     pub fn kinds(list: &str) -> (BTreeSet<Kind>, Vec<&str>) {
         let (mut kinds, mut unknown) = (BTreeSet::new(), Vec::new());
-        for item in items(list) {
+        for item in text::items(list) {
             match item.parse() {
                 Ok(kind) => _ = kinds.insert(kind),
                 Err(_) if item == "all" => kinds.extend(Kind::ALL),

@@ -12,7 +12,7 @@ use crate::{Kind, text};
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidTarget {
     /// The text that is not a kind, and a suggestion.
-    #[error("{0} is not a kind{1}; the kinds are {kinds}", kinds = Kind::names("and", |_| true))]
+    #[error("{0} is not a kind{1}; the kinds are {kinds}", kinds = text::list(&Kind::ALL.map(Kind::as_str), "and"))]
     Kind(String, String),
     /// A name that this kind does not allow.
     #[error("{1} is not the name or ARN of a {0}")]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{InvalidTime, Report, State, Time, Verb, describe_duration, parse_duration, policy};
+use crate::{InvalidTime, Report, State, Time, Verb, describe_duration, parse_duration, text};
 
 /// A deployment is far past its usual duration when it has taken this many times as long, and [`MARGIN`] longer.
 const FACTOR: u32 = 3;
@@ -23,7 +23,7 @@ impl SlowAfter {
     pub fn parse(list: &str) -> Result<Self, InvalidTime> {
         let limit =
             |item| if item == "usual" { Ok(Limit::FarPastUsual) } else { parse_duration(item).map(Limit::Fixed) };
-        policy::items(list).map(limit).collect::<Result<_, _>>().map(Self)
+        text::items(list).map(limit).collect::<Result<_, _>>().map(Self)
     }
 
     /// When the deployment in `report` becomes slow if it goes on running, and why. `began` is when it began.

@@ -1,13 +1,14 @@
 //! The one state machine that every service's statuses map to.
 
-use std::fmt;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{EnumCount, VariantArray};
 
 /// The state of a deployment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[derive(strum::Display, EnumCount, strum::IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum State {
     /// It is not visible yet, is queued, or is a change set that has not been executed.
     #[default]
@@ -36,19 +37,7 @@ pub enum State {
 
 impl State {
     /// Every state.
-    pub const ALL: [Self; 11] = [
-        Self::Pending,
-        Self::InProgress,
-        Self::ActionRequired,
-        Self::RollingBack,
-        Self::Succeeded,
-        Self::Failed,
-        Self::PartiallyFailed,
-        Self::Cancelled,
-        Self::Superseded,
-        Self::NotFound,
-        Self::Expired,
-    ];
+    pub const ALL: [Self; Self::COUNT] = *Self::VARIANTS.first_chunk().unwrap();
 
     /// Whether the state can no longer change.
     pub fn is_final(self) -> bool {
@@ -86,19 +75,7 @@ impl State {
 
     /// The state's name in reports.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Pending => "pending",
-            Self::InProgress => "in_progress",
-            Self::ActionRequired => "action_required",
-            Self::RollingBack => "rolling_back",
-            Self::Succeeded => "succeeded",
-            Self::Failed => "failed",
-            Self::PartiallyFailed => "partially_failed",
-            Self::Cancelled => "cancelled",
-            Self::Superseded => "superseded",
-            Self::NotFound => "not_found",
-            Self::Expired => "expired",
-        }
+        self.into()
     }
 
     /// The state's name in text for people, as in `partially failed`.
@@ -107,15 +84,10 @@ impl State {
     }
 }
 
-impl fmt::Display for State {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
-}
-
 /// What an operation set out to do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Verb {
     /// Create the resource.
     Create,
@@ -130,19 +102,6 @@ pub enum Verb {
     /// There was no operation, or AWS does not say what it was.
     #[default]
     None,
-}
-
-impl fmt::Display for Verb {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Create => "create",
-            Self::Update => "update",
-            Self::Delete => "delete",
-            Self::Import => "import",
-            Self::Renew => "renew",
-            Self::None => "none",
-        })
-    }
 }
 
 /// How a wait ended. Ordered from best to worst: among several targets, the greatest decides.

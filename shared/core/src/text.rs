@@ -90,6 +90,19 @@ pub fn markdown(text: &str) -> String {
     escaped
 }
 
+/// Words as a list in a sentence, as in `pack, stack or request`.
+pub fn list(words: &[&str], conjunction: &str) -> String {
+    match words.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} {conjunction} {last}", others.join(", ")),
+        _ => words.concat(),
+    }
+}
+
+/// The items of a comma-separated list.
+pub fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim).filter(|item| !item.is_empty())
+}
+
 /// A number with its noun, as in `1 account` and `2 accounts`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -95,8 +95,8 @@ impl Engine {
         let mut waiters: Vec<Waiter> = records.iter().map(|stored| stored.record.waiter.clone()).collect();
 
         let mut ledger = before.record.clone();
-        let (label_tags, slow_after) = (self.policy.label_tags.clone(), self.policy.slow_after.clone());
-        let scope = Scope { label_tags, slow_after, listed, ..ledger.scope(&resource, hints.as_ref(), &waiters) };
+        let label_tags = self.policy.label_tags.clone();
+        let scope = Scope { label_tags, listed, ..ledger.scope(&resource, hints.as_ref(), &waiters) };
         let apis = provider.apis(&resource.place);
         let reader = read::reader(&*apis, &*self.table.clock);
         let result = reader.observe(&resource, &scope, &mut ledger.memo).await;
@@ -111,15 +111,8 @@ impl Engine {
 
         let seen = result.as_ref().ok().and_then(Observation::seen);
         let (stored, versions) = self.load_deployments(&resource, track::deployments_to_load(&scope, seen)).await?;
-        let look = Look {
-            resource,
-            began: reader.now,
-            ended: self.table.now(),
-            calls: work.calls,
-            hints,
-            last_request,
-            scope,
-        };
+        let (began, ended, slow_after) = (reader.now, self.table.now(), self.policy.slow_after.clone());
+        let look = Look { resource, began, ended, calls: work.calls, hints, last_request, scope, slow_after };
         let mut conclusion = track::apply_look(&look, &result, &mut ledger, stored, &mut waiters);
         self.withhold_outputs(&mut conclusion.changes, &mut waiters).await?;
         // A look that leaves the resource idle must write, so that the write of a look that lost its lease fails.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deploywatch_aws::{DynamoStore, Login, Queue, Session};
-use deploywatch_core::{Place, Policy, SlowAfter};
+use deploywatch_core::{Place, Policy, SlowAfter, text};
 use deploywatch_engine::{Engine, SystemClock, Table};
 use lambda_runtime::{Error, tracing};
 
@@ -60,7 +60,8 @@ impl Context {
         }
         let policy = Policy::parse(&kinds, &names, accounts.as_deref())?;
         let slow_after = SlowAfter::parse(&optional("SLOW_AFTER").unwrap_or_default())?;
-        let policy = Policy { slow_after, ..policy.with_label_tags(&optional("LABEL_TAGS").unwrap_or_default()) };
+        let label_tags = text::items(&optional("LABEL_TAGS").unwrap_or_default()).map(Into::into).collect();
+        let policy = Policy { slow_after, label_tags, ..policy };
         Ok(Engine { table: self.table.clone(), timer: Arc::new(timers), policy, outputs_vault: None })
     }
 }

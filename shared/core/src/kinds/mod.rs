@@ -30,7 +30,6 @@ pub mod stack_set;
 pub(crate) mod testing;
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::str::FromStr;
 
 pub use apis::Apis;
@@ -49,28 +48,16 @@ use serde::{Deserialize, Serialize};
 pub use spec::*;
 use strum::{EnumCount, VariantArray};
 
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::resource::quote;
 use crate::survey::Sighting;
 use crate::{Arn, InvalidTarget, Observation, Place, ReadError, Report, Resource, Scope, Time, text};
 
 /// The kinds of resource that deploywatch watches.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    EnumCount,
-    VariantArray,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, EnumCount, strum::IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Kind {
     /// An AWS Config conformance pack in one account.
     Pack,
@@ -96,6 +83,7 @@ pub enum Kind {
     InstanceRefresh,
     /// A CodeDeploy deployment.
     #[serde(rename = "codedeploy")]
+    #[strum(serialize = "codedeploy")]
     CodeDeploy,
     /// A release, which is several resources of the other kinds. It must stay the last, because [`Kind::ALL`] leaves
     /// the last one out.
@@ -142,7 +130,7 @@ impl Kind {
 
     /// The kind's name on the command line and in reports, such as `stack-set`.
     pub fn as_str(self) -> &'static str {
-        self.spec().name
+        self.into()
     }
 
     /// The kind of the resource that an ARN names.
@@ -159,10 +147,7 @@ impl Kind {
     /// The names of the kinds that `wanted` accepts, for a message: `pack, stack or request`.
     pub fn names(conjunction: &str, wanted: impl Fn(&Spec) -> bool) -> String {
         let names: Vec<&str> = Self::ALL.into_iter().filter(|kind| wanted(kind.spec())).map(Self::as_str).collect();
-        match names.split_last() {
-            Some((last, others)) if !others.is_empty() => format!("{} {conjunction} {last}", others.join(", ")),
-            _ => names.concat(),
-        }
+        text::list(&names, conjunction)
     }
 }
 
@@ -173,7 +158,7 @@ pub trait Watch: Sync {
     fn spec(&self) -> &'static Spec;
 
     /// The hints in an event from one of the sources in [`Spec::events`]. An event about another kind has none.
-    fn hints(&self, event: &Event<'_>) -> Hints;
+    fn hints(&self, event: &Event<'_>) -> EventHints;
 
     /// Reads one resource and judges the operations that `scope` asks for. Call it through [`Reader::observe`].
     ///
@@ -220,12 +205,6 @@ pub trait Watch: Sync {
 /// A name and an id that nothing has, so that a read which is allowed finds nothing.
 const UNUSED_NAME: &str = "deploywatch-doctor";
 const UNUSED_ID: &str = "00000000-0000-4000-8000-000000000000";
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
-}
 
 impl FromStr for Kind {
     type Err = InvalidTarget;

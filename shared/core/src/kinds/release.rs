@@ -5,7 +5,7 @@ use async_trait::async_trait;
 
 use super::spec::*;
 use super::{Apis, Memo, Read, Reader, Watch};
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::survey::Sighting;
 use crate::{Fault, InvalidTarget, Observation, Place, ReadError, Resource, Scope, State};
 
@@ -21,7 +21,7 @@ impl Watch for ReleaseKind {
         &SPEC
     }
 
-    fn hints(&self, _: &Event<'_>) -> Hints {
+    fn hints(&self, _: &Event<'_>) -> EventHints {
         Ok(Vec::new())
     }
 
@@ -39,7 +39,6 @@ impl Watch for ReleaseKind {
 }
 
 static SPEC: Spec = Spec {
-    name: "release",
     help: "The resources that one deploy touches",
     target_help: "Name",
     naming: Naming {

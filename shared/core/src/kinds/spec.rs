@@ -10,8 +10,6 @@ use crate::{InvalidTarget, Kind, Report, State};
 /// pages are generated from it.
 #[derive(Debug)]
 pub struct Spec {
-    /// The name on the command line and in reports. It must equal the serialized name of the [`Kind`].
-    pub name: &'static str,
     /// What the kind is in AWS's words, as a phrase for the manual.
     pub help: &'static str,
     /// What users give as the target, as a phrase for the manual.

@@ -1,15 +1,14 @@
 //! One row of a release's table.
 
-use std::fmt;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Exit, Kind, Report, State, Targets, Time, Verb};
 
 /// What became of one member of a release. The order is that of the table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Outcome {
     /// Its operation failed or was cancelled, or it was left as an earlier failure had left it.
     Failed,
@@ -18,6 +17,7 @@ pub enum Outcome {
     /// Its operation has not ended.
     Running,
     /// No operation began on it, and either the command failed or the member does not exist.
+    #[strum(to_string = "not reached")]
     NotReached,
     /// Its operation passed.
     Deployed,
@@ -40,20 +40,6 @@ impl Outcome {
             (Some(Exit::NotFound), _) => Self::NotReached,
             (Some(_), _) => Self::Failed,
         }
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Failed => "failed",
-            Self::Unknown => "unknown",
-            Self::Running => "running",
-            Self::NotReached => "not reached",
-            Self::Deployed => "deployed",
-            Self::Unchanged => "unchanged",
-            Self::Waiting => "waiting",
-        })
     }
 }
 

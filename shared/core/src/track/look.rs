@@ -6,7 +6,7 @@ use super::crowd::LastRead;
 use super::{Ledger, Waiter};
 use crate::kinds::{EndEvent, History};
 use crate::pace::Situation;
-use crate::{Hints, Operation, Resource, Scope, Seen, Time, Verb, pace};
+use crate::{Hints, Operation, Resource, Scope, Seen, SlowAfter, Time, Verb, pace};
 
 /// The circumstances of one look.
 #[derive(Clone, Debug)]
@@ -25,6 +25,8 @@ pub struct Look {
     pub last_request: Time,
     /// Which operations it had to read.
     pub scope: Scope,
+    /// When a running deployment gets a slow signal.
+    pub slow_after: SlowAfter,
 }
 
 impl Look {

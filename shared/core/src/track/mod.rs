@@ -285,7 +285,7 @@ impl Reconciler<'_> {
 
     /// Sends the slow signals that are due, and returns when the next one will be.
     fn signal_slow(&mut self) -> Option<Time> {
-        let (limits, now) = (&self.look.scope.slow_after, self.look.began);
+        let (limits, now) = (&self.look.slow_after, self.look.began);
         let is_due = |stored: &Deployment| {
             let (_, reason) = stored.slow_moment(limits).filter(|(moment, _)| *moment <= now)?;
             Some(stored.signal_slow(reason, now))
@@ -347,8 +347,16 @@ mod tests {
             let (now, waiters) = (at(second), &mut waiters[..usize::from(second >= 31)]);
             let hints = (second > 20).then(|| Hints::merge(None, &hint, now));
             let scope = ledger.scope(&resource, hints.as_ref(), waiters);
-            let look =
-                Look { resource: resource.clone(), began: now, ended: now, calls: 1, hints, last_request: now, scope };
+            let look = Look {
+                resource: resource.clone(),
+                began: now,
+                ended: now,
+                calls: 1,
+                hints,
+                last_request: now,
+                slow_after: Default::default(),
+                scope,
+            };
             for change in apply_look(&look, &Ok(seen.into()), &mut ledger, stored.clone(), waiters).changes {
                 signals.extend(change.signal.then_some(change.deployment.report.operation));
                 stored.insert(change.deployment.key.clone(), change.deployment);

@@ -1,9 +1,9 @@
 //! Decodes the events about a certificate into hints.
 
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::{Kind, News};
 
-pub fn hints(event: &Event<'_>) -> Hints {
+pub fn hints(event: &Event<'_>) -> EventHints {
     let called =
         || event.text(&["responseElements", "certificateArn"]).or(event.text(&["requestParameters", "certificateArn"]));
     let (arn, news) = match event.name {

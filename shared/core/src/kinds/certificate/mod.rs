@@ -16,7 +16,7 @@ pub use statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
 
 use super::spec::*;
 use super::{Apis, Child, Explanation, Memo, Page, Read, Reader, UNUSED_ID, Watch};
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, links, prose};
 
@@ -48,7 +48,7 @@ impl Watch for CertificateKind {
         &SPEC
     }
 
-    fn hints(&self, event: &Event<'_>) -> Hints {
+    fn hints(&self, event: &Event<'_>) -> EventHints {
         events::hints(event)
     }
 
@@ -77,7 +77,6 @@ impl Watch for CertificateKind {
 }
 
 static SPEC: Spec = Spec {
-    name: "certificate",
     help: "An ACM certificate",
     target_help: "ARN",
     naming: Naming {

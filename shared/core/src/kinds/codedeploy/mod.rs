@@ -14,7 +14,7 @@ pub use statuses::DEPLOYMENT;
 
 use super::spec::*;
 use super::{Apis, Memo, Page, Read, Reader, Watch};
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, Seen, State, Time, pace};
 
@@ -52,7 +52,7 @@ impl Watch for CodeDeployKind {
         &SPEC
     }
 
-    fn hints(&self, event: &Event<'_>) -> Hints {
+    fn hints(&self, event: &Event<'_>) -> EventHints {
         events::hints(event)
     }
 
@@ -78,7 +78,6 @@ impl Watch for CodeDeployKind {
 }
 
 static SPEC: Spec = Spec {
-    name: "codedeploy",
     help: "A CodeDeploy deployment",
     target_help: "Deployment id (`d-…`)",
     naming: Naming {

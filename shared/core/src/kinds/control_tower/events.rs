@@ -1,6 +1,6 @@
 //! Decodes the events about a Control Tower operation into hints.
 
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::{Kind, News};
 
 /// The calls that begin an operation.
@@ -19,7 +19,7 @@ pub const CALLS: &[&str] = &[
     "DisableBaseline",
 ];
 
-pub fn hints(event: &Event<'_>) -> Hints {
+pub fn hints(event: &Event<'_>) -> EventHints {
     // AWS does not document that CloudTrail logs the response. Without it, discovery finds the operation.
     match event.text(&["responseElements", "operationIdentifier"]).filter(|_| CALLS.contains(&event.name)) {
         Some(id) => event.hint(Kind::ControlTower, Some(id), News::Began, None),

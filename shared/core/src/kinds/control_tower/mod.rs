@@ -15,7 +15,7 @@ use strum::VariantArray;
 
 use super::spec::*;
 use super::{Apis, Child, Explanation, Memo, Page, Read, Reader, UNUSED_ID, Watch};
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, Time};
 
@@ -53,7 +53,7 @@ impl Watch for ControlTowerKind {
         &SPEC
     }
 
-    fn hints(&self, event: &Event<'_>) -> Hints {
+    fn hints(&self, event: &Event<'_>) -> EventHints {
         events::hints(event)
     }
 
@@ -83,7 +83,6 @@ impl Watch for ControlTowerKind {
 }
 
 static SPEC: Spec = Spec {
-    name: "control-tower",
     help: "A Control Tower operation on a landing zone, a control or a baseline. Ask in the management account and its home region",
     target_help: "`operationIdentifier`",
     naming: Naming {

@@ -1,10 +1,10 @@
 //! Decodes the events about an ECS service into hints.
 
 use super::answers::last_part;
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::{Arn, Kind, News};
 
-pub fn hints(event: &Event<'_>) -> Hints {
+pub fn hints(event: &Event<'_>) -> EventHints {
     let (arn, cluster, news) = match event.name {
         // A rollback sends the event of a beginning too, so no event here proves that an operation began.
         "ECS Deployment State Change" => (event.first_resource(), event.text(&["clusterArn"]), News::Moved),

@@ -18,7 +18,7 @@ pub use statuses::{ROLLOUT_STATE, SERVICE_DEPLOYMENT};
 
 use super::spec::*;
 use super::{Apis, Child, Explanation, Page, Read, Reader, UNUSED_NAME, Watch};
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, Time};
 
@@ -74,7 +74,7 @@ impl Watch for EcsServiceKind {
         &SPEC
     }
 
-    fn hints(&self, event: &Event<'_>) -> Hints {
+    fn hints(&self, event: &Event<'_>) -> EventHints {
         events::hints(event)
     }
 
@@ -102,7 +102,6 @@ impl Watch for EcsServiceKind {
 }
 
 static SPEC: Spec = Spec {
-    name: "ecs-service",
     help: "An ECS service. One that CodeDeploy deploys also needs the actions of `codedeploy`",
     target_help: "`CLUSTER/SERVICE` or ARN",
     naming: Naming {

@@ -1,6 +1,6 @@
 //! Decodes the events about an instance refresh into hints.
 
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::{Kind, News, Target};
 
 /// The events that change a refresh's state. Those of checkpoints and baking do not.
@@ -14,7 +14,7 @@ pub const DETAIL_TYPES: &[&str] = &[
     "EC2 Auto Scaling Instance Refresh Rollback Failed",
 ];
 
-pub fn hints(event: &Event<'_>) -> Hints {
+pub fn hints(event: &Event<'_>) -> EventHints {
     let group = event.text(&["AutoScalingGroupName"]);
     // Auto Scaling allows names that are no valid targets, such as those with spaces. Their events are not malformed.
     let is_unwatchable = group.is_some_and(|group| Target::parse(Kind::InstanceRefresh, group).is_err());

@@ -13,7 +13,7 @@ pub use statuses::REFRESH;
 
 use super::spec::*;
 use super::{Apis, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, Time, links};
 
@@ -36,7 +36,7 @@ impl Watch for InstanceRefreshKind {
         &SPEC
     }
 
-    fn hints(&self, event: &Event<'_>) -> Hints {
+    fn hints(&self, event: &Event<'_>) -> EventHints {
         events::hints(event)
     }
 
@@ -61,7 +61,6 @@ impl Watch for InstanceRefreshKind {
 }
 
 static SPEC: Spec = Spec {
-    name: "instance-refresh",
     help: "The instance refreshes of an EC2 Auto Scaling group",
     target_help: "The group's name",
     naming: Naming {

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::spec::*;
 use super::{Apis, Memo, Read, Reader, Watch, rollout};
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::status::Vocabulary;
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope};
@@ -25,7 +25,7 @@ impl Watch for OrgPackKind {
         &SPEC
     }
 
-    fn hints(&self, event: &Event<'_>) -> Hints {
+    fn hints(&self, event: &Event<'_>) -> EventHints {
         event.put_or_delete(Kind::OrgPack, "OrganizationConformancePack")
     }
 
@@ -49,7 +49,6 @@ impl Watch for OrgPackKind {
 }
 
 static SPEC: Spec = Spec {
-    name: "org-pack",
     help: "A Config organization conformance pack",
     target_help: "Name or ARN",
     naming: Naming {

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 
 use super::spec::*;
 use super::{Apis, Memo, Read, Reader, Watch, rollout};
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::status::Vocabulary;
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope};
@@ -27,7 +27,7 @@ impl Watch for OrgRuleKind {
         &SPEC
     }
 
-    fn hints(&self, event: &Event<'_>) -> Hints {
+    fn hints(&self, event: &Event<'_>) -> EventHints {
         event.put_or_delete(Kind::OrgRule, "OrganizationConfigRule")
     }
 
@@ -51,7 +51,6 @@ impl Watch for OrgRuleKind {
 }
 
 static SPEC: Spec = Spec {
-    name: "org-rule",
     help: "A Config organization rule",
     target_help: "Name or ARN",
     naming: Naming {

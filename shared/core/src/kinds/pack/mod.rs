@@ -14,7 +14,7 @@ pub use statuses::PACK;
 
 use super::spec::*;
 use super::{Apis, Listed, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope, State, Verb};
 
@@ -33,7 +33,7 @@ impl Watch for PackKind {
         &SPEC
     }
 
-    fn hints(&self, event: &Event<'_>) -> Hints {
+    fn hints(&self, event: &Event<'_>) -> EventHints {
         event.put_or_delete(Kind::Pack, "ConformancePack")
     }
 
@@ -70,7 +70,6 @@ impl Watch for PackKind {
 }
 
 static SPEC: Spec = Spec {
-    name: "pack",
     help: "A Config conformance pack in one account",
     target_help: "Name or ARN",
     naming: Naming {

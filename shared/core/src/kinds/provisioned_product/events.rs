@@ -1,6 +1,6 @@
 //! Decodes the events about a provisioned product into hints.
 
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::{Kind, News};
 
 /// The calls that begin a deployment. Each answers with the new record.
@@ -12,7 +12,7 @@ pub const CALLS: &[&str] = &[
     "ImportAsProvisionedProduct",
 ];
 
-pub fn hints(event: &Event<'_>) -> Hints {
+pub fn hints(event: &Event<'_>) -> EventHints {
     // A request can give an id or an ARN. Only the name is used, so that a deployment has one record in the table. If
     // the event has no name, discovery finds the deployment.
     let name = event.text(&["responseElements", "recordDetail", "provisionedProductName"]);

@@ -17,7 +17,7 @@ pub use statuses::{PRODUCT, RECORD};
 
 use super::spec::*;
 use super::{Apis, Child, Explanation, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Observation, Place, ReadError, Report, Resource, Scope, State, Time};
 
@@ -53,7 +53,7 @@ impl Watch for ProvisionedProductKind {
         &SPEC
     }
 
-    fn hints(&self, event: &Event<'_>) -> Hints {
+    fn hints(&self, event: &Event<'_>) -> EventHints {
         events::hints(event)
     }
 
@@ -93,7 +93,6 @@ impl Watch for ProvisionedProductKind {
 }
 
 static SPEC: Spec = Spec {
-    name: "provisioned-product",
     help: "A Service Catalog provisioned product, such as an account from Account Factory",
     target_help: "Name, or id (`pp-…`)",
     naming: Naming {

@@ -1,9 +1,9 @@
 //! Decodes the events about a Cloud Control request into hints.
 
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::{Kind, News};
 
-pub fn hints(event: &Event<'_>) -> Hints {
+pub fn hints(event: &Event<'_>) -> EventHints {
     let news = match event.name {
         "CreateResource" | "UpdateResource" | "DeleteResource" => News::Began,
         "CancelResourceRequest" => News::Hasten,

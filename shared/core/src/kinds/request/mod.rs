@@ -15,7 +15,7 @@ pub use statuses::REQUEST;
 
 use super::spec::*;
 use super::{Apis, Listed, Memo, Page, Read, Reader, UNUSED_ID, Watch};
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State};
 
@@ -38,7 +38,7 @@ impl Watch for RequestKind {
         &SPEC
     }
 
-    fn hints(&self, event: &Event<'_>) -> Hints {
+    fn hints(&self, event: &Event<'_>) -> EventHints {
         events::hints(event)
     }
 
@@ -61,7 +61,6 @@ impl Watch for RequestKind {
 }
 
 static SPEC: Spec = Spec {
-    name: "request",
     help: "A Cloud Control request. One on a stack set also needs the actions of `stack-set`",
     target_help: "Request token",
     naming: Naming {

@@ -1,7 +1,7 @@
 //! Decodes a stack's status changes into hints, for the stack and for the pack or stack set that created it.
 
 use super::statuses::{STACK, STACK_RESOURCE};
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::{Hint, Kind, News, Place, State, Target, Time, Verb};
 
 const UUID_LENGTH: usize = 36;
@@ -17,7 +17,7 @@ pub struct Change<'a> {
     pub own: bool,
 }
 
-pub fn hints(event: &Event<'_>) -> Hints {
+pub fn hints(event: &Event<'_>) -> EventHints {
     let own = match event.name {
         "CloudFormation Stack Status Change" => true,
         "CloudFormation Resource Status Change" => false,

@@ -40,7 +40,7 @@ use super::spec::*;
 use super::{
     Annotation, Apis, Child, Explanation, Listed, Memo, Page, Read, Reader, Search, SearchResult, UNUSED_NAME, Watch,
 };
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::survey::Sighting;
 use crate::{Cause, InvalidTarget, Kind, Observation, Place, ReadError, Report, Resource, Scope, State, Target, prose};
 
@@ -94,7 +94,7 @@ impl Watch for StackKind {
         &SPEC
     }
 
-    fn hints(&self, event: &Event<'_>) -> Hints {
+    fn hints(&self, event: &Event<'_>) -> EventHints {
         events::hints(event)
     }
 
@@ -152,7 +152,6 @@ impl Watch for StackKind {
 }
 
 static SPEC: Spec = Spec {
-    name: "stack",
     help: "A CloudFormation stack. To read behind it, allow the actions of `ecs-service`, `certificate` and `stack-set` too",
     target_help: "Name or stack id",
     naming: Naming {

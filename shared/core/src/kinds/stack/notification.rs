@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::events::Change;
 use super::log::STACK_TYPE;
-use crate::event::{Hints, malformed};
+use crate::event::{EventHints, malformed};
 use crate::{Kind, Place, Target};
 
 /// If `line` begins a field, returns its key and the rest of the line.
@@ -31,7 +31,7 @@ fn fields(text: &str) -> BTreeMap<&str, &str> {
 }
 
 /// Decodes a notification into hints. `home` is where the service runs.
-pub fn notification_hints(text: &str, home: &Place) -> Hints {
+pub fn notification_hints(text: &str, home: &Place) -> EventHints {
     let fields = fields(text);
     let field = |key: &str| fields.get(key).copied().filter(|value| !matches!(*value, "" | "null"));
     let id = field("StackId").ok_or_else(|| malformed("the message is neither an event nor a stack notification"))?;

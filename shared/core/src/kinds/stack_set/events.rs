@@ -1,9 +1,9 @@
 //! Decodes the events about a stack set into hints.
 
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::{Kind, News};
 
-pub fn hints(event: &Event<'_>) -> Hints {
+pub fn hints(event: &Event<'_>) -> EventHints {
     let (news, id) = match event.name {
         _ if event.text(&["action"]) == Some("DETECT_DRIFT") => return Ok(Vec::new()),
         "CreateStackInstances"

@@ -21,7 +21,7 @@ pub use statuses::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
 
 use super::spec::*;
 use super::{Apis, Child, Explanation, Found, Memo, Page, Read, Reader, Search, SearchResult, UNUSED_NAME, Watch};
-use crate::event::{Event, Hints};
+use crate::event::{Event, EventHints};
 use crate::survey::Sighting;
 use crate::{InvalidTarget, Observation, Override, Place, ReadError, Resource, Scope, StackSets, State, prose};
 
@@ -66,7 +66,7 @@ impl Watch for StackSetKind {
         &SPEC
     }
 
-    fn hints(&self, event: &Event<'_>) -> Hints {
+    fn hints(&self, event: &Event<'_>) -> EventHints {
         events::hints(event)
     }
 
@@ -126,7 +126,6 @@ impl Watch for StackSetKind {
 }
 
 static SPEC: Spec = Spec {
-    name: "stack-set",
     help: "A CloudFormation stack set",
     target_help: "Name, id or ARN",
     naming: Naming {
