@@ -4,8 +4,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use deploywatch_aws::{Connection, Login, Route, Service, Session, retry};
+use deploywatch_core::kinds::Target;
 use deploywatch_core::prose::Tone;
-use deploywatch_core::{Arn, Kind, Place, Question, ReadError, Target};
+use deploywatch_core::waiter::Question;
+use deploywatch_core::{Arn, Kind, Place, ReadError};
 use deploywatch_install::Site;
 
 use crate::args::Global;

@@ -6,7 +6,8 @@ use std::ffi::OsString;
 use deploywatch_aws::retry::persist;
 use deploywatch_aws::{Connection, Login, Session};
 use deploywatch_commands::{CommandLine, Deploy, Given, Tool, Watch, arrange};
-use deploywatch_core::{Place, Question};
+use deploywatch_core::Place;
+use deploywatch_core::waiter::Question;
 
 use crate::args::{Global, Targets};
 use crate::stop::Stop;

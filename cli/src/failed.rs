@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use deploywatch_aws::{Connection, Route};
+use deploywatch_core::kinds::failed_places;
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::{Exit, Place, Report, failed, text};
+use deploywatch_core::{Exit, Place, Report, text};
 use deploywatch_engine::{ApiProvider, persist};
 
 use crate::args::{FailedFormat, Global};
@@ -31,7 +32,7 @@ pub async fn deliver(global: &Global, format: FailedFormat, verdict: &Verdict, c
 pub async fn print(global: &Global, format: FailedFormat, reports: &[&Report]) -> Result<(), Stop> {
     let mut all: BTreeSet<Place> = BTreeSet::new();
     for report in reports {
-        let places = match failed::in_report(report) {
+        let places = match failed_places::in_report(report) {
             Some(places) => places,
             None => read_again(global, report).await?,
         };

@@ -3,8 +3,9 @@
 use std::fs::OpenOptions;
 use std::io::Write;
 
+use deploywatch_core::kinds::links::console_link;
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::track::Answer;
+use deploywatch_core::waiter::Answer;
 use deploywatch_core::{Report, text};
 use serde_json::Value;
 
@@ -69,7 +70,7 @@ fn outputs(worst: &Report, code: u8, document: &Value) -> String {
 }
 
 fn summary(report: &Report) -> String {
-    let link = prose::console_link(report);
+    let link = console_link(report);
     let line = |position: usize, line: String| {
         let (depth, shown) = (line.len() - line.trim_start().len(), text::markdown(line.trim_start()));
         match depth {

@@ -7,8 +7,8 @@
 use std::time::Duration;
 
 use deploywatch_aws::Connection;
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Exit, Kind, Place, Registration, Resource};
+use deploywatch_core::waiter::{Answer, Ask, Registration};
+use deploywatch_core::{Exit, Kind, Place, Resource};
 use deploywatch_engine::records::{Channel, OutboxEntry};
 use deploywatch_install::Site;
 

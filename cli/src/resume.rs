@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use deploywatch_aws::Connection;
-use deploywatch_core::track::Waiter;
-use deploywatch_core::{Ask, Pick, Question};
+use deploywatch_core::waiter::{Ask, Pick, Question, Waiter};
 
 use crate::args::{self, Global, Targets};
 

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use deploywatch_aws::Connection;
 use deploywatch_commands::Watch;
-use deploywatch_core::command::{self, Watched};
 use deploywatch_core::prose::Tone;
-use deploywatch_core::track::{Answer, Waiter};
-use deploywatch_core::{Ask, Baseline, CommandExit, Exit, Question, Report, State, Time, pace};
+use deploywatch_core::waiter::command::{self, Watched};
+use deploywatch_core::waiter::{Answer, Ask, Baseline, CommandExit, Question, Waiter};
+use deploywatch_core::{Exit, Report, State, Time, pace};
 
 use crate::args::{self, Global};
 use crate::destination::Destination;

@@ -6,8 +6,8 @@ use std::time::Duration;
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::Tone;
 use deploywatch_core::release::HEARTBEAT;
-use deploywatch_core::track::Waiter;
-use deploywatch_core::{Ask, CommandExit, Exit, Pick, Registration, Time, command, text};
+use deploywatch_core::waiter::{Ask, CommandExit, Pick, Registration, Waiter, command};
+use deploywatch_core::{Exit, Time, text};
 
 use crate::run_targets::Run;
 use crate::signals::Signals;

@@ -2,9 +2,10 @@
 
 use deploywatch_aws::Connection;
 use deploywatch_commands::Watch;
-use deploywatch_core::kinds::Select;
+use deploywatch_core::Time;
+use deploywatch_core::kinds::{Select, StackSets};
 use deploywatch_core::prose::Tone;
-use deploywatch_core::{Ask, Question, StackSets, Time, command};
+use deploywatch_core::waiter::{Ask, Question, command};
 
 use crate::args::{self, Selector};
 use crate::destination::Destination;

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use deploywatch_commands::CommandLine;
-use deploywatch_core::{Place, Question, Time, labels, release};
+use deploywatch_core::waiter::{self, Question};
+use deploywatch_core::{Place, Time, labels};
 use serde_json::Value;
 
 use crate::args::{Global, Selector, Targets, Terms};
@@ -58,7 +59,7 @@ pub fn questions(
     let copies = |question: &Question| targets.regions.as_ref().filter(|_| !has_region(question)).map_or(1, Vec::len);
     let count: usize = questions.iter().map(copies).sum();
     let (most, whole) =
-        if is_release(&questions) { (release::MAX_MEMBERS, "a release") } else { (MAX_TARGETS, "one command") };
+        if is_release(&questions) { (waiter::MAX_MEMBERS, "a release") } else { (MAX_TARGETS, "one command") };
     if count > most {
         return Err(format!("there are {count} targets, and {whole} takes at most {most}").into());
     }
@@ -74,7 +75,7 @@ pub fn questions(
     }
     questions.iter().try_for_each(check)?;
     if is_release(&questions) {
-        release::ask(&questions, &Place::unknown(), Time::MAX)?;
+        waiter::release_ask(&questions, &Place::unknown(), Time::MAX)?;
     }
     Ok(questions)
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Exit, Kind, Labels, Question, Report, State, labels, text};
+use deploywatch_core::waiter::{Answer, Question};
+use deploywatch_core::{Exit, Kind, Labels, Report, State, labels, text};
 use deploywatch_resources::Diff;
 use futures::StreamExt;
 use nix::sys::signal::Signal;

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use deploywatch_aws::Connection;
-use deploywatch_core::{Exit, Kind, Place, Question, Report, Verb};
+use deploywatch_core::waiter::Question;
+use deploywatch_core::{Exit, Kind, Place, Report, Verb};
 use deploywatch_live::{Error, Live};
 use deploywatch_resources::document::Document;
 use deploywatch_resources::instances::Declared;

@@ -5,10 +5,8 @@ use std::time::Duration;
 
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::Tone;
-use deploywatch_core::track::{Answer, Waiter};
-use deploywatch_core::{
-    Ask, Exit, Kind, Place, Question, Registration, Report, State, Time, Warning, pace, parse_duration, release,
-};
+use deploywatch_core::waiter::{self, Answer, Ask, Question, Registration, Waiter};
+use deploywatch_core::{Exit, Kind, Place, Report, State, Time, Warning, pace, parse_duration};
 use deploywatch_engine::{Client, Clock, SystemClock, persist_service};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
@@ -41,7 +39,7 @@ pub struct Prepared {
 
 /// The question of a release, which is recorded under [`connect::place`]. Its members can be anywhere.
 fn release_ask(global: &Global, questions: &[Question], home: &Place, now: Time) -> Result<Ask, String> {
-    release::ask(questions, &connect::place(global, home)?, now)
+    waiter::release_ask(questions, &connect::place(global, home)?, now)
 }
 
 /// The waiters' questions: one for a release, and otherwise one for each target.

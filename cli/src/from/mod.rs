@@ -7,7 +7,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use deploywatch_commands::{CommandLine, Deploy, Effect, Tool};
-use deploywatch_core::{Kind, Place, Question, Time};
+use deploywatch_core::waiter::Question;
+use deploywatch_core::{Kind, Place, Time};
 
 use crate::args::Targets;
 

@@ -1,8 +1,8 @@
 //! One self-contained page, with a timeline of each deployment's accounts, instances or resources.
 
+use deploywatch_core::kinds::links::console_link;
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::track::Deployment;
-use deploywatch_core::{Part, State, Time, describe_duration, text};
+use deploywatch_core::{Deployment, Part, State, Time, describe_duration, text};
 
 const STYLE: &str = include_str!("page.css");
 /// The page shows at most this many deployments, the newest first.
@@ -37,7 +37,7 @@ pub fn page(deployments: &[Deployment], now: Time) -> String {
 fn section(deployment: &Deployment, open: bool, now: Time) -> String {
     let report = &deployment.report;
     let began = report.started_at.unwrap_or(deployment.opened);
-    let link = prose::console_link(report);
+    let link = console_link(report);
     let line = |(tone, line): (Tone, String)| match escape(&line) {
         url if link.as_ref() == Some(&line) => format!("<a href=\"{url}\">Open in the AWS console</a>\n"),
         words => format!("<span class=\"{}\">{words}</span>\n", class(tone)),

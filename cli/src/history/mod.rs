@@ -5,9 +5,10 @@ mod html;
 use std::sync::Arc;
 
 use deploywatch_aws::Connection;
+use deploywatch_core::kinds::Target;
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::track::Deployment;
-use deploywatch_core::{Ask, Exit, Kind, Question, Resource, Target, describe_duration};
+use deploywatch_core::waiter::{Ask, Question};
+use deploywatch_core::{Deployment, Exit, Kind, Resource, describe_duration};
 use serde_json::{Value, json};
 
 use crate::args::{self, Global};

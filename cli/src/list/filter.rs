@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use deploywatch_core::{Kind, Labels, Place, Resource, State, Time, admits, labels, text};
+use deploywatch_core::text::{self, admits};
+use deploywatch_core::{Kind, Labels, Place, Resource, State, Time, labels};
 use deploywatch_engine::records::Brief;
 use deploywatch_engine::{Client, Error, Listing};
 

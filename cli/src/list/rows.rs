@@ -112,7 +112,8 @@ pub fn change(brief: &Brief, now: Time) -> Line {
 
 #[cfg(test)]
 mod tests {
-    use deploywatch_core::{Kind, Place, Report, Target};
+    use deploywatch_core::kinds::Target;
+    use deploywatch_core::{Kind, Place, Report};
 
     use super::*;
 

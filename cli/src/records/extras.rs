@@ -1,6 +1,7 @@
 //! What the certificate flags add to `wait` and `status`.
 
-use deploywatch_core::{Question, Warning};
+use deploywatch_core::Warning;
+use deploywatch_core::waiter::Question;
 
 use crate::args::{Certificates, Global, RecordFormat};
 use crate::records::dns::Dns;

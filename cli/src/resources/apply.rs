@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use deploywatch_core::prose::Tone;
-use deploywatch_core::{Ask, Exit, Place};
+use deploywatch_core::waiter::Ask;
+use deploywatch_core::{Exit, Place};
 use deploywatch_resources::{Action, Plan, Verdict as Comparison};
 use serde_json::Value;
 

@@ -11,9 +11,9 @@ use deploywatch_resources::{Context, Declaration, Inputs, Schema};
 use serde_json::Value;
 
 use crate::args::{self, Global};
-use crate::input::in_file;
+use crate::input::{self, in_file};
 use crate::stop::Stop;
-use crate::{connect, input, output};
+use crate::{connect, output};
 
 /// A file that declares the resource.
 struct File {

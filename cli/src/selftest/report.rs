@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
 
 use deploywatch_aws::answers::{self, RawAnswer};
-use deploywatch_core::{redact, text};
+use deploywatch_core::text::{self, redact};
 use deploywatch_install::{Site, bug_report};
 use serde_json::{Value, json};
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use deploywatch_aws::Connection;
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Exit, Report, State, Time, prose};
+use deploywatch_core::waiter::{Answer, Ask};
+use deploywatch_core::{Exit, Report, State, Time, prose};
 use deploywatch_engine::records::STREAM_LAG;
 use deploywatch_install::Site;
 use deploywatch_install::samples::{FAILING_REASON, FAILING_RESOURCE, Subscription};
@@ -177,7 +177,8 @@ async fn signal(route: Route<'_>, ask: &Ask, id: &str, received: &RefCell<Receiv
 
 #[cfg(test)]
 mod tests {
-    use deploywatch_core::{Cause, Kind, Place, Target};
+    use deploywatch_core::kinds::Target;
+    use deploywatch_core::{Cause, Kind, Place};
 
     use super::*;
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::Tone;
-use deploywatch_core::{Ask, ReadError, Report};
+use deploywatch_core::waiter::Ask;
+use deploywatch_core::{ReadError, Report};
 use deploywatch_install::Site;
 use deploywatch_install::parameters::Values;
 use serde_json::json;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::track::Waiter;
+use deploywatch_core::waiter::Waiter;
 use deploywatch_core::{Report, State, Targets, Time, Verb};
 
 use super::report_of;

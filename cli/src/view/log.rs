@@ -1,9 +1,8 @@
 //! The lines that a CI log gets.
 
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::release::MemberRow;
-use deploywatch_core::track::Waiter;
-use deploywatch_core::{Cause, Record, Time, text};
+use deploywatch_core::waiter::Waiter;
+use deploywatch_core::{Cause, MemberRow, Record, Time, text};
 
 use super::report_of;
 use crate::output::Line;

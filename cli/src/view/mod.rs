@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use console::Term;
 use deploywatch_core::prose::Tone;
-use deploywatch_core::track::{Answer, Waiter};
+use deploywatch_core::waiter::{Answer, Waiter};
 use deploywatch_core::{Report, Resource, Time};
 
 use self::status_line::StatusLine;

@@ -1,7 +1,8 @@
 use std::time::Duration;
 
-use deploywatch_core::track::Waiter;
-use deploywatch_core::{Ask, Cause, Kind, Place, Report, State, Target, Targets, Time, Usual};
+use deploywatch_core::kinds::Target;
+use deploywatch_core::waiter::{Ask, Waiter};
+use deploywatch_core::{Cause, Kind, Place, Report, State, Targets, Time, Usual};
 
 use super::{frame, log};
 

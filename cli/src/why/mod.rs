@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::track::{Answer, Deployment};
-use deploywatch_core::{Ask, Exit, Report, Time, Warning, describe_duration};
+use deploywatch_core::waiter::{Answer, Ask};
+use deploywatch_core::{Deployment, Exit, Report, Time, Warning, describe_duration};
 use deploywatch_engine::records::Brief;
 
 use crate::args::{self, Global};

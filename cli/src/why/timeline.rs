@@ -1,8 +1,7 @@
 //! A deployment's timeline as text: its changes of state, and a bar for each resource or account.
 
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::track::Deployment;
-use deploywatch_core::{Part, Time, describe_duration, text};
+use deploywatch_core::{Deployment, Part, Time, describe_duration, text};
 
 use crate::output::Line;
 

@@ -4,7 +4,8 @@
 
 use std::collections::BTreeMap;
 
-use deploywatch_core::{Ask, CommandExit, Pick, Time};
+use deploywatch_core::Time;
+use deploywatch_core::waiter::{Ask, CommandExit, Pick};
 
 /// One run of one action of the stage.
 pub struct Attempt {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deploywatch_callback::{Callback, Callbacks};
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Place, Question, Registration, Time, text};
+use deploywatch_core::waiter::{Answer, Ask, Question, Registration};
+use deploywatch_core::{Place, Time, text};
 use deploywatch_engine::Error::Gone;
 use deploywatch_engine::{Client, Engine};
 use lambda_runtime::Error;

@@ -3,7 +3,8 @@
 
 use std::time::Duration;
 
-use deploywatch_core::{Question, Registration, Time, parse_duration};
+use deploywatch_core::waiter::{Question, Registration};
+use deploywatch_core::{Time, parse_duration};
 use lambda_runtime::Error;
 use serde_json::{Value, json};
 

@@ -12,8 +12,8 @@ use aws_sdk_codepipeline::types::{
 };
 use deploywatch_aws::Connection;
 use deploywatch_aws::failure::Called;
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Question, Registration, Time, prose, text};
+use deploywatch_core::waiter::{Answer, Question, Registration};
+use deploywatch_core::{Time, prose, text};
 use deploywatch_engine::{persist, persist_service};
 use lambda_runtime::Error;
 use serde_json::Value;

@@ -1,7 +1,7 @@
 //! The gate as a Step Functions task, through `lambda:invoke.waitForTaskToken`. An error here fails the task.
 
 use deploywatch_callback::Callback;
-use deploywatch_core::Question;
+use deploywatch_core::waiter::Question;
 use lambda_runtime::Error;
 use serde_json::{Value, json};
 

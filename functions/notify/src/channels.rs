@@ -2,7 +2,7 @@ use async_trait::async_trait;
 use deploywatch_aws::Publisher;
 use deploywatch_callback::Callbacks;
 use deploywatch_core::Report;
-use deploywatch_core::track::Answer;
+use deploywatch_core::waiter::Answer;
 use deploywatch_engine::{Error, Sender};
 
 pub struct Channels {

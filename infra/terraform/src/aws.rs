@@ -4,8 +4,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use deploywatch_aws::{Connection, Login, Route, Session};
-use deploywatch_core::track::{Answer, Waiter};
-use deploywatch_core::{Ask, Exit, Report, Time, parse_duration, prose};
+use deploywatch_core::waiter::{Answer, Ask, Waiter};
+use deploywatch_core::{Exit, Report, Time, parse_duration, prose};
 use deploywatch_live::Live;
 use tokio::sync::{OnceCell, watch};
 

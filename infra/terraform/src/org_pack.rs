@@ -4,8 +4,9 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Baseline, Exit, Kind, Pick, Question, Report, State, Target, Time, Verb};
+use deploywatch_core::kinds::Target;
+use deploywatch_core::waiter::{Answer, Ask, Baseline, Pick, Question};
+use deploywatch_core::{Exit, Kind, Report, State, Time, Verb};
 use deploywatch_live::{Error, OrgPack};
 use serde_json::{Value, json};
 use tf_provider::schema::AttributeType::{Bool, String as Text};

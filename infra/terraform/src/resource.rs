@@ -1,8 +1,8 @@
 //! `deploywatch_resource`: manages a resource of any Cloud Control type, using `diff` and `plan`.
 
 use async_trait::async_trait;
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Kind, Resource};
+use deploywatch_core::waiter::{Answer, Ask};
+use deploywatch_core::{Kind, Resource};
 use deploywatch_live::Live;
 use deploywatch_resources::document::Document;
 use deploywatch_resources::{Action, Declaration, Diff, Inputs, Plan, Schema, Update};

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
-use deploywatch_core::{Kind, Place, Question, Report, Setting, Time, Warning, labels};
+use deploywatch_core::waiter::{Question, Setting};
+use deploywatch_core::{Kind, Place, Report, Time, Warning, labels};
 use serde_json::{Map, Value, json};
 use tf_provider::schema::AttributeType::{self, Bool, String as Text};
 use tf_provider::value::ValueAny;

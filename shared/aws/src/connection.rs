@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::{Arn, Ask, Place, Question, Registration, Report, Time};
+use deploywatch_core::waiter::{Ask, Question, Registration};
+use deploywatch_core::{Arn, Place, Report, Time};
 use deploywatch_engine::{ApiProvider, Client, Clock, Error};
 
 use crate::failure::plumbing;

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use aws_sdk_eventbridge::types::PutEventsRequestEntry;
 use aws_sdk_sns::types::MessageAttributeValue;
-use deploywatch_core::{Kind, Report, State, notice, text};
+use deploywatch_core::prose::notice;
+use deploywatch_core::{Kind, Report, State, text};
 use deploywatch_engine::Error;
 use serde_json::json;
 

@@ -5,7 +5,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use aws_sdk_sqs::Client;
 use aws_sdk_sqs::types::{MessageAttributeValue, QueueAttributeName};
-use deploywatch_core::{Registration, pace};
+use deploywatch_core::pace;
+use deploywatch_core::waiter::Registration;
 use deploywatch_engine::{Error, Read, Registrar, Timer, Wake};
 
 use crate::Session;

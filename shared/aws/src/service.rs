@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::{Kind, Place, Target};
+use deploywatch_core::kinds::Target;
+use deploywatch_core::{Kind, Place};
 use deploywatch_engine::{Client, Clock, Error, Table};
 
 use crate::failure::plumbing;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deploywatch_core::track::Answer;
+use deploywatch_core::waiter::Answer;
 use deploywatch_core::{Place, prose, text};
 use deploywatch_engine::Error;
 use reqwest::header::CONTENT_TYPE;

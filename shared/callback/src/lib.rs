@@ -7,7 +7,7 @@ mod custom_resource;
 mod task;
 
 use deploywatch_aws::Session;
-use deploywatch_core::track::Answer;
+use deploywatch_core::waiter::Answer;
 use deploywatch_engine::{Error, Key, Record, Table};
 use serde::{Deserialize, Serialize};
 

@@ -3,7 +3,7 @@
 use deploywatch_aws::Session;
 use deploywatch_aws::failure::{Called, plumbing};
 use deploywatch_core::Exit;
-use deploywatch_core::track::Answer;
+use deploywatch_core::waiter::Answer;
 use deploywatch_engine::Error;
 
 /// Step Functions allows a cause 32,768 characters.

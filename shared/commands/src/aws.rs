@@ -2,8 +2,8 @@
 
 use deploywatch_core::Kind;
 
-use crate::Effect::{AlwaysBegins, BeginsWithInstances, Deletes, MayChange};
-use crate::{CommandLine, Deploy, Effect, Tool};
+use crate::Effect::{self, AlwaysBegins, BeginsWithInstances, Deletes, MayChange};
+use crate::{CommandLine, Deploy, Tool};
 
 /// The calls of one kind.
 struct Calls {

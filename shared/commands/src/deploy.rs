@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use deploywatch_core::{Kind, Question, Report, Target, admits};
+use deploywatch_core::kinds::Target;
+use deploywatch_core::text::admits;
+use deploywatch_core::waiter::Question;
+use deploywatch_core::{Kind, Report};
 
 use crate::Tool;
 

@@ -1,6 +1,7 @@
 //! Decides in which account and region `run` watches each target.
 
-use deploywatch_core::{Arn, Place, Question};
+use deploywatch_core::waiter::Question;
+use deploywatch_core::{Arn, Place};
 
 use crate::Deploy;
 

@@ -1,4 +1,5 @@
-use deploywatch_core::{Kind, Place, Question};
+use deploywatch_core::waiter::Question;
+use deploywatch_core::{Kind, Place};
 
 use crate::{CommandLine, Deploy, Effect, Given, Tool, arrange};
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use deploywatch_core::track::{Answer, Deployment, Schedule, Waiter};
-use deploywatch_core::{Exit, Fault, ReadError, Registration, Resource, Time, pace};
+use deploywatch_core::track::Schedule;
+use deploywatch_core::waiter::{Answer, Registration, Waiter};
+use deploywatch_core::{Deployment, Exit, Fault, ReadError, Resource, Time, pace};
 
 use crate::records::{Brief, DEPLOYMENTS, WaiterRecord};
 use crate::{Engine, Entry, Error, Key, Span, Table};

@@ -1,6 +1,6 @@
 //! Discovery: lists the kinds whose events can be missing, for example in an account without a CloudTrail trail.
 
-use deploywatch_core::survey::{self, ListingOutcome, ListingPauses, Watermark};
+use deploywatch_core::track::discovery::{self, ListingOutcome, ListingPauses, Watermark};
 use deploywatch_core::{Fault, Kind, Place, Time};
 
 use crate::{ApiProvider, Engine, Error, Key, Work, each};
@@ -71,7 +71,7 @@ impl Engine {
             stored = self.table.load(&key).await?;
         }
         let (version, last) = stored.map_or((0, None), |last| (last.version, Some(last.record)));
-        let (next, hints) = survey::compare(last.as_ref(), place, kind, &listing, reader.now);
+        let (next, hints) = discovery::compare(last.as_ref(), place, kind, &listing, reader.now);
         // The hints are stored before the watermark, so that a failure between the two loses no deployment.
         if let Some((_, error)) = self.hint(hints).await.pop_first() {
             return Err(error);

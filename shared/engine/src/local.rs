@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use deploywatch_core::Policy;
+use deploywatch_core::track::Policy;
 
 use crate::{ApiProvider, Client, Clock, Engine, Error, MemoryStore, Table, Timer, Wake};
 

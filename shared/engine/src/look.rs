@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use deploywatch_core::kinds::Listed;
-use deploywatch_core::track::{
-    self, Change, Deployment, LEASE, Ledger, Look, LookEnd, LookTimer, Schedule, Turn, Waiter,
-};
-use deploywatch_core::{Ask, Exit, Hint, Kind, News, Observation, Report, Resource, Scope};
+use deploywatch_core::kinds::{Listed, Observation, Scope};
+use deploywatch_core::track::{self, Change, LEASE, Ledger, Look, LookEnd, LookTimer, Schedule, Turn};
+use deploywatch_core::waiter::{Ask, Waiter};
+use deploywatch_core::{Deployment, Exit, Hint, Kind, News, Report, Resource};
 
 use crate::records::{OutboxEntry, WaiterRecord};
 use crate::{ApiProvider, Engine, Error, Item, Key, Stored, Work, each, read};

@@ -4,7 +4,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::track::{Answer, Schedule};
+use deploywatch_core::track::Schedule;
+use deploywatch_core::waiter::Answer;
 use deploywatch_core::{Exit, Time, pace, text};
 
 use crate::records::{Channel, OUTBOX, OutboxEntry, Payload};
@@ -175,8 +176,9 @@ mod tests {
     use std::sync::Mutex;
 
     use async_trait::async_trait;
-    use deploywatch_core::track::Waiter;
-    use deploywatch_core::{Ask, Kind, Place, Report, Target};
+    use deploywatch_core::kinds::Target;
+    use deploywatch_core::waiter::{Ask, Waiter};
+    use deploywatch_core::{Kind, Place, Report};
 
     use super::*;
     use crate::records::WaiterRecord;

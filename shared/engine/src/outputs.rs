@@ -7,7 +7,8 @@
 use std::collections::BTreeMap;
 
 use deploywatch_core::kinds::Apis;
-use deploywatch_core::track::{Change, Waiter};
+use deploywatch_core::track::Change;
+use deploywatch_core::waiter::Waiter;
 use deploywatch_core::{Report, pace};
 use serde::{Deserialize, Serialize};
 

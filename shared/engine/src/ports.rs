@@ -6,7 +6,8 @@ use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use deploywatch_core::kinds::Apis;
-use deploywatch_core::track::{Answer, LookTimer};
+use deploywatch_core::track::LookTimer;
+use deploywatch_core::waiter::Answer;
 use deploywatch_core::{Clock, Place, Report, Time};
 use serde::{Deserialize, Serialize};
 

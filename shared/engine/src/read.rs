@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use deploywatch_core::kinds::{Apis, Reader, stack_set};
-use deploywatch_core::{InstanceGroup, Kind, Place, Report, failed};
+use deploywatch_core::kinds::{Apis, Reader, failed_places, stack_set};
+use deploywatch_core::{InstanceGroup, Kind, Place, Report};
 
 use crate::{Clock, Read, SystemClock};
 
@@ -25,7 +25,7 @@ pub async fn active_accounts(apis: &dyn Apis) -> Read<BTreeSet<String>> {
 
 /// Every account and region in which the deployment of `report` failed. It returns `None` if AWS no longer shows them.
 pub async fn failed_places(apis: &dyn Apis, report: &Report) -> Read<Option<BTreeSet<Place>>> {
-    failed::read(&reader(apis, &SystemClock(0)), report).await
+    failed_places::read(&reader(apis, &SystemClock(0)), report).await
 }
 
 /// A stack set's present `StackInstancesGroup`, and whether its parameter overrides could be read. It returns `None`

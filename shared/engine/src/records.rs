@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use deploywatch_core::release::{Runner, Tracker};
-use deploywatch_core::survey::{ListingPauses, Watermark};
-use deploywatch_core::track::{Answer, Budget, Deployment, Ledger, Schedule, SharedListing, Waiter};
-use deploywatch_core::{Kind, Labels, Place, Report, Resource, State, Targets, Time, Verb, text};
+use deploywatch_core::track::discovery::{ListingPauses, Watermark};
+use deploywatch_core::track::{Budget, Ledger, Schedule, SharedListing};
+use deploywatch_core::waiter::{Answer, Waiter};
+use deploywatch_core::{Deployment, Kind, Labels, Place, Report, Resource, State, Targets, Time, Verb, text};
 use serde::{Deserialize, Serialize};
 
 use crate::{Key, Record};

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use deploywatch_core::kinds::stack::Sample;
-use deploywatch_core::track::{LookTimer, Schedule, Waiter};
-use deploywatch_core::{Ask, Exit, Hint, Registration, Resource, Time, pace};
+use deploywatch_core::track::{LookTimer, Schedule};
+use deploywatch_core::waiter::{Ask, Registration, Waiter};
+use deploywatch_core::{Exit, Hint, Resource, Time, pace};
 
 use crate::records::{Channel, OutboxEntry, Payload, WaiterRecord};
 use crate::{Engine, Error, Key, Wake};

@@ -3,9 +3,10 @@
 
 use std::time::Duration;
 
-use deploywatch_core::release::{Definition, Listing, ListingRequest, Runner, Step, Tracker, Waiters};
-use deploywatch_core::track::{Change, Deployment, LookEnd, Schedule, Waiter};
-use deploywatch_core::{Ask, Fault, Place, ReadError, Registration, Time, pace};
+use deploywatch_core::release::{Listing, ListingRequest, Runner, Step, Tracker, Waiters};
+use deploywatch_core::track::{Change, LookEnd, Schedule};
+use deploywatch_core::waiter::{Ask, Definition, Registration, Waiter};
+use deploywatch_core::{Deployment, Fault, Place, ReadError, Time, pace};
 
 use crate::records::WaiterRecord;
 use crate::register::unserved;

@@ -1,8 +1,8 @@
 //! What a client does for a release besides waiting: it reports on `run`'s command, and reads the members' answers.
 
+use deploywatch_core::State;
 use deploywatch_core::release::{HEARTBEAT, Tracker};
-use deploywatch_core::track::{Answer, Waiter};
-use deploywatch_core::{Registration, State};
+use deploywatch_core::waiter::{Answer, Registration, Waiter};
 use tokio::sync::Notify;
 
 use crate::{Client, Error, Key};

@@ -2,10 +2,11 @@
 //!
 //! Events can hold templates and parameters, so no error quotes them.
 
-pub use deploywatch_core::event::Malformed;
-use deploywatch_core::event::{Event, malformed};
+pub use deploywatch_core::kinds::event::Malformed;
+use deploywatch_core::kinds::event::{Event, malformed};
 use deploywatch_core::kinds::stack::{Sample, notification_hints};
-use deploywatch_core::{Hint, Kind, Place, Registration, labels};
+use deploywatch_core::waiter::Registration;
+use deploywatch_core::{Hint, Kind, Place, labels};
 use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,4 +1,6 @@
-use deploywatch_core::{Ask, Kind, Target};
+use deploywatch_core::Kind;
+use deploywatch_core::kinds::Target;
+use deploywatch_core::waiter::Ask;
 
 use super::*;
 

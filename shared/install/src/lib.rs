@@ -1,6 +1,6 @@
 //! The AWS calls behind `deploywatch service`, `selftest` and `doctor`, under the caller's credentials.
 //!
-//! Nothing here prints or asks. A call that starts an operation returns the [`Ask`](deploywatch_core::Ask) that waits
+//! Nothing here prints or asks. A call that starts an operation returns the [`Ask`](deploywatch_core::waiter::Ask) that waits
 //! for it. Whatever finds a stack, table, bucket or stack set by its name also checks that deploywatch made it. Whatever
 //! deletes one reads it again first, because it can change while the user is asked.
 

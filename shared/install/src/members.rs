@@ -8,7 +8,8 @@ use aws_sdk_cloudformation::types::{
     RegionConcurrencyType, StackSetOperationPreferences,
 };
 use deploywatch_aws::failure::Called;
-use deploywatch_core::{Ask, Kind, Pick, Place, Resource};
+use deploywatch_core::waiter::{Ask, Pick};
+use deploywatch_core::{Kind, Place, Resource};
 use deploywatch_engine::Read;
 
 use crate::parameters::{self, Values};

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use aws_sdk_cloudformation::types::Parameter;
-use deploywatch_core::{Kind, Policy, text};
+use deploywatch_core::track::Policy;
+use deploywatch_core::{Kind, text};
 use regex::bytes::{Regex, RegexBuilder};
 use serde_json::{Map, Value};
 

@@ -9,7 +9,8 @@ use aws_sdk_cloudformation::types::{
 use deploywatch_aws::Session;
 use deploywatch_aws::failure::Called;
 use deploywatch_aws::retry::persist;
-use deploywatch_core::{Ask, Fault, Kind, Pick, Place, ReadError, Resource, Time};
+use deploywatch_core::waiter::{Ask, Pick};
+use deploywatch_core::{Fault, Kind, Place, ReadError, Resource, Time};
 use deploywatch_engine::Read;
 
 use crate::parameters::{self, Values};

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deploywatch_aws::{DynamoStore, Login, Queue, Session};
-use deploywatch_core::{Place, Policy, SlowAfter, text};
+use deploywatch_core::track::{Policy, SlowAfter};
+use deploywatch_core::{Place, text};
 use deploywatch_engine::{Engine, SystemClock, Table};
 use lambda_runtime::{Error, tracing};
 

@@ -1,6 +1,7 @@
 //! Cloud Control errors that mean something other than a failed call.
 
-use deploywatch_core::{Kind, ReadError, Target};
+use deploywatch_core::kinds::Target;
+use deploywatch_core::{Kind, ReadError};
 
 /// Whether a `GetResource` error says that the resource with this identifier does not exist.
 ///

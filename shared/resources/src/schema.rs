@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use deploywatch_core::redact::Secrets;
-use deploywatch_core::text;
+use deploywatch_core::{Secrets, text};
 use serde_json::Value;
 
 use crate::node::Node;

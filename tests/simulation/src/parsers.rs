@@ -1,6 +1,9 @@
 //! What must hold of every parser that we wrote, whatever the bytes. Each function panics if it does not.
 
-use deploywatch_core::{Kind, MaxFailed, Policy, Question, Target, Time, describe_duration, parse_duration, text};
+use deploywatch_core::kinds::Target;
+use deploywatch_core::track::Policy;
+use deploywatch_core::waiter::{MaxFailed, Question};
+use deploywatch_core::{Kind, Time, describe_duration, parse_duration, text};
 use deploywatch_events::Message;
 use deploywatch_resources::document::{self, Document};
 use deploywatch_resources::{Action, Context, Inputs, Parameters, Schema, instances};
@@ -112,9 +115,9 @@ pub fn all() -> [Subject; 3] {
         "StackId='{stack}'\nTimestamp='{}'\nPhysicalResourceId='{stack}'\nResourceStatus='CREATE_COMPLETE'\n",
         at(0)
     ));
-    messages.push(deploywatch_events::encode(&deploywatch_core::Registration {
+    messages.push(deploywatch_events::encode(&deploywatch_core::waiter::Registration {
         id: "waiter-1".into(),
-        ask: deploywatch_core::Ask::new(deploys[0].resource.clone()),
+        ask: deploywatch_core::waiter::Ask::new(deploys[0].resource.clone()),
     }));
     let plain = [
         &stack,

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use deploywatch_core::kinds::Apis;
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Exit, Fault, Place, ReadError, Registration, Report, State, Time};
+use deploywatch_core::waiter::{Answer, Ask, Registration};
+use deploywatch_core::{Exit, Fault, Place, ReadError, Report, State, Time};
 use deploywatch_engine::{ApiProvider, Client, Clock, Read};
 use tokio::time::Instant;
 

@@ -4,7 +4,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::{Ask, CommandExit, Exit, Kind, Pick, Place, Registration, Time, Verb, pace};
+use deploywatch_core::waiter::{Ask, CommandExit, Pick, Registration};
+use deploywatch_core::{Exit, Kind, Place, Time, Verb, pace};
 use fastrand::Rng;
 use serde_json::json;
 

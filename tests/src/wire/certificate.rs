@@ -1,8 +1,7 @@
 //! Certificates.
 
 use deploywatch_core::kinds::Apis;
-use deploywatch_core::kinds::certificate::Roots;
-use deploywatch_core::kinds::certificate::{Certificate, Validation};
+use deploywatch_core::kinds::certificate::{Certificate, Roots, Validation};
 use deploywatch_core::{Kind, Verb};
 use serde_json::{Value, json};
 

@@ -1,8 +1,7 @@
 //! Organization conformance packs.
 
-use deploywatch_core::kinds::Apis;
 use deploywatch_core::kinds::rollout::Row;
-use deploywatch_core::survey::Sighting;
+use deploywatch_core::kinds::{Apis, Sighting};
 use deploywatch_core::{Kind, Resource, Verb};
 use serde_json::{Value, json};
 

@@ -1,8 +1,7 @@
 //! Organization Config rules.
 
 use deploywatch_core::Kind;
-use deploywatch_core::kinds::Apis;
-use deploywatch_core::survey::Sighting;
+use deploywatch_core::kinds::{Apis, Sighting};
 use serde_json::{Value, json};
 
 use super::Simulator;

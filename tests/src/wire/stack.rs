@@ -1,8 +1,8 @@
 //! Stacks and the registry.
 
 use deploywatch_core::kinds::stack::{STACK_TYPE, Stack, StackEvent, StatusFilter};
-use deploywatch_core::kinds::{Annotation, Apis};
-use deploywatch_core::{Kind, Target, Verb};
+use deploywatch_core::kinds::{Annotation, Apis, Target};
+use deploywatch_core::{Kind, Verb};
 use serde_json::{Value, json};
 
 use super::Simulator;

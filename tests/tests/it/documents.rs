@@ -1,6 +1,5 @@
 //! Keeps the generated documents true. `UPDATE_EXPECT=1 make test` writes them again.
 
-use deploywatch_core::status;
 use deploywatch_tests::bed::root;
 use expect_test::expect_file;
 
@@ -10,7 +9,7 @@ fn the_table_of_statuses_is_the_codes() {
         "# Statuses\n\nWhat each status means, taken alone. [Verdicts](verdicts.md) says how other evidence can overrule it.\n\
          A status that is not listed is `in_progress`, with a warning. A test writes this page from the code's own tables.\n",
     );
-    for vocabulary in status::vocabularies() {
+    for vocabulary in deploywatch_core::kinds::vocabularies() {
         page += &format!("\n## {}\n\n{}\n\n| Status | State |\n|---|---|\n", vocabulary.title, vocabulary.note);
         page.extend(vocabulary.statuses.iter().map(|status| format!("| `{}` | `{}` |\n", status.name, status.state)));
     }

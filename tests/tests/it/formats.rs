@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use deploywatch_callback::Callback;
-use deploywatch_core::Time;
 use deploywatch_core::release::{Runner, Tracker};
-use deploywatch_core::survey::{ListingPauses, Watermark};
-use deploywatch_core::track::{Budget, Deployment, Ledger, Schedule, SharedListing};
+use deploywatch_core::track::discovery::{ListingPauses, Watermark};
+use deploywatch_core::track::{Budget, Ledger, Schedule, SharedListing};
+use deploywatch_core::{Deployment, Time};
 use deploywatch_engine::records::{Heartbeat, OutboxEntry, WaiterRecord};
 use deploywatch_engine::{Error, Item, Key, MemoryStore, Record, Store, SystemClock, Table};
 use deploywatch_tests::bed::root;

@@ -26,7 +26,7 @@ fn shared_code_names_no_kind() {
         parts.map(|part| part.to_str().unwrap()).any(|part| ["kinds", "tests.rs"].contains(&part))
     };
     let shared: Vec<_> = all.iter().flatten().filter(|(path, _)| !is_exempt(path)).collect();
-    for file in ["track/mod.rs", "select.rs", "ask.rs", "policy.rs", "survey.rs", "look.rs"] {
+    for file in ["track/mod.rs", "select/mod.rs", "ask.rs", "discovery/mod.rs", "look.rs"] {
         assert!(shared.iter().any(|(path, _)| path.ends_with(file)), "{file} was not checked");
     }
     for (path, code) in shared {
@@ -44,7 +44,7 @@ fn one_file_makes_every_pass() {
     let makes_one = |code: &str| code.replace("Exit::Success =>", "").contains("Exit::Success");
     let makers = all.iter().flatten().filter(|(path, code)| makes_one(code) && !path.ends_with("tests.rs"));
     let makers: Vec<&Path> = makers.map(|(path, _)| path.strip_prefix(root()).unwrap()).collect();
-    assert_eq!(makers, [Path::new("shared/core/src/pass.rs")]);
+    assert_eq!(makers, [Path::new("shared/core/src/waiter/pass.rs")]);
 }
 
 /// The SDK takes minutes to compile, and the logic and its tests must not wait for that.
@@ -59,6 +59,24 @@ fn the_logic_builds_without_the_sdk() {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let tree = String::from_utf8(output.stdout).unwrap();
         assert_eq!(tree.lines().any(|line| line.starts_with("aws-")), has_sdk, "{tree}");
+    }
+}
+
+#[test]
+fn each_folder_of_the_core_uses_only_those_below_it() {
+    let folders = ["text", "model", "kinds", "prose", "waiter", "track", "release"];
+    let core = root().join("shared/core/src");
+    assert_eq!(std::fs::read_dir(&core).unwrap().count(), folders.len() + 1, "only lib.rs is in no folder");
+    for (level, folder) in folders.iter().enumerate() {
+        for (path, code) in sources(&core.join(folder)) {
+            let used =
+                code.split("crate::").skip(1).map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next().unwrap());
+            let above: Vec<&str> = used.filter(|name| !folders[..=level].contains(name)).collect();
+            assert!(above.is_empty(), "{} uses {above:?}", path.display());
+            // `kinds` adds these methods to the types of `model`, so a call to one needs no import.
+            let asks_kind = [".spec()", ".rules()", "Cause::new", "Report::of"].iter().any(|call| code.contains(call));
+            assert!(level >= 2 || !asks_kind, "{}", path.display());
+        }
     }
 }
 

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use deploywatch_callback::{Outcome, Reply, Response};
-use deploywatch_core::{Ask, Exit, Kind, Registration};
+use deploywatch_core::waiter::{Ask, Registration};
+use deploywatch_core::{Exit, Kind};
 use deploywatch_engine::Clock;
 use deploywatch_simulation::chaos::{Faults, Service, runtime};
 use deploywatch_simulation::stage::at;

@@ -2,7 +2,8 @@
 
 use std::io::{BufRead, BufReader};
 
-use deploywatch_core::{Kind, Setting, Verb};
+use deploywatch_core::waiter::Setting;
+use deploywatch_core::{Kind, Verb};
 use deploywatch_tests::bed::{Shell, built, eventually, root};
 use deploywatch_tests::wire::Simulator;
 use deploywatch_tests::world::{Deploy, account};

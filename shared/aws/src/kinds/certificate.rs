@@ -5,9 +5,8 @@ use aws_sdk_acm::types::{
     CertificateKeyPairOrigin, DomainValidation, Filters, KeyAlgorithm, ResourceRecord, ValidationChallenge,
 };
 use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
-use deploywatch_core::kinds::certificate::{Certificate, Renewal, Roots, Update, Validation};
-use deploywatch_core::kinds::{Page, Read, certificate};
-use deploywatch_core::survey::Sighting;
+use deploywatch_core::kinds::certificate::{self, Certificate, Renewal, Roots, Update, Validation};
+use deploywatch_core::kinds::{Page, Read, Sighting};
 
 use super::{filled, page, raw};
 use crate::accounts::Clients;

@@ -7,8 +7,8 @@ use aws_sdk_codedeploy::types::{
 };
 use aws_smithy_types::DateTime;
 use deploywatch_core::Time;
-use deploywatch_core::kinds::codedeploy::{Deployment, FailedTarget, Group, Overview};
-use deploywatch_core::kinds::{Page, Read, codedeploy};
+use deploywatch_core::kinds::codedeploy::{self, Deployment, FailedTarget, Group, Overview};
+use deploywatch_core::kinds::{Page, Read};
 
 use super::{at, filled, page, raw};
 use crate::accounts::Clients;

@@ -2,8 +2,8 @@
 
 use async_trait::async_trait;
 use aws_sdk_controltower::types::{ControlOperationFilter, EnablementStatus};
-use deploywatch_core::kinds::control_tower::{Control, Family, TowerOperation};
-use deploywatch_core::kinds::{Page, Read, control_tower};
+use deploywatch_core::kinds::control_tower::{self, Control, Family, TowerOperation};
+use deploywatch_core::kinds::{Page, Read};
 
 use super::{at, filled, page, raw};
 use crate::accounts::Clients;

@@ -6,9 +6,9 @@ use aws_sdk_ecs::types::{
 };
 use aws_smithy_types::DateTime;
 use deploywatch_core::kinds::ecs_service::{
-    Container, Entry, LogOptions, Name, Record, Service, Task, TaskCounts, TaskSet,
+    self, Container, Entry, LogOptions, Name, Record, Service, Task, TaskCounts, TaskSet,
 };
-use deploywatch_core::kinds::{Page, Read, ecs_service};
+use deploywatch_core::kinds::{Page, Read};
 use deploywatch_core::{Fault, ReadError, Time};
 
 use super::{at, filled, page, raw};

@@ -3,8 +3,8 @@
 use async_trait::async_trait;
 use aws_sdk_autoscaling::types::{Filter, InstanceRefresh, ScalingActivityStatusCode};
 use deploywatch_core::Time;
-use deploywatch_core::kinds::instance_refresh::{Activity, Refresh};
-use deploywatch_core::kinds::{Page, Read, instance_refresh};
+use deploywatch_core::kinds::instance_refresh::{self, Activity, Refresh};
+use deploywatch_core::kinds::{Page, Read};
 
 use super::{at, filled, page, raw};
 use crate::accounts::Clients;

@@ -3,10 +3,9 @@
 use async_trait::async_trait;
 use aws_sdk_config::types::OrganizationResourceDetailedStatusFilters;
 use deploywatch_core::Verb;
-use deploywatch_core::kinds::org_pack::ORG_PACK;
-use deploywatch_core::kinds::rollout::{Put, Row};
-use deploywatch_core::kinds::{Page, Read, org_pack, rollout};
-use deploywatch_core::survey::Sighting;
+use deploywatch_core::kinds::org_pack::{self, ORG_PACK};
+use deploywatch_core::kinds::rollout::{self, Put, Row};
+use deploywatch_core::kinds::{Page, Read, Sighting};
 
 use super::{filled, page};
 use crate::accounts::Clients;

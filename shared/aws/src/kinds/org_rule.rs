@@ -4,8 +4,7 @@ use async_trait::async_trait;
 use aws_sdk_config::types::{OrganizationConfigRule, StatusDetailFilters};
 use deploywatch_core::kinds::org_rule::{ORG_RULE, OrgRuleKind};
 use deploywatch_core::kinds::rollout::{self, Put, Row};
-use deploywatch_core::kinds::{Page, Read};
-use deploywatch_core::survey::Sighting;
+use deploywatch_core::kinds::{Page, Read, Sighting};
 use deploywatch_core::{Fault, ReadError, Verb};
 
 use super::{filled, page};

@@ -1,8 +1,8 @@
 //! Conformance packs, on the SDK.
 
 use async_trait::async_trait;
-use deploywatch_core::kinds::pack::PackStatus;
-use deploywatch_core::kinds::{Page, Read, pack};
+use deploywatch_core::kinds::pack::{self, PackStatus};
+use deploywatch_core::kinds::{Page, Read};
 
 use super::{filled, page};
 use crate::accounts::Clients;

@@ -4,8 +4,8 @@ use async_trait::async_trait;
 use aws_sdk_servicecatalog::types::{
     AccessLevelFilter, AccessLevelFilterKey, ListRecordHistorySearchFilter, RecordDetail,
 };
-use deploywatch_core::kinds::provisioned_product::{Product, Record, is_id};
-use deploywatch_core::kinds::{Page, Read, provisioned_product};
+use deploywatch_core::kinds::provisioned_product::{self, Product, Record, is_id};
+use deploywatch_core::kinds::{Page, Read};
 
 use super::{at, filled, page, raw};
 use crate::accounts::Clients;

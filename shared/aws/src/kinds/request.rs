@@ -2,9 +2,8 @@
 
 use async_trait::async_trait;
 use aws_sdk_cloudcontrol::types::{OperationStatus, ResourceRequestStatusFilter};
-use deploywatch_core::kinds::request::Request;
-use deploywatch_core::kinds::{Hook, Page, Read, request};
-use deploywatch_core::survey::Sighting;
+use deploywatch_core::kinds::request::{self, Request};
+use deploywatch_core::kinds::{Hook, Page, Read, Sighting};
 
 use super::{filled, page, raw};
 use crate::accounts::Clients;

@@ -2,8 +2,8 @@
 
 use async_trait::async_trait;
 use aws_sdk_cloudformation::types::{self, DeploymentConfigMode, EventFilter, HookFailureMode, StackStatus};
-use deploywatch_core::kinds::stack::{STACK_TYPE, Stack, StackEvent};
-use deploywatch_core::kinds::{Annotation, Hook, Page, Read, stack};
+use deploywatch_core::kinds::stack::{self, STACK_TYPE, Stack, StackEvent};
+use deploywatch_core::kinds::{Annotation, Hook, Page, Read};
 use deploywatch_core::{Cause, Fault, ReadError};
 
 use super::{filled, page, raw};

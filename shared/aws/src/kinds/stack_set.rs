@@ -6,8 +6,8 @@ use aws_sdk_cloudformation::types::{
     StackSetStatus,
 };
 use deploywatch_core::Override;
-use deploywatch_core::kinds::stack_set::{CallAs, Instance, Pair, SetOperation, StackSet};
-use deploywatch_core::kinds::{Page, Read, stack_set};
+use deploywatch_core::kinds::stack_set::{self, CallAs, Instance, Pair, SetOperation, StackSet};
+use deploywatch_core::kinds::{Page, Read};
 
 use super::{filled, page, raw};
 use crate::accounts::Clients;

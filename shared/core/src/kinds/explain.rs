@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Read;
-use crate::{Cause, Time, Warning, pace};
+use crate::model::{Cause, Time, Warning, pace};
 
 /// A resource that another one created or updated.
 #[derive(Clone, Copy, Debug)]

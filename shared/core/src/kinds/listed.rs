@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Page, Read, Reader};
-use crate::{Time, pace};
+use crate::model::{Time, pace};
 
 /// The most entries that a listing keeps, so that it fits in one DynamoDB item. The other resources are read in full.
 const MAX_LISTED: usize = 1000;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{certificate, control_tower, ecs_service, progress, request, rollout, stack, stack_set};
-use crate::{Time, pace};
+use crate::model::{Time, pace};
 
 /// What a kind's reader remembers from one look to the next. It is stored in the ledger, so the names of its fields are
 /// part of the stored format.

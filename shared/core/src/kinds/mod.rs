@@ -1,17 +1,23 @@
-//! The kinds of resource that deploywatch can watch. This file is the only list of them.
+//! The kinds of resource that deploywatch can watch.
 //!
-//! Each kind is a folder beside this file. `docs/adding-a-kind.md` walks through adding one.
+//! Each kind is a folder beside this file, and the files hold what they share.
+//! `docs/adding-a-kind.md` walks through adding one.
 
 mod apis;
 pub mod certificate;
 pub mod codedeploy;
 pub mod control_tower;
 pub mod ecs_service;
+pub mod event;
 mod explain;
+pub mod failed_places;
+pub(crate) mod group;
 mod hook;
 pub mod instance_refresh;
+pub mod links;
 mod listed;
 mod memo;
+mod observation;
 pub mod org_pack;
 pub mod org_rule;
 pub mod pack;
@@ -20,17 +26,20 @@ mod progress;
 pub mod provisioned_product;
 mod reader;
 mod release;
+pub mod remedy;
+mod report;
 pub mod request;
 pub mod rollout;
 mod search;
 mod spec;
 pub mod stack;
 pub mod stack_set;
+mod tally;
+mod target;
 #[cfg(test)]
 pub(crate) mod testing;
 
 use std::collections::BTreeMap;
-use std::str::FromStr;
 
 pub use apis::Apis;
 use async_trait::async_trait;
@@ -39,61 +48,22 @@ pub use explain::{Child, Explanation};
 pub use hook::{Annotation, Hook};
 pub use listed::Listed;
 pub use memo::{Memo, RunningSample, Stopwatch};
+pub use observation::{Observation, Scope, Seen};
+pub(crate) use observation::{Presence, Standing};
 pub use page::{Page, Read};
 use reader::{MAX_PAGES, endless};
 pub use reader::{Reader, Sleep};
-use schemars::JsonSchema;
-pub use search::{Condition, Found, Search, SearchResult};
-use serde::{Deserialize, Serialize};
+pub use search::{Condition, Found, Search, SearchResult, Sighting, StackSets};
 pub use spec::*;
-use strum::{EnumCount, VariantArray};
+use tally::Tally;
+pub use target::Target;
 
-use crate::event::{Event, EventHints};
-use crate::resource::quote;
-use crate::survey::Sighting;
-use crate::{Arn, InvalidTarget, Observation, Place, ReadError, Report, Resource, Scope, Time, text};
-
-/// The kinds of resource that deploywatch watches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[derive(strum::Display, EnumCount, strum::IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Kind {
-    /// An AWS Config conformance pack in one account.
-    Pack,
-    /// An AWS Config organization conformance pack.
-    OrgPack,
-    /// A CloudFormation stack.
-    Stack,
-    /// A CloudFormation stack set.
-    StackSet,
-    /// An ACM certificate.
-    Certificate,
-    /// A Cloud Control API request.
-    Request,
-    /// An AWS Config organization rule.
-    OrgRule,
-    /// An ECS service.
-    EcsService,
-    /// A Control Tower operation on a landing zone, a control or a baseline.
-    ControlTower,
-    /// A Service Catalog provisioned product.
-    ProvisionedProduct,
-    /// The instance refreshes of an EC2 Auto Scaling group.
-    InstanceRefresh,
-    /// A CodeDeploy deployment.
-    #[serde(rename = "codedeploy")]
-    #[strum(serialize = "codedeploy")]
-    CodeDeploy,
-    /// A release, which is several resources of the other kinds. It must stay the last, because [`Kind::ALL`] leaves
-    /// the last one out.
-    Release,
-}
+use crate::model::status::Vocabulary;
+use crate::model::{Arn, Kind, Place, ReadError, Report, Resource, Time};
+use crate::text;
+use event::{Event, EventHints};
 
 impl Kind {
-    /// Every kind of AWS resource, in the order of their declaration.
-    pub const ALL: [Self; Self::COUNT - 1] = *Self::VARIANTS.first_chunk().unwrap();
-
     /// The code that knows this kind.
     pub fn watch(self) -> &'static dyn Watch {
         match self {
@@ -113,11 +83,6 @@ impl Kind {
         }
     }
 
-    /// Parses a kind that the service records, which may also be `release`.
-    pub fn parse_recorded(name: &str) -> Result<Self, InvalidTarget> {
-        if name == Self::Release.as_str() { Ok(Self::Release) } else { name.parse() }
-    }
-
     /// The facts about this kind.
     pub fn spec(self) -> &'static Spec {
         self.watch().spec()
@@ -126,11 +91,6 @@ impl Kind {
     /// How the code that all kinds share must treat this one.
     pub fn rules(self) -> &'static Rules {
         &self.spec().rules
-    }
-
-    /// The kind's name on the command line and in reports, such as `stack-set`.
-    pub fn as_str(self) -> &'static str {
-        self.into()
     }
 
     /// The kind of the resource that an ARN names.
@@ -206,12 +166,7 @@ pub trait Watch: Sync {
 const UNUSED_NAME: &str = "deploywatch-doctor";
 const UNUSED_ID: &str = "00000000-0000-4000-8000-000000000000";
 
-impl FromStr for Kind {
-    type Err = InvalidTarget;
-    fn from_str(name: &str) -> Result<Self, InvalidTarget> {
-        Self::ALL
-            .into_iter()
-            .find(|kind| kind.as_str() == name)
-            .ok_or_else(|| InvalidTarget::Kind(quote(name), text::suggest(name, Self::ALL.map(Self::as_str))))
-    }
+/// The status tables of every kind.
+pub fn vocabularies() -> impl Iterator<Item = &'static Vocabulary> {
+    Kind::ALL.into_iter().flat_map(|kind| kind.spec().statuses).copied()
 }

@@ -1,6 +1,6 @@
 //! What a call to AWS returns.
 
-use crate::ReadError;
+use crate::model::ReadError;
 
 /// The result of a read. That a resource does not exist is a successful read, and no error.
 pub type Read<T> = Result<T, ReadError>;

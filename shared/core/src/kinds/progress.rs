@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Nature, Operation, State, Time, Usual, Verb};
+use crate::model::{Nature, Operation, State, Time, Usual, Verb};
 
 /// How many of the latest successes give the usual duration.
 const MAX_SUCCESSES: usize = 10;

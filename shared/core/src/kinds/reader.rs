@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use futures::future::{Either, select};
 
-use super::{Apis, Memo, Page, Read};
-use crate::{Clock, Fault, Kind, Observation, ReadError, Resource, Scope, Time, describe_duration, pace};
+use super::{Apis, Memo, Observation, Page, Read, Scope};
+use crate::model::{Clock, Fault, Kind, ReadError, Resource, Time, describe_duration, pace};
 
 /// The pauses before each retry of one call, in milliseconds.
 const PAUSES: [u64; 6] = [200, 500, 1000, 2000, 4000, 8000];

@@ -3,11 +3,10 @@
 
 use async_trait::async_trait;
 
+use super::event::{Event, EventHints};
 use super::spec::*;
-use super::{Apis, Memo, Read, Reader, Watch};
-use crate::event::{Event, EventHints};
-use crate::survey::Sighting;
-use crate::{Fault, InvalidTarget, Observation, Place, ReadError, Resource, Scope, State};
+use super::{Apis, Memo, Observation, Read, Reader, Scope, Sighting, Watch};
+use crate::model::{Fault, InvalidTarget, Place, ReadError, Resource, State};
 
 pub(super) struct ReleaseKind;
 

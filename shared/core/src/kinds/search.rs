@@ -1,9 +1,41 @@
-//! What a release asks of a kind's listing, and what that answers.
+//! What discovery and a release ask of a kind's listing, and what that answers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::survey::Sighting;
-use crate::{StackSets, Time};
+use serde::{Deserialize, Serialize};
+
+use crate::model::Time;
+
+/// One entry of a listing.
+#[derive(Clone, Debug)]
+pub struct Sighting {
+    /// The resource's name.
+    pub name: String,
+    /// The latest time that the listing gives.
+    pub at: Time,
+    /// Whether the resource is being deleted.
+    pub deleting: bool,
+}
+
+impl Sighting {
+    /// An entry of a kind that is listed only for its names.
+    pub(crate) fn named(name: String) -> Self {
+        Self { name, at: Time::EPOCH, deleting: false }
+    }
+}
+
+/// Which stack sets a pattern means, and which must be absent after a delete.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StackSets {
+    /// The account's own, and its organization's if the account is a delegated administrator.
+    #[default]
+    All,
+    /// Only the account's own. This is `--call-as self`.
+    Own,
+    /// Those that AWS shows. `run`'s command has the same credentials, so it cannot have deployed any other.
+    Visible,
+}
 
 /// Which resources of a kind to find.
 pub struct Search<'a> {

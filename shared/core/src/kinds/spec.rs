@@ -3,8 +3,8 @@
 //! Shared code never asks which kind it has. It asks these types, which have no `Default`, so that the compiler makes
 //! a new kind answer every question.
 
-use crate::status::Vocabulary;
-use crate::{InvalidTarget, Kind, Report, State};
+use crate::model::status::Vocabulary;
+use crate::model::{InvalidTarget, Kind, Report, State};
 
 /// Everything about a kind that is data. The templates' IAM actions and event patterns, the help and the reference
 /// pages are generated from it.

@@ -1,7 +1,7 @@
 //! Helpers for the judges' table tests. Each table must name every status of its vocabulary, and one unknown status.
 
-use crate::Time;
-use crate::status::Vocabulary;
+use crate::model::Time;
+use crate::model::status::Vocabulary;
 
 /// A status that AWS may add one day. It must never end a wait.
 pub const UNKNOWN: &str = "SOMETHING_NEW";

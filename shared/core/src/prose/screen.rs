@@ -1,8 +1,10 @@
 //! Writes a whole report as lines: what happened, where, why, and what to do next.
 
-use super::{MEMBER_COLUMNS, Tone, console_link, headline, member_cells, places, running, table, usual};
+use super::{MEMBER_COLUMNS, Tone, headline, member_cells, places, running, table, usual};
 use crate::kinds::History;
-use crate::{Cause, Kind, Report, describe_duration, text};
+use crate::kinds::links::console_link;
+use crate::model::{Cause, Kind, Report, describe_duration};
+use crate::text;
 
 /// The most entries of each list that the text usually shows. The JSON report has the rest.
 const MAX_SHOWN: usize = 10;

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::kinds::{Found, Select};
-use crate::track::{Answer, Waiter};
-use crate::{Baseline, Deciding, Exit, Pick, Report, Resource, SKEW, State, Time, Verb, pace};
+use crate::model::{Exit, Report, Resource, SKEW, State, Time, Verb, pace};
+use crate::waiter::{Answer, Baseline, Deciding, Pick, Waiter};
 
 /// The waiters of a release's members, by id.
 pub type Waiters = BTreeMap<String, Waiter>;

@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::member::{Member, Purpose, Waiters};
 use super::tracker::{Stage, deadline, definition};
 use crate::kinds::Select;
-use crate::track::Waiter;
-use crate::{Ask, Baseline, Deciding, Pick, Time, command, pace};
+use crate::model::{Time, pace};
+use crate::waiter::{Ask, Baseline, Deciding, Pick, Waiter, command};
 
 /// How long a waiter follows a member for progress. A change set that nobody executes would keep it open for days.
 const LONGEST_PROGRESS: Duration = Duration::from_secs(3600);

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Definition, Listing, Pattern};
+use super::Listing;
 use crate::kinds::{Condition, Found};
-use crate::{Resource, SKEW, Time, Warning};
+use crate::model::{Resource, SKEW, Time, Warning};
+use crate::waiter::{Definition, Pattern};
 
 /// What a release remembers of its listings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Definition, MAX_MEMBERS, Pattern};
-use crate::{Ask, CommandExit, Time};
+use crate::model::Time;
+use crate::waiter::{Ask, CommandExit, Definition, MAX_MEMBERS, Pattern};
 
 /// How often the runner sends its registration again.
 pub const HEARTBEAT: Duration = Duration::from_secs(20);

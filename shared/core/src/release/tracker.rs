@@ -20,10 +20,12 @@ use super::member::{Member, Purpose, Status, Waiters};
 use super::member_question::member_ask;
 use super::membership::{Membership, Since};
 use super::verdict::{Coverage, Ending, Standing, Standings};
-use super::{Definition, Listing, ListingRequest, MAX_MEMBERS, Pattern, Runner};
+use super::{Listing, ListingRequest, Runner};
 use crate::kinds::{Found, Read};
-use crate::track::{Answer, Waiter};
-use crate::{Ask, CommandExit, Deciding, Exit, Pick, ReadError, Registration, Resource, Time, Until, pace};
+use crate::model::{Exit, ReadError, Resource, Time, pace};
+use crate::waiter::{
+    Answer, Ask, CommandExit, Deciding, Definition, MAX_MEMBERS, Pattern, Pick, Registration, Until, Waiter,
+};
 
 /// The pause between two looks while answers are expected at any moment.
 const QUICK_PAUSE: Duration = Duration::from_millis(250);

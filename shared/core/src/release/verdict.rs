@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::tracker::definition;
-use super::{MemberRow, Outcome, Pattern};
-use crate::pass::{self, Evidence, OperationEvidence, PartsEvidence, PlaceEvidence, Refusal};
-use crate::track::{Answer, Waiter};
-use crate::{
-    Cause, CliCommand, CommandExit, Details, Exit, Labels, Operation, Pick, Report, State, Targets, Time, Verb,
-    Warning, command, kinds::Delete, labels, prose,
+use crate::kinds::Delete;
+use crate::model::{
+    Cause, CliCommand, Details, Exit, Labels, MemberRow, Operation, Outcome, Report, State, Targets, Time, Verb,
+    Warning, labels,
 };
+use crate::text;
+use crate::waiter::pass::{self, Evidence, OperationEvidence, PartsEvidence, PlaceEvidence, Refusal};
+use crate::waiter::{Answer, CommandExit, Pattern, Pick, Waiter, command};
 
 /// How many causes and warnings of each member the release's report repeats. The member's own report has the rest.
 const MAX_FROM_MEMBER: usize = 3;
@@ -66,7 +67,7 @@ pub(super) struct Standings<'a> {
 }
 
 fn name(report: &Report) -> String {
-    format!("{} in {}", prose::short_name(&report.target), report.region)
+    format!("{} in {}", text::short_name(&report.target), report.region)
 }
 
 impl<'a> Standings<'a> {

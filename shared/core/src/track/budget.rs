@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Time;
+use crate::model::Time;
 
 /// The time that each call takes from the budget while AWS is not throttling.
 const USUAL_GAP: Duration = Duration::from_millis(100);

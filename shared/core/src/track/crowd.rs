@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ledger, Look, Schedule};
 use crate::kinds::{Listed, Read};
-use crate::pace::{self, Situation};
-use crate::{Operation, Time};
+use crate::model::pace::{self, Situation};
+use crate::model::{Operation, Time};
 
 /// How long the look that makes a listing may take, before another look makes one. The last listing is used meanwhile.
 const LISTING_LEASE: Duration = Duration::from_secs(10);
@@ -116,7 +116,7 @@ impl LastRead {
 mod tests {
     use super::*;
     use crate::kinds::testing::at;
-    use crate::{Fault, ReadError};
+    use crate::model::{Fault, ReadError};
 
     fn listing(entries: &[(&str, &str, i64)]) -> Read<BTreeMap<String, Listed>> {
         let entry = |&(name, status, began): &(&str, &str, i64)| {

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Deployment, Waiter};
-use crate::labels::{self, Labels};
-use crate::{SKEW, Time, Until, pace};
+use crate::model::labels::{self, Labels};
+use crate::model::{Deployment, SKEW, Time, pace};
+use crate::waiter::{Until, Waiter};
 
 /// How long a command's labels apply after its `run` was last heard of. A `run` that is killed does not say so, and its
 /// labels must not reach somebody else's deployments for long.

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::crowd::LastRead;
 use super::labelling::Labelling;
-use super::{Change, Look, Waiter};
-use crate::kinds::{Delete, HintId, Memo};
-use crate::{Hints, Operation, Resource, SKEW, Scope, Seen, State, Time, Verb, pace};
+use super::{Change, Hints, Look};
+use crate::kinds::{Delete, HintId, Memo, Scope, Seen};
+use crate::model::{Operation, Pin, Resource, SKEW, State, Time, Verb, pace};
+use crate::waiter::Waiter;
 
 /// The most finished deployments that the ledger lists. It is only a cache: the others are found in the table.
 const MAX_RECORDED: usize = 32;
@@ -18,24 +19,9 @@ const MAX_RECORDED: usize = 32;
 /// The stored format has no other place for that fact.
 const INFERRED_DELETE: &str = "gone:";
 
-/// A reference to an operation, with enough to find it again.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pin {
-    /// The operation's key.
-    pub key: String,
-    /// When the operation began.
-    pub began: Time,
-    /// AWS's id of the resource that it ran on.
-    pub identifier: Option<String>,
-}
-
 impl Pin {
     fn is_inferred_delete(&self) -> bool {
         self.key.starts_with(INFERRED_DELETE)
-    }
-
-    pub(crate) fn on(operation: &Operation) -> Self {
-        Self { key: operation.key.clone(), began: operation.began, identifier: operation.details.identifier.clone() }
     }
 }
 

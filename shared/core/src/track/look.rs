@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use super::crowd::LastRead;
-use super::{Ledger, Waiter};
-use crate::kinds::{EndEvent, History};
-use crate::pace::Situation;
-use crate::{Hints, Operation, Resource, Scope, Seen, SlowAfter, Time, Verb, pace};
+use super::{Hints, Ledger, SlowAfter};
+use crate::kinds::{EndEvent, History, Scope, Seen};
+use crate::model::pace::{self, Situation};
+use crate::model::{Operation, Resource, Time, Verb};
+use crate::waiter::Waiter;
 
 /// The circumstances of one look.
 #[derive(Clone, Debug)]

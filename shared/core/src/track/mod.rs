@@ -1,35 +1,34 @@
 //! Turns what one look read into stored deployments, signals, answers for waiters, and the time of the next look.
 
 mod budget;
+mod change;
 mod crowd;
-mod decision;
-mod deployment;
+pub mod discovery;
+mod hints;
 mod labelling;
 mod ledger;
 mod look;
-mod phase;
+mod policy;
 mod schedule;
-mod stored_waiter;
-mod waiter;
+mod slow;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 pub use budget::Budget;
+pub use change::Change;
 pub use crowd::SharedListing;
-pub use deployment::{Change, Deployment, Transition};
-pub use ledger::{Ledger, Pin};
+pub use hints::Hints;
+pub use ledger::Ledger;
 pub use look::Look;
+pub use policy::Policy;
 pub use schedule::{LEASE, LookEnd, LookTimer, Schedule, Turn};
-pub use waiter::{Answer, Waiter};
+pub use slow::SlowAfter;
 
-use crate::kinds::{EndEvent, History};
-use crate::pace::{self, Situation};
-use crate::select::Absence;
-use crate::{
-    Cause, Hints, Nature, Observation, Operation, ReadError, Report, Scope, Seen, State, Time, Timeline, Verb, labels,
-    pass,
-};
+use crate::kinds::{EndEvent, History, Observation, Scope, Seen};
+use crate::model::pace::{self, Situation};
+use crate::model::{Cause, Deployment, Nature, Operation, Pin, ReadError, Report, State, Time, Timeline, Verb, labels};
+use crate::waiter::{Absence, Waiter, expire, pass};
 
 /// A deployment that is found only because of a waiter is signalled if it ended no longer ago than this.
 const SIGNAL_WITHIN: Duration = Duration::from_secs(3600);
@@ -304,7 +303,7 @@ impl Reconciler<'_> {
             };
             let Some(stored) = self.stored.get(&pin.key).filter(has_expired) else { continue };
             let mut report = stored.report.clone();
-            waiter::expire(&mut report, now.since(stored.opened), error.map(ToString::to_string).as_deref(), now);
+            expire(&mut report, now.since(stored.opened), error.map(ToString::to_string).as_deref(), now);
             self.revise(&pin.key, report, None);
         }
     }
@@ -313,7 +312,8 @@ impl Reconciler<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Ask, Hint, Kind, News, Place, Resource};
+    use crate::model::{Hint, Kind, News, Place, Resource};
+    use crate::waiter::Ask;
 
     /// Seeds 263151543374462 and 193818707909001 of the soak.
     #[test]
@@ -362,7 +362,7 @@ mod tests {
                 stored.insert(change.deployment.key.clone(), change.deployment);
             }
         }
-        assert_eq!(waiters[0].answer.as_ref().map(|answer| answer.exit), Some(crate::Exit::Success));
+        assert_eq!(waiters[0].answer.as_ref().map(|answer| answer.exit), Some(crate::model::Exit::Success));
         signals
     }
 }

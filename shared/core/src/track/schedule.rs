@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Hint, Hints, News, Resource, Time, pace};
+use super::Hints;
+use crate::model::{Hint, News, Resource, Time, pace};
 
 /// How long a look has the schedule to itself unless it renews its lease.
 pub const LEASE: Duration = Duration::from_secs(45);
@@ -235,7 +236,8 @@ impl Schedule {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Kind, Place, Target};
+    use crate::kinds::Target;
+    use crate::model::{Kind, Place};
 
     fn at(seconds: i64) -> Time {
         Time::from_millis((1_000_000 + seconds) * 1000)

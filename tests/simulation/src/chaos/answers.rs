@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Exit, Pick, State, Until, Verb};
+use deploywatch_core::waiter::{Answer, Pick, Until};
+use deploywatch_core::{Exit, State, Verb};
 
 use super::allowed::{About, Allowed, Wait};
 use super::outages::Outage;

@@ -21,8 +21,10 @@ mod verdict;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use deploywatch_core::survey::ListingPauses;
-use deploywatch_core::{Ask, Exit, Kind, SlowAfter, Time};
+use deploywatch_core::track::SlowAfter;
+use deploywatch_core::track::discovery::ListingPauses;
+use deploywatch_core::waiter::Ask;
+use deploywatch_core::{Exit, Kind, Time};
 use deploywatch_engine::{Clock, Key};
 pub use ports::Faults;
 pub use releases::{Ending, ReleaseOutcome, run_release, run_release_with_bug};

@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use deploywatch_core::status::Vocabulary;
-use deploywatch_core::track::{Answer, Deployment, Schedule};
-use deploywatch_core::{Fault, ReadError, Registration, Report, Time, pace};
+use deploywatch_core::track::Schedule;
+use deploywatch_core::waiter::{Answer, Registration};
+use deploywatch_core::{Deployment, Fault, ReadError, Report, Time, pace};
 use deploywatch_engine::records::WaiterRecord;
 use deploywatch_engine::{Clock, Entry, Error, Item, Key, Read, Registrar, Sender, Span, Store, Timer, Wake};
 use fastrand::Rng;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::{Ask, CommandExit, Kind, MaxFailed, Pick, Registration, Time, Tolerance, Until, Verb, pace};
+use deploywatch_core::waiter::{Ask, CommandExit, MaxFailed, Pick, Registration, Tolerance, Until};
+use deploywatch_core::{Kind, Time, Verb, pace};
 use fastrand::Rng;
 
 use super::Service;

@@ -5,10 +5,9 @@ use std::hash::DefaultHasher;
 use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 use std::time::Duration;
 
-use deploywatch_core::track::Answer;
-use deploywatch_core::{
-    Ask, CommandExit, Exit, Hint, Kind, Policy, Registration, Report, Resource, SlowAfter, Time, command,
-};
+use deploywatch_core::track::{Policy, SlowAfter};
+use deploywatch_core::waiter::{Answer, Ask, CommandExit, Registration, command};
+use deploywatch_core::{Exit, Hint, Kind, Report, Resource, Time};
 use deploywatch_engine::{Client, Clock, Engine, Error, Key, MemoryStore, Outbox, Table, Wake};
 use deploywatch_events::Message;
 use fastrand::Rng;

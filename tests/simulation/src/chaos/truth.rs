@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use deploywatch_core::{Exit, MaxFailed, Report, State, Time, Tolerance, Verb};
+use deploywatch_core::waiter::{MaxFailed, Tolerance};
+use deploywatch_core::{Exit, Report, State, Time, Verb};
 
 use super::plot::Plot;
 use super::ports::MAX_SKEW;

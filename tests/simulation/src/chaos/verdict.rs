@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::Hasher;
 use std::time::Duration;
 
-use deploywatch_core::track::Deployment;
-use deploywatch_core::{Exit, Kind, News, Report, State, Time, Verb};
+use deploywatch_core::{Deployment, Exit, Kind, News, Report, State, Time, Verb};
 use deploywatch_engine::records::DEPLOYMENTS;
 
 use super::allowed::Wait;

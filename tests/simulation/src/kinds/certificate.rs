@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use deploywatch_core::kinds::Sighting;
 use deploywatch_core::kinds::certificate::{self, Certificate, Renewal, Roots, Update, Validation};
-use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Kind, Place, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use fastrand::Rng;

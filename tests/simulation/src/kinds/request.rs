@@ -1,9 +1,8 @@
 //! Cloud Control requests.
 
 use async_trait::async_trait;
-use deploywatch_core::kinds::Hook;
 use deploywatch_core::kinds::request::{self, Request};
-use deploywatch_core::survey::Sighting;
+use deploywatch_core::kinds::{Hook, Sighting};
 use deploywatch_core::{Kind, State, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use fastrand::Rng;

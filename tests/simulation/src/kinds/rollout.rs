@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use async_trait::async_trait;
-use deploywatch_core::kinds::rollout;
-use deploywatch_core::kinds::rollout::{Account, Put, Row};
+use deploywatch_core::kinds::Sighting;
+use deploywatch_core::kinds::rollout::{self, Account, Put, Row};
 use deploywatch_core::status::Vocabulary;
-use deploywatch_core::survey::Sighting;
 use deploywatch_core::{Fault, Kind, ReadError, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use serde_json::{Value, json};

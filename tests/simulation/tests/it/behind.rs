@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::{Ask, Exit, Fault, Kind, Report, State, Time};
+use deploywatch_core::waiter::Ask;
+use deploywatch_core::{Exit, Fault, Kind, Report, State, Time};
 use deploywatch_simulation::chaos::Service;
 use deploywatch_simulation::stage::{Stage, at};
 use deploywatch_simulation::world::Deploy;

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use deploywatch_core::{Ask, Exit, Fault, Kind, Pick, State, Verb};
+use deploywatch_core::waiter::{Ask, Pick};
+use deploywatch_core::{Exit, Fault, Kind, State, Verb};
 use deploywatch_simulation::stage::{Stage, at};
 use deploywatch_simulation::world::Deploy;
 

@@ -1,7 +1,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use deploywatch_core::{Ask, Kind, MaxFailed, Pick, Until, status};
+use deploywatch_core::Kind;
+use deploywatch_core::waiter::{Ask, MaxFailed, Pick, Until};
 use deploywatch_simulation::chaos::{Outcome, run, run_on_every_core};
 
 /// The name of a way to ask, and a test for it.
@@ -44,7 +45,8 @@ fn assert_much_was_played(outcomes: &BTreeMap<u64, Outcome>) {
         assert!(times >= 100, "{way} was asked {times} times");
     }
     let played: BTreeSet<_> = outcomes.values().flat_map(|outcome| outcome.statuses.iter().copied()).collect();
-    let known = status::vocabularies().flat_map(|list| list.statuses.iter().map(|status| (list.title, status.name)));
+    let known = deploywatch_core::kinds::vocabularies()
+        .flat_map(|list| list.statuses.iter().map(|status| (list.title, status.name)));
     assert_eq!(known.filter(|status| !played.contains(status)).collect::<Vec<_>>(), [], "these were never played");
 }
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use deploywatch_core::kinds::ecs_service::SERVICE_TYPE;
-use deploywatch_core::{Ask, Exit, Fault, Kind, Pick, State, Time};
+use deploywatch_core::waiter::{Ask, Pick};
+use deploywatch_core::{Exit, Fault, Kind, State, Time};
 use deploywatch_engine::Clock;
 use deploywatch_simulation::stage::{Stage, at};
 use deploywatch_simulation::world::Deploy;

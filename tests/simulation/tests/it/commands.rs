@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, CommandExit, Exit, Fault, Kind, MaxFailed, State, Time, Tolerance, Verb, command, pace};
+use deploywatch_core::waiter::{Answer, Ask, CommandExit, MaxFailed, Tolerance, command};
+use deploywatch_core::{Exit, Fault, Kind, State, Time, Verb, pace};
 use deploywatch_engine::Clock;
 use deploywatch_simulation::stage::{Stage, at, warnings};
 use deploywatch_simulation::world::{Course, Deploy};

@@ -4,8 +4,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Exit, Fault, Kind, Place, Registration, State, Time, Verb, pace};
+use deploywatch_core::waiter::{Answer, Ask, Registration};
+use deploywatch_core::{Exit, Fault, Kind, Place, State, Time, Verb, pace};
 use deploywatch_engine::{Client, Clock};
 use deploywatch_simulation::chaos::{Faults, Service, run_on_every_core};
 use deploywatch_simulation::stage::{Stage, at};

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::{Ask, Exit, Fault, Hint, Kind, MaxFailed, News, Pick, State, Time, Tolerance, Verb, pace};
+use deploywatch_core::waiter::{Ask, MaxFailed, Pick, Tolerance};
+use deploywatch_core::{Exit, Fault, Hint, Kind, News, State, Time, Verb, pace};
 use deploywatch_engine::records::Brief;
 use deploywatch_engine::{Clock, MemoryStore, Wake};
 use deploywatch_simulation::stage::{Stage, at};

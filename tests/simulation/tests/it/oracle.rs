@@ -3,8 +3,8 @@
 
 use std::time::Duration;
 
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Exit, Kind, Pick, Report, State, Time, Verb};
+use deploywatch_core::waiter::{Answer, Pick};
+use deploywatch_core::{Exit, Kind, Report, State, Time, Verb};
 use deploywatch_simulation::chaos::{Faults, Trace, run_with_bug};
 
 /// Fails unless some seed gives a violation that contains `words`.

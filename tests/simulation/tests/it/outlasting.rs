@@ -4,8 +4,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use deploywatch_core::track::{Answer, Waiter};
-use deploywatch_core::{Ask, Baseline, CommandExit, Exit, Kind, Pick, Policy, Registration, Report, Time, Warning};
+use deploywatch_core::track::Policy;
+use deploywatch_core::waiter::{Answer, Ask, Baseline, CommandExit, Pick, Registration, Waiter};
+use deploywatch_core::{Exit, Kind, Report, Time, Warning};
 use deploywatch_engine::records::WaiterRecord;
 use deploywatch_engine::{
     Client, Clock, Delivery, Engine, Entry, Error, Item, Key, MemoryStore, Outbox, Sender, Span, Store, Table, Timer,

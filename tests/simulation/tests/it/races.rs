@@ -6,8 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use deploywatch_core::track::{Answer, Deployment, LookTimer, Schedule, Waiter};
-use deploywatch_core::{Ask, Exit, Hint, Kind, News, Pick, Policy, Registration, Resource, Time, Verb};
+use deploywatch_core::track::{LookTimer, Policy, Schedule};
+use deploywatch_core::waiter::{Answer, Ask, Pick, Registration, Waiter};
+use deploywatch_core::{Deployment, Exit, Hint, Kind, News, Resource, Time, Verb};
 use deploywatch_engine::{Clock, Engine, Entry, Error, Item, Key, MemoryStore, Read, Span, Store, Table, Timer, Wake};
 use deploywatch_simulation::stage::{Connector, Paused, Stage, at};
 use deploywatch_simulation::world::{CallModel, Deploy};

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use deploywatch_core::{Ask, Baseline, Exit, Fault, Kind, Pick, Time, Verb};
+use deploywatch_core::waiter::{Ask, Baseline, Pick};
+use deploywatch_core::{Exit, Fault, Kind, Time, Verb};
 use deploywatch_engine::{Item, Key, MemoryStore, Store};
 use deploywatch_simulation::stage::{Stage, at};
 use deploywatch_simulation::world::Deploy;

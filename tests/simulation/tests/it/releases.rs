@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::release::Outcome::{self, Deployed, Failed, Unchanged};
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Exit, Fault, Kind, Question, Registration, State, Verb};
+use deploywatch_core::Outcome::{self, Deployed, Failed, Unchanged};
+use deploywatch_core::waiter::{Answer, Ask, Question, Registration};
+use deploywatch_core::{Exit, Fault, Kind, State, Verb};
 use deploywatch_engine::Clock;
 use deploywatch_simulation::chaos::{Ending, run_on_every_core, run_release, run_release_with_bug};
 use deploywatch_simulation::stage::{Stage, at};
@@ -74,7 +74,7 @@ async fn finding_the_members_costs_no_call_for_each_stack_in_the_account() {
         let tags = BTreeMap::from([("team".into(), "shop".into())]);
         stage.add(0, Deploy { tags, began: at(0), ..Deploy::of(Kind::Stack, "shop-api") });
         let since = stage.clock.now();
-        let answer = stage.wait(Ask { pick: deploywatch_core::Pick::Since(at(0)), ..ask(fields) }).await;
+        let answer = stage.wait(Ask { pick: deploywatch_core::waiter::Pick::Since(at(0)), ..ask(fields) }).await;
         assert_eq!(table(&answer), [("shop-api", Deployed)]);
         let seconds = stage.clock.now().since(since).as_secs() as usize;
         assert!(calls(&stage, "DescribeStackEvents") < 10 && stage.calls.lock().unwrap().len() < 4 * seconds);

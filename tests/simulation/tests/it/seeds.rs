@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::command::{self, Watched};
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, CommandExit, Exit, Fault, Kind, Pick, Place, Registration, State, Time, Verb, pace};
+use deploywatch_core::waiter::command::{self, Watched};
+use deploywatch_core::waiter::{Answer, Ask, CommandExit, Pick, Registration};
+use deploywatch_core::{Exit, Fault, Kind, Place, State, Time, Verb, pace};
 use deploywatch_engine::Clock;
 use deploywatch_simulation::chaos::{Faults, Service};
 use deploywatch_simulation::stage::{Stage, at};

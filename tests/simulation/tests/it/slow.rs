@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use deploywatch_core::{Kind, Report, SlowAfter, State, Time, Usual, Verb};
+use deploywatch_core::track::SlowAfter;
+use deploywatch_core::{Kind, Report, State, Time, Usual, Verb};
 use deploywatch_simulation::chaos::{Faults, Service};
 use deploywatch_simulation::stage::at;
 use deploywatch_simulation::world::Deploy;

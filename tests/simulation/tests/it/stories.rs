@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, Exit, Fault, Kind, Pick, State, Time, Tolerance, Until, Verb, pace};
+use deploywatch_core::waiter::{Answer, Ask, Pick, Tolerance, Until};
+use deploywatch_core::{Exit, Fault, Kind, State, Time, Verb, pace};
 use deploywatch_engine::Clock;
 use deploywatch_simulation::stage::{Stage, at};
 use deploywatch_simulation::world::{Deploy, Method, account};
@@ -334,6 +334,7 @@ async fn tolerance_does_not_pass_an_update_whose_instances_cannot_be_listed() {
     stage.add(0, made.then(Verb::Update).failing(1));
     stage.fail("ListStackInstances", Fault::Refused, Time::MAX);
     assert_eq!(stage.wait(since(&made, 0)).await.exit, Exit::PartiallyFailed);
-    let tolerance = Tolerance { max_failed: Some(deploywatch_core::MaxFailed::Count(1)), ..Tolerance::default() };
+    let tolerance =
+        Tolerance { max_failed: Some(deploywatch_core::waiter::MaxFailed::Count(1)), ..Tolerance::default() };
     assert_eq!(stage.wait(Ask { tolerance, ..since(&made, 0) }).await.exit, Exit::CannotObserve);
 }

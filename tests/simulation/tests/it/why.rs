@@ -1,6 +1,7 @@
 //! The question of `deploywatch why`, which searches AWS's own history.
 
-use deploywatch_core::{Ask, Kind, State, Time, Verb};
+use deploywatch_core::waiter::Ask;
+use deploywatch_core::{Kind, State, Time, Verb};
 use deploywatch_simulation::stage::{Stage, at};
 use deploywatch_simulation::world::{Course, Deploy};
 

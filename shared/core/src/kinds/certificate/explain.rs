@@ -2,7 +2,7 @@
 
 use super::judge::{self, Memo};
 use crate::kinds::{Child, Explanation, Read, Reader};
-use crate::{Cause, Details, Mail, Record, Redirect, State};
+use crate::model::{Cause, Details, Mail, Record, Redirect, State};
 
 /// The most names that get a cause each. A certificate has at most 10 unless its quota was raised.
 const MAX_CAUSES: usize = 10;

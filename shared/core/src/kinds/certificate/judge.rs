@@ -10,7 +10,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
-use crate::{Cause, Details, Mail, Operation, Record, Redirect, State, Time, Verb, Warning, text};
+use crate::model::{Cause, Details, Mail, Operation, Record, Redirect, State, Time, Verb, Warning};
+use crate::text;
 
 /// The answer of `DescribeCertificate`. Most fields are missing for the first seconds after a request.
 #[derive(Clone, Debug, Default)]

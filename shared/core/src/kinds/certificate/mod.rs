@@ -14,11 +14,13 @@ use async_trait::async_trait;
 pub use judge::{Certificate, Renewal, Update, Validation};
 pub use statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
 
+use super::event::{Event, EventHints};
 use super::spec::*;
-use super::{Apis, Child, Explanation, Memo, Page, Read, Reader, UNUSED_ID, Watch};
-use crate::event::{Event, EventHints};
-use crate::survey::Sighting;
-use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, links, prose};
+use super::{
+    Apis, Child, Explanation, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_ID, Watch, links,
+};
+use crate::model::{InvalidTarget, Place, ReadError, Resource, State};
+use crate::text;
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -131,7 +133,7 @@ static SPEC: Spec = Spec {
     }],
     statuses: &[&CERTIFICATE, &RENEWAL, &CERTIFICATE_UPDATE],
     remedies: REMEDIES,
-    console_page: |report| Some(("acm", format!("certificates/{}", links::encoded(prose::short_name(&report.target))))),
+    console_page: |report| Some(("acm", format!("certificates/{}", links::encoded(text::short_name(&report.target))))),
 };
 
 /// A certificate has no name but its ARN.

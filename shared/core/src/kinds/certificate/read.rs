@@ -1,8 +1,8 @@
 //! The read calls of one look at a certificate.
 
 use super::judge;
-use crate::kinds::{Memo, Read, Reader};
-use crate::{Resource, Seen};
+use crate::kinds::{Memo, Read, Reader, Seen};
+use crate::model::Resource;
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Seen> {
     let arn = &resource.name;

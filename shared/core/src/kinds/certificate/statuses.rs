@@ -1,8 +1,8 @@
 //! Every status that this kind's APIs return, and the state that each one means when taken alone.
 
-use crate::State::{ActionRequired, Failed, InProgress, Succeeded};
-use crate::Verb::{Renew, Update};
-use crate::status::{Vocabulary, plain, status};
+use crate::model::State::{ActionRequired, Failed, InProgress, Succeeded};
+use crate::model::Verb::{Renew, Update};
+use crate::model::status::{Vocabulary, plain, status};
 
 /// The values of a certificate's `Status`.
 pub const CERTIFICATE: Vocabulary = Vocabulary {

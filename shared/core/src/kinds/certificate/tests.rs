@@ -1,8 +1,8 @@
 use super::judge::{Certificate, Memo, Renewal, Update, Validation, judge, standing_during_renewal};
 use super::statuses;
-use crate::State::{ActionRequired, Failed, InProgress, Succeeded};
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
-use crate::{Operation, Verb};
+use crate::model::State::{ActionRequired, Failed, InProgress, Succeeded};
+use crate::model::{Operation, Verb};
 
 fn validations(status: &str) -> Vec<Validation> {
     let record = Some(("_3f.example.com.".into(), "CNAME".into(), "_9c.acm-validations.aws.".into()));

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Time;
+use crate::model::Time;
 
 /// A deployment group.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

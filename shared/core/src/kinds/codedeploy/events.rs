@@ -1,7 +1,7 @@
 //! Decodes the events about a CodeDeploy deployment into hints.
 
-use crate::event::{Event, EventHints};
-use crate::{Kind, News};
+use crate::kinds::event::{Event, EventHints};
+use crate::model::{Kind, News};
 
 pub const STATE_CHANGE: &str = "CodeDeploy Deployment State-change Notification";
 

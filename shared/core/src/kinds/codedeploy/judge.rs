@@ -8,7 +8,7 @@
 use super::answers::{Deployment, FailedTarget, Overview};
 use super::statuses::DEPLOYMENT;
 use crate::kinds::Stopwatch;
-use crate::{Cause, CliCommand, Operation, State, Targets, Time, Verb, Warning, cause, pace};
+use crate::model::{Cause, CliCommand, Operation, State, Targets, Time, Verb, Warning, cause, pace};
 
 impl Deployment {
     fn was_stopped_by_alarm(&self) -> bool {

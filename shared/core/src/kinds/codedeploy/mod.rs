@@ -12,11 +12,10 @@ pub use answers::{Deployment, FailedTarget, Group, Overview};
 use async_trait::async_trait;
 pub use statuses::DEPLOYMENT;
 
+use super::event::{Event, EventHints};
 use super::spec::*;
-use super::{Apis, Memo, Page, Read, Reader, Watch};
-use crate::event::{Event, EventHints};
-use crate::survey::Sighting;
-use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, Seen, State, Time, pace};
+use super::{Apis, Memo, Observation, Page, Read, Reader, Scope, Seen, Sighting, Watch};
+use crate::model::{InvalidTarget, Place, ReadError, Resource, State, Time, pace};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]

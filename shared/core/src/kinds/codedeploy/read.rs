@@ -2,8 +2,8 @@
 
 use super::answers::{Deployment, FailedTarget, Group};
 use super::judge;
-use crate::kinds::{Read, Reader, Stopwatch};
-use crate::{Fault, Kind, Operation, Place, ReadError, Scope, State, Time, Warning};
+use crate::kinds::{Read, Reader, Scope, Stopwatch};
+use crate::model::{Fault, Kind, Operation, Place, ReadError, State, Time, Warning};
 
 /// CodeDeploy's limit on the ids in one call.
 const AT_ONCE: usize = 25;

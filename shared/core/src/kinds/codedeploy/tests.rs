@@ -1,10 +1,12 @@
 use super::answers::{Deployment, FailedTarget, Overview};
 use super::judge::{add_targets, judge};
 use super::statuses;
-use crate::Operation;
-use crate::State::{ActionRequired, Cancelled, Failed, InProgress, PartiallyFailed, Pending, RollingBack, Succeeded};
 use crate::kinds::Stopwatch;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
+use crate::model::Operation;
+use crate::model::State::{
+    ActionRequired, Cancelled, Failed, InProgress, PartiallyFailed, Pending, RollingBack, Succeeded,
+};
 
 fn deployment(status: &str, succeeded: u64, failed: u64) -> Deployment {
     let overview = Some(Overview { succeeded, failed, ..Overview::default() });
@@ -95,7 +97,7 @@ fn targets_that_failed_alike_are_one_cause() {
     let root = &operation.details.causes[0];
     assert_eq!((root.to_string().as_str(), root.count), ("i-1: ValidateService failed in smoke.sh: exit code 1", 2));
     assert!(root.remedy.is_some());
-    assert_eq!(operation.details.warnings, [crate::Warning::FewerCauses { named: 2, failed: 3 }]);
+    assert_eq!(operation.details.warnings, [crate::model::Warning::FewerCauses { named: 2, failed: 3 }]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Decodes the events about a Control Tower operation into hints.
 
-use crate::event::{Event, EventHints};
-use crate::{Kind, News};
+use crate::kinds::event::{Event, EventHints};
+use crate::model::{Kind, News};
 
 /// The calls that begin an operation.
 pub const CALLS: &[&str] = &[

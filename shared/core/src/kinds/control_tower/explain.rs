@@ -2,7 +2,7 @@
 
 use super::Control;
 use crate::kinds::{Child, Explanation, Read, Reader};
-use crate::{Fault, ReadError, SKEW, State};
+use crate::model::{Fault, ReadError, SKEW, State};
 
 /// Control Tower gives a reason only for an operation that has failed, and keeps it, so nothing is read before that.
 pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {

@@ -5,7 +5,7 @@ use strum::VariantArray;
 
 use super::statuses::TOWER_OPERATION;
 use crate::kinds::Stopwatch;
-use crate::{Cause, Operation, State, Time, Verb};
+use crate::model::{Cause, Operation, State, Time, Verb};
 
 /// What an operation works on. Each family has its own API, and an id does not say which family it belongs to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, VariantArray)]

@@ -13,11 +13,10 @@ pub use judge::{Family, TowerOperation};
 pub use statuses::TOWER_OPERATION;
 use strum::VariantArray;
 
+use super::event::{Event, EventHints};
 use super::spec::*;
-use super::{Apis, Child, Explanation, Memo, Page, Read, Reader, UNUSED_ID, Watch};
-use crate::event::{Event, EventHints};
-use crate::survey::Sighting;
-use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, Time};
+use super::{Apis, Child, Explanation, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_ID, Watch};
+use crate::model::{InvalidTarget, Place, ReadError, Resource, State, Time};
 
 /// The type of an enabled control in a stack.
 pub const CONTROL_TYPE: &str = "AWS::ControlTower::EnabledControl";

@@ -3,9 +3,8 @@
 use strum::VariantArray;
 
 use super::judge::{self, Family, TowerOperation};
-use crate::kinds::{Memo, Read, Reader};
-use crate::survey::Sighting;
-use crate::{ReadError, Seen, Time};
+use crate::kinds::{Memo, Read, Reader, Seen, Sighting};
+use crate::model::{ReadError, Time};
 
 /// Asks each family until one knows the id, and from then on only that one.
 pub async fn read(reader: &Reader<'_>, id: &str, memo: &mut Memo) -> Read<Seen> {

@@ -1,7 +1,7 @@
 //! Every status that this kind's APIs return, and the state that each one means when taken alone.
 
-use crate::State::{Failed, InProgress, Succeeded};
-use crate::status::{Vocabulary, plain};
+use crate::model::State::{Failed, InProgress, Succeeded};
+use crate::model::status::{Vocabulary, plain};
 
 /// The values of `status`, which are the same in all three families.
 pub const TOWER_OPERATION: Vocabulary = Vocabulary {

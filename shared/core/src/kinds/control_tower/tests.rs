@@ -1,9 +1,9 @@
 use super::judge::{Family, TowerOperation, judge};
 use super::statuses;
-use crate::State::{Failed, InProgress, Succeeded};
-use crate::kinds::Stopwatch;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
-use crate::{Kind, Operation, Target, Verb};
+use crate::kinds::{Stopwatch, Target};
+use crate::model::State::{Failed, InProgress, Succeeded};
+use crate::model::{Kind, Operation, Verb};
 
 fn judged(found: TowerOperation) -> Operation {
     judge(&TowerOperation { started: Some(at(0)), ended: Some(at(5)), ..found }, &mut Stopwatch::default(), at(9))

@@ -3,7 +3,7 @@
 //! ECS shows a deployment in two ways. A *record* is what ECS calls a service deployment, and is kept for 90 days. An
 //! *entry* is a member of `deployments` in `DescribeServices`, and goes soon after the deployment is replaced.
 
-use crate::Time;
+use crate::model::Time;
 
 /// How the id of an entry begins. The rest is the number of the service revision that it deploys.
 pub(super) const ENTRY_PREFIX: &str = "ecs-svc/";

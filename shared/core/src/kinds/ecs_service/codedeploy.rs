@@ -7,8 +7,8 @@
 use super::answers::Service;
 use super::{Name, judge};
 use crate::kinds::codedeploy::{self, Deployment, Group, is_id};
-use crate::kinds::{Memo, Read, Reader};
-use crate::{Fault, Operation, Place, ReadError, SKEW, Scope, Seen};
+use crate::kinds::{Memo, Read, Reader, Scope, Seen};
+use crate::model::{Fault, Operation, Place, ReadError, SKEW};
 
 /// CodeDeploy's limit on the names in one `BatchGetDeploymentGroups`.
 const GROUPS_AT_ONCE: usize = 100;

@@ -1,8 +1,8 @@
 //! Decodes the events about an ECS service into hints.
 
 use super::answers::last_part;
-use crate::event::{Event, EventHints};
-use crate::{Arn, Kind, News};
+use crate::kinds::event::{Event, EventHints};
+use crate::model::{Arn, Kind, News};
 
 pub fn hints(event: &Event<'_>) -> EventHints {
     let (arn, cluster, news) = match event.name {

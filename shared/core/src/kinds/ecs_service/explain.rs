@@ -2,8 +2,8 @@
 
 use super::answers::{Service, Task};
 use super::{Name, SERVICE_TYPE, findings, judge};
-use crate::kinds::{Child, Explanation, Read, Reader};
-use crate::{Kind, SKEW, Target, Time, Warning, pace};
+use crate::kinds::{Child, Explanation, Read, Reader, Target};
+use crate::model::{Kind, SKEW, Time, Warning, pace};
 
 /// The most pages of stopped tasks that are read. Each has 100 tasks, and takes two calls.
 const MAX_TASK_PAGES: usize = 3;

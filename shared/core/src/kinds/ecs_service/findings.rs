@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::answers::{Container, LogOptions, Service, Task, last_part};
-use crate::{Arn, Cause, Logs, Time, links};
+use crate::kinds::links;
+use crate::model::{Arn, Cause, Logs, Time};
 
 /// The most causes that one deployment keeps.
 const MAX_CAUSES: usize = 4;

@@ -12,7 +12,8 @@
 use super::answers::{Entry, Record, Service, TaskCounts, TaskSet};
 use super::statuses::{ROLLOUT_STATE, SERVICE_DEPLOYMENT};
 use crate::kinds::Stopwatch;
-use crate::{Arn, Cause, CliCommand, Operation, State, Time, Verb, Warning, pace, text};
+use crate::model::{Arn, Cause, CliCommand, Operation, State, Time, Verb, Warning, pace};
+use crate::text;
 
 /// How the key of a delete begins. The service's creation time follows. The key of a deployment is its entry's id.
 const DELETE: &str = "delete@";

@@ -16,11 +16,10 @@ use async_trait::async_trait;
 pub(super) use read::Memo;
 pub use statuses::{ROLLOUT_STATE, SERVICE_DEPLOYMENT};
 
+use super::event::{Event, EventHints};
 use super::spec::*;
-use super::{Apis, Child, Explanation, Page, Read, Reader, UNUSED_NAME, Watch};
-use crate::event::{Event, EventHints};
-use crate::survey::Sighting;
-use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, Time};
+use super::{Apis, Child, Explanation, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_NAME, Watch};
+use crate::model::{InvalidTarget, Place, ReadError, Resource, State, Time};
 
 /// The type of a service in a stack.
 pub const SERVICE_TYPE: &str = "AWS::ECS::Service";

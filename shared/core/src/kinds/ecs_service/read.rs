@@ -5,11 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::answers::{Record, Service, Task, last_part};
 use super::{Name, SERVICE_TYPE, codedeploy, explain, judge};
 use crate::kinds::codedeploy::Group;
-use crate::kinds::{self, Child, Findings, Read, Reader};
-use crate::survey::Sighting;
-use crate::{
-    Fault, Kind, Nature, Operation, ReadError, Resource, Scope, Seen, Standing, State, Time, Verb, Warning, pace,
-};
+use crate::kinds::{self, Child, Findings, Read, Reader, Scope, Seen, Sighting, Standing};
+use crate::model::{Fault, Kind, Nature, Operation, ReadError, Resource, State, Time, Verb, Warning, pace};
 
 /// ECS's limits on one call.
 const SERVICES_AT_ONCE: usize = 10;

@@ -1,7 +1,7 @@
 //! Every status that this kind's APIs return, and the state that each one means when taken alone.
 
-use crate::State::{Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded};
-use crate::status::{Vocabulary, plain};
+use crate::model::State::{Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded};
+use crate::model::status::{Vocabulary, plain};
 
 /// The values of a service deployment's `status`.
 pub const SERVICE_DEPLOYMENT: Vocabulary = Vocabulary {

@@ -1,9 +1,11 @@
 use super::answers::{Container, Entry, LogOptions, Record, Service, Task};
 use super::{findings, judge, read, statuses};
-use crate::State::{self, ActionRequired, Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded, Superseded};
-use crate::kinds::Stopwatch;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
-use crate::{Cause, Fault, Kind, Operation, ReadError, Target, Time, Verb};
+use crate::kinds::{Stopwatch, Target};
+use crate::model::State::{
+    self, ActionRequired, Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded, Superseded,
+};
+use crate::model::{Cause, Fault, Kind, Operation, ReadError, Time, Verb};
 
 const ARN: &str = "arn:aws:ecs:eu-west-1:111122223333:service/prod/web";
 

@@ -1,7 +1,8 @@
 //! Decodes the events about an instance refresh into hints.
 
-use crate::event::{Event, EventHints};
-use crate::{Kind, News, Target};
+use crate::kinds::Target;
+use crate::kinds::event::{Event, EventHints};
+use crate::model::{Kind, News};
 
 /// The events that change a refresh's state. Those of checkpoints and baking do not.
 pub const DETAIL_TYPES: &[&str] = &[

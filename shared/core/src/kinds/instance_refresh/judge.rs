@@ -5,7 +5,7 @@
 
 use super::statuses::REFRESH;
 use crate::kinds::Stopwatch;
-use crate::{Cause, Nature, Operation, State, Time, Verb, Warning, cause, pace};
+use crate::model::{Cause, Nature, Operation, State, Time, Verb, Warning, cause, pace};
 
 const REFRESH_REMEDY: &str = "Check the new instances' health checks, and the alarms that the refresh watches";
 const ACTIVITY_REMEDY: &str =

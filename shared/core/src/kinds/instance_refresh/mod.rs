@@ -11,11 +11,10 @@ use async_trait::async_trait;
 pub use judge::{Activity, Refresh};
 pub use statuses::REFRESH;
 
+use super::event::{Event, EventHints};
 use super::spec::*;
-use super::{Apis, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
-use crate::event::{Event, EventHints};
-use crate::survey::Sighting;
-use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State, Time, links};
+use super::{Apis, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_NAME, Watch, links};
+use crate::model::{InvalidTarget, Place, ReadError, Resource, State, Time};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]

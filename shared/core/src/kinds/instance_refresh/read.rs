@@ -2,9 +2,8 @@
 
 use super::Api;
 use super::judge::{self, Refresh};
-use crate::kinds::{Read, Reader, Stopwatch};
-use crate::survey::Sighting;
-use crate::{Kind, Operation, Scope, Seen, Standing, State, Warning, pace};
+use crate::kinds::{Read, Reader, Scope, Seen, Sighting, Standing, Stopwatch};
+use crate::model::{Kind, Operation, State, Warning, pace};
 
 pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, stopwatch: &mut Stopwatch) -> Read<Seen> {
     let (api, mut history) = (reader.apis.instance_refresh(), Vec::new());

@@ -1,9 +1,9 @@
 use super::judge::{Activity, Refresh, add_activities, operation};
 use super::statuses;
-use crate::Operation;
-use crate::State::{Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded};
 use crate::kinds::Stopwatch;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
+use crate::model::Operation;
+use crate::model::State::{Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded};
 
 fn refresh(status: &str) -> Refresh {
     Refresh {

@@ -4,12 +4,11 @@
 
 use async_trait::async_trait;
 
+use super::event::{Event, EventHints};
 use super::spec::*;
-use super::{Apis, Memo, Read, Reader, Watch, rollout};
-use crate::event::{Event, EventHints};
-use crate::status::Vocabulary;
-use crate::survey::Sighting;
-use crate::{InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope};
+use super::{Apis, Memo, Observation, Read, Reader, Scope, Sighting, Watch, rollout};
+use crate::model::status::Vocabulary;
+use crate::model::{InvalidTarget, Kind, Place, ReadError, Resource};
 
 /// The statuses of an organization rule.
 pub const ORG_RULE: Vocabulary = Vocabulary {
@@ -89,7 +88,7 @@ static SPEC: Spec = Spec {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Target;
+    use crate::kinds::Target;
 
     #[test]
     fn every_status_is_judged() {

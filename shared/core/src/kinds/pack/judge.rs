@@ -5,7 +5,7 @@
 //! - The reader looks for a failure's cause in the CloudFormation stack that AWS Config made for the pack.
 
 use super::statuses;
-use crate::{Cause, Operation, State, Time, Verb};
+use crate::model::{Cause, Operation, State, Time, Verb};
 
 /// A row of `DescribeConformancePackStatus`.
 #[derive(Clone, Debug, Default)]

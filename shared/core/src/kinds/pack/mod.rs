@@ -12,11 +12,10 @@ use async_trait::async_trait;
 pub use judge::PackStatus;
 pub use statuses::PACK;
 
+use super::event::{Event, EventHints};
 use super::spec::*;
-use super::{Apis, Listed, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
-use crate::event::{Event, EventHints};
-use crate::survey::Sighting;
-use crate::{InvalidTarget, Kind, Observation, Place, ReadError, Resource, Scope, State, Verb};
+use super::{Apis, Listed, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_NAME, Watch};
+use crate::model::{InvalidTarget, Kind, Place, ReadError, Resource, State, Verb};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]

@@ -1,8 +1,8 @@
 //! The read calls of one look at a conformance pack.
 
 use super::judge;
-use crate::kinds::{Child, Memo, Read, Reader};
-use crate::{Kind, Resource, Scope, Seen, State, Target};
+use crate::kinds::{Child, Memo, Read, Reader, Scope, Seen, Target};
+use crate::model::{Kind, Resource, State};
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Seen> {
     let packs = reader.all(|token| reader.apis.pack().statuses(Some(&resource.name), token)).await?;

@@ -1,8 +1,8 @@
 //! Every status that this kind's APIs return, and the state that each one means when taken alone.
 
-use crate::State::{Failed, InProgress, Succeeded};
-use crate::Verb::{Create, Delete, Update};
-use crate::status::{Vocabulary, status};
+use crate::model::State::{Failed, InProgress, Succeeded};
+use crate::model::Verb::{Create, Delete, Update};
+use crate::model::status::{Vocabulary, status};
 
 /// The values of `ConformancePackState`.
 pub const PACK: Vocabulary = Vocabulary {

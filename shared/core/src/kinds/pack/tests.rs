@@ -1,9 +1,9 @@
 use super::judge::{PackStatus, judge};
 use super::statuses;
-use crate::Operation;
-use crate::State::{Failed, InProgress, Succeeded};
-use crate::Verb::{self, Create, Delete, Update};
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
+use crate::model::Operation;
+use crate::model::State::{Failed, InProgress, Succeeded};
+use crate::model::Verb::{self, Create, Delete, Update};
 
 #[test]
 fn every_status_of_a_pack() {

@@ -1,7 +1,7 @@
 //! Decodes the events about a provisioned product into hints.
 
-use crate::event::{Event, EventHints};
-use crate::{Kind, News};
+use crate::kinds::event::{Event, EventHints};
+use crate::model::{Kind, News};
 
 /// The calls that begin a deployment. Each answers with the new record.
 pub const CALLS: &[&str] = &[

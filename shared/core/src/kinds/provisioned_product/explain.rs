@@ -3,7 +3,7 @@
 use super::judge::Record;
 use super::read;
 use crate::kinds::{Child, Explanation, Read, Reader};
-use crate::{Fault, ReadError, SKEW};
+use crate::model::{Fault, ReadError, SKEW};
 
 /// A record has errors only once it has failed, and outlives its product, so nothing is read before that.
 pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {

@@ -4,7 +4,8 @@
 //! The product's own status may belong to an earlier or a later request, so it counts only if nothing was deployed.
 
 use super::statuses::{PRODUCT, RECORD};
-use crate::{Cause, Nature, Operation, Standing, State, Time, Verb};
+use crate::kinds::Standing;
+use crate::model::{Cause, Nature, Operation, State, Time, Verb};
 
 const REMEDY: &str = "Remove the cause, and then update or terminate the provisioned product. A product from a template \
                       has a stack named SC-ACCOUNT-ID, whose events say more";

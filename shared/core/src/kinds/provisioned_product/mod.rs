@@ -15,11 +15,10 @@ use async_trait::async_trait;
 pub use judge::{Product, Record};
 pub use statuses::{PRODUCT, RECORD};
 
+use super::event::{Event, EventHints};
 use super::spec::*;
-use super::{Apis, Child, Explanation, Memo, Page, Read, Reader, UNUSED_NAME, Watch};
-use crate::event::{Event, EventHints};
-use crate::survey::Sighting;
-use crate::{InvalidTarget, Observation, Place, ReadError, Report, Resource, Scope, State, Time};
+use super::{Apis, Child, Explanation, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_NAME, Watch};
+use crate::model::{InvalidTarget, Place, ReadError, Report, Resource, State, Time};
 
 /// The type of a provisioned product in a stack.
 pub const PRODUCT_TYPE: &str = "AWS::ServiceCatalog::CloudFormationProvisionedProduct";

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use super::is_id;
 use super::judge::{self, Product, Record};
-use crate::kinds::{Page, Read, Reader};
-use crate::survey::Sighting;
-use crate::{Operation, Presence, SKEW, Scope, Seen, State, Time, Verb, Warning, pace};
+use crate::kinds::{Page, Presence, Read, Reader, Scope, Seen, Sighting};
+use crate::model::{Operation, SKEW, State, Time, Verb, Warning, pace};
 
 pub async fn read(reader: &Reader<'_>, target: &str, scope: &Scope) -> Read<Seen> {
     let api = reader.apis.provisioned_product();

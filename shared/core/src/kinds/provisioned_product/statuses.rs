@@ -1,7 +1,7 @@
 //! Every status that this kind's APIs return, and the state that each one means when taken alone.
 
-use crate::State::{Failed, InProgress, Pending, RollingBack, Succeeded};
-use crate::status::{Vocabulary, plain};
+use crate::model::State::{Failed, InProgress, Pending, RollingBack, Succeeded};
+use crate::model::status::{Vocabulary, plain};
 
 /// The values of a record's `Status`.
 pub const RECORD: Vocabulary = Vocabulary {

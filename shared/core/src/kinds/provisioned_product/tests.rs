@@ -1,8 +1,9 @@
 use super::judge::{Product, Record, operation, standing};
 use super::{is_id, statuses};
-use crate::State::{self, Failed, InProgress, Pending, RollingBack, Succeeded};
+use crate::kinds::Standing;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
-use crate::{Operation, Standing};
+use crate::model::Operation;
+use crate::model::State::{self, Failed, InProgress, Pending, RollingBack, Succeeded};
 
 fn record(id: &str, status: &str) -> Record {
     let (id, status, product_name) = (id.into(), status.into(), "sandbox".into());

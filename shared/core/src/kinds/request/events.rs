@@ -1,7 +1,7 @@
 //! Decodes the events about a Cloud Control request into hints.
 
-use crate::event::{Event, EventHints};
-use crate::{Kind, News};
+use crate::kinds::event::{Event, EventHints};
+use crate::model::{Kind, News};
 
 pub fn hints(event: &Event<'_>) -> EventHints {
     let news = match event.name {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::statuses::REQUEST;
 use crate::kinds::Hook;
 use crate::kinds::stack_set::SetOperation;
-use crate::{Cause, Operation, SKEW, State, Time, Verb, Warning, pace};
+use crate::model::{Cause, Operation, SKEW, State, Time, Verb, Warning, pace};
 
 /// The answer of `GetResourceRequestStatus`. `ResourceModel` is left out, because it can hold secrets.
 #[derive(Clone, Debug, Default)]
@@ -147,7 +147,7 @@ pub fn own_operations<'a>(history: &'a [SetOperation], request: &Operation, memo
 /// Makes the request fail if the stack set operations that it began have failed instances.
 pub fn apply_stack_set_operations(request: &mut Operation, operations: &[Operation]) {
     let ended = request.ended.unwrap_or(request.began);
-    let Some(group) = crate::group::together(&operations.iter().collect::<Vec<_>>(), ended) else { return };
+    let Some(group) = crate::kinds::group::together(&operations.iter().collect::<Vec<_>>(), ended) else { return };
     // A handler that fails does not begin its remaining operations. Their instances are in no count, so a tolerance
     // must not excuse the failure.
     request.own_failure = group.own_failure || request.state != State::Succeeded;

@@ -13,11 +13,10 @@ use async_trait::async_trait;
 pub use judge::Request;
 pub use statuses::REQUEST;
 
+use super::event::{Event, EventHints};
 use super::spec::*;
-use super::{Apis, Listed, Memo, Page, Read, Reader, UNUSED_ID, Watch};
-use crate::event::{Event, EventHints};
-use crate::survey::Sighting;
-use crate::{InvalidTarget, Observation, Place, ReadError, Resource, Scope, State};
+use super::{Apis, Listed, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_ID, Watch};
+use crate::model::{InvalidTarget, Place, ReadError, Resource, State};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]

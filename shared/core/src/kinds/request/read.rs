@@ -3,8 +3,8 @@
 use super::judge;
 use crate::kinds::stack_set::SetOperation;
 use crate::kinds::stack_set::set::{MAY_BE_HIDDEN, Set};
-use crate::kinds::{Memo, Read, Reader};
-use crate::{Fault, Operation, ReadError, Resource, Seen, State, Time, Verb, Warning, pace};
+use crate::kinds::{Memo, Read, Reader, Seen};
+use crate::model::{Fault, Operation, ReadError, Resource, State, Time, Verb, Warning, pace};
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, memo: &mut Memo) -> Read<Seen> {
     let Some(found) = reader.call(|| reader.apis.request().status(&resource.name)).await? else {

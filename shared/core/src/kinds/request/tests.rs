@@ -1,8 +1,8 @@
 use super::judge::{Memo, Request, judge, own_operations};
 use super::statuses;
-use crate::State::{Cancelled, Failed, InProgress, Pending, Succeeded};
 use crate::kinds::stack_set::SetOperation;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
+use crate::model::State::{Cancelled, Failed, InProgress, Pending, Succeeded};
 
 fn request(operation: &str, status: &str, second: i64) -> Request {
     Request { operation: operation.into(), status: status.into(), event_time: Some(at(second)), ..Request::default() }

@@ -2,10 +2,9 @@
 
 use super::unchanged::{self, SmallRollout};
 use super::{AccountList, Api, Case, Evidence, Put};
-use crate::kinds::{Memo, Read, Reader, RunningSample, UNUSED_NAME};
-use crate::status::Vocabulary;
-use crate::survey::Sighting;
-use crate::{Observation, Presence, ReadError, Resource, Scope, Seen, State, Verb};
+use crate::kinds::{Memo, Observation, Presence, Read, Reader, RunningSample, Scope, Seen, Sighting, UNUSED_NAME};
+use crate::model::status::Vocabulary;
+use crate::model::{ReadError, Resource, State, Verb};
 
 pub async fn read<K>(
     api: &dyn Api<K>,

@@ -1,10 +1,10 @@
 use super::{Account, AccountList, Case, Evidence, Memo, Put, Row};
-use crate::State::{Failed, InProgress, PartiallyFailed, Succeeded};
 use crate::kinds::Stopwatch;
 use crate::kinds::org_pack::ORG_PACK;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
-use crate::status::Vocabulary;
-use crate::{Operation, Time};
+use crate::model::State::{Failed, InProgress, PartiallyFailed, Succeeded};
+use crate::model::status::Vocabulary;
+use crate::model::{Operation, Time};
 
 /// An organization of `accounts` members, long after the summary and the rows last moved.
 fn organization(statuses: &'static Vocabulary, summary: (&str, i64), rows: &[&str], accounts: usize) -> Operation {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Api, Evidence, Row};
 use crate::kinds::{Memo, Read, Reader};
-use crate::{Operation, Time, pace};
+use crate::model::{Operation, Time, pace};
 
 /// The most rows on one page.
 const PAGE: usize = 100;

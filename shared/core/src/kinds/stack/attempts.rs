@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::log::StackEvent;
-use crate::{State, Time};
+use crate::model::{State, Time};
 
 /// How an attempt has ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

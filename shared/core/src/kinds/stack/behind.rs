@@ -10,7 +10,7 @@ use super::attempts::{Outcome, attempts};
 use super::nested::NestedLogs;
 use super::notes::{Notes, Watched};
 use crate::kinds::{Child, Explanation};
-use crate::{Kind, ReadError, Time, pace};
+use crate::model::{Kind, ReadError, Time, pace};
 
 /// Routine reads behind a stack make one call in this time on average, which is a tenth of the call budget.
 const CALL_GAP: Duration = Duration::from_secs(1);

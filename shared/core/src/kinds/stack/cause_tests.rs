@@ -5,9 +5,9 @@ use super::causes::{self, Failure};
 use super::log::{Log, StackEvent};
 use super::notes::{Notebook, Notes};
 use super::{leftovers, unblock};
-use crate::Cause;
 use crate::kinds::ecs_service::SERVICE_TYPE;
 use crate::kinds::testing::at;
+use crate::model::Cause;
 
 const ROOT: &str = "arn:aws:cloudformation:eu-west-1:111122223333:stack/shop/5b7e";
 const NESTED: &str = "arn:aws:cloudformation:eu-west-1:111122223333:stack/shop-Inner-1A/6c8f";

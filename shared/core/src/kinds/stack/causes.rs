@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::attempts::{Attempt, Outcome, attempts};
 use super::log::StackEvent;
 use super::statuses::STACK;
-use crate::{Cause, Operation, State, Targets, Time, Verb, Warning, describe_duration};
+use crate::model::{Cause, Operation, State, Targets, Time, Verb, Warning, describe_duration};
 
 /// The most resources that a report names as interrupted.
 const MAX_INTERRUPTED: usize = 10;

@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use super::judge::Stack;
-use crate::kinds::{Read, Reader};
-use crate::{Kind, Scope, Target, Time};
+use crate::kinds::{Read, Reader, Scope, Target};
+use crate::model::{Kind, Time};
 
 /// How many pages are searched in any case.
 const FEWEST_PAGES: usize = 3;

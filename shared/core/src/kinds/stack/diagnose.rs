@@ -7,8 +7,8 @@ use super::log::StackEvent;
 use super::nested::NestedLogs;
 use super::notes::{Notes, Watched};
 use super::{read_causes, read_leftovers};
-use crate::kinds::Reader;
-use crate::{Cause, Kind, Operation, Scope, State, Time};
+use crate::kinds::{Reader, Scope};
+use crate::model::{Cause, Kind, Operation, State, Time};
 
 /// The most findings in a report.
 const MAX_FINDINGS: usize = 20;

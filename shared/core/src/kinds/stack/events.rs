@@ -1,8 +1,9 @@
 //! Decodes a stack's status changes into hints, for the stack and for the pack or stack set that created it.
 
 use super::statuses::{STACK, STACK_RESOURCE};
-use crate::event::{Event, EventHints};
-use crate::{Hint, Kind, News, Place, State, Target, Time, Verb};
+use crate::kinds::Target;
+use crate::kinds::event::{Event, EventHints};
+use crate::model::{Hint, Kind, News, Place, State, Time, Verb};
 
 const UUID_LENGTH: usize = 36;
 

@@ -3,8 +3,8 @@
 use super::StatusFilter;
 use super::judge::Stack;
 use super::statuses::STACK;
-use crate::kinds::{Condition, Found, Read, Reader, Search, SearchResult};
-use crate::{Kind, State, Target};
+use crate::kinds::{Condition, Found, Read, Reader, Search, SearchResult, Target};
+use crate::model::{Kind, State};
 
 fn condition(stack: &Stack, search: &Search<'_>) -> Condition {
     let state = STACK.read(&stack.status).state;

@@ -21,7 +21,7 @@ use super::log::{Log, StackEvent};
 use super::statuses::STACK;
 use super::{causes, leftovers};
 use crate::kinds::Stopwatch;
-use crate::{Nature, Operation, Report, State, Time, Verb, Warning, pace};
+use crate::model::{Nature, Operation, Report, State, Time, Verb, Warning, pace};
 
 /// The answer of `DescribeStacks` for one stack.
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::log::StackEvent;
 use super::statuses::STACK_RESOURCE;
-use crate::{State, Verb, Warning, text};
+use crate::model::{State, Verb, Warning};
+use crate::text;
 
 /// One warning for each resource that `events` leave behind. `parent` is the path of their stack, with its slash.
 pub fn warnings(events: &[StackEvent], parent: &str) -> Vec<Warning> {

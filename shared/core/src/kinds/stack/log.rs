@@ -9,8 +9,9 @@ use flate2::read::{DeflateDecoder, DeflateEncoder};
 use serde::{Deserialize, Serialize};
 
 use super::statuses::{STACK, STACK_RESOURCE};
-use crate::kinds::Hook;
-use crate::{Arn, Kind, SKEW, Scope, State, Time, text};
+use crate::kinds::{Hook, Scope};
+use crate::model::{Arn, Kind, SKEW, State, Time};
+use crate::text;
 
 /// The type of a stack's own events, and of a nested stack as its parent's resource.
 pub const STACK_TYPE: &str = "AWS::CloudFormation::Stack";

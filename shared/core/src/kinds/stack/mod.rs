@@ -36,13 +36,13 @@ pub use notification::notification_hints;
 pub use sample::Sample;
 pub use statuses::{STACK, STACK_RESOURCE};
 
+use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{
-    Annotation, Apis, Child, Explanation, Listed, Memo, Page, Read, Reader, Search, SearchResult, UNUSED_NAME, Watch,
+    Annotation, Apis, Child, Explanation, Listed, Memo, Observation, Page, Read, Reader, Scope, Search, SearchResult,
+    Sighting, Target, UNUSED_NAME, Watch, links,
 };
-use crate::event::{Event, EventHints};
-use crate::survey::Sighting;
-use crate::{Cause, InvalidTarget, Kind, Observation, Place, ReadError, Report, Resource, Scope, State, Target, prose};
+use crate::model::{Cause, InvalidTarget, Kind, Place, ReadError, Report, Resource, State};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -199,7 +199,7 @@ static SPEC: Spec = Spec {
     statuses: &[&STACK, &STACK_RESOURCE],
     remedies: REMEDIES,
     console_page: |report| {
-        Some(("cloudformation", format!("stacks/events?stackId={}", prose::encoded_identifier(report))))
+        Some(("cloudformation", format!("stacks/events?stackId={}", links::encoded_identifier(report))))
     },
 };
 

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::log::StackEvent;
 use super::read_log::{self, Need};
-use crate::kinds::Reader;
-use crate::{Kind, SKEW, Target, Time, Warning};
+use crate::kinds::{Reader, Target};
+use crate::model::{Kind, SKEW, Time, Warning};
 
 /// The most nested stacks that one look reads for one operation.
 const MAX_NESTED: usize = 100;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attempts::{Attempt, Outcome};
 use crate::kinds::Findings;
-use crate::{Cause, Kind, Time, Warning};
+use crate::model::{Cause, Kind, Time, Warning};
 
 /// The most operations whose notes are kept, and the most bytes of them all. They share an item with the cached logs.
 const MAX_OPERATIONS: usize = 3;

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use super::events::Change;
 use super::log::STACK_TYPE;
-use crate::event::{EventHints, malformed};
-use crate::{Kind, Place, Target};
+use crate::kinds::Target;
+use crate::kinds::event::{EventHints, malformed};
+use crate::model::{Kind, Place};
 
 /// If `line` begins a field, returns its key and the rest of the line.
 fn opening(line: &str) -> Option<(&str, &str)> {

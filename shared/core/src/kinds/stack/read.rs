@@ -10,11 +10,8 @@ use super::judge::{self, Episode, Stack};
 use super::log::Log;
 use super::read_log::{self, Need};
 use super::{causes, diagnose, unblock, without_log};
-use crate::kinds::{Memo, Read, Reader};
-use crate::{
-    Fault, Kind, Nature, Operation, Presence, ReadError, Resource, Scope, Seen, State, Target, Time, Verb, Warning,
-    pace,
-};
+use crate::kinds::{Memo, Presence, Read, Reader, Scope, Seen, Target};
+use crate::model::{Fault, Kind, Nature, Operation, ReadError, Resource, State, Time, Verb, Warning, pace};
 
 const MAX_GUESSES: usize = 8;
 

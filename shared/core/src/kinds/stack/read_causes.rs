@@ -7,8 +7,8 @@ use super::causes::{self, Failure};
 use super::nested::{NestedLogs, name_of};
 use super::notes::Notes;
 use crate::kinds::{Child, Explanation, Reader};
-use crate::report::MESSAGE_LIMIT;
-use crate::{Cause, Details, Kind, Time, Warning, text};
+use crate::model::{Cause, Details, Kind, MESSAGE_LIMIT, Time, Warning};
+use crate::text;
 
 /// The most hook results and construct paths that are read for one operation. Each takes a call.
 const MAX_HOOKS: usize = 5;

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::leftovers::warnings;
 use super::log::StackEvent;
 use super::nested::NestedLogs;
-use crate::{Time, Warning, text};
+use crate::model::{Time, Warning};
+use crate::text;
 
 /// The most warnings about nested stacks.
 const MAX_WARNINGS: usize = 50;

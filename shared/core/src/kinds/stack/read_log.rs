@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::judge::episodes;
 use super::log::Log;
-use crate::kinds::{MAX_PAGES, Read, Reader, endless};
-use crate::{Fault, Nature, ReadError, Scope, Time};
+use crate::kinds::{MAX_PAGES, Read, Reader, Scope, endless};
+use crate::model::{Fault, Nature, ReadError, Time};
 
 /// How much of a log is needed, besides its latest operation.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Cause, Kind, Labels, Operation, Place, Report, Resource, State, Time, Verb};
+use crate::model::{Cause, Kind, Labels, Operation, Place, Report, Resource, State, Time, Verb};
 
 /// The request of `deploywatch signal test`. The service writes the signal itself, so a client cannot forge one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,8 +1,8 @@
 //! Every status that this kind's APIs return, and the state that each one means when taken alone.
 
-use crate::State::{Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded};
-use crate::Verb::{Create, Delete, Import, Update};
-use crate::status::{Vocabulary, plain, status};
+use crate::model::State::{Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded};
+use crate::model::Verb::{Create, Delete, Import, Update};
+use crate::model::status::{Vocabulary, plain, status};
 
 /// The values of `StackStatus`.
 pub const STACK: Vocabulary = Vocabulary {

@@ -3,11 +3,11 @@ use super::judge::{Stack, episodes, rolled_back_to_good};
 use super::log::{Log, StackEvent};
 use super::statuses;
 use super::without_log::extend_log;
-use crate::State::{self, Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded, Superseded};
-use crate::Verb::{self, Create, Delete, Import, Update};
 use crate::kinds::Hook;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
-use crate::{Nature, Operation};
+use crate::model::State::{self, Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded, Superseded};
+use crate::model::Verb::{self, Create, Delete, Import, Update};
+use crate::model::{Nature, Operation};
 
 /// The stack's own events, a second apart. A status that ends in `!` is one that a person asked for.
 fn log(statuses: &[&str]) -> Log {
@@ -175,7 +175,7 @@ fn every_status_of_a_resource() {
     {
         let mut log = log(&[UPDATE]);
         log.events.push(resource_event(status));
-        let (judged, mut counted) = (latest(&log), crate::Targets::default());
+        let (judged, mut counted) = (latest(&log), crate::model::Targets::default());
         counted.count(state);
         assert_eq!((judged.state, judged.details.targets), (InProgress, Some(counted)), "{status}");
         assert_eq!(failures(&log.events, "app").len(), usize::from(state == Failed), "{status}");
@@ -235,7 +235,7 @@ fn no_start_is_guessed_for_a_create() {
 #[test]
 fn the_start_of_the_next_stack_does_not_change_the_key_of_a_delete() {
     let log = log(&[CREATE, "CREATE_COMPLETE", DELETE, "DELETE_COMPLETE"]);
-    let key = |guessed: &[crate::Time]| episodes("id", &log, guessed).pop().unwrap().operation.key;
+    let key = |guessed: &[crate::model::Time]| episodes("id", &log, guessed).pop().unwrap().operation.key;
     assert_eq!(key(&[at(3)]), key(&[]));
     assert_ne!(key(&[at(2) - std::time::Duration::from_millis(300)]), key(&[]));
 }

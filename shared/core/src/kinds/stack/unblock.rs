@@ -2,7 +2,7 @@
 
 use super::causes::Failure;
 use super::nested::name_of;
-use crate::{Arn, CliCommand, Time};
+use crate::model::{Arn, CliCommand, Time};
 
 /// The commands for a stack in `status`. `failures` are those of its latest operation, which began to roll back at
 /// `rollback`. A nested stack is freed through its `root`.

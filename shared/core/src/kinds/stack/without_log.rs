@@ -9,8 +9,8 @@
 use super::judge::{Stack, episodes, gap};
 use super::log::{Log, StackEvent};
 use super::statuses::STACK;
-use crate::kinds::Stopwatch;
-use crate::{Operation, ReadError, Scope, State, Time, Verb, Warning, pace};
+use crate::kinds::{Scope, Stopwatch};
+use crate::model::{Operation, ReadError, State, Time, Verb, Warning, pace};
 
 /// Keeps an ending that only `DescribeStacks` shows from being final at once. The answer can be stale, and the log may
 /// become readable.

@@ -2,7 +2,7 @@
 
 use super::set::Set;
 use crate::kinds::{Child, Explanation, Memo, Read, Reader};
-use crate::{Cause, SKEW};
+use crate::model::{Cause, SKEW};
 
 /// The most causes of a stack set that a stack's report takes, and the most further places of each.
 const MAX_CAUSES: usize = 5;

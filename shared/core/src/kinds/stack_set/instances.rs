@@ -6,7 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::inoperable::{Placed, passed_over};
 use super::judge::{Instance, Results, SUSPENDED, SetOperation, StackSet};
 use super::statuses::STACK_INSTANCE;
-use crate::{InstanceGroup, Operation, Override, State, Tally, TargetsOfGroup, Warning, text};
+use crate::kinds::Tally;
+use crate::model::{InstanceGroup, Operation, Override, State, TargetsOfGroup, Warning};
+use crate::text;
 
 /// A warning names this many instances, and counts the rest.
 const MAX_NAMED: usize = 10;

@@ -14,8 +14,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::statuses::{STACK_SET_OPERATION, STACK_SET_RESULT};
-use crate::kinds::Stopwatch;
-use crate::{Cause, Operation, SKEW, State, Tally, Targets, Time, Verb, Warning, pace, text};
+use crate::kinds::{Stopwatch, Tally};
+use crate::model::{Cause, Operation, SKEW, State, Targets, Time, Verb, Warning, pace};
+use crate::text;
 
 /// The detailed status of an instance whose account is suspended.
 pub(crate) const SUSPENDED: &str = "SKIPPED_SUSPENDED_ACCOUNT";

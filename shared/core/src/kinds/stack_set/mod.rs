@@ -19,11 +19,13 @@ pub use judge::{CallAs, Instance, SetOperation, StackSet};
 pub use read::instance_groups;
 pub use statuses::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
 
+use super::event::{Event, EventHints};
 use super::spec::*;
-use super::{Apis, Child, Explanation, Found, Memo, Page, Read, Reader, Search, SearchResult, UNUSED_NAME, Watch};
-use crate::event::{Event, EventHints};
-use crate::survey::Sighting;
-use crate::{InvalidTarget, Observation, Override, Place, ReadError, Resource, Scope, StackSets, State, prose};
+use super::{
+    Apis, Child, Explanation, Found, Memo, Observation, Page, Read, Reader, Scope, Search, SearchResult, Sighting,
+    StackSets, UNUSED_NAME, Watch, links,
+};
+use crate::model::{InvalidTarget, Override, Place, ReadError, Resource, State};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -186,7 +188,7 @@ static SPEC: Spec = Spec {
     statuses: &[&STACK_SET_OPERATION, &STACK_SET_RESULT, &STACK_INSTANCE],
     remedies: REMEDIES,
     console_page: |report| {
-        Some(("cloudformation", format!("stacksets/{}/operations", prose::encoded_identifier(report))))
+        Some(("cloudformation", format!("stacksets/{}/operations", links::encoded_identifier(report))))
     },
 };
 

@@ -7,10 +7,8 @@ use super::judge::{self, Instance, SetOperation};
 use super::results::Touched;
 use super::retry::Retry;
 use super::set::{MAY_BE_HIDDEN, Search, Set, may_be_administrator};
-use crate::kinds::{Memo, Read, Reader, RunningSample};
-use crate::{
-    Details, InstanceGroup, Observation, Operation, Presence, Resource, Scope, Seen, Standing, State, Time, Warning,
-};
+use crate::kinds::{Memo, Observation, Presence, Read, Reader, RunningSample, Scope, Seen, Standing};
+use crate::model::{Details, InstanceGroup, Operation, Resource, State, Time, Warning};
 
 /// Whether a waiter may be answered from this look while its operation still runs.
 fn needs_counts(scope: &Scope, now: Time) -> bool {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::judge::{Instance, Memo, Results, SetOperation};
 use super::set::Set;
 use crate::kinds::Read;
-use crate::pace;
+use crate::model::pace;
 
 /// An operation with more pages of results than this is large.
 const FEW_PAGES: u32 = 10;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::judge::{CallAs, SetOperation, StackSet};
-use crate::{CliCommand, Operation, State};
+use crate::model::{CliCommand, Operation, State};
 
 /// The most accounts in one command. Each can be in an organizational unit of its own, and AWS takes 50 of those.
 const MAX_WITH_UNITS: usize = 50;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use super::instances::Layout;
 use super::judge::{CallAs, Instance, SetOperation, StackSet};
 use crate::kinds::{Memo, Read, Reader};
-use crate::{Details, Kind, Operation, Time, Warning};
+use crate::model::{Details, Kind, Operation, Time, Warning};
 
 /// The most pairs of target and region whose parameter overrides are read. Each takes one call.
 const MAX_OVERRIDES: usize = 25;

@@ -1,7 +1,7 @@
 //! Every status that this kind's APIs return, and the state that each one means when taken alone.
 
-use crate::State::{Cancelled, Failed, InProgress, Pending, Succeeded};
-use crate::status::{Vocabulary, plain};
+use crate::model::State::{Cancelled, Failed, InProgress, Pending, Succeeded};
+use crate::model::status::{Vocabulary, plain};
 
 /// The values of a stack set operation's `Status`.
 pub const STACK_SET_OPERATION: Vocabulary = Vocabulary {

@@ -3,11 +3,11 @@ use std::collections::BTreeSet;
 use super::instances::Layout;
 use super::judge::{Instance, Results, SetOperation, StackSet, judge};
 use super::statuses;
-use crate::Operation;
-use crate::State::{Cancelled, Failed, InProgress, PartiallyFailed, Pending, Succeeded};
-use crate::group::together;
 use crate::kinds::Stopwatch;
+use crate::kinds::group::together;
 use crate::kinds::testing::{UNKNOWN, assert_covers, at};
+use crate::model::Operation;
+use crate::model::State::{Cancelled, Failed, InProgress, PartiallyFailed, Pending, Succeeded};
 
 fn instances<'a>(statuses: &'a [&str]) -> impl Iterator<Item = Instance> + 'a {
     let instance = |(index, status): (usize, &&str)| Instance {
@@ -128,8 +128,8 @@ fn the_results_are_checked_against_the_operations_own_counts() {
 fn a_group_counts_each_instance_once_by_its_worst_outcome() {
     let first = judged(&source("SUCCEEDED"), &["FAILED", "SUCCEEDED", "SUCCEEDED", "FAILED"]);
     let second = judged(&source("SUCCEEDED"), &["SUCCEEDED", "FAILED", "SUCCEEDED", "FAILED"]);
-    let group = together(&[&first, &second], crate::Time::EPOCH).unwrap();
+    let group = together(&[&first, &second], crate::model::Time::EPOCH).unwrap();
     assert_eq!(group.summary, "1 of 4 instances succeeded, 3 failed in 2 operations");
     assert_eq!((group.failed_accounts.values().sum::<u64>(), group.own_failure), (3, false));
-    assert!(together(&[&first, &judged(&source("FAILED"), &[])], crate::Time::EPOCH).unwrap().own_failure);
+    assert!(together(&[&first, &judged(&source("FAILED"), &[])], crate::model::Time::EPOCH).unwrap().own_failure);
 }

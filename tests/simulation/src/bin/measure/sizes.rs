@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use deploywatch_core::{Ask, Kind, Registration, State, Time};
+use deploywatch_core::waiter::{Ask, Registration};
+use deploywatch_core::{Kind, State, Time};
 use deploywatch_engine::Key;
 use deploywatch_resources::{Context, Schema, Verdict};
 use deploywatch_simulation::chaos::runtime;

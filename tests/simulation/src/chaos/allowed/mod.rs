@@ -4,7 +4,8 @@ mod command;
 
 use std::time::Duration;
 
-use deploywatch_core::{Ask, Exit, Pick, State, Time, Until, Verb};
+use deploywatch_core::waiter::{Ask, Pick, Until};
+use deploywatch_core::{Exit, State, Time, Verb};
 
 use super::plot::Plot;
 use super::ports::{MAX_SKEW, MAX_STALENESS};

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deploywatch_commands::{CommandLine, Given, Watch, arrange};
-use deploywatch_core::command::{self, Watched};
-use deploywatch_core::track::Answer;
-use deploywatch_core::{Ask, CommandExit, Exit, Pick, Place, Question, Registration, release};
+use deploywatch_core::waiter::command::{self, Watched};
+use deploywatch_core::waiter::{self, Answer, Ask, CommandExit, Pick, Question, Registration};
+use deploywatch_core::{Exit, Place};
 use deploywatch_engine::{Client, Clock};
 use futures::future::join_all;
 
@@ -61,7 +61,7 @@ pub async fn deploy_and_wait(service: &Arc<Service>, plot: &mut Plot) -> Answer 
         arrange(&[question], (&home(), given), (Some(&destination), known.as_ref())).remove(0);
     let questions: Vec<Question> = [target].into_iter().chain(namesake).collect();
     if plot.is_release {
-        let ask = release::ask(&questions, &home(), at(0)).unwrap();
+        let ask = waiter::release_ask(&questions, &home(), at(0)).unwrap();
         let pick = Pick::After { started: service.clock.now(), baseline: None };
         let mut registration = Registration { id: "operator-release".into(), ask: Ask { pick, ..ask } };
         if let Err(answer) = client.prepare_release(&registration, &|_| {}).await {

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deploywatch_core::release::HEARTBEAT;
-use deploywatch_core::{Ask, CommandExit, Pick, Registration, State, Time, pace};
+use deploywatch_core::waiter::{Ask, CommandExit, Pick, Registration};
+use deploywatch_core::{State, Time, pace};
 use deploywatch_engine::{Clock, Registrar};
 use fastrand::Rng;
 pub use story::{Ending, Story};

@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use deploywatch_core::release::Outcome;
-use deploywatch_core::track::Deployment;
-use deploywatch_core::{Exit, Kind, Report, Resource, State, Time};
+use deploywatch_core::{Deployment, Exit, Kind, Outcome, Report, Resource, State, Time};
 use deploywatch_engine::Key;
 
 use super::{Ending, ID, Story};

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::{Ask, Kind, Place, Question, Resource, Time, Verb, release};
+use deploywatch_core::waiter::{self, Ask, Question};
+use deploywatch_core::{Kind, Place, Resource, Time, Verb};
 use fastrand::Rng;
 
 use crate::chaos::Service;
@@ -106,7 +107,7 @@ impl Story {
         };
         let endings = [AwaitedSince, AwaitedSince, CommandSucceeds, CommandSucceeds, CommandFails];
         Self {
-            ask: release::ask(&questions, &home(), at(0)).unwrap(),
+            ask: waiter::release_ask(&questions, &home(), at(0)).unwrap(),
             ending: pick(rng, &[&endings[..], &[KilledDuringCommand, KilledAfterCommand]].concat()),
             existing,
             deploys,

@@ -1,0 +1,55 @@
+//! Makes the report on an operation that a kind has judged.
+
+use super::links;
+use crate::model::{Details, Labels, MESSAGE_LIMIT, Operation, Report, Resource, State, Time};
+use crate::text::{self, redact};
+
+impl Report {
+    /// The report on one operation.
+    pub fn of(resource: &Resource, operation: &Operation, now: Time) -> Self {
+        let mut report = Self {
+            schema_version: 1,
+            id: resource.deployment_id(&operation.key),
+            signal_id: String::new(),
+            kind: resource.kind,
+            target: resource.name.clone(),
+            account: resource.place.account.clone(),
+            region: resource.place.region.clone(),
+            state: operation.state,
+            operation: operation.verb,
+            raw_status: operation.raw_status.as_deref().map(|status| text::cut(status, 128).into()),
+            summary: text::excerpt(&operation.summary, MESSAGE_LIMIT),
+            started_at: Some(operation.began),
+            settled_at: None,
+            as_of: None,
+            slow: None,
+            details: operation.details.clone(),
+            error: None,
+            labels: Labels::new(),
+            console_url: None,
+            test: false,
+        };
+        // Only lists are shortened later, so these strings are limited here. A very long one would push the causes out
+        // of the report.
+        let Details { identifier, operation_id, resource_type, stack_instances_group, .. } = &mut report.details;
+        for name in [identifier, operation_id, resource_type].into_iter().flatten() {
+            *name = text::excerpt(name, MESSAGE_LIMIT);
+        }
+        for each in stack_instances_group.iter_mut().flatten().flat_map(|group| &mut group.parameter_overrides) {
+            each.parameter_value = redact::urls(&each.parameter_value).into();
+        }
+        report.move_to(operation.state, operation.ended.unwrap_or(now));
+        report.console_url = links::console_link(&report);
+        report.details.failed_accounts.clear();
+        if matches!(report.state, State::Failed | State::PartiallyFailed) {
+            report.describe_failure(operation);
+        }
+        report
+    }
+
+    /// A report on a resource for which no operation was found.
+    pub fn without_operation(resource: &Resource, state: State, summary: &str, now: Time) -> Self {
+        let nothing = Operation { key: "none".into(), state, summary: summary.into(), ..Operation::default() };
+        Self { started_at: None, console_url: None, ..Self::of(resource, &nothing, now) }
+    }
+}

@@ -1,0 +1,38 @@
+//! The types that everything else is made of: resources, states, operations, reports and times. Nothing here knows how
+//! a kind behaves.
+
+pub(crate) mod cause;
+mod deployment;
+mod hint;
+mod kind;
+pub mod labels;
+mod member_row;
+mod operation;
+pub mod pace;
+mod read_error;
+mod report;
+mod resource;
+mod secrets;
+mod state;
+pub mod status;
+mod time;
+mod timeline;
+mod warning;
+
+pub use cause::{Cause, Logs};
+pub use deployment::{Deployment, Pin, Transition};
+pub use hint::{Hint, News};
+pub use kind::Kind;
+pub use labels::Labels;
+pub use member_row::{MemberRow, Outcome};
+pub use operation::{Nature, Operation};
+pub use pace::SKEW;
+pub use read_error::{Fault, ReadError};
+pub use report::*;
+pub use resource::{Arn, InvalidTarget, Place, Resource};
+pub use secrets::Secrets;
+pub use state::{Exit, State, Verb};
+pub use time::*;
+pub use timeline::{Part, Timeline};
+pub(crate) use warning::Missing;
+pub use warning::Warning;

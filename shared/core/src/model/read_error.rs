@@ -1,0 +1,93 @@
+//! A failed read of AWS. It never changes a deployment's state: a failed deployment is data, and this is an error.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Time, pace};
+
+/// The class of a failed read, which says whether trying again can help.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    /// AWS throttled the call.
+    Throttled,
+    /// A server error or a dropped connection.
+    Transient,
+    /// `OrganizationAccessDeniedException`, which Config also throws for a while after a first Put.
+    OrganizationDenied,
+    /// A denial, dead credentials, or a request that AWS will never accept.
+    Refused,
+}
+
+impl Fault {
+    /// Whether trying again can help.
+    pub fn is_temporary(self) -> bool {
+        matches!(self, Self::Throttled | Self::Transient)
+    }
+
+    /// How long a waiter keeps trying while reads fail this way. `None` means until its timeout.
+    pub fn patience(self) -> Option<Duration> {
+        match self {
+            Self::Throttled | Self::Transient => None,
+            Self::OrganizationDenied => Some(pace::NEW_ORGANIZATION_ACCESS),
+            Self::Refused => Some(pace::NEW_PERMISSIONS),
+        }
+    }
+}
+
+/// One failed call.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{action} failed: {message}")]
+pub struct ReadError {
+    /// The class of the failure.
+    pub fault: Fault,
+    /// The IAM action of the call.
+    pub action: String,
+    /// AWS's code and message.
+    pub message: String,
+}
+
+impl ReadError {
+    /// The code with which the message begins if STS refused to give credentials for the call.
+    pub const NO_CREDENTIALS: &str = "no credentials";
+
+    /// Makes the error for a call to `action`.
+    pub fn new(fault: Fault, action: &str, message: &str) -> Self {
+        Self { fault, action: action.into(), message: crate::text::excerpt(message, 1500) }
+    }
+
+    /// Since when reads have failed with this error's fault. `earlier` is the previous error, with its own such time.
+    pub(crate) fn failing_since(&self, earlier: Option<&(Self, Time)>, now: Time) -> Time {
+        earlier.filter(|(earlier, _)| earlier.fault == self.fault).map_or(now, |(_, since)| *since)
+    }
+
+    /// Whether AWS refused the call for lack of a permission.
+    pub fn is_denial(&self) -> bool {
+        self.fault == Fault::Refused && self.message.contains("AccessDenied")
+    }
+
+    /// Whether the account's role could not be assumed, so that no call at all can be made there.
+    pub fn lacks_credentials(&self) -> bool {
+        self.has_code(Self::NO_CREDENTIALS) || self.action == "sts:AssumeRole"
+    }
+
+    /// The error for a warning. A denial names only its action, so that those of many resources are one warning.
+    pub(crate) fn in_short(&self) -> String {
+        if self.is_denial() { format!("{} is denied", self.action) } else { self.to_string() }
+    }
+
+    /// Appends `remedy` to the message, if the error is a denial.
+    #[must_use]
+    pub fn with_denial_remedy(mut self, remedy: Option<&str>) -> Self {
+        if let Some(remedy) = remedy.filter(|_| self.is_denial()) {
+            self.message = format!("{}. {remedy}", self.message.trim_end_matches('.'));
+        }
+        self
+    }
+
+    /// Whether AWS answered with this error code, which the message begins with.
+    pub fn has_code(&self, code: &str) -> bool {
+        self.message.split(':').next() == Some(code)
+    }
+}
