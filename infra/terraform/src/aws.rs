@@ -7,6 +7,7 @@ use deploywatch_aws::{Connection, Login, Route, Session};
 use deploywatch_core::waiter::{Answer, Ask, Waiter};
 use deploywatch_core::{Exit, Report, Time, parse_duration, prose};
 use deploywatch_live::Live;
+use tf_provider::CancellationToken;
 use tokio::sync::{OnceCell, watch};
 
 use crate::failure::{Failure, Step};
@@ -17,7 +18,7 @@ const RETRY_FOR: Duration = Duration::from_secs(60);
 pub struct Aws {
     settings: OnceLock<Fields>,
     connection: OnceCell<Arc<Connection>>,
-    stopping: watch::Receiver<bool>,
+    stopping: CancellationToken,
 }
 
 /// Turns a report into a Terraform diagnostic.
@@ -26,7 +27,7 @@ pub fn explain(report: &Report) -> Failure {
 }
 
 impl Aws {
-    pub fn new(stopping: watch::Receiver<bool>) -> Self {
+    pub fn new(stopping: CancellationToken) -> Self {
         Self { settings: OnceLock::new(), connection: OnceCell::new(), stopping }
     }
 
@@ -79,9 +80,7 @@ impl Aws {
     }
 
     pub async fn stopped(&self) {
-        if self.stopping.clone().wait_for(|stopping| *stopping).await.is_err() {
-            std::future::pending::<()>().await;
-        }
+        self.stopping.cancelled().await;
     }
 
     pub async fn wait(&self, ask: Ask) -> Step<Answer> {

@@ -7,7 +7,7 @@ use aws_runtime::retries::classifiers::THROTTLING_ERRORS;
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
-use deploywatch_core::{Fault, ReadError};
+use deploywatch_core::{ErrorCode, Fault, ReadError};
 use deploywatch_engine::{Error, Read};
 
 const TEMPORARY: [&str; 7] = [
@@ -77,7 +77,7 @@ fn classify<E: ProvideErrorMetadata + StdError + 'static>(
         _ => Fault::Transient,
     };
     let code = if code.is_empty() { format!("HTTP {status}") } else { code.into() };
-    ReadError::new(fault, action, &error.message().map_or(code.clone(), |message| format!("{code}: {message}")))
+    ReadError::from_aws(fault, action, ErrorCode::OfCall(code), error.message())
 }
 
 /// Classifies a call that got no response, because of the network or the credentials.
@@ -90,21 +90,23 @@ fn unanswered<E: StdError + 'static>(action: &str, error: &SdkError<E, HttpRespo
     let message = if words.is_empty() { error.to_string() } else { words.join(": ") };
     // The SDK gives a refusal by STS only as a text dump of its fields, so the code and message are taken from that.
     let dumped = |field: &str| Some(message.split_once(&format!("{field}: \""))?.1.split_once('"')?.0);
-    let message = dumped("code")
-        .zip(dumped("message"))
-        .map_or(message.clone(), |(code, words)| format!("{}: {code}: {words}", ReadError::NO_CREDENTIALS));
+    let refusal = dumped("code").zip(dumped("message"));
+    let said = refusal.map_or(message.clone(), |(code, words)| format!("{code}: {words}"));
     let credentials = chain.iter().filter_map(|cause| cause.downcast_ref::<CredentialsError>()).next_back();
     let temporary = ["dispatch failure", "timed out", "timeout"].iter().chain(THROTTLING_ERRORS).chain(&TEMPORARY);
     let fault = match (credentials, error) {
         (Some(CredentialsError::ProviderTimedOut(_)), _) => Fault::Transient,
-        (Some(CredentialsError::ProviderError(_)), _) if temporary.clone().any(|word| message.contains(word)) => {
+        (Some(CredentialsError::ProviderError(_)), _) if temporary.clone().any(|word| said.contains(word)) => {
             Fault::Transient
         }
         (Some(_), _) | (_, SdkError::ConstructionFailure(_)) => Fault::Refused,
-        (_, SdkError::DispatchFailure(failure)) if failure.is_user() || message.contains("no auth scheme") => {
+        (_, SdkError::DispatchFailure(failure)) if failure.is_user() || said.contains("no auth scheme") => {
             Fault::Refused
         }
         _ => Fault::Transient,
     };
-    ReadError::new(fault, action, &message)
+    match refusal {
+        Some((code, words)) => ReadError::from_aws(fault, action, ErrorCode::OfCredentials(code.into()), Some(words)),
+        None => ReadError::new(fault, action, &message),
+    }
 }

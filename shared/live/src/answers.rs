@@ -54,10 +54,13 @@ mod tests {
 
     #[test]
     fn only_a_token_conflict_names_our_request() {
-        let holder = |message| request_holding_token(&ReadError::new(Fault::Refused, "any", message));
-        let conflict = "ClientTokenConflictException: ClientToken a is already associated with an existing operation with RequestToken 5b7e-1.";
-        assert_eq!(holder(conflict).as_deref(), Some("5b7e-1"));
-        assert_eq!(holder("ConcurrentOperationException: an operation with RequestToken 5b7e-1 is running"), None);
-        assert_eq!(holder("ClientTokenConflictException: it is in use"), None);
+        let holder = |code: &str, message| {
+            let code = deploywatch_core::ErrorCode::OfCall(code.into());
+            request_holding_token(&ReadError::from_aws(Fault::Refused, "any", code, Some(message)))
+        };
+        let conflict = "ClientToken a is already associated with an existing operation with RequestToken 5b7e-1.";
+        assert_eq!(holder("ClientTokenConflictException", conflict).as_deref(), Some("5b7e-1"));
+        assert_eq!(holder("ConcurrentOperationException", "an operation with RequestToken 5b7e-1 is running"), None);
+        assert_eq!(holder("ClientTokenConflictException", "it is in use"), None);
     }
 }

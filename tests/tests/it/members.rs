@@ -71,7 +71,7 @@ fn doctor_finds_a_member_that_is_not_connected_and_a_rebuilt_hub_is_trusted() {
     assert!(missing.starts_with("no event has arrived; the service cannot read it"), "{missing}");
     assert!(missing.contains("AssumeRole") && missing.contains("update deploywatch's member template"), "{missing}");
     // Discovery tells a missing role from a denied kind by this code, and only the first sets off an alarm.
-    assert!(missing.contains(&format!("failed: {}: ", deploywatch_core::ReadError::NO_CREDENTIALS)), "{missing}");
+    assert!(missing.contains("failed: no credentials: "), "{missing}");
 
     // The member was set up for an earlier hub, whose role had another suffix.
     let first_role = format!("arn:aws:iam::{HOME}:role/deploywatch-ProbeRole-EARLIER");

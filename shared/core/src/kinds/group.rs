@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::model::{Cause, Operation, State, Targets, Time, Verb, Warning};
+use crate::model::{Cause, End, Operation, State, Targets, Time, Verb, Warning};
 
 /// The account and the region of an instance.
 type Instance = (String, String);
@@ -119,6 +119,18 @@ fn add_cause(causes: &mut Vec<Cause>, cause: &Cause) {
     known.also.extend(new);
 }
 
+/// The end of the last operation, once all have ended. A doubt about any of them is one about the group.
+fn end_of(operations: &[&Operation]) -> End {
+    let unconfirmed = operations.iter().find_map(|operation| match operation.end {
+        End::Unconfirmed { reason, .. } => Some(End::Unconfirmed { at: None, reason }),
+        _ => None,
+    });
+    let disagreement = operations.iter().find_map(|operation| operation.disagreement());
+    let have_ended = operations.iter().all(|operation| operation.state.is_final());
+    let last = operations.iter().filter_map(|operation| operation.ended()).max().filter(|_| have_ended);
+    unconfirmed.or(disagreement.map(|disagreement| End::Disputed { at: None, disagreement })).unwrap_or(last.into())
+}
+
 /// Merges the operations of one deploy, given oldest first, into one. An instance counts by its last create or update
 /// among those that began by `retries_begin_by`.
 pub fn together(operations: &[&Operation], retries_begin_by: Time) -> Option<Operation> {
@@ -144,9 +156,7 @@ pub fn together(operations: &[&Operation], retries_begin_by: Time) -> Option<Ope
         verb: if operations.iter().all(|operation| operation.verb == first.verb) { first.verb } else { Verb::Update },
         raw_status: unsettled.or(spoilt).unwrap_or(&last).raw_status.clone(),
         began: first.began,
-        ended: operations.iter().filter_map(|operation| operation.ended).max().filter(|_| unsettled.is_none()),
-        confirming: operations.iter().any(|operation| operation.confirming),
-        disagreement: operations.iter().find_map(|operation| operation.disagreement.clone()),
+        end: end_of(operations),
         own_failure: operations.iter().any(|operation| operation.own_failure || blameless(operation)),
         ..Operation::default()
     };

@@ -179,7 +179,7 @@ impl Scope {
 
     /// Whether the end of `operation` has yet to be recorded.
     pub fn is_news(&self, operation: &Operation) -> bool {
-        let recent = self.news_from.is_some_and(|from| operation.ended.unwrap_or(operation.began) >= from);
+        let recent = self.news_from.is_some_and(|from| operation.ended().unwrap_or(operation.began) >= from);
         (recent || !operation.state.is_final()) && !self.recorded.contains(&operation.key)
     }
 

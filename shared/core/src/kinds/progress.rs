@@ -54,7 +54,7 @@ impl Memo {
         let Operation { verb, began, .. } = *operation;
         let is_new = self.successes.iter().all(|known| known.began != began);
         let counts = is_new && operation.state == State::Succeeded && operation.nature == Nature::Deployment;
-        if let Some(ended) = operation.ended.filter(|_| counts) {
+        if let Some(ended) = operation.ended().filter(|_| counts) {
             self.successes.push(Success { verb, began, seconds: ended.since(began).as_secs() });
             self.successes.sort_by_key(|success| success.began);
             self.successes.drain(..self.successes.len().saturating_sub(MAX_SUCCESSES));
@@ -76,8 +76,8 @@ mod tests {
     use crate::kinds::testing::at;
 
     fn operation(verb: Verb, state: State, began: i64, took: i64) -> Operation {
-        let ended = state.is_final().then(|| at(began + took));
-        Operation { key: began.to_string(), verb, state, began: at(began), ended, ..Operation::default() }
+        let end = state.is_final().then(|| at(began + took)).into();
+        Operation { key: began.to_string(), verb, state, began: at(began), end, ..Operation::default() }
     }
 
     #[test]

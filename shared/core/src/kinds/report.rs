@@ -1,8 +1,18 @@
 //! Makes the report on an operation that a kind has judged.
 
 use super::links;
-use crate::model::{Details, Labels, MESSAGE_LIMIT, Operation, Report, Resource, State, Time};
+use crate::model::{Details, End, Labels, MESSAGE_LIMIT, Nature, Operation, Report, Resource, State, Time};
 use crate::text::{self, redact};
+
+fn summary(Resource { place, .. }: &Resource, operation: &Operation) -> String {
+    match (&operation.end, operation.nature) {
+        (End::Unconfirmed { reason, .. }, _) => (*reason).into(),
+        (End::Unknown | End::At(_), Nature::Unchanged) => {
+            format!("nothing was deployed in {} {}, and {}", place.account, place.region, operation.summary)
+        }
+        _ => operation.summary.clone(),
+    }
+}
 
 impl Report {
     /// The report on one operation.
@@ -18,7 +28,7 @@ impl Report {
             state: operation.state,
             operation: operation.verb,
             raw_status: operation.raw_status.as_deref().map(|status| text::cut(status, 128).into()),
-            summary: text::excerpt(&operation.summary, MESSAGE_LIMIT),
+            summary: text::excerpt(&summary(resource, operation), MESSAGE_LIMIT),
             started_at: Some(operation.began),
             settled_at: None,
             as_of: None,
@@ -38,7 +48,7 @@ impl Report {
         for each in stack_instances_group.iter_mut().flatten().flat_map(|group| &mut group.parameter_overrides) {
             each.parameter_value = redact::urls(&each.parameter_value).into();
         }
-        report.move_to(operation.state, operation.ended.unwrap_or(now));
+        report.move_to(operation.state, operation.ended().unwrap_or(now));
         report.console_url = links::console_link(&report);
         report.details.failed_accounts.clear();
         if matches!(report.state, State::Failed | State::PartiallyFailed) {

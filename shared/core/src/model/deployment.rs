@@ -1,8 +1,10 @@
 //! The stored record of one operation, and a reference to one.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Operation, Part, Report, State, Time};
+use super::{Cause, Operation, Part, Place, Report, State, Time};
 
 /// The stored record of one deployment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,9 +21,27 @@ pub struct Deployment {
     pub transitions: Vec<Transition>,
     /// When each of its accounts, instances or resources ran.
     pub parts: Vec<Part>,
+    /// The number of failures in each account, for up to 1,000 accounts. Records of earlier versions lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_accounts: Option<BTreeMap<String, u64>>,
     /// When its slow signal was written. A deployment has at most one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub slow_at: Option<Time>,
+}
+
+impl Deployment {
+    /// The number of failures in each account. Where a list was shortened, the failures that it lost are in no account.
+    pub(crate) fn failures(&self) -> BTreeMap<String, u64> {
+        self.failed_accounts.clone().unwrap_or_else(|| {
+            // An earlier version's record has only the places of its causes, each an account and a region.
+            let places = self.report.details.causes.iter().flat_map(Cause::places);
+            let mut failures = BTreeMap::new();
+            for account in places.filter_map(|place| Place::account(place.split(' ').next()?).ok()) {
+                *failures.entry(account).or_default() += 1;
+            }
+            failures
+        })
+    }
 }
 
 /// When a look first saw a state.

@@ -20,6 +20,36 @@ pub enum Nature {
     Unchanged,
 }
 
+/// What one look knows of an operation's end. Its times are on AWS's clock.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum End {
+    /// The operation is running, or AWS does not say when it ended.
+    #[default]
+    Unknown,
+    /// It seems to have ended. It stays in progress, and the next look comes soon to confirm that.
+    Unconfirmed {
+        /// When it seems to have ended.
+        at: Option<Time>,
+        /// What the look waits for, as progress shows it.
+        reason: &'static str,
+    },
+    /// One answer from AWS says that it has ended, and another contradicts that. It stays in progress.
+    Disputed {
+        /// When the first answer says that it ended.
+        at: Option<Time>,
+        /// How the answers contradict each other.
+        disagreement: String,
+    },
+    /// It ended at this time.
+    At(Time),
+}
+
+impl From<Option<Time>> for End {
+    fn from(at: Option<Time>) -> Self {
+        at.map_or(Self::Unknown, Self::At)
+    }
+}
+
 /// One operation on a resource, as one look shows it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Operation {
@@ -33,14 +63,12 @@ pub struct Operation {
     pub state: State,
     /// AWS's own status string.
     pub raw_status: Option<String>,
-    /// One line for people.
+    /// One line for people. If nothing was deployed, it says how the resource stands.
     pub summary: String,
     /// When it began, on AWS's clock.
     pub began: Time,
-    /// When it ended, on AWS's clock. It is `None` if AWS does not say.
-    pub ended: Option<Time>,
-    /// When it seems to have ended, if that ending has yet to be confirmed.
-    pub withheld: Option<Time>,
+    /// When it ended, and how certain that is.
+    pub end: End,
     /// Whether it seems to have succeeded at a time that AWS does not give. It may have ended long before this read.
     pub undated_success: bool,
     /// Whether the history just before it could not be read, so that an unseen operation may have come first.
@@ -49,13 +77,9 @@ pub struct Operation {
     pub names: Vec<String>,
     /// Whether all of a certificate's validation records are known.
     pub records_ready: bool,
-    /// Whether it seems finished, so that the next look should come soon to confirm that.
-    pub confirming: bool,
     /// Whether it must be polled for although its kind has [events](crate::kinds::EndEvent), because the event of its
     /// end will be about another resource.
     pub ends_elsewhere: bool,
-    /// If AWS's answers contradict each other, a description of how.
-    pub disagreement: Option<String>,
     /// The number of failures in each account. Unlike the report's lists, this is never shortened.
     pub failed_accounts: BTreeMap<String, u64>,
     /// The state of each stack set instance, by account and region, so that a group of operations counts each once.
@@ -73,10 +97,31 @@ pub struct Operation {
 }
 
 impl Operation {
+    /// When the operation ended, if that is certain.
+    pub fn ended(&self) -> Option<Time> {
+        if let End::At(at) = self.end { Some(at) } else { None }
+    }
+
+    /// When the operation ended, or seems to have.
+    pub(crate) fn apparent_end(&self) -> Option<Time> {
+        match self.end {
+            End::Unknown => None,
+            End::Unconfirmed { at, .. } | End::Disputed { at, .. } => at,
+            End::At(at) => Some(at),
+        }
+    }
+
+    pub(crate) fn is_unconfirmed(&self) -> bool {
+        matches!(self.end, End::Unconfirmed { .. })
+    }
+
+    pub(crate) fn disagreement(&self) -> Option<String> {
+        if let End::Disputed { disagreement, .. } = &self.end { Some(disagreement.clone()) } else { None }
+    }
+
     /// Whether AWS shows the operation as running, and nothing about it is being confirmed or is in dispute.
     pub(crate) fn is_plainly_running(&self) -> bool {
-        let has_ended = self.state.is_final() || self.ended.or(self.withheld).is_some();
-        !has_ended && !self.confirming && self.disagreement.is_none()
+        !self.state.is_final() && self.end == End::Unknown
     }
 
     /// Makes an operation whose state and verb come from its status alone.
@@ -103,20 +148,14 @@ impl Operation {
     }
 
     /// Keeps the operation in progress although it seems to have ended, until further reads confirm that.
-    pub(crate) fn hold(&mut self) {
-        if self.summary == self.headline() {
-            self.summary = "the operation seems to have ended, and a later read must confirm that".into();
-        }
-        self.state = State::InProgress;
-        self.withheld = self.ended.take().or(self.withheld);
-        self.confirming = true;
+    pub(crate) fn hold(&mut self, reason: &'static str) {
+        (self.state, self.end) = (State::InProgress, End::Unconfirmed { at: self.apparent_end(), reason });
     }
 
     /// Keeps the operation in progress because other answers from AWS contradict its ending.
     pub(crate) fn dispute(&mut self, disagreement: String) {
-        self.hold();
-        self.confirming = false;
-        self.disagreement = Some(disagreement);
+        self.summary.clone_from(&disagreement);
+        (self.state, self.end) = (State::InProgress, End::Disputed { at: self.apparent_end(), disagreement });
     }
 
     /// The verdict that nothing new was deployed, and that the resource is healthy.
@@ -126,7 +165,7 @@ impl Operation {
             nature: Nature::Unchanged,
             state: State::Succeeded,
             verb: Verb::None,
-            summary: "nothing was deployed, and the existing resource is healthy".into(),
+            summary: "the existing resource is healthy".into(),
             ..self.clone()
         };
         standing.details.causes.clear();

@@ -36,6 +36,16 @@ impl Fault {
     }
 }
 
+/// The error code with which AWS answered.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorCode {
+    /// The call itself was refused. If the answer had no code, this is its status, as in `HTTP 500`.
+    OfCall(String),
+    /// STS refused to give credentials for the call.
+    OfCredentials(String),
+}
+
 /// One failed call.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{action} failed: {message}")]
@@ -44,17 +54,27 @@ pub struct ReadError {
     pub fault: Fault,
     /// The IAM action of the call.
     pub action: String,
-    /// AWS's code and message.
+    /// AWS's code, if AWS answered. An error that an earlier version stored lacks it, and is only ever shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<ErrorCode>,
+    /// What went wrong, for people. It includes the code.
     pub message: String,
 }
 
 impl ReadError {
-    /// The code with which the message begins if STS refused to give credentials for the call.
-    pub const NO_CREDENTIALS: &str = "no credentials";
-
-    /// Makes the error for a call to `action`.
+    /// The error of a call to `action` that has no error code from AWS.
     pub fn new(fault: Fault, action: &str, message: &str) -> Self {
-        Self { fault, action: action.into(), message: crate::text::excerpt(message, 1500) }
+        Self { fault, action: action.into(), code: None, message: crate::text::excerpt(message, 1500) }
+    }
+
+    /// The error with which AWS answered a call to `action`.
+    pub fn from_aws(fault: Fault, action: &str, code: ErrorCode, message: Option<&str>) -> Self {
+        let message = message.map(|message| format!(": {message}")).unwrap_or_default();
+        let message = match &code {
+            ErrorCode::OfCall(code) => format!("{code}{message}"),
+            ErrorCode::OfCredentials(code) => format!("no credentials: {code}{message}"),
+        };
+        Self { code: Some(code), ..Self::new(fault, action, &message) }
     }
 
     /// Since when reads have failed with this error's fault. `earlier` is the previous error, with its own such time.
@@ -64,12 +84,13 @@ impl ReadError {
 
     /// Whether AWS refused the call for lack of a permission.
     pub fn is_denial(&self) -> bool {
-        self.fault == Fault::Refused && self.message.contains("AccessDenied")
+        let Some(ErrorCode::OfCall(code) | ErrorCode::OfCredentials(code)) = &self.code else { return false };
+        self.fault == Fault::Refused && code.contains("AccessDenied")
     }
 
     /// Whether the account's role could not be assumed, so that no call at all can be made there.
     pub fn lacks_credentials(&self) -> bool {
-        self.has_code(Self::NO_CREDENTIALS) || self.action == "sts:AssumeRole"
+        matches!(self.code, Some(ErrorCode::OfCredentials(_))) || self.action == "sts:AssumeRole"
     }
 
     /// The error for a warning. A denial names only its action, so that those of many resources are one warning.
@@ -86,8 +107,8 @@ impl ReadError {
         self
     }
 
-    /// Whether AWS answered with this error code, which the message begins with.
+    /// Whether AWS answered with this error code.
     pub fn has_code(&self, code: &str) -> bool {
-        self.message.split(':').next() == Some(code)
+        matches!(&self.code, Some(ErrorCode::OfCall(own)) if own == code)
     }
 }

@@ -208,7 +208,7 @@ impl<'a> Standings<'a> {
             state,
             summary,
             began: began.unwrap_or(release.registered),
-            ended: ended.filter(|_| !self.has_running()),
+            end: ended.filter(|_| !self.has_running()).into(),
             details: self.details(),
             ..Operation::default()
         };

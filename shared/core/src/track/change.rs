@@ -2,7 +2,9 @@
 
 use super::SlowAfter;
 use crate::kinds::Delete;
-use crate::model::{Deployment, Report, State, Time, Timeline, Transition, Verb, labels};
+use crate::model::{
+    Deployment, MAX_FAILED_ACCOUNTS, Operation, Report, State, Time, Timeline, Transition, Verb, labels,
+};
 use crate::waiter::Waiter;
 
 /// The most transitions that a record keeps. A state can alternate between `in_progress` and `action_required` without
@@ -37,41 +39,52 @@ impl Deployment {
             let name = format!("{} {}", member.target, member.region);
             timeline.add(&name, member.state, member.started_at, member.settled_at);
         }
+        let operation = Operation { key: release.id.clone(), timeline, ..Operation::default() };
         match stored {
             Some(stored) => {
                 // A release's labels follow its members, so those that it had earlier are not kept.
                 let mut stored = stored.clone();
                 stored.report.labels.retain(|key, _| report.labels.contains_key(key));
-                stored.revise(report, Some(&timeline), now)
+                stored.revise(report, Some(&operation), now)
             }
-            None => Some(Self::open(&release.id, report, &timeline, true, now)),
+            None => Some(Self::open(&operation, report, true, now)),
         }
     }
 
-    pub(super) fn open(key: &str, report: Report, timeline: &Timeline, announced: bool, now: Time) -> Change {
+    pub(super) fn open(operation: &Operation, report: Report, announced: bool, now: Time) -> Change {
         let report = report.fitted(Report::LIMIT);
         Self {
-            key: key.into(),
+            key: operation.key.clone(),
             report,
             opened: now,
             announced,
             transitions: Vec::new(),
-            parts: timeline.after(&[], now),
+            parts: Vec::new(),
+            failed_accounts: None,
             slow_at: None,
         }
+        .with_parts_of(operation, now)
         .changed(now)
     }
 
     /// The change that `report` makes to this record. Returns `None` if nothing changed, or if the state would move
-    /// backwards.
-    pub(super) fn revise(&self, report: Report, timeline: Option<&Timeline>, now: Time) -> Option<Change> {
+    /// backwards. `operation` is `None` if the read no longer shows it.
+    pub(super) fn revise(&self, report: Report, operation: Option<&Operation>, now: Time) -> Option<Change> {
         if self.report.state.is_final() || self.report.state.advance(report.state) != report.state {
             return None;
         }
         let mut report = report.fitted(Report::LIMIT);
         labels::fill(&mut report.labels, &self.report.labels);
-        let parts = || timeline.map_or_else(|| self.parts.clone(), |timeline| timeline.after(&self.parts, now));
-        (report != self.report).then(|| Self { report, parts: parts(), ..self.clone() }.changed(now))
+        let revised = (report != self.report).then(|| Self { report, ..self.clone() })?;
+        Some(match operation {
+            Some(operation) => revised.with_parts_of(operation, now).changed(now),
+            None => revised.changed(now),
+        })
+    }
+
+    fn with_parts_of(self, operation: &Operation, now: Time) -> Self {
+        let failed_accounts = operation.failed_accounts.clone().into_iter().take(MAX_FAILED_ACCOUNTS).collect();
+        Self { parts: operation.timeline.after(&self.parts, now), failed_accounts: Some(failed_accounts), ..self }
     }
 
     /// The change that makes the service signal a deployment which it had recorded without a signal.

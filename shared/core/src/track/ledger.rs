@@ -10,7 +10,7 @@ use super::crowd::LastRead;
 use super::labelling::Labelling;
 use super::{Change, Hints, Look};
 use crate::kinds::{Delete, HintId, Memo, Scope, Seen};
-use crate::model::{Operation, Pin, Resource, SKEW, State, Time, Verb, pace};
+use crate::model::{End, Operation, Pin, Resource, SKEW, State, Time, Verb, pace};
 use crate::waiter::Waiter;
 
 /// The most finished deployments that the ledger lists. It is only a cache: the others are found in the table.
@@ -121,7 +121,7 @@ impl Ledger {
             if is_later && !was_inferred {
                 self.latest = Some((Pin::on(operation), is_delete));
             }
-            let ended = operation.ended.or(operation.state.is_final().then_some(operation.began));
+            let ended = operation.ended().or(operation.state.is_final().then_some(operation.began));
             self.last_ending = self.last_ending.max(ended);
             if let Some(expires) = operation.expires {
                 let known = self.expiries.entry(operation.key.clone()).or_default();
@@ -145,7 +145,7 @@ impl Ledger {
             state: State::Succeeded,
             summary: "delete succeeded".into(),
             began: told.max(before.began),
-            ended: Some(now),
+            end: End::At(now),
             ..Operation::default()
         };
         deletion.details.identifier.clone_from(&before.identifier);

@@ -53,7 +53,7 @@ impl Look {
     /// Whether an event will announce the end of everything that `seen` shows running.
     pub(super) fn expects_event(&self, seen: &Seen, ledger: &Ledger) -> bool {
         let sends_events = |operation: &Operation| {
-            operation.disagreement.is_none()
+            operation.disagreement().is_none()
                 && !operation.ends_elsewhere
                 && match self.resource.kind.rules().end_event {
                     EndEvent::Always => true,

@@ -27,7 +27,7 @@ pub use slow::SlowAfter;
 
 use crate::kinds::{EndEvent, History, Observation, Scope, Seen};
 use crate::model::pace::{self, Situation};
-use crate::model::{Cause, Deployment, Nature, Operation, Pin, ReadError, Report, State, Time, Timeline, Verb, labels};
+use crate::model::{Cause, Deployment, Nature, Operation, Pin, ReadError, Report, State, Time, Verb, labels};
 use crate::waiter::{Absence, Waiter, expire, pass};
 
 /// A deployment that is found only because of a waiter is signalled if it ended no longer ago than this.
@@ -117,7 +117,7 @@ impl Reconciler<'_> {
             waiter.observe(seen, &self.stored, absence, look.began);
             let unrecorded = |op: &&Operation| waiter.follows(op) && !self.stored.contains_key(&op.key);
             for operation in seen.operations.iter().filter(unrecorded).collect::<Vec<_>>() {
-                let recent = look.began.since(operation.ended.unwrap_or(operation.began)) < SIGNAL_WITHIN;
+                let recent = look.began.since(operation.ended().unwrap_or(operation.began)) < SIGNAL_WITHIN;
                 let is_news = (recent || !operation.state.is_final()) && ledger.may_signal(operation);
                 self.open(operation, !quiet && (is_news || waiter.ask.announce));
             }
@@ -151,7 +151,7 @@ impl Reconciler<'_> {
         let pause = pace::interval(situation).max(last_look.map(|last| last.since(look.ended)).unwrap_or_default());
         let is_idle = running.is_empty() && seen.lagging.is_none() && hints_spent;
         let pause = look.until_fresh_read(waiters).filter(|_| is_idle).map_or(pause, |until| pause.max(until));
-        let confirming = running.iter().any(|operation| operation.confirming)
+        let confirming = running.iter().any(|operation| operation.is_unconfirmed())
             || absent_for.is_some_and(|absent_for| absent_for < pace::VANISHED);
         (hints_spent, if confirming { pause.min(pace::SPACING) } else { pause })
     }
@@ -178,12 +178,12 @@ impl Reconciler<'_> {
     fn open(&mut self, operation: &Operation, announced: bool) {
         if operation.nature == Nature::Deployment {
             let report = self.report_on(operation);
-            self.record(Deployment::open(&operation.key, report, &operation.timeline, announced, self.look.began));
+            self.record(Deployment::open(operation, report, announced, self.look.began));
         }
     }
 
     fn advance(&mut self, operation: &Operation) {
-        self.revise(&operation.key, self.report_on(operation), Some(&operation.timeline));
+        self.revise(&operation.key, self.report_on(operation), Some(operation));
     }
 
     fn report_on(&self, operation: &Operation) -> Report {
@@ -191,8 +191,9 @@ impl Reconciler<'_> {
         Report::of(resource, &pass::for_record(resource.kind, operation), *began)
     }
 
-    fn revise(&mut self, key: &str, report: Report, timeline: Option<&Timeline>) {
-        if let Some(change) = self.stored.get(key).and_then(|stored| stored.revise(report, timeline, self.look.began)) {
+    fn revise(&mut self, key: &str, report: Report, operation: Option<&Operation>) {
+        if let Some(change) = self.stored.get(key).and_then(|stored| stored.revise(report, operation, self.look.began))
+        {
             self.record(change);
         }
     }

@@ -81,13 +81,12 @@ impl Waiter {
         if let Some(previous) = previous.filter(|previous| previous.state.advance(report.state) != report.state) {
             // A stale read ends soon. A success that lasts must end the wait, if only without a verdict.
             let success = "the operation was rolling back, and now shows as succeeded";
-            let disagreement =
-                operation.disagreement.clone().or((report.state == State::Succeeded).then(|| success.into()));
+            let disagreement = operation.disagreement().or((report.state == State::Succeeded).then(|| success.into()));
             return Decision::Waiting { report: previous.clone(), disagreement };
         }
-        let quiet_since = self.phase.end_quiet().unwrap_or(now).min(subject.operation.ended.unwrap_or(now));
+        let quiet_since = self.phase.end_quiet().unwrap_or(now).min(subject.operation.ended().unwrap_or(now));
         let Some(ending) = self.ending_of(operation, &report, now) else {
-            return Decision::Waiting { report, disagreement: operation.disagreement.clone() };
+            return Decision::Waiting { report, disagreement: operation.disagreement() };
         };
         let verdict = match ending {
             Ending::AsAsked => self.pass(subject, seen, &mut report),
@@ -131,7 +130,7 @@ impl Waiter {
         }
         let is_old = self.is_from_earlier_deploy(last);
         let operation = if is_old && ask.require_change {
-            let age = describe_duration(self.began().since(last.ended.unwrap_or(last.began)));
+            let age = describe_duration(self.began().since(last.ended().unwrap_or(last.began)));
             OperationEvidence::NoneBegan(format!(
                 "no operation has begun, and the last one ended {age} before the wait"
             ))
@@ -167,7 +166,7 @@ impl Waiter {
 
     /// Adds what the reader needs to understand why `report` has this exit.
     fn explain_exit(&self, exit: Exit, operation: &Operation, report: &mut Report, now: Time) {
-        let age = operation.ended.map(|ended| self.began().since(ended)).filter(|age| *age >= pace::OLD_OPERATION);
+        let age = operation.ended().map(|ended| self.began().since(ended)).filter(|age| *age >= pace::OLD_OPERATION);
         let has_no_selector = self.ask.pick == Pick::Current && self.ask.until != Until::Now;
         match (exit.is_pass(), report.state, age) {
             (true, State::PartiallyFailed, _) => report.details.warn(Warning::Tolerated),
@@ -199,8 +198,6 @@ impl Waiter {
         let mut report = remembered.clone().unwrap_or_else(|| Report::of(&self.ask.resource, operation, now));
         if operation.nature == Nature::Unchanged {
             (report.started_at, report.settled_at) = (None, report.settled_at.map(|_| now));
-            let place = format!("nothing was deployed in {} {}", report.account, report.region);
-            report.summary = report.summary.replacen("nothing was deployed", &place, 1);
         }
         report
     }
@@ -225,7 +222,7 @@ impl Waiter {
             State::ActionRequired if self.ask.command_failed() && self.grace_is_over(now) => failed,
             State::RollingBack if *fail_fast => failed,
             // The failed accounts of an ending that is being confirmed may be those of an earlier operation.
-            _ if operation.confirming => None,
+            _ if operation.is_unconfirmed() => None,
             _ if *fail_fast && all_named && tolerance.is_exceeded(&targets, failed_accounts, final_total) => failed,
             _ if *until == Until::Now => Some(Ending::Otherwise(Exit::Unsettled)),
             _ => None,

@@ -135,8 +135,8 @@ pub(crate) fn for_record(kind: Kind, operation: &Operation) -> Cow<'_, Operation
     };
     match (operation.state, decide(evidence)) {
         (State::Succeeded, Err(Refusal { why, .. })) => {
-            let mut disputed = Operation { summary: format!("{}, but {why}", operation.summary), ..operation.clone() };
-            disputed.dispute(why);
+            let mut disputed = operation.clone();
+            disputed.dispute(format!("{}, but {why}", operation.summary));
             Cow::Owned(disputed)
         }
         _ => Cow::Borrowed(operation),

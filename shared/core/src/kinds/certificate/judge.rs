@@ -183,7 +183,7 @@ fn judge_update(certificate: &Certificate, update: &Update) -> Operation {
         }
         _ => {}
     }
-    operation.ended = update.updated.filter(|_| operation.state.is_final());
+    operation.end = update.updated.filter(|_| operation.state.is_final()).into();
     operation
 }
 
@@ -199,8 +199,8 @@ fn issuance(certificate: &Certificate, first_seen: Time) -> Operation {
         State::Succeeded => {
             // A renewal can overwrite `IssuedAt`, so it is the end of the first issuance only if there has been none.
             let issued = certificate.issued.filter(|_| certificate.renewal.is_none());
-            operation.ended = certificate.imported.or(issued);
-            operation.undated_success = operation.ended.is_none() && certificate.renewal.is_some();
+            operation.end = certificate.imported.or(issued).into();
+            operation.undated_success = operation.ended().is_none() && certificate.renewal.is_some();
             operation.summary = if verb == Verb::Import { "imported" } else { "issued" }.into();
         }
         State::Failed => {
@@ -241,7 +241,7 @@ fn judge_renewal(certificate: &Certificate, renewal: &Renewal, memo: &mut Memo, 
         _ => {}
     }
     if let Some((state, ended)) = known.end {
-        (operation.state, operation.ended) = (state, Some(ended));
+        (operation.state, operation.end) = (state, Some(ended).into());
         known.serial.clone_from(&certificate.serial);
     }
     memo.renewal = Some(known);

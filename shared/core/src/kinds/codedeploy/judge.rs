@@ -54,7 +54,7 @@ pub fn judge(
     let mut operation = Operation::with_status(id.clone(), *created, &DEPLOYMENT, &deployment.status);
     operation.verb = Verb::Update;
     operation.names.push(id.clone());
-    operation.ended = deployment.completed.filter(|_| operation.state.is_final());
+    operation.end = deployment.completed.filter(|_| operation.state.is_final()).into();
     let details = &mut operation.details;
     (details.operation_id, details.identifier) =
         (Some(id.clone()), Some(format!("{}/{}", group.application, group.name)));
@@ -129,7 +129,7 @@ fn judge_failure(
             None => Warning::RollbackRunning(second.clone()),
         });
         operation.state = if ended.is_some() { State::Failed } else { State::RollingBack };
-        operation.ended = ended.and_then(|ended| ended.completed);
+        operation.end = ended.and_then(|ended| ended.completed).into();
         operation.ends_elsewhere = true;
         return;
     }
@@ -145,7 +145,7 @@ fn judge_failure(
     let held = stopwatch.held(format!("{id} ended"), now);
     if deployment.expects_rollback() && completed.map_or(held, |at| now.since(at).max(held)) < pace::CODEDEPLOY_ROLLBACK
     {
-        operation.hold();
+        operation.hold("the deployment has failed; waiting for its rollback to appear");
     }
 }
 

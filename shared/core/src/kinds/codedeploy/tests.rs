@@ -44,7 +44,7 @@ fn a_success_needs_every_instances_result() {
     let running = Some(Overview { running: 1, succeeded: 1, ..Overview::default() });
     for overview in [None, running] {
         let operation = judged(&Deployment { overview, ..succeeded.clone() }, None, 9999);
-        assert!(operation.state == InProgress && operation.disagreement.is_some(), "{overview:?}");
+        assert!(operation.state == InProgress && operation.disagreement().is_some(), "{overview:?}");
     }
     let function = Deployment { overview: None, platform: Some("Lambda".into()), ..succeeded };
     assert_eq!(judged(&function, None, 1).state, Succeeded);

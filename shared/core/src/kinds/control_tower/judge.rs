@@ -86,7 +86,7 @@ pub fn judge(found: &TowerOperation, stopwatch: &mut Stopwatch, now: Time) -> Op
         "DELETE" | "DISABLE_CONTROL" | "DISABLE_BASELINE" => Verb::Delete,
         _ => Verb::Update,
     };
-    operation.ended = found.ended.filter(|_| operation.state.is_final());
+    operation.end = found.ended.filter(|_| operation.state.is_final()).into();
     operation.details.identifier.clone_from(&found.control);
     if operation.state == State::Failed {
         operation.details.causes.push(found.cause(found.target.as_deref().unwrap_or(found.family.noun())));

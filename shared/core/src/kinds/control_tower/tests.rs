@@ -15,7 +15,7 @@ fn every_status_of_an_operation() {
     assert_covers(&statuses::TOWER_OPERATION, table.map(|row| row.0));
     for (status, state) in table {
         let operation = judged(TowerOperation { status: status.into(), ..TowerOperation::default() });
-        assert_eq!((operation.state, operation.ended.is_some()), (state, state.is_final()), "{status}");
+        assert_eq!((operation.state, operation.ended().is_some()), (state, state.is_final()), "{status}");
     }
 }
 

@@ -67,7 +67,7 @@ fn is_own_operation(entry: &Entry, service: &Service, records: &[Record]) -> boo
 fn of_record(service: &Service, record: &Record, starts: &[Time], stopwatch: &mut Stopwatch, now: Time) -> Operation {
     let mut operation = Operation::with_status(record.entry_id(), record.created, &SERVICE_DEPLOYMENT, &record.status);
     operation.names.push(record.arn.clone());
-    operation.ended = record.finished.filter(|_| operation.state.is_final());
+    operation.end = record.finished.filter(|_| operation.state.is_final()).into();
     match operation.state {
         State::InProgress if record.status == "IN_PROGRESS" && !record.paused_hooks.is_empty() => {
             operation.state = State::ActionRequired;
@@ -76,7 +76,7 @@ fn of_record(service: &Service, record: &Record, starts: &[Time], stopwatch: &mu
         _ => {}
     }
     if matches!(operation.state, State::Failed | State::RollingBack | State::Cancelled) {
-        let cause = |reason: &str| Cause { at: operation.ended, ..Cause::new(&service.name, None, reason) };
+        let cause = |reason: &str| Cause { at: operation.ended(), ..Cause::new(&service.name, None, reason) };
         // The first deployment has nothing to roll back to, and its status then says only that.
         let mut reasons: Vec<&str> = record.rollback_reason.iter().chain(&record.reason).map(String::as_str).collect();
         reasons.dedup();
@@ -112,8 +112,8 @@ fn hold_while_list_may_lag(operation: &mut Operation, stopwatch: &mut Stopwatch,
     // A service that is being deleted loses its records before its entries. The status is part of the stopwatch's key, so
     // that the hold starts again when an entry takes the place of its record.
     let held = stopwatch.held(format!("{} ended {:?}", operation.key, operation.raw_status), now);
-    if operation.ended.map_or(held, |ended| now.since(ended).max(held)) < pace::FRESH_READ {
-        operation.hold();
+    if operation.ended().map_or(held, |ended| now.since(ended).max(held)) < pace::FRESH_READ {
+        operation.hold("the deployment seems to have ended; waiting for ECS's list of deployments to catch up");
     }
 }
 
@@ -123,14 +123,14 @@ fn of_entry(service: &Service, entry: &Entry, stopwatch: &mut Stopwatch, now: Ti
     let state = entry.rollout_state.as_deref().unwrap_or(if is_steady { "COMPLETED" } else { "no rolloutState" });
     let mut operation = Operation::with_status(entry.id.clone(), entry.created, &ROLLOUT_STATE, state);
     operation.raw_status.clone_from(&entry.rollout_state);
-    operation.ended = entry.updated.filter(|_| operation.state.is_final());
+    operation.end = entry.updated.filter(|_| operation.state.is_final()).into();
     // The record may be about to appear, and it says more than the entry.
     if operation.state.is_final() {
         hold_while_list_may_lag(&mut operation, stopwatch, now);
     }
     if operation.state == State::Failed {
         let cause = Cause::new(&service.name, None, entry.reason.as_deref().unwrap_or("ECS gave no reason"));
-        operation.details.causes.push(Cause { at: operation.ended, ..cause });
+        operation.details.causes.push(Cause { at: operation.ended(), ..cause });
     }
     operation
 }
@@ -170,7 +170,7 @@ pub fn create_for_codedeploy(service: &Service, first: &TaskSet, has_deployments
         key: first.id.clone(),
         state,
         began: first.created,
-        ended: first.steady_since,
+        end: first.steady_since.into(),
         ..Operation::default()
     };
     identify(&mut operation, service, Verb::Create);

@@ -213,7 +213,8 @@ async fn add_findings(
     memo: &mut Memo,
     operation: &mut Operation,
 ) {
-    let Operation { key, state, verb, began, ended, details, .. } = operation;
+    let ended = operation.ended();
+    let Operation { key, state, verb, began, details, .. } = operation;
     let known = memo.findings.iter().position(|(own, _)| own == key);
     let (_, mut findings) = known.map(|position| memo.findings.remove(position)).unwrap_or_default();
     // Tasks that failed on the way to a success are no causes.
@@ -223,7 +224,7 @@ async fn add_findings(
     let is_urgent = scope.reports_at(reader.now) || (scope.fail_fast && *state == State::RollingBack);
     if findings.is_due(state.is_final(), is_urgent, reader.now) {
         let earlier = &findings.found.causes;
-        let child = Child { place: &service.name, physical_id: &service.arn, began: *began, ended: *ended, earlier };
+        let child = Child { place: &service.name, physical_id: &service.arn, began: *began, ended, earlier };
         let is_own = |task: &Task| match service.other_controller() {
             // CodeDeploy's tasks do not name their deployment, but a service has only one of those at a time.
             Some(_) => (*began..=ended.unwrap_or(Time::MAX)).contains(&task.created),
@@ -254,7 +255,7 @@ async fn add_dying_tasks(
     success: &mut Operation,
 ) {
     if memo.dying.is_due(false, scope.reports_at(reader.now), reader.now) {
-        let began = success.ended.unwrap_or(success.began);
+        let began = success.ended().unwrap_or(success.began);
         let child = Child { place: &service.name, physical_id: &service.arn, began, ended: None, earlier: &[] };
         let is_later = |task: &Task| task.stopped.is_none_or(|stopped| stopped >= began);
         let read =

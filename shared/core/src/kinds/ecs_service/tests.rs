@@ -5,7 +5,7 @@ use crate::kinds::{Stopwatch, Target};
 use crate::model::State::{
     self, ActionRequired, Cancelled, Failed, InProgress, Pending, RollingBack, Succeeded, Superseded,
 };
-use crate::model::{Cause, Fault, Kind, Operation, ReadError, Time, Verb};
+use crate::model::{Cause, ErrorCode, Fault, Kind, Operation, ReadError, Time, Verb};
 
 const ARN: &str = "arn:aws:ecs:eu-west-1:111122223333:service/prod/web";
 
@@ -107,8 +107,9 @@ fn a_deployment_soon_after_the_create_is_an_update_although_the_first_entry_has_
 
 #[test]
 fn a_failed_listing_of_records_is_passed_over_only_on_an_emulator() {
-    let is_passed_over = |message: &str, service: &Service| {
-        read::is_missing_in_emulator(&ReadError::new(Fault::Transient, "ecs:ListServiceDeployments", message), service)
+    let is_passed_over = |code: &str, service: &Service| {
+        let error = ReadError::from_aws(Fault::Transient, "any", ErrorCode::OfCall(code.into()), None);
+        read::is_missing_in_emulator(&error, service)
     };
     let (real, emulated) = (service(vec![]), Service { created: Time::default(), ..service(vec![]) });
     assert!(is_passed_over("HTTP 500", &emulated));

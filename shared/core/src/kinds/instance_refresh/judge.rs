@@ -54,7 +54,7 @@ pub fn operation(group: &str, refresh: &Refresh, stopwatch: &mut Stopwatch, now:
     operation.verb = Verb::Update;
     operation.names.push(id.clone());
     operation.details.operation_id = Some(id.clone());
-    operation.ended = ended.filter(|_| state.is_final());
+    operation.end = ended.filter(|_| state.is_final()).into();
     let pauses = pace::REFRESH_PAUSE.saturating_mul(refresh.checkpoints.len().min(100) as u32 + 1);
     operation.expires = (!state.is_final()).then(|| began + pace::REFRESH_EXPIRY + pauses);
     operation.summary = operation.headline();
@@ -88,7 +88,7 @@ pub fn operation(group: &str, refresh: &Refresh, stopwatch: &mut Stopwatch, now:
 
 /// Adds the failed activities: as the first causes of a failure, and else as findings.
 pub fn add_activities(group: &str, mut activities: Vec<Activity>, operation: &mut Operation) {
-    let during = operation.began..=operation.ended.unwrap_or(Time::MAX);
+    let during = operation.began..=operation.ended().unwrap_or(Time::MAX);
     activities.retain(|activity| during.contains(&activity.started));
     activities.sort_by_key(|activity| activity.started);
     let cause = |activity: Activity| Cause {
@@ -106,7 +106,7 @@ pub fn never_refreshed() -> Operation {
         key: "unchanged".into(),
         nature: Nature::Unchanged,
         state: State::Succeeded,
-        summary: "nothing was deployed, and the group has had no refresh in six weeks".into(),
+        summary: "the group has had no refresh in six weeks".into(),
         ..Operation::default()
     }
 }

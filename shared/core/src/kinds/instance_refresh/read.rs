@@ -21,7 +21,7 @@ pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, stopwatch: &m
     history.reverse();
 
     let mut seen = if history.is_empty() { without_refresh(reader, api, group).await } else { Seen::default() };
-    (seen.lagging, seen.lagging_from) = (lagging, history.iter().filter_map(|earlier| earlier.ended).max());
+    (seen.lagging, seen.lagging_from) = (lagging, history.iter().filter_map(|earlier| earlier.ended()).max());
     // A deleted group takes its refreshes with it, also if another group gets its name.
     for key in scope.followed.keys().filter(|key| history.iter().all(|operation| operation.key != **key)) {
         if stopwatch.held(format!("{key} vanished"), reader.now) >= pace::VANISHED {
@@ -31,7 +31,7 @@ pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, stopwatch: &m
     }
     seen.operations = scope.keep_wanted(history);
     for operation in seen.operations.iter_mut().filter(|op| !matches!(op.state, State::Succeeded | State::Pending)) {
-        let (began, ended) = (operation.began, operation.ended);
+        let (began, ended) = (operation.began, operation.ended());
         match reader.detail(Kind::InstanceRefresh, reader.call(|| api.failed_activities(group, began, ended))).await {
             Ok(activities) => judge::add_activities(group, activities, operation),
             Err(error) => operation.details.warn(Warning::left_out("the scaling activities", error.in_short())),

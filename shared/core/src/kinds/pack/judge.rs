@@ -35,7 +35,7 @@ pub fn judge(pack: &PackStatus) -> Operation {
     operation.details.identifier.clone_from(&pack.arn);
     if operation.state.is_final() {
         // A completion time from before this Put belongs to the previous deploy.
-        operation.ended = pack.completed.filter(|completed| *completed >= pack.requested);
+        operation.end = pack.completed.filter(|completed| *completed >= pack.requested).into();
     }
     if operation.state == State::Failed {
         let reason = pack.reason.as_deref().unwrap_or("AWS gave no reason");

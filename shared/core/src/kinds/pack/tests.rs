@@ -21,7 +21,7 @@ fn every_status_of_a_pack() {
     assert_covers(&statuses::PACK, table.map(|row| row.0));
     for (status, state, verb) in table {
         let found = PackStatus { state: status.into(), requested: at(0), completed: Some(at(9)), ..Default::default() };
-        let Operation { details, ended, .. } = &judge(&found);
+        let (ended, Operation { details, .. }) = (judge(&found).ended(), judge(&found));
         assert_eq!((judge(&found).state, judge(&found).verb), (state, verb), "{status}");
         assert_eq!(
             (ended.is_some(), details.causes.len()),

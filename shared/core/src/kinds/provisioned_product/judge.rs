@@ -85,7 +85,7 @@ fn reason_of(name: &str, product: Option<&Product>) -> Cause {
 pub fn operation(record: &Record, product: Option<&Product>) -> Operation {
     let mut operation = Operation::with_status(record.id.clone(), record.created, &RECORD, &record.status);
     operation.verb = record.verb().unwrap_or(Verb::Update);
-    operation.ended = record.updated.filter(|_| operation.state.is_final());
+    operation.end = record.updated.filter(|_| operation.state.is_final()).into();
     operation.names.push(record.id.clone());
     operation.summary = operation.headline();
     let details = &mut operation.details;
@@ -108,7 +108,7 @@ pub fn standing(product: &Product, latest: Option<&Operation>) -> Standing {
         return Standing::AsLatest;
     }
     standing.nature = Nature::Unchanged;
-    standing.summary = format!("nothing was deployed, and the provisioned product is {}", product.status);
+    standing.summary = format!("the provisioned product is {}", product.status);
     standing.details.identifier = Some(product.id.clone());
     if standing.state == State::Failed {
         standing.details.causes.push(reason_of(&product.name, Some(product)));

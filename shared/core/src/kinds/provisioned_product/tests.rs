@@ -29,7 +29,7 @@ fn every_status_of_a_record() {
     for (status, state) in table {
         // The product's status must not matter.
         let judged = operation(&record("rec-1", status), Some(&product("AVAILABLE")));
-        assert_eq!((judged.state, judged.ended.is_some()), (state, state.is_final()), "{status}");
+        assert_eq!((judged.state, judged.ended().is_some()), (state, state.is_final()), "{status}");
     }
 }
 

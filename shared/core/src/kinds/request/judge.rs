@@ -60,7 +60,7 @@ pub fn judge(request: &Request, memo: &mut Memo, now: Time) -> Operation {
     if operation.state.is_final() {
         memo.seen_ended.get_or_insert(now);
         let moved = request.event_time.filter(|time| *time > began || !memo.seen_running);
-        operation.ended = moved.or(memo.seen_ended);
+        operation.end = moved.or(memo.seen_ended).into();
     } else {
         memo.seen_running = true;
     }
@@ -146,7 +146,7 @@ pub fn own_operations<'a>(history: &'a [SetOperation], request: &Operation, memo
 
 /// Makes the request fail if the stack set operations that it began have failed instances.
 pub fn apply_stack_set_operations(request: &mut Operation, operations: &[Operation]) {
-    let ended = request.ended.unwrap_or(request.began);
+    let ended = request.ended().unwrap_or(request.began);
     let Some(group) = crate::kinds::group::together(&operations.iter().collect::<Vec<_>>(), ended) else { return };
     // A handler that fails does not begin its remaining operations. Their instances are in no count, so a tolerance
     // must not excuse the failure.
@@ -156,9 +156,10 @@ pub fn apply_stack_set_operations(request: &mut Operation, operations: &[Operati
         (State::Succeeded, state) | (State::Failed, state @ State::PartiallyFailed) => state,
         (state, _) => state,
     };
-    request.ended = request.ended.filter(|_| request.state.is_final());
+    if !group.state.is_final() {
+        request.end = group.end;
+    }
     request.summary = format!("{}: {}", request.headline(), group.summary);
-    (request.confirming, request.disagreement) = (group.confirming, group.disagreement);
     (request.failed_accounts, request.instances) = (group.failed_accounts, group.instances);
     let own = std::mem::replace(&mut request.details, group.details);
     request.details.causes.extend(own.causes);

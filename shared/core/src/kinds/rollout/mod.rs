@@ -28,7 +28,7 @@ use serde::{Deserialize, Serialize};
 use super::spec::*;
 use super::{Page, Read, Sighting, Stopwatch, Tally};
 use crate::model::status::{Status, Vocabulary, status};
-use crate::model::{Cause, Operation, SKEW, State, Time, Verb, Warning, pace};
+use crate::model::{Cause, End, Operation, SKEW, State, Time, Verb, Warning, pace};
 use crate::text;
 
 /// The statuses of a summary and of a row.
@@ -344,7 +344,7 @@ impl<'a> Case<'a> {
                 let open = unfinished.map(|row| format!("the account {} shows {}", row.account, row.status));
                 let open = open.or(without_row.map(|id| format!("the account {id} has not reported")));
                 self.follow_summary(&mut operation, Rows { earlier_successes, open }, held, now);
-                let is_disputed = operation.disagreement.as_ref().filter(|_| !rows.is_empty());
+                let is_disputed = operation.disagreement().filter(|_| !rows.is_empty());
                 is_disputed.map(|disagreement| format!("; {disagreement}")).unwrap_or_default()
             }
             None => {
@@ -378,7 +378,7 @@ impl<'a> Case<'a> {
         let (summary, age) = (&self.evidence.summary, self.summary_age(held, now));
         let targets = operation.details.targets.unwrap_or_default();
         let succeeded = operation.state == State::Succeeded;
-        operation.ended = summary.updated;
+        operation.end = summary.updated.into();
         if succeeded && !self.deleting && targets.total == targets.skipped && rows.earlier_successes == 0 {
             return operation
                 .dispute(format!("the summary status is {}, but no account has reported a status", summary.status));
@@ -391,7 +391,7 @@ impl<'a> Case<'a> {
         let just_moved = |row: &Row| row.updated > summary.updated && row.updated > Some(now - pace::TRAIL);
         let overtaken = targets.running > 0 && held < pace::STALENESS && self.evidence.rows.iter().any(just_moved);
         if overtaken || (trailing && age < pace::TRAIL) || (succeeded && self.deleting && age < pace::SPACING) {
-            return operation.hold();
+            return operation.hold("the summary status is final; waiting for the statuses of the accounts to catch up");
         }
         if let Some(open) = rows.open.filter(|_| succeeded) {
             return operation.dispute(format!("the summary status is {}, but {open}", summary.status));
@@ -451,9 +451,9 @@ impl<'a> Case<'a> {
         let targets = operation.details.targets.unwrap_or_default();
         let has_open_rows = targets.running > 0 || targets.total == targets.skipped;
         let last_row = rows.iter().filter_map(|row| row.updated).max();
-        operation.withheld = last_row.filter(|_| !has_open_rows);
+        operation.end = last_row.filter(|_| !has_open_rows).into();
         if self.summary_may_be_of_newer_put(now) || self.rows_may_be_of_newer_delete(now) {
-            return operation.hold();
+            return operation.hold("a status has just changed; checking that no newer operation has begun");
         }
         if has_open_rows {
             return;
@@ -463,7 +463,8 @@ impl<'a> Case<'a> {
                 let mut accounts = DefaultHasher::new();
                 settled.hash(&mut accounts);
                 if stopwatch.held(format!("{} {:x}", operation.key, accounts.finish()), now) < pace::SPACING {
-                    return operation.hold();
+                    return operation
+                        .hold("every account that has reported is finished; waiting to see whether more report");
                 }
                 let reported = text::count(settled.len() as u64, "account");
                 operation.details.warn(Warning::AccountsNotListed { reported, why: reason.clone() });
@@ -474,7 +475,8 @@ impl<'a> Case<'a> {
                     "every account that has reported is finished, but {missing} did not report, such as {first}"
                 ));
             }
-            (AccountList::NotRead, None) => return,
+            // An excluded account is still being cleaned up, so the accounts have not been listed.
+            (AccountList::NotRead, None) => return operation.end = End::Unknown,
             (AccountList::Read(_), None) => {}
         }
         // A summary that changed well after the last row makes a newer Put likely, so the verdict waits longer for it.
@@ -486,6 +488,5 @@ impl<'a> Case<'a> {
             );
         }
         operation.state = if targets.failed == 0 { State::Succeeded } else { targets.failure() };
-        operation.ended = last_row;
     }
 }

@@ -56,7 +56,7 @@ pub async fn read<K>(
             AccountList::NotRead
         };
     let operation = case.judge(&account_list, &mut memo.rollout, &mut memo.stopwatch, now);
-    let sample = case.running_sample().filter(|_| !operation.state.is_final() && !operation.confirming);
+    let sample = case.running_sample().filter(|_| !operation.state.is_final() && !operation.is_unconfirmed());
     memo.sample = sample.map(|row| RunningSample::after(earlier.as_ref(), &row.account, row.snapshot(), now));
     memo.rollout.small = SmallRollout::of(&evidence, &operation, now);
     // The rows do not say which operation they belong to. So before a verdict, check that no other operation began

@@ -22,11 +22,12 @@ pub async fn diagnose(
     notes: &mut Notes,
     operation: &mut Operation,
 ) -> Vec<Failure> {
-    let Operation { state, began, ended, details, .. } = operation;
+    let ended = operation.ended();
+    let Operation { state, began, details, .. } = operation;
     let (stack, mut nested) = (details.identifier.clone().unwrap_or_default(), NestedLogs::new(reader, *began));
     let mut failures = causes::every_failure(events, name);
     let is_urgent = scope.reports_at(reader.now);
-    notes.update(&stack, None, attempts(events, *ended));
+    notes.update(&stack, None, attempts(events, ended));
     behind::read(&mut nested, notes, Occasion { is_urgent, has_failure: !failures.is_empty() }).await;
     details.warn_of(notes.watched.iter().flat_map(|each| &each.findings.found.warnings));
 

@@ -73,8 +73,8 @@ impl Stack {
     /// Whether this answer shows an operation that began after `latest`.
     pub fn is_past(&self, latest: &Operation) -> bool {
         // Some operations set `LastUpdatedTime` when they end, so the time must be later than the end of `latest`.
-        latest.state.is_final() && self.began() > latest.ended.unwrap_or(latest.began) + pace::STACK_TIME_ERROR
-            || latest.ended.is_some_and(|ended| self.began() > ended) && !STACK.read(&self.status).state.is_final()
+        latest.state.is_final() && self.began() > latest.ended().unwrap_or(latest.began) + pace::STACK_TIME_ERROR
+            || latest.ended().is_some_and(|ended| self.began() > ended) && !STACK.read(&self.status).state.is_final()
     }
 }
 
@@ -190,7 +190,7 @@ pub fn episodes(stack_id: &str, log: &Log, guessed: &[Time]) -> Vec<Episode> {
                 (delete.verb, delete.state) =
                     (Verb::Delete, if operation.state.is_final() { State::Failed } else { State::InProgress });
             }
-            (delete.nature, delete.ended, delete.summary) = (Nature::Rollback, operation.ended, delete.headline());
+            (delete.nature, delete.end, delete.summary) = (Nature::Rollback, operation.end.clone(), delete.headline());
             delete.details.identifier = Some(stack_id.into());
             Episode { operation: delete, events: events.clone() }
         });
@@ -211,7 +211,7 @@ fn describe(key: String, draft: &Draft<'_>, events: &[StackEvent]) -> Operation 
         operation.nature = Nature::NotBegun;
     }
     operation.follows_gap = draft.start.is_guess();
-    operation.ended = draft.last.ends().then_some(draft.last.at);
+    operation.end = draft.last.ends().then_some(draft.last.at).into();
     operation.details.operation_id.clone_from(&draft.start.operation_id);
     for name in events.iter().filter(|event| event.is_own()).flat_map(|e| e.operation_id.iter().chain(&e.token)) {
         if !operation.names.contains(name) {
@@ -237,7 +237,7 @@ pub fn add_outputs(operation: &mut Operation, stack: &Stack, stopwatch: &mut Sto
     if shown && !past && (stands || rolled_back_to_good(operation)) {
         operation.details.outputs.clone_from(&stack.outputs);
     } else if stands && !past && stopwatch.held(format!("{} outputs", operation.key), now) < pace::OUTPUTS_LAG {
-        operation.hold();
+        operation.hold("the operation has ended; waiting for its outputs to appear");
     } else if stands {
         operation.details.warn(Warning::left_out("the outputs", "DescribeStacks shows those of another operation"));
     }
@@ -254,8 +254,8 @@ pub fn warn_of_express_mode(operation: &mut Operation, stack: &Stack) {
 /// Keeps a failure from being final for its first seconds, because a rollback may be about to begin.
 pub fn await_rollback(operation: &mut Operation, now: Time) {
     let may_roll_back = matches!(operation.raw_status.as_deref(), Some("CREATE_FAILED" | "UPDATE_FAILED"));
-    if may_roll_back && operation.ended.is_some_and(|ended| now.since(ended) < pace::ROLLBACK_START) {
-        operation.hold();
+    if may_roll_back && operation.ended().is_some_and(|ended| now.since(ended) < pace::ROLLBACK_START) {
+        operation.hold("the operation has failed; waiting to see whether it is rolled back");
     }
 }
 

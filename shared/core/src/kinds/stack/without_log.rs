@@ -10,17 +10,17 @@ use super::judge::{Stack, episodes, gap};
 use super::log::{Log, StackEvent};
 use super::statuses::STACK;
 use crate::kinds::{Scope, Stopwatch};
-use crate::model::{Operation, ReadError, State, Time, Verb, Warning, pace};
+use crate::model::{End, Operation, ReadError, State, Time, Verb, Warning, pace};
 
 /// Keeps an ending that only `DescribeStacks` shows from being final at once. The answer can be stale, and the log may
 /// become readable.
 pub fn hold_ending(operation: &mut Operation, error: &ReadError, stopwatch: &mut Stopwatch, now: Time) {
     operation.details.warn(Warning::WithoutEvents(error.to_string()));
-    operation.undated_success = operation.state == State::Succeeded && operation.ended == Some(now);
+    operation.undated_success = operation.state == State::Succeeded && operation.ended() == Some(now);
     let patience = if error.fault.is_temporary() { pace::ENDING_WITHOUT_LOG } else { pace::SPACING };
     let ending = format!("{} {:?}", operation.key, operation.raw_status);
     if operation.state.is_final() && stopwatch.held(ending, now) < patience {
-        operation.hold();
+        operation.hold("the operation seems to have ended; reading again, because the stack's events cannot be read");
     }
 }
 
@@ -28,8 +28,9 @@ pub fn hold_ending(operation: &mut Operation, error: &ReadError, stopwatch: &mut
 /// ended no later than `next_stack`, the time by which the next stack with that name existed.
 pub fn end_before_next_stack(operation: &mut Operation, next_stack: Option<Time>) {
     let Some(latest) = next_stack.filter(|next| *next >= operation.began) else { return };
-    operation.ended = operation.ended.map(|ended| ended.min(latest));
-    operation.withheld = operation.withheld.map(|ended| ended.min(latest));
+    if let End::At(at) | End::Unconfirmed { at: Some(at), .. } = &mut operation.end {
+        *at = latest.min(*at);
+    }
 }
 
 /// Whether `DescribeStacks` shows everything that `scope` asks about. If not, it is worth waiting for the log.

@@ -159,14 +159,10 @@ impl Layout {
         }
         if targets.failed + targets.cancelled > 0 {
             standing.state = targets.failure();
-            standing.summary = format!(
-                "nothing was deployed, and earlier operations left this result: {}",
-                targets.describe("instance")
-            );
+            standing.summary = format!("earlier operations left this result: {}", targets.describe("instance"));
         }
         if targets.running > 0 {
-            standing.summary = format!("no operation is running, but {}", targets.describe("instance"));
-            standing.dispute(standing.summary.clone());
+            standing.dispute(format!("no operation is running, but {}", targets.describe("instance")));
         }
         Some(standing)
     }

@@ -118,8 +118,11 @@ impl SetOperation {
             "DELETE" => Verb::Delete,
             _ => Verb::Update,
         };
-        operation.ended =
-            self.ended.filter(|_| operation.state.is_final()).map(|ended| if ended > now + SKEW { now } else { ended });
+        operation.end = self
+            .ended
+            .filter(|_| operation.state.is_final())
+            .map(|ended| if ended > now + SKEW { now } else { ended })
+            .into();
         operation.names = vec![self.id.clone()];
         operation.details.operation_id = Some(self.id.clone());
         operation.details.identifier = Some(set_id.into());
@@ -253,7 +256,7 @@ fn settle(operation: &mut Operation, source: &SetOperation, stopwatch: &mut Stop
     let mut targets = operation.details.targets.unwrap_or_default();
     let (claimed, has_no_rows) = (operation.state, operation.instances.is_empty());
     let held = stopwatch.held(format!("{} {}", operation.key, source.status), now);
-    let age = operation.ended.map_or(held, |ended| now.since(ended).max(held));
+    let age = operation.ended().map_or(held, |ended| now.since(ended).max(held));
     let counted = source.failed_count.unwrap_or(0);
     // A targeted instance without a result row has not been shown to succeed.
     let unlisted = source.total_count.unwrap_or(0).saturating_sub(targets.total);
@@ -270,7 +273,7 @@ fn settle(operation: &mut Operation, source: &SetOperation, stopwatch: &mut Stop
     }
     let unexplained = claimed == State::Failed && targets.failed == 0;
     if (targets.running > 0 || has_no_rows || unexplained) && age < pace::TRAIL {
-        return operation.hold();
+        return operation.hold("the operation has ended; waiting for the results of its instances");
     }
     targets.cancelled += std::mem::take(&mut targets.running);
     operation.details.targets = Some(targets);

@@ -70,7 +70,7 @@ fn every_status_of_a_result() {
     for (status, alone, beside) in table {
         assert_eq!(judged(&source("SUCCEEDED"), &[status]).state, alone, "{status}");
         let operation = judged(&source("SUCCEEDED"), &["SUCCEEDED", status]);
-        assert_eq!((operation.state, operation.disagreement.is_some()), (beside, beside == InProgress), "{status}");
+        assert_eq!((operation.state, operation.disagreement().is_some()), (beside, beside == InProgress), "{status}");
     }
 }
 

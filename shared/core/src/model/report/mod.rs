@@ -18,7 +18,7 @@ pub(crate) const MESSAGE_LIMIT: usize = 2048;
 /// How much of the root cause a failure's summary repeats.
 const CAUSE_IN_SUMMARY: usize = 300;
 /// The most accounts in `failed_accounts`. An SNS attribute and a row of `list` repeat them.
-const MAX_FAILED_ACCOUNTS: usize = 1000;
+pub(crate) const MAX_FAILED_ACCOUNTS: usize = 1000;
 
 /// The state of a deployment, and why. Later versions may add fields, but never remove or redefine one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -120,10 +120,12 @@ mod tests {
             (Fault::Transient, "io error: Too many open files (os error 24)", false, ListingOutcome::Blocked),
             (Fault::Transient, "HTTP 503", true, ListingOutcome::Interrupted),
             (Fault::Throttled, "Rate exceeded", false, ListingOutcome::Blocked),
-            (Fault::Refused, "no credentials: AccessDenied: no such role", false, ListingOutcome::Blocked),
         ] {
             let error = ReadError::new(fault, "ecs:ListClusters", message);
             assert_eq!(ListingOutcome::of_error(&error, has_worked), wanted, "{message}");
         }
+        let code = crate::model::ErrorCode::OfCredentials("AccessDenied".into());
+        let no_role = ReadError::from_aws(Fault::Refused, "ecs:ListClusters", code, None);
+        assert!(no_role.is_denial() && ListingOutcome::of_error(&no_role, false) == ListingOutcome::Blocked);
     }
 }

@@ -61,7 +61,7 @@ impl Waiter {
             return Some(gone.into());
         }
         (gone.verb, gone.nature) = (Verb::None, Nature::Unchanged);
-        gone.summary = "nothing was deployed, and the resource does not exist".into();
+        gone.summary = "the resource does not exist".into();
         if ask.allow_unchanged {
             return Some(Subject { place: PlaceEvidence::AbsenceAllowed, ..gone.into() });
         }

@@ -54,7 +54,7 @@ impl Waiter {
             self.ask.ended_before(operation)
         } else if remembered.is_some() {
             // This end time may be only when we first saw it finished. The true end can be earlier.
-            Some(operation.began) < self.ask.threshold() && operation.ended.is_some_and(|at| self.may_predate(at))
+            Some(operation.began) < self.ask.threshold() && operation.ended().is_some_and(|at| self.may_predate(at))
         } else {
             !self.ask.for_delete && matches!(self.ask.pick, Pick::Since(_)) && self.ask.ended_before(operation)
         };
@@ -76,7 +76,8 @@ impl Waiter {
                     continue;
                 }
                 let Subject { operation, remembered, .. } = subject;
-                let seen_running = remembered.is_none() && !operation.state.is_final() && operation.withheld.is_none();
+                let seen_running =
+                    remembered.is_none() && !operation.state.is_final() && operation.apparent_end().is_none();
                 // A delete without a time is dated by a look, so it can seem to have begun just before the start.
                 let staleness = if self.ask.is_untimed(&operation) { pace::FRESH_READ } else { pace::STALENESS };
                 let is_fresh = self.ask.threshold().is_some_and(|threshold| now.since(threshold) >= staleness);
@@ -105,7 +106,7 @@ impl Waiter {
         let is_step = self.ask.for_delete && self.ask.rules().delete == Delete::Stepwise;
         if is_step && (subject.operation.is_successful_delete() || seen.is_absent()) {
             self.phase.select(Vec::new());
-            self.restart_grace(subject.operation.ended.unwrap_or(now));
+            self.restart_grace(subject.operation.ended().unwrap_or(now));
             return None;
         }
         Some(subject)
@@ -145,7 +146,7 @@ impl Waiter {
         // Pinning the ended one would answer the waiter with its stored verdict.
         let has_ended = stored.get(&operation.key).is_some_and(|stored| stored.report.state.is_final());
         // An ending from before the wait that is still being confirmed may also be that of an outdated operation.
-        let is_unconfirmed = operation.confirming && operation.withheld < Some(self.began());
+        let is_unconfirmed = operation.is_unconfirmed() && operation.apparent_end() < Some(self.began());
         let is_outdated =
             self.ask.pick == Pick::Current && !operation.state.is_final() && (has_ended || is_unconfirmed);
         if self.earlier_may_show(seen).is_none() && !is_outdated {
@@ -200,7 +201,7 @@ impl Waiter {
             self.phase.end_quiet();
         }
         // AWS's own end time shows that it ran on after the start. A stored report of it will not say so.
-        let has_end_time = operation.ended.is_some() && !operation.undated_success && !self.ask.is_untimed(operation);
+        let has_end_time = operation.ended().is_some() && !operation.undated_success && !self.ask.is_untimed(operation);
         self.ran_on |= match self.ask.threshold() {
             Some(_) => has_end_time && remembered.is_none(),
             None => self.ask.pick == Pick::Current && operation.is_plainly_running(),
@@ -241,7 +242,7 @@ impl Waiter {
                 // be judged too. Nor is one that only awaits the confirmation of its end, which may be an old one. Nor
                 // is a delete, whose success leaves nothing that could be healthy.
                 let is_followed = |latest: &&Operation| {
-                    ask.rules().select != Select::Grouped && !latest.confirming && latest.verb != Verb::Delete
+                    ask.rules().select != Select::Grouped && !latest.is_unconfirmed() && latest.verb != Verb::Delete
                 };
                 let pin = latest.filter(is_followed).map(Pin::on);
                 self.phase.select([self.phase.pins(), pin.as_slice()].concat());

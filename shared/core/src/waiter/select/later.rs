@@ -13,7 +13,7 @@ impl Waiter {
     /// Whether the question has no selector, and `operation` ended so long before it that an earlier deploy made it.
     pub(crate) fn is_from_earlier_deploy(&self, operation: &Operation) -> bool {
         let ask = &self.ask;
-        let ended = operation.ended.filter(|_| !operation.undated_success).unwrap_or(operation.began);
+        let ended = operation.ended().filter(|_| !operation.undated_success).unwrap_or(operation.began);
         let is_old = operation.state.is_final() && !self.ran_on && self.began().since(ended) > pace::EARLIER_DEPLOY;
         let is_gone = operation.is_successful_delete() && ask.rules().delete.removes_target();
         ask.pick == Pick::Current && self.may_see_stale_read() && !ask.for_delete && is_old && !is_gone
@@ -43,7 +43,7 @@ impl Waiter {
             _ if self.awaits_another(earlier) => Some(start.max(self.grace_from() + self.ask.grace)),
             (Pick::Since(_), Deciding::FirstFailure) if has_failed => None,
             // Without a selector, nothing says that an operation which had already ended is the user's.
-            (Pick::Current, _) if earlier.ended <= Some(start) => Some(self.began() + pace::FRESH_READ),
+            (Pick::Current, _) if earlier.ended() <= Some(start) => Some(self.began() + pace::FRESH_READ),
             (Pick::Current | Pick::Since(_), _) => Some(start),
         }
     }
@@ -57,7 +57,7 @@ impl Waiter {
             && operation.state.is_final();
         let begins_by = self.successor_begins_by(operation).filter(|_| self.may_see_stale_read() || covers_several)?;
         // Where AWS gives no end time, the operation has that of the read.
-        let may_have_ended = operation.ended.is_none_or(|ended| ended <= begins_by || ended >= now);
+        let may_have_ended = operation.ended().is_none_or(|ended| ended <= begins_by || ended >= now);
         may_have_ended.then(|| begins_by.max(self.began() + self.ask.quiet_for.unwrap_or(pace::FRESH_READ)))
     }
 

@@ -73,7 +73,7 @@ impl Ask {
 
     /// Whether `operation` ended before the start of the question. An ending that is still being confirmed counts.
     pub(crate) fn ended_before(&self, operation: &Operation) -> bool {
-        operation.ended.or(operation.withheld).zip(self.threshold()).is_some_and(|(end, threshold)| end < threshold)
+        operation.apparent_end().zip(self.threshold()).is_some_and(|(end, threshold)| end < threshold)
     }
 
     pub(crate) fn may_have_ended_before(&self, operation: &Operation) -> bool {
@@ -96,7 +96,7 @@ impl Ask {
             Pick::Current => true,
             Pick::Operation(id) => operation.names.contains(id),
             Pick::Since(start) => {
-                let reaches = deleting || (untimed && operation.ended.is_some());
+                let reaches = deleting || (untimed && operation.ended().is_some());
                 (began_by(*start) || (reaches && self.for_delete)) && !self.ended_before(operation)
             }
             Pick::After { started, baseline } => {
@@ -107,7 +107,9 @@ impl Ask {
                     (operation.began >= baseline.began || (may_be_misdated && is_new_create))
                         && !self.is_baseline(operation)
                 };
-                (began_by(*started) || deleting || operation.verb == Verb::Delete && operation.ended >= Some(*started))
+                (began_by(*started)
+                    || deleting
+                    || operation.verb == Verb::Delete && operation.ended() >= Some(*started))
                     && !self.ended_before(operation)
                     && (baseline.as_ref().is_none_or(is_later) || (deleting && self.for_delete))
             }
@@ -128,7 +130,7 @@ impl Ask {
                 let is_running = |operation: &&Operation| {
                     let may_be_earlier = absent && self.rules().history != History::LatestOnly && finished.is_none();
                     !operation.state.is_final()
-                        && (!operation.confirming || (operation.key == latest.key && !may_be_earlier))
+                        && (!operation.is_unconfirmed() || (operation.key == latest.key && !may_be_earlier))
                 };
                 let running = candidates.iter().copied().rfind(is_running);
                 let failure = candidates.iter().copied().rfind(|op| self.prefers_failure && op.state.is_failure());

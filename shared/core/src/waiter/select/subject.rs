@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::kinds::{History, Seen};
-use crate::model::{Cause, Deployment, Operation, Pin, Place, Report, State, Time, Warning};
+use crate::model::{Deployment, Operation, Pin, Report, State, Time, Warning};
 use crate::waiter::Tolerance;
 use crate::waiter::pass::PlaceEvidence;
 
@@ -22,7 +22,7 @@ pub(crate) struct Subject {
 
 impl From<Operation> for Subject {
     fn from(operation: Operation) -> Self {
-        let last_took = operation.ended.map(|ended| ended.since(operation.began)).unwrap_or_default();
+        let last_took = operation.ended().map(|ended| ended.since(operation.began)).unwrap_or_default();
         Self { operation, remembered: None, last_took, place: PlaceEvidence::Found, instead: None }
     }
 }
@@ -43,7 +43,7 @@ impl Subject {
     pub fn find(pin: &Pin, seen: &Seen, stored: &BTreeMap<String, Deployment>) -> Option<Self> {
         match seen.operations.iter().find(|operation| operation.key == pin.key) {
             Some(operation) => Some(operation.clone().into()),
-            None => stored.get(&pin.key).map(|stored| Self::remember(pin, &stored.report)),
+            None => stored.get(&pin.key).map(|stored| Self::remember(pin, stored)),
         }
     }
 
@@ -52,30 +52,24 @@ impl Subject {
         if subjects.len() == 1 {
             return subjects.pop();
         }
-        let last_took = subjects.iter().max_by_key(|subject| subject.operation.ended)?.last_took;
+        let last_took = subjects.iter().max_by_key(|subject| subject.operation.ended())?.last_took;
         let operations: Vec<&Operation> = subjects.iter().map(|subject| &subject.operation).collect();
         Some(Self { last_took, ..crate::kinds::group::together(&operations, retries_begin_by)?.into() })
     }
 
-    fn remember(pin: &Pin, report: &Report) -> Self {
-        // Each cause lists its accounts and regions. If that list was shortened, the dropped failures stay unnamed.
-        let places = report.details.causes.iter().flat_map(Cause::places);
-        let mut failed_accounts = BTreeMap::new();
-        for account in places.filter_map(|place| Place::account(place.split(' ').next()?).ok()) {
-            *failed_accounts.entry(account).or_default() += 1;
-        }
-        let mut report = report.clone();
+    fn remember(pin: &Pin, stored: &Deployment) -> Self {
+        let mut report = stored.report.clone();
         for warning in report.details.warnings.iter_mut().filter(|_| report.state == State::PartiallyFailed) {
             *warning = Warning::OfStoredFailure(warning.text());
         }
         let operation = Operation {
-            failed_accounts,
+            failed_accounts: stored.failures(),
             key: pin.key.clone(),
             verb: report.operation,
             state: report.state,
             raw_status: report.raw_status.clone(),
             began: pin.began,
-            ended: report.settled_at,
+            end: report.settled_at.into(),
             // A stored report does not say whether its end time came from AWS or from the look that saw the end.
             undated_success: report.state == State::Succeeded,
             // A stored report does not say whether a request failed for a reason of its own besides its instances, so
