@@ -23,8 +23,6 @@ mod resource_text;
 mod resources;
 mod resume;
 mod run;
-mod run_release;
-mod run_targets;
 mod selftest;
 mod service;
 mod signal_test;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_tuple::{Deserialize_tuple, Serialize_tuple};
 
 use super::crowd::LastRead;
 use super::labelling::Labelling;
@@ -19,10 +20,18 @@ const MAX_RECORDED: usize = 32;
 /// The stored format has no other place for that fact.
 const INFERRED_DELETE: &str = "gone:";
 
-impl Pin {
-    fn is_inferred_delete(&self) -> bool {
-        self.key.starts_with(INFERRED_DELETE)
-    }
+/// The latest operation that any look has seen.
+#[derive(Clone, Debug, PartialEq, Serialize_tuple, Deserialize_tuple)]
+struct Latest {
+    pin: Pin,
+    is_delete: bool,
+}
+
+/// The first and the last successful look since the resource was last idle.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize_tuple, Deserialize_tuple)]
+struct Watched {
+    first: Time,
+    last: Time,
 }
 
 /// What the looks at one resource remember.
@@ -40,11 +49,9 @@ pub struct Ledger {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) slow_due: Option<Time>,
     recorded: Vec<String>,
-    /// The latest operation ever seen, and whether it was a delete.
-    latest: Option<(Pin, bool)>,
+    latest: Option<Latest>,
     last_ending: Option<Time>,
-    /// The times of the first and the last successful look since the resource was last idle.
-    watched: Option<(Time, Time)>,
+    watched: Option<Watched>,
     absent_since: Option<Time>,
     pub(super) failing_since: Option<Time>,
     /// Whether any event has arrived since the resource was last idle.
@@ -61,7 +68,7 @@ pub struct Ledger {
 impl Ledger {
     /// What the next look must read.
     pub fn scope(&self, resource: &Resource, hints: Option<&Hints>, waiters: &[Waiter]) -> Scope {
-        let watched = self.watched.map(|(first, last)| first.max(last - pace::STALENESS));
+        let watched = self.watched.map(|Watched { first, last }| first.max(last - pace::STALENESS));
         let mut scope = Scope {
             news_from: hints.map(|hints| hints.earliest - pace::EVENT_TIME_ERROR).into_iter().chain(watched).min(),
             recorded: self.recorded.iter().cloned().collect(),
@@ -110,16 +117,17 @@ impl Ledger {
         let (now, delete) = (look.began, look.resource.kind.rules().delete);
         self.failing_since = None;
         self.pushed |= look.hints.as_ref().is_some_and(|hints| hints.pushed);
-        self.watched = Some((self.watched.map_or(now, |(first, _)| first), now));
+        self.watched = Some(Watched { first: self.watched.map_or(now, |watched| watched.first), last: now });
         self.absent_since = seen.is_absent().then(|| self.absent_since.unwrap_or(now));
         for operation in &seen.operations {
             let is_delete = operation.verb == Verb::Delete && delete != Delete::Stepwise;
-            let is_later =
-                self.latest.as_ref().is_none_or(|(pin, _)| (operation.began, is_delete) > (pin.began, false));
+            let is_later = self.latest.as_ref().is_none_or(|Latest { pin, .. }| {
+                operation.began > pin.began || (operation.began == pin.began && is_delete)
+            });
             // A delete that began before the absence was seen is the one that was inferred from it.
             let was_inferred = !self.may_signal(operation) && Some(operation.began) <= self.last_ending;
             if is_later && !was_inferred {
-                self.latest = Some((Pin::on(operation), is_delete));
+                self.latest = Some(Latest { pin: Pin::on(operation), is_delete });
             }
             let ended = operation.ended().or(operation.state.is_final().then_some(operation.began));
             self.last_ending = self.last_ending.max(ended);
@@ -131,7 +139,7 @@ impl Ledger {
 
         // An event alone must never cause a verdict, so an earlier look must have seen the resource.
         let told = look.hints.as_ref()?.latest_delete.filter(|_| delete != Delete::Logged)?;
-        let (before, _) = self.latest.as_ref().filter(|(pin, was_delete)| !was_delete && pin.began <= told + SKEW)?;
+        let before = &self.latest.as_ref().filter(|latest| !latest.is_delete && latest.pin.began <= told + SKEW)?.pin;
         // An absence from before the delete was requested was a stale read, so it confirms nothing.
         if self.absent_since? < told - pace::EVENT_TIME_ERROR {
             self.absent_since = Some(now);
@@ -149,7 +157,7 @@ impl Ledger {
             ..Operation::default()
         };
         deletion.details.identifier.clone_from(&before.identifier);
-        self.latest = Some((Pin::on(&deletion), true));
+        self.latest = Some(Latest { pin: Pin::on(&deletion), is_delete: true });
         self.last_ending = Some(now);
         Some(deletion)
     }
@@ -157,14 +165,13 @@ impl Ledger {
     /// Whether `operation` may get a signal of its own. A stale read can show a delete as running after it was signalled
     /// from the resource's absence.
     pub(super) fn may_signal(&self, operation: &Operation) -> bool {
-        self.latest.as_ref().is_none_or(|(pin, was_delete)| {
-            !(*was_delete && pin.is_inferred_delete() && pin.key != operation.key && operation.verb == Verb::Delete)
-        })
+        let inferred = self.latest.as_ref().filter(|latest| latest.pin.key.starts_with(INFERRED_DELETE));
+        operation.verb != Verb::Delete || inferred.is_none_or(|inferred| inferred.pin.key == operation.key)
     }
 
     /// When the last successful look began, unless the resource has been idle since.
     pub(super) fn last_look(&self) -> Option<Time> {
-        self.watched.map(|(_, last)| last)
+        self.watched.map(|watched| watched.last)
     }
 
     pub(super) fn absent_for(&self, now: Time) -> Option<Duration> {
@@ -178,7 +185,7 @@ impl Ledger {
 
     /// Whether the reads have shown the operations that the hints told of.
     pub(super) fn shows(&self, hints: &Hints) -> bool {
-        let last_beginning = self.latest.as_ref().map(|(pin, _)| pin.began);
+        let last_beginning = self.latest.as_ref().map(|latest| latest.pin.began);
         let shown = |read: Option<Time>, told: Time| read >= Some(told - pace::EVENT_TIME_ERROR);
         let moving = !self.open.is_empty();
         hints.latest_beginning.is_none_or(|told| shown(last_beginning, told))

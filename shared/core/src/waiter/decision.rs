@@ -1,7 +1,5 @@
 //! Decides whether what a waiter has selected ends its wait, and with which exit.
 
-use std::time::Duration;
-
 use super::pass::{self, Evidence, OperationEvidence, PartsEvidence, Refusal};
 use super::select::Subject;
 use super::{Answer, Ask, Pick, Until, Waiter};
@@ -24,12 +22,6 @@ enum Ending {
     /// It did what the waiter asked. [`pass::decide`] says whether that is a pass.
     AsAsked,
     Otherwise(Exit),
-}
-
-/// A reason to keep a verdict back, because another operation may yet show and change it.
-struct Hold {
-    until: Time,
-    reason: &'static str,
 }
 
 impl Waiter {
@@ -98,7 +90,7 @@ impl Waiter {
             report.details.findings.clone_from(&operation.details.findings);
             return Decision::Waiting { report, disagreement: Some(why.clone()) };
         }
-        let holds = self.holds(subject, seen, ending, quiet_since, now);
+        let holds = self.holds(subject, seen, ending == Ending::AsAsked, quiet_since, now);
         if let Some(hold) = holds.into_iter().filter(|hold| hold.until > now).max_by_key(|hold| hold.until) {
             self.phase.hold(quiet_since, hold.until);
             if report.state.is_final() {
@@ -154,7 +146,7 @@ impl Waiter {
         let ask = &self.ask;
         let is_by_time = matches!(ask.pick, Pick::Since(_)) && !ask.for_delete && !ask.is_of_member();
         let is_recent = instead.is_some() || self.first_look.is_some_and(|first| first < operation.began);
-        is_by_time && ask.is_untimed(operation) && !is_recent
+        is_by_time && ask.is_undated_delete(operation) && !is_recent
     }
 
     /// Whether to wait for the evidence that a pass lacks. Parts get the time that every disagreement gets.
@@ -227,57 +219,6 @@ impl Waiter {
             _ if *until == Until::Now => Some(Ending::Otherwise(Exit::Unsettled)),
             _ => None,
         }
-    }
-
-    /// Every reason not to end yet. `quiet_since` is when the subject ended, or was first seen to have.
-    fn holds(&self, subject: &Subject, seen: &Seen, ending: Ending, quiet_since: Time, now: Time) -> Vec<Hold> {
-        let (ask, operation, passes) = (&self.ask, &subject.operation, ending == Ending::AsAsked);
-        if ask.until == Until::Now {
-            return Vec::new();
-        }
-        let hold = |from: Time, usual: Duration, reason| Hold { until: from + ask.quiet_for.unwrap_or(usual), reason };
-        let mut holds = Vec::new();
-        if let Some(until) = self.earlier_may_show(seen) {
-            holds.push(Hold {
-                until,
-                reason: "checking whether a deleted stack of the same name had an earlier operation",
-            });
-        }
-        // A stale read can hide the last operation of the deploy, so wait for a fresh one.
-        if let Some(exit) = ask.command.as_ref().filter(|exit| passes || exit.failure.is_none()) {
-            holds.push(hold(exit.at, pace::FRESH_READ, "checking that the command began no later operation"));
-        }
-        let is_gone_as_asked = ask.awaits_absence() && seen.is_absent();
-        let could_give_way = (self.phase.has_selected() || ask.pick == Pick::Current) && !is_gone_as_asked;
-        if let Some(until) = self.successor_may_show(operation, now).filter(|_| could_give_way) {
-            holds.push(Hold { until, reason: "checking that no later operation has begun" });
-        }
-        // An operation that began before the start of the question is not meant if it also ended before then. A stale
-        // read can hide that ending.
-        if let Some(start) = ask.threshold().filter(|start| operation.began < *start && !operation.state.is_final()) {
-            holds.push(Hold {
-                until: start + pace::FRESH_READ,
-                reason: "checking that this operation had not already ended before the given time",
-            });
-        }
-        let is_since = matches!(ask.pick, Pick::Since(_));
-        if passes && ask.is_for_group() && is_since && self.phase.has_selected() {
-            let gap = pace::stack_set_gap(subject.last_took);
-            holds.push(hold(quiet_since, gap, "waiting to see whether the same deploy begins another operation"));
-        }
-        // A look has seen what superseded the delete, and a stale read can hide that again.
-        if ask.may_be_replaced(operation) && operation.state == State::Superseded && self.phase.has_selected() {
-            holds.push(hold(quiet_since, pace::FRESH_READ, "checking whether the resource was created again"));
-        }
-        if ask.may_be_replaced(operation) && operation.state == State::Succeeded && self.phase.has_selected() {
-            let reason = "waiting to see whether the resource is created again";
-            holds.push(hold(quiet_since, pace::REPLACEMENT + pace::FRESH_READ, reason));
-            // A script that waits for its delete can take half a minute to notice the end. A release has its own grace.
-            if is_since && !ask.is_of_member() {
-                holds.push(hold(quiet_since.max(self.began()), ask.grace, reason));
-            }
-        }
-        holds
     }
 }
 

@@ -5,13 +5,14 @@
 //!
 //! 1. *Select*: `select` finds the operation that the question means.
 //! 2. *Decide*: `decision` says whether that operation ends the wait. Only `pass` can make the ending a pass.
-//! 3. *Hold*: the verdict is kept back while another operation may still show and change it.
+//! 3. *Hold*: `hold` keeps the verdict back while another operation may still show and change it.
 //! 4. *Answer*: this file ends the wait, with the verdict or at a deadline.
 
 mod ask;
 pub mod command;
 mod decision;
 mod definition;
+mod hold;
 pub(crate) mod pass;
 mod phase;
 mod question;

@@ -34,7 +34,8 @@ impl Waiter {
             return Ok(Some(subject));
         }
         // Only the history has an operation's id, and says whether one that began just before the start had ended by then.
-        let is_undated = seen.operations.last().is_some_and(|last| self.ask.matches(last) && self.doubts(last));
+        let is_undated =
+            seen.operations.last().is_some_and(|last| self.ask.matches(last) && self.may_be_old_success(last));
         // A denial will last, and then `--allow-unchanged` can judge the resource as it is.
         let can_do_without = |error: &ReadError| self.ask.allow_unchanged && !error.fault.is_temporary();
         match &seen.history_error {
@@ -45,12 +46,13 @@ impl Waiter {
     }
 
     /// Whether `operation` is a success that may have ended before the start of the question. It is never selected.
-    fn doubts(&self, operation: &Operation) -> bool {
+    fn may_be_old_success(&self, operation: &Operation) -> bool {
         !self.ran_on && self.ask.may_have_ended_before(operation)
     }
 
+    /// Whether a selected operation turns out to have ended before the start of the question.
     fn is_earlier(&self, Subject { operation, remembered, .. }: &Subject) -> bool {
-        let by_its_times = if !self.ask.is_untimed(operation) {
+        let by_its_times = if !self.ask.is_undated_delete(operation) {
             self.ask.ended_before(operation)
         } else if remembered.is_some() {
             // This end time may be only when we first saw it finished. The true end can be earlier.
@@ -58,7 +60,7 @@ impl Waiter {
         } else {
             !self.ask.for_delete && matches!(self.ask.pick, Pick::Since(_)) && self.ask.ended_before(operation)
         };
-        by_its_times || self.doubts(operation)
+        by_its_times || self.may_be_old_success(operation)
     }
 
     /// Whether a read at `time` could be so stale that it shows the state from before the start of the question.
@@ -79,7 +81,7 @@ impl Waiter {
                 let seen_running =
                     remembered.is_none() && !operation.state.is_final() && operation.apparent_end().is_none();
                 // A delete without a time is dated by a look, so it can seem to have begun just before the start.
-                let staleness = if self.ask.is_untimed(&operation) { pace::FRESH_READ } else { pace::STALENESS };
+                let staleness = if self.ask.is_undated_delete(&operation) { pace::FRESH_READ } else { pace::STALENESS };
                 let is_fresh = self.ask.threshold().is_some_and(|threshold| now.since(threshold) >= staleness);
                 self.ran_on |= is_fresh && seen_running;
             }
@@ -92,7 +94,7 @@ impl Waiter {
     fn follow(&mut self, seen: &Seen, stored: &BTreeMap<String, Deployment>, now: Time) -> Option<Subject> {
         self.unpin_earlier(seen, stored, now);
         let mut candidates = self.ask.candidates(&seen.operations);
-        candidates.retain(|operation| !self.doubts(operation));
+        candidates.retain(|operation| !self.may_be_old_success(operation));
         // An age can hold the delete of an earlier resource, which says nothing of the one that was created after it.
         if self.ask.for_delete && self.ask.deciding == Deciding::Last {
             let deployed = candidates.iter().rposition(|each| each.verb != Verb::Delete && each.began <= self.began());
@@ -181,7 +183,7 @@ impl Waiter {
     /// now, or the create that follows a delete.
     fn lag_may_hide_successor(&self, ended: &Operation, seen: &Seen, now: Time) -> bool {
         let may_have_successor = self.successor_may_show(ended, now).is_some_and(|until| now < until + pace::STALENESS);
-        let could_give_way = match self.ask.pick {
+        let would_be_judged_instead = match self.ask.pick {
             Pick::Current => !self.phase.has_selected() || may_have_successor,
             // An operation that began well after the command exited is somebody else's, so `run` does not wait for it.
             Pick::After { .. } => {
@@ -189,7 +191,7 @@ impl Waiter {
             }
             Pick::Since(_) | Pick::Operation(_) => self.ask.may_be_replaced(ended) || may_have_successor,
         };
-        seen.lagging.is_some() && could_give_way
+        seen.lagging.is_some() && would_be_judged_instead
     }
 
     /// Makes later looks follow `subject`.
@@ -201,7 +203,8 @@ impl Waiter {
             self.phase.end_quiet();
         }
         // AWS's own end time shows that it ran on after the start. A stored report of it will not say so.
-        let has_end_time = operation.ended().is_some() && !operation.undated_success && !self.ask.is_untimed(operation);
+        let has_end_time =
+            operation.ended().is_some() && !operation.undated_success && !self.ask.is_undated_delete(operation);
         self.ran_on |= match self.ask.threshold() {
             Some(_) => has_end_time && remembered.is_none(),
             None => self.ask.pick == Pick::Current && operation.is_plainly_running(),

@@ -70,7 +70,7 @@ impl Waiter {
     /// because of clock skew, or somebody else's. So it can turn a success into a failure, but not the reverse.
     fn is_of_command(&self, earlier: &Operation, later: &Operation, exit: &CommandExit) -> bool {
         // AWS gives no start time for these, so they may have begun as early as the operation before them.
-        let is_undated = later.verb == Verb::Renew || self.ask.is_untimed(later);
+        let is_undated = later.verb == Verb::Renew || self.ask.is_undated_delete(later);
         match earlier.state {
             State::Succeeded => (if is_undated { earlier.began } else { later.began }) <= exit.at + SKEW,
             // The delete may be the rollback of a create whose failure cannot be read.
@@ -129,7 +129,8 @@ impl Waiter {
             |each: &&Operation| self.ask.matches(each) && (!self.ask.for_delete || each.verb == Verb::Delete);
         let mut meant: Vec<&Operation> = candidates.iter().copied().filter(is_meant).collect();
         // Such a delete is dated by the look that first saw it. If that read was stale, the next create is older.
-        let may_be_misdated = self.ask.is_untimed(&subject.operation) && subject.operation.is_successful_delete();
+        let may_be_misdated =
+            self.ask.is_undated_delete(&subject.operation) && subject.operation.is_successful_delete();
         let is_later = |each: &&Operation| {
             each.began > *began
                 || (may_be_misdated && each.verb == Verb::Create && each.began + pace::FRESH_READ > *began)

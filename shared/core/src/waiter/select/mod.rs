@@ -76,68 +76,76 @@ impl Ask {
         operation.apparent_end().zip(self.threshold()).is_some_and(|(end, threshold)| end < threshold)
     }
 
+    /// Whether `operation` is a success that AWS does not date, and that began before the start of the question.
     pub(crate) fn may_have_ended_before(&self, operation: &Operation) -> bool {
         operation.undated_success && !self.for_delete && Some(operation.began) < self.threshold()
     }
 
-    /// Whether the operation's start time is unreliable. A pack that is being deleted may still show the times of its
-    /// last Put.
-    pub(crate) fn is_untimed(&self, operation: &Operation) -> bool {
+    /// Whether the operation is a delete whose start time cannot be trusted. A pack that is being deleted, for example,
+    /// may still show the times of its last Put.
+    pub(crate) fn is_undated_delete(&self, operation: &Operation) -> bool {
         self.rules().delete == Delete::UntimedAbsence && operation.verb == Verb::Delete
     }
 
+    fn is_running_undated_delete(&self, operation: &Operation) -> bool {
+        self.is_undated_delete(operation) && !operation.state.is_final()
+    }
+
+    /// Whether the question's selector covers `operation`.
     pub(crate) fn matches(&self, operation: &Operation) -> bool {
-        let began_by = |start: Time| operation.began >= start - SKEW;
-        let untimed = self.is_untimed(operation);
-        let deleting = untimed && !operation.state.is_final();
+        // A target such as a request token names exactly one operation, so its times do not matter.
+        if self.rules().select == Select::Always {
+            return true;
+        }
         match &self.pick {
-            // A request token names exactly one operation, so its times do not matter.
-            _ if self.rules().select == Select::Always => true,
             Pick::Current => true,
             Pick::Operation(id) => operation.names.contains(id),
-            Pick::Since(start) => {
-                let reaches = deleting || (untimed && operation.ended().is_some());
-                (began_by(*start) || (reaches && self.for_delete)) && !self.ended_before(operation)
-            }
+            Pick::Since(_) | Pick::After { .. } if self.ended_before(operation) => false,
+            Pick::Since(start) => self.may_have_begun_since(operation, *start),
             Pick::After { started, baseline } => {
-                let is_later = |baseline: &Baseline| {
-                    // A delete without a time is dated by a look. If that read was stale, the next create is older.
-                    let may_be_misdated = baseline.deleting && self.rules().delete == Delete::UntimedAbsence;
-                    let is_new_create = operation.verb == Verb::Create && Some(operation.began) >= self.threshold();
-                    (operation.began >= baseline.began || (may_be_misdated && is_new_create))
-                        && !self.is_baseline(operation)
-                };
-                (began_by(*started)
-                    || deleting
-                    || operation.verb == Verb::Delete && operation.ended() >= Some(*started))
-                    && !self.ended_before(operation)
-                    && (baseline.as_ref().is_none_or(is_later) || (deleting && self.for_delete))
+                let is_new = baseline.as_ref().is_none_or(|baseline| self.comes_after(operation, baseline));
+                is_new && self.may_be_of_command(operation, *started)
             }
         }
+    }
+
+    /// The rule of `--since`.
+    fn may_have_begun_since(&self, operation: &Operation, start: Time) -> bool {
+        if operation.began >= start - SKEW {
+            return true;
+        }
+        // A wait for a delete also takes one that AWS does not date, unless it is over and nothing says since when.
+        let is_over_for_unknown_time = operation.state.is_final() && operation.ended().is_none();
+        self.for_delete && self.is_undated_delete(operation) && !is_over_for_unknown_time
+    }
+
+    /// The rule of `run`, whose command was `started` then. A delete can show an older start time than its real one, so
+    /// it also counts if it ran at any moment since.
+    fn may_be_of_command(&self, operation: &Operation, started: Time) -> bool {
+        let is_recent_delete = operation.verb == Verb::Delete && operation.ended() >= Some(started);
+        operation.began >= started - SKEW || is_recent_delete || self.is_running_undated_delete(operation)
+    }
+
+    /// Whether `operation` is newer than the one that `run` found before its command.
+    fn comes_after(&self, operation: &Operation, baseline: &Baseline) -> bool {
+        // The delete that the user wants counts, even if it was running already.
+        if self.for_delete && self.is_running_undated_delete(operation) {
+            return true;
+        }
+        // An undated delete has the time of the look that saw it. If that read was stale, the next create is older.
+        let baseline_is_undated = baseline.deleting && self.rules().delete == Delete::UntimedAbsence;
+        let is_new_create = operation.verb == Verb::Create && Some(operation.began) >= self.threshold();
+        let is_later = operation.began >= baseline.began || (baseline_is_undated && is_new_create);
+        is_later && !self.is_baseline(operation)
     }
 
     /// The first operation that the question means, if it is visible yet. A later one may be judged in
     /// its place.
     pub(crate) fn choose<'a>(&self, candidates: &[&'a Operation], absent: bool) -> Option<&'a Operation> {
-        let latest = *candidates.last()?;
         let fits = |operation: &&Operation| !self.for_delete || operation.verb == Verb::Delete;
         let mut matching = candidates.iter().copied().filter(|operation| self.matches(operation)).filter(fits);
         match self.pick {
-            Pick::Current => {
-                // If the resource is absent, finished operations belong to a deleted stack with the same name, and not
-                // to the one that is about to be created.
-                let finished = (!absent || self.for_delete || self.identity.is_some()).then_some(latest);
-                let is_running = |operation: &&Operation| {
-                    let may_be_earlier = absent && self.rules().history != History::LatestOnly && finished.is_none();
-                    !operation.state.is_final()
-                        && (!operation.is_unconfirmed() || (operation.key == latest.key && !may_be_earlier))
-                };
-                let running = candidates.iter().copied().rfind(is_running);
-                let failure = candidates.iter().copied().rfind(|op| self.prefers_failure && op.state.is_failure());
-                // A change set that nobody has executed explains nothing.
-                let running = running.filter(|running| failure.is_none() || running.nature != Nature::NotBegun);
-                running.or(failure).or(finished).filter(fits)
-            }
+            Pick::Current => self.running_or_latest(candidates, absent).filter(fits),
             Pick::Operation(_) => matching.next_back(),
             // The provider has no command, and so no exit time. Without that, a later success cannot be shown to be
             // its own.
@@ -146,6 +154,24 @@ impl Ask {
             }
             Pick::Since(_) | Pick::After { .. } => matching.next(),
         }
+    }
+
+    /// The operation that a question without a selector means.
+    fn running_or_latest<'a>(&self, candidates: &[&'a Operation], absent: bool) -> Option<&'a Operation> {
+        let latest = *candidates.last()?;
+        // If the resource is absent, the operations that show belong to a deleted stack with the same name, and not to
+        // the one that is about to be created.
+        let is_of_earlier_resource = absent && !self.for_delete && self.identity.is_none();
+        let may_await_confirmation = !is_of_earlier_resource || self.rules().history == History::LatestOnly;
+        let is_running = |operation: &&Operation| match operation.is_unconfirmed() {
+            true => operation.key == latest.key && may_await_confirmation,
+            false => !operation.state.is_final(),
+        };
+        let running = candidates.iter().copied().rfind(is_running);
+        let failure = candidates.iter().copied().rfind(|each| self.prefers_failure && each.state.is_failure());
+        // For `why`, a change set that nobody has executed explains less than a failure does.
+        let running = running.filter(|running| failure.is_none() || running.nature != Nature::NotBegun);
+        running.or(failure).or((!is_of_earlier_resource).then_some(latest))
     }
 
     /// Whether the first operation is reported if it and all that followed it succeeded. That is so under an exact time.

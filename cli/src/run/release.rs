@@ -9,7 +9,7 @@ use deploywatch_core::release::HEARTBEAT;
 use deploywatch_core::waiter::{Ask, CommandExit, Pick, Registration, Waiter, command};
 use deploywatch_core::{Exit, Time, text};
 
-use crate::run_targets::Run;
+use super::{Run, not_run};
 use crate::signals::Signals;
 use crate::stop::Stop;
 use crate::verdict::Verdict;
@@ -20,14 +20,14 @@ use crate::{child, output, wait};
 const SILENT_FOR: Duration = Duration::from_secs(2);
 /// How long the runner tries to report the command's exit before it does anything else, such as exit on a signal.
 const REPORT_WITHIN: Duration = Duration::from_secs(5);
+/// What the engine is told in place of the exit status of a command that was never started.
+const NOT_RUN: &str = "no exit status, because it was not run";
 
-/// Runs the command. The inner error is the verdict of a release whose command was not run.
-pub async fn deploy(run: &Run<'_>, began: Time, signals: &mut Signals) -> Result<Result<Verdict, Verdict>, Stop> {
+pub async fn deploy(run: &Run<'_>, began: Time, signals: &mut Signals) -> Result<Verdict, Stop> {
     let (connection, ask) = (run.connection, run.release_ask(began)?);
     let (started, timeout) = (connection.now(), ask.deadline.map(|deadline| deadline.since(began)));
     let first = Connection::registration(Ask { pick: Pick::After { started, baseline: None }, ..ask });
     let (view, waiter) = (View::open(), Waiter::new(&first.id, first.ask.clone(), started));
-    let not_run = "no exit status, because it was not run";
 
     let troubles = View::troubles_only();
     troubles.begin(vec![waiter.clone()]);
@@ -40,8 +40,8 @@ pub async fn deploy(run: &Run<'_>, began: Time, signals: &mut Signals) -> Result
         }
     };
     if let Some((answer, signal)) = refusal {
-        report_exit(connection, first, Some(not_run.into())).await;
-        return Ok(Err(Verdict { signal, ..Verdict::new(vec![answer]) }));
+        report_exit(connection, first, Some(NOT_RUN.into())).await;
+        return Ok(not_run(Verdict { signal, ..Verdict::new(vec![answer]) }));
     }
 
     view.begin(vec![waiter]);
@@ -54,7 +54,7 @@ pub async fn deploy(run: &Run<'_>, began: Time, signals: &mut Signals) -> Result
     let ended = match ended {
         Ok(ended) => ended,
         Err(problem) => {
-            report_exit(connection, running, Some(not_run.into())).await;
+            report_exit(connection, running, Some(NOT_RUN.into())).await;
             return Err(problem.into());
         }
     };
@@ -78,7 +78,7 @@ pub async fn deploy(run: &Run<'_>, began: Time, signals: &mut Signals) -> Result
     if let Some((release, exit)) = verdict.release.as_mut().filter(|release| !release.exit.is_failure()).zip(exit) {
         command::apply_exit(release, &exit);
     }
-    Ok(Ok(Verdict { signal: verdict.signal.or(ended.signal), ..verdict }))
+    Ok(Verdict { signal: verdict.signal.or(ended.signal), ..verdict })
 }
 
 /// Says what the release is doing before its command, if that takes long. With many members it does.
