@@ -69,3 +69,14 @@ impl Pin {
         Self { key: operation.key.clone(), began: operation.began, identifier: operation.details.identifier.clone() }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_record_without_failure_counts_has_those_of_its_causes() {
+        let items = include_str!("../../../../tests/fixtures/formats/1.jsonl");
+        let item: serde_json::Value = serde_json::from_str(items.lines().nth(15).unwrap()).unwrap();
+        let stored: super::Deployment = serde_json::from_value(item["body"].clone()).unwrap();
+        assert_eq!((stored.failures(), stored.failed_accounts), ([("400000000001".into(), 1)].into(), None));
+    }
+}
