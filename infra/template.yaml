@@ -104,6 +104,7 @@ Parameters:
     Type: Number
     Default: 30
     AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365, 731, 1827, 3653]
+    Description: How long logs are kept
   AlarmTopic:
     Type: String
     Default: ""
@@ -112,6 +113,7 @@ Parameters:
     Type: String
     Default: x86_64
     AllowedValues: [x86_64, arm64]
+    Description: x86_64 or arm64
   ExtraResponseOrigin:
     Type: String
     Default: ""
@@ -945,8 +947,8 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
 
   TimersDeadAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -961,8 +963,8 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
 
   OverdueAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -977,8 +979,8 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
 
   StalledAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -993,8 +995,8 @@ Resources:
       ComparisonOperator: LessThanThreshold
       Threshold: 1
       TreatMissingData: breaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
 
   InboxStalledAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1009,8 +1011,8 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 300
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
 
   # A failing look or listing is repeated at least every five minutes, so each of these periods holds a failure.
   FailedLooksAlarm:
@@ -1026,8 +1028,8 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
 
   FailedListingsAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1042,8 +1044,8 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
 
   UnstoredLooksAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1058,8 +1060,8 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
 
   # The notify function emits the next two metrics every minute, so missing data means that it is not running.
   UndeliveredAlarm:
@@ -1075,8 +1077,8 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 600
       TreatMissingData: breaching
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
 
   GivenUpAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1091,9 +1093,10 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: ignore
-      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
-      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
+      OKActions: !If [HasAlarmTopic, [!Ref AlarmTopic], []]
 
+  # In a metric, "." repeats the value above it.
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
     Properties:
@@ -1103,30 +1106,30 @@ Resources:
           {"type": "metric", "width": 12, "height": 6, "properties": {
             "title": "Looks", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
               ["deploywatch", "Looks", "Service", "${AWS::StackName}"],
-              ["deploywatch", "FailedLooks", "Service", "${AWS::StackName}"],
-              ["deploywatch", "UnstoredLooks", "Service", "${AWS::StackName}"],
-              ["deploywatch", "FailedListings", "Service", "${AWS::StackName}"],
-              ["deploywatch", "UnreadableSchedules", "Service", "${AWS::StackName}"],
-              ["deploywatch", "OverdueLooks", "Service", "${AWS::StackName}"],
-              ["deploywatch", "ReadCalls", "Service", "${AWS::StackName}"]]}},
+              [".", "FailedLooks", ".", "."],
+              [".", "UnstoredLooks", ".", "."],
+              [".", "FailedListings", ".", "."],
+              [".", "UnreadableSchedules", ".", "."],
+              [".", "OverdueLooks", ".", "."],
+              [".", "ReadCalls", ".", "."]]}},
           {"type": "metric", "width": 12, "height": 6, "properties": {
             "title": "Signals and callbacks", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
               ["deploywatch", "Delivered", "Service", "${AWS::StackName}"],
-              ["deploywatch", "Postponed", "Service", "${AWS::StackName}"],
-              ["deploywatch", "Discarded", "Service", "${AWS::StackName}"],
-              ["deploywatch", "GivenUp", "Service", "${AWS::StackName}"]]}},
+              [".", "Postponed", ".", "."],
+              [".", "Discarded", ".", "."],
+              [".", "GivenUp", ".", "."]]}},
           {"type": "metric", "width": 12, "height": 6, "properties": {
             "title": "Queued messages", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
               ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${AWS::StackName}-inbox"],
-              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${AWS::StackName}-timers"],
-              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${AWS::StackName}-inbox-dead"],
-              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${AWS::StackName}-timers-dead"]]}},
+              [".", ".", ".", "${AWS::StackName}-timers"],
+              [".", ".", ".", "${AWS::StackName}-inbox-dead"],
+              [".", ".", ".", "${AWS::StackName}-timers-dead"]]}},
           {"type": "metric", "width": 12, "height": 6, "properties": {
             "title": "Function errors", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
               ["AWS/Lambda", "Errors", "FunctionName", "${AWS::StackName}-ingest"],
-              ["AWS/Lambda", "Errors", "FunctionName", "${AWS::StackName}-probe"],
-              ["AWS/Lambda", "Errors", "FunctionName", "${AWS::StackName}-notify"],
-              ["AWS/Lambda", "Errors", "FunctionName", "${AWS::StackName}-gate"]]}}]}
+              [".", ".", ".", "${AWS::StackName}-probe"],
+              [".", ".", ".", "${AWS::StackName}-notify"],
+              [".", ".", ".", "${AWS::StackName}-gate"]]}}]}
 
 Outputs:
   SignalTopic:

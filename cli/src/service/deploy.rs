@@ -120,7 +120,7 @@ async fn propose(site: &Site, stack: Option<&Stack>, plan: &Plan, code: &Code) -
     let deployed = stack.filter(|stack| stack.is_deployed());
     let adopts = deployed.is_none() && site.table().await?.is_some();
     let (bucket, keys) = site.code_bucket().await?;
-    let template = &template::for_stack(code, &bucket.name, &site.name);
+    let template = &template::for_stack(code, &bucket.name, &site.name)?;
     let proposal = Proposal { name: &site.name, existing: stack, template, parameters: &plan.values, adopts };
     let set = site.stacks().propose(proposal).await?;
 

@@ -60,5 +60,5 @@ async fn upload(global: &Global, args: &Package) -> Result<String, Stop> {
     };
     bucket.upload(&code).await?;
     output::note(Tone::Plain, &format!("The functions for {} are in the bucket {}.", code.architecture, bucket.name));
-    Ok(template::packaged(&code, &bucket.name))
+    Ok(template::packaged(&code, &bucket.name)?)
 }
