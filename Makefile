@@ -43,10 +43,19 @@ conda-tofu := opentofu=1.11.5 terraform-provider-aws=6.46.0
 tool = $(foreach name,$(1),$(T)/$(name).$(firstword $(shell echo "$(pip-$(name))$(npm-$(name))$(conda-$(name))" | cksum)))
 BED := $(call tool,ministack moto aws protoc lambda)
 
-.PHONY: build tools lint-tools test test-terraform test-deploy-tools soak fuzz bench dist dist-build dist-pack demo emulator lint lint-without-clippy lambdas deploy deploy-code destroy
+.PHONY: build check generate tools lint-tools test test-terraform test-deploy-tools soak fuzz bench dist dist-build dist-pack demo emulator lint lint-without-clippy lambdas deploy deploy-code destroy
 
 build: $(call tool,protoc)
 	cargo build --workspace --locked
+
+# These crates need no AWS SDK and no emulator. Without --workspace, Cargo does not build the others.
+WITHOUT_SDK := $(addprefix --package deploywatch-,commands core engine events resources simulation)
+
+check:
+	cargo test --locked $(WITHOUT_SDK)
+
+generate:
+	UPDATE_EXPECT=1 cargo test --locked $(WITHOUT_SDK) --test it generate::
 
 tools: $(BED)
 
@@ -98,7 +107,7 @@ fuzz: $(T)/fuzz/bin/cargo-fuzz
 bench: build tools lambdas $(call tool,boto tofu cdk)
 	cargo run --release --locked --package deploywatch-simulation --bin measure
 	cargo build --release --locked --package deploywatch
-	ZIPS=$(abspath $(ZIPS)) $(TARGET)/debug/bench $(abspath $(TARGET))/release/deploywatch docs/lag.svg
+	ZIPS=$(abspath $(ZIPS)) $(TARGET)/debug/bench $(abspath $(TARGET))/release/deploywatch docs/concepts/lag.svg
 
 dist: dist-build
 	$(MAKE) dist-pack

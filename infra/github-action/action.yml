@@ -23,7 +23,7 @@ inputs:
   run:
     description: A deploy command for bash. The wait is then for what it begins
   since:
-    description: Wait for the first operation begun at or after this time
+    description: Judge the operations that began at or after this time
   operation:
     description: Wait for the operation with this id or client request token
   for:

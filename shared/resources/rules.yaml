@@ -1,4 +1,4 @@
-# Rules for what AWS does to the properties of some types. "Rules of your own" in docs/resources.md gives the format.
+# Rules for what AWS does to the properties of some types. "Rules of your own" in docs/reference/diff-rules.md gives the format.
 # Prefer a general rule in src/compare to a row here. Every row must give its reason and its source.
 
 # Lists whose order matters
@@ -116,12 +116,12 @@
   paths: Schema
   rule: filled
   why: Cognito adds its standard attributes
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
+  source: Recorded read-backs (see docs/contributing/measurements.md)
 - types: EC2::Instance
   paths: BlockDeviceMappings Volumes
   rule: filled
   why: the image's volumes and attached ones are listed too
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
+  source: Recorded read-backs (see docs/contributing/measurements.md)
 - types: KinesisFirehose::DeliveryStream
   paths: Processors/Parameters
   rule: filled
@@ -203,12 +203,12 @@
   paths: Name
   rule: any-case
   why: DNS ignores case
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
+  source: Recorded read-backs (see docs/contributing/measurements.md)
 - types: WAFv2::*
   paths: SingleHeader/Name SingleQueryArgument/Name
   rule: any-case
   why: WAF stores these names in lower case
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
+  source: Recorded read-backs (see docs/contributing/measurements.md)
 - types: ECS::Service
   paths: PlacementStrategies/Field
   rule: any-case
@@ -253,12 +253,12 @@
   paths: PublicKeyMaterial
   rule: {first-words: 2}
   why: EC2 replaces the key's comment
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
+  source: Recorded read-backs (see docs/contributing/measurements.md)
 - types: AppSync::ApiKey
   paths: Expires
   rule: {rounded-down: 3600}
   why: AppSync rounds it down to the hour
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
+  source: Recorded read-backs (see docs/contributing/measurements.md)
 - types: InspectorV2::CisScanConfiguration
   paths: Targets/AccountIds
   rule: {own-account-as: SELF}
@@ -268,7 +268,7 @@
   paths: Gte
   rule: {renamed-to: GreaterThanOrEqual}
   why: GuardDuty has replaced this name
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
+  source: Recorded read-backs (see docs/contributing/measurements.md)
 - types: GuardDuty::Filter
   paths: Gt
   rule: {renamed-to: GreaterThan}
@@ -305,7 +305,7 @@
   paths: SSESpecification/SSEEnabled
   rule: {omitted-when: false}
   why: a table on the key that AWS owns has no such setting
-  source: Recorded read-backs (see Accuracy in docs/resources.md)
+  source: Recorded read-backs (see docs/contributing/measurements.md)
 - types: RDS::DBCluster
   paths: StorageType
   rule: {omitted-when: aurora}

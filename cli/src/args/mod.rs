@@ -1,6 +1,8 @@
 //! The command line.
 
 mod inspect;
+#[cfg(test)]
+mod reference;
 pub mod service;
 
 use std::ffi::OsString;
@@ -171,7 +173,10 @@ pub enum Command {
     #[command(
         after_help = "Example:\n  deploywatch completions bash > ~/.local/share/bash-completion/completions/deploywatch"
     )]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Debug, Subcommand)]
@@ -382,6 +387,7 @@ pub struct Plan {
     /// A file with the properties that were declared last time, to find changed secrets and removed properties
     #[arg(long, value_name = "FILE")]
     pub previous: Option<PathBuf>,
+    /// How to print the plan. `patch` prints only the JSON Patch
     #[arg(long)]
     pub format: Option<Format>,
 }

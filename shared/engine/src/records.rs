@@ -12,15 +12,15 @@ use serde::{Deserialize, Serialize};
 use crate::{Key, Record};
 
 /// The index lane of schedules, by the time of their next look.
-pub const LOOKS: &str = "look";
+pub(crate) const LOOKS: &str = "look";
 /// The index lane of outbox entries, by the time of their next attempt.
 pub const OUTBOX: &str = "owed";
 /// The index lane of outbox entries that are no longer retried.
-pub const GIVEN_UP: &str = "given-up";
+pub(crate) const GIVEN_UP: &str = "given-up";
 /// The index lane of deployments, by their start time.
 pub const DEPLOYMENTS: &str = "deployment";
 /// The index lane of heartbeats, by the time at which each last arrived.
-pub const HEARTBEATS: &str = "heartbeat";
+pub(crate) const HEARTBEATS: &str = "heartbeat";
 
 const WAITER: &str = "waiter";
 /// How long the table's stream has to deliver a signal before the sweep does it.
@@ -84,7 +84,7 @@ impl Key {
     }
 
     /// The key of discovery's watermark for one kind in one account and region.
-    pub fn watermark(place: &Place, kind: Kind) -> Self {
+    pub(crate) fn watermark(place: &Place, kind: Kind) -> Self {
         Self { partition: format!("survey#{}/{}", place.account, place.region), sort: kind.to_string() }
     }
 

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 /// Starts JSON logging. The level is fixed, because at lower levels the runtime and the SDK log whole payloads,
 /// including task tokens.
-pub fn start_logging() {
+pub(crate) fn start_logging() {
     let filter = EnvFilter::new("warn,deploywatch=info");
     subscriber::fmt().json().flatten_event(true).with_span_list(false).with_env_filter(filter).init();
 }

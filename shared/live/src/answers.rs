@@ -7,7 +7,7 @@ use deploywatch_core::{Kind, ReadError};
 ///
 /// Some read handlers report that as a general failure. They do the same when something else is missing, such as a role
 /// or a key, so the message must name this identifier as what is missing.
-pub fn is_absence(code: &str, message: &str, identifier: &str) -> bool {
+pub(crate) fn is_absence(code: &str, message: &str, identifier: &str) -> bool {
     const QUOTES: [char; 5] = ['\'', '"', '`', '[', ']'];
     let names_it = |(start, _): (usize, &str)| {
         let (before, rest) = message.split_at(start);
@@ -23,7 +23,7 @@ pub fn is_absence(code: &str, message: &str, identifier: &str) -> bool {
 }
 
 /// The token of the request that a `ClientTokenConflictException` names as the holder of a client token.
-pub fn request_holding_token(error: &ReadError) -> Option<String> {
+pub(crate) fn request_holding_token(error: &ReadError) -> Option<String> {
     let (_, rest) =
         error.message.rsplit_once("RequestToken").filter(|_| error.has_code("ClientTokenConflictException"))?;
     let token = rest.trim_start_matches([' ', ':']).split([' ', '.', ',', ')']).next()?;

@@ -66,7 +66,7 @@ impl<'a> Node<'a> {
             .map(String::as_str)
     }
 
-    pub fn declares(&self, name: &str) -> bool {
+    pub(crate) fn declares(&self, name: &str) -> bool {
         self.values("properties").any(|properties| properties.get(name).is_some())
     }
 
@@ -85,7 +85,7 @@ impl<'a> Node<'a> {
     }
 
     /// Whether the schema says nothing here, as inside a free-form document.
-    pub fn is_blank(&self) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         self.parts.is_empty()
     }
 
@@ -94,11 +94,11 @@ impl<'a> Node<'a> {
         self.values("type").flat_map(names).filter_map(Value::as_str).collect()
     }
 
-    pub fn is_ordered(&self) -> bool {
+    pub(crate) fn is_ordered(&self) -> bool {
         self.values("insertionOrder").any(|ordered| ordered == true)
     }
 
-    pub fn is_attribute_list(&self) -> bool {
+    pub(crate) fn is_attribute_list(&self) -> bool {
         self.values("arrayType").any(|kind| kind == "AttributeList")
     }
 
@@ -107,7 +107,7 @@ impl<'a> Node<'a> {
     }
 
     /// Whether the two properties are in different branches of a `oneOf`, and so exclude each other.
-    pub fn separates(&self, one: &str, other: &str) -> bool {
+    pub(crate) fn separates(&self, one: &str, other: &str) -> bool {
         let names = |branch: &'a Value, name: &str| {
             let branch = Self::gather(self.root, vec![branch]);
             branch.declares(name)

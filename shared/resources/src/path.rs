@@ -38,12 +38,12 @@ impl Path {
     }
 
     /// The path up to its outermost list, because a patch replaces lists whole.
-    pub fn outside_lists(&self) -> Self {
+    pub(crate) fn outside_lists(&self) -> Self {
         Self(self.0.iter().take_while(|part| matches!(part, Part::Key(_))).cloned().collect())
     }
 
     /// The path up to its last key. For a list's member, that is the path of the list.
-    pub fn holding_key(&self) -> Self {
+    pub(crate) fn holding_key(&self) -> Self {
         self.first(self.0.iter().rposition(|part| matches!(part, Part::Key(_))).map_or(0, |last| last + 1))
     }
 
@@ -51,7 +51,7 @@ impl Path {
         self.0.iter().filter_map(|part| if let Part::Key(key) = part { Some(key.as_str()) } else { None })
     }
 
-    pub fn is_in_list(&self) -> bool {
+    pub(crate) fn is_in_list(&self) -> bool {
         self.0.iter().any(|part| matches!(part, Part::Index(_)))
     }
 
@@ -116,12 +116,12 @@ impl Pattern {
     }
 
     /// Whether `path` is at or below this pattern.
-    pub fn covers(&self, path: &Path) -> bool {
+    pub(crate) fn covers(&self, path: &Path) -> bool {
         matches!(self.align(path), Some((false, _)))
     }
 
     /// Whether this pattern is below `path`.
-    pub fn is_below(&self, path: &Path) -> bool {
+    pub(crate) fn is_below(&self, path: &Path) -> bool {
         self.align(path) == Some((true, false))
     }
 
@@ -129,7 +129,7 @@ impl Pattern {
         self.0.iter().map(String::as_str).filter(|word| *word != "*")
     }
 
-    pub fn has_star(&self) -> bool {
+    pub(crate) fn has_star(&self) -> bool {
         self.0.iter().any(|word| word == "*")
     }
 }
@@ -139,7 +139,7 @@ impl Pattern {
 pub struct Patterns(pub Vec<Pattern>);
 
 impl Patterns {
-    pub fn cover(&self, path: &Path) -> bool {
+    pub(crate) fn cover(&self, path: &Path) -> bool {
         self.0.iter().any(|pattern| pattern.covers(path))
     }
 }

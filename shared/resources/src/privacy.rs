@@ -11,19 +11,19 @@ use crate::{Schema, value};
 const SECRET_WORDS: [&str; 9] =
     ["secret", "password", "passphrase", "token", "privatekey", "apikey", "credential", "connectionstring", "userdata"];
 
-pub fn has_secret_name(name: &str) -> bool {
+pub(crate) fn has_secret_name(name: &str) -> bool {
     let name = text::folded(name);
     SECRET_WORDS.iter().any(|word| name.contains(word))
 }
 
 /// Whether the user chose the name of the value under `key`, as that of an environment variable. That is so for a key of
 /// a free-form map, and for the `Value` beside a `Name`. `holder` is the schema of the object that has the key.
-pub fn is_named_by_user(holder: &Node<'_>, key: &str) -> bool {
+pub(crate) fn is_named_by_user(holder: &Node<'_>, key: &str) -> bool {
     !holder.declares(key) || ["Value", "Values", "value"].iter().any(|ending| key.ends_with(ending))
 }
 
 /// The texts in `declared` that no finding would show, apart from those inside policies.
-pub fn private_texts(schema: &Schema, declared: &Value) -> Vec<String> {
+pub(crate) fn private_texts(schema: &Schema, declared: &Value) -> Vec<String> {
     texts_at(schema, declared, &Path::default(), &schema.root(), false)
 }
 

@@ -103,7 +103,7 @@ fn users_reason() -> String {
 }
 
 impl Row {
-    pub fn applies_to(&self, type_name: &str) -> bool {
+    pub(crate) fn applies_to(&self, type_name: &str) -> bool {
         let name = type_name.trim_start_matches("AWS::");
         let mut types = self.types.split_whitespace().map(|own| own.trim_start_matches("AWS::"));
         types.any(|own| own.strip_suffix('*').map_or(own == name, |prefix| name.starts_with(prefix)))
@@ -172,7 +172,7 @@ impl Rules {
     }
 
     /// Like [`Rules::why`], but a rule of any path above `path` counts too.
-    pub fn why_within(&self, path: &Path, wanted: &Rule) -> Option<&str> {
+    pub(crate) fn why_within(&self, path: &Path, wanted: &Rule) -> Option<&str> {
         (1..=path.0.len()).find_map(|length| self.why(&path.first(length), wanted))
     }
 }

@@ -38,7 +38,7 @@ impl Transform {
     }
 
     /// Whether each alternative gives a value for one of the samples.
-    pub fn evaluates(&self, samples: &[Value]) -> bool {
+    pub(crate) fn evaluates(&self, samples: &[Value]) -> bool {
         let gives_value =
             |own: Expression| samples.iter().any(|sample| evaluate(&own, &sample.clone().into()).is_some());
         self.0.iter().all(|source| compile(source).is_some_and(gives_value))
@@ -56,7 +56,7 @@ pub struct Outcome {
 impl Outcome {
     /// Whether the value is `actual`, or a regular expression that matches it. A constant expression is not accepted,
     /// because it would hide any drift.
-    pub fn describes(&self, actual: &str) -> bool {
+    pub(crate) fn describes(&self, actual: &str) -> bool {
         let Some(text) = self.value.as_str() else { return false };
         let build = || {
             let pattern = format!("^(?:{})$", text.replace("[[]", r"\[").replace("[]]", r"\]"));

@@ -107,7 +107,7 @@ impl Validator {
     }
 
     /// False for a schema that is not valid JSON Schema.
-    pub fn works(&self) -> bool {
+    pub(crate) fn works(&self) -> bool {
         self.0.is_some()
     }
 

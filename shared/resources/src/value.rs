@@ -23,18 +23,18 @@ pub fn is_empty(value: &Value) -> bool {
 }
 
 /// Whether the value is a mask, which a service returns in place of a secret.
-pub fn is_mask(value: &Value) -> bool {
+pub(crate) fn is_mask(value: &Value) -> bool {
     value.as_str().is_some_and(|text| {
         text.starts_with("****") || text == "***" || MASKS.iter().any(|mask| mask.eq_ignore_ascii_case(text))
     })
 }
 
-pub fn is_function_name(key: &str) -> bool {
+pub(crate) fn is_function_name(key: &str) -> bool {
     key == "Ref" || key.starts_with("Fn::")
 }
 
 /// Whether the key is a function that stands beside an object's other keys and adds to them.
-pub fn is_macro(key: &str) -> bool {
+pub(crate) fn is_macro(key: &str) -> bool {
     key == "Fn::Transform" || key.starts_with("Fn::ForEach::")
 }
 
@@ -45,12 +45,12 @@ pub fn function(value: &Value) -> Option<(&str, &Value)> {
 }
 
 /// Whether the text refers to a Systems Manager parameter or a secret, which CloudFormation reads when it deploys.
-pub fn is_dynamic_reference(value: &Value) -> bool {
+pub(crate) fn is_dynamic_reference(value: &Value) -> bool {
     value.as_str().is_some_and(|text| text.contains("{{resolve:"))
 }
 
 /// Whether the value is a template function or a dynamic reference, which only CloudFormation can resolve.
-pub fn is_unresolved(value: &Value, node: &Node<'_>) -> bool {
+pub(crate) fn is_unresolved(value: &Value, node: &Node<'_>) -> bool {
     match value {
         Value::Object(fields) if fields.len() == 1 => fields
             .keys()
@@ -74,7 +74,7 @@ pub fn text(value: &Value) -> Option<String> {
 }
 
 /// The object or list that a string contains as JSON. IAM also URL-encodes such strings.
-pub fn embedded(value: &Value) -> Option<Value> {
+pub(crate) fn embedded(value: &Value) -> Option<Value> {
     let text = value.as_str()?.trim_start();
     let decoded = if text.starts_with("%7B") {
         percent_encoding::percent_decode_str(text).decode_utf8().ok()?
@@ -100,7 +100,7 @@ pub fn number(value: &Value) -> Option<f64> {
 }
 
 /// Visits a value and everything in it. `enter` decides whether the children of each value are visited.
-pub fn walk<'v>(
+pub(crate) fn walk<'v>(
     value: &'v Value,
     path: &Path,
     node: &Node<'_>,

@@ -13,3 +13,8 @@ pub mod parsers;
 pub mod stage;
 pub mod workloads;
 pub mod world;
+
+/// The folder of the workspace.
+pub fn root() -> &'static std::path::Path {
+    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}

@@ -2,16 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
+pub use deploywatch_simulation::root;
 use serde_json::Value;
 
 use crate::world::REGION;
-
-pub fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
 
 /// A program that the Makefile installed.
 pub fn tool(environment: &str, name: &str) -> PathBuf {

@@ -1,7 +1,7 @@
 //! The property that a patch leaves alone whatever is ignored or undeclared.
 //!
 //! A trial generates a valid resource, and declares only a part of it. It changes a few declared values, and ignores some
-//! others, whose declared values it changes too. The exceptions are those that docs/resources.md gives.
+//! others, whose declared values it changes too. The exceptions are those that docs/guides/resources.md gives.
 
 use deploywatch_resources::{Action, Context, Update, diff};
 use fastrand::Rng;

@@ -18,7 +18,7 @@ fn call(shell: &Shell, verb: &str, type_name: &str, desired: &Value, flags: &str
 }
 
 /// Creates a resource, and returns the flag that names it.
-fn create(shell: &Shell, type_name: &str, desired: &Value) -> String {
+pub fn create(shell: &Shell, type_name: &str, desired: &Value) -> String {
     let report = call(shell, "apply", type_name, desired, "--yes --json").json(0);
     assert_eq!(report["verify"]["verdict"], "match");
     format!("--identifier {}", report["identifier"].as_str().unwrap())

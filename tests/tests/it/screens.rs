@@ -37,11 +37,26 @@ fn the_last_screens() {
 }
 
 #[test]
-fn help_and_completions() {
-    let (_simulator, shell) = simulated();
-    golden("help.txt", &["--help", "wait --help"].map(|line| shell.deploywatch(line).ok()).join("\n"));
+fn real_reports_meet_the_schema_and_so_does_a_later_versions_kind() {
+    let schema = serde_json::from_slice(&std::fs::read(root().join("docs/report.schema.json")).unwrap()).unwrap();
+    let (simulator, shell) = simulated();
+    for kind in Kind::ALL {
+        let deploy = crate::cli::ended(&simulator, Deploy::of(kind, "app").failing(2));
+        let ran = shell.deploywatch(&format!("status {kind} {} --json", deploy.resource.name));
+        let mut report = ran.json(deploy.exit().code().into());
+        assert!(jsonschema::is_valid(&schema, &report) && report["kind"] == kind.as_str(), "{report}");
+        assert!(schema["properties"]["kind"]["examples"].as_array().unwrap().contains(&report["kind"]));
+        report["kind"] = "time-machine".into();
+        assert!(jsonschema::is_valid(&schema, &report));
+        report["state"] = "fine".into();
+        assert!(!jsonschema::is_valid(&schema, &report));
+    }
+}
+
+#[test]
+fn completions() {
     for name in ["bash", "zsh", "fish"] {
-        assert!(shell.deploywatch(&format!("completions {name}")).ok().contains("max-failed"));
+        assert!(simulated().1.deploywatch(&format!("completions {name}")).ok().contains("max-failed"));
     }
 }
 

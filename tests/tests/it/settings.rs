@@ -16,7 +16,7 @@ use crate::cli::{ago, file, simulated};
 fn every_interface_has_every_setting() {
     let read = |path: &str| std::fs::read_to_string(root().join(path)).unwrap();
     let (action, script) = (read("infra/github-action/action.yml"), read("infra/github-action/wait.sh"));
-    let (manual, provider) = (read("docs/waiting.md"), read("infra/terraform/src/wait.rs"));
+    let (manual, provider) = (read("docs/reference/settings.md"), read("infra/terraform/src/wait.rs"));
     let help = Shell::default().deploywatch("wait --help").ok();
     for setting in Setting::ALL {
         let key = setting.key();

@@ -1,6 +1,5 @@
 //! What the emulator does not enforce about the templates.
 
-use deploywatch_core::Kind;
 use deploywatch_tests::bed::root;
 use serde_json::Value;
 
@@ -92,15 +91,6 @@ fn the_examples_outlast_a_throttle_and_the_default_hour_of_credentials() {
     assert!(
         steps[1]["with"]["install-only"] == true && steps[2]["with"]["role-duration-seconds"].as_u64() > Some(3600)
     );
-}
-
-#[test]
-fn the_reports_schema_accepts_a_later_versions_kind() {
-    let schema: Value =
-        serde_json::from_slice(&std::fs::read(root().join("docs/report.schema.json")).unwrap()).unwrap();
-    assert!(jsonschema::is_valid(&schema["properties"]["kind"], &"time-machine".into()));
-    let kinds = [&Kind::ALL[..], &[Kind::Release]].concat();
-    assert_eq!(schema["properties"]["kind"]["examples"], serde_json::json!(kinds));
 }
 
 #[test]

@@ -105,7 +105,7 @@ impl<'a> Event<'a> {
 impl Hint {
     /// Weakens a hint about a member account's copy of an organization pack, which is not a deployment of its own.
     #[must_use]
-    pub fn unless_part(mut self) -> Self {
+    pub(crate) fn unless_part(mut self) -> Self {
         if self.resource.kind.spec().naming.part_prefix.is_some_and(|prefix| self.resource.name.starts_with(prefix)) {
             self.news = News::Hasten;
         }

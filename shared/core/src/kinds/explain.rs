@@ -55,7 +55,7 @@ enum LastRead {
 
 impl Findings {
     /// Whether the resource has ended since the last read. A rollback may then be about to delete the evidence.
-    pub fn needs_last_read(&self, has_ended: bool) -> bool {
+    pub(crate) fn needs_last_read(&self, has_ended: bool) -> bool {
         has_ended && self.last_read == LastRead::WhileRunning
     }
 

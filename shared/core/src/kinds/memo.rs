@@ -65,7 +65,7 @@ impl RunningSample {
 
     /// Whether reading the sample alone is enough at `now`. Full reads are frequent at first, so that a short
     /// deployment shows its progress too.
-    pub fn suffices(&self, now: Time) -> bool {
+    pub(crate) fn suffices(&self, now: Time) -> bool {
         now.since(self.last_read) < self.last_read.since(self.first_read).min(pace::PROGRESS)
     }
 }
@@ -87,7 +87,7 @@ impl Stopwatch {
     }
 
     /// Ends a read. Conditions that the read did not record are forgotten, so their time starts again.
-    pub fn end_lap(&mut self) {
+    pub(crate) fn end_lap(&mut self) {
         self.since = std::mem::take(&mut self.lap);
     }
 }

@@ -1,7 +1,7 @@
 //! The kinds of resource that deploywatch can watch.
 //!
 //! Each kind is a folder beside this file, and the files hold what they share.
-//! `docs/adding-a-kind.md` walks through adding one.
+//! `docs/contributing/adding-a-kind.md` walks through adding one.
 
 mod apis;
 pub mod certificate;

@@ -163,7 +163,7 @@ pub struct Scope {
 
 impl Scope {
     /// Whether the look only needs the progress of the operations that are being followed.
-    pub fn only_follows(&self) -> bool {
+    pub(crate) fn only_follows(&self) -> bool {
         !self.followed.is_empty() && !self.selecting
     }
 

@@ -196,7 +196,7 @@ pub enum Delete {
 
 impl Delete {
     /// Whether the target is gone once a delete operation has succeeded.
-    pub fn removes_target(self) -> bool {
+    pub(crate) fn removes_target(self) -> bool {
         match self {
             Self::Logged | Self::Absence | Self::UntimedAbsence => true,
             Self::Stepwise | Self::OfAnother => false,

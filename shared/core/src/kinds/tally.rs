@@ -72,7 +72,7 @@ impl Tally {
     }
 
     /// Writes the counts and the causes, the commonest first, into `operation`.
-    pub fn report_in(mut self, operation: &mut Operation) {
+    pub(crate) fn report_in(mut self, operation: &mut Operation) {
         self.causes.sort_by_key(|cause| std::cmp::Reverse(cause.count));
         operation.failed_accounts = self.failed_accounts;
         operation.timeline = self.timeline;

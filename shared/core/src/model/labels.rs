@@ -8,13 +8,13 @@ use crate::text::{self, quote};
 pub type Labels = BTreeMap<String, String>;
 
 /// The most labels of one report. With the limits on keys and values, they take a small part of an SNS message.
-pub const MAX_LABELS: usize = 20;
+pub(crate) const MAX_LABELS: usize = 20;
 const MAX_KEY: usize = 64;
 /// The most bytes of a value. A CloudFormation tag's value has up to 256 characters.
 const MAX_VALUE: usize = 256;
 
 /// The label that holds the link to a pipeline's run.
-pub const RUN_URL: &str = "run_url";
+pub(crate) const RUN_URL: &str = "run_url";
 const COMMIT: &str = "commit";
 
 /// Parses a list of `KEY=VALUE`. `what` names one of them in an error.

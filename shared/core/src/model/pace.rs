@@ -26,14 +26,14 @@ pub(crate) const EVENT_TIME_ERROR: Duration = seconds(2);
 /// for clock skew.
 pub const FRESH_READ: Duration = seconds(7);
 /// The oldest that a read is ever assumed to be. Rules that can afford a long wait use this in place of [`FRESH_READ`].
-pub const STALENESS: Duration = seconds(60);
+pub(crate) const STALENESS: Duration = seconds(60);
 /// Two reads confirm each other only if they are this far apart.
 pub const SPACING: Duration = seconds(2);
 /// A resource that disappears in the middle of a deployment counts as deleted once it has been absent for this long.
 /// A new resource can be missing from a few reads.
-pub const VANISHED: Duration = seconds(7);
+pub(crate) const VANISHED: Duration = seconds(7);
 /// How long the results of accounts or instances may take to catch up with a final summary status.
-pub const TRAIL: Duration = seconds(8);
+pub(crate) const TRAIL: Duration = seconds(8);
 /// A listing can miss a new entry for this long, so each round of discovery looks this far back again.
 pub(crate) const LISTING_OVERLAP: Duration = seconds(600);
 /// Discovery pauses this long for each call that a listing took. A listing of hundreds of calls would otherwise be made
@@ -59,9 +59,9 @@ pub const OUTPUTS_LAG: Duration = seconds(6);
 /// How long an ending that only `DescribeStacks` shows must stay the same while the event log is failing.
 pub(crate) const ENDING_WITHOUT_LOG: Duration = seconds(6);
 /// When a stack's event log has failed for this long, `DescribeStacks` alone gives the verdict.
-pub const LOG_OUTAGE: Duration = seconds(20);
+pub(crate) const LOG_OUTAGE: Duration = seconds(20);
 /// CloudFormation can write a stack's `CREATE_FAILED` or `UPDATE_FAILED` this long before it begins the rollback.
-pub const ROLLBACK_START: Duration = seconds(5);
+pub(crate) const ROLLBACK_START: Duration = seconds(5);
 /// A rollback that begins later than this after a failure was asked for by somebody, and is an operation of its own.
 pub(crate) const AUTOMATIC_ROLLBACK: Duration = seconds(60);
 /// How long `ListStacks` may take to show a stack that has just been deleted.
@@ -145,7 +145,7 @@ const UNHURRIED: Duration = seconds(10);
 /// The findings about one running resource are read no more often than this. ECS shows a stopped task for an hour.
 pub(crate) const FINDINGS_REFRESH: Duration = seconds(10);
 /// The shortest pause between two looks, so that a burst of events causes only one.
-pub const BURST: Duration = seconds(1);
+pub(crate) const BURST: Duration = seconds(1);
 /// The longest pause that AWS can ask for with `RetryAfter`.
 const MAX_RETRY_AFTER: Duration = seconds(8);
 
@@ -154,7 +154,7 @@ const MAX_RETRY_AFTER: Duration = seconds(8);
 /// CloudFormation's stack set handler polls an operation after pauses of 2, 4, 8, 12, 16… seconds, and begins the next
 /// one only when it sees the end. After T seconds, that pause is at most √(8T) + 2 seconds. The next operation then
 /// needs time to appear in a read.
-pub fn stack_set_gap(took: Duration) -> Duration {
+pub(crate) fn stack_set_gap(took: Duration) -> Duration {
     Duration::try_from_secs_f64((8.0 * took.as_secs_f64()).sqrt() + 2.0).unwrap_or(EXPIRY) + FRESH_READ
 }
 
@@ -180,7 +180,7 @@ pub struct Situation {
 }
 
 /// The pause after a successful look.
-pub fn interval(situation: Situation) -> Duration {
+pub(crate) fn interval(situation: Situation) -> Duration {
     let Situation { since_request, .. } = situation;
     let usual = if situation.waits_for_person && !situation.awaited {
         (since_request / 2).clamp(seconds(1), seconds(300))
@@ -201,7 +201,7 @@ pub fn interval(situation: Situation) -> Duration {
 }
 
 /// The shortest pause after so many calls. It grows with their number, to leave the API quota to the deploy itself.
-pub fn pause_for_calls(calls: u32) -> Duration {
+pub(crate) fn pause_for_calls(calls: u32) -> Duration {
     Duration::from_millis(250).saturating_mul(calls).min(seconds(120))
 }
 
@@ -223,7 +223,7 @@ pub(crate) fn progress_in_crowd(running: u32) -> Duration {
 
 /// The shortest pause before a hint or a new waiter may cause another look, after a look that made `calls` calls to one
 /// API.
-pub fn burst(calls: u32) -> Duration {
+pub(crate) fn burst(calls: u32) -> Duration {
     if calls > 3 { BURST * 2 } else { BURST }
 }
 

@@ -89,7 +89,7 @@ impl ReadError {
     }
 
     /// Whether the account's role could not be assumed, so that no call at all can be made there.
-    pub fn lacks_credentials(&self) -> bool {
+    pub(crate) fn lacks_credentials(&self) -> bool {
         matches!(self.code, Some(ErrorCode::OfCredentials(_))) || self.action == "sts:AssumeRole"
     }
 

@@ -1,5 +1,5 @@
 //! The types of the tables that map AWS's status strings to states. Each kind has its own tables, and
-//! `docs/statuses.md` is generated from them.
+//! `docs/reference/statuses.md` is generated from them.
 
 use super::State::{self, InProgress};
 use super::Verb;

@@ -1,4 +1,5 @@
-//! Lists the resources that a release's patterns match.
+//! Lists the resources that a release's patterns match, at most every 5 s. A stack that does not match costs no call of
+//! its own, and the closing listing includes the stacks that were deleted in the past 90 days.
 
 use std::collections::BTreeSet;
 

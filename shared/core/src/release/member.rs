@@ -98,7 +98,7 @@ impl Member {
     }
 
     /// The id of the waiter that has not been answered.
-    pub fn open_id(&self, release: &str) -> Option<String> {
+    pub(crate) fn open_id(&self, release: &str) -> Option<String> {
         matches!(self.status, Status::Asking(_)).then(|| self.waiter_id(release, self.latest))
     }
 
@@ -120,7 +120,7 @@ impl Member {
         self.answer(release, self.verdict.map(Verdict::number), waiters)
     }
 
-    pub fn open_waiter<'a>(&self, release: &str, waiters: &'a Waiters) -> Option<&'a Waiter> {
+    pub(crate) fn open_waiter<'a>(&self, release: &str, waiters: &'a Waiters) -> Option<&'a Waiter> {
         waiters.get(&self.open_id(release)?)
     }
 
@@ -131,7 +131,7 @@ impl Member {
     }
 
     /// Follows the member if a listing suggests that an operation is running, or that a new one began since `start`.
-    pub fn follow_if_active(&mut self, found: &Found, start: Time, now: Time) {
+    pub(crate) fn follow_if_active(&mut self, found: &Found, start: Time, now: Time) {
         let is_new = found.changed > self.changed && found.changed >= Some(start - SKEW);
         if self.status == Status::Idle {
             self.changed = self.changed.max(found.changed);
@@ -143,7 +143,7 @@ impl Member {
 
     /// Takes a listing as the check that no further operation has begun, if it shows that. `found` has every resource that
     /// has the member's name, or has had it during the release.
-    pub fn confirm_by_listing(&mut self, found: &[&Found], start: Time, now: Time) {
+    pub(crate) fn confirm_by_listing(&mut self, found: &[&Found], start: Time, now: Time) {
         let judged_until = self.ended().unwrap_or(start - SKEW);
         let has_verdict = self.has_passed || self.followed.is_some();
         let is_idle = !found.is_empty() && found.iter().all(|found| found.is_idle_since(judged_until));
@@ -168,7 +168,7 @@ impl Member {
 
     /// Whether it has had no waiter since `time`, and listings give no time for it. Only a waiter can then notice an
     /// operation on it.
-    pub fn is_unwatched_since(&self, time: Time) -> bool {
+    pub(crate) fn is_unwatched_since(&self, time: Time) -> bool {
         self.changed.is_none() && self.asked < time
     }
 
@@ -186,11 +186,11 @@ impl Member {
     }
 
     /// The `--since` time that selects the operation after the one that was followed last.
-    pub fn next_start(&self, start: Time) -> Time {
+    pub(crate) fn next_start(&self, start: Time) -> Time {
         self.ended().map_or(start, |ended| start.max(ended + Duration::from_millis(1)))
     }
 
-    pub fn has_final_verdict(&self) -> bool {
+    pub(crate) fn has_final_verdict(&self) -> bool {
         matches!(self.verdict, Some(Verdict::Final(_)))
     }
 
@@ -231,7 +231,7 @@ impl Member {
     }
 
     /// Takes the open waiter's answer, if it has one. `start` is the start of the release.
-    pub fn take_answer(&mut self, release: &Waiter, waiters: &Waiters, start: Time) {
+    pub(crate) fn take_answer(&mut self, release: &Waiter, waiters: &Waiters, start: Time) {
         let Status::Asking(purpose) = self.status else { return };
         let Some(answer) = self.answer(&release.id, Some(self.latest), waiters) else { return };
         let (Answer { exit, report }, ask) = (answer, &release.ask);

@@ -61,7 +61,7 @@ impl Membership {
         (found.missing_tags.is_empty() || lost_new_tags) && !is_abandoned && !is_idle_namesake
     }
 
-    pub fn unmatched<'a>(&self, definition: &'a Definition, members: &[&Resource]) -> Vec<&'a Pattern> {
+    pub(crate) fn unmatched<'a>(&self, definition: &'a Definition, members: &[&Resource]) -> Vec<&'a Pattern> {
         definition.unmatched(&self.matched, members)
     }
 

@@ -92,16 +92,16 @@ impl<'a> Standings<'a> {
         self.members.iter().filter(move |(outcome, _)| *outcome == wanted).map(|(_, member)| &member.report)
     }
 
-    pub fn has_running(&self) -> bool {
+    pub(crate) fn has_running(&self) -> bool {
         self.reports_of(Outcome::Running).next().is_some()
     }
 
     /// Whether the release has begun an operation on any member.
-    pub fn has_begun(&self) -> bool {
+    pub(crate) fn has_begun(&self) -> bool {
         self.members.iter().any(|(_, member)| member.is_own)
     }
 
-    pub fn into_answers(self) -> Vec<Answer> {
+    pub(crate) fn into_answers(self) -> Vec<Answer> {
         let answer = |member: Standing| Answer { exit: member.exit.unwrap_or(Exit::Unsettled), report: member.report };
         self.members.into_iter().map(|(_, member)| answer(member)).collect()
     }

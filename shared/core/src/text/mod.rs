@@ -25,7 +25,7 @@ pub(crate) fn quote(value: &str) -> String {
 }
 
 /// Text from AWS as it may be stored: without the secrets in its URLs, and at most `limit` bytes long.
-pub fn excerpt(text: &str, limit: usize) -> String {
+pub(crate) fn excerpt(text: &str, limit: usize) -> String {
     cut(&redact::urls(text), limit).into()
 }
 

@@ -29,7 +29,7 @@ pub struct Hints {
 impl Hints {
     /// The time until which looks must go on. Before it, a stale read of the previous operation could seem to confirm
     /// the hints.
-    pub fn last_look(&self) -> Time {
+    pub(crate) fn last_look(&self) -> Time {
         self.latest + SKEW
     }
 

@@ -1,4 +1,7 @@
 //! Which partial failures a waiter accepts. A tolerance changes the exit code, and never the deployment's state.
+//!
+//! Ignored accounts are taken off first, and an instance that several operations touched counts once. A failure that
+//! belongs to no instance is never tolerated. With a percentage, `--fail-fast` ends a wait only if the total is known.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;

@@ -50,7 +50,7 @@ impl Comparer<'_> {
 }
 
 /// A document with each `${NAME}` replaced from `substitutions`, as Step Functions does before it stores a definition.
-pub fn substituted(declared: &Value, substitutions: &Value) -> Value {
+pub(crate) fn substituted(declared: &Value, substitutions: &Value) -> Value {
     let mut text = declared.as_str().map_or_else(|| declared.to_string(), Into::into);
     if value::function(substitutions).is_some() {
         text = text.replace("${", "{{resolve:");

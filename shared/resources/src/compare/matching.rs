@@ -36,7 +36,7 @@ pub struct Catalogue {
 
 impl Catalogue {
     /// An index that finds members which AWS has respelled.
-    pub fn canonical(members: &[Value]) -> Self {
+    pub(crate) fn canonical(members: &[Value]) -> Self {
         Self::new(members, scalar::canonical)
     }
 
@@ -78,7 +78,7 @@ impl Catalogue {
     }
 
     /// The one of `candidates` that has the rarest scalar of `member`, and the most of its others.
-    pub fn most_similar(&self, member: &Value, candidates: &BTreeSet<usize>) -> Option<usize> {
+    pub(crate) fn most_similar(&self, member: &Value, candidates: &BTreeSet<usize>) -> Option<usize> {
         let tokens = self.shared_tokens(member);
         let lacking = |own: &Vec<Token>| tokens.iter().filter(|token| own.binary_search(token).is_err()).count();
         let holders = self.rarest(&tokens)?.1.iter().copied().filter(|holder| candidates.contains(holder));

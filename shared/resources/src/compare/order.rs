@@ -29,7 +29,7 @@ const SETS: [&str; 20] = [
 const RANKS: [&str; 3] = ["Priority", "Order", "RuleNumber"];
 
 /// Why the order of the list at `spot` means nothing, if its name or its members show that.
-pub fn why_unordered(spot: &Spot<'_>) -> Option<&'static str> {
+pub(crate) fn why_unordered(spot: &Spot<'_>) -> Option<&'static str> {
     let (name, members) = (spot.path.name(), spot.node.items());
     if RANKS.iter().any(|rank| members.declares(rank)) {
         Some("a field of each member gives the order, and its position does not")

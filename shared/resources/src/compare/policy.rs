@@ -6,11 +6,11 @@ use serde_json::{Map, Value, json};
 use crate::value;
 
 /// Keys that AWS adds where they are missing, and that grant nothing.
-pub const FILLED: [&str; 3] = ["Sid", "Id", "Version"];
+pub(crate) const FILLED: [&str; 3] = ["Sid", "Id", "Version"];
 
-pub const CANONICAL_USER: &str = "CanonicalUser";
+pub(crate) const CANONICAL_USER: &str = "CanonicalUser";
 
-pub fn is_policy(document: &Value) -> bool {
+pub(crate) fn is_policy(document: &Value) -> bool {
     document.get("Statement").is_some_and(|statements| match statements {
         Value::Array(all) => all.is_empty() || all.iter().any(|statement| statement.get("Effect").is_some()),
         only => only.get("Effect").is_some(),
@@ -55,7 +55,7 @@ fn statement(statement: &Value) -> Value {
     })
 }
 
-pub fn normal(policy: &Value) -> Value {
+pub(crate) fn normal(policy: &Value) -> Value {
     fields(policy, |key, field| match (key, field.as_array()) {
         ("Statement", Some(statements)) => (key.into(), statements.iter().map(statement).collect()),
         ("Statement", None) if value::function(field).is_none() => (key.into(), json!([statement(field)])),
@@ -71,7 +71,7 @@ pub struct Principals {
 
 /// The other principals, if AWS has rewritten each declared canonical user as the account or the CloudFront origin
 /// access identity that it belongs to. Which one that is cannot be known, but it is never everyone.
-pub fn without_canonical_users(declared: &Map<String, Value>, read: &Map<String, Value>) -> Option<Principals> {
+pub(crate) fn without_canonical_users(declared: &Map<String, Value>, read: &Map<String, Value>) -> Option<Principals> {
     let users = declared.get(CANONICAL_USER).filter(|_| !read.contains_key(CANONICAL_USER))?;
     let named = declared.get("AWS").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
     let is_rewritten = |principal: &&Value| {
@@ -89,7 +89,7 @@ pub fn without_canonical_users(declared: &Map<String, Value>, read: &Map<String,
 
 /// Whether `read`, a statement's resources or principals, has a wildcard that the unresolved `function` cannot have
 /// given. A reference names one thing, and only a log group's ARN ends in a wildcard.
-pub fn is_wider_than(function: &Value, read: &Value) -> bool {
+pub(crate) fn is_wider_than(function: &Value, read: &Value) -> bool {
     let Some((name, argument)) = value::function(function) else { return false };
     let is_wider = |text: &str| match name {
         "Fn::GetAtt" => text.contains('*') && Arn::parse(text).is_none_or(|arn| arn.service != "logs"),
@@ -101,7 +101,7 @@ pub fn is_wider_than(function: &Value, read: &Value) -> bool {
 }
 
 /// Whether two `Resource` values are the same. API Gateway expands `execute-api:/PATH` to the API's own ARN.
-pub fn same_resource(declared: &str, read: &str) -> bool {
+pub(crate) fn same_resource(declared: &str, read: &str) -> bool {
     let path = Arn::parse(read)
         .filter(|arn| arn.service == "execute-api")
         .and_then(|arn| Some(arn.resource.split_once('/')?.1));

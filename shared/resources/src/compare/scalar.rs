@@ -35,7 +35,7 @@ const KEYWORDS: [&str; 19] = [
 /// Properties with these names hold the user's own text, which must match exactly.
 const FREE_TEXT: [&str; 9] = ["Value", "Values", "Description", "Comment", "Content", "Text", "Body", "Prefix", "Key"];
 
-pub fn is_version(name: &str, desired: &Value) -> bool {
+pub(crate) fn is_version(name: &str, desired: &Value) -> bool {
     let numbered =
         |text: String| text.split('.').next().is_some_and(|major| major.parse::<u32>().is_ok()) && !text.contains('x');
     name.ends_with("Version") && value::text(desired).is_some_and(numbered)
@@ -72,7 +72,7 @@ fn dotless(text: &str) -> String {
 
 /// One spelling for all the texts that the general rules can find equivalent. It only pairs the members of lists, so
 /// different values may share a spelling.
-pub fn canonical(text: &str) -> String {
+pub(crate) fn canonical(text: &str) -> String {
     let parsed = (text.parse::<f64>().ok().map(|number| number.to_string()))
         .or_else(|| network(text).map(|network| network.to_string()))
         .or_else(|| period(text).map(|seconds| format!("{seconds}s")))

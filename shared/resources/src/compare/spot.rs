@@ -117,27 +117,27 @@ impl<'a> Spot<'a> {
         self.finding(FindingKind::Drift, None, reason)
     }
 
-    pub fn equivalent(&self, rule: &'static str, reason: &str) -> Vec<Finding> {
+    pub(crate) fn equivalent(&self, rule: &'static str, reason: &str) -> Vec<Finding> {
         self.finding(FindingKind::Equivalent, Some(rule), reason)
     }
 
-    pub fn unverifiable(&self, rule: &'static str, reason: &str) -> Vec<Finding> {
+    pub(crate) fn unverifiable(&self, rule: &'static str, reason: &str) -> Vec<Finding> {
         self.finding(FindingKind::Unverifiable, Some(rule), reason)
     }
 
-    pub fn unresolved(&self, declared: &Value) -> Vec<Finding> {
+    pub(crate) fn unresolved(&self, declared: &Value) -> Vec<Finding> {
         self.all_unverifiable(declared, UNRESOLVED, "only CloudFormation knows what this reference stands for")
     }
 
     /// The drift, if a policy's resource or principal is declared as an unresolved reference and has become a wildcard.
-    pub fn widened(&self, function: &Value, read: &Value) -> Option<Vec<Finding>> {
+    pub(crate) fn widened(&self, function: &Value, read: &Value) -> Option<Vec<Finding>> {
         let names_something = self.mode == Mode::Policy && ["Resource", "AWS"].contains(&self.path.name());
         (names_something && policy::is_wider_than(function, read))
             .then(|| self.drift("a reference is declared, but it is a wildcard"))
     }
 
     /// Like [`Spot::unverifiable`], for every value in `declared`.
-    pub fn all_unverifiable(&self, declared: &Value, rule: &'static str, reason: &str) -> Vec<Finding> {
+    pub(crate) fn all_unverifiable(&self, declared: &Value, rule: &'static str, reason: &str) -> Vec<Finding> {
         let values = value::count(declared);
         self.unverifiable(rule, reason).into_iter().map(|finding| Finding { values, ..finding }).collect()
     }

@@ -10,7 +10,7 @@ use crate::{Finding, value};
 const KEYS: [&str; 4] = ["Key", "TagKey", "key", "Name"];
 const VALUES: [&str; 3] = ["Value", "TagValue", "value"];
 
-pub fn key_of(tag: &Value) -> Option<String> {
+pub(crate) fn key_of(tag: &Value) -> Option<String> {
     KEYS.iter().find_map(|key| value::text(tag.get(key)?))
 }
 

@@ -82,7 +82,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Sends what was written at `path` even if it equals the read-back, which hides a part of the value.
-    pub fn distrust(&mut self, path: &Path) {
+    pub(crate) fn distrust(&mut self, path: &Path) {
         self.touched.entry(path.clone()).and_modify(|trusted| *trusted = false);
     }
 

@@ -10,7 +10,7 @@ use crate::path::Path;
 use crate::{Schema, document, value};
 
 /// Converts a value to the types that the schema wants, as CloudFormation would, and drops its read-only parts.
-pub fn typed(schema: &Schema, declared: &Value, path: &Path) -> Value {
+pub(crate) fn typed(schema: &Schema, declared: &Value, path: &Path) -> Value {
     convert(schema, declared, path, &schema.root().at(path))
 }
 
@@ -62,7 +62,7 @@ fn convert(schema: &Schema, declared: &Value, path: &Path, node: &Node<'_>) -> V
 }
 
 /// Why parts of a declared value cannot be sent.
-pub fn unsendable(schema: &Schema, declared: &Value, path: &Path) -> Vec<String> {
+pub(crate) fn unsendable(schema: &Schema, declared: &Value, path: &Path) -> Vec<String> {
     let node = schema.root().at(path);
     let unresolved = value::find(declared, path, &node, |found, _, node| {
         value::is_unresolved(found, node)
@@ -75,7 +75,7 @@ pub fn unsendable(schema: &Schema, declared: &Value, path: &Path) -> Vec<String>
 }
 
 /// Why the mask at `path` cannot be sent.
-pub fn mask_refusal(path: &Path) -> String {
+pub(crate) fn mask_refusal(path: &Path) -> String {
     format!("{path}: it is a placeholder for a secret; declare the real value")
 }
 

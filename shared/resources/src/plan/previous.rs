@@ -11,7 +11,7 @@ use crate::path::Path;
 use crate::{Finding, Schema, value};
 
 /// The changes to write-only and masked values, which `hidden` lists.
-pub fn rotated(schema: &Schema, hidden: &[Finding], desired: &Value, previous: &Value) -> Vec<Change> {
+pub(crate) fn rotated(schema: &Schema, hidden: &[Finding], desired: &Value, previous: &Value) -> Vec<Change> {
     let normal = |model: &Value, path: &Path| value::get(model, path).map(|found| outgoing::typed(schema, found, path));
     // Inside a list or a document a value may have moved, so it is searched for among all values with the same key.
     let namesakes = |model: &Value, finding: &Finding| {

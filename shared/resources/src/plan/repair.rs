@@ -32,7 +32,7 @@ impl Fix {
 type Fixes = Vec<(Path, Fix)>;
 
 /// Whether `desired` declares a value at `path`. A list may be read back in another order, so any member counts.
-pub fn is_declared(desired: &Value, path: &Path) -> bool {
+pub(crate) fn is_declared(desired: &Value, path: &Path) -> bool {
     fn has(declared: &Value, parts: &[Part]) -> bool {
         match parts.split_first() {
             None => !declared.is_null(),
@@ -51,7 +51,7 @@ pub struct Repairer<'a> {
 
 impl Repairer<'_> {
     /// The edits that would end a violation, or `None` if there are none that a patch may make.
-    pub fn fixes(&self, violation: &Violation) -> Option<Fixes> {
+    pub(crate) fn fixes(&self, violation: &Violation) -> Option<Fixes> {
         let path = &violation.path;
         let inside = match &violation.cause {
             Cause::Keys(keys) => keys.iter().map(|key| self.remove_empty(&path.key(key))).collect(),

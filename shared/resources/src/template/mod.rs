@@ -78,13 +78,13 @@ impl<'a> Resolver<'a> {
         no_echo.is_some_and(|word| document::yaml_boolean(&word) == Some(true))
     }
 
-    pub fn no_echo_values(&self) -> Vec<String> {
+    pub(crate) fn no_echo_values(&self) -> Vec<String> {
         let hidden = self.values.iter().filter(|(name, _)| self.is_no_echo(name)).map(|(_, given)| given);
         hidden.flat_map(value::members).filter_map(value::text).collect()
     }
 
     /// Replaces each function in a property that can be resolved. The result is null for `AWS::NoValue`.
-    pub fn resolve(&mut self, declared: &Value, path: &Path, node: &Node<'_>) -> Result<Value, Invalid> {
+    pub(crate) fn resolve(&mut self, declared: &Value, path: &Path, node: &Node<'_>) -> Result<Value, Invalid> {
         if let Some((name, argument)) = value::function(declared).filter(|(name, _)| !node.declares(name)) {
             let located = |Invalid(problem)| Invalid(format!("{path}: {problem}"));
             if name == "Fn::If" {

@@ -43,7 +43,7 @@ fn each_rule_for_scalars_has_its_limit() {
 
 #[test]
 fn each_example_in_the_manual_shows_the_rule_that_it_names() {
-    let manual = include_str!("../../../../docs/resources.md");
+    let manual = include_str!("../../../../docs/reference/diff-rules.md");
     let rows = manual.lines().map(|line| line.split('|').map(|cell| cell.trim().trim_matches('`')).collect::<Vec<_>>());
     let examples: Vec<_> = rows.filter(|cells| cells.len() == 7 && cells[1].starts_with(char::is_lowercase)).collect();
     assert_eq!(examples.len(), 32);

@@ -10,7 +10,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick};
+use super::{Delete, Facts, History, Model, Need, Selection, pick};
 use crate::world::{Deploy, Method, Scene, View, page_of};
 
 pub struct Certificates;
@@ -27,11 +27,9 @@ impl Model for Certificates {
             history: History::LatestOnly,
             selection: Selection::ByTime,
             delete: Delete::RemovesTarget,
-            has_accounts: false,
             has_records: true,
             dates_failures: false,
-            is_read_in_parts: false,
-            brief: BRIEF,
+            ..Facts::USUAL
         }
     }
 

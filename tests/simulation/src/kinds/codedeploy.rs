@@ -9,7 +9,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
+use super::{Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
 use crate::world::{Course, Deploy, Scene, View, page_of};
 
 /// What the id of a rollback has after the id of the deployment that it rolls back.
@@ -31,11 +31,7 @@ impl Model for Deployments {
             history: History::Kept,
             selection: Selection::ByToken,
             delete: Delete::KeepsTarget,
-            has_accounts: false,
-            has_records: false,
-            dates_failures: true,
-            is_read_in_parts: false,
-            brief: BRIEF,
+            ..Facts::USUAL
         }
     }
 

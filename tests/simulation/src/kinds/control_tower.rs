@@ -9,7 +9,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick};
+use super::{Delete, Facts, History, Model, Need, Selection, pick};
 use crate::world::{Deploy, Scene, UNIT, View, page_of};
 
 pub const CONTROL: &str = "arn:aws:controltower:us-east-1::control/AWS-GR_ENCRYPTED_VOLUMES";
@@ -36,11 +36,7 @@ impl Model for TowerOperations {
             history: History::Kept,
             selection: Selection::ByToken,
             delete: Delete::KeepsTarget,
-            has_accounts: false,
-            has_records: false,
-            dates_failures: true,
-            is_read_in_parts: false,
-            brief: BRIEF,
+            ..Facts::USUAL
         }
     }
 

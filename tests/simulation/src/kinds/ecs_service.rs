@@ -11,7 +11,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick};
+use super::{Delete, Facts, History, Model, Need, Selection, pick};
 use crate::world::{Course, Deploy, Scene, View, page_of};
 
 /// The exit code of the container that crashes in a failing deploy.
@@ -37,11 +37,7 @@ impl Model for Services {
             history: History::UntilDelete,
             selection: Selection::ByTimeOrId,
             delete: Delete::RemovesTargetUntimed,
-            has_accounts: false,
-            has_records: false,
-            dates_failures: true,
-            is_read_in_parts: false,
-            brief: BRIEF,
+            ..Facts::USUAL
         }
     }
 

@@ -7,7 +7,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
+use super::{Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
 use crate::world::{Course, Deploy, Scene, View, page_of};
 
 pub struct Refreshes;
@@ -24,11 +24,7 @@ impl Model for Refreshes {
             history: History::Kept,
             selection: Selection::ByTimeOrId,
             delete: Delete::KeepsTarget,
-            has_accounts: false,
-            has_records: false,
-            dates_failures: true,
-            is_read_in_parts: false,
-            brief: BRIEF,
+            ..Facts::USUAL
         }
     }
 

@@ -67,6 +67,22 @@ pub struct Facts {
     pub brief: Range<u64>,
 }
 
+impl Facts {
+    /// What most kinds have in common. Each states its own `reason`, `reads`, `history`, `selection` and `delete`.
+    const USUAL: Self = Self {
+        reason: "",
+        reads: &[],
+        history: History::Kept,
+        selection: Selection::ByTime,
+        delete: Delete::RemovesTarget,
+        has_accounts: false,
+        has_records: false,
+        dates_failures: true,
+        is_read_in_parts: false,
+        brief: BRIEF,
+    };
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     /// A verdict can be impossible without this read.

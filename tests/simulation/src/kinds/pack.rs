@@ -6,7 +6,7 @@ use deploywatch_core::{Kind, Time};
 use deploywatch_engine::{Page, Read};
 use serde_json::{Value, json};
 
-use super::{BRIEF, Delete, Facts, History, Model, Need, Selection};
+use super::{Delete, Facts, History, Model, Need, Selection};
 use crate::world::{Deploy, Scene, View, page_of};
 
 pub struct Packs;
@@ -19,11 +19,7 @@ impl Model for Packs {
             history: History::LatestOnly,
             selection: Selection::ByTime,
             delete: Delete::RemovesTargetUntimed,
-            has_accounts: false,
-            has_records: false,
-            dates_failures: true,
-            is_read_in_parts: false,
-            brief: BRIEF,
+            ..Facts::USUAL
         }
     }
 

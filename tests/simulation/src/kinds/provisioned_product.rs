@@ -6,7 +6,7 @@ use deploywatch_core::{Kind, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use serde_json::{Value, json};
 
-use super::{BRIEF, Delete, Facts, History, Model, Need, Selection};
+use super::{Delete, Facts, History, Model, Need, Selection};
 use crate::world::{Deploy, Scene, View, account, page_of};
 
 const PAGE: usize = 20;
@@ -26,11 +26,7 @@ impl Model for Products {
             history: History::Kept,
             selection: Selection::ByTimeOrId,
             delete: Delete::RemovesTarget,
-            has_accounts: false,
-            has_records: false,
-            dates_failures: true,
-            is_read_in_parts: false,
-            brief: BRIEF,
+            ..Facts::USUAL
         }
     }
 

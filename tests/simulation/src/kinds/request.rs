@@ -8,7 +8,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
+use super::{Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
 use crate::world::{Deploy, NAME_IS_TAKEN, Scene, View, page_of};
 
 pub struct Requests;
@@ -21,11 +21,7 @@ impl Model for Requests {
             history: History::Kept,
             selection: Selection::ByToken,
             delete: Delete::KeepsTarget,
-            has_accounts: false,
-            has_records: false,
-            dates_failures: true,
-            is_read_in_parts: false,
-            brief: BRIEF,
+            ..Facts::USUAL
         }
     }
 

@@ -37,10 +37,9 @@ impl<K: Rollout> Model for K {
             selection: Selection::ByTime,
             delete: Delete::RemovesTargetUntimed,
             has_accounts: true,
-            has_records: false,
-            dates_failures: true,
             is_read_in_parts: true,
             brief: BRIEF,
+            ..Facts::USUAL
         }
     }
 

@@ -14,7 +14,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::control_tower::{CONTROL, unit_arn};
-use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick};
+use super::{Delete, Facts, History, Model, Need, Selection, pick};
 use crate::world::{Course, Deploy, Scene, View, page_of};
 
 pub struct Stacks;
@@ -34,11 +34,7 @@ impl Model for Stacks {
             history: History::InStackLog,
             selection: Selection::ByTimeOrId,
             delete: Delete::RemovesTarget,
-            has_accounts: false,
-            has_records: false,
-            dates_failures: true,
-            is_read_in_parts: false,
-            brief: BRIEF,
+            ..Facts::USUAL
         }
     }
 

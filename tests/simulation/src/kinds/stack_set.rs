@@ -7,7 +7,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{BRIEF, Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
+use super::{Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
 use crate::world::{Course, Deploy, Scene, View, account, page, page_of};
 
 pub struct StackSets;
@@ -29,10 +29,7 @@ impl Model for StackSets {
             selection: Selection::Grouped,
             delete: Delete::KeepsTarget,
             has_accounts: true,
-            has_records: false,
-            dates_failures: true,
-            is_read_in_parts: false,
-            brief: BRIEF,
+            ..Facts::USUAL
         }
     }
 

@@ -1,4 +1,4 @@
-#![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing)]
+#![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
 mod behind;
 mod brief;
@@ -8,11 +8,15 @@ mod commands;
 mod crowds;
 mod discovery;
 mod evidence;
+mod generate;
+mod layout;
+mod manual;
 mod operator;
 mod oracle;
 mod outlasting;
 mod parsers;
 mod races;
+mod reference;
 mod released;
 mod releases;
 mod seeds;

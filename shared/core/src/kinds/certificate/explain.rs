@@ -7,7 +7,7 @@ use crate::model::{Cause, Details, Mail, Record, Redirect, State};
 /// The most names that get a cause each. A certificate has at most 10 unless its quota was raised.
 const MAX_CAUSES: usize = 10;
 
-pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
+pub(crate) async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
     let Some(mut found) = reader.call(|| reader.apis.certificate().describe(child.physical_id)).await? else {
         return Ok(Explanation { causes: child.earlier.to_vec(), ..Explanation::default() });
     };

@@ -111,7 +111,7 @@ struct KnownRenewal {
 
 impl Update {
     /// Whether the update still waits for its DNS records.
-    pub fn is_pending(&self) -> bool {
+    pub(crate) fn is_pending(&self) -> bool {
         CERTIFICATE_UPDATE.read(&self.status).state == State::ActionRequired
     }
 }
@@ -150,7 +150,7 @@ pub fn judge(certificate: &Certificate, memo: &mut Memo, now: Time) -> Vec<Opera
 
 /// The verdict of `--allow-unchanged` while a renewal runs. ACM begins a renewal 45 days or more before expiry, and it
 /// can wait for a person all that time. The certificate stays valid meanwhile, so it passes.
-pub fn standing_during_renewal(operations: &[Operation]) -> Option<Operation> {
+pub(crate) fn standing_during_renewal(operations: &[Operation]) -> Option<Operation> {
     let [.., before, renewal] = operations else { return None };
     if renewal.verb != Verb::Renew || renewal.state.is_final() {
         return None;

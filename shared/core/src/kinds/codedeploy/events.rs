@@ -3,7 +3,7 @@
 use crate::kinds::event::{Event, EventHints};
 use crate::model::{Kind, News};
 
-pub const STATE_CHANGE: &str = "CodeDeploy Deployment State-change Notification";
+pub(crate) const STATE_CHANGE: &str = "CodeDeploy Deployment State-change Notification";
 
 pub fn hints(event: &Event<'_>) -> EventHints {
     match event.name {

@@ -3,7 +3,9 @@
 //! - CodeDeploy says `Succeeded` while enough targets are healthy, and under `AllAtOnce` one is enough. So the counts of
 //!   the targets are judged too.
 //! - A rollback is a second deployment. The first is `rolling_back` until that one ends, and then `failed`, whichever
-//!   way the rollback ended.
+//!   way the rollback ended. The rollback's own verdict has a warning that names the first.
+//! - A deployment in which every target was skipped is `cancelled`. Counts that are missing, or still running, are
+//!   disputed.
 
 use super::answers::{Deployment, FailedTarget, Overview};
 use super::statuses::DEPLOYMENT;
@@ -151,7 +153,7 @@ fn judge_failure(
 
 /// Puts the failed targets before the deployment's own reason, which usually says only that too many failed. A stop
 /// marks the running targets as failed, so there the deployment's reason stays first.
-pub fn add_targets(failed: Vec<FailedTarget>, operation: &mut Operation) {
+pub(crate) fn add_targets(failed: Vec<FailedTarget>, operation: &mut Operation) {
     let cause = |FailedTarget { id, event, code, script, message, at }: FailedTarget| {
         let step = format!("{} failed", event.as_deref().unwrap_or("the target"));
         let script = script.map(|script| format!(" in {script}")).unwrap_or_default();

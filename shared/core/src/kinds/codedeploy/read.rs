@@ -48,7 +48,11 @@ async fn failed_targets(reader: &Reader<'_>, deployment: &str) -> Read<Vec<Faile
 }
 
 /// The deployments of one group or of all that were created since `from`, the oldest first.
-pub async fn created_since(reader: &Reader<'_>, group: Option<&Group>, from: Option<Time>) -> Read<Vec<Deployment>> {
+pub(crate) async fn created_since(
+    reader: &Reader<'_>,
+    group: Option<&Group>,
+    from: Option<Time>,
+) -> Read<Vec<Deployment>> {
     let (api, mut deployments) = (reader.apis.codedeploy(), Vec::new());
     let ids = reader.all(|token| api.ids(group, from, token)).await?;
     for batch in ids.chunks(AT_ONCE) {

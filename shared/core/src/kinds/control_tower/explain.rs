@@ -5,7 +5,7 @@ use crate::kinds::{Child, Explanation, Read, Reader};
 use crate::model::{Fault, ReadError, SKEW, State};
 
 /// Control Tower gives a reason only for an operation that has failed, and keeps it, so nothing is read before that.
-pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
+pub(crate) async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
     // CloudFormation's id of an enabled control is `TargetIdentifier|ControlIdentifier`.
     let (Some(ended), Some((target, control))) = (child.ended, child.physical_id.split_once('|')) else {
         return Ok(Explanation::default());

@@ -1,4 +1,7 @@
 //! Judges a Control Tower operation. It has one status, and no result for each account.
+//!
+//! Its id does not say which of three APIs knows it. If none does and one was denied, that is a failed read, and not
+//! `not_found`.
 
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;

@@ -9,7 +9,7 @@ use crate::model::{Kind, SKEW, Time, Warning, pace};
 const MAX_TASK_PAGES: usize = 3;
 
 /// Explains a service on which a stack is working. The tasks that were created meanwhile are the stack's doing.
-pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
+pub(crate) async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
     let target = Target::parse(Kind::EcsService, child.physical_id).map(|target| target.name).unwrap_or_default();
     let Some(name) = Name::parse(&target) else {
         let warning =
@@ -35,7 +35,7 @@ pub async fn describe(reader: &Reader<'_>, name: Name<'_>) -> Read<Option<Servic
 }
 
 /// The failures of the stopped tasks that `is_own` accepts. If there are none, the service's events stand in.
-pub async fn of_tasks(
+pub(crate) async fn of_tasks(
     reader: &Reader<'_>,
     name: Name<'_>,
     service: Option<&Service>,

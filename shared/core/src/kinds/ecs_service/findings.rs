@@ -64,7 +64,7 @@ fn cause_of(place: &str, task: &Task) -> Cause {
 }
 
 /// Merges the tasks that failed alike. The commonest failure comes first.
-pub fn of_tasks<'a>(place: &str, tasks: impl IntoIterator<Item = &'a Task>) -> Vec<Alike<'a>> {
+pub(crate) fn of_tasks<'a>(place: &str, tasks: impl IntoIterator<Item = &'a Task>) -> Vec<Alike<'a>> {
     let mut failed: Vec<&Task> = tasks.into_iter().filter(|task| !was_drained(task)).collect();
     failed.sort_by_key(|task| task.stopped.unwrap_or(Time::MAX));
     let mut groups: Vec<Alike<'_>> = Vec::new();
@@ -81,12 +81,12 @@ pub fn of_tasks<'a>(place: &str, tasks: impl IntoIterator<Item = &'a Task>) -> V
 }
 
 /// Whether any container of the task ran, and so can have logged something.
-pub fn has_logs(task: &Task) -> bool {
+pub(crate) fn has_logs(task: &Task) -> bool {
     task.containers.iter().any(|container| container.exit_code.is_some())
 }
 
 /// Where the task's failed container logged. If none failed by itself, that is its first container with logs.
-pub fn logs_of(task: &Task, options: &[LogOptions]) -> Option<Logs> {
+pub(crate) fn logs_of(task: &Task, options: &[LogOptions]) -> Option<Logs> {
     let options = match failed_containers(task).first() {
         Some(failed) => options.iter().find(|options| options.container == failed.name)?,
         None => options.first()?,
@@ -99,7 +99,7 @@ pub fn logs_of(task: &Task, options: &[LogOptions]) -> Option<Logs> {
 }
 
 /// The service's events that tell of trouble between two times, each once, the oldest first.
-pub fn of_events(place: &str, service: &Service, from: Time, to: Time) -> Vec<Cause> {
+pub(crate) fn of_events(place: &str, service: &Service, from: Time, to: Time) -> Vec<Cause> {
     let tells = |(at, message): &&(Time, String)| {
         (from..=to).contains(at) && TROUBLE.iter().any(|phrase| message.contains(phrase))
     };
@@ -110,7 +110,7 @@ pub fn of_events(place: &str, service: &Service, from: Time, to: Time) -> Vec<Ca
 }
 
 /// Adds the earlier causes that `fresh` lacks, because ECS forgets a stopped task after an hour.
-pub fn with_earlier(mut fresh: Vec<Cause>, earlier: &[Cause]) -> Vec<Cause> {
+pub(crate) fn with_earlier(mut fresh: Vec<Cause>, earlier: &[Cause]) -> Vec<Cause> {
     for old in earlier {
         match fresh.iter_mut().find(|new| new.is_like(old)) {
             Some(new) => {

@@ -5,7 +5,8 @@
 //!
 //! - A completed rollback is a failure, also if a person asked for it.
 //! - During a rollback, the entry of the earlier deployment runs again. That is no operation.
-//! - A success is no pass while the service runs fewer tasks than it wants.
+//! - A success is no pass while the service runs fewer tasks than it wants. After 15 minutes of that, the wait exits 6.
+//! - If the records cannot be listed there is no verdict, except on moto, which lacks that call.
 //! - Deleting a service deletes its records. A deployment that had not ended is then `cancelled`.
 //! - ECS gives a delete no time, so it begins when a look first sees the service `DRAINING`.
 
@@ -88,7 +89,7 @@ fn of_record(service: &Service, record: &Record, starts: &[Time], stopwatch: &mu
 }
 
 /// Names the alarms that ended a deployment. Its status reason does not.
-pub fn alarm_cause(place: &str, record: &Record) -> Option<Cause> {
+pub(crate) fn alarm_cause(place: &str, record: &Record) -> Option<Cause> {
     let message = format!("the deployment set off the alarm {}", record.alarms.join(" and the alarm "));
     let remedy = Some("Look at the alarm's metric during the deployment".into());
     (!record.alarms.is_empty()).then(|| Cause { remedy, ..Cause::new(place, None, &message) })
@@ -160,7 +161,7 @@ fn describe_progress(operation: &mut Operation, service: &Service, record: Optio
 }
 
 /// The create of a service that CodeDeploy deploys. It has ended once its first task set is steady.
-pub fn create_for_codedeploy(service: &Service, first: &TaskSet, has_deployments: bool) -> Operation {
+pub(crate) fn create_for_codedeploy(service: &Service, first: &TaskSet, has_deployments: bool) -> Operation {
     let state = match first.steady_since {
         Some(_) => State::Succeeded,
         None if has_deployments => State::Superseded,
@@ -179,7 +180,7 @@ pub fn create_for_codedeploy(service: &Service, first: &TaskSet, has_deployments
 
 /// Says what a success is worth, by the tasks that run now. Changing `desiredCount` begins no deployment, and tasks can
 /// go on dying after one has ended.
-pub fn add_tasks(success: &mut Operation, TaskCounts { desired, running }: TaskCounts) {
+pub(crate) fn add_tasks(success: &mut Operation, TaskCounts { desired, running }: TaskCounts) {
     if desired == 0 {
         success.summary += "; the service wants no tasks, so none runs";
     } else if running < desired {
@@ -203,7 +204,7 @@ pub fn delete(service: &Service, first_seen: Time) -> Operation {
 
 /// How an operation ended that an earlier look saw running, and that `shown` lacks. Returns `None` while this read may
 /// be stale.
-pub fn vanished(
+pub(crate) fn vanished(
     service: &Service,
     shown: &[Operation],
     (key, began): (&str, Time),
@@ -229,7 +230,7 @@ pub fn vanished(
 }
 
 /// The verdict of `--allow-unchanged` after a rollback: the service runs its last good version.
-pub fn standing_after_rollback(latest: &Operation) -> Option<Operation> {
+pub(crate) fn standing_after_rollback(latest: &Operation) -> Option<Operation> {
     let mut standing = (latest.raw_status.as_deref() == Some("ROLLBACK_SUCCESSFUL")).then(|| latest.unchanged())?;
     standing.details.warn(Warning::LatestWasUndone("deployment failed and was rolled back".into()));
     Some(standing)

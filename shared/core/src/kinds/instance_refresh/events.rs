@@ -5,7 +5,7 @@ use crate::kinds::event::{Event, EventHints};
 use crate::model::{Kind, News};
 
 /// The events that change a refresh's state. Those of checkpoints and baking do not.
-pub const DETAIL_TYPES: &[&str] = &[
+pub(crate) const DETAIL_TYPES: &[&str] = &[
     "EC2 Auto Scaling Instance Refresh Started",
     "EC2 Auto Scaling Instance Refresh Succeeded",
     "EC2 Auto Scaling Instance Refresh Failed",

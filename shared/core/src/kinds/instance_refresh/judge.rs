@@ -1,7 +1,7 @@
 //! Judges an instance refresh by its status alone. Its percentage proves nothing: at 100 it can still roll back.
 //!
 //! Auto Scaling gives no result for each instance, so a refresh is never `partially_failed`. A warning says instead
-//! that some instances were replaced.
+//! that some instances were replaced. Another warns of a success whose last checkpoint is under 100%.
 
 use super::statuses::REFRESH;
 use crate::kinds::Stopwatch;
@@ -87,7 +87,7 @@ pub fn operation(group: &str, refresh: &Refresh, stopwatch: &mut Stopwatch, now:
 }
 
 /// Adds the failed activities: as the first causes of a failure, and else as findings.
-pub fn add_activities(group: &str, mut activities: Vec<Activity>, operation: &mut Operation) {
+pub(crate) fn add_activities(group: &str, mut activities: Vec<Activity>, operation: &mut Operation) {
     let during = operation.began..=operation.ended().unwrap_or(Time::MAX);
     activities.retain(|activity| during.contains(&activity.started));
     activities.sort_by_key(|activity| activity.started);
@@ -101,7 +101,7 @@ pub fn add_activities(group: &str, mut activities: Vec<Activity>, operation: &mu
 }
 
 /// The verdict of `--allow-unchanged` on a group that has no refresh.
-pub fn never_refreshed() -> Operation {
+pub(crate) fn never_refreshed() -> Operation {
     Operation {
         key: "unchanged".into(),
         nature: Nature::Unchanged,

@@ -6,7 +6,7 @@ use crate::kinds::{Child, Explanation, Read, Reader};
 use crate::model::{Fault, ReadError, SKEW};
 
 /// A record has errors only once it has failed, and outlives its product, so nothing is read before that.
-pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
+pub(crate) async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
     let Some(ended) = child.ended else { return Ok(Explanation::default()) };
     // The stack's rollback makes a further record, which is no cause.
     let is_own =

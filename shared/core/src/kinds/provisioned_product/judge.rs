@@ -2,6 +2,7 @@
 //! product has been terminated.
 //!
 //! The product's own status may belong to an earlier or a later request, so it counts only if nothing was deployed.
+//! If neither the account's records nor the caller's own can be listed, there is no verdict.
 
 use super::statuses::{PRODUCT, RECORD};
 use crate::kinds::Standing;

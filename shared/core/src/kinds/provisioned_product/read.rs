@@ -71,7 +71,11 @@ async fn own_records(reader: &Reader<'_>, product: &Product, reach: Option<Time>
 }
 
 /// The account's records that `keep` accepts, the newest first, back to `from` and to the end of that page.
-pub async fn account_records(reader: &Reader<'_>, from: Time, keep: impl Fn(&Record) -> bool) -> Read<Vec<Record>> {
+pub(crate) async fn account_records(
+    reader: &Reader<'_>,
+    from: Time,
+    keep: impl Fn(&Record) -> bool,
+) -> Read<Vec<Record>> {
     let (api, mut records) = (reader.apis.provisioned_product(), Vec::new());
     let take = |page: Vec<Record>| {
         let is_enough = page.last().is_some_and(|oldest| oldest.created < from - SKEW);

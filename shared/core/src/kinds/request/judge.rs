@@ -5,7 +5,7 @@
 //! - Nothing rolls back, so a failed create warns that its resource may remain.
 //! - A request on an `AWS::CloudFormation::StackSet` is also judged by the stack set operations that it began. AWS
 //!   links them to the request by time alone, so another request's failed instances count too if that request ended
-//!   just before this one began.
+//!   just before this one began. If the stack set cannot be found, there is no verdict.
 
 use serde::{Deserialize, Serialize};
 
@@ -96,7 +96,7 @@ pub fn judge(request: &Request, memo: &mut Memo, now: Time) -> Operation {
 
 /// The stack set that a finished request deployed to. The stack set's resource handler reports success without checking
 /// the instances, so we must.
-pub fn stack_set_of<'a>(request: &'a Request, operation: &Operation) -> Option<&'a str> {
+pub(crate) fn stack_set_of<'a>(request: &'a Request, operation: &Operation) -> Option<&'a str> {
     let deployed = operation.state.is_final()
         && operation.verb != Verb::Delete
         && request.code.as_deref() != Some("AlreadyExists")
@@ -145,7 +145,7 @@ pub fn own_operations<'a>(history: &'a [SetOperation], request: &Operation, memo
 }
 
 /// Makes the request fail if the stack set operations that it began have failed instances.
-pub fn apply_stack_set_operations(request: &mut Operation, operations: &[Operation]) {
+pub(crate) fn apply_stack_set_operations(request: &mut Operation, operations: &[Operation]) {
     let ended = request.ended().unwrap_or(request.began);
     let Some(group) = crate::kinds::group::together(&operations.iter().collect::<Vec<_>>(), ended) else { return };
     // A handler that fails does not begin its remaining operations. Their instances are in no count, so a tolerance

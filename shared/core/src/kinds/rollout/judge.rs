@@ -100,14 +100,14 @@ impl<'a> Case<'a> {
     }
 
     /// The running row that changed last. There is none if the summary could end the wait while that row still runs.
-    pub fn running_sample(&self) -> Option<&'a Row> {
+    pub(crate) fn running_sample(&self) -> Option<&'a Row> {
         let running = |row: &&Row| self.state_of(row).is_some_and(|s| !s.is_final()) && row.updated >= Some(self.began);
         self.evidence.rows.iter().filter(running).max_by_key(|row| row.updated).filter(|_| !self.summary_is_final())
     }
 
     /// Whether the verdict could depend on the account list. It is read only then, because a call lists just 20
     /// accounts.
-    pub fn needs_account_list(&self, memo: &Memo, now: Time) -> bool {
+    pub(crate) fn needs_account_list(&self, memo: &Memo, now: Time) -> bool {
         let settled = self.settled();
         let still_awaited = memo.awaited.as_ref().is_some_and(|awaited| {
             awaited.listed_at >= self.began
@@ -121,7 +121,7 @@ impl<'a> Case<'a> {
     }
 
     /// Whether `--fail-fast` needs the number of accounts: one has failed, and a percentage needs a total.
-    pub fn needs_count(&self, memo: &Memo) -> bool {
+    pub(crate) fn needs_count(&self, memo: &Memo) -> bool {
         let has_failure = self.evidence.rows.iter().any(|row| self.state_of(row) == Some(State::Failed));
         has_failure && !self.summary_is_final() && self.count(memo).is_none()
     }

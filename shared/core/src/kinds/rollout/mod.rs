@@ -113,7 +113,7 @@ pub struct Row {
 
 impl Row {
     /// The row as the text that a [`RunningSample`](crate::kinds::RunningSample) compares.
-    pub fn snapshot(&self) -> String {
+    pub(crate) fn snapshot(&self) -> String {
         format!("{} {}", self.status, self.updated.unwrap_or_default())
     }
 }

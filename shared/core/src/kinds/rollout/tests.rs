@@ -37,7 +37,7 @@ fn every_status_of_an_organization_pack() {
     assert_judges_every_status(&ORG_PACK);
 }
 
-pub fn assert_judges_every_status(statuses: &'static Vocabulary) {
+pub(crate) fn assert_judges_every_status(statuses: &'static Vocabulary) {
     // The status, and the state if it is the summary's, or else that of one of two rows under a stuck summary.
     let table = [
         ("CREATE_IN_PROGRESS", InProgress, InProgress),

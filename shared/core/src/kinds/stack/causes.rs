@@ -121,7 +121,7 @@ fn turning_point(events: &[StackEvent]) -> Option<usize> {
 }
 
 /// Whether the stack failed first, and its resources only afterwards, during the rollback.
-pub fn failed_before_its_resources(events: &[StackEvent]) -> bool {
+pub(crate) fn failed_before_its_resources(events: &[StackEvent]) -> bool {
     let Some((before, [turn, ..])) = turning_point(events).and_then(|position| events.split_at_checked(position))
     else {
         return false;
@@ -134,7 +134,7 @@ pub fn failed_before_its_resources(events: &[StackEvent]) -> bool {
 
 /// The reason that the stack itself gives for its failure. It is on the event at which the operation began to fail, or
 /// on a later one.
-pub fn own_reason(events: &[StackEvent], stack_name: &str) -> Cause {
+pub(crate) fn own_reason(events: &[StackEvent], stack_name: &str) -> Cause {
     let turn = turning_point(events).unwrap_or(events.len());
     let mut later = events.iter().enumerate().skip(turn).filter(|(_, event)| event.is_own());
     let reason = later.find_map(|(position, event)| match event.reason.as_deref()? {

@@ -14,7 +14,7 @@ use crate::model::{Cause, Kind, Operation, State, Time};
 const MAX_FINDINGS: usize = 20;
 
 /// Adds the causes, the findings and the warnings to `operation`, which `events` belong to. Returns every failure.
-pub async fn diagnose(
+pub(crate) async fn diagnose(
     reader: &Reader<'_>,
     scope: &Scope,
     name: &str,

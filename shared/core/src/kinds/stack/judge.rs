@@ -50,7 +50,7 @@ pub struct Stack {
 
 impl Stack {
     /// Whether the stack shows the end of the operation that `report` is about, and of no earlier or later one.
-    pub fn is_as_reported(&self, report: &Report) -> bool {
+    pub(crate) fn is_as_reported(&self, report: &Report) -> bool {
         let is_earlier =
             report.operation != Verb::Create && Some(self.began() + pace::STACK_TIME_ERROR) < report.started_at;
         let is_later = report.settled_at.is_some_and(|settled| self.began() > settled);
@@ -59,7 +59,7 @@ impl Stack {
 
     /// Whether the stack's latest operation is a delete. After a refused delete, the stack has its earlier status and a
     /// newer `DeletionTime`. A failed create that rolled back also has a `DeletionTime`, but was not deleted.
-    pub fn shows_delete(&self) -> bool {
+    pub(crate) fn shows_delete(&self) -> bool {
         let status = STACK.read(&self.status);
         let is_good = status.state == State::Succeeded || self.status.ends_with("_ROLLBACK_COMPLETE");
         status.verb == Verb::Delete || (is_good && self.deleted > self.updated)
@@ -71,7 +71,7 @@ impl Stack {
     }
 
     /// Whether this answer shows an operation that began after `latest`.
-    pub fn is_past(&self, latest: &Operation) -> bool {
+    pub(crate) fn is_past(&self, latest: &Operation) -> bool {
         // Some operations set `LastUpdatedTime` when they end, so the time must be later than the end of `latest`.
         latest.state.is_final() && self.began() > latest.ended().unwrap_or(latest.began) + pace::STACK_TIME_ERROR
             || latest.ended().is_some_and(|ended| self.began() > ended) && !STACK.read(&self.status).state.is_final()
@@ -158,7 +158,7 @@ impl<'a> Draft<'a> {
 
 /// Splits a log into its operations, oldest first. The reader adds the causes, because following nested stacks takes
 /// calls.
-pub fn episodes(stack_id: &str, log: &Log, guessed: &[Time]) -> Vec<Episode> {
+pub(crate) fn episodes(stack_id: &str, log: &Log, guessed: &[Time]) -> Vec<Episode> {
     let mut drafts: Vec<Draft<'_>> = Vec::new();
     for (index, event) in log.events.iter().enumerate().filter(|(_, event)| event.is_own()) {
         let absorbed = drafts.last_mut().is_some_and(|draft| draft.absorb(event));
@@ -229,7 +229,7 @@ fn describe(key: String, draft: &Draft<'_>, events: &[StackEvent]) -> Operation 
 }
 
 /// Gives the stack's latest operation its outputs, once `DescribeStacks` has caught up with the log.
-pub fn add_outputs(operation: &mut Operation, stack: &Stack, stopwatch: &mut Stopwatch, now: Time) {
+pub(crate) fn add_outputs(operation: &mut Operation, stack: &Stack, stopwatch: &mut Stopwatch, now: Time) {
     let stands = operation.state == State::Succeeded && operation.verb != Verb::Delete;
     let shown = operation.raw_status.as_ref() == Some(&stack.status)
         && (operation.verb == Verb::Create || stack.began() + pace::STACK_TIME_ERROR >= operation.began);
@@ -244,7 +244,7 @@ pub fn add_outputs(operation: &mut Operation, stack: &Stack, stopwatch: &mut Sto
 }
 
 /// Warns that the resources may not be ready after a success in express mode. Only `DescribeStacks` gives the mode.
-pub fn warn_of_express_mode(operation: &mut Operation, stack: &Stack) {
+pub(crate) fn warn_of_express_mode(operation: &mut Operation, stack: &Stack) {
     if stack.express && operation.state == State::Succeeded && !stack.is_past(operation) {
         let unfinished = if operation.verb == Verb::Delete { "gone" } else { "ready" };
         operation.details.warn(Warning::ExpressMode(unfinished));
@@ -252,7 +252,7 @@ pub fn warn_of_express_mode(operation: &mut Operation, stack: &Stack) {
 }
 
 /// Keeps a failure from being final for its first seconds, because a rollback may be about to begin.
-pub fn await_rollback(operation: &mut Operation, now: Time) {
+pub(crate) fn await_rollback(operation: &mut Operation, now: Time) {
     let may_roll_back = matches!(operation.raw_status.as_deref(), Some("CREATE_FAILED" | "UPDATE_FAILED"));
     if may_roll_back && operation.ended().is_some_and(|ended| now.since(ended) < pace::ROLLBACK_START) {
         operation.hold("the operation has failed; waiting to see whether it is rolled back");
@@ -261,7 +261,7 @@ pub fn await_rollback(operation: &mut Operation, now: Time) {
 
 /// Whether the stack runs a good version after `operation`, though the operation failed: it was rolled back, or it
 /// was a delete that CloudFormation refused.
-pub fn rolled_back_to_good(operation: &Operation) -> bool {
+pub(crate) fn rolled_back_to_good(operation: &Operation) -> bool {
     match operation.raw_status.as_deref() {
         Some("UPDATE_ROLLBACK_COMPLETE" | "IMPORT_ROLLBACK_COMPLETE") => true,
         Some("CREATE_COMPLETE" | "UPDATE_COMPLETE" | "IMPORT_COMPLETE") => operation.verb == Verb::Delete,
@@ -270,7 +270,7 @@ pub fn rolled_back_to_good(operation: &Operation) -> bool {
 }
 
 /// The verdict of `--allow-unchanged` after a rollback to a good version, or after a refused delete.
-pub fn standing_after_rollback(latest: &Operation) -> Operation {
+pub(crate) fn standing_after_rollback(latest: &Operation) -> Operation {
     let mut standing = latest.unchanged();
     standing.details.targets = None;
     let what = if latest.verb == Verb::Delete { "was refused" } else { "failed and was rolled back" };

@@ -168,7 +168,7 @@ impl Memo {
     }
 
     /// Begins a look. It restores the logs that [`Self::bound`] compressed.
-    pub fn decompress(&mut self) {
+    pub(crate) fn decompress(&mut self) {
         let compressed = self.compressed_logs.take().and_then(|text| BASE64_STANDARD.decode(text).ok());
         let parse =
             |bytes: Vec<u8>| serde_json::from_reader(BufReader::new(DeflateDecoder::new(bytes.as_slice()))).ok();
@@ -195,26 +195,26 @@ impl Log {
     }
 
     /// Whether the log holds the latest operation, every operation that ended after `reach`, and every one in `names`.
-    pub fn suffices(&self, reach: Option<Time>, names: &BTreeSet<String>) -> bool {
+    pub(crate) fn suffices(&self, reach: Option<Time>, names: &BTreeSet<String>) -> bool {
         let known = |name: &String| self.searched.contains(name) || self.events.iter().any(|e| e.is_called(name));
         self.whole || (self.boundary(reach, names).is_some() && names.iter().all(known))
     }
 
     /// When the stack was created, if that was so late that an earlier stack with the same name could still have
     /// existed at the start of `scope`.
-    pub fn made_late(&self, scope: &Scope) -> Option<Time> {
+    pub(crate) fn made_late(&self, scope: &Scope) -> Option<Time> {
         let created = self.events.first().filter(|_| self.whole)?.at;
         (created > scope.begun_from? + SKEW).then_some(created)
     }
 
     /// Whether an earlier stack with the same name could hold an operation that `scope` asks about.
-    pub fn leaves_room(&self, scope: &Scope) -> bool {
+    pub(crate) fn leaves_room(&self, scope: &Scope) -> bool {
         let lacks = |name: &String| !self.events.iter().any(|event| event.is_called(name));
         self.made_late(scope).is_some() || scope.names.iter().any(lacks)
     }
 
     /// Adds a page of older events to the front. The page is newest first, as AWS sends it.
-    pub fn prepend(&mut self, page: Vec<StackEvent>) {
+    pub(crate) fn prepend(&mut self, page: Vec<StackEvent>) {
         let cut = |mut event: StackEvent| {
             // The log is stored, and the physical id of a wait condition's handle is a presigned URL.
             let hook_message = event.hook.as_mut().and_then(|hook| hook.message.as_mut());

@@ -30,11 +30,11 @@ impl Watched {
     }
 
     /// Whether this is the resource at `path`, or is inside it.
-    pub fn is_within(&self, path: &str) -> bool {
+    pub(crate) fn is_within(&self, path: &str) -> bool {
         self.path.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
-    pub fn has_ended(&self) -> bool {
+    pub(crate) fn has_ended(&self) -> bool {
         self.attempt.outcome != Outcome::Running
     }
 

@@ -15,7 +15,7 @@ const MAX_HOOKS: usize = 5;
 const MAX_CONSTRUCTS: usize = 5;
 
 /// The failures of a stack that another resource owns, such as the one that AWS Config makes for a pack.
-pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Explanation {
+pub(crate) async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Explanation {
     let (mut nested, mut details) = (NestedLogs::new(reader, child.began), Details::default());
     let failures =
         inside(&mut nested, child.physical_id, child.place, child.ended.unwrap_or(Time::MAX), &mut details).await;
@@ -58,7 +58,7 @@ async fn inside(
 }
 
 /// Adds the failed rules of each hook to its cause. A hook's event often says only that some rule failed.
-pub async fn add_hook_results(reader: &Reader<'_>, failures: &mut [Failure], details: &mut Details) {
+pub(crate) async fn add_hook_results(reader: &Reader<'_>, failures: &mut [Failure], details: &mut Details) {
     let hooks = failures.iter_mut().filter_map(|failure| Some((failure.hook_result.as_ref()?, &mut failure.cause)));
     for (id, cause) in hooks.take(MAX_HOOKS) {
         match reader.detail(Kind::Stack, reader.call(|| reader.apis.stack().hook_annotations(id))).await {
@@ -74,7 +74,7 @@ pub async fn add_hook_results(reader: &Reader<'_>, failures: &mut [Failure], det
 
 /// Gives the first few failures their CDK construct paths. Each is read when it is first needed and then kept, because
 /// a rollback removes a new resource from the stack.
-pub async fn with_construct_paths(
+pub(crate) async fn with_construct_paths(
     reader: &Reader<'_>,
     root: &str,
     failures: Vec<Failure>,

@@ -12,7 +12,7 @@ use crate::text;
 const MAX_WARNINGS: usize = 50;
 
 /// The warnings for the nested stacks that an operation updated, deleted or failed to create, at any depth.
-pub async fn in_nested_stacks(nested: &mut NestedLogs<'_>, events: &[StackEvent], ended: Time) -> Vec<Warning> {
+pub(crate) async fn in_nested_stacks(nested: &mut NestedLogs<'_>, events: &[StackEvent], ended: Time) -> Vec<Warning> {
     let (mut pending, mut visited, mut found) = (changed_stacks(events, ""), BTreeSet::new(), Vec::new());
     while let Some((stack, path)) = pending.pop_first() {
         if visited.insert(stack.clone()) {

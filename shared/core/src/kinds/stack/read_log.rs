@@ -17,7 +17,7 @@ pub struct Need<'a> {
 }
 
 /// The search for the latest failure stops after this many events, which are at least 50 calls.
-pub const MAX_SEARCHED: usize = 5000;
+pub(crate) const MAX_SEARCHED: usize = 5000;
 
 impl<'a> Need<'a> {
     pub fn of(scope: &'a Scope) -> Self {

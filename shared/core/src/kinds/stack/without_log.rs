@@ -14,7 +14,7 @@ use crate::model::{End, Operation, ReadError, State, Time, Verb, Warning, pace};
 
 /// Keeps an ending that only `DescribeStacks` shows from being final at once. The answer can be stale, and the log may
 /// become readable.
-pub fn hold_ending(operation: &mut Operation, error: &ReadError, stopwatch: &mut Stopwatch, now: Time) {
+pub(crate) fn hold_ending(operation: &mut Operation, error: &ReadError, stopwatch: &mut Stopwatch, now: Time) {
     operation.details.warn(Warning::WithoutEvents(error.to_string()));
     operation.undated_success = operation.state == State::Succeeded && operation.ended() == Some(now);
     let patience = if error.fault.is_temporary() { pace::ENDING_WITHOUT_LOG } else { pace::SPACING };
@@ -26,7 +26,7 @@ pub fn hold_ending(operation: &mut Operation, error: &ReadError, stopwatch: &mut
 
 /// Corrects an end time that is only the time of the read. Two stacks cannot have one name at once, so the operation
 /// ended no later than `next_stack`, the time by which the next stack with that name existed.
-pub fn end_before_next_stack(operation: &mut Operation, next_stack: Option<Time>) {
+pub(crate) fn end_before_next_stack(operation: &mut Operation, next_stack: Option<Time>) {
     let Some(latest) = next_stack.filter(|next| *next >= operation.began) else { return };
     if let End::At(at) | End::Unconfirmed { at: Some(at), .. } = &mut operation.end {
         *at = latest.min(*at);
@@ -34,7 +34,7 @@ pub fn end_before_next_stack(operation: &mut Operation, next_stack: Option<Time>
 }
 
 /// Whether `DescribeStacks` shows everything that `scope` asks about. If not, it is worth waiting for the log.
-pub fn status_is_enough(known: &Log, stack: &Stack, scope: &Scope) -> bool {
+pub(crate) fn status_is_enough(known: &Log, stack: &Stack, scope: &Scope) -> bool {
     let began = stack.began();
     let latest = episodes(&stack.id, known, &[]).pop().map(|episode| episode.operation);
     let is_known = latest.is_some_and(|latest| gap(latest.began, began) < pace::SHORTEST_STACK_OPERATION)
@@ -45,14 +45,14 @@ pub fn status_is_enough(known: &Log, stack: &Stack, scope: &Scope) -> bool {
 }
 
 /// Whether `DescribeStacks` still shows the one operation that is being followed, and nothing else is asked for.
-pub fn shows_what_is_followed(stack: &Stack, scope: &Scope) -> bool {
+pub(crate) fn shows_what_is_followed(stack: &Stack, scope: &Scope) -> bool {
     scope.only_follows()
         && scope.followed.values().all(|began| gap(*began, stack.began()) < pace::SHORTEST_STACK_OPERATION)
 }
 
 /// Whether to drop the cached log, because it ends with a change set that has since been executed. If it were kept, each
 /// later operation would seem to be the change set's. It is kept while a waiter that follows the change set needs it.
-pub fn is_outdated(known: &Log, stack: &Stack, scope: &Scope) -> bool {
+pub(crate) fn is_outdated(known: &Log, stack: &Stack, scope: &Scope) -> bool {
     let latest = episodes(&stack.id, known, &[]).pop().map(|episode| episode.operation);
     let Some(change_set) = latest.filter(|latest| latest.state == State::Pending) else { return false };
     let status = STACK.read(&stack.status);
@@ -65,7 +65,7 @@ pub fn is_outdated(known: &Log, stack: &Stack, scope: &Scope) -> bool {
 
 /// Extends the cached log with events made up from `DescribeStacks`. Returns the log, and the start time of an
 /// operation that had to be made up.
-pub fn extend_log(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) -> (Log, Option<Time>) {
+pub(crate) fn extend_log(known: &Log, stack: &Stack, reach: Option<Time>, now: Time) -> (Log, Option<Time>) {
     let own = |status: &str, at: Time, reason: Option<&str>| StackEvent {
         status: status.into(),
         at,

@@ -9,7 +9,7 @@ const MAX_CAUSES: usize = 5;
 const MAX_PLACES: usize = 20;
 
 /// The results of a large set take hundreds of calls, and AWS keeps them, so they are read only after the failure.
-pub async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
+pub(crate) async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
     let mut found = Explanation { causes: child.earlier.to_vec(), ..Explanation::default() };
     let Some(ended) = child.ended else { return Ok(found) };
     let Some(set) = Set::find(reader, child.physical_id, &mut Memo::default()).await? else { return Ok(found) };

@@ -16,7 +16,7 @@ pub struct Placed {
 }
 
 /// `accounts` are those that the update was limited to, if AWS says so. `has_result` says whether it reached an instance.
-pub fn passed_over<'a>(
+pub(crate) fn passed_over<'a>(
     inoperable: &'a [Placed],
     operable: &[Placed],
     accounts: &[String],

@@ -75,7 +75,7 @@ impl Layout {
     }
 
     /// Adds a target that has no instances, such as an empty organizational unit.
-    pub fn add_target(&mut self, pair: Pair) {
+    pub(crate) fn add_target(&mut self, pair: Pair) {
         self.pairs.entry(pair).or_default();
     }
 
@@ -85,13 +85,13 @@ impl Layout {
     }
 
     /// Records the parameter overrides of each target and region.
-    pub fn set_overrides(&mut self, overrides: BTreeMap<Pair, Vec<Override>>) {
+    pub(crate) fn set_overrides(&mut self, overrides: BTreeMap<Pair, Vec<Override>>) {
         self.overrides = overrides;
         self.overrides.values_mut().for_each(|list| list.sort());
     }
 
     /// Whether the parameter overrides have been read.
-    pub fn has_overrides(&self) -> bool {
+    pub(crate) fn has_overrides(&self) -> bool {
         !self.overrides.is_empty()
     }
 
@@ -119,14 +119,14 @@ impl Layout {
     }
 
     /// Adds a failure to the results of an update for each `INOPERABLE` instance that it covers.
-    pub fn add_inoperable(&self, update: &SetOperation, results: &mut Results) {
+    pub(crate) fn add_inoperable(&self, update: &SetOperation, results: &mut Results) {
         for instance in passed_over(&self.inoperable, &self.operable, &update.accounts, |place| results.has(place)) {
             results.add_inoperable(&instance.place);
         }
     }
 
     /// Names the `INOPERABLE` instances that lie outside `operation`.
-    pub fn warn_of_inoperable(&self, operation: &mut Operation) {
+    pub(crate) fn warn_of_inoperable(&self, operation: &mut Operation) {
         let places = self.inoperable.iter().map(|instance| &instance.place);
         let outside: Vec<_> = places.filter(|place| !operation.instances.contains_key(place)).collect();
         if !outside.is_empty() {

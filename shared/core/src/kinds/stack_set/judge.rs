@@ -7,6 +7,8 @@
 //! - An instance that AWS skipped because it could not provision the account's role has failed.
 //! - Suspended accounts are listed as skipped. Cancelled instances are counted, but are not causes.
 //! - An update leaves out an `INOPERABLE` instance silently. If it covers that instance, the instance has failed.
+//! - If nothing was deployed, the set is judged by all its instances. So Monday's failure in one region still counts
+//!   after Tuesday's success in another.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -94,7 +96,7 @@ pub struct SetOperation {
 
 impl SetOperation {
     /// Whether the operation deploys anything. Drift detection does not.
-    pub fn is_deployment(&self) -> bool {
+    pub(crate) fn is_deployment(&self) -> bool {
         self.action != "DETECT_DRIFT"
     }
 
@@ -104,13 +106,13 @@ impl SetOperation {
     }
 
     /// The operation as the text that a [`RunningSample`](crate::kinds::RunningSample) compares.
-    pub fn snapshot(&self) -> String {
+    pub(crate) fn snapshot(&self) -> String {
         format!("{} {}", self.status, self.failed_count.unwrap_or_default())
     }
 
     /// The operation judged by its status alone. That is enough to select it by. It must not be reported, because the
     /// results can contradict it.
-    pub fn outline(&self, set_id: &str, now: Time) -> Operation {
+    pub(crate) fn outline(&self, set_id: &str, now: Time) -> Operation {
         let key = format!("{set_id}/{}", self.id);
         let mut operation = Operation::with_status(key, self.created, &STACK_SET_OPERATION, &self.status);
         operation.verb = match self.action.as_str() {

@@ -14,7 +14,7 @@ const MAX_OVERRIDES: usize = 25;
 
 /// CloudFormation gives the same error to a delegated administrator who lacks this permission as to an account that is
 /// no administrator. We cannot tell them apart, so the set is reported as absent, with this warning.
-pub const MAY_BE_HIDDEN: &str = "AWS refused to look for the stack set as DELEGATED_ADMIN. If this account is a delegated \
+pub(crate) const MAY_BE_HIDDEN: &str = "AWS refused to look for the stack set as DELEGATED_ADMIN. If this account is a delegated \
     administrator, the set may exist: allow organizations:ListDelegatedAdministrators. If it is none, \
     give --call-as self";
 

@@ -16,7 +16,7 @@ use crate::model::{
     Arn, Kind, Labels, Place, Resource, Since, Time, Warning, describe_duration, labels, parse_duration,
 };
 
-/// A waiter's settings as text, before they are parsed into an [`Ask`]. `docs/waiting.md` describes each.
+/// A waiter's settings as text, before they are parsed into an [`Ask`]. `docs/reference/settings.md` describes each.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Question {
     /// The kind's name. It may be left out when the target is an ARN.

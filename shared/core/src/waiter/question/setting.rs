@@ -7,7 +7,7 @@ use crate::model::{Since, Time, labels};
 use crate::text;
 use crate::waiter::Ask;
 
-/// One setting of a [`Question`]. `docs/waiting.md` describes each.
+/// One setting of a [`Question`]. `docs/reference/settings.md` describes each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
 #[allow(missing_docs, reason = "each is the field of `Question` with the same name")]

@@ -1,4 +1,6 @@
 //! One deploy can be several operations. These rules say when a later one is judged in place of the one that was chosen.
+//!
+//! An operation that begins after `run`'s command has exited can turn a success into a failure, but never the reverse.
 
 use super::Subject;
 use crate::kinds::{NamedBy, Select};

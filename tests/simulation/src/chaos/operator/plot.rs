@@ -88,7 +88,7 @@ fn seconds(rng: &mut Rng, from: u64, to: u64) -> Duration {
 }
 
 /// Whether a user could deploy and wait like this, and a reader of AWS could tell how it went. Each combination that no
-/// reader can tell has a line under "Not promised" in `docs/guarantees.md`.
+/// reader can tell has a line under "Not promised" in `docs/concepts/guarantees.md`.
 fn is_possible(kind: Kind, shape: Shape, way: Way, is_release: bool) -> bool {
     let keeps_deleted = matches!(kind, Kind::Stack | Kind::ProvisionedProduct);
     match shape {

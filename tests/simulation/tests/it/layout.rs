@@ -1,10 +1,10 @@
-//! Keeps the layout that `docs/architecture.md` describes.
+//! Keeps the layout that `docs/contributing/architecture.md` describes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use deploywatch_core::Kind;
-use deploywatch_tests::bed::root;
+use deploywatch_simulation::root;
 
 /// Each Rust file at or under `path`, with its code. Comments and the tests at the file's end are left out.
 fn sources(path: &Path) -> Vec<(PathBuf, String)> {
@@ -50,12 +50,11 @@ fn one_file_makes_every_pass() {
 /// The SDK takes minutes to compile, and the logic and its tests must not wait for that.
 #[test]
 fn the_logic_builds_without_the_sdk() {
-    for (package, has_sdk) in
-        [("core", false), ("commands", false), ("engine", false), ("simulation", false), ("aws", true)]
-    {
+    // The simulation depends on every other crate of `make check`.
+    for (package, has_sdk) in [("deploywatch-simulation", false), ("deploywatch-aws", true)] {
         let mut cargo = std::process::Command::new(env!("CARGO"));
-        cargo.current_dir(root()).args(["tree", "--locked", "--offline", "--prefix", "none", "--package"]);
-        let output = cargo.arg(format!("deploywatch-{package}")).output().unwrap();
+        cargo.current_dir(root()).args(["tree", "--locked", "--prefix", "none", "--package", package]);
+        let output = cargo.output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let tree = String::from_utf8(output.stdout).unwrap();
         assert_eq!(tree.lines().any(|line| line.starts_with("aws-")), has_sdk, "{tree}");
