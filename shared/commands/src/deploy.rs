@@ -18,14 +18,12 @@ pub enum Effect {
     AlwaysBegins,
     /// It begins an operation if the stack set has instances.
     BeginsWithInstances,
-    /// It deletes the resource.
     Deletes,
 }
 
 /// What a command line says that it deploys.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Deploy {
-    /// The program.
     pub tool: Tool,
     /// The kind, unless the tool deploys many kinds.
     pub kind: Option<Kind>,

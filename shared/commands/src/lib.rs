@@ -4,8 +4,6 @@
 //! deploys, it would find that one unchanged, and pass. [`CommandLine`] reads the command, [`Deploy`] is what that says,
 //! and [`arrange`] points the questions at the right places. Nothing here changes where the command deploys.
 
-#![deny(missing_docs)]
-
 mod aws;
 mod deploy;
 mod line;

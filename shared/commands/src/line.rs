@@ -10,11 +10,8 @@ use crate::{Deploy, Effect, aws};
 /// A deploy tool whose command lines can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
-    /// The AWS CLI.
     Aws,
-    /// The AWS CDK.
     Cdk,
-    /// AWS SAM.
     Sam,
     /// Terraform, OpenTofu or Terragrunt.
     Terraform,
@@ -49,7 +46,6 @@ const SWITCHES: [&str; 22] = [
 /// One call of a [`Tool`].
 #[derive(Clone, Debug)]
 pub struct CommandLine {
-    /// The program.
     pub tool: Tool,
     /// The words after the program.
     words: Vec<String>,

@@ -24,8 +24,6 @@
 //! Start at [`kinds`], where each kind turns AWS's answers into [`Operation`]s. Then read [`track::apply_look`], which
 //! turns those into stored deployments, signals and answers.
 
-#![deny(missing_docs)]
-
 pub mod kinds;
 mod model;
 pub mod prose;

@@ -79,7 +79,6 @@ fn show_trouble(waiter: &Waiter, problem: &str, now: Time, progress: &(dyn Fn(&W
 }
 
 impl Table {
-    /// Reads the waiter with this id.
     pub async fn waiter(&self, id: &str) -> Result<Option<Waiter>, Error> {
         Ok(self.load::<WaiterRecord>(&Key::waiter(id)).await?.map(|stored| stored.record.waiter))
     }

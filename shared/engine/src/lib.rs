@@ -7,8 +7,6 @@
 //! Any call may be interrupted at any point and repeated. Every write is conditional, and is committed before the
 //! message that follows from it is sent.
 
-#![deny(missing_docs)]
-
 mod backlog;
 mod client;
 mod crowd;

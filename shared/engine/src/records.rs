@@ -31,12 +31,10 @@ impl Key {
         Self { partition: resource.to_string(), sort }
     }
 
-    /// The key of a resource's schedule.
     pub fn schedule(resource: &Resource) -> Self {
         Self::of(resource, "schedule".into())
     }
 
-    /// The key of a resource's ledger.
     pub fn ledger(resource: &Resource) -> Self {
         Self::of(resource, "ledger".into())
     }
@@ -58,7 +56,6 @@ impl Key {
         Self::of(resource, format!("signal#{signal_id}#"))
     }
 
-    /// The key of a waiter.
     pub fn waiter(id: &str) -> Self {
         Self { partition: format!("{WAITER}#{id}"), sort: WAITER.into() }
     }
@@ -126,7 +123,6 @@ impl Key {
 /// A waiter, as it is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WaiterRecord {
-    /// The waiter.
     pub waiter: Waiter,
     /// Whether its answer must be sent to a callback.
     pub calls_back: bool,
@@ -138,7 +134,6 @@ pub struct WaiterRecord {
 pub enum Channel {
     /// The SNS topics: the one for reports, and those for mail and chat.
     Topic,
-    /// The EventBridge bus.
     Bus,
     /// The Step Functions task, pipeline job or custom resource that is waiting.
     Callback,
@@ -148,7 +143,6 @@ pub enum Channel {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Payload {
-    /// A signal.
     Signal(Report),
     /// A waiter's answer. The entry is written when the waiter registers, so that the caller is answered even if no
     /// look ever happens.
@@ -163,7 +157,6 @@ pub enum Payload {
 /// A signal or a callback, and the channels that have not accepted it yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OutboxEntry {
-    /// What to deliver.
     #[serde(rename = "letter")]
     pub payload: Payload,
     /// The channels that have not accepted it.
@@ -239,7 +232,6 @@ pub struct Brief {
 }
 
 impl Brief {
-    /// The row for a report.
     pub fn of(report: &Report) -> Self {
         Self {
             id: report.id.clone(),

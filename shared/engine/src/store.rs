@@ -8,16 +8,13 @@ use crate::Error;
 /// An item's primary key.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
-    /// The partition key.
     pub partition: String,
-    /// The sort key.
     pub sort: String,
 }
 
 /// One stored item.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Item {
-    /// Its primary key.
     pub key: Key,
     /// 1 for a new item, and one more with each write.
     pub version: u64,
@@ -58,9 +55,7 @@ pub struct Entry {
 pub struct Span {
     /// The lane, with its shard number.
     pub lane: String,
-    /// The earliest time.
     pub from: Time,
-    /// The latest time.
     pub to: Time,
     /// Whether to return the newest entries first.
     pub newest_first: bool,

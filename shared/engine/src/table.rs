@@ -33,16 +33,13 @@ pub trait Record: Serialize + DeserializeOwned + Clone + PartialEq {
 /// A record, and the version that it was read at.
 #[derive(Clone, Debug)]
 pub struct Stored<R> {
-    /// The item's version.
     pub version: u64,
-    /// The record.
     pub record: R,
 }
 
 /// Reads and writes typed records in a [`Store`].
 #[derive(Clone)]
 pub struct Table {
-    /// The store.
     pub store: Arc<dyn Store>,
     /// The clock for expiry times.
     pub clock: Arc<dyn Clock>,
@@ -68,12 +65,10 @@ impl Table {
         Self { store, clock, retention: Duration::from_secs(90 * 86_400) }
     }
 
-    /// The present time.
     pub fn now(&self) -> Time {
         self.clock.now()
     }
 
-    /// Reads one record.
     pub async fn load<R: Record>(&self, key: &Key) -> Result<Option<Stored<R>>, Error> {
         self.store.get(key).await?.as_ref().map(decode).transpose()
     }

@@ -66,7 +66,7 @@ pub fn decode(body: &str, home: &Place) -> Result<Message, Malformed> {
     if event.text(&["errorCode"]).is_some() {
         return Ok(Message::Hints(Vec::new()));
     }
-    let hints = kinds.into_iter().map(|kind| kind.watch().hints(&event)).collect::<Result<Vec<_>, _>>()?;
+    let hints = kinds.into_iter().map(|kind| (kind.spec().hints)(&event)).collect::<Result<Vec<_>, _>>()?;
     Ok(Message::Hints(hints.concat()))
 }
 

@@ -89,6 +89,12 @@ impl Stage {
         })
     }
 
+    /// A stage, and its first deploy.
+    pub fn with(second: i64, deploy: Deploy) -> (Arc<Self>, Deploy) {
+        let stage = Self::open();
+        (stage.clone(), stage.add(second, deploy))
+    }
+
     /// Adds a deploy that begins `second` seconds after the start.
     pub fn add(&self, second: i64, deploy: Deploy) -> Deploy {
         self.world.write().unwrap().add(Deploy { began: at(second), ..deploy })

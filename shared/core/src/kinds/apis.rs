@@ -11,7 +11,6 @@ macro_rules! apis {
         /// resource that does not exist as `None` or as an empty page. A list that belongs to a resource, such as a stack
         /// set's instances, must instead fail with a transient error if that resource has just gone, so that it is never
         /// taken for an empty list.
-        #[allow(missing_docs, reason = "each method returns the calls that it is named after")]
         pub trait Apis: Send + Sync {
             $(fn $name(&self) -> &dyn $api;)*
         }

@@ -106,7 +106,7 @@ impl Hint {
     /// Weakens a hint about a member account's copy of an organization pack, which is not a deployment of its own.
     #[must_use]
     pub(crate) fn unless_part(mut self) -> Self {
-        if self.resource.kind.spec().naming.part_prefix.is_some_and(|prefix| self.resource.name.starts_with(prefix)) {
+        if self.resource.kind.spec().naming.is_part(&self.resource.name) {
             self.news = News::Hasten;
         }
         self

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 pub struct Hook {
     /// The hook's type name.
     pub name: String,
-    /// The status of this run.
     pub status: String,
     /// The reason that the hook gave.
     pub message: Option<String>,

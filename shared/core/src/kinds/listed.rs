@@ -13,7 +13,6 @@ const MAX_LISTED: usize = 1000;
 /// What a listing shows of a running operation.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Listed {
-    /// AWS's status string.
     pub status: String,
     /// When the operation began. It is `None` if the resource can have only one operation.
     pub began: Option<Time>,

@@ -25,11 +25,8 @@ pub struct Memo {
     /// The key of a pack's operation whose stack was running when it last sent an event.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) pack_with_running_stack: Option<String>,
-    /// The memo of a stack.
     pub stack: stack::log::Memo,
-    /// The memo of a stack set.
     pub stack_set: stack_set::judge::Memo,
-    /// The memo of a certificate.
     pub certificate: certificate::judge::Memo,
     /// The memo of a Cloud Control request.
     pub request: request::judge::Memo,

@@ -61,31 +61,30 @@ pub use target::Target;
 use crate::model::status::Vocabulary;
 use crate::model::{Arn, Kind, Place, ReadError, Report, Resource, Time};
 use crate::text;
-use event::{Event, EventHints};
 
 impl Kind {
-    /// The code that knows this kind.
-    pub fn watch(self) -> &'static dyn Watch {
+    /// The facts about this kind.
+    pub fn spec(self) -> &'static Spec {
         match self {
-            Self::Pack => &pack::PackKind,
-            Self::OrgPack => &org_pack::OrgPackKind,
-            Self::Stack => &stack::StackKind,
-            Self::StackSet => &stack_set::StackSetKind,
-            Self::Certificate => &certificate::CertificateKind,
-            Self::Request => &request::RequestKind,
-            Self::OrgRule => &org_rule::OrgRuleKind,
-            Self::EcsService => &ecs_service::EcsServiceKind,
-            Self::ControlTower => &control_tower::ControlTowerKind,
-            Self::ProvisionedProduct => &provisioned_product::ProvisionedProductKind,
-            Self::InstanceRefresh => &instance_refresh::InstanceRefreshKind,
-            Self::CodeDeploy => &codedeploy::CodeDeployKind,
-            Self::Release => &release::ReleaseKind,
+            Self::Pack => &pack::SPEC,
+            Self::OrgPack => &org_pack::SPEC,
+            Self::Stack => &stack::SPEC,
+            Self::StackSet => &stack_set::SPEC,
+            Self::Certificate => &certificate::SPEC,
+            Self::Request => &request::SPEC,
+            Self::OrgRule => &org_rule::SPEC,
+            Self::EcsService => &ecs_service::SPEC,
+            Self::ControlTower => &control_tower::SPEC,
+            Self::ProvisionedProduct => &provisioned_product::SPEC,
+            Self::InstanceRefresh => &instance_refresh::SPEC,
+            Self::CodeDeploy => &codedeploy::SPEC,
+            Self::Release => &release::SPEC,
         }
     }
 
-    /// The facts about this kind.
-    pub fn spec(self) -> &'static Spec {
-        self.watch().spec()
+    /// The code that reads this kind.
+    pub fn watch(self) -> &'static dyn Watch {
+        self.spec().watch
     }
 
     /// How the code that all kinds share must treat this one.
@@ -111,15 +110,9 @@ impl Kind {
     }
 }
 
-/// Everything that deploywatch does with one kind of resource.
+/// Every way in which deploywatch reads one kind of resource.
 #[async_trait]
 pub trait Watch: Sync {
-    /// The facts about the kind.
-    fn spec(&self) -> &'static Spec;
-
-    /// The hints in an event from one of the sources in [`Spec::events`]. An event about another kind has none.
-    fn hints(&self, event: &Event<'_>) -> EventHints;
-
     /// Reads one resource and judges the operations that `scope` asks for. Call it through [`Reader::observe`].
     ///
     /// It must fail if a read that the verdict rests on has failed. If only details are missing, it adds a warning.
@@ -140,11 +133,10 @@ pub trait Watch: Sync {
         Ok(BTreeMap::new())
     }
 
-    /// Finds the members of a release. A part of another resource is left to that resource.
+    /// Finds the members of a release.
     async fn find(&self, reader: &Reader<'_>, search: &Search<'_>) -> Read<SearchResult> {
-        let is_part = |name: &str| self.spec().naming.part_prefix.is_some_and(|prefix| name.starts_with(prefix));
         let listing = self.list(reader).await?.into_iter();
-        Ok(listing.filter(|each| (search.wants)(&each.name) && !is_part(&each.name)).map(Found::from).collect())
+        Ok(listing.filter(|each| (search.wants)(&each.name)).map(Found::from).collect())
     }
 
     /// Says what is wrong with a resource that belongs to another. A kind that has a [`Naming::cloudformation_type`]

@@ -8,7 +8,6 @@ pub type Read<T> = Result<T, ReadError>;
 /// One page of a listing.
 #[derive(Clone, Debug)]
 pub struct Page<T> {
-    /// The page's entries.
     pub items: Vec<T>,
     /// The token of the next page, if there is one.
     pub next: Option<String>,

@@ -3,10 +3,9 @@
 
 use async_trait::async_trait;
 
-use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{Apis, Memo, Observation, Read, Reader, Scope, Sighting, Watch};
-use crate::model::{Fault, InvalidTarget, Place, ReadError, Resource, State};
+use crate::model::{Fault, Place, ReadError, Resource, State};
 
 pub(super) struct ReleaseKind;
 
@@ -16,14 +15,6 @@ fn not_in_aws() -> ReadError {
 
 #[async_trait]
 impl Watch for ReleaseKind {
-    fn spec(&self) -> &'static Spec {
-        &SPEC
-    }
-
-    fn hints(&self, _: &Event<'_>) -> EventHints {
-        Ok(Vec::new())
-    }
-
     async fn read(&self, _: &Reader<'_>, _: &Resource, _: &Scope, _: &mut Memo) -> Read<Observation> {
         Err(not_in_aws())
     }
@@ -37,21 +28,15 @@ impl Watch for ReleaseKind {
     }
 }
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
+    watch: &ReleaseKind,
     help: "The resources that one deploy touches",
     target_help: "Name",
     naming: Naming {
-        arn: None,
-        arn_account: ArnAccount::Owner,
-        split: name_only,
         max_length: 256,
         // A release that was given no name is called after its first pattern, so this allows `*` too.
         punctuation: "-_./*",
-        named_by: NamedBy::User,
-        part_prefix: None,
-        check_operation_id: plain_operation_id,
-        cloudformation_type: None,
-        invalid: InvalidTarget::Name,
+        ..Naming::USUAL
     },
     rules: Rules {
         history: History::Kept,
@@ -69,9 +54,11 @@ static SPEC: Spec = Spec {
         slow_polls: false,
         lists_running: false,
     },
-    iam: &[],
+    required_actions: &[],
+    optional_actions: &[],
     doctor: Need::Optional,
     events: &[],
+    hints: |_| Ok(Vec::new()),
     statuses: &[],
     remedies: &[],
     // A release's report takes the link of one of its members.

@@ -15,7 +15,6 @@ fn summary(Resource { place, .. }: &Resource, operation: &Operation) -> String {
 }
 
 impl Report {
-    /// The report on one operation.
     pub fn of(resource: &Resource, operation: &Operation, now: Time) -> Self {
         let mut report = Self {
             schema_version: 1,

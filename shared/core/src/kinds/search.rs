@@ -9,7 +9,6 @@ use crate::model::Time;
 /// One entry of a listing.
 #[derive(Clone, Debug)]
 pub struct Sighting {
-    /// The resource's name.
     pub name: String,
     /// The latest time that the listing gives.
     pub at: Time,
@@ -48,7 +47,6 @@ pub struct Search<'a> {
     /// Also finds the resources that were deleted, if AWS still lists those. Any that was deleted before this time is
     /// [`Condition::LongDeleted`].
     pub deleted_since: Option<Time>,
-    /// Which stack sets are meant.
     pub stack_sets: StackSets,
 }
 
@@ -72,9 +70,7 @@ impl FromIterator<Found> for SearchResult {
 pub enum Condition {
     /// The listing does not say.
     Unknown,
-    /// It has ended.
     Ended,
-    /// It is running.
     Running,
     /// It is an update that is being rolled back, or was. That also takes back the tags that it set.
     RolledBack {
@@ -90,7 +86,6 @@ pub enum Condition {
 /// A resource that a [`Search`] found. A listing gives no verdict: it says when a look is worthwhile.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Found {
-    /// The resource's name.
     pub name: String,
     /// When its latest operation began, if the listing says.
     pub changed: Option<Time>,

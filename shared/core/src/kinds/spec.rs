@@ -3,13 +3,16 @@
 //! Shared code never asks which kind it has. It asks these types, which have no `Default`, so that the compiler makes
 //! a new kind answer every question.
 
+use super::Watch;
+use super::event::{Event, EventHints};
 use crate::model::status::Vocabulary;
 use crate::model::{InvalidTarget, Kind, Report, State};
 
 /// Everything about a kind that is data. The templates' IAM actions and event patterns, the help and the reference
 /// pages are generated from it.
-#[derive(Debug)]
 pub struct Spec {
+    /// The code that reads the kind.
+    pub watch: &'static dyn Watch,
     /// What the kind is in AWS's words, as a phrase for the manual.
     pub help: &'static str,
     /// What users give as the target, as a phrase for the manual.
@@ -18,13 +21,17 @@ pub struct Spec {
     pub naming: Naming,
     /// How operations behave.
     pub rules: Rules,
-    /// Every IAM action that the kind's reads need.
-    pub iam: &'static [Action],
+    /// The IAM actions without which there may be no verdict.
+    pub required_actions: &'static [&'static str],
+    /// The other IAM actions of its reads, which details, discovery and patterns need.
+    pub optional_actions: &'static [&'static str],
     /// Whether `doctor` fails if the kind cannot be read. It only advises on the kinds that many accounts do not use, and
     /// that some regions do not have.
     pub doctor: Need,
     /// The EventBridge events that the service subscribes to for this kind.
     pub events: &'static [EventPattern],
+    /// The hints in an event from one of those sources. An event about another kind has none.
+    pub hints: fn(&Event<'_>) -> EventHints,
     /// The tables of every status that the kind's APIs return.
     pub statuses: &'static [&'static Vocabulary],
     /// AWS's failure codes, each with one line of advice for the report.
@@ -93,6 +100,27 @@ pub struct Naming {
     pub cloudformation_type: Option<&'static str>,
     /// Makes the error for a target that is not valid, from the kind and the quoted text.
     pub invalid: fn(Kind, String) -> InvalidTarget,
+}
+
+impl Naming {
+    /// A plain name that the user chooses.
+    pub(super) const USUAL: Self = Self {
+        arn: None,
+        arn_account: ArnAccount::Owner,
+        split: name_only,
+        max_length: 128,
+        punctuation: "-",
+        named_by: NamedBy::User,
+        part_prefix: None,
+        check_operation_id: plain_operation_id,
+        cloudformation_type: None,
+        invalid: InvalidTarget::Name,
+    };
+
+    /// Whether a resource with this name is a part of another, and so no deployment of its own.
+    pub(crate) fn is_part(&self, name: &str) -> bool {
+        self.part_prefix.is_some_and(|prefix| name.starts_with(prefix))
+    }
 }
 
 /// Whose account id an ARN holds.
@@ -249,32 +277,11 @@ pub enum Pending {
     Proposed,
 }
 
-/// An IAM action that a kind's reads use.
-#[derive(Clone, Copy, Debug)]
-pub struct Action {
-    /// The action, such as `acm:DescribeCertificate`.
-    pub name: &'static str,
-    /// What depends on it.
-    pub need: Need,
-}
-
-/// What depends on an IAM action, or on all of a kind's actions.
+/// Whether `doctor` needs a kind to be readable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
-    /// Without this permission, there may be no verdict.
     Required,
-    /// A verdict on a named resource is possible without it. Details, discovery or patterns may need it.
     Optional,
-}
-
-impl Action {
-    pub(super) const fn required(name: &'static str) -> Self {
-        Self { name, need: Need::Required }
-    }
-
-    pub(super) const fn optional(name: &'static str) -> Self {
-        Self { name, need: Need::Optional }
-    }
 }
 
 /// EventBridge events of one source that the service subscribes to.

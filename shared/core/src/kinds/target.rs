@@ -7,7 +7,6 @@ use crate::text::quote;
 /// What a user's name or ARN says about a resource.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
-    /// The kind.
     pub kind: Kind,
     /// The name, as in [`Resource::name`].
     pub name: String,

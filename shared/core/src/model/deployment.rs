@@ -47,7 +47,6 @@ impl Deployment {
 /// When a look first saw a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Transition {
-    /// The state.
     pub state: State,
     /// When a look first saw it.
     pub at: Time,
@@ -58,7 +57,6 @@ pub struct Transition {
 pub struct Pin {
     /// The operation's key.
     pub key: String,
-    /// When the operation began.
     pub began: Time,
     /// AWS's id of the resource that it ran on.
     pub identifier: Option<String>,

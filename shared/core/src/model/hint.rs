@@ -19,7 +19,6 @@ pub enum News {
 /// A reason to look at a resource soon.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hint {
-    /// The resource to look at.
     pub resource: Resource,
     /// What is said to have happened.
     pub news: News,

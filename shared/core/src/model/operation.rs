@@ -178,7 +178,6 @@ impl Operation {
         format!("unchanged:{}", self.key)
     }
 
-    /// Whether this is a delete that has succeeded.
     pub fn is_successful_delete(&self) -> bool {
         self.verb == Verb::Delete && self.state == State::Succeeded
     }

@@ -10,7 +10,6 @@ use super::{Time, pace};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fault {
-    /// AWS throttled the call.
     Throttled,
     /// A server error or a dropped connection.
     Transient,

@@ -38,9 +38,7 @@ pub struct Arn<'a> {
     pub partition: &'a str,
     /// The service, such as `cloudformation`.
     pub service: &'a str,
-    /// The region.
     pub region: &'a str,
-    /// The account id.
     pub account: &'a str,
     /// Everything after the account id.
     pub resource: &'a str,
@@ -63,9 +61,7 @@ impl<'a> Arn<'a> {
 /// An account and a region.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Place {
-    /// The account id.
     pub account: String,
-    /// The region.
     pub region: String,
 }
 
@@ -134,7 +130,6 @@ pub struct Resource {
     /// Its account and region.
     #[serde(flatten)]
     pub place: Place,
-    /// Its kind.
     pub kind: Kind,
     /// Its name. For a certificate this is the ARN, and for a request the token.
     pub name: String,

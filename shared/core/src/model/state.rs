@@ -36,7 +36,6 @@ pub enum State {
 }
 
 impl State {
-    /// Every state.
     pub const ALL: [Self; Self::COUNT] = *Self::VARIANTS.first_chunk().unwrap();
 
     /// Whether the state can no longer change.
@@ -73,7 +72,6 @@ impl State {
         })
     }
 
-    /// The state's name in reports.
     pub fn as_str(self) -> &'static str {
         self.into()
     }
@@ -122,7 +120,6 @@ pub enum Exit {
     Cancelled,
     /// Some accounts or instances failed.
     PartiallyFailed,
-    /// The deployment failed.
     Failed,
 }
 

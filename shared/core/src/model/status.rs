@@ -7,7 +7,6 @@ use super::Verb;
 /// What one status string means without any other evidence.
 #[derive(Clone, Copy, Debug)]
 pub struct Status {
-    /// AWS's status string.
     pub name: &'static str,
     /// The state that it maps to.
     pub state: State,

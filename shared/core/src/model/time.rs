@@ -14,7 +14,6 @@ pub struct Time(i64);
 
 /// The source of the present time. Tests replace it with a simulated one.
 pub trait Clock: Send + Sync {
-    /// The present time.
     fn now(&self) -> Time;
 }
 

@@ -16,11 +16,9 @@ const MAX_PARTS: usize = 200;
 pub struct Part {
     /// The account, the account and region, or the logical id.
     pub name: String,
-    /// The part's state.
     pub state: State,
     /// When the part began. `None` means that it is taken to have begun with the deployment.
     pub began: Option<Time>,
-    /// When the part ended.
     pub ended: Option<Time>,
 }
 

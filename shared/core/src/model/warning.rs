@@ -25,7 +25,6 @@ pub(crate) enum Missing {
 
 /// What the reader of a report should know besides its verdict. In JSON it is its text.
 #[derive(Clone, Debug, strum::Display)]
-#[allow(missing_docs, reason = "each variant's text says what it is")]
 pub enum Warning {
     // Evidence that is missing.
     #[strum(to_string = "AWS reports {0:?}, a status that this version does not know")]

@@ -16,11 +16,9 @@ pub enum Tone {
     Plain,
     /// A detail of little importance.
     Quiet,
-    /// A success.
     Good,
     /// Something that needs attention.
     Warning,
-    /// A failure.
     Bad,
     /// A command or a DNS record that people copy, so it must stay on one line.
     Verbatim,

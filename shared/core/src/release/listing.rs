@@ -107,8 +107,8 @@ impl Definition {
         let here = || self.patterns.iter().chain(&self.namesakes).filter(is_here);
         let is_needed = self.patterns.iter().filter(is_here).any(|pattern| self.needs_listing(pattern));
         let has_namesakes = self.namesakes.iter().any(|pattern| is_here(&pattern));
-        let wants =
-            |name: &str| here().any(|pattern| matches(&pattern.resource.name, name)) && !self.excludes(kind, name);
+        let is_left_out = |name: &str| self.excludes(kind, name) || kind.spec().naming.is_part(name);
+        let wants = |name: &str| here().any(|pattern| matches(&pattern.resource.name, name)) && !is_left_out(name);
         let search = Search {
             account: &place.account,
             wants: &wants,

@@ -87,7 +87,6 @@ impl SharedListing {
 pub(super) struct LastRead {
     /// The operation's status.
     status: String,
-    /// When the operation began.
     began: Time,
     /// When the look began.
     at: Time,

@@ -12,7 +12,6 @@ use crate::waiter::Waiter;
 /// The circumstances of one look.
 #[derive(Clone, Debug)]
 pub struct Look {
-    /// The resource that was read.
     pub resource: Resource,
     /// When its first read began.
     pub began: Time,

@@ -10,7 +10,6 @@ use crate::text;
 /// Which deployments the service tracks and signals without a waiter, and which accounts it serves.
 #[derive(Clone, Debug)]
 pub struct Policy {
-    /// The kinds that are tracked.
     pub kinds: BTreeSet<Kind>,
     /// Name patterns in which `*` matches anything. A pattern that begins with `!` excludes names.
     pub names: Vec<String>,

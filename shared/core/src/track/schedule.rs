@@ -21,7 +21,6 @@ const MAX_WAITERS: usize = 2000;
 /// look.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LookTimer {
-    /// The resource to look at.
     pub resource: Resource,
     /// The schedule's sequence number when the timer was sent.
     pub sequence: u64,
@@ -54,7 +53,6 @@ pub struct LookEnd {
 /// When to look at one resource next, and which hints and waiters that look must serve.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
-    /// The resource.
     pub resource: Resource,
     sequence: u64,
     /// When the next look is due, or `None` if the resource is idle.
@@ -76,12 +74,10 @@ pub struct Schedule {
     pub last_request: Time,
     /// The hints that no read has confirmed.
     pub hints: Option<Hints>,
-    /// The ids of the waiters.
     pub waiters: Vec<String>,
 }
 
 impl Schedule {
-    /// The schedule of an idle resource.
     pub fn new(resource: Resource) -> Self {
         Self {
             resource,

@@ -104,7 +104,6 @@ pub enum Until {
 /// A waiter's question, parsed and checked. [`Question`](crate::question::Question) is the form that people write.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ask {
-    /// The resource to watch.
     pub resource: Resource,
     /// The id of one stack or stack set. If set, other resources that had the same name are ignored.
     pub identity: Option<String>,
@@ -130,7 +129,6 @@ pub struct Ask {
     /// Whether the resource is known to have existed, because the target is its ARN or a listing has shown it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_existed: bool,
-    /// Which stack sets are meant.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stack_sets: StackSets,
     /// What ends the wait.

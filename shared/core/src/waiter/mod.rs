@@ -45,7 +45,6 @@ pub use tolerance::{MaxFailed, Tolerance};
 pub struct Answer {
     /// The exit, which takes the waiter's tolerance into account.
     pub exit: Exit,
-    /// The report on the deployment.
     pub report: Report,
 }
 
@@ -71,7 +70,6 @@ impl Answer {
 pub struct Waiter {
     /// The id that its client chose.
     pub id: String,
-    /// The question.
     pub ask: Ask,
     /// When the engine accepted the question.
     pub registered: Time,

@@ -5,12 +5,12 @@ use std::time::Duration;
 use deploywatch_core::{Fault, Kind, Time};
 use fastrand::Rng;
 
-use crate::kinds::{Need, model, pick};
+use crate::kinds::{model, pick};
 use crate::stage::at;
 
 /// Every read that the world serves.
-fn apis() -> Vec<(&'static str, Kind, Need)> {
-    let reads = |kind: Kind| model(kind).facts().reads.iter().map(move |&(api, need)| (api, kind, need));
+fn apis() -> Vec<(&'static str, Kind)> {
+    let reads = |kind: Kind| model(kind).facts().reads().into_iter().map(move |api| (api, kind));
     Kind::ALL.into_iter().flat_map(reads).collect()
 }
 
@@ -29,8 +29,8 @@ pub struct Outage {
 
 impl Outage {
     pub fn random(rng: &mut Rng, faults_end: Time) -> Self {
-        let (api, kind, _) = match rng.bool().then(|| pick(rng, &SURVIVABLE)) {
-            Some(name) => apis().into_iter().find(|(api, ..)| *api == name).unwrap(),
+        let (api, kind) = match rng.bool().then(|| pick(rng, &SURVIVABLE)) {
+            Some(name) => apis().into_iter().find(|(api, _)| *api == name).unwrap(),
             None => pick(rng, &apis()),
         };
         let from = at(rng.i64(0..200));
@@ -41,7 +41,7 @@ impl Outage {
 
     /// A missing permission.
     pub fn denial(name: &str) -> Self {
-        let (api, kind, _) = apis().into_iter().find(|(api, ..)| *api == name).unwrap();
+        let (api, kind) = apis().into_iter().find(|(api, _)| *api == name).unwrap();
         Self { api, kind, fault: Fault::Refused, from: Time::EPOCH, until: Time::MAX }
     }
 
@@ -51,6 +51,6 @@ impl Outage {
 
     /// Whether it is a reason for a wait on this kind to give up.
     pub fn denies_evidence_of(&self, kind: Kind) -> bool {
-        self.fault == Fault::Refused && model(kind).facts().reads.contains(&(self.api, Need::Evidence))
+        self.fault == Fault::Refused && model(kind).facts().evidence.contains(&self.api)
     }
 }

@@ -10,7 +10,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Delete, Facts, History, Model, Need, Selection, pick};
+use super::{Delete, Facts, History, Model, Selection, pick};
 use crate::world::{Deploy, Method, Scene, View, page_of};
 
 pub struct Certificates;
@@ -19,11 +19,8 @@ impl Model for Certificates {
     fn facts(&self) -> Facts {
         Facts {
             reason: "CAA_ERROR",
-            reads: &[
-                ("DescribeCertificate", Need::Evidence),
-                ("ListCertificateDomainValidations", Need::Evidence),
-                ("ListCertificates", Need::Extra),
-            ],
+            evidence: &["DescribeCertificate", "ListCertificateDomainValidations"],
+            extras: &["ListCertificates"],
             history: History::LatestOnly,
             selection: Selection::ByTime,
             delete: Delete::RemovesTarget,

@@ -9,7 +9,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
+use super::{Delete, Facts, History, Model, Selection, pick, sometimes_stop};
 use crate::world::{Course, Deploy, Scene, View, page_of};
 
 /// What the id of a rollback has after the id of the deployment that it rolls back.
@@ -21,13 +21,8 @@ impl Model for Deployments {
     fn facts(&self) -> Facts {
         Facts {
             reason: "Script at specified location failed with exit code 1",
-            reads: &[
-                ("GetDeployment", Need::Evidence),
-                ("BatchGetDeployments", Need::Extra),
-                ("ListDeployments", Need::Extra),
-                ("ListDeploymentTargets", Need::Extra),
-                ("BatchGetDeploymentTargets", Need::Extra),
-            ],
+            evidence: &["GetDeployment"],
+            extras: &["BatchGetDeployments", "ListDeployments", "ListDeploymentTargets", "BatchGetDeploymentTargets"],
             history: History::Kept,
             selection: Selection::ByToken,
             delete: Delete::KeepsTarget,

@@ -9,7 +9,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Delete, Facts, History, Model, Need, Selection, pick};
+use super::{Delete, Facts, History, Model, Selection, pick};
 use crate::world::{Deploy, Scene, UNIT, View, page_of};
 
 pub const CONTROL: &str = "arn:aws:controltower:us-east-1::control/AWS-GR_ENCRYPTED_VOLUMES";
@@ -25,14 +25,8 @@ impl Model for TowerOperations {
     fn facts(&self) -> Facts {
         Facts {
             reason: "The organizational unit has five policies attached",
-            reads: &[
-                ("GetControlOperation", Need::Evidence),
-                ("GetLandingZoneOperation", Need::Evidence),
-                ("GetBaselineOperation", Need::Evidence),
-                ("ListControlOperations", Need::Extra),
-                ("ListLandingZoneOperations", Need::Extra),
-                ("ListEnabledBaselines", Need::Extra),
-            ],
+            evidence: &["GetControlOperation", "GetLandingZoneOperation", "GetBaselineOperation"],
+            extras: &["ListControlOperations", "ListLandingZoneOperations", "ListEnabledBaselines"],
             history: History::Kept,
             selection: Selection::ByToken,
             delete: Delete::KeepsTarget,

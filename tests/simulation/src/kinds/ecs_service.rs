@@ -11,7 +11,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Delete, Facts, History, Model, Need, Selection, pick};
+use super::{Delete, Facts, History, Model, Selection, pick};
 use crate::world::{Course, Deploy, Scene, View, page_of};
 
 /// The exit code of the container that crashes in a failing deploy.
@@ -24,16 +24,8 @@ impl Model for Services {
     fn facts(&self) -> Facts {
         Facts {
             reason: "Essential container in task exited",
-            reads: &[
-                ("DescribeServices", Need::Evidence),
-                ("ListServiceDeployments", Need::Evidence),
-                ("DescribeServiceDeployments", Need::Evidence),
-                ("ListTasks", Need::Extra),
-                ("DescribeTasks", Need::Extra),
-                ("DescribeTaskDefinition", Need::Extra),
-                ("ListClusters", Need::Extra),
-                ("ListServices", Need::Extra),
-            ],
+            evidence: &["DescribeServices", "ListServiceDeployments", "DescribeServiceDeployments"],
+            extras: &["ListTasks", "DescribeTasks", "DescribeTaskDefinition", "ListClusters", "ListServices"],
             history: History::UntilDelete,
             selection: Selection::ByTimeOrId,
             delete: Delete::RemovesTargetUntimed,

@@ -7,7 +7,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
+use super::{Delete, Facts, History, Model, Selection, pick, sometimes_stop};
 use crate::world::{Course, Deploy, Scene, View, page_of};
 
 pub struct Refreshes;
@@ -16,11 +16,8 @@ impl Model for Refreshes {
     fn facts(&self) -> Facts {
         Facts {
             reason: "The image id does not exist. Launching EC2 instance failed.",
-            reads: &[
-                ("DescribeInstanceRefreshes", Need::Evidence),
-                ("DescribeAutoScalingGroups", Need::Evidence),
-                ("DescribeScalingActivities", Need::Extra),
-            ],
+            evidence: &["DescribeInstanceRefreshes", "DescribeAutoScalingGroups"],
+            extras: &["DescribeScalingActivities"],
             history: History::Kept,
             selection: Selection::ByTimeOrId,
             delete: Delete::KeepsTarget,

@@ -50,8 +50,10 @@ pub const BRIEF: Range<u64> = 1000..12_000;
 pub struct Facts {
     /// AWS's message for a typical failure.
     pub reason: &'static str,
-    /// Every API that the world serves for this kind. Outages strike these.
-    pub reads: &'static [(&'static str, Need)],
+    /// The APIs without which a verdict can be impossible.
+    pub evidence: &'static [&'static str],
+    /// The kind's other APIs.
+    pub extras: &'static [&'static str],
     pub history: History,
     pub selection: Selection,
     pub delete: Delete,
@@ -68,10 +70,11 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// What most kinds have in common. Each states its own `reason`, `reads`, `history`, `selection` and `delete`.
+    /// What most kinds have in common. Each states its own `reason`, `evidence`, `history`, `selection` and `delete`.
     const USUAL: Self = Self {
         reason: "",
-        reads: &[],
+        evidence: &[],
+        extras: &[],
         history: History::Kept,
         selection: Selection::ByTime,
         delete: Delete::RemovesTarget,
@@ -81,14 +84,11 @@ impl Facts {
         is_read_in_parts: false,
         brief: BRIEF,
     };
-}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
-    /// A verdict can be impossible without this read.
-    Evidence,
-    /// A verdict never needs this read.
-    Extra,
+    /// Every API that the world serves for this kind. Outages strike these.
+    pub fn reads(&self) -> Vec<&'static str> {
+        [self.evidence, self.extras].concat()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use deploywatch_core::{Kind, Time};
 use deploywatch_engine::{Page, Read};
 use serde_json::{Value, json};
 
-use super::{Delete, Facts, History, Model, Need, Selection};
+use super::{Delete, Facts, History, Model, Selection};
 use crate::world::{Deploy, Scene, View, page_of};
 
 pub struct Packs;
@@ -15,7 +15,7 @@ impl Model for Packs {
     fn facts(&self) -> Facts {
         Facts {
             reason: "The rule limit exceeded what this account allows",
-            reads: &[("DescribeConformancePackStatus", Need::Evidence)],
+            evidence: &["DescribeConformancePackStatus"],
             history: History::LatestOnly,
             selection: Selection::ByTime,
             delete: Delete::RemovesTargetUntimed,

@@ -6,7 +6,7 @@ use deploywatch_core::{Kind, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use serde_json::{Value, json};
 
-use super::{Delete, Facts, History, Model, Need, Selection};
+use super::{Delete, Facts, History, Model, Selection};
 use crate::world::{Deploy, Scene, View, account, page_of};
 
 const PAGE: usize = 20;
@@ -17,12 +17,8 @@ impl Model for Products {
     fn facts(&self) -> Facts {
         Facts {
             reason: "The parent organizational unit is not enrolled",
-            reads: &[
-                ("DescribeProvisionedProduct", Need::Evidence),
-                ("ListRecordHistory", Need::Evidence),
-                ("DescribeRecord", Need::Evidence),
-                ("ScanProvisionedProducts", Need::Extra),
-            ],
+            evidence: &["DescribeProvisionedProduct", "ListRecordHistory", "DescribeRecord"],
+            extras: &["ScanProvisionedProducts"],
             history: History::Kept,
             selection: Selection::ByTimeOrId,
             delete: Delete::RemovesTarget,

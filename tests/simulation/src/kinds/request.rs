@@ -8,7 +8,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
+use super::{Delete, Facts, History, Model, Selection, pick, sometimes_stop};
 use crate::world::{Deploy, NAME_IS_TAKEN, Scene, View, page_of};
 
 pub struct Requests;
@@ -17,7 +17,8 @@ impl Model for Requests {
     fn facts(&self) -> Facts {
         Facts {
             reason: "invoices already exists",
-            reads: &[("GetResourceRequestStatus", Need::Evidence), ("ListResourceRequests", Need::Extra)],
+            evidence: &["GetResourceRequestStatus"],
+            extras: &["ListResourceRequests"],
             history: History::Kept,
             selection: Selection::ByToken,
             delete: Delete::KeepsTarget,

@@ -10,7 +10,7 @@ use deploywatch_core::{Fault, Kind, ReadError, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use serde_json::{Value, json};
 
-use super::{Delete, Facts, History, Model, Need, Selection};
+use super::{Delete, Facts, History, Model, Selection};
 use crate::world::{Deploy, Scene, View, account, page, page_of};
 
 /// What tells one kind of rollout from another.
@@ -21,7 +21,7 @@ pub trait Rollout: Sync {
     /// The resource type in its ARN.
     const ARN_TYPE: &str;
     /// The calls for the Puts, the summaries and the rows, and then any others.
-    const READS: &[(&str, Need)];
+    const READS: &[&str];
     const STATUSES: Vocabulary;
 }
 
@@ -32,7 +32,7 @@ impl<K: Rollout> Model for K {
     fn facts(&self) -> Facts {
         Facts {
             reason: "There are no configuration recorders available",
-            reads: K::READS,
+            evidence: K::READS,
             history: History::LatestOnly,
             selection: Selection::ByTime,
             delete: Delete::RemovesTargetUntimed,
@@ -124,11 +124,11 @@ impl<K: Rollout> rollout::Api<K> for View {
         let all = |s: &Scene<'_>| {
             s.all(K::KIND, name).into_iter().filter_map(|l| put::<K>(l, s.world.organization)).collect::<Vec<_>>()
         };
-        self.see(K::READS[0].0, true, |s| page_of(&all(s), 100, token.as_deref())).await
+        self.see(K::READS[0], true, |s| page_of(&all(s), 100, token.as_deref())).await
     }
 
     async fn summary(&self, name: &str) -> Read<Option<Row>> {
-        self.see(K::READS[1].0, true, |s| summary(s.living(K::KIND, name), s.at)).await
+        self.see(K::READS[1], true, |s| summary(s.living(K::KIND, name), s.at)).await
     }
 
     async fn summaries(&self, token: Option<String>) -> Read<Page<Sighting>> {
@@ -139,11 +139,11 @@ impl<K: Rollout> rollout::Api<K> for View {
             };
             s.all(K::KIND, None).into_iter().filter_map(sighting).collect::<Vec<_>>()
         };
-        self.see(K::READS[1].0, true, |s| page_of(&all(s), 100, token.as_deref())).await
+        self.see(K::READS[1], true, |s| page_of(&all(s), 100, token.as_deref())).await
     }
 
     async fn rows(&self, name: &str, account: Option<&str>, token: Option<String>) -> Read<Page<Row>> {
-        let api = K::READS[2].0;
+        let api = K::READS[2];
         let rows = |s: &Scene<'_>| {
             Some(s.living(K::KIND, name)).filter(|l| !l.is_empty()).map(|l| rows(l, s.at, account, token.as_deref()))
         };

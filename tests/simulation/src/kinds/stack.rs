@@ -14,7 +14,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::control_tower::{CONTROL, unit_arn};
-use super::{Delete, Facts, History, Model, Need, Selection, pick};
+use super::{Delete, Facts, History, Model, Selection, pick};
 use crate::world::{Course, Deploy, Scene, View, page_of};
 
 pub struct Stacks;
@@ -23,14 +23,8 @@ impl Model for Stacks {
     fn facts(&self) -> Facts {
         Facts {
             reason: "invoices already exists",
-            reads: &[
-                ("DescribeStacks", Need::Evidence),
-                ("DescribeStackEvents", Need::Evidence),
-                ("ListStacks", Need::Evidence),
-                ("DescribeEvents", Need::Extra),
-                ("GetHookResult", Need::Extra),
-                ("DescribeStackResource", Need::Extra),
-            ],
+            evidence: &["DescribeStacks", "DescribeStackEvents", "ListStacks"],
+            extras: &["DescribeEvents", "GetHookResult", "DescribeStackResource"],
             history: History::InStackLog,
             selection: Selection::ByTimeOrId,
             delete: Delete::RemovesTarget,

@@ -7,7 +7,7 @@ use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Delete, Facts, History, Model, Need, Selection, pick, sometimes_stop};
+use super::{Delete, Facts, History, Model, Selection, pick, sometimes_stop};
 use crate::world::{Course, Deploy, Scene, View, account, page, page_of};
 
 pub struct StackSets;
@@ -16,15 +16,14 @@ impl Model for StackSets {
     fn facts(&self) -> Facts {
         Facts {
             reason: "ResourceLogicalId:Vpc, ResourceType:AWS::EC2::VPC, ResourceStatusReason:VPC limit reached.",
-            reads: &[
-                ("DescribeStackSet", Need::Evidence),
-                ("ListStackSetOperations", Need::Evidence),
-                ("DescribeStackSetOperation", Need::Evidence),
-                ("ListStackSetOperationResults", Need::Evidence),
-                ("ListStackInstances", Need::Evidence),
-                ("ListStackSetAutoDeploymentTargets", Need::Extra),
-                ("DescribeStackInstance", Need::Extra),
+            evidence: &[
+                "DescribeStackSet",
+                "ListStackSetOperations",
+                "DescribeStackSetOperation",
+                "ListStackSetOperationResults",
+                "ListStackInstances",
             ],
+            extras: &["ListStackSetAutoDeploymentTargets", "DescribeStackInstance"],
             history: History::Kept,
             selection: Selection::Grouped,
             delete: Delete::KeepsTarget,

@@ -26,8 +26,7 @@ pub fn shop(services: u32, failures: u32, seconds: u64) -> Deploy {
 }
 
 fn staged(stack: Deploy) -> (Arc<Stage>, Deploy) {
-    let stage = Stage::open();
-    let stack = stage.add(0, stack);
+    let (stage, stack) = Stage::with(0, stack);
     stack.service_deploys().into_iter().for_each(|deploy| _ = stage.world.write().unwrap().add(deploy));
     (stage, stack)
 }

@@ -11,8 +11,7 @@ use crate::stories::{about, since, verdict};
 
 #[tokio::test(start_paused = true)]
 async fn a_stack_that_is_made_again_at_once_does_not_hide_its_forerunners_failure() {
-    let stage = Stage::open();
-    let failed = stage.add(-60, Deploy::of(Kind::Stack, "app").lasting(2).failing(1));
+    let (stage, failed) = Stage::with(-60, Deploy::of(Kind::Stack, "app").lasting(2).failing(1));
     stage.add(-58, failed.then(Verb::Delete).lasting(1));
     stage.add(-57, failed.then(Verb::Create).lasting(30));
     let answer = stage.wait(since(&failed, -60)).await;
@@ -42,8 +41,7 @@ async fn a_throttled_log_does_not_make_a_delete_the_rollback_of_a_create() {
 
 #[tokio::test(start_paused = true)]
 async fn a_throttled_log_does_not_give_an_update_the_ending_of_the_next() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::Stack, "app"));
     let failed = stage.add(0, made.then(Verb::Update).lasting(1).failing(1));
     stage.add(1, made.then(Verb::Update).lasting(10));
     let throttle = async {
@@ -59,8 +57,7 @@ async fn reads_from_before_the_create_do_not_pass_for_its_delete() {
     for kind in [Kind::Pack, Kind::Stack] {
         // Whether every read is stale, or only those after the first.
         for fresh_first in [false, true] {
-            let stage = Stage::open();
-            let made = stage.add(-1, Deploy::of(kind, "app").lasting(1));
+            let (stage, made) = Stage::with(-1, Deploy::of(kind, "app").lasting(1));
             stage.add(0, made.then(Verb::Delete).lasting(30).failing(1));
             let go_stale = async {
                 if fresh_first {

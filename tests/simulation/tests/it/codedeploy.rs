@@ -14,8 +14,7 @@ use crate::stories::{about, since};
 
 /// A service that CodeDeploy has deployed before, and whose next deployment begins at `second`.
 fn staged(second: i64, failures: u32) -> (Arc<Stage>, Deploy, Deploy) {
-    let stage = Stage::open();
-    let service = stage.add(-90_000, Deploy::of(Kind::EcsService, "prod/web"));
+    let (stage, service) = Stage::with(-90_000, Deploy::of(Kind::EcsService, "prod/web"));
     let to_service = |id: &str| Deploy {
         subject: (SERVICE_TYPE.into(), service.resource.name.clone()),
         reason: service.reason.clone(),

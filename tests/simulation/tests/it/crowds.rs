@@ -172,8 +172,7 @@ async fn a_large_stack_set_gets_the_same_report_from_one_pass_as_from_two() {
 
 #[tokio::test(start_paused = true)]
 async fn status_counts_a_large_operation_that_a_wait_counts_later() {
-    let stage = Stage::open();
-    let deploy = stage.add(-300, Deploy { size: 2000, ..Deploy::of(Kind::StackSet, "app").lasting(600) });
+    let (stage, deploy) = Stage::with(-300, Deploy { size: 2000, ..Deploy::of(Kind::StackSet, "app").lasting(600) });
     let ask = Ask::new(deploy.resource);
     assert_eq!(stage.wait(ask.clone().at_once()).await.report.details.targets.unwrap().succeeded, 1000);
     let timed_out = stage.wait(Ask { deadline: Some(at(30)), ..ask }).await;

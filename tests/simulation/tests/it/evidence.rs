@@ -82,8 +82,7 @@ async fn a_log_that_fails_for_good_leaves_the_verdict_to_describe_stacks() {
 
 #[tokio::test(start_paused = true)]
 async fn a_new_stack_shows_its_progress_at_once() {
-    let stage = Stage::open();
-    let made = stage.add(0, Deploy::of(Kind::Stack, "app").lasting(60));
+    let (stage, made) = Stage::with(0, Deploy::of(Kind::Stack, "app").lasting(60));
     let report = stage.wait(Ask { deadline: Some(at(2)), ..since(&made, -60) }).await.report;
     assert_eq!((report.state, report.started_at), (State::InProgress, Some(made.began)));
 }
@@ -98,8 +97,7 @@ async fn the_limit_on_nested_stacks_is_told() {
 
 #[tokio::test(start_paused = true)]
 async fn a_renewal_lasts_beyond_four_days_and_its_success_is_recorded() {
-    let stage = Stage::open();
-    let issued = stage.add(-9000, Deploy::of(Kind::Certificate, "app"));
+    let (stage, issued) = Stage::with(-9000, Deploy::of(Kind::Certificate, "app"));
     let renewal = stage.add(0, Deploy { variant: 1, ..issued.then(Verb::Renew).lasting(5 * 86_400) });
     assert!(renewal.lasts > pace::EXPIRY);
     let engine = engine(Arc::new(MemoryStore::default()), stage.clock);

@@ -16,8 +16,12 @@ fn patterns() -> impl Iterator<Item = &'static EventPattern> + Clone {
     Kind::ALL.into_iter().flat_map(|kind| kind.spec().events)
 }
 
+fn actions_of(kind: Kind) -> Vec<&'static str> {
+    [kind.spec().required_actions, kind.spec().optional_actions].concat()
+}
+
 fn actions() -> BTreeSet<&'static str> {
-    Kind::ALL.into_iter().flat_map(|kind| kind.spec().iam).map(|action| action.name).collect()
+    Kind::ALL.into_iter().flat_map(actions_of).collect()
 }
 
 fn sources(wanted: impl Fn(&EventPattern) -> bool) -> String {
@@ -30,8 +34,7 @@ fn yaml_list<'a>(indent: usize, items: impl IntoIterator<Item = &'a &'static str
 }
 
 fn policy(kind: Kind) -> String {
-    let names: Vec<String> = kind.spec().iam.iter().map(|action| format!("{:?}", action.name)).collect();
-    let lines: Vec<String> = names.chunks(3).map(|line| line.join(", ")).collect();
+    let lines = Vec::from_iter(actions_of(kind).chunks(3).map(|line| format!("\"{}\"", line.join("\", \""))));
     let start = r#"{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Resource": "*", "Action": ["#;
     format!("```json\n{start}\n  {}]}}]}}\n```", lines.join(",\n  "))
 }

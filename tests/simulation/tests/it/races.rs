@@ -135,8 +135,7 @@ impl CallModel for StaleOnce {
 
 #[tokio::test(start_paused = true)]
 async fn a_stale_read_by_name_does_not_put_a_new_stack_before_its_forerunner() {
-    let stage = Stage::open();
-    let failed = stage.add(-100, Deploy::of(Kind::Stack, "app").lasting(30).failing(1));
+    let (stage, failed) = Stage::with(-100, Deploy::of(Kind::Stack, "app").lasting(30).failing(1));
     stage.add(-30, Deploy::of(Kind::Stack, "app").then(Verb::Delete).lasting(28));
     let new = stage.add(-1, Deploy::of(Kind::Stack, "app").lasting(30));
 
@@ -153,8 +152,7 @@ async fn a_stale_read_by_name_does_not_put_a_new_stack_before_its_forerunner() {
 
 #[tokio::test(start_paused = true)]
 async fn an_issuance_that_is_only_remembered_does_not_answer_for_its_renewal() {
-    let stage = Stage::open();
-    let issuance = stage.add(-3, Deploy::of(Kind::Certificate, "app").lasting(2));
+    let (stage, issuance) = Stage::with(-3, Deploy::of(Kind::Certificate, "app").lasting(2));
     stage.add(-1, issuance.then(Verb::Renew).lasting(3).failing(1));
     stage.add(2, issuance.then(Verb::Delete).lasting(0));
 
@@ -233,8 +231,7 @@ fn with_stale(api: &'static str, stage: &Arc<Stage>) -> Connector {
 
 #[tokio::test(start_paused = true)]
 async fn a_stale_put_does_not_bring_back_the_success_before_it() {
-    let stage = Stage::open();
-    let made = stage.add(-10, Deploy::of(Kind::OrgRule, "app"));
+    let (stage, made) = Stage::with(-10, Deploy::of(Kind::OrgRule, "app"));
     stage.add(100, made.then(Verb::Update).lasting(20).failing(3));
     let engine = engine(Arc::new(MemoryStore::default()), stage.clock);
     engine.hint(began(&made, None)).await;
@@ -251,8 +248,7 @@ async fn a_stale_put_does_not_bring_back_the_success_before_it() {
 /// not show the old one yet.
 #[tokio::test(start_paused = true)]
 async fn a_delete_is_not_missed_while_the_list_of_deleted_stacks_lags() {
-    let stage = Stage::open();
-    let old = stage.add(-100, Deploy::of(Kind::Stack, "app").lasting(30));
+    let (stage, old) = Stage::with(-100, Deploy::of(Kind::Stack, "app").lasting(30));
     stage.add(-3, old.then(Verb::Delete).lasting(1));
     stage.add(-1, Deploy::of(Kind::Stack, "app").lasting(600));
 
@@ -276,8 +272,7 @@ impl CallModel for FreshSummary {
 
 #[tokio::test(start_paused = true)]
 async fn the_rows_of_an_earlier_delete_do_not_fail_a_new_put_fast() {
-    let stage = Stage::open();
-    let made = stage.add(-100, Deploy::of(Kind::OrgPack, "app"));
+    let (stage, made) = Stage::with(-100, Deploy::of(Kind::OrgPack, "app"));
     stage.add(-40, made.then(Verb::Delete).lasting(10).failing(3));
     stage.add(-2, made.then(Verb::Update).lasting(20));
 

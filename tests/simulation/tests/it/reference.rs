@@ -1,6 +1,6 @@
 //! The generated parts of `docs/reference`, as Markdown.
 
-use deploywatch_core::kinds::{Discovery, Need, Select, vocabularies};
+use deploywatch_core::kinds::{Discovery, Select, vocabularies};
 use deploywatch_core::{Kind, Report};
 use deploywatch_simulation::root;
 use serde_json::Value;
@@ -78,7 +78,6 @@ pub fn kinds() -> String {
             (rules.has_records, "--until records-ready"),
             (rules.has_tags, "--tag`, `--from"),
         ];
-        let actions = |need| code(spec.iam.iter().filter(|action| action.need == need).map(|action| action.name));
         let discovery = match rules.discovery {
             Discovery::Events => "",
             Discovery::Listing => "by listing",
@@ -87,8 +86,8 @@ pub fn kinds() -> String {
         let facts = [
             ("Target", spec.target_help.into()),
             ("Further flags", code(flags.into_iter().filter_map(|(applies, flag)| applies.then_some(flag)))),
-            ("Required", actions(Need::Required)),
-            ("Optional", actions(Need::Optional)),
+            ("Required", code(spec.required_actions.iter().copied())),
+            ("Optional", code(spec.optional_actions.iter().copied())),
             ("Events", code(spec.events.iter().flat_map(|pattern| pattern.detail_types).copied())),
             ("API calls", code(spec.events.iter().flat_map(|pattern| pattern.calls).copied())),
             ("Discovery", discovery.into()),

@@ -39,8 +39,7 @@ async fn operation_keys_and_ids_are_those_of_the_release() {
         (Kind::InstanceRefresh, Verb::Update, "op-2".into()),
         (Kind::CodeDeploy, Verb::None, "d-app".into()),
     ] {
-        let stage = Stage::open();
-        let created = stage.add(-600, Deploy::of(kind, "app"));
+        let (stage, created) = Stage::with(-600, Deploy::of(kind, "app"));
         if verb != Verb::None {
             stage.add(0, created.then(verb).lasting(20));
         }

@@ -23,8 +23,7 @@ fn waits_with_one_store(stage: &Arc<Stage>) -> impl AsyncFn(&str, Ask) -> Answer
 /// Seeds 500284 and 500997. ECS gives a delete no time, so a stale read dates it after the create that followed it.
 #[tokio::test(start_paused = true)]
 async fn a_stale_read_of_a_delete_does_not_hide_the_create_after_it() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::EcsService, "app"));
     stage.add(-20, made.then(Verb::Delete).lasting(17));
     stage.add(-2, made.then(Verb::Create).lasting(20).failing(1));
     stage.lag(Duration::from_secs(5), at(1));
@@ -34,8 +33,7 @@ async fn a_stale_read_of_a_delete_does_not_hide_the_create_after_it() {
 /// Seed 501426.
 #[tokio::test(start_paused = true)]
 async fn a_delete_does_not_inherit_the_quiet_time_of_the_operation_before_it() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::ProvisionedProduct, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::ProvisionedProduct, "app"));
     stage.add(2, made.then(Verb::Update));
     stage.add(28, made.then(Verb::Delete).lasting(2));
     stage.add(39, made.then(Verb::Create).failing(1));
@@ -47,8 +45,7 @@ async fn a_delete_does_not_inherit_the_quiet_time_of_the_operation_before_it() {
 #[tokio::test(start_paused = true)]
 async fn a_failed_command_is_explained_by_its_failure_whatever_succeeded_after_it() {
     for later in [1, 2] {
-        let stage = Stage::open();
-        let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
+        let (stage, made) = Stage::with(-600, Deploy::of(Kind::Stack, "app"));
         let failed = stage.add(2, made.then(Verb::Update).failing(1));
         (1..=later).for_each(|turn| {
             _ = stage.add(10 * turn, made.then(Verb::Update).lasting(if turn == later { 60 } else { 3 }))
@@ -98,8 +95,7 @@ async fn somebody_elses_next_operation_does_not_delay_the_verdict() {
 /// Seed 339 of the releases. While one member cannot be read, the deploy may still be on its way to the next.
 #[tokio::test(start_paused = true)]
 async fn a_member_that_cannot_be_read_outranks_one_that_was_not_reached() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::StackSet, "shop-net"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::StackSet, "shop-net"));
     stage.add(0, made.then(Verb::Update));
     stage.fail("ListStackInstances", Fault::Refused, Time::MAX);
     let fields = serde_json::json!({"kind": "stack-set", "target": "shop-net shop-db", "release": "shop"});
@@ -109,8 +105,7 @@ async fn a_member_that_cannot_be_read_outranks_one_that_was_not_reached() {
 /// Seed 243250402547938. Deleting an ECS service deletes its records, so only the stored report is left.
 #[tokio::test(start_paused = true)]
 async fn a_success_that_was_seen_stays_the_answer_when_somebody_else_deletes_the_service() {
-    let stage = Stage::open();
-    let made = stage.add(-8, Deploy::of(Kind::EcsService, "app").lasting(8));
+    let (stage, made) = Stage::with(-8, Deploy::of(Kind::EcsService, "app").lasting(8));
     stage.add(3, made.then(Verb::Delete));
     stage.add(20, made.then(Verb::Create).failing(1));
     let answer = stage.wait(since(&made, -7)).await;
@@ -121,8 +116,7 @@ async fn a_success_that_was_seen_stays_the_answer_when_somebody_else_deletes_the
 #[tokio::test(start_paused = true)]
 async fn one_failed_read_just_before_the_timeout_is_no_failure_to_observe() {
     for (failing_from, exit) in [(2, Exit::Unsettled), (1, Exit::CannotObserve)] {
-        let stage = Stage::open();
-        let deploy = stage.add(0, Deploy::of(Kind::Pack, "app").lasting(600));
+        let (stage, deploy) = Stage::with(0, Deploy::of(Kind::Pack, "app").lasting(600));
         let failing = outage(&stage, at(failing_from) - Duration::from_millis(500), Time::MAX);
         let ask = Ask { deadline: Some(at(3) + Duration::from_millis(500)), ..about(&deploy) };
         assert_eq!(tokio::join!(stage.wait(ask), failing).0.exit, exit);
@@ -132,8 +126,7 @@ async fn one_failed_read_just_before_the_timeout_is_no_failure_to_observe() {
 /// Seed 243250402550980. Without its record, an ECS deployment that ended long ago awaits confirmation for a moment.
 #[tokio::test(start_paused = true)]
 async fn an_old_operation_that_only_awaits_confirmation_is_not_followed() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::EcsService, "app"));
     stage.add(38, made.then(Verb::Delete).lasting(6));
     // The look at the end of the outage reads the service from before the delete, and its records from after.
     stage.fail("", Fault::Transient, at(35));
@@ -145,8 +138,7 @@ async fn an_old_operation_that_only_awaits_confirmation_is_not_followed() {
 /// Seed 243250402553222.
 #[tokio::test(start_paused = true)]
 async fn status_does_not_take_the_delete_of_an_earlier_stack_for_the_latest_operation() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::Stack, "app"));
     stage.add(-5, made.then(Verb::Delete).lasting(10));
     stage.add(5, made.then(Verb::Create).failing(1));
     stage.add(9, made.then(Verb::Delete));
@@ -164,16 +156,14 @@ async fn status_does_not_take_the_delete_of_an_earlier_stack_for_the_latest_oper
 /// Seed 57.
 #[tokio::test(start_paused = true)]
 async fn a_service_that_never_had_a_good_version_is_not_healthy_after_its_rollback() {
-    let stage = Stage::open();
-    let failed = stage.add(-600, Deploy::of(Kind::EcsService, "app").failing(1));
+    let (stage, failed) = Stage::with(-600, Deploy::of(Kind::EcsService, "app").failing(1));
     assert_eq!(run(&stage, &failed, 1, None).await.exit, Exit::Failed);
 }
 
 /// Seed 44. `run` would not start its command after exit 7.
 #[tokio::test(start_paused = true)]
 async fn status_calls_a_stuck_rollout_unfinished_if_the_accounts_cannot_be_listed() {
-    let stage = Stage::open();
-    let stuck = stage.add(-600, Deploy { stuck: true, ..Deploy::of(Kind::OrgRule, "app") });
+    let (stage, stuck) = Stage::with(-600, Deploy { stuck: true, ..Deploy::of(Kind::OrgRule, "app") });
     stage.fail("ListAccounts", Fault::Refused, Time::MAX);
     assert_eq!(stage.wait(about(&stuck).at_once()).await.exit, Exit::Unsettled);
 }
@@ -181,8 +171,7 @@ async fn status_calls_a_stuck_rollout_unfinished_if_the_accounts_cannot_be_liste
 /// Seed 774 of the releases.
 #[tokio::test(start_paused = true)]
 async fn a_retry_that_began_after_the_release_was_awaited_does_not_mend_a_stack_set() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::StackSet, "shop-net"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::StackSet, "shop-net"));
     stage.add(1, made.then(Verb::Update).failing(1));
     stage.add(10, made.then(Verb::Update));
     // The member is found only after the retry.
@@ -194,8 +183,7 @@ async fn a_retry_that_began_after_the_release_was_awaited_does_not_mend_a_stack_
 /// Seed 138058322023149.
 #[tokio::test(start_paused = true)]
 async fn a_stale_read_does_not_hide_what_followed_a_certificates_issuance() {
-    let stage = Stage::open();
-    let issued = stage.add(-20, Deploy::of(Kind::Certificate, "app").lasting(10));
+    let (stage, issued) = Stage::with(-20, Deploy::of(Kind::Certificate, "app").lasting(10));
     stage.add(-2, issued.then(Verb::Update).lasting(30).failing(1));
     stage.lag(Duration::from_secs(5), at(5));
     assert_eq!(stage.wait(since(&issued, -20)).await.exit, Exit::Failed);
@@ -205,8 +193,7 @@ async fn a_stale_read_does_not_hide_what_followed_a_certificates_issuance() {
 #[tokio::test(start_paused = true)]
 async fn a_stale_absence_does_not_hide_the_create_that_superseded_a_delete() {
     for second in 1..8 {
-        let stage = Stage::open();
-        let made = stage.add(-600, Deploy::of(Kind::Pack, "app"));
+        let (stage, made) = Stage::with(-600, Deploy::of(Kind::Pack, "app"));
         stage.add(-20, made.then(Verb::Delete).lasting(20));
         stage.add(2, made.then(Verb::Create).lasting(30));
         let wait = waits_with_one_store(&stage);
@@ -225,8 +212,7 @@ async fn a_stale_absence_does_not_hide_the_create_that_superseded_a_delete() {
 /// Seed 55419805191531.
 #[tokio::test(start_paused = true)]
 async fn a_success_that_a_stale_read_showed_running_does_not_stand_for_the_delete_after_it() {
-    let stage = Stage::open();
-    let made = stage.add(2, Deploy::of(Kind::ProvisionedProduct, "app").lasting(15));
+    let (stage, made) = Stage::with(2, Deploy::of(Kind::ProvisionedProduct, "app").lasting(15));
     stage.add(19, made.then(Verb::Delete).lasting(30));
     stage.add(58, made.then(Verb::Create).failing(1));
     // The list shows the delete, and the create's own record does not show its end yet.
@@ -237,8 +223,7 @@ async fn a_success_that_a_stale_read_showed_running_does_not_stand_for_the_delet
 /// Seed 55419805197192.
 #[tokio::test(start_paused = true)]
 async fn a_stale_list_does_not_hide_the_failure_before_the_deployment_that_shows() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::EcsService, "app"));
     let failed = stage.add(-4, Deploy { course: Course::NoRollback, ..made.then(Verb::Update).failing(1) });
     stage.add(-1, made.then(Verb::Update).lasting(4));
     stage.lag_of("ListServiceDeployments", Duration::from_secs(5), at(1));
@@ -249,8 +234,7 @@ async fn a_stale_list_does_not_hide_the_failure_before_the_deployment_that_shows
 #[tokio::test(start_paused = true)]
 async fn one_late_look_does_not_miss_a_failure_that_has_just_been_deleted() {
     for deleted in 55..75 {
-        let stage = Stage::open();
-        let failed = stage.add(0, Deploy::of(Kind::Stack, "app").failing(1));
+        let (stage, failed) = Stage::with(0, Deploy::of(Kind::Stack, "app").failing(1));
         stage.add(deleted - 1, failed.then(Verb::Delete).lasting(1));
         stage.fail("", Fault::Transient, at(60));
         stage.lag_of("ListStacks", Duration::from_secs(5), Time::MAX);
@@ -263,8 +247,7 @@ async fn one_late_look_does_not_miss_a_failure_that_has_just_been_deleted() {
 #[tokio::test(start_paused = true)]
 async fn a_resource_that_an_earlier_delete_is_removing_does_not_pass_as_unchanged() {
     for kind in [Kind::Stack, Kind::ProvisionedProduct] {
-        let stage = Stage::open();
-        let made = stage.add(-600, Deploy::of(kind, "app"));
+        let (stage, made) = Stage::with(-600, Deploy::of(kind, "app"));
         stage.add(-20, made.then(Verb::Delete).lasting(60));
         let ask = Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..since(&made, 0) };
         assert_eq!(stage.wait(ask).await.exit, Exit::NotFound, "{kind}");
@@ -275,8 +258,7 @@ async fn a_resource_that_an_earlier_delete_is_removing_does_not_pass_as_unchange
 #[tokio::test(start_paused = true)]
 async fn a_stale_look_on_each_side_of_a_long_gap_does_not_miss_a_failure() {
     for deleted in 55..75 {
-        let stage = Stage::open();
-        let failed = stage.add(-1, Deploy::of(Kind::Stack, "app").failing(1));
+        let (stage, failed) = Stage::with(-1, Deploy::of(Kind::Stack, "app").failing(1));
         stage.add(deleted - 1, failed.then(Verb::Delete).lasting(1));
         stage.lag(Duration::from_secs(5), at(1));
         let gap = async {
@@ -292,8 +274,7 @@ async fn a_stale_look_on_each_side_of_a_long_gap_does_not_miss_a_failure() {
 /// Seeds 117153569794446 and 117153569798885.
 #[tokio::test(start_paused = true)]
 async fn a_stale_put_does_not_date_the_rollout_that_the_summary_shows() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::OrgPack, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::OrgPack, "app"));
     stage.add(-300, made.then(Verb::Delete).failing(1));
     let update = stage.add(8, made.then(Verb::Update).lasting(10));
     stage.lag_of("DescribeOrganizationConformancePacks", Duration::from_secs(5), at(13));
@@ -304,8 +285,7 @@ async fn a_stale_put_does_not_date_the_rollout_that_the_summary_shows() {
 /// Seed 127348924473810. ACM dates a renewal by its end, which here is also the start of the update.
 #[tokio::test(start_paused = true)]
 async fn an_operation_with_the_start_time_of_the_baseline_is_not_the_commands() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy { method: Method::Email, ..Deploy::of(Kind::Certificate, "app") });
+    let (stage, made) = Stage::with(-600, Deploy { method: Method::Email, ..Deploy::of(Kind::Certificate, "app") });
     stage.add(-11, made.then(Verb::Renew).lasting(10).failing(1));
     stage.add(-1, made.then(Verb::Update).lasting(30));
     assert_eq!(verdict(&run(&stage, &made, 1, None).await), (Exit::Success, State::Succeeded, Verb::Update));
@@ -320,8 +300,7 @@ async fn an_undated_delete_passes_only_if_a_look_saw_the_resource_before_it() {
         (0, false, Exit::NotFound),
         (4, false, Exit::Success),
     ] {
-        let stage = Stage::open();
-        let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+        let (stage, made) = Stage::with(-600, Deploy::of(Kind::EcsService, "app"));
         stage.add(stage.clock.now().since(at(0)).as_secs() as i64 + began, made.then(Verb::Delete).lasting(60));
         let since = Ask { pick: Pick::Since(stage.clock.now()), allow_unchanged, ..since(&made, 0) };
         let answer = stage.wait(since).await;
@@ -332,8 +311,7 @@ async fn an_undated_delete_passes_only_if_a_look_saw_the_resource_before_it() {
 /// Seed 255244229803402.
 #[tokio::test(start_paused = true)]
 async fn without_its_events_a_delete_does_not_take_the_id_of_the_one_just_before_it() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::Stack, "app"));
     stage.add(-2, made.then(Verb::Delete).lasting(2).failing(1));
     let retry = stage.add(0, made.then(Verb::Delete).lasting(20).failing(1));
     stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
@@ -348,8 +326,7 @@ async fn without_its_events_a_delete_does_not_take_the_id_of_the_one_just_before
 /// Seed 255244229809061 of the operator's check.
 #[tokio::test(start_paused = true)]
 async fn nothing_deployed_is_no_pass_if_a_namesake_may_have_failed_and_been_deleted() {
-    let stage = Stage::open();
-    let target = stage.add(-600, Deploy::of(Kind::Stack, "app"));
+    let (stage, target) = Stage::with(-600, Deploy::of(Kind::Stack, "app"));
     let namesake = stage.add(2, Deploy::at(&Place::new(HOME, "eu-west-1").unwrap(), Kind::Stack, "app").failing(1));
     stage.add(20, namesake.then(Verb::Delete));
     stage.fail("ListStacks", Fault::Refused, Time::MAX);
@@ -369,8 +346,7 @@ async fn nothing_deployed_is_no_pass_if_a_namesake_may_have_failed_and_been_dele
 /// Seed 263151543373594.
 #[tokio::test(start_paused = true)]
 async fn an_outage_of_the_events_does_not_turn_a_deploy_into_no_change() {
-    let stage = Stage::open();
-    let made = stage.add(-1, Deploy::of(Kind::Stack, "app").lasting(10));
+    let (stage, made) = Stage::with(-1, Deploy::of(Kind::Stack, "app").lasting(10));
     stage.fail("DescribeStackEvents", Fault::Transient, at(90));
     let answer = stage.wait(Ask { allow_unchanged: true, grace: pace::RUN_GRACE, ..since(&made, 0) }).await;
     assert_eq!(verdict(&answer), (Exit::Success, State::Succeeded, Verb::Create));
@@ -379,8 +355,7 @@ async fn an_outage_of_the_events_does_not_turn_a_deploy_into_no_change() {
 /// Seed 263151543364427. ACM gives a renewal no start time.
 #[tokio::test(start_paused = true)]
 async fn a_renewal_that_failed_after_the_given_time_is_meant() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::Certificate, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::Certificate, "app"));
     stage.add(-60, made.then(Verb::Renew).lasting(58).failing(1));
     assert_eq!(verdict(&stage.wait(since(&made, -3)).await), (Exit::Failed, State::Failed, Verb::Renew));
 }
@@ -388,8 +363,7 @@ async fn a_renewal_that_failed_after_the_given_time_is_meant() {
 /// Seed 117153569797576.
 #[tokio::test(start_paused = true)]
 async fn a_failed_create_is_reported_if_the_delete_after_it_cannot_be_seen() {
-    let stage = Stage::open();
-    let failed = stage.add(2, Deploy::of(Kind::Stack, "app").failing(1));
+    let (stage, failed) = Stage::with(2, Deploy::of(Kind::Stack, "app").failing(1));
     stage.add(29, failed.then(Verb::Delete).lasting(5).failing(1));
     stage.add(60, failed.then(Verb::Delete).lasting(5).failing(1));
     stage.lag(Duration::from_secs(5), at(35));
@@ -401,8 +375,7 @@ async fn a_failed_create_is_reported_if_the_delete_after_it_cannot_be_seen() {
 /// Seed 255244229806031. The delete has removed the record that says whether the update ended before the given time.
 #[tokio::test(start_paused = true)]
 async fn fail_fast_reports_a_rollback_whose_end_a_delete_has_hidden() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::EcsService, "app"));
     stage.add(-4, made.then(Verb::Update).lasting(4).failing(1));
     stage.add(0, made.then(Verb::Delete).lasting(30));
     stage.lag(Duration::from_millis(500), at(1));
@@ -433,8 +406,7 @@ async fn a_change_set_that_was_read_before_the_events_were_denied_dates_and_name
 /// Seed 263151543374521. A rule's delete has no id, so its retry may count as the same deployment.
 #[tokio::test(start_paused = true)]
 async fn a_failed_command_ends_with_the_retry_of_its_delete() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::OrgRule, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::OrgRule, "app"));
     stage.add(2, made.then(Verb::Delete).lasting(30).failing(1));
     let retry = stage.add(32, made.then(Verb::Delete).lasting(20));
     assert_eq!(run(&stage, &made, 3, Some("exit status: 1")).await.exit, Exit::Failed);
@@ -444,8 +416,7 @@ async fn a_failed_command_ends_with_the_retry_of_its_delete() {
 /// Seed 127539011751350.
 #[tokio::test(start_paused = true)]
 async fn events_that_become_unreadable_after_the_next_operation_began_hide_nothing() {
-    let stage = Stage::open();
-    let made = stage.add(2, Deploy::of(Kind::Stack, "app").lasting(5));
+    let (stage, made) = Stage::with(2, Deploy::of(Kind::Stack, "app").lasting(5));
     stage.add(30, made.then(Verb::Update).lasting(600));
     let wait = waits_with_one_store(&stage);
     let late = async {
@@ -463,8 +434,7 @@ async fn events_that_become_unreadable_after_the_next_operation_began_hide_nothi
 /// Seed 247078460910113. The first look reads the service from before its delete, and its records from after.
 #[tokio::test(start_paused = true)]
 async fn a_wait_without_a_selector_does_not_follow_an_old_operation_that_only_awaits_confirmation() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::EcsService, "app"));
     stage.add(-1, made.then(Verb::Delete).lasting(60));
     stage.lag_of("DescribeServices", Duration::from_secs(5), at(1));
     let gap = outage(&stage, at(0) + Duration::from_millis(500), at(20));
@@ -493,8 +463,7 @@ async fn an_import_is_not_taken_for_a_change_set_that_nobody_follows() {
 /// Seed 39881100714528. The read before the command is stale, and dates an ended delete after the command's create.
 #[tokio::test(start_paused = true)]
 async fn a_misdated_delete_before_the_command_does_not_hide_its_create() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::EcsService, "app"));
     stage.add(-21, made.then(Verb::Delete).lasting(20));
     stage.add(-1, made.then(Verb::Create).lasting(10));
     stage.lag(Duration::from_secs(5), at(1));
@@ -504,8 +473,7 @@ async fn a_misdated_delete_before_the_command_does_not_hide_its_create() {
 /// Seed 39881100714925.
 #[tokio::test(start_paused = true)]
 async fn a_renewal_after_an_update_that_began_after_the_exit_is_not_the_commands() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy { method: Method::Email, ..Deploy::of(Kind::Certificate, "app") });
+    let (stage, made) = Stage::with(-600, Deploy { method: Method::Email, ..Deploy::of(Kind::Certificate, "app") });
     stage.add(2, made.then(Verb::Update).lasting(12).failing(1));
     stage.add(25, made.then(Verb::Renew).lasting(5).failing(1));
     let gap = outage(&stage, at(8), at(40));
@@ -515,8 +483,7 @@ async fn a_renewal_after_an_update_that_began_after_the_exit_is_not_the_commands
 /// Seed 2377281960400.
 #[tokio::test(start_paused = true)]
 async fn the_rows_of_a_delete_do_not_fail_the_put_that_a_stale_summary_shows() {
-    let stage = Stage::open();
-    let made = stage.add(-60, Deploy { stuck: true, size: 4, ..Deploy::of(Kind::OrgPack, "app") });
+    let (stage, made) = Stage::with(-60, Deploy { stuck: true, size: 4, ..Deploy::of(Kind::OrgPack, "app") });
     stage.add(-4, Deploy { stuck: false, ..made.then(Verb::Delete).lasting(6).failing(4) });
     stage.lag_of("DescribeOrganizationConformancePackStatuses", Duration::from_secs(5), at(1));
     let answer = stage.wait(Ask { fail_fast: true, ..since(&made, -60) }).await;
@@ -527,8 +494,7 @@ async fn the_rows_of_a_delete_do_not_fail_the_put_that_a_stale_summary_shows() {
 #[tokio::test(start_paused = true)]
 async fn an_undated_delete_is_the_commands_only_if_the_update_before_it_may_be() {
     for (began, reported) in [(3, Verb::Delete), (8, Verb::Update)] {
-        let stage = Stage::open();
-        let made = stage.add(-600, Deploy::of(Kind::Pack, "app"));
+        let (stage, made) = Stage::with(-600, Deploy::of(Kind::Pack, "app"));
         stage.add(began, made.then(Verb::Update).lasting(1));
         stage.add(began + 2, made.then(Verb::Delete).lasting(2).failing(1));
         let ask = Ask { quiet_for: Some(Duration::from_secs(20)), ..about(&made) };
@@ -542,8 +508,7 @@ async fn an_undated_delete_is_the_commands_only_if_the_update_before_it_may_be()
 /// Seed 249921431134512 of a soak with five kinds. Without its events, nothing says when the rollback ended.
 #[tokio::test(start_paused = true)]
 async fn a_rollback_from_just_before_the_given_time_is_a_failure_if_its_end_is_hidden() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::Stack, "app"));
     let failed = stage.add(-3, made.then(Verb::Update).lasting(4).failing(1));
     stage.add(3, made.then(Verb::Update).lasting(30));
     let gap = outage_with_denied_events(&stage, at(0) + Duration::from_millis(500), at(10));
@@ -554,8 +519,7 @@ async fn a_rollback_from_just_before_the_given_time_is_a_failure_if_its_end_is_h
 /// Seed 230821260468339 of a soak with five kinds.
 #[tokio::test(start_paused = true)]
 async fn a_delete_whose_end_a_create_has_hidden_is_superseded() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::Pack, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::Pack, "app"));
     stage.add(-12, made.then(Verb::Delete).lasting(9));
     stage.add(10, made.then(Verb::Create));
     stage.lag(Duration::from_secs(5), at(2));
@@ -569,8 +533,7 @@ async fn a_delete_whose_end_a_create_has_hidden_is_superseded() {
 /// Seed 78920061908779. ECS gives a delete no time, so it has that of the look, even if that read was stale.
 #[tokio::test(start_paused = true)]
 async fn a_delete_that_only_a_stale_read_showed_ends_with_the_next_create() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::EcsService, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::EcsService, "app"));
     stage.add(-12, made.then(Verb::Delete).lasting(8));
     stage.add(-4, made.then(Verb::Create).lasting(2));
     stage.lag(Duration::from_secs(5), at(1));

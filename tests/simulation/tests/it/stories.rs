@@ -37,8 +37,7 @@ const REUSABLE: [Kind; 4] = [Kind::Pack, Kind::OrgPack, Kind::Stack, Kind::Stack
 #[tokio::test(start_paused = true)]
 async fn since_passes_over_an_earlier_success() {
     for kind in REUSABLE {
-        let stage = Stage::open();
-        let earlier = stage.add(-60, Deploy::of(kind, "app"));
+        let (stage, earlier) = Stage::with(-60, Deploy::of(kind, "app"));
         stage.add(30, earlier.then(Verb::Update).lasting(600).failing(3));
         assert_eq!(
             verdict(&stage.wait(since(&earlier, 0)).await),
@@ -91,8 +90,7 @@ async fn since_claims_nothing_of_a_create_within_the_skew_whose_ending_is_hidden
 
 #[tokio::test(start_paused = true)]
 async fn since_passes_over_an_issuance_whose_time_a_renewal_has_replaced() {
-    let stage = Stage::open();
-    let issuance = stage.add(-4, Deploy::of(Kind::Certificate, "app").lasting(3));
+    let (stage, issuance) = Stage::with(-4, Deploy::of(Kind::Certificate, "app").lasting(3));
     stage.add(0, issuance.then(Verb::Renew).lasting(60).failing(1));
     assert_eq!(verdict(&stage.wait(since(&issuance, 0)).await), (Exit::Failed, State::Failed, Verb::Renew));
 }
@@ -114,8 +112,7 @@ async fn since_allows_for_skew_and_does_not_pass_where_it_cannot_tell() {
 #[tokio::test(start_paused = true)]
 async fn an_operation_is_found_by_its_id_or_token_however_old() {
     for (kind, prefix) in [(Kind::Stack, "op"), (Kind::Stack, "token"), (Kind::StackSet, "op")] {
-        let stage = Stage::open();
-        let created = stage.add(-9000, Deploy::of(kind, "app"));
+        let (stage, created) = Stage::with(-9000, Deploy::of(kind, "app"));
         let failed = stage.add(-8000, created.then(Verb::Update).failing(3));
         (0..150).for_each(|later| _ = stage.add(-7000 + later * 10, created.then(Verb::Update)));
         let ask = Ask { pick: Pick::Operation(format!("{prefix}-{}", failed.serial)), ..about(&failed) };
@@ -127,8 +124,7 @@ async fn an_operation_is_found_by_its_id_or_token_however_old() {
 async fn a_rerun_never_turns_a_failure_green() {
     for kind in REUSABLE {
         for (failures, exit) in [(0, Exit::Success), (3, Exit::Failed)] {
-            let stage = Stage::open();
-            let earlier = stage.add(-600, Deploy::of(kind, "app").failing(failures));
+            let (stage, earlier) = Stage::with(-600, Deploy::of(kind, "app").failing(failures));
             assert_eq!(stage.wait(Ask { allow_unchanged: true, ..since(&earlier, 0) }).await.exit, exit, "{kind}");
             assert_eq!(stage.wait(since(&earlier, 0)).await.exit, Exit::NotFound);
         }
@@ -138,8 +134,7 @@ async fn a_rerun_never_turns_a_failure_green() {
 #[tokio::test(start_paused = true)]
 async fn for_delete_waits_for_absence_and_a_denial_is_not_absence() {
     for kind in [Kind::Pack, Kind::OrgPack, Kind::Stack, Kind::Certificate] {
-        let stage = Stage::open();
-        let created = stage.add(-600, Deploy::of(kind, "app"));
+        let (stage, created) = Stage::with(-600, Deploy::of(kind, "app"));
         let deleted = stage.add(20, created.then(Verb::Delete).lasting(30));
         let ask = Ask { for_delete: true, ..about(&created) };
         assert_eq!(verdict(&stage.wait(ask.clone()).await), (Exit::Success, State::Succeeded, Verb::Delete), "{kind}");
@@ -157,8 +152,7 @@ async fn for_delete_waits_for_absence_and_a_denial_is_not_absence() {
 
 #[tokio::test(start_paused = true)]
 async fn fail_fast_ends_at_the_rollback_with_the_deepest_cause() {
-    let stage = Stage::open();
-    let stack = stage.add(0, Deploy { depth: 4, ..Deploy::of(Kind::Stack, "app").lasting(1000).failing(1) });
+    let (stage, stack) = Stage::with(0, Deploy { depth: 4, ..Deploy::of(Kind::Stack, "app").lasting(1000).failing(1) });
     let answer = stage.wait(Ask { fail_fast: true, ..about(&stack) }).await;
     assert_eq!(verdict(&answer), (Exit::Failed, State::RollingBack, Verb::Create));
     assert_eq!(answer.report.details.causes[0].place, "Inner/Inner/Inner/Inner/Queue");
@@ -183,8 +177,7 @@ async fn a_hook_is_the_cause() {
 
 #[tokio::test(start_paused = true)]
 async fn a_look_reads_only_the_events_that_are_new() {
-    let stage = Stage::open();
-    let stack = stage.add(-1000, Deploy { size: 400, ..Deploy::of(Kind::Stack, "app").lasting(1020) });
+    let (stage, stack) = Stage::with(-1000, Deploy { size: 400, ..Deploy::of(Kind::Stack, "app").lasting(1020) });
     assert_eq!(stage.wait(about(&stack)).await.exit, Exit::Success);
     let pages = stage.calls.lock().unwrap().iter().filter(|api| **api == "DescribeStackEvents").count();
     assert!(pages <= 9 + 20, "{pages} pages for 9 at first and then a look a second");
@@ -210,8 +203,7 @@ async fn extras_that_cannot_be_read_are_warnings_and_rows_are_evidence() {
 
 #[tokio::test(start_paused = true)]
 async fn throttling_is_outlasted_and_an_organization_denial_only_for_a_while() {
-    let stage = Stage::open();
-    let pack = stage.add(0, Deploy::of(Kind::OrgPack, "cis"));
+    let (stage, pack) = Stage::with(0, Deploy::of(Kind::OrgPack, "cis"));
     stage.fail("", Fault::Throttled, at(3600));
     assert_eq!(stage.wait(Ask { deadline: Some(at(60)), ..about(&pack) }).await.exit, Exit::CannotObserve);
     assert_eq!(stage.wait(about(&pack)).await.exit, Exit::Success);
@@ -223,16 +215,14 @@ async fn throttling_is_outlasted_and_an_organization_denial_only_for_a_while() {
 
 #[tokio::test(start_paused = true)]
 async fn a_put_that_hides_an_ending_supersedes_it() {
-    let stage = Stage::open();
-    let first = stage.add(0, Deploy::of(Kind::Pack, "base").lasting(60).failing(1));
+    let (stage, first) = Stage::with(0, Deploy::of(Kind::Pack, "base").lasting(60).failing(1));
     stage.add(60, first.then(Verb::Update));
     assert_eq!(verdict(&stage.wait(about(&first)).await), (Exit::Cancelled, State::Superseded, Verb::Create));
 }
 
 #[tokio::test(start_paused = true)]
 async fn evidence_that_contradicts_itself_ends_the_wait() {
-    let stage = Stage::open();
-    let pack = stage.add(0, Deploy { size: 0, ..Deploy::of(Kind::OrgPack, "cis") });
+    let (stage, pack) = Stage::with(0, Deploy { size: 0, ..Deploy::of(Kind::OrgPack, "cis") });
     let answer = stage.wait(about(&pack)).await;
     assert!(
         answer.exit == Exit::Unsettled && answer.report.error.unwrap().contains("no account has reported a status")
@@ -243,8 +233,7 @@ async fn evidence_that_contradicts_itself_ends_the_wait() {
 #[tokio::test(start_paused = true)]
 async fn every_way_to_validate_a_certificate_is_reported() {
     for (method, list) in [(Method::Dns, "records"), (Method::Email, "mails"), (Method::Http, "redirects")] {
-        let stage = Stage::open();
-        let certificate = stage.add(0, Deploy { method, ..Deploy::of(Kind::Certificate, "c").lasting(100) });
+        let (stage, certificate) = Stage::with(0, Deploy { method, ..Deploy::of(Kind::Certificate, "c").lasting(100) });
         let answer = stage.wait(Ask { until: Until::RecordsReady, ..about(&certificate) }).await;
         assert_eq!(verdict(&answer), (Exit::Success, State::ActionRequired, Verb::Create));
         assert!(serde_json::to_value(&answer.report).unwrap()[list].to_string().contains("shop.example.net"));
@@ -257,8 +246,7 @@ async fn every_way_to_validate_a_certificate_is_reported() {
 #[tokio::test(start_paused = true)]
 async fn a_renewal_and_a_reimport_are_deployments_of_their_own() {
     for (first, verb) in [(Verb::Create, Verb::Renew), (Verb::Import, Verb::Import)] {
-        let stage = Stage::open();
-        let issued = stage.add(-9000, Deploy::of(Kind::Certificate, "c").then(first));
+        let (stage, issued) = Stage::with(-9000, Deploy::of(Kind::Certificate, "c").then(first));
         let before = stage.wait(about(&issued)).await;
         stage.add(30, issued.then(verb).lasting(if verb == Verb::Renew { 60 } else { 0 }));
         let answer = stage.wait(since(&issued, 0)).await;
@@ -269,8 +257,7 @@ async fn a_renewal_and_a_reimport_are_deployments_of_their_own() {
 
 #[tokio::test(start_paused = true)]
 async fn a_request_on_a_stack_set_is_judged_by_its_instances() {
-    let stage = Stage::open();
-    let set = stage.add(1, Deploy::of(Kind::StackSet, "network").lasting(30).failing(1));
+    let (stage, set) = Stage::with(1, Deploy::of(Kind::StackSet, "network").lasting(30).failing(1));
     let subject = ("AWS::CloudFormation::StackSet".into(), set.set_id());
     let request = stage.add(0, Deploy { subject, ..Deploy::of(Kind::Request, "token").lasting(40) });
     let answer = stage.wait(about(&request)).await;
@@ -302,8 +289,7 @@ async fn a_read_that_shows_nothing_does_not_make_an_ignored_account_count() {
 
 #[tokio::test(start_paused = true)]
 async fn a_request_that_stops_showing_has_not_deleted_anything() {
-    let stage = Stage::open();
-    let request = stage.add(0, Deploy::of(Kind::Request, "token").then(Verb::Delete).lasting(60).failing(1));
+    let (stage, request) = Stage::with(0, Deploy::of(Kind::Request, "token").then(Verb::Delete).lasting(60).failing(1));
     let ask = Ask { for_delete: true, ..about(&request) };
     assert_eq!(tokio::join!(stage.wait(ask), flicker(&stage, 2, 7)).0.exit, Exit::Failed);
 }
@@ -319,8 +305,7 @@ async fn flicker(stage: &Stage, from: i64, to: i64) {
 #[tokio::test(start_paused = true)]
 async fn the_deployment_that_a_caller_already_knows_counts_only_if_no_other_begins() {
     for (next, exit) in [(Some(60), Exit::Failed), (None, Exit::Success)] {
-        let stage = Stage::open();
-        let known = stage.add(-60, Deploy::of(Kind::Stack, "app"));
+        let (stage, known) = Stage::with(-60, Deploy::of(Kind::Stack, "app"));
         let previous = Some(stage.wait(about(&known).at_once()).await.report.id);
         next.map(|second| stage.add(second, known.then(Verb::Update).failing(1)));
         assert_eq!(stage.wait(Ask { previous, ..about(&known) }).await.exit, exit);
@@ -329,8 +314,7 @@ async fn the_deployment_that_a_caller_already_knows_counts_only_if_no_other_begi
 
 #[tokio::test(start_paused = true)]
 async fn tolerance_does_not_pass_an_update_whose_instances_cannot_be_listed() {
-    let stage = Stage::open();
-    let made = stage.add(-600, Deploy::of(Kind::StackSet, "app"));
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::StackSet, "app"));
     stage.add(0, made.then(Verb::Update).failing(1));
     stage.fail("ListStackInstances", Fault::Refused, Time::MAX);
     assert_eq!(stage.wait(since(&made, 0)).await.exit, Exit::PartiallyFailed);

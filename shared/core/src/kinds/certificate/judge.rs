@@ -51,9 +51,7 @@ pub struct Certificate {
 /// A move from email to DNS validation, from the certificate's `UpdateSummary`.
 #[derive(Clone, Debug, Default)]
 pub struct Update {
-    /// The update's status.
     pub status: String,
-    /// When the update was requested.
     pub requested: Time,
     /// When the update last changed.
     pub updated: Option<Time>,

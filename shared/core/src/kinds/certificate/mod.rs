@@ -14,7 +14,6 @@ use async_trait::async_trait;
 pub use judge::{Certificate, Renewal, Update, Validation};
 pub use statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
 
-use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{
     Apis, Child, Explanation, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_ID, Watch, links,
@@ -46,14 +45,6 @@ pub(super) struct CertificateKind;
 
 #[async_trait]
 impl Watch for CertificateKind {
-    fn spec(&self) -> &'static Spec {
-        &SPEC
-    }
-
-    fn hints(&self, event: &Event<'_>) -> EventHints {
-        events::hints(event)
-    }
-
     async fn read(&self, reader: &Reader<'_>, resource: &Resource, _: &Scope, memo: &mut Memo) -> Read<Observation> {
         read::read(reader, resource, memo).await.map(Into::into)
     }
@@ -78,20 +69,19 @@ impl Watch for CertificateKind {
     }
 }
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
+    watch: &CertificateKind,
     help: "An ACM certificate",
     target_help: "ARN",
     naming: Naming {
         arn: Some(("acm", "certificate")),
-        arn_account: ArnAccount::Owner,
         split,
         max_length: 256,
         punctuation: "-:/",
         named_by: NamedBy::Aws,
-        part_prefix: None,
-        check_operation_id: plain_operation_id,
         cloudformation_type: Some("AWS::CertificateManager::Certificate"),
         invalid: |_, text| InvalidTarget::Certificate(text),
+        ..Naming::USUAL
     },
     rules: Rules {
         history: History::LatestOnly,
@@ -109,11 +99,8 @@ static SPEC: Spec = Spec {
         slow_polls: false,
         lists_running: false,
     },
-    iam: &[
-        Action::required("acm:DescribeCertificate"),
-        Action::required("acm:ListCertificateDomainValidations"),
-        Action::optional("acm:ListCertificates"),
-    ],
+    required_actions: &["acm:DescribeCertificate", "acm:ListCertificateDomainValidations"],
+    optional_actions: &["acm:ListCertificates"],
     doctor: Need::Required,
     events: &[EventPattern {
         source: "aws.acm",
@@ -131,6 +118,7 @@ static SPEC: Spec = Spec {
             "DeleteCertificate",
         ],
     }],
+    hints: events::hints,
     statuses: &[&CERTIFICATE, &RENEWAL, &CERTIFICATE_UPDATE],
     remedies: REMEDIES,
     console_page: |report| Some(("acm", format!("certificates/{}", links::encoded(text::short_name(&report.target))))),

@@ -18,7 +18,6 @@ pub struct Group {
 pub struct Deployment {
     /// `deploymentId`.
     pub id: String,
-    /// The deployment group.
     pub group: Group,
     /// `status`.
     pub status: String,

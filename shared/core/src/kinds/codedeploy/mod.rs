@@ -12,7 +12,6 @@ pub use answers::{Deployment, FailedTarget, Group, Overview};
 use async_trait::async_trait;
 pub use statuses::DEPLOYMENT;
 
-use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{Apis, Memo, Observation, Page, Read, Reader, Scope, Seen, Sighting, Watch};
 use crate::model::{InvalidTarget, Place, ReadError, Resource, State, Time, pace};
@@ -47,14 +46,6 @@ pub(super) struct CodeDeployKind;
 
 #[async_trait]
 impl Watch for CodeDeployKind {
-    fn spec(&self) -> &'static Spec {
-        &SPEC
-    }
-
-    fn hints(&self, event: &Event<'_>) -> EventHints {
-        events::hints(event)
-    }
-
     async fn read(&self, reader: &Reader<'_>, id: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
         let api = reader.apis.codedeploy();
         let Some(found) = reader.call(|| api.deployment(&id.name)).await? else { return Ok(Seen::absent().into()) };
@@ -76,20 +67,16 @@ impl Watch for CodeDeployKind {
     }
 }
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
+    watch: &CodeDeployKind,
     help: "A CodeDeploy deployment",
     target_help: "Deployment id (`d-…`)",
     naming: Naming {
-        arn: None,
-        arn_account: ArnAccount::Owner,
         split: |written| name_only(written).filter(|(id, _)| is_id(id)),
         max_length: 128,
-        punctuation: "-",
         named_by: NamedBy::Aws,
-        part_prefix: None,
-        check_operation_id: plain_operation_id,
-        cloudformation_type: None,
         invalid: |kind, text| InvalidTarget::Form(kind, text, "the deployment's id, such as d-A1B2C3D4E"),
+        ..Naming::USUAL
     },
     rules: Rules {
         history: History::Token,
@@ -107,18 +94,19 @@ static SPEC: Spec = Spec {
         slow_polls: false,
         lists_running: false,
     },
-    iam: &[
-        Action::required("codedeploy:GetDeployment"),
-        Action::optional("codedeploy:ListDeploymentTargets"),
-        Action::optional("codedeploy:BatchGetDeploymentTargets"),
-        Action::optional("codedeploy:ListDeployments"),
-        Action::optional("codedeploy:BatchGetDeployments"),
-        Action::optional("codedeploy:ListApplications"),
-        Action::optional("codedeploy:ListDeploymentGroups"),
-        Action::optional("codedeploy:BatchGetDeploymentGroups"),
+    required_actions: &["codedeploy:GetDeployment"],
+    optional_actions: &[
+        "codedeploy:ListDeploymentTargets",
+        "codedeploy:BatchGetDeploymentTargets",
+        "codedeploy:ListDeployments",
+        "codedeploy:BatchGetDeployments",
+        "codedeploy:ListApplications",
+        "codedeploy:ListDeploymentGroups",
+        "codedeploy:BatchGetDeploymentGroups",
     ],
     doctor: Need::Optional,
     events: &[EventPattern { source: "aws.codedeploy", detail_types: &[events::STATE_CHANGE], calls: &[] }],
+    hints: events::hints,
     statuses: &[&DEPLOYMENT],
     remedies: REMEDIES,
     console_page: |report| Some(("codedeploy", format!("deployments/{}", report.target))),

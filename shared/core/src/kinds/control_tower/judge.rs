@@ -17,7 +17,6 @@ pub enum Family {
     /// A control on an organizational unit.
     #[default]
     Control,
-    /// The landing zone.
     LandingZone,
     /// A baseline on an organizational unit.
     Baseline,

@@ -13,7 +13,6 @@ pub use judge::{Family, TowerOperation};
 pub use statuses::TOWER_OPERATION;
 use strum::VariantArray;
 
-use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{Apis, Child, Explanation, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_ID, Watch};
 use crate::model::{InvalidTarget, Place, ReadError, Resource, State, Time};
@@ -48,14 +47,6 @@ pub(super) struct ControlTowerKind;
 
 #[async_trait]
 impl Watch for ControlTowerKind {
-    fn spec(&self) -> &'static Spec {
-        &SPEC
-    }
-
-    fn hints(&self, event: &Event<'_>) -> EventHints {
-        events::hints(event)
-    }
-
     async fn read(&self, reader: &Reader<'_>, resource: &Resource, _: &Scope, memo: &mut Memo) -> Read<Observation> {
         read::read(reader, &resource.name, memo).await.map(Into::into)
     }
@@ -81,20 +72,17 @@ impl Watch for ControlTowerKind {
     }
 }
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
+    watch: &ControlTowerKind,
     help: "A Control Tower operation on a landing zone, a control or a baseline. Ask in the management account and its home region",
     target_help: "`operationIdentifier`",
     naming: Naming {
-        arn: None,
-        arn_account: ArnAccount::Owner,
         split,
         max_length: 36,
-        punctuation: "-",
         named_by: NamedBy::Aws,
-        part_prefix: None,
-        check_operation_id: plain_operation_id,
         cloudformation_type: Some(CONTROL_TYPE),
         invalid: |kind, text| InvalidTarget::Form(kind, text, "the operationIdentifier, which is a UUID in lower case"),
+        ..Naming::USUAL
     },
     rules: Rules {
         history: History::Token,
@@ -113,16 +101,19 @@ static SPEC: Spec = Spec {
         slow_polls: false,
         lists_running: false,
     },
-    iam: &[
-        Action::required("controltower:GetControlOperation"),
-        Action::required("controltower:GetLandingZoneOperation"),
-        Action::required("controltower:GetBaselineOperation"),
-        Action::optional("controltower:ListControlOperations"),
-        Action::optional("controltower:ListLandingZoneOperations"),
-        Action::optional("controltower:ListEnabledBaselines"),
+    required_actions: &[
+        "controltower:GetControlOperation",
+        "controltower:GetLandingZoneOperation",
+        "controltower:GetBaselineOperation",
+    ],
+    optional_actions: &[
+        "controltower:ListControlOperations",
+        "controltower:ListLandingZoneOperations",
+        "controltower:ListEnabledBaselines",
     ],
     doctor: Need::Optional,
     events: &[EventPattern { source: "aws.controltower", detail_types: &[], calls: events::CALLS }],
+    hints: events::hints,
     statuses: &[&TOWER_OPERATION],
     // Control Tower's failures have no codes, so the judge gives the advice.
     remedies: &[],

@@ -82,7 +82,6 @@ pub struct TaskSet {
     pub created: Time,
     /// `stabilityStatusAt`, if `stabilityStatus` is `STEADY_STATE`.
     pub steady_since: Option<Time>,
-    /// Its tasks.
     pub tasks: TaskCounts,
 }
 
@@ -180,7 +179,6 @@ pub struct Container {
 /// The options of a container whose log driver is `awslogs`.
 #[derive(Clone, Debug, Default)]
 pub struct LogOptions {
-    /// The container's name.
     pub container: String,
     /// `awslogs-group`.
     pub group: String,

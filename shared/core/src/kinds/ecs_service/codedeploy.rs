@@ -5,6 +5,7 @@
 //! set names a deployment, the group is searched for.
 
 use super::answers::Service;
+use super::read::Look;
 use super::{Name, judge};
 use crate::kinds::codedeploy::{self, Deployment, Group, is_id};
 use crate::kinds::{Memo, Read, Reader, Scope, Seen};
@@ -14,14 +15,8 @@ use crate::model::{Fault, Operation, Place, ReadError, SKEW};
 const GROUPS_AT_ONCE: usize = 100;
 
 /// Also returns the key of the latest operation, which the look may not want.
-pub async fn read(
-    reader: &Reader<'_>,
-    name: Name<'_>,
-    service: &Service,
-    place: &Place,
-    scope: &Scope,
-    memo: &mut Memo,
-) -> Read<(Seen, Option<String>)> {
+pub async fn read(look: Look<'_>, place: &Place, memo: &mut Memo) -> Read<(Seen, Option<String>)> {
+    let Look { reader, name, service, scope } = look;
     let id = service.external_id().into_iter().chain(scope.followed.keys()).chain(&scope.names).find(|id| is_id(id));
     let read = async {
         let deployments = match id {

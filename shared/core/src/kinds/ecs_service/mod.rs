@@ -16,7 +16,6 @@ use async_trait::async_trait;
 pub(super) use read::Memo;
 pub use statuses::{ROLLOUT_STATE, SERVICE_DEPLOYMENT};
 
-use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{Apis, Child, Explanation, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_NAME, Watch};
 use crate::model::{InvalidTarget, Place, ReadError, Resource, State, Time};
@@ -51,9 +50,7 @@ pub trait Api: Send + Sync {
 /// The two halves of a target.
 #[derive(Clone, Copy, Debug)]
 pub struct Name<'a> {
-    /// The cluster's name.
     pub cluster: &'a str,
-    /// The service's name.
     pub service: &'a str,
 }
 
@@ -69,14 +66,6 @@ pub(super) struct EcsServiceKind;
 
 #[async_trait]
 impl Watch for EcsServiceKind {
-    fn spec(&self) -> &'static Spec {
-        &SPEC
-    }
-
-    fn hints(&self, event: &Event<'_>) -> EventHints {
-        events::hints(event)
-    }
-
     async fn read(
         &self,
         reader: &Reader<'_>,
@@ -100,20 +89,19 @@ impl Watch for EcsServiceKind {
     }
 }
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
+    watch: &EcsServiceKind,
     help: "An ECS service. One that CodeDeploy deploys also needs the actions of `codedeploy`",
     target_help: "`CLUSTER/SERVICE` or ARN",
     naming: Naming {
         arn: Some(("ecs", "service")),
-        arn_account: ArnAccount::Owner,
         split,
         max_length: 511,
         punctuation: "-_/",
-        named_by: NamedBy::User,
-        part_prefix: None,
         check_operation_id,
         cloudformation_type: Some(SERVICE_TYPE),
         invalid: |kind, text| InvalidTarget::Form(kind, text, "CLUSTER/SERVICE, or an ARN that ends in both"),
+        ..Naming::USUAL
     },
     rules: Rules {
         history: History::Kept,
@@ -131,15 +119,13 @@ static SPEC: Spec = Spec {
         slow_polls: false,
         lists_running: false,
     },
-    iam: &[
-        Action::required("ecs:DescribeServices"),
-        Action::required("ecs:ListServiceDeployments"),
-        Action::required("ecs:DescribeServiceDeployments"),
-        Action::optional("ecs:ListTasks"),
-        Action::optional("ecs:DescribeTasks"),
-        Action::optional("ecs:DescribeTaskDefinition"),
-        Action::optional("ecs:ListClusters"),
-        Action::optional("ecs:ListServices"),
+    required_actions: &["ecs:DescribeServices", "ecs:ListServiceDeployments", "ecs:DescribeServiceDeployments"],
+    optional_actions: &[
+        "ecs:ListTasks",
+        "ecs:DescribeTasks",
+        "ecs:DescribeTaskDefinition",
+        "ecs:ListClusters",
+        "ecs:ListServices",
     ],
     doctor: Need::Optional,
     // `UpdateService` is left out, because autoscaling calls it all day without deploying anything.
@@ -148,6 +134,7 @@ static SPEC: Spec = Spec {
         detail_types: &["ECS Deployment State Change", "ECS Hook State Change"],
         calls: &["DeleteService", "DeleteExpressGatewayService"],
     }],
+    hints: events::hints,
     statuses: &[&SERVICE_DEPLOYMENT, &ROLLOUT_STATE],
     remedies: REMEDIES,
     console_page: |report| {

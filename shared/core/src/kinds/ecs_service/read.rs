@@ -40,20 +40,30 @@ impl Memo {
     }
 }
 
+/// What every step of one look at a service needs.
+#[derive(Clone, Copy)]
+pub(super) struct Look<'a> {
+    pub reader: &'a Reader<'a>,
+    pub name: Name<'a>,
+    pub service: &'a Service,
+    pub scope: &'a Scope,
+}
+
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut kinds::Memo) -> Read<Seen> {
     let Some(name) = Name::parse(&resource.name) else { return Ok(Seen::absent()) };
     let Some(service) = explain::describe(reader, name).await? else { return Ok(Seen::absent()) };
+    let look = Look { reader, name, service: &service, scope };
     let (mut seen, latest) = match service.other_controller() {
         _ if service.is_draining() => {
             (Seen::of(vec![judge::delete(&service, memo.ecs_service.draining_since(&service, reader.now))]), None)
         }
         // Without a waiter, the kind `codedeploy` signals these deployments.
         Some("CODE_DEPLOY") if scope.awaited || !scope.followed.is_empty() => {
-            codedeploy::read(reader, name, &service, &resource.place, scope, memo).await?
+            codedeploy::read(look, &resource.place, memo).await?
         }
         Some(controller) if scope.awaited => return Err(not_deployed_by_ecs(&service, controller)),
         Some(_) => (Seen::default(), None),
-        None => read_deployments(reader, name, &service, scope, memo).await?,
+        None => read_deployments(look, memo).await?,
     };
     let shows_latest = seen.operations.last().is_some_and(|last| Some(&last.key) == latest.as_ref());
     for (key, began) in scope.followed.iter().filter(|(key, _)| seen.operations.iter().all(|op| op.key != **key)) {
@@ -61,7 +71,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         seen.vanished.extend(ending.map(|ending| (key.clone(), ending)));
     }
     for operation in &mut seen.operations {
-        add_findings(reader, name, &service, scope, &mut memo.ecs_service, operation).await;
+        add_findings(look, &mut memo.ecs_service, operation).await;
     }
     // A service that has never had a good version has none to return to.
     let has_good_version =
@@ -74,7 +84,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     if let Some((success, tasks)) = success.zip(service.primary_tasks()).filter(|_| shows_latest) {
         judge::add_tasks(success, tasks);
         if tasks.running < tasks.desired {
-            add_dying_tasks(reader, name, &service, scope, &mut memo.ecs_service, success).await;
+            add_dying_tasks(look, &mut memo.ecs_service, success).await;
         }
         // The verdict on an unchanged service says the same of its tasks.
         if tasks.desired == 0 && success.nature != Nature::Unchanged {
@@ -97,13 +107,8 @@ fn not_deployed_by_ecs(service: &Service, controller: &str) -> ReadError {
 }
 
 /// Also returns the key of the latest operation, which the look may not want.
-async fn read_deployments(
-    reader: &Reader<'_>,
-    name: Name<'_>,
-    service: &Service,
-    scope: &Scope,
-    memo: &mut kinds::Memo,
-) -> Read<(Seen, Option<String>)> {
+async fn read_deployments(look: Look<'_>, memo: &mut kinds::Memo) -> Read<(Seen, Option<String>)> {
+    let Look { reader, name, service, scope } = look;
     let mut seen = Seen::default();
     let mut records = match list_records(reader, name, oldest_needed(service, scope)).await {
         Err(error) if is_missing_in_emulator(&error, service) => {
@@ -205,14 +210,8 @@ async fn describe<'a>(reader: &Reader<'_>, records: impl Iterator<Item = &'a mut
 }
 
 /// Adds what the deployment's tasks show: as findings while it may succeed, and else as its first causes.
-async fn add_findings(
-    reader: &Reader<'_>,
-    name: Name<'_>,
-    service: &Service,
-    scope: &Scope,
-    memo: &mut Memo,
-    operation: &mut Operation,
-) {
+async fn add_findings(look: Look<'_>, memo: &mut Memo, operation: &mut Operation) {
+    let Look { reader, name, service, scope } = look;
     let ended = operation.ended();
     let Operation { key, state, verb, began, details, .. } = operation;
     let known = memo.findings.iter().position(|(own, _)| own == key);
@@ -246,14 +245,8 @@ async fn add_findings(
 }
 
 /// Adds to a success the tasks that have stopped since, as findings.
-async fn add_dying_tasks(
-    reader: &Reader<'_>,
-    name: Name<'_>,
-    service: &Service,
-    scope: &Scope,
-    memo: &mut Memo,
-    success: &mut Operation,
-) {
+async fn add_dying_tasks(look: Look<'_>, memo: &mut Memo, success: &mut Operation) {
+    let Look { reader, name, service, scope } = look;
     if memo.dying.is_due(false, scope.reports_at(reader.now), reader.now) {
         let began = success.ended().unwrap_or(success.began);
         let child = Child { place: &service.name, physical_id: &service.arn, began, ended: None, earlier: &[] };

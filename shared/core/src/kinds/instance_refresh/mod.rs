@@ -11,7 +11,6 @@ use async_trait::async_trait;
 pub use judge::{Activity, Refresh};
 pub use statuses::REFRESH;
 
-use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{Apis, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_NAME, Watch, links};
 use crate::model::{InvalidTarget, Place, ReadError, Resource, State, Time};
@@ -31,14 +30,6 @@ pub(super) struct InstanceRefreshKind;
 
 #[async_trait]
 impl Watch for InstanceRefreshKind {
-    fn spec(&self) -> &'static Spec {
-        &SPEC
-    }
-
-    fn hints(&self, event: &Event<'_>) -> EventHints {
-        events::hints(event)
-    }
-
     async fn read(&self, reader: &Reader<'_>, group: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
         read::read(reader, &group.name, scope, &mut memo.stopwatch).await.map(Into::into)
     }
@@ -59,22 +50,17 @@ impl Watch for InstanceRefreshKind {
     }
 }
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
+    watch: &InstanceRefreshKind,
     help: "The instance refreshes of an EC2 Auto Scaling group",
     target_help: "The group's name",
     naming: Naming {
-        arn: None,
-        arn_account: ArnAccount::Owner,
-        split: name_only,
         max_length: 255,
         punctuation: "-_./+=@",
-        named_by: NamedBy::User,
-        part_prefix: None,
-        check_operation_id: plain_operation_id,
-        cloudformation_type: None,
         invalid: |kind, text| {
             InvalidTarget::Form(kind, text, "the Auto Scaling group's name, made of letters, digits and -_./+=@")
         },
+        ..Naming::USUAL
     },
     rules: Rules {
         history: History::Kept,
@@ -93,13 +79,11 @@ static SPEC: Spec = Spec {
         slow_polls: false,
         lists_running: false,
     },
-    iam: &[
-        Action::required("autoscaling:DescribeInstanceRefreshes"),
-        Action::required("autoscaling:DescribeAutoScalingGroups"),
-        Action::optional("autoscaling:DescribeScalingActivities"),
-    ],
+    required_actions: &["autoscaling:DescribeInstanceRefreshes", "autoscaling:DescribeAutoScalingGroups"],
+    optional_actions: &["autoscaling:DescribeScalingActivities"],
     doctor: Need::Optional,
     events: &[EventPattern { source: "aws.autoscaling", detail_types: events::DETAIL_TYPES, calls: &[] }],
+    hints: events::hints,
     statuses: &[&REFRESH],
     // Auto Scaling's failures have no codes, so the judge gives the advice.
     remedies: &[],

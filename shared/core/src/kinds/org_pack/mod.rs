@@ -2,11 +2,10 @@
 
 use async_trait::async_trait;
 
-use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{Apis, Memo, Observation, Read, Reader, Scope, Sighting, Watch, rollout};
 use crate::model::status::Vocabulary;
-use crate::model::{InvalidTarget, Kind, Place, ReadError, Resource};
+use crate::model::{Kind, Place, ReadError, Resource};
 
 /// The statuses of an organization pack.
 pub const ORG_PACK: Vocabulary = Vocabulary {
@@ -20,14 +19,6 @@ pub struct OrgPackKind;
 
 #[async_trait]
 impl Watch for OrgPackKind {
-    fn spec(&self) -> &'static Spec {
-        &SPEC
-    }
-
-    fn hints(&self, event: &Event<'_>) -> EventHints {
-        event.put_or_delete(Kind::OrgPack, "OrganizationConformancePack")
-    }
-
     async fn read(
         &self,
         reader: &Reader<'_>,
@@ -47,34 +38,30 @@ impl Watch for OrgPackKind {
     }
 }
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
+    watch: &OrgPackKind,
     help: "A Config organization conformance pack",
     target_help: "Name or ARN",
     naming: Naming {
         arn: Some(("config", "organization-conformance-pack")),
-        arn_account: ArnAccount::Owner,
         split: rollout::split,
         max_length: 128,
-        punctuation: "-",
-        named_by: NamedBy::User,
-        part_prefix: None,
-        check_operation_id: plain_operation_id,
-        cloudformation_type: None,
-        invalid: InvalidTarget::Name,
+        ..Naming::USUAL
     },
     rules: rollout::RULES,
-    iam: &[
-        Action::required("config:DescribeOrganizationConformancePacks"),
-        Action::required("config:DescribeOrganizationConformancePackStatuses"),
-        Action::required("config:GetOrganizationConformancePackDetailedStatus"),
-        Action::optional("organizations:ListAccounts"),
+    required_actions: &[
+        "config:DescribeOrganizationConformancePacks",
+        "config:DescribeOrganizationConformancePackStatuses",
+        "config:GetOrganizationConformancePackDetailedStatus",
     ],
+    optional_actions: &["organizations:ListAccounts"],
     doctor: Need::Required,
     events: &[EventPattern {
         source: "aws.config",
         detail_types: &[],
         calls: &["PutOrganizationConformancePack", "DeleteOrganizationConformancePack"],
     }],
+    hints: |event| event.put_or_delete(Kind::OrgPack, "OrganizationConformancePack"),
     statuses: &[&ORG_PACK],
     // The accounts fail with Config's codes, which the kind `pack` lists.
     remedies: &[],

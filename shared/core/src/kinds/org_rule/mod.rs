@@ -4,11 +4,10 @@
 
 use async_trait::async_trait;
 
-use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{Apis, Memo, Observation, Read, Reader, Scope, Sighting, Watch, rollout};
 use crate::model::status::Vocabulary;
-use crate::model::{InvalidTarget, Kind, Place, ReadError, Resource};
+use crate::model::{Kind, Place, ReadError, Resource};
 
 /// The statuses of an organization rule.
 pub const ORG_RULE: Vocabulary = Vocabulary {
@@ -22,14 +21,6 @@ pub struct OrgRuleKind;
 
 #[async_trait]
 impl Watch for OrgRuleKind {
-    fn spec(&self) -> &'static Spec {
-        &SPEC
-    }
-
-    fn hints(&self, event: &Event<'_>) -> EventHints {
-        event.put_or_delete(Kind::OrgRule, "OrganizationConfigRule")
-    }
-
     async fn read(
         &self,
         reader: &Reader<'_>,
@@ -49,34 +40,31 @@ impl Watch for OrgRuleKind {
     }
 }
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
+    watch: &OrgRuleKind,
     help: "A Config organization rule",
     target_help: "Name or ARN",
     naming: Naming {
         arn: Some(("config", "organization-config-rule")),
-        arn_account: ArnAccount::Owner,
         split: rollout::split,
         max_length: 64,
         punctuation: "-_",
-        named_by: NamedBy::User,
-        part_prefix: None,
-        check_operation_id: plain_operation_id,
-        cloudformation_type: None,
-        invalid: InvalidTarget::Name,
+        ..Naming::USUAL
     },
     rules: rollout::RULES,
-    iam: &[
-        Action::required("config:DescribeOrganizationConfigRules"),
-        Action::required("config:DescribeOrganizationConfigRuleStatuses"),
-        Action::required("config:GetOrganizationConfigRuleDetailedStatus"),
-        Action::optional("organizations:ListAccounts"),
+    required_actions: &[
+        "config:DescribeOrganizationConfigRules",
+        "config:DescribeOrganizationConfigRuleStatuses",
+        "config:GetOrganizationConfigRuleDetailedStatus",
     ],
+    optional_actions: &["organizations:ListAccounts"],
     doctor: Need::Optional,
     events: &[EventPattern {
         source: "aws.config",
         detail_types: &[],
         calls: &["PutOrganizationConfigRule", "DeleteOrganizationConfigRule"],
     }],
+    hints: |event| event.put_or_delete(Kind::OrgRule, "OrganizationConfigRule"),
     statuses: &[&ORG_RULE],
     remedies: &[(
         "MaxNumberOfConfigRulesExceededException",

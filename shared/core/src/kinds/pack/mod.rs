@@ -12,10 +12,9 @@ use async_trait::async_trait;
 pub use judge::PackStatus;
 pub use statuses::PACK;
 
-use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{Apis, Listed, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_NAME, Watch};
-use crate::model::{InvalidTarget, Kind, Place, ReadError, Resource, State, Verb};
+use crate::model::{Kind, Place, ReadError, Resource, State, Verb};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -28,14 +27,6 @@ pub(super) struct PackKind;
 
 #[async_trait]
 impl Watch for PackKind {
-    fn spec(&self) -> &'static Spec {
-        &SPEC
-    }
-
-    fn hints(&self, event: &Event<'_>) -> EventHints {
-        event.put_or_delete(Kind::Pack, "ConformancePack")
-    }
-
     async fn read(
         &self,
         reader: &Reader<'_>,
@@ -68,20 +59,16 @@ impl Watch for PackKind {
     }
 }
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
+    watch: &PackKind,
     help: "A Config conformance pack in one account",
     target_help: "Name or ARN",
     naming: Naming {
         arn: Some(("config", "conformance-pack")),
-        arn_account: ArnAccount::Owner,
         split,
         max_length: 256,
-        punctuation: "-",
-        named_by: NamedBy::User,
         part_prefix: Some("OrgConformsPack-"),
-        check_operation_id: plain_operation_id,
-        cloudformation_type: None,
-        invalid: InvalidTarget::Name,
+        ..Naming::USUAL
     },
     rules: Rules {
         history: History::LatestOnly,
@@ -99,16 +86,15 @@ static SPEC: Spec = Spec {
         slow_polls: false,
         lists_running: true,
     },
-    iam: &[
-        Action::required("config:DescribeConformancePackStatus"),
-        Action::optional("cloudformation:DescribeStackEvents"),
-    ],
+    required_actions: &["config:DescribeConformancePackStatus"],
+    optional_actions: &["cloudformation:DescribeStackEvents"],
     doctor: Need::Required,
     events: &[EventPattern {
         source: "aws.config",
         detail_types: &[],
         calls: &["PutConformancePack", "DeleteConformancePack"],
     }],
+    hints: |event| event.put_or_delete(Kind::Pack, "ConformancePack"),
     statuses: &[&PACK],
     remedies: REMEDIES,
     console_page: |_| Some(("config", "conformance-packs".into())),

@@ -15,7 +15,6 @@ use async_trait::async_trait;
 pub use judge::{Product, Record};
 pub use statuses::{PRODUCT, RECORD};
 
-use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{Apis, Child, Explanation, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_NAME, Watch};
 use crate::model::{InvalidTarget, Place, ReadError, Report, Resource, State, Time};
@@ -48,14 +47,6 @@ pub(super) struct ProvisionedProductKind;
 
 #[async_trait]
 impl Watch for ProvisionedProductKind {
-    fn spec(&self) -> &'static Spec {
-        &SPEC
-    }
-
-    fn hints(&self, event: &Event<'_>) -> EventHints {
-        events::hints(event)
-    }
-
     async fn read(&self, reader: &Reader<'_>, resource: &Resource, scope: &Scope, _: &mut Memo) -> Read<Observation> {
         read::read(reader, &resource.name, scope).await.map(Into::into)
     }
@@ -91,20 +82,17 @@ impl Watch for ProvisionedProductKind {
     }
 }
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
+    watch: &ProvisionedProductKind,
     help: "A Service Catalog provisioned product, such as an account from Account Factory",
     target_help: "Name, or id (`pp-…`)",
     naming: Naming {
-        arn: None,
-        arn_account: ArnAccount::Owner,
-        split: name_only,
         max_length: 128,
         punctuation: "-_.",
-        named_by: NamedBy::User,
-        part_prefix: None,
         check_operation_id,
         cloudformation_type: Some(PRODUCT_TYPE),
         invalid: |kind, text| InvalidTarget::Form(kind, text, "the provisioned product's name, or its id"),
+        ..Naming::USUAL
     },
     rules: Rules {
         history: History::Kept,
@@ -122,14 +110,15 @@ static SPEC: Spec = Spec {
         slow_polls: true,
         lists_running: false,
     },
-    iam: &[
-        Action::required("servicecatalog:DescribeProvisionedProduct"),
-        Action::required("servicecatalog:ListRecordHistory"),
-        Action::required("servicecatalog:DescribeRecord"),
-        Action::optional("servicecatalog:ScanProvisionedProducts"),
+    required_actions: &[
+        "servicecatalog:DescribeProvisionedProduct",
+        "servicecatalog:ListRecordHistory",
+        "servicecatalog:DescribeRecord",
     ],
+    optional_actions: &["servicecatalog:ScanProvisionedProducts"],
     doctor: Need::Optional,
     events: &[EventPattern { source: "aws.servicecatalog", detail_types: &[], calls: events::CALLS }],
+    hints: events::hints,
     statuses: &[&RECORD, &PRODUCT],
     // AWS documents no codes for a record's errors, so the judge gives the advice.
     remedies: &[],

@@ -13,10 +13,9 @@ use async_trait::async_trait;
 pub use judge::Request;
 pub use statuses::REQUEST;
 
-use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{Apis, Listed, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_ID, Watch};
-use crate::model::{InvalidTarget, Place, ReadError, Resource, State};
+use crate::model::{Place, ReadError, Resource, State};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -33,14 +32,6 @@ pub(super) struct RequestKind;
 
 #[async_trait]
 impl Watch for RequestKind {
-    fn spec(&self) -> &'static Spec {
-        &SPEC
-    }
-
-    fn hints(&self, event: &Event<'_>) -> EventHints {
-        events::hints(event)
-    }
-
     async fn read(&self, reader: &Reader<'_>, resource: &Resource, _: &Scope, memo: &mut Memo) -> Read<Observation> {
         read::read(reader, resource, memo).await.map(Into::into)
     }
@@ -59,21 +50,11 @@ impl Watch for RequestKind {
     }
 }
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
+    watch: &RequestKind,
     help: "A Cloud Control request. One on a stack set also needs the actions of `stack-set`",
     target_help: "Request token",
-    naming: Naming {
-        arn: None,
-        arn_account: ArnAccount::Owner,
-        split: name_only,
-        max_length: 128,
-        punctuation: "-+/=",
-        named_by: NamedBy::Aws,
-        part_prefix: None,
-        check_operation_id: plain_operation_id,
-        cloudformation_type: None,
-        invalid: InvalidTarget::Name,
-    },
+    naming: Naming { max_length: 128, punctuation: "-+/=", named_by: NamedBy::Aws, ..Naming::USUAL },
     rules: Rules {
         history: History::Token,
         select: Select::Always,
@@ -90,16 +71,15 @@ static SPEC: Spec = Spec {
         slow_polls: false,
         lists_running: true,
     },
-    iam: &[
-        Action::required("cloudformation:GetResourceRequestStatus"),
-        Action::optional("cloudformation:ListResourceRequests"),
-    ],
+    required_actions: &["cloudformation:GetResourceRequestStatus"],
+    optional_actions: &["cloudformation:ListResourceRequests"],
     doctor: Need::Required,
     events: &[EventPattern {
         source: "aws.cloudcontrolapi",
         detail_types: &[],
         calls: &["CreateResource", "UpdateResource", "DeleteResource", "CancelResourceRequest"],
     }],
+    hints: events::hints,
     statuses: &[&REQUEST],
     // A request fails with the codes of resource handlers, which the kind `stack` lists.
     remedies: &[],

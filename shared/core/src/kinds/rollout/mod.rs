@@ -86,9 +86,7 @@ pub trait OrganizationApi: Send + Sync {
 /// The latest Put call, from a row of `DescribeOrganizationConformancePacks` or its like.
 #[derive(Clone, Debug, Default)]
 pub struct Put {
-    /// The resource's name.
     pub name: String,
-    /// The resource's ARN.
     pub arn: Option<String>,
     /// `LastUpdateTime`: when the Put was made.
     pub at: Time,
@@ -101,7 +99,6 @@ pub struct Put {
 pub struct Row {
     /// The account id. It is empty in the summary.
     pub account: String,
-    /// The status string.
     pub status: String,
     /// `ErrorCode`.
     pub code: Option<String>,
@@ -121,7 +118,6 @@ impl Row {
 /// A row of `organizations:ListAccounts`.
 #[derive(Clone, Debug)]
 pub struct Account {
-    /// The account id.
     pub id: String,
     /// Whether the account is active, and not suspended or closing.
     pub active: bool,

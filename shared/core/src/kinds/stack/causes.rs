@@ -13,7 +13,6 @@ const MAX_INTERRUPTED: usize = 10;
 /// A failure that was not caused by another one, as a cancellation is.
 #[derive(Clone, Debug)]
 pub struct Failure {
-    /// When it happened.
     pub at: Time,
     /// What the report says about it.
     pub cause: Cause,

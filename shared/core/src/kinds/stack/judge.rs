@@ -81,7 +81,6 @@ impl Stack {
 /// One operation, and where its events lie in the log.
 #[derive(Clone, Debug)]
 pub struct Episode {
-    /// The operation.
     pub operation: Operation,
     /// The indexes of its events in the log.
     pub events: Range<usize>,

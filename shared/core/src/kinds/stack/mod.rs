@@ -36,13 +36,12 @@ pub use notification::notification_hints;
 pub use sample::Sample;
 pub use statuses::{STACK, STACK_RESOURCE};
 
-use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{
     Annotation, Apis, Child, Explanation, Listed, Memo, Observation, Page, Read, Reader, Scope, Search, SearchResult,
     Sighting, Target, UNUSED_NAME, Watch, links,
 };
-use crate::model::{Cause, InvalidTarget, Kind, Place, ReadError, Report, Resource, State};
+use crate::model::{Cause, Kind, Place, ReadError, Report, Resource, State};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -66,7 +65,6 @@ pub trait Api: Send + Sync {
 
 /// Which stacks `ListStacks` returns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "`admits` defines each")]
 pub enum StatusFilter {
     All,
     Existing,
@@ -90,14 +88,6 @@ pub(super) struct StackKind;
 
 #[async_trait]
 impl Watch for StackKind {
-    fn spec(&self) -> &'static Spec {
-        &SPEC
-    }
-
-    fn hints(&self, event: &Event<'_>) -> EventHints {
-        events::hints(event)
-    }
-
     async fn read(
         &self,
         reader: &Reader<'_>,
@@ -151,20 +141,16 @@ impl Watch for StackKind {
     }
 }
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
+    watch: &StackKind,
     help: "A CloudFormation stack. To read behind it, allow the actions of `ecs-service`, `certificate` and `stack-set` too",
     target_help: "Name or stack id",
     naming: Naming {
         arn: Some(("cloudformation", "stack")),
-        arn_account: ArnAccount::Owner,
         split,
         max_length: 128,
-        punctuation: "-",
-        named_by: NamedBy::User,
-        part_prefix: None,
-        check_operation_id: plain_operation_id,
         cloudformation_type: Some(STACK_TYPE),
-        invalid: InvalidTarget::Name,
+        ..Naming::USUAL
     },
     rules: Rules {
         history: History::Kept,
@@ -182,13 +168,12 @@ static SPEC: Spec = Spec {
         slow_polls: false,
         lists_running: true,
     },
-    iam: &[
-        Action::required("cloudformation:DescribeStacks"),
-        Action::required("cloudformation:DescribeStackEvents"),
-        Action::optional("cloudformation:ListStacks"),
-        Action::optional("cloudformation:DescribeEvents"),
-        Action::optional("cloudformation:GetHookResult"),
-        Action::optional("cloudformation:DescribeStackResource"),
+    required_actions: &["cloudformation:DescribeStacks", "cloudformation:DescribeStackEvents"],
+    optional_actions: &[
+        "cloudformation:ListStacks",
+        "cloudformation:DescribeEvents",
+        "cloudformation:GetHookResult",
+        "cloudformation:DescribeStackResource",
     ],
     doctor: Need::Required,
     events: &[EventPattern {
@@ -196,6 +181,7 @@ static SPEC: Spec = Spec {
         detail_types: &["CloudFormation Stack Status Change"],
         calls: &[],
     }],
+    hints: events::hints,
     statuses: &[&STACK, &STACK_RESOURCE],
     remedies: REMEDIES,
     console_page: |report| {

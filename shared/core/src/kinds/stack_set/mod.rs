@@ -19,13 +19,12 @@ pub use judge::{CallAs, Instance, SetOperation, StackSet};
 pub use read::instance_groups;
 pub use statuses::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
 
-use super::event::{Event, EventHints};
 use super::spec::*;
 use super::{
     Apis, Child, Explanation, Found, Memo, Observation, Page, Read, Reader, Scope, Search, SearchResult, Sighting,
     StackSets, UNUSED_NAME, Watch, links,
 };
-use crate::model::{InvalidTarget, Override, Place, ReadError, Resource, State};
+use crate::model::{Override, Place, ReadError, Resource, State};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -64,14 +63,6 @@ pub(super) struct StackSetKind;
 
 #[async_trait]
 impl Watch for StackSetKind {
-    fn spec(&self) -> &'static Spec {
-        &SPEC
-    }
-
-    fn hints(&self, event: &Event<'_>) -> EventHints {
-        events::hints(event)
-    }
-
     async fn read(
         &self,
         reader: &Reader<'_>,
@@ -127,7 +118,8 @@ impl Watch for StackSetKind {
     }
 }
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
+    watch: &StackSetKind,
     help: "A CloudFormation stack set",
     target_help: "Name, id or ARN",
     naming: Naming {
@@ -135,12 +127,8 @@ static SPEC: Spec = Spec {
         arn_account: ArnAccount::Management,
         split,
         max_length: 128,
-        punctuation: "-",
-        named_by: NamedBy::User,
-        part_prefix: None,
-        check_operation_id: plain_operation_id,
         cloudformation_type: Some("AWS::CloudFormation::StackSet"),
-        invalid: InvalidTarget::Name,
+        ..Naming::USUAL
     },
     rules: Rules {
         history: History::Kept,
@@ -158,18 +146,20 @@ static SPEC: Spec = Spec {
         slow_polls: true,
         lists_running: false,
     },
-    iam: &[
-        Action::required("cloudformation:DescribeStackSet"),
-        Action::required("cloudformation:ListStackSetOperations"),
-        Action::required("cloudformation:DescribeStackSetOperation"),
-        Action::required("cloudformation:ListStackSetOperationResults"),
-        Action::required("cloudformation:ListStackInstances"),
-        Action::optional("cloudformation:ListStackSetAutoDeploymentTargets"),
-        Action::optional("cloudformation:DescribeStackInstance"),
-        Action::optional("organizations:DescribeOrganization"),
-        // CloudFormation checks this too, when a delegated administrator reads a stack set.
-        Action::optional("organizations:ListDelegatedAdministrators"),
-        Action::optional("cloudformation:ListStackSets"),
+    required_actions: &[
+        "cloudformation:DescribeStackSet",
+        "cloudformation:ListStackSetOperations",
+        "cloudformation:DescribeStackSetOperation",
+        "cloudformation:ListStackSetOperationResults",
+        "cloudformation:ListStackInstances",
+    ],
+    // CloudFormation checks `ListDelegatedAdministrators` when a delegated administrator reads a stack set.
+    optional_actions: &[
+        "cloudformation:ListStackSetAutoDeploymentTargets",
+        "cloudformation:DescribeStackInstance",
+        "organizations:DescribeOrganization",
+        "organizations:ListDelegatedAdministrators",
+        "cloudformation:ListStackSets",
     ],
     doctor: Need::Required,
     events: &[EventPattern {
@@ -185,6 +175,7 @@ static SPEC: Spec = Spec {
             "DeleteStackSet",
         ],
     }],
+    hints: events::hints,
     statuses: &[&STACK_SET_OPERATION, &STACK_SET_RESULT, &STACK_INSTANCE],
     remedies: REMEDIES,
     console_page: |report| {

@@ -223,7 +223,6 @@ impl Usual {
         self.successes >= 3
     }
 
-    /// The median duration.
     pub fn duration(self) -> Duration {
         Duration::from_secs(self.seconds)
     }
@@ -368,7 +367,6 @@ impl Report {
         [labels::pairs(&self.labels), self.details.failed_labels.clone()].concat()
     }
 
-    /// The resource that the report is about.
     pub fn resource(&self) -> Resource {
         let place = Place { account: self.account.clone(), region: self.region.clone() };
         Resource { place, kind: self.kind, name: self.target.clone() }

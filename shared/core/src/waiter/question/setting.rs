@@ -10,7 +10,6 @@ use crate::waiter::Ask;
 /// One setting of a [`Question`]. `docs/reference/settings.md` describes each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
-#[allow(missing_docs, reason = "each is the field of `Question` with the same name")]
 pub enum Setting {
     Kind,
     Target,
@@ -36,7 +35,6 @@ pub enum Setting {
 }
 
 impl Setting {
-    /// Every setting.
     pub const ALL: &[Self] = Self::VARIANTS;
 
     /// Its key in the gate, in a file of targets and in Terraform.

@@ -237,7 +237,7 @@ impl Plot {
 
     /// Whether the user named the resource, and may read all that there is to know of it.
     pub fn can_be_seen(&self) -> bool {
-        let is_needed = |api: &str| model(self.kind).facts().reads.iter().any(|(own, _)| *own == api);
+        let is_needed = |api: &str| model(self.kind).facts().reads().contains(&api);
         !self.is_mistyped && !self.denied.is_some_and(is_needed)
     }
 }
