@@ -1,10 +1,8 @@
 //! The metrics that the alarms watch, under the faults that each is for.
 
-use deploywatch_core::Kind;
-use deploywatch_tests::bed::{Bed, SERVICE, eventually, web_server};
-use deploywatch_tests::world::Deploy;
-use serde_json::json;
+use deploywatch_tests::bed::{SERVICE, web_server};
 
+use crate::common::*;
 use crate::gate::GATE;
 
 /// Fires the scheduled rule until a metric has had a value above zero.

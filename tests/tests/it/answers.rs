@@ -4,12 +4,11 @@ use std::io::{BufRead, BufReader};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use deploywatch_aws::{Connection, Session};
-use deploywatch_core::{Cause, Kind, Report, State, Time};
+use deploywatch_core::{Cause, Report, State};
 use deploywatch_live::{Live, OrgPack};
-use deploywatch_tests::bed::{Ran, Shell, eventually};
-use deploywatch_tests::world::{Deploy, home};
+use deploywatch_tests::world::home;
 
-use crate::cli::{ended, file, simulated};
+use crate::common::*;
 
 /// The first line of standard error that contains `words`. The program is then killed.
 fn first_mention(mut child: std::process::Child, words: &str) -> Option<String> {

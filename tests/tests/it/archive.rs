@@ -4,9 +4,9 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use deploywatch_tests::bed::{FUNCTIONS, Ran, Server, Shell, built, root, web_server};
-use deploywatch_tests::world::HOME;
-use serde_json::Value;
+use deploywatch_tests::bed::{FUNCTIONS, web_server};
+
+use crate::common::*;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const TARGET: &str = "x86_64-unknown-linux-musl";

@@ -1,33 +1,6 @@
 //! The command line, in process, against the simulator.
 
-use std::time::Duration;
-
-use deploywatch_core::{Kind, Place, Time};
-use deploywatch_tests::bed::{Shell, built};
-use deploywatch_tests::wire::{Simulator, now};
-use deploywatch_tests::world::{Deploy, HOME, account};
-use serde_json::json;
-
-pub fn simulated() -> (Simulator, Shell) {
-    let simulator = Simulator::start();
-    let shell = Shell::at(&simulator.url);
-    (simulator, shell)
-}
-
-pub fn ago(seconds: u64) -> Time {
-    now() - Duration::from_secs(seconds)
-}
-
-/// A deploy that has just ended.
-pub fn ended(simulator: &Simulator, deploy: Deploy) -> Deploy {
-    simulator.record(Deploy { began: ago(20), ..deploy })
-}
-
-pub fn file(content: impl AsRef<[u8]>) -> std::path::PathBuf {
-    let (_, path) = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap().keep().unwrap();
-    std::fs::write(&path, content).unwrap();
-    path
-}
+use crate::common::*;
 
 #[test]
 fn of_several_targets_the_worst_decides() {

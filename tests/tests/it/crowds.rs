@@ -1,11 +1,6 @@
 //! The calls that save others in a crowd and in a large stack set, through the real SDK.
 
-use deploywatch_core::Kind;
-use deploywatch_tests::bed::Shell;
-use deploywatch_tests::wire::Simulator;
-use deploywatch_tests::world::Deploy;
-
-use crate::cli::ago;
+use crate::common::*;
 
 fn count(simulator: &Simulator, action: &str) -> usize {
     simulator.state().calls.iter().filter(|call| call.action == action).count()

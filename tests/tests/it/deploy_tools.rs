@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use deploywatch_tests::bed::{Bed, Ran, Shell, tool};
-use deploywatch_tests::wire::now;
-use serde_json::json;
+use deploywatch_tests::bed::tool;
 
+use crate::common::*;
 use crate::from_files::table;
 use crate::releases::release_signal;
 

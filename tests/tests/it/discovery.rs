@@ -1,14 +1,11 @@
 //! An account without a trail, and what is tracked unasked.
 
-use std::time::Duration;
-
-use deploywatch_core::Kind;
 use deploywatch_core::kinds::Discovery;
 use deploywatch_engine::Key;
-use deploywatch_tests::bed::{Bed, SERVICE, eventually, sleep_until};
-use deploywatch_tests::wire::now;
-use deploywatch_tests::world::{Deploy, home};
-use serde_json::json;
+use deploywatch_tests::bed::{SERVICE, sleep_until};
+use deploywatch_tests::world::home;
+
+use crate::common::*;
 
 /// The kinds that the service finds by listing them.
 fn listed_kinds() -> Vec<Kind> {

@@ -2,14 +2,11 @@
 
 use std::net::UdpSocket;
 
-use deploywatch_core::Kind;
-use deploywatch_tests::world::Deploy;
 use hickory_resolver::proto::op::{Message, ResponseCode};
 use hickory_resolver::proto::rr::rdata::{CAA, CNAME};
 use hickory_resolver::proto::rr::{Name, RData, Record};
-use serde_json::json;
 
-use crate::cli::{ago, simulated};
+use crate::common::*;
 use crate::screens::golden;
 
 fn name(text: &str) -> Name {

@@ -1,8 +1,9 @@
 //! ECS services that the real AWS CLI makes, on both emulators. Neither has service deployments, so these verdicts
 //! come from `DescribeServices`.
 
-use deploywatch_tests::bed::{Server, Shell, aws_cli};
-use serde_json::{Value, json};
+use deploywatch_tests::bed::aws_cli;
+
+use crate::common::*;
 
 const CREATE: &str = "ecs create-service --cluster prod --task-definition web --service-name";
 

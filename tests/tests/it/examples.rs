@@ -3,12 +3,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use deploywatch_core::{Kind, Verb};
-use deploywatch_tests::bed::{Shell, built, eventually, root};
-use deploywatch_tests::world::Deploy;
-use serde_json::{Value, json};
-
-use crate::cli::{ago, simulated};
+use crate::common::*;
 use crate::places::project;
 
 /// The script prints this after each command, followed by the command's exit code.

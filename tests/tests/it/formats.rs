@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use deploywatch_callback::Callback;
+use deploywatch_core::Deployment;
 use deploywatch_core::release::{Runner, Tracker};
 use deploywatch_core::track::discovery::{ListingPauses, Watermark};
 use deploywatch_core::track::{Budget, Ledger, Schedule, SharedListing};
-use deploywatch_core::{Deployment, Time};
 use deploywatch_engine::records::{Heartbeat, OutboxEntry, WaiterRecord};
 use deploywatch_engine::{Error, Item, Key, MemoryStore, Record, Store, SystemClock, Table};
-use deploywatch_tests::bed::root;
-use serde_json::Value;
+
+use crate::common::*;
 
 /// Stores `body`, reads it as an `R`, and returns what would be written back.
 async fn reopened<R: Record>(format: u32, body: &Value) -> Result<Value, Error> {

@@ -5,12 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use deploywatch_core::{Kind, Place};
-use deploywatch_tests::bed::{Shell, root};
-use deploywatch_tests::world::{Deploy, HOME};
-use serde_json::{Value, json};
-
-use crate::cli::{ended, simulated};
+use crate::common::*;
 use crate::releases::tagged;
 use crate::run::once_begun;
 

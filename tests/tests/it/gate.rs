@@ -1,14 +1,6 @@
 //! The gate, called as each tool calls it.
 
-use std::time::Duration;
-
-use deploywatch_core::{Kind, Verb};
-use deploywatch_tests::bed::{Bed, eventually};
-use deploywatch_tests::wire::now;
-use deploywatch_tests::world::{Deploy, HOME};
-use serde_json::{Value, json};
-
-use crate::cli::ago;
+use crate::common::*;
 
 pub const GATE: &str = "deploywatch-gate";
 

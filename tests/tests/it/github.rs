@@ -2,12 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use deploywatch_core::Kind;
-use deploywatch_tests::bed::{Ran, Shell, aws_cli, built, root};
-use deploywatch_tests::world::Deploy;
-use serde_json::{Value, json};
+use deploywatch_tests::bed::aws_cli;
 
-use crate::cli::{ended, file, simulated};
+use crate::common::*;
 
 pub struct Step {
     pub ran: Ran,

@@ -2,11 +2,9 @@
 
 use std::path::PathBuf;
 
-use deploywatch_tests::bed::{Bed, Shell, root, zips};
-use deploywatch_tests::world::HOME;
-use serde_json::{Value, json};
+use deploywatch_tests::bed::zips;
 
-use crate::cli::file;
+use crate::common::*;
 
 /// Zips whose programs are only the header of an ELF file for this processor: 62 is x86-64, and 183 is arm64.
 pub fn fake_zips(processor: u8) -> PathBuf {

@@ -3,10 +3,9 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::Stdio;
 
-use deploywatch_tests::bed::{Bed, Ran, SERVICE, built, element, eventually};
-use deploywatch_tests::world::HOME;
-use serde_json::{Value, json};
+use deploywatch_tests::bed::{SERVICE, element};
 
+use crate::common::*;
 use crate::install::fake_zips;
 
 /// The arguments of a deploy whose functions cannot run.
@@ -87,7 +86,7 @@ fn a_deploy_that_cannot_work_is_refused_with_its_cause_and_leaves_nothing() {
         format!("--parameters ClientPrincipals=arn:aws:iam::*:role/ci MemberAccounts={}", accounts.join(","));
     refused(&trusting, 2, "quota \"Role trust policy length\" is 2048");
     // Without that check, IAM would refuse the role.
-    let template = crate::cli::file("");
+    let template = crate::common::file("");
     bed.shell
         .deploywatch(&format!("service package --zips {} --output {}", fake_zips(62).display(), template.display()))
         .ok();

@@ -3,10 +3,9 @@
 use std::sync::{Mutex, PoisonError};
 
 use deploywatch_core::kinds::History;
-use deploywatch_core::{Kind, Verb};
-use deploywatch_tests::bed::{Bed, sleep_until};
-use deploywatch_tests::world::Deploy;
-use serde_json::json;
+use deploywatch_tests::bed::sleep_until;
+
+use crate::common::*;
 
 /// Runs one story per kind, side by side.
 fn for_every_kind(name: &str, story: impl Fn(&Bed, Deploy) + Sync) {

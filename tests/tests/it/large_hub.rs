@@ -6,12 +6,10 @@ use std::sync::{Arc, Mutex};
 
 use axum::http::Uri;
 use axum::response::IntoResponse;
-use deploywatch_core::{Kind, Place};
 use deploywatch_engine::{Key, Wake};
-use deploywatch_tests::bed::{SIMULATED, Shell, built, eventually, serve, web_server};
-use deploywatch_tests::wire::Simulator;
-use deploywatch_tests::world::{Deploy, HOME, account};
-use serde_json::{Value, json};
+use deploywatch_tests::bed::{SIMULATED, serve, web_server};
+
+use crate::common::*;
 
 const REGIONS: [&str; 3] = ["us-east-1", "eu-west-1", "ap-southeast-2"];
 const MAX_DESCRIPTORS: usize = 1024;
@@ -79,7 +77,7 @@ fn probe_sweeps_200_accounts_in_3_regions_with_no_failed_listing() {
         shell = shell.with(&format!("AWS_ENDPOINT_URL_{service}"), &simulator.on_another_port().url);
     }
     let (log, limits) =
-        (crate::cli::file(""), format!("ulimit -n {MAX_DESCRIPTORS} -d {MAX_KILOBYTES} && exec \"$0\""));
+        (crate::common::file(""), format!("ulimit -n {MAX_DESCRIPTORS} -d {MAX_KILOBYTES} && exec \"$0\""));
     let mut command = shell.command("bash", &["-c", &limits, built("probe").to_str().unwrap()]);
     let mut probe = command.stdout(std::fs::File::create(&log).unwrap()).spawn().unwrap();
 

@@ -1,9 +1,8 @@
 //! Deploy, upgrade, destroy, and deploy again.
 
-use deploywatch_core::Kind;
-use deploywatch_tests::bed::{Bed, Ran, eventually, root, tool};
-use deploywatch_tests::world::Deploy;
-use serde_json::{Value, json};
+use deploywatch_tests::bed::tool;
+
+use crate::common::*;
 
 #[test]
 fn an_upgrade_loses_no_signal_and_a_destroy_no_record() {

@@ -1,15 +1,13 @@
 //! The largest deployments that AWS allows, at their worst. The emulator enforces few of these limits.
 
-use std::time::Duration;
-
 use deploywatch_callback::{Outcome, Reply, Response};
+use deploywatch_core::Exit;
 use deploywatch_core::waiter::{Ask, Registration};
-use deploywatch_core::{Exit, Kind};
 use deploywatch_engine::Clock;
 use deploywatch_simulation::chaos::{Faults, Service, runtime};
 use deploywatch_simulation::stage::at;
-use deploywatch_tests::world::Deploy;
-use serde_json::Value;
+
+use crate::common::*;
 
 fn fits(kind: Kind, size: u32) {
     // These characters grow the most when they are escaped, and escaped again.

@@ -6,6 +6,7 @@ mod alarms;
 mod answers;
 mod archive;
 mod cli;
+mod common;
 mod crowds;
 mod deploy_tools;
 mod discovery;

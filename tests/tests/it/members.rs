@@ -1,9 +1,8 @@
 //! `service deploy --organization`, and `doctor --organization`.
 
-use deploywatch_core::Kind;
-use deploywatch_tests::bed::{Bed, MEMBER, eventually};
-use deploywatch_tests::world::{Deploy, HOME, REGION};
-use serde_json::{Value, json};
+use deploywatch_tests::bed::MEMBER;
+
+use crate::common::*;
 
 const SET: &str = "deploywatch-members";
 

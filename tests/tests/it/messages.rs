@@ -1,11 +1,10 @@
 //! The mail and chat topics, the attributes that subscribers filter on, and `signal test`.
 
 use deploywatch_aws::Notification;
-use deploywatch_core::{Kind, Operation, Report, State, Time};
-use deploywatch_tests::bed::{Bed, eventually};
+use deploywatch_core::{Operation, Report, State};
 use deploywatch_tests::wire::Call;
-use deploywatch_tests::world::{Deploy, account};
-use serde_json::{Value, json};
+
+use crate::common::*;
 
 /// The messages about `name` that were published to the topic of this output.
 fn published(bed: &Bed, output: &str, name: &str) -> Vec<Call> {

@@ -1,7 +1,6 @@
 //! A second opinion: deployments made with the real AWS CLI, on another emulator.
 
-use deploywatch_tests::bed::{Server, Shell};
-use serde_json::json;
+use crate::common::*;
 
 #[test]
 fn the_verdicts_are_right_on_moto() {

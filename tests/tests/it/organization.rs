@@ -1,11 +1,9 @@
 //! Member accounts, strangers and clients.
 
-use deploywatch_core::{Kind, Place, Verb};
-use deploywatch_tests::bed::{Bed, MEMBER, Shell, element, eventually};
-use deploywatch_tests::world::{Deploy, HOME, REGION, events};
-use serde_json::json;
+use deploywatch_tests::bed::{MEMBER, element};
+use deploywatch_tests::world::events;
 
-use crate::cli::ended;
+use crate::common::*;
 use crate::run::once_begun;
 
 #[test]

@@ -1,14 +1,8 @@
 //! The gate as a CodePipeline action.
 
-use std::time::Duration;
+use deploywatch_tests::wire::Job;
 
-use deploywatch_core::{Kind, Time, Verb};
-use deploywatch_tests::bed::{Bed, root};
-use deploywatch_tests::wire::{Job, now};
-use deploywatch_tests::world::Deploy;
-use serde_json::{Value, json};
-
-use crate::cli::ago;
+use crate::common::*;
 use crate::gate::{GATE, old_success, update};
 
 fn job(parameters: &str, attempts: &[(&'static str, Time)]) -> Job {

@@ -3,11 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use deploywatch_core::{Kind, Place, Verb};
-use deploywatch_tests::bed::{Ran, Shell};
-use deploywatch_tests::world::{Deploy, HOME};
-
-use crate::cli::{ago, simulated};
+use crate::common::*;
 use crate::from_files::{AT_ONCE, manifest, table};
 
 /// A folder with these files. Its `cdk` and `sam` say that they have begun, and exit 0 when their input ends.

@@ -1,13 +1,10 @@
 //! Seeded: plants a secret in each place where AWS or a template can put one, and looks for it in all that deploywatch
 //! prints, signals, logs and stores.
 
-use deploywatch_core::Kind;
-use deploywatch_tests::bed::{Bed, SERVICE, Shell, eventually};
-use deploywatch_tests::world::Deploy;
+use deploywatch_tests::bed::SERVICE;
 use fastrand::Rng;
-use serde_json::{Value, json};
 
-use crate::cli::{file, simulated};
+use crate::common::*;
 use crate::gate::GATE;
 
 const TYPE: &str = "Test::Private::Thing";

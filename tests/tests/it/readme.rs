@@ -3,11 +3,9 @@
 
 use std::path::Path;
 
-use deploywatch_core::{Kind, Verb};
-use deploywatch_tests::bed::{Bed, Ran, Server, Shell, aws_cli, built, root};
-use deploywatch_tests::world::Deploy;
+use deploywatch_tests::bed::aws_cli;
 
-use crate::cli::{ago, simulated};
+use crate::common::*;
 use crate::from_files::manifest;
 use crate::places::project;
 

@@ -1,7 +1,8 @@
 //! `run`, with real templates and the real AWS CLI on ministack.
 
-use deploywatch_tests::bed::{Bed, Ran, aws_cli, eventually};
-use serde_json::{Value, json};
+use deploywatch_tests::bed::aws_cli;
+
+use crate::common::*;
 
 /// A stack that stays in progress until its condition of this name is signalled.
 fn template(condition: &str) -> String {

@@ -1,20 +1,17 @@
 //! What the deployed service does after a fault.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use deploywatch_aws::{DynamoStore, Publisher};
-use deploywatch_core::{Kind, Report, State};
+use deploywatch_core::{Report, State};
 use deploywatch_engine::records::{OUTBOX, OutboxEntry};
 use deploywatch_engine::{SystemClock, Table};
-use deploywatch_tests::bed::{Bed, SERVICE, Shell, eventually};
-use deploywatch_tests::wire::{Simulator, now};
-use deploywatch_tests::world::{Deploy, events};
+use deploywatch_tests::bed::SERVICE;
+use deploywatch_tests::world::events;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use serde_json::json;
 
-use crate::cli::ago;
+use crate::common::*;
 use crate::store::{block_on, session};
 
 #[test]

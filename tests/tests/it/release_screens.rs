@@ -3,14 +3,10 @@
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 
-use deploywatch_core::{Kind, Verb};
-use deploywatch_tests::bed::{Bed, Shell, built};
-use deploywatch_tests::world::Deploy;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use serde_json::{Value, json};
 
-use crate::cli::{ago, ended, simulated};
+use crate::common::*;
 use crate::from_files::AT_ONCE;
 use crate::releases::{release_signal, tagged};
 use crate::run::once_begun;

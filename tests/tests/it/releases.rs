@@ -3,12 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use deploywatch_core::{Kind, Place, Verb};
-use deploywatch_tests::bed::{Bed, Shell, eventually};
-use deploywatch_tests::world::{Deploy, HOME};
-use serde_json::{Value, json};
-
-use crate::cli::{ago, ended, file, simulated};
+use crate::common::*;
 use crate::from_files::{AT_ONCE, table};
 use crate::gate::{GATE, old_success};
 use crate::github::action;

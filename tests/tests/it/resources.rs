@@ -1,12 +1,9 @@
 //! `diff`, `plan`, `apply` and `--verify`, live against the simulator.
 
-use deploywatch_core::Kind;
-use deploywatch_tests::bed::Shell;
 use deploywatch_tests::registry::{Outcome, Subject};
-use deploywatch_tests::world::{Deploy, UNIT};
-use serde_json::{Value, json};
+use deploywatch_tests::world::UNIT;
 
-use crate::cli::{ended, file, simulated};
+use crate::common::*;
 
 const PROFILE: &str = "AWS::Connect::RoutingProfile";
 const PROVIDER: &str = "AWS::EC2::VerifiedAccessTrustProvider";

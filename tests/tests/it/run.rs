@@ -2,13 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 
-use deploywatch_core::{Kind, Verb};
-use deploywatch_tests::bed::{Ran, Shell, built};
-use deploywatch_tests::wire::Simulator;
-use deploywatch_tests::world::{Deploy, HOME, REGION};
-use serde_json::json;
-
-use crate::cli::{ago, file, simulated};
+use crate::common::*;
 
 /// Runs a script under `run`, and calls `meanwhile` once it has said `begun` on standard error.
 fn around(shell: &Shell, flags: &str, script: &str, meanwhile: impl FnOnce()) -> Ran {

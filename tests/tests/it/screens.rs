@@ -2,15 +2,11 @@
 
 use std::io::{BufRead, BufReader};
 
-use deploywatch_core::{Kind, Verb};
 use deploywatch_simulation::stage::at;
-use deploywatch_tests::bed::{Bed, Ran, root};
-use deploywatch_tests::world::Deploy;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use serde_json::{Value, json};
 
-use crate::cli::{ago, file, simulated};
+use crate::common::*;
 
 pub fn golden(name: &str, text: &str) {
     expect_test::expect_file![root().join("tests/golden").join(name)].assert_eq(text);
@@ -41,7 +37,7 @@ fn real_reports_meet_the_schema_and_so_does_a_later_versions_kind() {
     let schema = serde_json::from_slice(&std::fs::read(root().join("docs/report.schema.json")).unwrap()).unwrap();
     let (simulator, shell) = simulated();
     for kind in Kind::ALL {
-        let deploy = crate::cli::ended(&simulator, Deploy::of(kind, "app").failing(2));
+        let deploy = crate::common::ended(&simulator, Deploy::of(kind, "app").failing(2));
         let ran = shell.deploywatch(&format!("status {kind} {} --json", deploy.resource.name));
         let mut report = ran.json(deploy.exit().code().into());
         assert!(jsonschema::is_valid(&schema, &report) && report["kind"] == kind.as_str(), "{report}");

@@ -1,12 +1,6 @@
 //! Secrets stay out of logs and signals, and text stays text.
 
-use deploywatch_core::Kind;
-use deploywatch_tests::bed::{Bed, eventually};
-use deploywatch_tests::wire::now;
-use deploywatch_tests::world::Deploy;
-use serde_json::json;
-
-use crate::cli::{ended, file, simulated};
+use crate::common::*;
 
 #[test]
 fn no_secret_reaches_a_log_a_signal_or_the_table_that_clients_read() {

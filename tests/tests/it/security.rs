@@ -3,10 +3,9 @@
 use std::io::{BufRead, BufReader, Read};
 use std::process::Stdio;
 
-use deploywatch_core::Kind;
-use deploywatch_tests::bed::{Api, Bed, MEMBER, Shell, built, element};
-use deploywatch_tests::world::{Deploy, HOME, REGION};
-use serde_json::{Value, json};
+use deploywatch_tests::bed::{Api, MEMBER, element};
+
+use crate::common::*;
 
 #[test]
 fn the_service_works_with_a_boundary_a_path_a_key_and_no_outputs() {

@@ -2,11 +2,11 @@
 
 use std::io::{BufRead, BufReader};
 
-use deploywatch_tests::bed::{Api, Ran, Server, Shell, zips};
-use deploywatch_tests::world::HOME;
+use deploywatch_tests::bed::{Api, zips};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use serde_json::{Value, json};
+
+use crate::common::*;
 
 fn deployed() -> (Server, Shell) {
     let (server, shell) = Server::plain_ministack();

@@ -1,10 +1,9 @@
 //! The deployed service's plumbing.
 
-use deploywatch_core::{Kind, Verb};
-use deploywatch_tests::bed::{Bed, eventually, sleep_until};
-use deploywatch_tests::wire::now;
-use deploywatch_tests::world::{Deploy, envelope, events, home};
-use serde_json::{Value, json};
+use deploywatch_tests::bed::sleep_until;
+use deploywatch_tests::world::{envelope, events, home};
+
+use crate::common::*;
 
 #[test]
 fn a_malformed_message_is_buried_and_holds_up_no_other() {
@@ -118,7 +117,7 @@ fn watch_signals_once_what_status_had_recorded_without_a_signal() {
     let bed = Bed::shared();
     for kind in [Kind::Stack, Kind::Pack, Kind::StackSet] {
         let name = format!("long-ago-{kind}");
-        let old = bed.simulator.record(Deploy { began: crate::cli::ago(7200), ..Deploy::of(kind, &name).silent() });
+        let old = bed.simulator.record(Deploy { began: crate::common::ago(7200), ..Deploy::of(kind, &name).silent() });
         bed.client().deploywatch(&format!("status {kind} {name}")).exits(0);
         let stored = || {
             let query = json!({"TableName": "deploywatch", "KeyConditionExpression": "pk = :pk AND begins_with(sk, :sk)",

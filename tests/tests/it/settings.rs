@@ -3,14 +3,10 @@
 use std::io::{BufRead, BufReader};
 
 use deploywatch_core::waiter::Setting;
-use deploywatch_core::{Kind, Verb};
-use deploywatch_tests::bed::{Shell, built, eventually, root};
-use deploywatch_tests::wire::Simulator;
-use deploywatch_tests::world::{Deploy, account};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::cli::{ago, file, simulated};
+use crate::common::*;
 
 #[test]
 fn every_interface_has_every_setting() {

@@ -4,13 +4,10 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
-use deploywatch_core::Kind;
-use deploywatch_tests::bed::{Ran, Shell, built, eventually};
-use deploywatch_tests::world::Deploy;
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 
-use crate::cli::{ended, file, simulated};
+use crate::common::*;
 use crate::run::with_an_earlier_success;
 
 /// Starts the CLI in a process group of its own. `signals` is a flag of `env` that says which it inherits as ignored.

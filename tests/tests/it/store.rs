@@ -4,10 +4,10 @@ use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::SharedCredentialsProvider;
 use deploywatch_aws::{DynamoStore, Session};
-use deploywatch_core::Time;
 use deploywatch_engine::{Error, Index, Item, Key, MemoryStore, Span, Store};
-use deploywatch_tests::bed::{Bed, SERVICE};
-use deploywatch_tests::world::REGION;
+use deploywatch_tests::bed::SERVICE;
+
+use crate::common::*;
 
 /// The SDK in this process, at a loopback endpoint.
 pub fn session(url: &str) -> Session {

@@ -1,10 +1,8 @@
 //! The documented rule and subscription.
 
-use deploywatch_core::Kind;
-use deploywatch_tests::bed::{Bed, eventually};
 use deploywatch_tests::wire::Call;
-use deploywatch_tests::world::{Deploy, HOME};
-use serde_json::Value;
+
+use crate::common::*;
 
 #[test]
 fn each_receives_just_what_it_asks_for() {

@@ -1,13 +1,11 @@
 //! The provider, under real OpenTofu. `make test-terraform` installs that and runs these.
 
-use deploywatch_core::{Kind, Verb};
-use deploywatch_tests::bed::{Ran, Server, Tofu, eventually};
-use deploywatch_tests::world::{Deploy, UNIT, account};
+use deploywatch_tests::bed::Tofu;
+use deploywatch_tests::world::UNIT;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use serde_json::{Value, json};
 
-use crate::cli::{ago, ended, simulated};
+use crate::common::*;
 use crate::releases::tagged;
 
 const APPLY: &str = "apply -auto-approve";

@@ -5,15 +5,11 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use deploywatch_core::{Kind, Time};
-use deploywatch_tests::bed::{Bed, FUNCTIONS, SERVICE, eventually, root, web_server};
-use deploywatch_tests::wire::now;
-use deploywatch_tests::world::{Deploy, HOME, events};
-use serde_json::{Value, json};
+use deploywatch_tests::bed::{FUNCTIONS, SERVICE, web_server};
+use deploywatch_tests::world::events;
 
-use crate::cli::file;
+use crate::common::*;
 use crate::gate::GATE;
 
 /// Stands for the origin of the custom resource's response URL in the recording.

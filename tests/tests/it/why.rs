@@ -2,13 +2,10 @@
 
 use std::io::{BufRead, BufReader};
 
-use deploywatch_core::{Kind, Place, Verb};
 use deploywatch_simulation::stage::at;
-use deploywatch_tests::bed::{Bed, built, eventually};
-use deploywatch_tests::world::{Deploy, HOME, UNIT, account};
-use serde_json::{Value, json};
+use deploywatch_tests::world::UNIT;
 
-use crate::cli::{ago, ended, simulated};
+use crate::common::*;
 use crate::screens::golden;
 
 fn shop(name: &str, seconds: u64) -> Deploy {

@@ -1,15 +1,6 @@
 //! Reading behind a stack, in virtual time.
 
-use std::sync::Arc;
-use std::time::Duration;
-
-use deploywatch_core::waiter::Ask;
-use deploywatch_core::{Exit, Fault, Kind, Report, State, Time};
-use deploywatch_simulation::chaos::Service;
-use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::Deploy;
-
-use crate::stories::{about, verdict};
+use crate::common::*;
 
 /// Every read behind a stack.
 const READS_BEHIND: [&str; 6] = [

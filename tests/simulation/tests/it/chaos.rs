@@ -1,9 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use deploywatch_core::Kind;
-use deploywatch_core::waiter::{Ask, MaxFailed, Pick, Until};
+use deploywatch_core::waiter::{MaxFailed, Until};
 use deploywatch_simulation::chaos::{Outcome, run, run_on_every_core};
+
+use crate::common::*;
 
 /// The name of a way to ask, and a test for it.
 type Way = (&'static str, fn(&Ask) -> bool);

@@ -1,16 +1,9 @@
 //! An ECS service that CodeDeploy deploys.
 
-use std::sync::Arc;
-
 use deploywatch_core::kinds::ecs_service::SERVICE_TYPE;
-use deploywatch_core::waiter::{Ask, Pick};
-use deploywatch_core::{Exit, Fault, Kind, State, Time};
-use deploywatch_engine::Clock;
-use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::Deploy;
 
 use crate::behind::crash;
-use crate::stories::{about, since};
+use crate::common::*;
 
 /// A service that CodeDeploy has deployed before, and whose next deployment begins at `second`.
 fn staged(second: i64, failures: u32) -> (Arc<Stage>, Deploy, Deploy) {

@@ -1,14 +1,9 @@
 //! `run`, and deploys of several operations.
 
-use std::time::Duration;
+use deploywatch_core::waiter::{CommandExit, MaxFailed, Tolerance, command};
+use deploywatch_simulation::stage::warnings;
 
-use deploywatch_core::waiter::{Answer, Ask, CommandExit, MaxFailed, Tolerance, command};
-use deploywatch_core::{Exit, Fault, Kind, State, Time, Verb, pace};
-use deploywatch_engine::Clock;
-use deploywatch_simulation::stage::{Stage, at, warnings};
-use deploywatch_simulation::world::{Course, Deploy};
-
-use crate::stories::{about, outage, outage_with_denied_events, since, verdict};
+use crate::common::*;
 
 /// As `deploywatch run`, with a command that lasts from now until second `exits`.
 pub async fn run(stage: &std::sync::Arc<Stage>, deploy: &Deploy, exits: i64, failure: Option<&str>) -> Answer {

@@ -1,17 +1,14 @@
 //! Many deployments at once, large ones, and the service at rest: the verdicts stay right, and the calls, the lag and
 //! the cost stay within their targets. All of it is in virtual time, so the figures repeat exactly.
 
-use std::sync::Arc;
-use std::time::Duration;
-
-use deploywatch_core::waiter::{Answer, Ask, Registration};
-use deploywatch_core::{Exit, Fault, Kind, Place, State, Time, Verb, pace};
-use deploywatch_engine::{Client, Clock};
-use deploywatch_simulation::chaos::{Faults, Service, run_on_every_core};
-use deploywatch_simulation::stage::{Stage, at};
+use deploywatch_core::Place;
+use deploywatch_engine::Client;
+use deploywatch_simulation::chaos::run_on_every_core;
 use deploywatch_simulation::workloads::{self, Selector, alone, crowd};
-use deploywatch_simulation::world::{Deploy, account, envelope};
+use deploywatch_simulation::world::{account, envelope};
 use serde_json::json;
+
+use crate::common::*;
 
 /// Waits for every question in one engine, as the CLI does. It returns each answer with its time.
 async fn wait_for_all(stage: &Arc<Stage>, asks: Vec<Ask>) -> Vec<(Answer, Time)> {

@@ -1,14 +1,12 @@
 //! What discovery costs, and how the kinds are kept from hindering each other.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use deploywatch_core::kinds::Discovery;
-use deploywatch_core::{Fault, Kind, State, Time, Verb};
 use deploywatch_engine::{Engine, MemoryStore, Wake};
-use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::{Deploy, home};
+use deploywatch_simulation::world::home;
 
+use crate::common::*;
 use crate::evidence::recorded;
 use crate::races::{engine, look_when_due};
 

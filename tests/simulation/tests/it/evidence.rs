@@ -1,17 +1,13 @@
 //! Evidence that is missing, late or about something else never passes, and never makes a wait endless.
 
-use std::sync::Arc;
-use std::time::Duration;
-
-use deploywatch_core::waiter::{Ask, MaxFailed, Pick, Tolerance};
-use deploywatch_core::{Exit, Fault, Hint, Kind, News, State, Time, Verb, pace};
+use deploywatch_core::waiter::{MaxFailed, Tolerance};
+use deploywatch_core::{Hint, News};
 use deploywatch_engine::records::Brief;
-use deploywatch_engine::{Clock, MemoryStore, Wake};
-use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::{Course, Deploy, home};
+use deploywatch_engine::{MemoryStore, Wake};
+use deploywatch_simulation::world::home;
 
+use crate::common::*;
 use crate::races::{engine, look_when_due};
-use crate::stories::{about, since, verdict};
 
 fn unchanged(deploy: &Deploy) -> Ask {
     Ask { allow_unchanged: true, grace: Duration::from_secs(2), ..since(deploy, 0) }
@@ -56,9 +52,8 @@ async fn a_request_whose_stack_set_does_not_show_is_no_success() {
 
 #[tokio::test(start_paused = true)]
 async fn without_the_log_an_id_cannot_be_observed_and_a_hidden_ending_is_superseded() {
-    let stage = Stage::open();
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::Stack, "app"));
     stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
-    let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
     let ours = stage.add(0, made.then(Verb::Update).lasting(30).failing(1));
     stage.add(30, made.then(Verb::Update).lasting(30));
     assert_eq!(
@@ -71,9 +66,8 @@ async fn without_the_log_an_id_cannot_be_observed_and_a_hidden_ending_is_superse
 #[tokio::test(start_paused = true)]
 async fn a_log_that_fails_for_good_leaves_the_verdict_to_describe_stacks() {
     for fault in [Fault::Transient, Fault::Throttled] {
-        let stage = Stage::open();
+        let (stage, made) = Stage::with(-600, Deploy::of(Kind::Stack, "app"));
         stage.fail("DescribeStackEvents", fault, Time::MAX);
-        let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
         stage.add(-1, Deploy { course: Course::Refused("CREATE_COMPLETE"), ..made.then(Verb::Delete).failing(1) });
         let answer = stage.wait(Ask { deadline: Some(at(60)), ..about(&made) }).await;
         assert_eq!(verdict(&answer), (Exit::Failed, State::Failed, Verb::Delete), "{fault:?}");

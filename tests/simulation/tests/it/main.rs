@@ -5,6 +5,7 @@ mod brief;
 mod chaos;
 mod codedeploy;
 mod commands;
+mod common;
 mod crowds;
 mod discovery;
 mod evidence;

@@ -1,11 +1,9 @@
 //! Tests of the oracle itself. Each replaces right answers with those that one bug would give, and the oracle must
 //! reject them. Without a bug the same seeds break no invariant, which `chaos.rs` checks.
 
-use std::time::Duration;
+use deploywatch_simulation::chaos::{Trace, run_with_bug};
 
-use deploywatch_core::waiter::{Answer, Pick};
-use deploywatch_core::{Exit, Kind, Report, State, Time, Verb};
-use deploywatch_simulation::chaos::{Faults, Trace, run_with_bug};
+use crate::common::*;
 
 /// Fails unless some seed gives a violation that contains `words`.
 fn assert_caught(words: &str, bug: impl Fn(&mut Trace, &Faults)) {

@@ -1,21 +1,18 @@
 //! The engine outlasts what one client, one item or one dead callback does to it.
 
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::Mutex;
 
 use async_trait::async_trait;
+use deploywatch_core::Warning;
 use deploywatch_core::track::Policy;
-use deploywatch_core::waiter::{Answer, Ask, Baseline, CommandExit, Pick, Registration, Waiter};
-use deploywatch_core::{Exit, Kind, Report, Time, Warning};
+use deploywatch_core::waiter::{Baseline, CommandExit, Waiter};
 use deploywatch_engine::records::WaiterRecord;
 use deploywatch_engine::{
-    Client, Clock, Delivery, Engine, Entry, Error, Item, Key, MemoryStore, Outbox, Sender, Span, Store, Table, Timer,
-    Wake, Work,
+    Client, Delivery, Engine, Entry, Error, Item, Key, MemoryStore, Outbox, Sender, Span, Store, Table, Timer, Wake,
+    Work,
 };
-use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::Deploy;
 
-use crate::stories::about;
+use crate::common::*;
 
 /// A store with DynamoDB's limit on an item's size, a timer queue that the test empties, and channels that all fail.
 #[derive(Default)]

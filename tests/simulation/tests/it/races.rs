@@ -1,19 +1,17 @@
 //! Races that are too rare for 500 seeds to be sure to hit, scripted by hand.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use deploywatch_core::track::{LookTimer, Policy, Schedule};
-use deploywatch_core::waiter::{Answer, Ask, Pick, Registration, Waiter};
-use deploywatch_core::{Deployment, Exit, Hint, Kind, News, Resource, Time, Verb};
-use deploywatch_engine::{Clock, Engine, Entry, Error, Item, Key, MemoryStore, Read, Span, Store, Table, Timer, Wake};
-use deploywatch_simulation::stage::{Connector, Paused, Stage, at};
-use deploywatch_simulation::world::{CallModel, Deploy};
+use deploywatch_core::waiter::Waiter;
+use deploywatch_core::{Deployment, Hint, News, Resource};
+use deploywatch_engine::{Engine, Entry, Error, Item, Key, MemoryStore, Read, Span, Store, Table, Timer, Wake};
+use deploywatch_simulation::stage::{Connector, Paused};
+use deploywatch_simulation::world::CallModel;
 
-use crate::stories::since;
+use crate::common::*;
 
 /// A timer that sends nothing, because these tests start each look themselves.
 struct Mute;

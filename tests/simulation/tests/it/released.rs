@@ -1,16 +1,11 @@
 //! What a release left in the table must mean the same to this version.
 
-use std::sync::Arc;
-
-use deploywatch_core::waiter::{Ask, Baseline, Pick};
-use deploywatch_core::{Exit, Fault, Kind, Time, Verb};
+use deploywatch_core::waiter::Baseline;
 use deploywatch_engine::{Item, Key, MemoryStore, Store};
-use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::Deploy;
 use serde_json::Value;
 
+use crate::common::*;
 use crate::races::{answer, engine, look_when_due};
-use crate::stories::{about, since};
 
 /// Deployment ids and signal ids are hashed from these keys. If one changed, an upgrade would signal a running
 /// deployment twice.

@@ -1,17 +1,14 @@
 //! Releases: under faults, and in the cases that a seed would seldom play.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::time::Duration;
 
 use deploywatch_core::Outcome::{self, Deployed, Failed, Unchanged};
-use deploywatch_core::waiter::{Answer, Ask, Question, Registration};
-use deploywatch_core::{Exit, Fault, Kind, State, Verb};
-use deploywatch_engine::Clock;
+use deploywatch_core::waiter::Question;
 use deploywatch_simulation::chaos::{Ending, run_on_every_core, run_release, run_release_with_bug};
-use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::{Deploy, home};
+use deploywatch_simulation::world::home;
 use serde_json::{Value, json};
+
+use crate::common::*;
 
 #[test]
 fn each_release_has_one_signal_and_none_passes_while_a_member_failed_or_runs() {
@@ -79,6 +76,13 @@ async fn finding_the_members_costs_no_call_for_each_stack_in_the_account() {
         let seconds = stage.clock.now().since(since).as_secs() as usize;
         assert!(calls(&stage, "DescribeStackEvents") < 10 && stage.calls.lock().unwrap().len() < 4 * seconds);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_accounts_copy_of_an_organization_pack_is_no_member() {
+    let (stage, _) = Stage::with(0, Deploy::of(Kind::Pack, "own"));
+    stage.add(0, Deploy::of(Kind::Pack, "OrgConformsPack-cis").failing(1));
+    assert_eq!(table(&stage.wait(ask(json!({"kind": "pack", "target": "*"}))).await), [("own", Deployed)]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,18 +1,12 @@
 //! What each seed that once failed a soak had found, as a story that does not depend on the random draws.
 
-use std::sync::Arc;
-use std::time::Duration;
-
+use deploywatch_core::Place;
+use deploywatch_core::waiter::CommandExit;
 use deploywatch_core::waiter::command::{self, Watched};
-use deploywatch_core::waiter::{Answer, Ask, CommandExit, Pick, Registration};
-use deploywatch_core::{Exit, Fault, Kind, Place, State, Time, Verb, pace};
-use deploywatch_engine::Clock;
-use deploywatch_simulation::chaos::{Faults, Service};
-use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::{Course, Deploy, HOME, Method};
+use deploywatch_simulation::world::{HOME, Method};
 
 use crate::commands::run;
-use crate::stories::{about, outage, outage_with_denied_events, since, verdict};
+use crate::common::*;
 
 /// Waits under an id. Unlike those of [`Stage::wait`], each wait knows what the looks for the others have stored.
 fn waits_with_one_store(stage: &Arc<Stage>) -> impl AsyncFn(&str, Ask) -> Answer + use<> {

@@ -1,14 +1,10 @@
 //! The signal `Deployment Slow`, in virtual time.
 
-use std::sync::Arc;
-
+use deploywatch_core::Usual;
 use deploywatch_core::track::SlowAfter;
-use deploywatch_core::{Kind, Report, State, Time, Usual, Verb};
-use deploywatch_simulation::chaos::{Faults, Service};
-use deploywatch_simulation::stage::at;
-use deploywatch_simulation::world::Deploy;
 
 use crate::behind::{begin, crash, shop};
+use crate::common::*;
 
 fn service(slow_after: &str) -> Arc<Service> {
     let service = Service::start(Faults::default(), fastrand::Rng::with_seed(1));

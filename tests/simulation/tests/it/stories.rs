@@ -1,36 +1,9 @@
 //! Selectors and faults, in virtual time.
 
-use std::time::Duration;
+use deploywatch_core::waiter::{Tolerance, Until};
+use deploywatch_simulation::world::{Method, account};
 
-use deploywatch_core::waiter::{Answer, Ask, Pick, Tolerance, Until};
-use deploywatch_core::{Exit, Fault, Kind, State, Time, Verb, pace};
-use deploywatch_engine::Clock;
-use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::{Deploy, Method, account};
-
-pub fn about(deploy: &Deploy) -> Ask {
-    Ask::new(deploy.resource.clone())
-}
-
-pub fn since(deploy: &Deploy, second: i64) -> Ask {
-    Ask { pick: Pick::Since(at(second)), ..about(deploy) }
-}
-
-pub fn verdict(answer: &Answer) -> (Exit, State, Verb) {
-    (answer.exit, answer.report.state, answer.report.operation)
-}
-
-/// Makes every read fail from `from` until `until`. Run it beside a wait.
-pub async fn outage(stage: &Stage, from: Time, until: Time) {
-    stage.clock.until(from).await;
-    stage.fail("", Fault::Transient, until);
-}
-
-/// The same, and from then on a stack's events are denied for good.
-pub async fn outage_with_denied_events(stage: &Stage, from: Time, until: Time) {
-    outage(stage, from, until).await;
-    stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
-}
+use crate::common::*;
 
 const REUSABLE: [Kind; 4] = [Kind::Pack, Kind::OrgPack, Kind::Stack, Kind::StackSet];
 
@@ -60,9 +33,8 @@ async fn since_passes_over_an_earlier_success_that_is_still_being_confirmed() {
 #[tokio::test(start_paused = true)]
 async fn since_passes_over_an_earlier_success_that_a_stale_read_shows_as_running() {
     for kind in REUSABLE {
-        let stage = Stage::open();
+        let (stage, earlier) = Stage::with(-4, Deploy::of(kind, "app").lasting(3));
         stage.lag(Duration::from_secs(3), at(2));
-        let earlier = stage.add(-4, Deploy::of(kind, "app").lasting(3));
         let ours = stage.add(20, earlier.then(Verb::Update).lasting(60).failing(3));
         let answer = stage.wait(since(&earlier, 0)).await;
         assert_eq!((answer.exit, answer.report.started_at), (Exit::Failed, Some(ours.began)), "{kind}");
@@ -71,9 +43,8 @@ async fn since_passes_over_an_earlier_success_that_a_stale_read_shows_as_running
 
 #[tokio::test(start_paused = true)]
 async fn since_prefers_a_later_operation_to_a_success_with_no_time_of_ending() {
-    let stage = Stage::open();
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::Stack, "app"));
     stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
-    let made = stage.add(-600, Deploy::of(Kind::Stack, "app"));
     let earlier = stage.add(-4, made.then(Verb::Update).lasting(3));
     stage.add(20, earlier.then(Verb::Update).lasting(60).failing(3));
     assert_eq!(verdict(&stage.wait(since(&earlier, 0)).await), (Exit::Failed, State::Failed, Verb::Update));
@@ -81,9 +52,8 @@ async fn since_prefers_a_later_operation_to_a_success_with_no_time_of_ending() {
 
 #[tokio::test(start_paused = true)]
 async fn since_claims_nothing_of_a_create_within_the_skew_whose_ending_is_hidden() {
-    let stage = Stage::open();
+    let (stage, earlier) = Stage::with(-4, Deploy::of(Kind::Stack, "app").lasting(3));
     stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
-    let earlier = stage.add(-4, Deploy::of(Kind::Stack, "app").lasting(3));
     stage.add(20, earlier.then(Verb::Update).lasting(60).failing(3));
     assert_eq!(verdict(&stage.wait(since(&earlier, 0)).await), (Exit::Cancelled, State::Superseded, Verb::Create));
 }
@@ -101,9 +71,8 @@ async fn since_allows_for_skew_and_does_not_pass_where_it_cannot_tell() {
     for (denied, lasts, exit) in
         [(false, 3, Success), (false, 30, Success), (true, 90, Success), (true, 3, CannotObserve)]
     {
-        let stage = Stage::open();
+        let (stage, ours) = Stage::with(-1, Deploy::of(Kind::Stack, "app").lasting(lasts));
         stage.fail("DescribeStackEvents", Fault::Refused, if denied { Time::MAX } else { at(0) });
-        let ours = stage.add(-1, Deploy::of(Kind::Stack, "app").lasting(lasts));
         assert_eq!(stage.wait(since(&ours, 0)).await.exit, exit, "{denied} {lasts}");
         assert_eq!(stage.clock.now() >= at(0) + pace::GRACE, exit != Success, "{denied} {lasts}");
     }
@@ -192,9 +161,8 @@ async fn extras_that_cannot_be_read_are_warnings_and_rows_are_evidence() {
         (Kind::StackSet, "ListStackSetOperationResults", Exit::CannotObserve),
         (Kind::OrgPack, "GetOrganizationConformancePackDetailedStatus", Exit::CannotObserve),
     ] {
-        let stage = Stage::open();
+        let (stage, deploy) = Stage::with(0, Deploy { stuck: true, ..Deploy::of(kind, "app").lasting(30).failing(1) });
         stage.fail(api, Fault::Refused, Time::MAX);
-        let deploy = stage.add(0, Deploy { stuck: true, ..Deploy::of(kind, "app").lasting(30).failing(1) });
         let answer = stage.wait(about(&deploy)).await;
         assert_eq!(answer.exit, exit, "{api}");
         assert!(answer.report.to_json().contains(api), "{api}");

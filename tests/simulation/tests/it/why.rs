@@ -1,11 +1,6 @@
 //! The question of `deploywatch why`, which searches AWS's own history.
 
-use deploywatch_core::waiter::Ask;
-use deploywatch_core::{Kind, State, Time, Verb};
-use deploywatch_simulation::stage::{Stage, at};
-use deploywatch_simulation::world::{Course, Deploy};
-
-use crate::stories::about;
+use crate::common::*;
 
 const WITH_HISTORY: [Kind; 3] = [Kind::Stack, Kind::StackSet, Kind::EcsService];
 
