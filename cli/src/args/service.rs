@@ -48,7 +48,7 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct Code {
-    /// A folder with FUNCTION/bootstrap.zip for each function [default: those in the release archive]
+    /// A folder with FUNCTION/bootstrap.zip for each function [default: those in the archive, beside this program]
     #[arg(long, value_name = "FOLDER")]
     pub zips: Option<PathBuf>,
     /// x86_64 or arm64 [default: that of the deployed service, else that of --zips, else x86_64]

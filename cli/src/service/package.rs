@@ -10,7 +10,7 @@ use crate::args::service::{self as args, Package};
 use crate::stop::Stop;
 use crate::{connect, output};
 
-/// Reads the zips that `--zips` names, or else those that the release archive has beside this program. `default` is the
+/// Reads the zips that `--zips` names, or else those that the archive has beside this program. `default` is the
 /// architecture to use if no flag gives one.
 pub fn code(args: &args::Code, default: Option<Architecture>) -> Result<Code, Stop> {
     let wanted = args.architecture.or(default);
@@ -24,7 +24,7 @@ pub fn code(args: &args::Code, default: Option<Architecture>) -> Result<Code, St
     if !folder.is_dir() {
         let folder = folder.display();
         return Err(format!(
-            "the functions' code is not in {folder}: run the deploywatch in an unpacked release archive, or give --zips"
+            "the functions' code is not in {folder}: run the deploywatch in an unpacked archive, or give --zips"
         )
         .into());
     }
