@@ -112,11 +112,16 @@ bench: build tools lambdas $(call tool,boto tofu cdk)
 dist: dist-build
 	$(MAKE) dist-pack
 
+# The SDK is most of each program, and spends its time waiting, so it is optimized for size. A panic aborts, as it does
+# under `cargo lambda`. That is not in Cargo.toml, because the soak must outlive a seed that panics.
+DIST_PROFILE = --config 'profile.release.panic="abort"' $(foreach crate,$(shell grep -o '^aws-sdk-[a-z0-9]*' Cargo.toml), \
+	--config 'profile.release.package.$(crate).opt-level="s"')
+
 # One Cargo run builds every program, so that the SDK is compiled once for each processor.
 dist-build: $(call tool,protoc lambda)
 	rustup target add $(DIST_TARGETS)
 	for target in $(DIST_TARGETS); do \
-		$(CARGO_WITH_ZIG) zigbuild --release --locked --target $$target --package deploywatch \
+		$(CARGO_WITH_ZIG) zigbuild --release --locked $(DIST_PROFILE) --target $$target --package deploywatch \
 			--package terraform-provider-deploywatch $(addprefix --package deploywatch-,$(FUNCTIONS)) || exit; \
 	done
 
