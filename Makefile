@@ -112,8 +112,8 @@ bench: build tools lambdas $(call tool,boto tofu cdk)
 dist: dist-build
 	$(MAKE) dist-pack
 
-# The SDK is most of each program, and spends its time waiting, so it is optimized for size. A panic aborts, as it does
-# under `cargo lambda`. That is not in Cargo.toml, because the soak must outlive a seed that panics.
+# The SDK is most of each program's size, and its speed hardly matters beside the network, so it is optimized for size.
+# A panic aborts, as under `cargo lambda`. That setting is not in Cargo.toml, because the soak catches a seed's panic.
 DIST_PROFILE = --config 'profile.release.panic="abort"' $(foreach crate,$(shell grep -o '^aws-sdk-[a-z0-9]*' Cargo.toml), \
 	--config 'profile.release.package.$(crate).opt-level="s"')
 

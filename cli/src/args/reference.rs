@@ -2,29 +2,27 @@
 
 use clap::{Arg, Command, CommandFactory};
 
-fn row(flag: &Arg) -> String {
+/// The flag as it is typed, with its value.
+fn usage(flag: &Arg) -> String {
     let choices = Vec::from_iter(flag.get_possible_values().iter().map(|value| value.get_name().to_owned()));
     let values = match flag.get_value_names().filter(|_| flag.get_action().takes_values()) {
         Some(_) if !choices.is_empty() => choices.join("|"),
         names => names.unwrap_or_default().join(" "),
     };
-    let name = flag.get_long().map_or(values.clone(), |long| format!("--{long} {values}"));
-    format!(
-        "| `{}` | {} |\n",
-        name.trim().replace('|', "\\|"),
-        flag.get_help().unwrap().to_string().replace('*', "\\*")
-    )
+    flag.get_long().map_or(values.clone(), |long| format!("--{long} {values}")).trim().into()
 }
 
 /// The section of `command`, and those of its subcommands. A flag that is in `described` is only named.
 fn section(title: &str, command: &Command, described: &mut Vec<String>) -> String {
     let (mut rows, mut repeated) = (String::new(), Vec::new());
     for flag in command.get_arguments() {
-        if described.contains(&row(flag)) {
-            repeated.push(row(flag).split('`').nth(1).unwrap().replace('\\', ""));
+        let (usage, help) = (usage(flag), flag.get_help().unwrap().to_string());
+        let row = format!("| `{}` | {} |\n", usage.replace('|', "\\|"), help.replace('*', "\\*"));
+        if described.contains(&row) {
+            repeated.push(usage);
         } else {
-            rows += &row(flag);
-            described.push(row(flag));
+            rows += &row;
+            described.push(row);
         }
     }
     let mut text = format!("\n## {title}\n\n{}.", command.get_about().unwrap());

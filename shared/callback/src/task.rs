@@ -2,8 +2,8 @@
 
 use deploywatch_aws::Session;
 use deploywatch_aws::failure::{Called, plumbing};
+use deploywatch_core::Exit;
 use deploywatch_core::waiter::Answer;
-use deploywatch_core::{ErrorCode, Exit};
 use deploywatch_engine::Error;
 
 /// Step Functions allows a cause 32,768 characters.
@@ -47,10 +47,9 @@ pub async fn send(session: &Session, token: &str, outcome: Outcome) -> Result<()
         }
     };
     sent.map_err(|mut error| {
-        // A validation error quotes the value that it refuses, which may be the task token, so only the code is kept.
-        if let Some(ErrorCode::OfCall(code)) = &error.code {
-            error.message.clone_from(code);
-        }
+        // A validation error quotes the value that it refuses, which may be the task token. So only the message's first
+        // clause is kept, which is AWS's code if there is one.
+        error.message = error.message.split(':').next().unwrap_or_default().into();
         plumbing(&error)
     })
 }
