@@ -36,7 +36,7 @@ pub async fn print(global: &Global, format: FailedFormat, reports: &[&Report]) -
             Some(places) => places,
             None => read_again(global, report).await?,
         };
-        let counted = report.details.targets.filter(|_| report.kind.rules().has_accounts).map_or(0, |all| all.failed);
+        let counted = report.kind.rules().accounts_in(&report.details).map_or(0, |all| all.failed);
         if let unnamed @ 1.. = counted.saturating_sub(places.len() as u64) {
             let subject = prose::subject(report.kind, &report.target);
             output::note(

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use deploywatch_core::kinds::{Listed, Observation, Scope};
+use async_trait::async_trait;
+use deploywatch_core::kinds::{Listed, Observation, Records, Scope};
 use deploywatch_core::track::{self, Change, LEASE, Ledger, Look, LookEnd, LookTimer, Schedule, Turn};
 use deploywatch_core::waiter::{Ask, Waiter};
 use deploywatch_core::{Deployment, Exit, Hint, Kind, News, Report, Resource};
@@ -15,6 +16,21 @@ use crate::{ApiProvider, Engine, Error, Item, Key, Stored, Work, each, read};
 const EARLY: Duration = Duration::from_secs(1);
 /// The most deployments in one transaction. With their signals and the ledger, they fit DynamoDB's limit of 4 MB.
 const CHANGES_AT_ONCE: usize = 8;
+/// How many of a child's latest records are searched for the operation that its parent began.
+const RECORDS_OF_CHILD: usize = 3;
+
+#[async_trait]
+impl Records for Engine {
+    /// The records only save calls, so if they cannot be loaded, there are none and the child is read from AWS.
+    async fn latest(&self, resource: &Resource) -> Vec<Deployment> {
+        let Ok(Some(ledger)) = self.table.load::<Ledger>(&Key::ledger(resource)).await else { return Vec::new() };
+        let keys: Vec<String> = ledger.record.latest_keys().take(RECORDS_OF_CHILD).cloned().collect();
+        self.load_deployments(resource, keys)
+            .await
+            .map(|(stored, _)| stored.into_values().collect())
+            .unwrap_or_default()
+    }
+}
 
 impl Engine {
     pub(crate) async fn look(&self, timer: &LookTimer, provider: &dyn ApiProvider) -> Result<Work, Error> {
@@ -97,7 +113,7 @@ impl Engine {
         let label_tags = self.policy.label_tags.clone();
         let scope = Scope { label_tags, listed, ..ledger.scope(&resource, hints.as_ref(), &waiters) };
         let apis = provider.apis(&resource.place);
-        let reader = read::reader(&*apis, &*self.table.clock);
+        let reader = read::reader(&*apis, &*self.table.clock).with_records(self);
         let result = reader.observe(&resource, &scope, &mut ledger.memo).await;
         let result = result.map_err(|error| error.with_denial_remedy(provider.denial_remedy(&resource.place)));
         if let Err(error) = &result {

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::chaos::{Faults, Service, runtime};
 use crate::stage::at;
-use crate::world::{Deploy, account, envelope};
+use crate::world::{Children, Deploy, account, envelope};
 
 /// The second at which a workload begins.
 const START: i64 = 10;
@@ -36,6 +36,8 @@ pub struct Figures {
     pub calls: u32,
     /// The mean calls a second to the busiest API, up to the last verdict. This includes the idle service's calls.
     pub busiest_rate: f64,
+    /// The most calls to all APIs together in any ten seconds, as calls a second.
+    pub peak_rate: f64,
     /// How many waits ended without a verdict, because faults held up a look for three minutes.
     pub unanswered: usize,
     /// The units of each of [`PRICES`].
@@ -110,7 +112,12 @@ fn figures(faults: Faults, until: i64, begin: impl FnOnce(&Arc<Service>) -> Vec<
     let last = known.iter().copied().max().unwrap();
     let made =
         trace.calls.values().map(|seconds| seconds.range(..=last.millis() / 1000).map(|(_, made)| made).sum::<u32>());
+    let in_ten_seconds = |from: i64| {
+        trace.calls.values().flat_map(|seconds| seconds.range(from..from + 10)).map(|(_, made)| made).sum::<u32>()
+    };
+    let peak = (at(START).millis() / 1000..=last.millis() / 1000).map(in_ten_seconds).max().unwrap_or(0);
     Figures {
+        peak_rate: f64::from(peak) / 10.0,
         lags: deploys.iter().zip(known).map(|(deploy, known)| known.since(deploy.ended()).as_secs_f64()).collect(),
         unanswered,
         busiest_rate: f64::from(made.max().unwrap()) / last.since(at(START)).as_secs_f64(),
@@ -204,6 +211,11 @@ pub fn usual_length(kind: Kind) -> Figures {
 pub fn large_stack_set(seconds: u64, has_total: bool) -> Figures {
     let variant = if has_total { 6 } else { 0 };
     alone(Deploy { size: 10_000, variant, ..Deploy::of(Kind::StackSet, "app").lasting(seconds).failing(2).silent() }, 1)
+}
+
+/// A stack of 10 minutes in express mode. It ends after five, and its ECS services in turn during the last quarter.
+pub fn express_stack(services: u32) -> Deploy {
+    Deploy { express: true, children: Children::Services(services), ..Deploy::of(Kind::Stack, "app").lasting(600) }
 }
 
 /// A wait that begins in the last minute of a polled rollback of 480 resources. It also returns the pages of the log.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use deploywatch_core::{Kind, Place, Verb};
 use deploywatch_tests::bed::{Bed, Shell, eventually};
 use deploywatch_tests::wire::{Call, now};
-use deploywatch_tests::world::{Deploy, HOME, UNIT};
+use deploywatch_tests::world::{Children, Deploy, HOME, UNIT};
 use serde_json::{Value, json};
 
 fn title(text: &str) {
@@ -51,6 +51,7 @@ fn main() {
     show(&client, &format!("wait {}", certificate.resource.name), 0);
     received(&bed, &certificate);
 
+    child(&bed);
     release(&bed);
     hang(&bed);
 
@@ -77,6 +78,18 @@ fn main() {
     profile["Name"] = json!("Sales");
     std::fs::write("profile.json", profile.to_string()).unwrap();
     show(&bed.shell, &format!("apply {target} --yes"), 0);
+}
+
+/// Plays a stack whose stack set fails in one account. Nobody waits for it.
+fn child(bed: &Bed) {
+    title(
+        "A stack ends CREATE_COMPLETE, although its stack set has failed in one of four accounts. Nobody waits for it.",
+    );
+    let stack = Deploy { children: Children::StackSet, size: 4, ..Deploy::of(Kind::Stack, "landing").lasting(8) };
+    let signal = bed.signal(&bed.simulator.begin(stack.failing(1)));
+    assert_eq!(signal["state"], "partially_failed", "the demo went wrong");
+    println!("An SNS subscriber received {} for the accounts {}.\n", signal["state"], signal["failed_accounts"]);
+    show(&bed.client(), &format!("why {}", signal["id"].as_str().unwrap()), 0);
 }
 
 /// Plays a deploy of several stacks. The command only sleeps, while the simulator plays what it would have begun.

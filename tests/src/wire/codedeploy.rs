@@ -1,6 +1,6 @@
 //! CodeDeploy.
 
-use deploywatch_core::kinds::codedeploy::{Api, Deployment, FailedTarget, Group};
+use deploywatch_core::kinds::codedeploy::{Api, Deployment, DeploymentTarget, Group};
 use serde_json::{Value, json};
 
 use super::Simulator;
@@ -16,11 +16,12 @@ fn deployment(found: Deployment) -> Value {
         "errorInformation": {"code": found.error_code, "message": found.error_message},
         "createTime": epoch(found.created), "completeTime": epoch(found.completed), "deploymentOverview": overview,
         "computePlatform": found.platform,
+        "relatedDeployments": {"autoUpdateOutdatedInstancesDeploymentIds": found.follow_ons},
         "autoRollbackConfiguration": {"enabled": true, "events": found.rollback_events},
         "rollbackInfo": {"rollbackDeploymentId": found.rolled_back_by, "rollbackTriggeringDeploymentId": found.rolls_back}})
 }
 
-fn target(failed: FailedTarget) -> Value {
+fn target(failed: DeploymentTarget) -> Value {
     let diagnostics = json!({"errorCode": failed.code, "scriptName": failed.script, "message": failed.message,
         "logTail": "a secret in the properties"});
     let events = json!([
@@ -63,8 +64,9 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             };
             Ok(json!({"deploymentGroupsInfo": groups.into_iter().map(info).collect::<Value>()}))
         }
-        "ListDeploymentTargets" if call.input["targetFilters"]["TargetStatus"] == json!(["Failed"]) => {
-            Ok(json!({"targetIds": view.failed_target_ids(id).await?}))
+        "ListDeploymentTargets" => {
+            let status = call.input["targetFilters"]["TargetStatus"][0].as_str().unwrap();
+            Ok(json!({"targetIds": view.target_ids(id, status).await?}))
         }
         "BatchGetDeploymentTargets" => {
             let failed = view.targets(id, &call.texts("targetIds")).await?;

@@ -1,6 +1,6 @@
 //! Control Tower. Its calls are named by their paths, and its times are in ISO 8601.
 
-use deploywatch_core::kinds::control_tower::{Api, Control, Family, TowerOperation};
+use deploywatch_core::kinds::control_tower::{Api, Baseline, Baselines, Control, Family, TowerOperation};
 use serde_json::{Value, json};
 
 use super::Simulator;
@@ -10,6 +10,11 @@ fn operation(found: TowerOperation) -> Value {
     json!({"operationIdentifier": found.id, "operationType": found.operation_type, "status": found.status,
         "statusMessage": found.message, "startTime": found.started, "endTime": found.ended,
         "controlIdentifier": found.control, "targetIdentifier": found.target})
+}
+
+fn baseline(found: Baseline) -> Value {
+    json!({"arn": found.arn, "parentIdentifier": found.parent, "targetIdentifier": found.target,
+        "statusSummary": {"status": found.status, "lastOperationIdentifier": found.last_operation}})
 }
 
 pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
@@ -33,8 +38,9 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             camel_case_listing("landingZoneOperations", page, |id| json!({"operationIdentifier": id}))
         }
         "list-enabled-baselines" => {
-            let baseline = |id| json!({"statusSummary": {"status": "UNDER_CHANGE", "lastOperationIdentifier": id}});
-            camel_case_listing("enabledBaselines", view.running_baseline_operations(token).await?, baseline)
+            let which =
+                if call.input["includeChildren"] == true { Baselines::WithAccounts } else { Baselines::OfUnits };
+            camel_case_listing("enabledBaselines", view.baselines(which, token).await?, baseline)
         }
         _ => Err(Refusal::unknown(call)),
     }

@@ -33,7 +33,7 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
         },
         "DescribeScalingActivities" => {
             let (from, to) = (bound(call, "StartTimeLowerBound").unwrap(), bound(call, "StartTimeUpperBound"));
-            let activities = view.failed_activities(group, from, to).await?.into_iter();
+            let activities = view.activities(group, &["Failed"], from, to).await?.into_iter();
             let shown = activities
                 .map(|each| json!({"StartTime": each.started, "StatusCode": "Failed", "StatusMessage": each.message}));
             Ok(json!({"Activities": shown.collect::<Value>()}))

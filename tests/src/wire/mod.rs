@@ -31,7 +31,7 @@ pub use request::{Registry, schema};
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::world::{CallModel, Deploy, View, World, events};
+use crate::world::{CallModel, Deploy, View, World};
 
 pub fn now() -> Time {
     SystemClock(0).now()
@@ -124,7 +124,7 @@ impl Simulator {
         let mut state = self.state();
         state.begun.push(deploy.clone());
         if let Some(bus) = &state.bus {
-            events(&deploy).into_iter().for_each(|event| _ = bus.send(event));
+            self.world.read().unwrap().events(&deploy).into_iter().for_each(|event| _ = bus.send(event));
         }
         deploy
     }

@@ -12,6 +12,7 @@ fn record(record: Record) -> Value {
     json!({"RecordId": record.id, "ProvisionedProductId": record.product_id,
         "ProvisionedProductName": record.product_name, "RecordType": record.record_type, "Status": record.status,
         "CreatedTime": epoch(record.created), "UpdatedTime": epoch(record.updated),
+        "ProvisionedProductType": if record.is_of_stack_set { "CFN_STACKSET" } else { "CFN_STACK" },
         "RecordErrors": errors.collect::<Value>()})
 }
 
@@ -45,6 +46,11 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             answer["RecordDetail"] = record(found);
             Ok(answer)
         }
+        "ListStackInstancesForProvisionedProduct" => Ok(listing(
+            "StackInstances",
+            view.instances(call.text("ProvisionedProductId"), token).await?,
+            |each| json!({"Account": each.account, "Region": each.region, "StackInstanceStatus": each.status}),
+        )),
         _ => Err(Refusal::unknown(call)),
     }
 }

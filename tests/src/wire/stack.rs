@@ -49,7 +49,9 @@ fn summary(stack: Stack) -> Value {
 fn described(stack: Stack) -> Value {
     let outputs = stack.outputs.iter().map(|(key, value)| json!({"OutputKey": key, "OutputValue": value})).collect();
     let tags = stack.tags.iter().map(|(key, value)| json!({"Key": key, "Value": value})).collect();
+    let mode = stack.express.then(|| json!({"Mode": "EXPRESS"}));
     let mut described = summary(stack);
+    described["DeploymentConfig"] = mode.into();
     (described["Outputs"], described["Tags"]) = (outputs, tags);
     described
 }
@@ -73,6 +75,12 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
         "DescribeStackEvents" => {
             let (id, events) = view.stack().events(stack, call.token()).await?.ok_or_else(absent)?;
             listing("StackEvents", events, |each| event(each, &id))
+        }
+        "ListStackResources" => {
+            listing("StackResourceSummaries", view.stack().resources(stack, call.token()).await?, |each| {
+                json!({"LogicalResourceId": each.name, "PhysicalResourceId": each.physical_id, "ResourceType": each.resource_type,
+                "ResourceStatus": each.status, "LastUpdatedTimestamp": each.updated})
+            })
         }
         "DescribeEvents" => Ok(json!({"OperationEvents": []})),
         "GetHookResult" => {

@@ -1,13 +1,14 @@
 //! CodeDeploy deployments, on the SDK.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use aws_sdk_codedeploy::types::{
-    DeploymentGroupInfo, DeploymentInfo, DeploymentOverview, DeploymentTarget, LifecycleEventStatus, TargetFilterName,
-    TimeRange,
+    self, DeploymentGroupInfo, DeploymentInfo, DeploymentOverview, LifecycleEventStatus, TargetFilterName, TimeRange,
 };
 use aws_smithy_types::DateTime;
 use deploywatch_core::Time;
-use deploywatch_core::kinds::codedeploy::{self, Deployment, FailedTarget, Group, Overview};
+use deploywatch_core::kinds::codedeploy::{self, Deployment, DeploymentTarget, Group, Overview};
 use deploywatch_core::kinds::{Page, Read};
 
 use super::{at, filled, page, raw};
@@ -32,7 +33,14 @@ fn deployment(info: DeploymentInfo) -> Deployment {
     let (code, message) = info.error_information.map(|error| (error.code, error.message)).unwrap_or_default();
     let automatic = info.auto_rollback_configuration.filter(|settings| settings.enabled);
     let rollback = info.rollback_info.as_ref();
+    let old_version =
+        info.blue_green_deployment_configuration.and_then(|all| all.terminate_blue_instances_on_deployment_success);
+    let wait = old_version.filter(|_| info.instance_termination_wait_time_started);
+    let follow_ons = info.related_deployments.and_then(|all| all.auto_update_outdated_instances_deployment_ids);
     Deployment {
+        follow_ons: follow_ons.unwrap_or_default(),
+        keeps_old_version_for: wait
+            .map(|wait| Duration::from_mins(wait.termination_wait_time_in_minutes.unsigned_abs().into())),
         id: info.deployment_id.unwrap_or_default(),
         group: Group {
             application: info.application_name.unwrap_or_default(),
@@ -54,14 +62,15 @@ fn deployment(info: DeploymentInfo) -> Deployment {
     }
 }
 
-fn target(target: DeploymentTarget) -> Option<FailedTarget> {
+fn target(target: types::DeploymentTarget) -> Option<DeploymentTarget> {
     let (id, events) = (target.instance_target.map(|own| (own.target_id, own.lifecycle_events)))
         .or(target.ecs_target.map(|own| (own.target_id, own.lifecycle_events)))
         .or(target.lambda_target.map(|own| (own.target_id, own.lifecycle_events)))
         .or(target.cloud_formation_target.map(|own| (own.target_id, own.lifecycle_events)))?;
-    let event = events.iter().flatten().find(|event| event.status == Some(LifecycleEventStatus::Failed));
+    let first = |status: LifecycleEventStatus| events.iter().flatten().find(|event| event.status() == Some(&status));
+    let event = first(LifecycleEventStatus::Failed).or(first(LifecycleEventStatus::InProgress));
     let diagnostics = event.and_then(|event| event.diagnostics());
-    Some(FailedTarget {
+    Some(DeploymentTarget {
         id: id?,
         event: raw(event.and_then(|event| event.lifecycle_event_name())),
         code: raw(diagnostics.and_then(|diagnostics| diagnostics.error_code())),
@@ -118,13 +127,13 @@ impl codedeploy::Api for Clients {
         Ok(output.iter().flat_map(|output| output.deployment_groups_info()).filter_map(with_service).collect())
     }
 
-    async fn failed_target_ids(&self, deployment: &str) -> Read<Vec<String>> {
+    async fn target_ids(&self, deployment: &str, status: &str) -> Read<Vec<String>> {
         let call = client!(self, aws_sdk_codedeploy).await?.list_deployment_targets().deployment_id(deployment);
-        let output = call.target_filters(TargetFilterName::TargetStatus, vec!["Failed".into()]).send().await;
+        let output = call.target_filters(TargetFilterName::TargetStatus, vec![status.into()]).send().await;
         Ok(output.read("codedeploy:ListDeploymentTargets")?.target_ids.unwrap_or_default())
     }
 
-    async fn targets(&self, deployment: &str, ids: &[String]) -> Read<Vec<FailedTarget>> {
+    async fn targets(&self, deployment: &str, ids: &[String]) -> Read<Vec<DeploymentTarget>> {
         let call = client!(self, aws_sdk_codedeploy).await?.batch_get_deployment_targets().deployment_id(deployment);
         let output = call.set_target_ids(Some(ids.into())).send().await.read("codedeploy:BatchGetDeploymentTargets")?;
         Ok(output.deployment_targets.into_iter().flatten().filter_map(target).collect())

@@ -1,8 +1,8 @@
 //! Control Tower operations, on the SDK.
 
 use async_trait::async_trait;
-use aws_sdk_controltower::types::{ControlOperationFilter, EnablementStatus};
-use deploywatch_core::kinds::control_tower::{self, Control, Family, TowerOperation};
+use aws_sdk_controltower::types::ControlOperationFilter;
+use deploywatch_core::kinds::control_tower::{self, Baseline, Baselines, Control, Family, TowerOperation};
 use deploywatch_core::kinds::{Page, Read};
 
 use super::{at, filled, page, raw};
@@ -79,13 +79,17 @@ impl control_tower::Api for Clients {
         Ok(Page { items: ids.collect(), next: filled(output.next_token) })
     }
 
-    async fn running_baseline_operations(&self, token: Option<String>) -> Read<Page<String>> {
+    async fn baselines(&self, which: Baselines, token: Option<String>) -> Read<Page<Baseline>> {
         let call = client!(self, aws_sdk_controltower).await?.list_enabled_baselines().max_results(PAGE);
+        let call = call.include_children(which == Baselines::WithAccounts);
         let output = call.set_next_token(token).send().await.read("controltower:ListEnabledBaselines")?;
-        let summaries = output.enabled_baselines.into_iter().filter_map(|baseline| baseline.status_summary);
-        let running = summaries.filter(|summary| summary.status == Some(EnablementStatus::UnderChange));
-        let ids = running.filter_map(|summary| filled(summary.last_operation_identifier));
-        Ok(Page { items: ids.collect(), next: filled(output.next_token) })
+        Ok(page(Some(output.enabled_baselines), output.next_token, |baseline| Baseline {
+            status: raw(baseline.status_summary().and_then(|summary| summary.status())).unwrap_or_default(),
+            last_operation: baseline.status_summary.and_then(|summary| filled(summary.last_operation_identifier)),
+            arn: baseline.arn,
+            parent: filled(baseline.parent_identifier),
+            target: baseline.target_identifier,
+        }))
     }
 }
 
@@ -97,4 +101,5 @@ fn every_status_that_the_sdk_knows_is_listed() {
     {
         super::assert_lists(&control_tower::TOWER_OPERATION, values);
     }
+    super::assert_lists(&control_tower::ENABLED_BASELINE, aws_sdk_controltower::types::EnablementStatus::values());
 }

@@ -61,6 +61,12 @@ fn service(service: types::Service) -> Service {
         task_sets: service.task_sets.into_iter().flatten().map(task_set).collect(),
         current_record: filled(service.current_service_deployment),
         entries: service.deployments.into_iter().flatten().map(entry).collect(),
+        capacity_providers: service
+            .capacity_provider_strategy
+            .into_iter()
+            .flatten()
+            .map(|each| each.capacity_provider)
+            .collect(),
         events: events.filter_map(|event| at(event.created_at).zip(event.message)).collect(),
     }
 }
@@ -188,6 +194,13 @@ impl ecs_service::Api for Clients {
         let definition = call.send().await.read("ecs:DescribeTaskDefinition")?.task_definition;
         let containers = definition.and_then(|definition| definition.container_definitions);
         Ok(containers.into_iter().flatten().filter_map(log_options).collect())
+    }
+
+    async fn capacity_groups(&self, providers: &[String]) -> Read<Vec<String>> {
+        let call = client!(self, aws_sdk_ecs).await?.describe_capacity_providers();
+        let output = call.set_capacity_providers(Some(providers.into())).send().await;
+        let providers = output.read("ecs:DescribeCapacityProviders")?.capacity_providers.into_iter().flatten();
+        Ok(providers.filter_map(|each| Some(each.auto_scaling_group_provider?.auto_scaling_group_arn)).collect())
     }
 }
 

@@ -1,9 +1,9 @@
 //! Instance refreshes, on the SDK.
 
 use async_trait::async_trait;
-use aws_sdk_autoscaling::types::{Filter, InstanceRefresh, ScalingActivityStatusCode};
+use aws_sdk_autoscaling::types::{Filter, Instance, InstanceRefresh, ScaleInProtectedInstances};
 use deploywatch_core::Time;
-use deploywatch_core::kinds::instance_refresh::{self, Activity, Refresh};
+use deploywatch_core::kinds::instance_refresh::{self, Activity, GroupInstance, Refresh};
 use deploywatch_core::kinds::{Page, Read};
 
 use super::{at, filled, page, raw};
@@ -11,15 +11,17 @@ use crate::accounts::Clients;
 use crate::failure::Called;
 
 const PAGE: i32 = 100;
-const UNSUCCESSFUL: [ScalingActivityStatusCode; 2] =
-    [ScalingActivityStatusCode::Failed, ScalingActivityStatusCode::Cancelled];
 
 fn absent(code: &str, message: &str) -> bool {
     code == "ValidationError" && message.contains("not found")
 }
 
 fn refresh(refresh: InstanceRefresh) -> Refresh {
+    let preferences = refresh.preferences();
     Refresh {
+        ignores_protected: preferences.and_then(|all| all.scale_in_protected_instances())
+            == Some(&ScaleInProtectedInstances::Ignore),
+        skips_matching: preferences.and_then(|all| all.skip_matching) == Some(true),
         id: refresh.instance_refresh_id.unwrap_or_default(),
         status: raw(refresh.status).unwrap_or_default(),
         reason: filled(refresh.status_reason),
@@ -49,10 +51,24 @@ impl instance_refresh::Api for Clients {
         Ok(output.map(|output| page(output.instance_refreshes, output.next_token, refresh)).unwrap_or_default())
     }
 
-    async fn failed_activities(&self, group: &str, from: Time, to: Option<Time>) -> Read<Vec<Activity>> {
+    async fn instances(&self, group: &str) -> Read<Vec<GroupInstance>> {
+        let call = client!(self, aws_sdk_autoscaling).await?.describe_auto_scaling_groups();
+        let output = call.auto_scaling_group_names(group).send().await.read("autoscaling:DescribeAutoScalingGroups")?;
+        let Some(group) = output.auto_scaling_groups().first() else { return Ok(Vec::new()) };
+        let mixed =
+            group.mixed_instances_policy().and_then(|policy| policy.launch_template()?.launch_template_specification());
+        let instance = |each: &Instance| GroupInstance {
+            is_protected: each.protected_from_scale_in == Some(true),
+            is_current: each.launch_template() == group.launch_template().or(mixed)
+                && each.launch_configuration_name == group.launch_configuration_name,
+        };
+        Ok(group.instances().iter().map(instance).collect())
+    }
+
+    async fn activities(&self, group: &str, statuses: &[&str], from: Time, to: Option<Time>) -> Read<Vec<Activity>> {
         let filter = |name: &str, values: Vec<String>| Filter::builder().name(name).set_values(Some(values)).build();
         let mut filters = vec![
-            filter("Status", UNSUCCESSFUL.map(|code| code.to_string()).into()),
+            filter("Status", statuses.iter().map(|&status| status.into()).collect()),
             filter("StartTimeLowerBound", vec![from.to_string()]),
         ];
         filters.extend(to.map(|to| filter("StartTimeUpperBound", vec![to.to_string()])));
@@ -60,9 +76,8 @@ impl instance_refresh::Api for Clients {
         let output = call.auto_scaling_group_name(group).set_filters(Some(filters)).send().await;
         let activities = output.read("autoscaling:DescribeScalingActivities")?.activities.into_iter().flatten();
         // Emulators ignore the filters.
-        let failed =
-            activities.filter(|each| each.status_code.as_ref().is_some_and(|code| UNSUCCESSFUL.contains(code)));
-        Ok(failed
+        let wanted = activities.filter(|each| each.status_code().is_some_and(|code| statuses.contains(&code.as_str())));
+        Ok(wanted
             .filter_map(|each| {
                 Some(Activity {
                     started: at(each.start_time)?,

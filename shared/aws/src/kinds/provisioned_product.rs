@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use aws_sdk_servicecatalog::types::{
     AccessLevelFilter, AccessLevelFilterKey, ListRecordHistorySearchFilter, RecordDetail,
 };
-use deploywatch_core::kinds::provisioned_product::{self, Product, Record, is_id};
+use deploywatch_core::kinds::provisioned_product::{self, Instance, Product, Record, is_id};
 use deploywatch_core::kinds::{Page, Read};
 
 use super::{at, filled, page, raw};
@@ -28,6 +28,7 @@ fn record(detail: RecordDetail) -> Record {
         id: detail.record_id.unwrap_or_default(),
         product_id: detail.provisioned_product_id.unwrap_or_default(),
         product_name: detail.provisioned_product_name.unwrap_or_default(),
+        is_of_stack_set: detail.provisioned_product_type.as_deref() == Some("CFN_STACKSET"),
         record_type: detail.record_type.unwrap_or_default(),
         status: raw(detail.status).unwrap_or_default(),
         created: at(detail.created_time).unwrap_or_default(),
@@ -95,11 +96,23 @@ impl provisioned_product::Api for Clients {
         });
         Ok(output.record_detail.map(|detail| (record(detail), outputs)))
     }
+
+    async fn instances(&self, product: &str, token: Option<String>) -> Read<Page<Instance>> {
+        let call = client!(self, aws_sdk_servicecatalog).await?.list_stack_instances_for_provisioned_product();
+        let output = call.provisioned_product_id(product).page_size(PAGE).set_page_token(token).send().await;
+        let output = output.of_owner("servicecatalog:ListStackInstancesForProvisionedProduct", absent)?;
+        Ok(page(output.stack_instances, output.next_page_token, |instance| Instance {
+            account: instance.account.unwrap_or_default(),
+            region: instance.region.unwrap_or_default(),
+            status: raw(instance.stack_instance_status).unwrap_or_default(),
+        }))
+    }
 }
 
 #[test]
 fn every_status_that_the_sdk_knows_is_listed() {
-    use aws_sdk_servicecatalog::types::{ProvisionedProductStatus, RecordStatus};
+    use aws_sdk_servicecatalog::types::{ProvisionedProductStatus, RecordStatus, StackInstanceStatus};
+    super::assert_lists(&provisioned_product::PRODUCT_INSTANCE, StackInstanceStatus::values());
     super::assert_lists(&provisioned_product::RECORD, RecordStatus::values());
     super::assert_lists(&provisioned_product::PRODUCT, ProvisionedProductStatus::values());
 }

@@ -4,6 +4,7 @@ use async_trait::async_trait;
 use aws_sdk_cloudcontrol::types::{OperationStatus, ResourceRequestStatusFilter};
 use deploywatch_core::kinds::request::{self, Request};
 use deploywatch_core::kinds::{Hook, Page, Read, Sighting};
+use deploywatch_core::{Fault, ReadError};
 
 use super::{filled, page, raw};
 use crate::accounts::Clients;
@@ -40,6 +41,16 @@ impl request::Api for Clients {
             retry_after: event.retry_after.as_ref().map(time),
             hooks: hooks.collect(),
         }))
+    }
+
+    async fn properties(&self, resource_type: &str, id: &str) -> Read<Option<serde_json::Value>> {
+        const ACTION: &str = "cloudformation:GetResource";
+        let call = client!(self, aws_sdk_cloudcontrol).await?.get_resource().type_name(resource_type).identifier(id);
+        let output = call.send().await.unless(ACTION, |code, _| code == "ResourceNotFoundException")?;
+        let Some(output) = output else { return Ok(None) };
+        let text = output.resource_description.and_then(|found| found.properties).unwrap_or_default();
+        // The parser's error could quote a secret.
+        serde_json::from_str(&text).map_err(|_| ReadError::new(Fault::Transient, ACTION, "its answer is not JSON"))
     }
 
     async fn list(&self, token: Option<String>) -> Read<Page<Sighting>> {

@@ -2,9 +2,9 @@
 
 use async_trait::async_trait;
 use aws_sdk_cloudformation::types::{self, DeploymentConfigMode, EventFilter, HookFailureMode, StackStatus};
-use deploywatch_core::kinds::stack::{self, STACK_TYPE, Stack, StackEvent};
+use deploywatch_core::kinds::stack::{self, STACK_TYPE, Stack, StackEvent, StackResource};
 use deploywatch_core::kinds::{Annotation, Hook, Page, Read};
-use deploywatch_core::{Cause, Fault, ReadError};
+use deploywatch_core::{Cause, Fault, ReadError, Time};
 
 use super::{filled, page, raw};
 use crate::accounts::Clients;
@@ -26,7 +26,9 @@ fn event(event: types::StackEvent) -> StackEvent {
     // same name, and a custom resource can have the same physical id.
     let own =
         physical_id.is_some() && physical_id == event.stack_id && event.resource_type.as_deref() == Some(STACK_TYPE);
+    let properties = event.resource_type.as_deref().zip(event.resource_properties.as_deref());
     StackEvent {
+        property: properties.and_then(|(resource_type, json)| StackEvent::needed_property(resource_type, json)),
         id: event.event_id.unwrap_or_default(),
         at: event.timestamp.as_ref().map(time).unwrap_or_default(),
         status: raw(event.resource_status).unwrap_or_default(),
@@ -106,6 +108,19 @@ impl stack::Api for Clients {
         let call = client!(self, aws_sdk_cloudformation).await?.list_stacks().set_stack_status_filter(statuses);
         let output = call.set_next_token(token).send().await.read("cloudformation:ListStacks")?;
         Ok(page(output.stack_summaries, output.next_token, |summary| stack!(summary)))
+    }
+
+    async fn resources(&self, stack: &str, token: Option<String>) -> Read<Page<StackResource>> {
+        let call = client!(self, aws_sdk_cloudformation).await?.list_stack_resources().stack_name(stack);
+        let output = call.set_next_token(token).send().await.of_owner("cloudformation:ListStackResources", absent)?;
+        Ok(page(output.stack_resource_summaries, output.next_token, |resource| StackResource {
+            name: resource.logical_resource_id.unwrap_or_default(),
+            resource_type: resource.resource_type.unwrap_or_default(),
+            physical_id: filled(resource.physical_resource_id),
+            status: raw(resource.resource_status).unwrap_or_default(),
+            // A resource without a time may have changed at any time.
+            updated: resource.last_updated_timestamp.as_ref().map_or(Time::MAX, time),
+        }))
     }
 
     async fn validation_failures(&self, stack: &str, operation: &str) -> Read<Vec<Cause>> {

@@ -7,7 +7,7 @@ use crate::model::{Cause, Time, Warning, pace};
 
 /// A resource that another one created or updated.
 #[derive(Clone, Copy, Debug)]
-pub struct Child<'a> {
+pub struct OwnedResource<'a> {
     /// What its owner calls it. For a stack's resource, that is the path of logical ids.
     pub place: &'a str,
     /// AWS's id of the resource.
@@ -20,7 +20,7 @@ pub struct Child<'a> {
     pub earlier: &'a [Cause],
 }
 
-/// What is wrong with a [`Child`]. It has no state, so it cannot change a verdict.
+/// What is wrong with a [`OwnedResource`]. It has no state, so it cannot change a verdict.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Explanation {

@@ -11,12 +11,18 @@ pub fn in_report(report: &Report) -> Option<BTreeSet<Place>> {
     if report.kind == Kind::Release {
         return None;
     }
-    if !report.kind.rules().has_accounts || details.targets.is_none() {
+    let counted = report.kind.rules().accounts_in(details);
+    // A child that has no accounts fails in its parent's place.
+    if counted.is_none_or(|counted| counted.failed == 0 && !details.children.is_empty()) {
         let has_failed = report.state.is_failure() || report.state == State::RollingBack;
         return Some(has_failed.then(|| report.resource().place).into_iter().collect());
     }
     let is_cut = ["causes", "places"].iter().any(|list| details.omitted.contains_key(*list));
-    let place = |text: &String| text.split_once(' ').and_then(|(account, region)| Place::new(account, region).ok());
+    let place = |text: &String| {
+        // The place of a child's cause begins with the path of the resource that began the child.
+        let (account, region) = text.rsplit('/').next()?.split_once(' ')?;
+        Place::new(account, region).ok()
+    };
     (!is_cut).then(|| details.causes.iter().flat_map(Cause::places).filter_map(place).collect())
 }
 

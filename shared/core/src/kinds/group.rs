@@ -120,7 +120,7 @@ fn add_cause(causes: &mut Vec<Cause>, cause: &Cause) {
 }
 
 /// The end of the last operation, once all have ended. A doubt about any of them is one about the group.
-fn end_of(operations: &[&Operation]) -> End {
+pub(super) fn end_of(operations: &[&Operation]) -> End {
     let unconfirmed = operations.iter().find_map(|operation| match operation.end {
         End::Unconfirmed { reason, .. } => Some(End::Unconfirmed { at: None, reason }),
         _ => None,

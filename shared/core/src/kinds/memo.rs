@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{certificate, control_tower, ecs_service, progress, request, rollout, stack, stack_set};
+use super::{certificate, children, control_tower, ecs_service, progress, request, rollout, stack, stack_set};
 use crate::model::{Time, pace};
 
 /// What a kind's reader remembers from one look to the next. It is stored in the ledger, so the names of its fields are
@@ -39,6 +39,8 @@ pub struct Memo {
     pub(super) control_tower: Option<control_tower::Family>,
     #[serde(skip_serializing_if = "progress::Memo::is_empty")]
     pub(super) progress: progress::Memo,
+    #[serde(skip_serializing_if = "children::Memo::is_empty")]
+    pub(super) children: children::Memo,
 }
 
 /// One account or operation that the last full read saw running. A full read can take hundreds of calls. While one call

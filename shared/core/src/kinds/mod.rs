@@ -5,6 +5,7 @@
 
 mod apis;
 pub mod certificate;
+mod children;
 pub mod codedeploy;
 pub mod control_tower;
 pub mod ecs_service;
@@ -43,8 +44,10 @@ use std::collections::BTreeMap;
 
 pub use apis::Apis;
 use async_trait::async_trait;
+pub use children::Records;
+pub use children::property::CheckedProperty;
 use explain::Findings;
-pub use explain::{Child, Explanation};
+pub use explain::{Explanation, OwnedResource};
 pub use hook::{Annotation, Hook};
 pub use listed::Listed;
 pub use memo::{Memo, RunningSample, Stopwatch};
@@ -59,7 +62,7 @@ use tally::Tally;
 pub use target::Target;
 
 use crate::model::status::Vocabulary;
-use crate::model::{Arn, Kind, Place, ReadError, Report, Resource, Time};
+use crate::model::{Arn, Kind, Link, Operation, Place, ReadError, Report, Resource, Time};
 use crate::text;
 
 impl Kind {
@@ -98,9 +101,9 @@ impl Kind {
         Self::ALL.into_iter().find(|kind| kind.spec().naming.arn == Some(named))
     }
 
-    /// The kind that can explain a stack's resource of this type.
+    /// The kind of a stack's or a request's resource of this type.
     fn of_cloudformation_type(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.spec().naming.cloudformation_type == Some(name))
+        Self::ALL.into_iter().find(|kind| kind.spec().naming.cloudformation_types.contains(&name))
     }
 
     /// The names of the kinds that `wanted` accepts, for a message: `pack, stack or request`.
@@ -139,9 +142,27 @@ pub trait Watch: Sync {
         Ok(listing.filter(|each| (search.wants)(&each.name)).map(Found::from).collect())
     }
 
-    /// Says what is wrong with a resource that belongs to another. A kind that has a [`Naming::cloudformation_type`]
-    /// must implement it. Its calls count towards the owner's look, so they must be few.
-    async fn explain(&self, _reader: &Reader<'_>, _child: Child<'_>) -> Read<Explanation> {
+    /// Finds the target to read for a child of this kind, from the `id` that its parent gives. It returns `None` if AWS
+    /// shows nothing that the parent can have begun.
+    async fn child_target(&self, _reader: &Reader<'_>, id: &str, _link: Link) -> Read<Option<String>> {
+        Ok(Some(id.into()))
+    }
+
+    /// Judges the accounts or instances of `parent`, an operation on `resource` whose [`Work::Accounts`](crate::Work)
+    /// has this `id`. It returns `None` if there are none.
+    async fn read_accounts(
+        &self,
+        _reader: &Reader<'_>,
+        _resource: &Resource,
+        _parent: &Operation,
+        _id: &str,
+    ) -> Read<Option<Operation>> {
+        Ok(None)
+    }
+
+    /// Says what is wrong with a resource that belongs to another, such as a stack. Its calls count towards the owner's
+    /// look, so they must be few.
+    async fn explain(&self, _reader: &Reader<'_>, _child: OwnedResource<'_>) -> Read<Explanation> {
         Ok(Explanation::default())
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::Listed;
-use crate::model::{Operation, ReadError, Resource, State, Time, Warning};
+use crate::model::{Link, Operation, ReadError, Resource, State, Time, Warning};
 
 /// The result of a look whose reads succeeded.
 #[derive(Clone, Debug)]
@@ -159,6 +159,10 @@ pub struct Scope {
     pub answers_at_once: bool,
     /// What a crowd's shared listing shows of the resource.
     pub listed: Option<Listed>,
+    /// Set if the resource is read as a child. It says which operations the parent began.
+    pub link: Option<Link>,
+    /// How many parents lie between the resource and the one that the look is at.
+    pub depth: u8,
 }
 
 impl Scope {

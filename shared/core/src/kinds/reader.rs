@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use futures::future::{Either, select};
 
-use super::{Apis, Memo, Observation, Page, Read, Scope};
+use super::{Apis, Memo, Observation, Page, Read, Records, Scope, children};
 use crate::model::{Clock, Fault, Kind, ReadError, Resource, Time, describe_duration, pace};
 
 /// The pauses before each retry of one call, in milliseconds.
@@ -36,7 +36,9 @@ pub struct Reader<'a> {
     pub(super) clock: &'a dyn Clock,
     /// When the look began.
     pub now: Time,
-    sleep: Sleep,
+    pub(super) sleep: Sleep,
+    /// The engine's records of other resources, if the look has an engine.
+    pub(super) records: Option<&'a dyn Records>,
     paging: Paging,
     /// The calls so far, by the type of their answer, which tells the APIs apart. Two APIs that answer with the same
     /// type are counted together, so the budget errs towards fewer calls.
@@ -51,7 +53,14 @@ impl<'a> Reader<'a> {
     /// Starts a look.
     pub fn new(apis: &'a dyn Apis, clock: &'a dyn Clock, sleep: Sleep) -> Self {
         let (calls, answered, throttled, silent) = Default::default();
-        Self { apis, clock, sleep, paging: Paging::All, now: clock.now(), calls, answered, throttled, silent }
+        let (records, paging) = (None, Paging::All);
+        Self { apis, clock, sleep, records, paging, now: clock.now(), calls, answered, throttled, silent }
+    }
+
+    /// Makes the look take a child from `records` if that child is tracked by itself.
+    #[must_use]
+    pub fn with_records(self, records: &'a dyn Records) -> Self {
+        Self { records: Some(records), ..self }
     }
 
     /// How many calls the look has made, retries included.
@@ -79,11 +88,12 @@ impl<'a> Reader<'a> {
         Self { paging: Paging::FirstPage, ..self }
     }
 
-    /// Reads one resource with the reader of its kind.
+    /// Reads one resource with the reader of its kind, and the children of its operations with the readers of theirs.
     pub async fn observe(&self, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
         let mut observation = resource.kind.watch().read(self, resource, scope, memo).await?;
         memo.stopwatch.end_lap();
         if let Observation::Seen(seen) = &mut observation {
+            Box::pin(children::judge(self, resource, scope, seen, &mut memo.children)).await?;
             memo.progress.complete(&mut seen.operations, self.now);
         }
         Ok(observation)

@@ -6,7 +6,7 @@
 use super::Watch;
 use super::event::{Event, EventHints};
 use crate::model::status::Vocabulary;
-use crate::model::{InvalidTarget, Kind, Report, State};
+use crate::model::{Details, InvalidTarget, Kind, Report, State, Targets};
 
 /// Everything about a kind that is data. The templates' IAM actions and event patterns, the help and the reference
 /// pages are generated from it.
@@ -95,9 +95,8 @@ pub struct Naming {
     pub part_prefix: Option<&'static str>,
     /// Checks the value of `--operation`. The error says what such an id looks like.
     pub check_operation_id: fn(&str) -> Result<(), &'static str>,
-    /// The type that the kind's resources have in a stack, if [`Watch::explain`](super::Watch::explain) can say more
-    /// about one than the stack's events do.
-    pub cloudformation_type: Option<&'static str>,
+    /// The types that the kind's resources have in a stack and in Cloud Control.
+    pub cloudformation_types: &'static [&'static str],
     /// Makes the error for a target that is not valid, from the kind and the quoted text.
     pub invalid: fn(Kind, String) -> InvalidTarget,
 }
@@ -113,7 +112,7 @@ impl Naming {
         named_by: NamedBy::User,
         part_prefix: None,
         check_operation_id: plain_operation_id,
-        cloudformation_type: None,
+        cloudformation_types: &[],
         invalid: InvalidTarget::Name,
     };
 
@@ -160,8 +159,10 @@ pub struct Rules {
     pub pending: Pending,
     /// The state of an operation whose resource was deleted before the operation's end could be read.
     pub when_vanished: State,
-    /// Whether an operation can fail in some accounts and succeed in others, so that `--max-failed` applies.
-    pub has_accounts: bool,
+    /// Whether an operation can fail in some accounts and succeed in others, and where a report counts them.
+    pub accounts: Accounts,
+    /// Which stacks and requests can end before the operation that they began on such a resource has succeeded.
+    pub child_of: ChildOf,
     /// Whether an operation has validation records, so that `--until records-ready` applies.
     pub has_records: bool,
     /// Whether a listing gives the resources' tags, so that `--tag` applies.
@@ -181,6 +182,44 @@ impl Rules {
     pub(crate) fn has_ids(&self) -> bool {
         matches!(self.select, Select::ByTimeOrId | Select::Grouped)
     }
+
+    /// Whether `--max-failed` and `--ignore-account` apply.
+    pub fn has_accounts(&self) -> bool {
+        self.accounts != Accounts::Never
+    }
+
+    /// The counts of the accounts or instances in a report of this kind.
+    pub fn accounts_in(&self, details: &Details) -> Option<Targets> {
+        match self.accounts {
+            Accounts::Never => None,
+            Accounts::InTargets => details.targets,
+            Accounts::InChildTargets => details.child_targets,
+        }
+    }
+}
+
+/// Where a report counts the accounts or instances of its operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Accounts {
+    /// The operation has none.
+    Never,
+    /// In `targets`.
+    InTargets,
+    /// In `child_targets`, because only its children have any, and `targets` counts something else.
+    InChildTargets,
+}
+
+/// Which stacks and requests have a resource's operation as a child. The others end only when that operation has, and
+/// fail if it does. Each variant includes the ones before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ChildOf {
+    Nothing,
+    /// A stack in express mode, which waits for no resource.
+    ExpressStack,
+    /// A Cloud Control request too.
+    Request,
+    /// Any stack too.
+    Stack,
 }
 
 /// Which past operations AWS can still show.

@@ -7,6 +7,8 @@ use crate::model::{Cause, Details, Operation, State, Targets, Time, Timeline, ca
 /// More distinct causes than this would not fit a report anyway.
 const MAX_CAUSES: usize = 200;
 const MAX_PLACES: usize = 10_000;
+/// The most accounts or instances that a report lists as children.
+const MAX_ROWS: usize = 100;
 
 /// The counts and causes so far.
 #[derive(Clone, Debug, Default)]
@@ -69,6 +71,23 @@ impl Tally {
             self.targets.total += 1;
             self.targets.skipped += 1;
         }
+    }
+
+    /// Completes `operation`, which stands for a parent's accounts or instances, and has a row for each in `children`.
+    pub(crate) fn judge_accounts(self, operation: &mut Operation, noun: &str, remedy: &str) {
+        let targets = self.targets;
+        self.report_in(operation);
+        operation.summary = targets.describe(noun);
+        operation.state = match targets {
+            Targets { running: 1.., .. } => State::InProgress,
+            Targets { failed: 1.., .. } => targets.failure(),
+            _ => State::Succeeded,
+        };
+        let details = &mut operation.details;
+        details.causes = std::mem::take(&mut details.causes).into_iter().map(|cause| cause.or_remedy(remedy)).collect();
+        details.children.sort_by_key(|row| row.state == State::Succeeded);
+        let more = details.children.drain(details.children.len().min(MAX_ROWS)..).count();
+        details.omit("children", more as u64);
     }
 
     /// Writes the counts and the causes, the commonest first, into `operation`.

@@ -30,8 +30,29 @@ pub struct Deployment {
 }
 
 impl Deployment {
+    /// The operation, as far as the record shows it.
+    pub(crate) fn operation(&self) -> Operation {
+        let report = &self.report;
+        Operation {
+            failed_accounts: self.failures(),
+            key: self.key.clone(),
+            verb: report.operation,
+            state: report.state,
+            raw_status: report.raw_status.clone(),
+            summary: report.summary_without_cause().into(),
+            began: report.started_at.unwrap_or(self.opened),
+            end: report.settled_at.into(),
+            // A stored report does not say whether its end time came from AWS or from the look that saw the end.
+            undated_success: report.state == State::Succeeded,
+            // Nor does it say whether a parent failed for a reason of its own besides its instances, so assume that it did.
+            own_failure: !report.details.children.is_empty(),
+            details: report.details.clone(),
+            ..Operation::default()
+        }
+    }
+
     /// The number of failures in each account. Where a list was shortened, the failures that it lost are in no account.
-    pub(crate) fn failures(&self) -> BTreeMap<String, u64> {
+    fn failures(&self) -> BTreeMap<String, u64> {
         self.failed_accounts.clone().unwrap_or_else(|| {
             // An earlier version's record has only the places of its causes, each an account and a region.
             let places = self.report.details.causes.iter().flat_map(Cause::places);

@@ -2,6 +2,7 @@
 //! a kind behaves.
 
 pub(crate) mod cause;
+mod child;
 mod deployment;
 mod hint;
 mod kind;
@@ -20,6 +21,7 @@ mod timeline;
 mod warning;
 
 pub use cause::{Cause, Logs};
+pub use child::{Child, ChildRow, Declared, Link, RequestTime, Work};
 pub use deployment::{Deployment, Pin, Transition};
 pub use hint::{Hint, News};
 pub use kind::Kind;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::status::Vocabulary;
-use super::{Details, State, Time, Timeline, Verb, Warning};
+use super::{Child, Details, Missing, State, Time, Timeline, Verb, Warning};
 
 /// Whether an operation counts as a deployment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -88,6 +88,12 @@ pub struct Operation {
     pub final_total: Option<u64>,
     /// Whether it also failed for a reason that belongs to no account or instance. No tolerance excuses that.
     pub own_failure: bool,
+    /// The deployments that it began. A kind names them once the operation itself has ended.
+    pub children: Vec<Child>,
+    /// When it ended by its own status, if it has children. `end` is then the end of the last of them.
+    pub own_end: Option<Time>,
+    /// The ids of the children that ended without a success.
+    pub failed_children: Vec<String>,
     /// When it expires, if AWS allows it longer than [`EXPIRY`](crate::model::pace::EXPIRY).
     pub expires: Option<Time>,
     /// When each of its parts ran.
@@ -109,6 +115,16 @@ impl Operation {
             End::Unconfirmed { at, .. } | End::Disputed { at, .. } => at,
             End::At(at) => Some(at),
         }
+    }
+
+    /// Whether it has ended by its own status, and only its children keep it from being final.
+    pub(crate) fn awaits_children(&self) -> bool {
+        self.own_end.is_some() && !self.state.is_final()
+    }
+
+    /// Whether a read that its verdict needs was denied.
+    pub(crate) fn lacks_reads(&self) -> bool {
+        self.details.warnings.iter().any(|warning| warning.missing() == Some(Missing::Reads))
     }
 
     pub(crate) fn is_unconfirmed(&self) -> bool {
@@ -169,6 +185,7 @@ impl Operation {
             ..self.clone()
         };
         standing.details.causes.clear();
+        standing.details.children.clear();
         standing.details.operation_id = None;
         standing
     }

@@ -66,9 +66,13 @@ pub(crate) const ROLLBACK_START: Duration = seconds(5);
 pub(crate) const AUTOMATIC_ROLLBACK: Duration = seconds(60);
 /// How long `ListStacks` may take to show a stack that has just been deleted.
 pub(crate) const DELETED_STACKS_LAG: Duration = seconds(8);
+/// A custom resource that has not answered for this long is named as what holds its stack up.
+pub(crate) const CUSTOM_RESOURCE: Duration = seconds(60);
 
 // ECS services.
 
+/// When a service has lacked tasks for this long, its capacity provider is asked why.
+pub(crate) const ECS_CAPACITY: Duration = seconds(120);
 /// How long a deployment may take, counted from its start, or from when a hook that pauses it times out.
 pub(crate) const ECS_EXPIRY: Duration = seconds(15 * 86_400);
 /// A service deployment and its entry in `DescribeServices` are assumed to be created at most this far apart.
@@ -94,9 +98,13 @@ pub(crate) const CODEDEPLOY_QUEUE: Duration = seconds(7 * 86_400);
 /// How long after its end a deployment may take to name the deployment that rolls it back.
 pub(crate) const CODEDEPLOY_ROLLBACK: Duration = seconds(30);
 
-// Cloud Control requests on stack sets.
+// Children.
 
-/// The longest that the stack set handler is assumed to need before it begins its first operation.
+/// A child's operation is assumed to be dated at most this long after the call that began it has returned.
+pub(crate) const CHILD_START: Duration = seconds(10);
+/// The longest that a resource's handler is assumed to need to notice the end of the operation that it began.
+pub(crate) const HANDLER_END: Duration = seconds(60);
+/// The longest that a resource's handler is assumed to need before it begins its first operation.
 pub(crate) const HANDLER_START: Duration = seconds(120);
 /// The time limit in the stack set handler's schema. No request can own an operation that is older than this.
 pub(crate) const LONGEST_REQUEST: Duration = seconds(36 * 3600);

@@ -43,6 +43,8 @@ pub enum Warning {
     SetsMayBeHidden(String),
     #[strum(to_string = "nothing was deployed here, and the place that the command may deploy to cannot be read: {0}")]
     OtherPlaceUnread(String),
+    #[strum(to_string = "{what} cannot be judged: {why}")]
+    ChildUnread { what: String, why: String },
     /// A warning from the stored report of a partial failure. Only its text is stored, so it may say that evidence is
     /// missing. A tolerance must therefore not turn that failure into a pass.
     #[strum(to_string = "{0}")]
@@ -69,8 +71,6 @@ pub enum Warning {
     InstancesStay(i32),
     #[strum(to_string = "the resource {0} may remain, since Cloud Control does not roll back")]
     ResourceMayRemain(String),
-    #[strum(to_string = "the request's stack set cannot be found, so its instances were not judged")]
-    StackSetNotFound,
 
     // Details that could not be read, or that did not fit.
     #[strum(to_string = "{what} are left out: {why}")]
@@ -152,7 +152,7 @@ impl Warning {
             | SetsMayBeHidden(_)
             | OtherPlaceUnread(_)
             | OfStoredFailure(_)
-            | StackSetNotFound => Some(Missing::Reads),
+            | ChildUnread { .. } => Some(Missing::Reads),
             KindAsName { .. } => Some(Missing::Place),
             OldOperation(_) => Some(Missing::Operation),
             CommandFailed(_)
@@ -196,6 +196,11 @@ impl Warning {
     /// The warning that a detail of the report is missing.
     pub fn left_out(what: &'static str, why: impl ToString) -> Self {
         Self::LeftOut { what, why: why.to_string() }
+    }
+
+    /// The warning that a child, or what would show the children, could not be read.
+    pub(crate) fn child_unread(what: &str, why: impl ToString) -> Self {
+        Self::ChildUnread { what: what.into(), why: why.to_string() }
     }
 
     /// The warning that `operation` did not succeed, and that a later one made up for it.

@@ -3,7 +3,7 @@
 use super::{MEMBER_COLUMNS, Tone, headline, member_cells, places, running, table, usual};
 use crate::kinds::History;
 use crate::kinds::links::console_link;
-use crate::model::{Cause, Kind, Report, describe_duration};
+use crate::model::{Cause, ChildRow, Kind, Report, describe_duration};
 use crate::text;
 
 /// The most entries of each list that the text usually shows. The JSON report has the rest.
@@ -134,6 +134,11 @@ fn explain(report: &Report, most: usize) -> Vec<(Tone, String)> {
     lines.section("Why", details.causes.iter(), most, |lines, cause| lines.cause(Tone::Bad, cause, most));
     let title = if report.state.is_final() { "What held it up" } else { "What holds it up" };
     lines.section(title, details.findings.iter(), most, |lines, cause| lines.cause(Tone::Warning, cause, most));
+    lines.section("Deployments that it began", details.children.iter(), most, |lines, child| {
+        let ChildRow { place, kind, target, state } = child;
+        let place = if place == target { String::new() } else { format!("{place}: ") };
+        lines.push(Tone::of(*state), 2, &format!("{place}{kind} {target} {}", state.in_words()));
+    });
     lines.section("Commands", details.commands.iter(), most, |lines, command| {
         lines.push(Tone::Plain, 2, &format!("{}:", command.purpose));
         lines.push(Tone::Verbatim, 4, &command.command);

@@ -14,7 +14,7 @@ const LONGEST_PROGRESS: Duration = Duration::from_secs(3600);
 /// The release's settings, for one member.
 fn settings(member: &Member, whole: &Ask) -> Ask {
     let named = definition(whole).patterns.iter().find(|pattern| pattern.resource == member.resource);
-    let has_accounts = member.resource.kind.rules().has_accounts;
+    let has_accounts = member.resource.kind.rules().has_accounts();
     Ask {
         identity: named.and_then(|pattern| pattern.identity.clone()),
         // Any other member was found by a listing.

@@ -31,7 +31,7 @@ impl MemberRow {
             operation: report.operation,
             started_at: report.started_at,
             settled_at: report.settled_at,
-            targets: report.details.targets.filter(|_| report.kind.rules().has_accounts),
+            targets: report.kind.rules().accounts_in(&report.details),
         }
     }
 }

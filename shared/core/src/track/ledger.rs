@@ -97,6 +97,12 @@ impl Ledger {
         scope
     }
 
+    /// The keys of the latest deployments whose records are up to date. Those of the open ones are not while looks fail.
+    pub fn latest_keys(&self) -> impl Iterator<Item = &String> {
+        let open = self.open.iter().filter(|_| self.failing_since.is_none());
+        open.map(|pin| &pin.key).chain(&self.recorded)
+    }
+
     /// Updates the ledger for a deployment that is being written.
     pub fn note(&mut self, change: &Change) {
         let (key, report) = (&change.deployment.key, &change.deployment.report);

@@ -138,10 +138,13 @@ impl Reconciler<'_> {
             }
             _ => None,
         };
+        // A success whose evidence is denied stays open until somebody grants the permission.
+        let is_denied = |op: &Operation| op.state == State::Succeeded && op.lacks_reads();
+        let needs_person = seen.operations.iter().any(|op| op.state == State::ActionRequired || is_denied(op));
         let situation = Situation {
             expects_event: look.expects_event(seen, ledger),
             calls: if seen.has_cheap_looks { look.calls.min(2) } else { look.calls },
-            waits_for_person: !running.is_empty() && running.iter().all(|op| op.state == State::ActionRequired),
+            waits_for_person: needs_person && running.iter().all(|op| op.state == State::ActionRequired),
             retry_after: seen.retry_after,
             ..look.situation(ledger, waiters)
         };

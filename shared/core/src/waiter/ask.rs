@@ -237,7 +237,7 @@ impl Ask {
             only_for("waiting until records-ready", |rules| rules.has_records)?;
         }
         if self.tolerance != Tolerance::default() {
-            only_for("tolerating failed accounts", |rules| rules.has_accounts)?;
+            only_for("tolerating failed accounts", Rules::has_accounts)?;
         }
         if self.until == Until::RecordsReady && self.for_delete {
             return Err("records-ready cannot be combined with a wait for a delete, because a deleted certificate has no records".into());
@@ -254,9 +254,9 @@ impl Ask {
         if matches!(self.pick, Pick::Operation(_)) || self.until == Until::RecordsReady {
             return Err("a release judges whole deploys, so it takes neither an operation id nor records-ready".into());
         }
-        let has_accounts = definition.patterns.iter().any(|pattern| pattern.resource.kind.rules().has_accounts);
+        let has_accounts = definition.patterns.iter().any(|pattern| pattern.resource.kind.rules().has_accounts());
         if self.tolerance != Tolerance::default() && !has_accounts {
-            let kinds = Kind::names("or", |spec| spec.rules.has_accounts);
+            let kinds = Kind::names("or", |spec| spec.rules.has_accounts());
             return Err(format!(
                 "tolerating failed accounts applies only to {kinds}, and the release has none of those"
             ));

@@ -135,7 +135,7 @@ impl Waiter {
         } else {
             OperationEvidence::Own
         };
-        let parts = PartsEvidence::of(report.kind, report.state, report.details.targets);
+        let parts = PartsEvidence::of(report.kind, report.state, &report.details);
         pass::decide(Evidence { place: subject.place.clone(), operation, parts, warnings: &report.details.warnings })
     }
 
@@ -198,14 +198,14 @@ impl Waiter {
     fn ending_of(&self, operation: &Operation, report: &Report, now: Time) -> Option<Ending> {
         let Ask { tolerance, fail_fast, until, .. } = &self.ask;
         let failed_accounts = &operation.failed_accounts;
-        let targets = report.details.targets.filter(|_| self.ask.rules().has_accounts).unwrap_or_default();
+        let targets = self.ask.rules().accounts_in(&report.details).unwrap_or_default();
         // A stored report has the number of failures, but may not name all their accounts.
         let all_named = failed_accounts.values().sum::<u64>() >= targets.failed;
         // More operations may join a group, and bring more instances.
         let final_total = operation.final_total.filter(|_| !self.ask.is_for_group());
         let failed = Some(Ending::Otherwise(Exit::Failed));
         match report.state {
-            State::PartiallyFailed if self.ask.rules().has_accounts && tolerance.accepts(operation) => {
+            State::PartiallyFailed if self.ask.rules().has_accounts() && tolerance.accepts(operation) => {
                 Some(Ending::AsAsked)
             }
             state if state.is_final() => Some(state.failure_exit().map_or(Ending::AsAsked, Ending::Otherwise)),

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::Until;
-use crate::model::{Exit, Kind, Missing, Operation, Report, State, Targets, Time, Warning};
+use crate::model::{Details, Exit, Kind, Missing, Operation, Report, State, Targets, Time, Warning};
 
 /// Why a delete that was running already at the first look is no pass under `--since`.
 pub(crate) const UNDATED_DELETE: &str =
@@ -92,9 +92,9 @@ pub(crate) fn decide(Evidence { place, operation, parts, warnings }: Evidence<'_
 }
 
 impl PartsEvidence {
-    /// The evidence in a report's counts. Those of a stack are of its resources, which only show its progress.
-    pub fn of(kind: Kind, state: State, targets: Option<Targets>) -> Self {
-        match targets.filter(|_| kind.rules().has_accounts) {
+    /// The evidence in a report's counts of accounts or instances.
+    pub fn of(kind: Kind, state: State, details: &Details) -> Self {
+        match kind.rules().accounts_in(details) {
             None => Self::Whole,
             Some(targets) if state == State::PartiallyFailed => Self::Tolerated(targets),
             Some(targets) => Self::Counted(targets),
@@ -130,7 +130,7 @@ pub(crate) fn for_record(kind: Kind, operation: &Operation) -> Cow<'_, Operation
     let evidence = Evidence {
         place: PlaceEvidence::Found,
         operation: OperationEvidence::Own,
-        parts: PartsEvidence::of(kind, operation.state, operation.details.targets),
+        parts: PartsEvidence::of(kind, operation.state, &operation.details),
         warnings: &operation.details.warnings,
     };
     match (operation.state, decide(evidence)) {

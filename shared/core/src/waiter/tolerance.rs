@@ -68,7 +68,7 @@ impl Tolerance {
 
     /// Whether `operation` has partially failed, and only in accounts or instances that this tolerance covers.
     pub(crate) fn accepts(&self, operation: &Operation) -> bool {
-        let targets = operation.details.targets.unwrap_or_default();
+        let targets = operation.details.child_targets.or(operation.details.targets).unwrap_or_default();
         operation.state == State::PartiallyFailed
             && !operation.own_failure
             && self.excuses(&targets, &operation.failed_accounts)

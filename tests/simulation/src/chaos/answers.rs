@@ -48,7 +48,9 @@ impl Wait<'_> {
     fn could_not_observe(&self, outages: &[&Outage]) -> bool {
         let ask = &self.asked.ask;
         let denied = |outage: &&Outage| {
-            outage.denies_evidence_of(ask.resource.kind) && outage.overlaps(self.asked.at, self.answered)
+            let children = self.history.iter().flat_map(|deploy| deploy.child_deploys());
+            let mut kinds = children.map(|child| child.resource.kind).chain([ask.resource.kind]);
+            kinds.any(|kind| outage.denies_evidence_of(kind)) && outage.overlaps(self.asked.at, self.answered)
         };
         let patience = if ask.until == Until::Now { LONG_OUTAGE_FOR_STATUS } else { LONG_OUTAGE };
         let gave_up = self.timed_out() || self.answered + self.skew() * 2 >= self.asked.at + patience;

@@ -11,7 +11,7 @@ use super::Service;
 use super::truth::handler_gap;
 use crate::kinds::{Selection, model, pick};
 use crate::stage::at;
-use crate::world::{Course, Deploy};
+use crate::world::{Children, Course, Deploy};
 
 /// How long an operation that is not brief lasts, in milliseconds.
 const USUAL: Range<u64> = 12_000..40_000;
@@ -65,9 +65,15 @@ pub fn play(service: &Arc<Service>, rng: &mut Rng) -> Plot {
     service.world.write().unwrap().organization = 4;
     for kind in Kind::ALL {
         let mut history = Vec::new();
-        for _ in 0..rng.u8(1..=4) {
-            history.extend(next_deploy(kind, &history, rng).map(|deploy| service.begin(deploy)));
+        for left in (0..rng.u8(1..=4)).rev() {
+            let Some(mut deploy) = next_deploy(kind, &history, rng) else { break };
+            // AWS shows only the instances that a product's last record left.
+            if kind == Kind::ProvisionedProduct && left == 0 && deploy.verb != Verb::Delete && rng.u8(..3) == 0 {
+                deploy.children = Children::Accounts;
+            }
+            history.push(service.begin(deploy));
         }
+        plot.deploys.extend(history.iter().flat_map(|parent| service.world.read().unwrap().children(parent)));
         let (change_sets, deploys): (Vec<_>, Vec<_>) =
             history.into_iter().partition(|deploy| deploy.course == Course::NotExecuted);
         plot.change_sets.extend(change_sets);

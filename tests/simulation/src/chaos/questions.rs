@@ -11,7 +11,7 @@ use super::Service;
 use super::plot::Plot;
 use crate::kinds::{BRIEF, Selection, pick};
 use crate::stage::at;
-use crate::world::{Deploy, account};
+use crate::world::{Children, Deploy, account};
 
 const GRACE: Duration = Duration::from_secs(30);
 
@@ -67,7 +67,8 @@ impl Askers<'_> {
         if facts.has_records && !ask.for_delete && self.one_in(3) {
             ask.until = Until::RecordsReady;
         }
-        if facts.has_accounts && self.rng.bool() {
+        if (facts.has_accounts || matches!(deploy.children, Children::StackSet | Children::Accounts)) && self.rng.bool()
+        {
             let limits = [MaxFailed::Count(1), MaxFailed::Count(2), MaxFailed::Percent(25.0), MaxFailed::Percent(40.0)];
             ask.fail_fast = self.rng.bool();
             ask.tolerance = Tolerance {

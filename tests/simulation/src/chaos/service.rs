@@ -15,7 +15,7 @@ use fastrand::Rng;
 use super::outages::Outage;
 use super::ports::{Faults, Handler};
 use crate::stage::{Connector, Paused};
-use crate::world::{Deploy, World, events, home};
+use crate::world::{Deploy, World, home};
 
 /// A message whose handler failed comes back after this long.
 const VISIBILITY: Duration = Duration::from_secs(60);
@@ -235,7 +235,8 @@ impl Service {
     /// Adds a deploy to the world, and schedules its events.
     pub fn begin(self: &Arc<Self>, deploy: Deploy) -> Deploy {
         let deploy = self.world.write().unwrap().add(deploy);
-        events(&deploy).into_iter().for_each(|(at, event)| self.post(event.to_string(), at.since(self.clock.now())));
+        let events = self.world.read().unwrap().events(&deploy);
+        events.into_iter().for_each(|(at, event)| self.post(event.to_string(), at.since(self.clock.now())));
         deploy
     }
 

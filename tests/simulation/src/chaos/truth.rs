@@ -13,8 +13,13 @@ use crate::stage::exit_of;
 use crate::world::{Deploy, account};
 
 pub fn tell(deploy: &Deploy) -> String {
-    let Deploy { resource, verb, course, began, .. } = deploy;
-    format!("{} {verb} {} ({course:?}), {began} to {}", resource.kind, deploy.truth(), deploy.ended())
+    let Deploy { resource, verb, course, children, began, .. } = deploy;
+    format!(
+        "{} {verb} {} ({course:?}, children: {children:?}), {began} to {}",
+        resource.kind,
+        deploy.truth(),
+        deploy.ended()
+    )
 }
 
 pub fn brief(report: &Report) -> String {

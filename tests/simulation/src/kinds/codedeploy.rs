@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
-use deploywatch_core::kinds::codedeploy::{self, Deployment, FailedTarget, Group, Overview};
+use deploywatch_core::kinds::codedeploy::{self, Deployment, DeploymentTarget, Group, Overview};
 use deploywatch_core::{Kind, Place, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::{Delete, Facts, History, Model, Selection, pick, sometimes_stop};
-use crate::world::{Course, Deploy, Scene, View, page_of};
+use crate::world::{Children, Course, Deploy, Scene, View, page_of};
 
 /// What the id of a rollback has after the id of the deployment that it rolls back.
 const ROLLBACK_SUFFIX: &str = "-back";
@@ -61,6 +61,9 @@ impl Model for Deployments {
             }
             false => sometimes_stop(deploy, rng),
         }
+        if deploy.course == Course::Plain && rng.u8(..3) == 0 {
+            deploy.children = Children::FollowOn;
+        }
     }
 
     fn can_fail_partly(&self, deploy: &Deploy) -> bool {
@@ -97,7 +100,9 @@ fn status(deploy: &Deploy, at: Time) -> &'static str {
     }
 }
 
-fn deployment(deploy: &Deploy, at: Time) -> Deployment {
+fn deployment(whole: &Deploy, at: Time) -> Deployment {
+    let deploy = &whole.own();
+    let follow_ons = whole.child_deploys().into_iter().filter(|child| child.began <= at);
     let (status, size, failed) = (status(deploy, at), u64::from(deploy.size), u64::from(deploy.failures));
     let overview = match status {
         "Succeeded" | "Failed" => Overview { succeeded: size - failed, failed, ..Overview::default() },
@@ -116,6 +121,7 @@ fn deployment(deploy: &Deploy, at: Time) -> Deployment {
         overview: (at >= deploy.after(20)).then_some(overview),
         platform: Some("Server".into()),
         rollback_events: deploy.rolls_back().then(|| "DEPLOYMENT_FAILURE".into()).into_iter().collect(),
+        follow_ons: follow_ons.map(|child| child.resource.name).collect(),
         rolled_back_by: rollback(deploy, at).map(|rollback| rollback.id),
         ..Deployment::default()
     }
@@ -148,9 +154,10 @@ impl Scene<'_> {
         }
     }
 
-    fn failed_targets(&self, id: &str) -> Vec<FailedTarget> {
-        let ended = self.living(Kind::CodeDeploy, id).iter().filter(|deploy| completed(deploy) <= self.at);
-        let target = |deploy: &Deploy, index: u32| FailedTarget {
+    fn failed_targets(&self, id: &str) -> Vec<DeploymentTarget> {
+        let ended =
+            self.living(Kind::CodeDeploy, id).iter().map(Deploy::own).filter(|deploy| completed(deploy) <= self.at);
+        let target = |deploy: &Deploy, index: u32| DeploymentTarget {
             id: format!("i-{index:017}"),
             event: Some("ValidateService".into()),
             code: Some("ScriptFailed".into()),
@@ -158,7 +165,7 @@ impl Scene<'_> {
             message: Some(deploy.reason.clone()),
             at: Some(completed(deploy)),
         };
-        ended.flat_map(|deploy| (0..deploy.failures).map(move |index| target(deploy, index))).collect()
+        ended.flat_map(|deploy| (0..deploy.failures).map(move |index| target(&deploy, index))).collect()
     }
 }
 
@@ -179,7 +186,7 @@ impl codedeploy::Api for View {
         let list = |s: &Scene<'_>| {
             let deploys = s.all(Kind::CodeDeploy, None).into_iter().flatten();
             // As with the events, the listing for discovery leaves the rollbacks out.
-            let both = |deploy| [Some(deployment(deploy, s.at)), group.and(rollback(deploy, s.at))];
+            let both = |deploy| [Some(deployment(deploy, s.at)), group.and(rollback(&Deploy::own(deploy), s.at))];
             let is_listed =
                 |each: &Deployment| group.is_none_or(|own| *own == each.group) && Some(each.created) >= from;
             let ids: Vec<String> = deploys.flat_map(both).flatten().filter(is_listed).map(|each| each.id).collect();
@@ -210,12 +217,14 @@ impl codedeploy::Api for View {
         self.see("BatchGetDeploymentGroups", false, get).await
     }
 
-    async fn failed_target_ids(&self, deployment: &str) -> Read<Vec<String>> {
-        let list = |s: &Scene<'_>| s.failed_targets(deployment).into_iter().map(|target| target.id).collect();
+    /// The world names only the targets that have failed.
+    async fn target_ids(&self, deployment: &str, status: &str) -> Read<Vec<String>> {
+        let wanted = |s: &Scene<'_>| s.failed_targets(deployment).into_iter().filter(|_| status == "Failed");
+        let list = |s: &Scene<'_>| wanted(s).map(|target| target.id).collect();
         self.see("ListDeploymentTargets", true, list).await
     }
 
-    async fn targets(&self, deployment: &str, ids: &[String]) -> Read<Vec<FailedTarget>> {
+    async fn targets(&self, deployment: &str, ids: &[String]) -> Read<Vec<DeploymentTarget>> {
         assert!((1..=25).contains(&ids.len()), "BatchGetDeploymentTargets takes 1 to 25 ids");
         let get = |s: &Scene<'_>| s.failed_targets(deployment).into_iter().filter(|t| ids.contains(&t.id)).collect();
         self.see("BatchGetDeploymentTargets", true, get).await

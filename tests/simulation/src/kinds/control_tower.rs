@@ -3,14 +3,14 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use async_trait::async_trait;
-use deploywatch_core::kinds::control_tower::{self, Control, Family, TowerOperation};
+use deploywatch_core::kinds::control_tower::{self, Baseline, Baselines, Control, Family, TowerOperation};
 use deploywatch_core::{Kind, Place, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::{Delete, Facts, History, Model, Selection, pick};
-use crate::world::{Deploy, Scene, UNIT, View, page_of};
+use crate::world::{Children, Deploy, Scene, UNIT, View, account, page_of};
 
 pub const CONTROL: &str = "arn:aws:controltower:us-east-1::control/AWS-GR_ENCRYPTED_VOLUMES";
 
@@ -25,8 +25,13 @@ impl Model for TowerOperations {
     fn facts(&self) -> Facts {
         Facts {
             reason: "The organizational unit has five policies attached",
-            evidence: &["GetControlOperation", "GetLandingZoneOperation", "GetBaselineOperation"],
-            extras: &["ListControlOperations", "ListLandingZoneOperations", "ListEnabledBaselines"],
+            evidence: &[
+                "GetControlOperation",
+                "GetLandingZoneOperation",
+                "GetBaselineOperation",
+                "ListEnabledBaselines",
+            ],
+            extras: &["ListControlOperations", "ListLandingZoneOperations"],
             history: History::Kept,
             selection: Selection::ByToken,
             delete: Delete::KeepsTarget,
@@ -47,6 +52,12 @@ impl Model for TowerOperations {
 
     fn next_verb(&self, history: &[Deploy], rng: &mut Rng) -> Option<Verb> {
         history.is_empty().then(|| pick(rng, &[Verb::Create, Verb::Update, Verb::Delete]))
+    }
+
+    fn vary(&self, deploy: &mut Deploy, _: Option<&Deploy>, rng: &mut Rng) {
+        if family(deploy) == Family::Baseline && deploy.verb != Verb::Delete && rng.u8(..3) > 0 {
+            deploy.children = Children::Accounts;
+        }
     }
 }
 
@@ -89,11 +100,31 @@ fn operation(deploy: &Deploy, at: Time) -> TowerOperation {
     }
 }
 
+/// The baseline of the deploy's unit, and then those of its accounts. Each deploy has a unit of its own.
+fn baselines(deploy: &Deploy, at: Time) -> Vec<Baseline> {
+    let unit = Baseline {
+        arn: deploy.arn("controltower", &format!("enabledbaseline/{}", deploy.serial)),
+        parent: None,
+        target: unit_arn(),
+        status: operation(&deploy.own(), at).status.replace("IN_PROGRESS", "UNDER_CHANGE"),
+        last_operation: Some(deploy.resource.name.clone()),
+    };
+    let of_account = |index: u32| Baseline {
+        arn: format!("{}-{index}", unit.arn),
+        parent: Some(unit.arn.clone()),
+        target: format!("arn:aws:organizations::999900001111:account/o-a1b2c3d4e5/{}", account(index)),
+        status: deploy.instance(index, at).status.replace("RUNNING", "UNDER_CHANGE").replace("PENDING", "UNDER_CHANGE"),
+        last_operation: None,
+    };
+    let accounts = (0..deploy.size).filter(|_| deploy.children == Children::Accounts).map(of_account);
+    [unit.clone()].into_iter().chain(accounts).collect()
+}
+
 impl Scene<'_> {
     /// A family's operations, the newest first.
     fn tower_operations(&self, wanted: Family, id: Option<&str>) -> Vec<TowerOperation> {
         let deploys = self.all(Kind::ControlTower, id).into_iter().flatten().filter(|each| family(each) == wanted);
-        let mut operations: Vec<TowerOperation> = deploys.map(|deploy| operation(deploy, self.at)).collect();
+        let mut operations: Vec<TowerOperation> = deploys.map(|deploy| operation(&deploy.own(), self.at)).collect();
         operations.sort_by_key(|each| std::cmp::Reverse(each.started));
         operations
     }
@@ -129,11 +160,15 @@ impl control_tower::Api for View {
         self.see("ListLandingZoneOperations", true, list).await
     }
 
-    async fn running_baseline_operations(&self, token: Option<String>) -> Read<Page<String>> {
+    async fn baselines(&self, which: Baselines, token: Option<String>) -> Read<Page<Baseline>> {
         let list = |s: &Scene<'_>| {
-            let running = s.tower_operations(Family::Baseline, None).into_iter().filter(|each| each.ended.is_none());
-            page_of(&running.map(|each| each.id).collect::<Vec<_>>(), 100, token.as_deref())
+            let deploys = s.all(Kind::ControlTower, None).into_iter().flatten();
+            let all = deploys.filter(|each| family(each) == Family::Baseline).flat_map(|each| baselines(each, s.at));
+            let wanted = all.filter(|each| each.parent.is_none() || which == Baselines::WithAccounts);
+            page_of(&wanted.collect::<Vec<_>>(), 100, token.as_deref())
         };
-        self.see("ListEnabledBaselines", true, list).await
+        let page = self.see("ListEnabledBaselines", true, list).await?;
+        self.served(&control_tower::ENABLED_BASELINE, page.items.iter().map(|baseline| &baseline.status));
+        Ok(page)
     }
 }

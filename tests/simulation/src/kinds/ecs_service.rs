@@ -335,6 +335,11 @@ impl ecs_service::Api for View {
         self.see("DescribeTasks", true, describe).await
     }
 
+    /// Every service runs on Fargate.
+    async fn capacity_groups(&self, _: &[String]) -> Read<Vec<String>> {
+        self.see("DescribeCapacityProviders", false, |_| Vec::new()).await
+    }
+
     async fn log_options(&self, task_definition: &str) -> Read<Vec<LogOptions>> {
         let group = format!("/ecs/{}", last_part(task_definition).split(':').next().unwrap());
         let options = LogOptions { container: "app".into(), group, region: None, stream_prefix: Some("ecs".into()) };

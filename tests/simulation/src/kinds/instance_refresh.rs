@@ -1,7 +1,7 @@
 //! Instance refreshes. A group exists from the moment of its first refresh.
 
 use async_trait::async_trait;
-use deploywatch_core::kinds::instance_refresh::{self, Activity, Refresh};
+use deploywatch_core::kinds::instance_refresh::{self, Activity, GroupInstance, Refresh};
 use deploywatch_core::{Kind, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
@@ -85,6 +85,8 @@ fn refresh(deploy: &Deploy, at: Time) -> Refresh {
         ended: deploy.is_over(at).then(|| deploy.ended()),
         percent: Some(if matches!(status, "Baking" | "Successful") { 100 } else { 0 }),
         checkpoints: Vec::new(),
+        ignores_protected: deploy.variant % 3 == 2,
+        skips_matching: false,
         rollback_reason: status.starts_with("Rollback").then(|| "The refresh failed.".into()),
     }
 }
@@ -109,10 +111,18 @@ impl instance_refresh::Api for View {
         Ok(page)
     }
 
-    async fn failed_activities(&self, group: &str, from: Time, to: Option<Time>) -> Read<Vec<Activity>> {
+    /// One of the two instances is protected, so a refresh that ignores such instances still replaces the other.
+    async fn instances(&self, _: &str) -> Read<Vec<GroupInstance>> {
+        let instance = |is_protected| GroupInstance { is_protected, is_current: !is_protected };
+        self.see("DescribeAutoScalingGroups", true, |_| vec![instance(true), instance(false)]).await
+    }
+
+    async fn activities(&self, group: &str, statuses: &[&str], from: Time, to: Option<Time>) -> Read<Vec<Activity>> {
         let list = |s: &Scene<'_>| {
-            let failing = s.living(Kind::InstanceRefresh, group).iter().rev().filter(|deploy| deploy.fails());
-            let launches = failing.map(|deploy| Activity { started: deploy.after(30), message: deploy.reason.clone() });
+            let is_wanted =
+                |deploy: &&Deploy| statuses.contains(if deploy.fails() { &"Failed" } else { &"Successful" });
+            let wanted = s.living(Kind::InstanceRefresh, group).iter().rev().filter(is_wanted);
+            let launches = wanted.map(|deploy| Activity { started: deploy.after(30), message: deploy.reason.clone() });
             launches.filter(|each| (from..=to.unwrap_or(Time::MAX).min(s.at)).contains(&each.started)).collect()
         };
         self.see("DescribeScalingActivities", true, list).await

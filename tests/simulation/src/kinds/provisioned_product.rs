@@ -1,13 +1,13 @@
 //! Service Catalog's provisioned products.
 
 use async_trait::async_trait;
-use deploywatch_core::kinds::provisioned_product::{self, Product, Record};
+use deploywatch_core::kinds::provisioned_product::{self, Instance, Product, Record};
 use deploywatch_core::{Kind, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use serde_json::{Value, json};
 
 use super::{Delete, Facts, History, Model, Selection};
-use crate::world::{Deploy, Scene, View, account, page_of};
+use crate::world::{Children, Deploy, Scene, View, account, page_of};
 
 const PAGE: usize = 20;
 
@@ -17,7 +17,12 @@ impl Model for Products {
     fn facts(&self) -> Facts {
         Facts {
             reason: "The parent organizational unit is not enrolled",
-            evidence: &["DescribeProvisionedProduct", "ListRecordHistory", "DescribeRecord"],
+            evidence: &[
+                "DescribeProvisionedProduct",
+                "ListRecordHistory",
+                "DescribeRecord",
+                "ListStackInstancesForProvisionedProduct",
+            ],
             extras: &["ScanProvisionedProducts"],
             history: History::Kept,
             selection: Selection::ByTimeOrId,
@@ -56,7 +61,8 @@ impl Deploy {
     }
 }
 
-fn record(deploy: &Deploy, at: Time) -> Record {
+fn record(whole: &Deploy, at: Time) -> Record {
+    let deploy = &whole.own();
     let status = match (deploy.is_over(at), deploy.fails()) {
         (true, false) => "SUCCEEDED",
         (true, true) => "FAILED",
@@ -68,6 +74,7 @@ fn record(deploy: &Deploy, at: Time) -> Record {
         id: deploy.operation_id(),
         product_id: deploy.product_id(),
         product_name: deploy.resource.name.clone(),
+        is_of_stack_set: deploy.children == Children::Accounts,
         record_type: call_and_type(deploy).1.into(),
         status: status.into(),
         created: deploy.began,
@@ -105,6 +112,16 @@ fn product(living: &[Deploy], at: Time) -> Option<Product> {
         created: first.began,
         last_record: Some(last.operation_id()),
     })
+}
+
+fn instance(deploy: &Deploy, index: u32, at: Time) -> Instance {
+    let own = deploy.instance(index, at);
+    let status = match own.status.as_str() {
+        "SUCCEEDED" => "CURRENT",
+        "FAILED" if deploy.has_extra_phase() => "INOPERABLE",
+        _ => "OUTDATED",
+    };
+    Instance { account: own.account, region: own.region, status: status.into() }
 }
 
 impl Scene<'_> {
@@ -155,5 +172,17 @@ impl provisioned_product::Api for View {
             Some((record, page_of(outputs.as_slice(), PAGE, token.as_deref())))
         };
         self.see("DescribeRecord", true, describe).await
+    }
+
+    async fn instances(&self, product: &str, token: Option<String>) -> Read<Page<Instance>> {
+        let list = |s: &Scene<'_>| {
+            let latest = s.all(Kind::ProvisionedProduct, None).into_iter().filter_map(<[Deploy]>::last);
+            let own = latest.filter(|last| last.product_id() == product && last.children == Children::Accounts);
+            let all = own.flat_map(|last| (0..last.size).map(|index| instance(last, index, s.at)));
+            page_of(&all.collect::<Vec<_>>(), PAGE, token.as_deref())
+        };
+        let page = self.see("ListStackInstancesForProvisionedProduct", true, list).await?;
+        self.served(&provisioned_product::PRODUCT_INSTANCE, page.items.iter().map(|instance| &instance.status));
+        Ok(page)
     }
 }

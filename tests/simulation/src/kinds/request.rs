@@ -83,6 +83,11 @@ impl request::Api for View {
         Ok(found)
     }
 
+    /// The world has no resource whose properties are checked.
+    async fn properties(&self, _: &str, _: &str) -> Read<Option<Value>> {
+        self.see("GetResource", true, |_| None).await
+    }
+
     async fn list(&self, token: Option<String>) -> Read<Page<Sighting>> {
         let sighting = |found: Request| Sighting { at: found.event_time.unwrap(), name: found.token, deleting: false };
         let all = |s: &Scene<'_>| {

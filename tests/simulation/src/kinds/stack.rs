@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use deploywatch_core::kinds::control_tower::CONTROL_TYPE;
 use deploywatch_core::kinds::ecs_service::SERVICE_TYPE;
 use deploywatch_core::kinds::provisioned_product::PRODUCT_TYPE;
-use deploywatch_core::kinds::stack::{self, STACK_RESOURCE, Stack, StackEvent};
+use deploywatch_core::kinds::stack::{self, STACK_RESOURCE, Stack, StackEvent, StackResource};
 use deploywatch_core::kinds::{Annotation, Hook, Target};
 use deploywatch_core::{Cause, Kind, State, Time, Verb};
 use deploywatch_engine::{Page, Read};
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::control_tower::{CONTROL, unit_arn};
 use super::{Delete, Facts, History, Model, Selection, pick};
-use crate::world::{Course, Deploy, Scene, View, page_of};
+use crate::world::{Children, Course, Deploy, Scene, View, page_of};
 
 pub struct Stacks;
 
@@ -24,7 +24,7 @@ impl Model for Stacks {
         Facts {
             reason: "invoices already exists",
             evidence: &["DescribeStacks", "DescribeStackEvents", "ListStacks"],
-            extras: &["DescribeEvents", "GetHookResult", "DescribeStackResource"],
+            extras: &["ListStackResources", "DescribeEvents", "GetHookResult", "DescribeStackResource"],
             history: History::InStackLog,
             selection: Selection::ByTimeOrId,
             delete: Delete::RemovesTarget,
@@ -63,7 +63,14 @@ impl Model for Stacks {
             }
             _ => Plain,
         };
-        deploy.services = if deploy.verb == Verb::Create && deploy.course == Plain { rng.u32(..3) } else { 0 };
+        // AWS shows only the latest operation's mode, so a stack keeps one mode.
+        deploy.express = last.map_or(rng.u8(..4) == 0, |last| last.express);
+        if deploy.course == Plain && matches!(deploy.verb, Verb::Create | Verb::Update) && rng.u8(..3) == 0 {
+            let late = if deploy.express { Children::Services(rng.u32(1..=3)) } else { Children::StackSet };
+            (deploy.children, deploy.depth) = (pick(rng, &[late, late, Children::StackSet]), 0);
+        }
+        let has_services = deploy.verb == Verb::Create && deploy.course == Plain && !deploy.express;
+        deploy.services = if has_services && deploy.children == Children::None { rng.u32(..3) } else { 0 };
     }
 
     fn omits_end_event(&self, deploy: &Deploy) -> bool {
@@ -71,7 +78,7 @@ impl Model for Stacks {
     }
 
     fn is_healthy_after(&self, deploy: &Deploy) -> bool {
-        !deploy.fails() || is_usable(&final_status(deploy))
+        !deploy.fails() || (is_usable(&final_status(deploy)) && !deploy.fails_in_child())
     }
 }
 
@@ -170,7 +177,28 @@ impl Deploy {
 
     /// All its events at one level of nesting, oldest first.
     pub fn stack_events(&self, level: u32) -> Vec<StackEvent> {
-        let mut events = self.events_without_services(level);
+        let mut events = self.own().events_without_services(level);
+        for (index, child) in self.child_deploys().iter().enumerate().filter(|_| level == 0) {
+            // The world numbers a deploy's children right after the deploy.
+            let child = Self { incarnation: self.serial + 1 + index as u64, ..child.clone() };
+            let (resource_type, id, end) = match child.resource.kind {
+                Kind::StackSet => ("AWS::CloudFormation::StackSet", child.set_id(), 75),
+                _ => (SERVICE_TYPE, child.service_arn(), 30),
+            };
+            for (at, phase) in [(self.after(10), "IN_PROGRESS"), (self.after(end), "COMPLETE")] {
+                let event = StackEvent {
+                    id: format!("{}-child-{}", self.serial, events.len()),
+                    at,
+                    status: format!("CREATE_{phase}"),
+                    resource: Some(format!("Child{}", child.incarnation)),
+                    physical_id: Some(id.clone()),
+                    resource_type: Some(resource_type.into()),
+                    reason: None,
+                    ..events[0].clone()
+                };
+                events.insert(events.partition_point(|earlier| earlier.at <= at), event);
+            }
+        }
         for (at, index, status, reason) in self.service_events().into_iter().filter(|_| level == 0) {
             // A create's first event has no physical id yet.
             let has_id = status != "CREATE_IN_PROGRESS" || reason.is_some();
@@ -214,6 +242,7 @@ impl Deploy {
                     .map(|name| if name == "Inner" { "AWS::CloudFormation::Stack" } else { "AWS::SQS::Queue" }.into()),
                 reason: reason.map(Into::into),
                 operation_id: Some(self.operation_id()),
+                property: None,
                 token: Some(format!("token-{}", self.serial)),
                 hook: (resource == Some("Guarded")).then(|| Hook {
                     name: "Corp::Guard".into(),
@@ -299,6 +328,7 @@ pub struct Found {
     pub id: String,
     pub root: Option<String>,
     pub tags: BTreeMap<String, String>,
+    pub express: bool,
     /// Oldest first.
     pub events: Vec<StackEvent>,
 }
@@ -309,7 +339,8 @@ impl Found {
             deploys.iter().flat_map(|d| d.stack_events(level)).filter(|event| event.at <= at).collect();
         let root = deploys.first().filter(|_| level > 0).map(|deploy| deploy.stack_id(0));
         let tags = deploys.last().map(|deploy| deploy.tags.clone()).unwrap_or_default();
-        (!events.is_empty()).then_some(Self { id, root, tags, events })
+        let express = deploys.last().is_some_and(|deploy| deploy.express);
+        (!events.is_empty()).then_some(Self { id, root, tags, express, events })
     }
 
     pub fn describe(&self) -> Stack {
@@ -329,7 +360,7 @@ impl Found {
             root: self.root.clone(),
             outputs: deployed.iter().map(|event| ("Release".into(), event.operation_id.clone().unwrap())).collect(),
             tags: self.tags.clone(),
-            express: false,
+            express: self.express,
         }
     }
 }
@@ -402,6 +433,20 @@ impl stack::Api for View {
     async fn describe_all(&self, token: Option<String>) -> Read<Page<Stack>> {
         self.see("DescribeStacks", true, |s| s.listing(|status| status != "DELETE_COMPLETE", token, |stack| stack))
             .await
+    }
+
+    async fn resources(&self, stack: &str, token: Option<String>) -> Read<Page<StackResource>> {
+        let resource = |event: StackEvent| {
+            let (name, resource_type) = event.resource.zip(event.resource_type)?;
+            let (physical_id, status, updated) = (event.physical_id, event.status, event.at);
+            Some((name.clone(), StackResource { name, resource_type, physical_id, status, updated }))
+        };
+        let list = |s: &Scene<'_>| {
+            let events = s.stack(stack).into_iter().flat_map(|found| found.events);
+            let latest: BTreeMap<String, StackResource> = events.filter_map(resource).collect();
+            page_of(&Vec::from_iter(latest.into_values()), 100, token.as_deref())
+        };
+        self.see("ListStackResources", true, list).await
     }
 
     async fn validation_failures(&self, _: &str, _: &str) -> Read<Vec<Cause>> {

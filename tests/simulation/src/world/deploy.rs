@@ -6,6 +6,7 @@ use std::time::Duration;
 use deploywatch_core::kinds::stack_set::Instance;
 use deploywatch_core::{Kind, Place, Resource, State, Time, Verb};
 
+use super::Children;
 use crate::kinds::{Delete, Facts, Selection, model};
 
 pub const UNIT: &str = "ou-ab12-cd34ef56";
@@ -75,6 +76,9 @@ pub struct Deploy {
     pub services: u32,
     /// The kind of those resources, which can also be provisioned products or controls.
     pub service_kind: Kind,
+    pub children: Children,
+    /// Whether a stack is deployed in express mode.
+    pub express: bool,
     /// A stack's tags.
     pub tags: BTreeMap<String, String>,
     /// AWS sends no event for it.
@@ -119,6 +123,8 @@ impl Deploy {
             hooked: false,
             services: 0,
             service_kind: Kind::EcsService,
+            children: Children::None,
+            express: false,
             tags: BTreeMap::new(),
             silent: false,
             method: Method::Dns,
@@ -148,7 +154,7 @@ impl Deploy {
     /// The next deploy of the same resource: a copy of this one that succeeds.
     #[must_use]
     pub fn then(&self, verb: Verb) -> Self {
-        Self { verb, failures: 0, course: Course::Plain, ..self.clone() }
+        Self { verb, failures: 0, course: Course::Plain, children: Children::None, ..self.clone() }
     }
 
     pub(crate) fn facts(&self) -> Facts {
@@ -181,6 +187,11 @@ impl Deploy {
         match self.failures {
             0 if self.course == Course::Stopped => State::Cancelled,
             0 => State::Succeeded,
+            // The first deployment has reached every instance but the one that came late.
+            _ if self.children == Children::FollowOn => State::PartiallyFailed,
+            some if some < self.size && matches!(self.children, Children::StackSet | Children::Accounts) => {
+                State::PartiallyFailed
+            }
             some if some < self.size && model(self.resource.kind).can_fail_partly(self) => State::PartiallyFailed,
             _ => State::Failed,
         }

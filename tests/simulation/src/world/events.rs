@@ -18,7 +18,7 @@ pub fn envelope(place: &Place, at: Time, source: &str, detail_type: &str, resour
 
 /// A deploy's events, each with the time at which it is sent, oldest first.
 pub fn events(deploy: &Deploy) -> Vec<(Time, Value)> {
-    let mut events = if deploy.silent { Vec::new() } else { model(deploy.resource.kind).events(deploy) };
+    let mut events = if deploy.silent { Vec::new() } else { model(deploy.resource.kind).events(&deploy.own()) };
     events.sort_by_key(|(at, _)| *at);
     events
 }

@@ -1,5 +1,6 @@
 //! Scripted deployments, and what AWS would show of them at any moment.
 
+mod children;
 mod deploy;
 mod events;
 mod view;
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
+pub use children::Children;
 pub use deploy::{Course, Deploy, Method, NAME_IS_TAKEN, UNIT, account};
 use deploywatch_core::{Kind, Place, Resource, Time};
 use deploywatch_engine::Page;
@@ -49,7 +51,18 @@ impl World {
         deploy.incarnation =
             history.last().filter(|last| !last.removes()).map_or(deploy.serial, |last| last.incarnation);
         history.push(deploy.clone());
+        deploy.child_deploys().into_iter().for_each(|child| _ = self.add(child));
         deploy
+    }
+
+    /// The children of a deploy that has been added, as [`Self::add`] has numbered them.
+    pub fn children(&self, parent: &Deploy) -> Vec<Deploy> {
+        parent.child_deploys().iter().flat_map(|child| self.history(&child.resource, Time::MAX)).cloned().collect()
+    }
+
+    /// The events of a deploy that has been added, and those of its children.
+    pub fn events(&self, deploy: &Deploy) -> Vec<(Time, serde_json::Value)> {
+        [deploy].into_iter().chain(&self.children(deploy)).flat_map(events).collect()
     }
 
     /// The deploys that have begun by `at`.

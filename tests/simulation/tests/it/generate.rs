@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fs::read_to_string;
 
 use deploywatch_core::Kind;
-use deploywatch_core::kinds::EventPattern;
+use deploywatch_core::kinds::{CheckedProperty, EventPattern};
 use deploywatch_simulation::root;
 use expect_test::expect_file;
 
@@ -111,5 +111,7 @@ fn the_specs_list_exactly_the_actions_that_the_adapters_call() {
     let mut called: BTreeSet<&str> = code.split('"').filter(is_action).collect();
     // CloudFormation checks this one on behalf of a delegated administrator.
     called.insert("organizations:ListDelegatedAdministrators");
+    // Cloud Control makes these calls on the caller's behalf.
+    called.extend(CheckedProperty::all().iter().flat_map(|row| &row.actions).map(String::as_str));
     assert_eq!(called, actions());
 }

@@ -56,7 +56,8 @@ pub fn schema() -> Value {
 pub fn report() -> String {
     let schema = schema();
     let cause = table("A cause or a finding", &schema["$defs"]["Cause"]["properties"], "description");
-    [table("Fields", &schema["properties"], "description"), cause].join("\n")
+    let child = table("A child", &schema["$defs"]["ChildRow"]["properties"], "description");
+    [table("Fields", &schema["properties"], "description"), cause, child].join("\n")
 }
 
 pub fn statuses() -> String {
@@ -74,7 +75,7 @@ pub fn kinds() -> String {
         let (spec, rules) = (kind.spec(), kind.rules());
         let flags = [
             (matches!(rules.select, Select::ByTimeOrId | Select::Grouped), "--operation"),
-            (rules.has_accounts, "--max-failed`, `--ignore-account"),
+            (rules.has_accounts(), "--max-failed`, `--ignore-account"),
             (rules.has_records, "--until records-ready"),
             (rules.has_tags, "--tag`, `--from"),
         ];

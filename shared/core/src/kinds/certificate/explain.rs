@@ -1,23 +1,23 @@
 //! Says why a certificate that a stack is waiting for has not been issued.
 
 use super::judge::{self, Memo};
-use crate::kinds::{Child, Explanation, Read, Reader};
+use crate::kinds::{Explanation, OwnedResource, Read, Reader};
 use crate::model::{Cause, Details, Mail, Record, Redirect, State};
 
 /// The most names that get a cause each. A certificate has at most 10 unless its quota was raised.
 const MAX_CAUSES: usize = 10;
 
-pub(crate) async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
-    let Some(mut found) = reader.call(|| reader.apis.certificate().describe(child.physical_id)).await? else {
-        return Ok(Explanation { causes: child.earlier.to_vec(), ..Explanation::default() });
+pub(crate) async fn of_owned(reader: &Reader<'_>, owned: OwnedResource<'_>) -> Read<Explanation> {
+    let Some(mut found) = reader.call(|| reader.apis.certificate().describe(owned.physical_id)).await? else {
+        return Ok(Explanation { causes: owned.earlier.to_vec(), ..Explanation::default() });
     };
     found.validations.retain(|validation| !validation.succeeded());
     let causes = match judge::judge(&found, &mut Memo::default(), reader.now).into_iter().next() {
         Some(issuance) if issuance.state != State::Succeeded => {
-            let place = |cause: &Cause| Cause { place: child.place.into(), ..cause.clone() };
+            let place = |cause: &Cause| Cause { place: owned.place.into(), ..cause.clone() };
             let failure = issuance.details.causes.iter().map(place);
             let is_waiting = !issuance.state.is_final() || found.status == "VALIDATION_TIMED_OUT";
-            failure.chain(awaited(child.place, &issuance.details).filter(|_| is_waiting)).take(MAX_CAUSES).collect()
+            failure.chain(awaited(owned.place, &issuance.details).filter(|_| is_waiting)).take(MAX_CAUSES).collect()
         }
         _ => Vec::new(),
     };

@@ -16,7 +16,7 @@ pub use statuses::{CERTIFICATE, CERTIFICATE_UPDATE, RENEWAL};
 
 use super::spec::*;
 use super::{
-    Apis, Child, Explanation, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_ID, Watch, links,
+    Apis, Explanation, Memo, Observation, OwnedResource, Page, Read, Reader, Scope, Sighting, UNUSED_ID, Watch, links,
 };
 use crate::model::{InvalidTarget, Place, ReadError, Resource, State};
 use crate::text;
@@ -58,8 +58,8 @@ impl Watch for CertificateKind {
         Ok(by_arn.into_values().collect())
     }
 
-    async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
-        explain::of_child(reader, child).await
+    async fn explain(&self, reader: &Reader<'_>, owned: OwnedResource<'_>) -> Read<Explanation> {
+        explain::of_owned(reader, owned).await
     }
 
     async fn check_access(&self, apis: &dyn Apis, place: &Place) -> Vec<ReadError> {
@@ -79,7 +79,7 @@ pub(super) static SPEC: Spec = Spec {
         max_length: 256,
         punctuation: "-:/",
         named_by: NamedBy::Aws,
-        cloudformation_type: Some("AWS::CertificateManager::Certificate"),
+        cloudformation_types: &["AWS::CertificateManager::Certificate"],
         invalid: |_, text| InvalidTarget::Certificate(text),
         ..Naming::USUAL
     },
@@ -92,7 +92,8 @@ pub(super) static SPEC: Spec = Spec {
         discovery: Discovery::Listing,
         pending: Pending::Queued,
         when_vanished: State::Cancelled,
-        has_accounts: false,
+        accounts: Accounts::Never,
+        child_of: ChildOf::ExpressStack,
         has_records: true,
         has_tags: false,
         reads_by_identifier: false,

@@ -1,5 +1,7 @@
 //! What CodeDeploy's calls answer, with only the fields that are judged.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::model::Time;
@@ -45,6 +47,11 @@ pub struct Deployment {
     pub rolls_back: Option<String>,
     /// `rollbackInfo.rollbackMessage`.
     pub rollback_message: Option<String>,
+    /// `relatedDeployments.autoUpdateOutdatedInstancesDeploymentIds`: the deployments for instances that were launched
+    /// meanwhile, with the old revision.
+    pub follow_ons: Vec<String>,
+    /// `terminationWaitTimeInMinutes`, once `instanceTerminationWaitTimeStarted`.
+    pub keeps_old_version_for: Option<Duration>,
 }
 
 /// How many of a deployment's targets are in each status.
@@ -62,9 +69,9 @@ pub struct Overview {
     pub skipped: u64,
 }
 
-/// A target that failed, with its first lifecycle event that did.
+/// A target, with its first lifecycle event that has failed or else is running.
 #[derive(Clone, Debug, Default)]
-pub struct FailedTarget {
+pub struct DeploymentTarget {
     /// `targetId`: an instance's id, `CLUSTER:SERVICE` or `FUNCTION:ALIAS`.
     pub id: String,
     /// `lifecycleEventName`.

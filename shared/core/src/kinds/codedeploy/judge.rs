@@ -4,13 +4,21 @@
 //!   the targets are judged too.
 //! - A rollback is a second deployment. The first is `rolling_back` until that one ends, and then `failed`, whichever
 //!   way the rollback ended. The rollback's own verdict has a warning that names the first.
+//! - An instance that is launched during a deployment gets the old revision, and then a follow-on deployment. Those are
+//!   the first one's children.
 //! - A deployment in which every target was skipped is `cancelled`. Counts that are missing, or still running, are
 //!   disputed.
 
-use super::answers::{Deployment, FailedTarget, Overview};
+use super::answers::{Deployment, DeploymentTarget, Overview};
 use super::statuses::DEPLOYMENT;
 use crate::kinds::Stopwatch;
-use crate::model::{Cause, CliCommand, Operation, State, Targets, Time, Verb, Warning, cause, pace};
+use crate::model::{
+    Cause, Child, CliCommand, Kind, Link, Operation, State, Targets, Time, Verb, Warning, Work, cause,
+    describe_duration, pace,
+};
+
+const HOOK_REMEDY: &str = "Check the script or function that the AppSpec file names for the hook. A function must report its \
+                           result with PutLifecycleEventHookExecutionStatus";
 
 impl Deployment {
     fn was_stopped_by_alarm(&self) -> bool {
@@ -88,6 +96,15 @@ pub fn judge(
         State::ActionRequired => "the new version is ready, and waits for somebody to move the traffic".into(),
         _ => operation.headline() + &counts.unwrap_or_default(),
     };
+    if let Some(wait) = deployment.keeps_old_version_for.filter(|_| operation.state == State::InProgress) {
+        let (old, wait) = (if deployment.is_of_instances() { "instances" } else { "tasks" }, describe_duration(wait));
+        operation.summary +=
+            &format!("; the traffic has moved, and CodeDeploy keeps the old {old} for {wait} before it ends");
+    }
+    let work = Work::Operations(Kind::CodeDeploy, Link::Id);
+    let follow_ons = deployment.follow_ons.iter().filter(|_| operation.state == State::Succeeded);
+    operation.children =
+        follow_ons.map(|id| Child { path: Some(id.clone()), id: id.clone(), work: work.clone() }).collect();
     operation
 }
 
@@ -153,8 +170,8 @@ fn judge_failure(
 
 /// Puts the failed targets before the deployment's own reason, which usually says only that too many failed. A stop
 /// marks the running targets as failed, so there the deployment's reason stays first.
-pub(crate) fn add_targets(failed: Vec<FailedTarget>, operation: &mut Operation) {
-    let cause = |FailedTarget { id, event, code, script, message, at }: FailedTarget| {
+pub(crate) fn add_targets(failed: Vec<DeploymentTarget>, operation: &mut Operation) {
+    let cause = |DeploymentTarget { id, event, code, script, message, at }: DeploymentTarget| {
         let step = format!("{} failed", event.as_deref().unwrap_or("the target"));
         let script = script.map(|script| format!(" in {script}")).unwrap_or_default();
         let message = format!("{step}{script}: {}", message.as_deref().unwrap_or("CodeDeploy gave no reason"));
@@ -167,4 +184,16 @@ pub(crate) fn add_targets(failed: Vec<FailedTarget>, operation: &mut Operation) 
     let causes = &mut operation.details.causes;
     let position = if operation.raw_status.as_deref() == Some("Stopped") { causes.len() } else { 0 };
     causes.splice(position..position, cause::merge_alike(failed.into_iter().map(cause)));
+}
+
+/// Adds the lifecycle event in which each running target is, as findings.
+pub(crate) fn add_running_targets(running: &[DeploymentTarget], operation: &mut Operation) {
+    let finding = |DeploymentTarget { id, event, .. }: &DeploymentTarget| {
+        let event = event.as_deref()?;
+        let finding = Cause::new(id, None, &format!("the lifecycle event {event} is running"));
+        // The other events are CodeDeploy's own steps.
+        let is_hook = ["Before", "After", "Application", "Validate"].iter().any(|start| event.starts_with(start));
+        Some(if is_hook { finding.or_remedy(HOOK_REMEDY) } else { finding })
+    };
+    operation.details.findings.extend(cause::merge_alike(running.iter().filter_map(finding)));
 }

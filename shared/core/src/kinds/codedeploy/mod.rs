@@ -2,18 +2,19 @@
 
 mod answers;
 mod events;
+mod explain;
 pub(super) mod judge;
 pub(super) mod read;
 mod statuses;
 #[cfg(test)]
 mod tests;
 
-pub use answers::{Deployment, FailedTarget, Group, Overview};
+pub use answers::{Deployment, DeploymentTarget, Group, Overview};
 use async_trait::async_trait;
 pub use statuses::DEPLOYMENT;
 
 use super::spec::*;
-use super::{Apis, Memo, Observation, Page, Read, Reader, Scope, Seen, Sighting, Watch};
+use super::{Apis, Explanation, Memo, Observation, OwnedResource, Page, Read, Reader, Scope, Seen, Sighting, Watch};
 use crate::model::{InvalidTarget, Place, ReadError, Resource, State, Time, pace};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
@@ -31,10 +32,10 @@ pub trait Api: Send + Sync {
     async fn group_names(&self, application: &str, token: Option<String>) -> Read<Page<String>>;
     /// `BatchGetDeploymentGroups`, of up to 100 names: each group that deploys an ECS service, with `CLUSTER/SERVICE`.
     async fn ecs_services(&self, application: &str, groups: &[String]) -> Read<Vec<(Group, String)>>;
-    /// `ListDeploymentTargets`: the first page of the ids of the targets that failed.
-    async fn failed_target_ids(&self, deployment: &str) -> Read<Vec<String>>;
+    /// `ListDeploymentTargets`: the first page of the ids of the targets with this `TargetStatus`.
+    async fn target_ids(&self, deployment: &str, status: &str) -> Read<Vec<String>>;
     /// `BatchGetDeploymentTargets`, of up to 25 ids. A script's output can hold secrets, and is dropped.
-    async fn targets(&self, deployment: &str, ids: &[String]) -> Read<Vec<FailedTarget>>;
+    async fn targets(&self, deployment: &str, ids: &[String]) -> Read<Vec<DeploymentTarget>>;
 }
 
 /// Whether `text` has the form of a deployment's id.
@@ -49,7 +50,13 @@ impl Watch for CodeDeployKind {
     async fn read(&self, reader: &Reader<'_>, id: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Observation> {
         let api = reader.apis.codedeploy();
         let Some(found) = reader.call(|| api.deployment(&id.name)).await? else { return Ok(Seen::absent().into()) };
-        Ok(Seen::of(vec![read::operation(reader, &found, &id.place, scope, &mut memo.stopwatch).await?]).into())
+        let mut operation = read::operation(reader, &found, &id.place.region, scope, &mut memo.stopwatch).await?;
+        explain::add_stopped_tasks(reader, &found, &mut operation).await;
+        Ok(Seen::of(vec![operation]).into())
+    }
+
+    async fn explain(&self, reader: &Reader<'_>, owned: OwnedResource<'_>) -> Read<Explanation> {
+        explain::of_owned(reader, owned).await
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
@@ -69,7 +76,7 @@ impl Watch for CodeDeployKind {
 
 pub(super) static SPEC: Spec = Spec {
     watch: &CodeDeployKind,
-    help: "A CodeDeploy deployment",
+    help: "A CodeDeploy deployment. To name the stopped tasks of one on ECS, allow the actions of `ecs-service` too",
     target_help: "Deployment id (`d-…`)",
     naming: Naming {
         split: |written| name_only(written).filter(|(id, _)| is_id(id)),
@@ -87,7 +94,8 @@ pub(super) static SPEC: Spec = Spec {
         discovery: Discovery::RareListing,
         pending: Pending::Queued,
         when_vanished: State::Cancelled,
-        has_accounts: false,
+        accounts: Accounts::Never,
+        child_of: ChildOf::Nothing,
         has_records: false,
         has_tags: false,
         reads_by_identifier: false,

@@ -1,20 +1,20 @@
 //! The read calls behind the verdict on a CodeDeploy deployment, and the listing of deployments.
 
-use super::answers::{Deployment, FailedTarget, Group};
+use super::answers::{Deployment, DeploymentTarget, Group};
 use super::judge;
 use crate::kinds::{Read, Reader, Scope, Stopwatch};
-use crate::model::{Fault, Kind, Operation, Place, ReadError, State, Time, Warning};
+use crate::model::{Fault, Kind, Operation, ReadError, State, Time, Warning};
 
 /// CodeDeploy's limit on the ids in one call.
 const AT_ONCE: usize = 25;
-/// The most failed targets whose reasons are read.
+/// The most targets whose lifecycle events are read.
 const MAX_TARGETS: usize = 100;
 
-/// Judges a deployment, together with its rollback and its failed targets.
+/// Judges a deployment, together with its rollback, and with its targets that have failed or are running.
 pub async fn operation(
     reader: &Reader<'_>,
     deployment: &Deployment,
-    place: &Place,
+    region: &str,
     scope: &Scope,
     stopwatch: &mut Stopwatch,
 ) -> Read<Operation> {
@@ -23,28 +23,34 @@ pub async fn operation(
         Some(id) => reader.call(|| api.deployment(id)).await?,
         None => None,
     };
-    let mut operation = judge::judge(deployment, rollback.as_ref(), &place.region, stopwatch, reader.now);
+    let mut operation = judge::judge(deployment, rollback.as_ref(), region, stopwatch, reader.now);
     // CodeDeploy keeps the targets' reasons, so they are read only for a report that somebody is about to get.
     let is_reported = operation.state.is_final()
         || scope.reports_at(reader.now)
         || (scope.fail_fast && operation.state == State::RollingBack);
     if is_reported && deployment.overview.is_some_and(|overview| overview.failed > 0) {
-        match reader.detail(Kind::CodeDeploy, failed_targets(reader, &deployment.id)).await {
+        match reader.detail(Kind::CodeDeploy, targets(reader, &deployment.id, "Failed")).await {
             Ok(failed) => judge::add_targets(failed, &mut operation),
             Err(error) => operation.details.warn(Warning::left_out("the failed targets", error.in_short())),
+        }
+    }
+    if operation.state == State::InProgress && (scope.reports_at(reader.now) || scope.answers_at_once) {
+        match reader.detail(Kind::CodeDeploy, targets(reader, &deployment.id, "InProgress")).await {
+            Ok(running) => judge::add_running_targets(&running, &mut operation),
+            Err(error) => operation.details.warn(Warning::left_out("the running targets", error.in_short())),
         }
     }
     Ok(operation)
 }
 
-async fn failed_targets(reader: &Reader<'_>, deployment: &str) -> Read<Vec<FailedTarget>> {
-    let (api, mut failed) = (reader.apis.codedeploy(), Vec::new());
-    let ids = reader.call(|| api.failed_target_ids(deployment)).await?;
+async fn targets(reader: &Reader<'_>, deployment: &str, status: &str) -> Read<Vec<DeploymentTarget>> {
+    let (api, mut targets) = (reader.apis.codedeploy(), Vec::new());
+    let ids = reader.call(|| api.target_ids(deployment, status)).await?;
     for batch in ids.chunks(AT_ONCE).take(MAX_TARGETS / AT_ONCE) {
-        failed.extend(reader.call(|| api.targets(deployment, batch)).await?);
+        targets.extend(reader.call(|| api.targets(deployment, batch)).await?);
     }
-    failed.sort_by_key(|target| target.at);
-    Ok(failed)
+    targets.sort_by_key(|target| target.at);
+    Ok(targets)
 }
 
 /// The deployments of one group or of all that were created since `from`, the oldest first.

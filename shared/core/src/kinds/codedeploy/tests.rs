@@ -1,4 +1,4 @@
-use super::answers::{Deployment, FailedTarget, Overview};
+use super::answers::{Deployment, DeploymentTarget, Overview};
 use super::judge::{add_targets, judge};
 use super::statuses;
 use crate::kinds::Stopwatch;
@@ -84,7 +84,7 @@ fn an_ending_waits_half_a_minute_for_the_rollback_that_its_settings_promise() {
 
 #[test]
 fn targets_that_failed_alike_are_one_cause() {
-    let target = |id: &str| FailedTarget {
+    let target = |id: &str| DeploymentTarget {
         id: id.into(),
         event: Some("ValidateService".into()),
         code: Some("ScriptFailed".into()),

@@ -1,4 +1,4 @@
-//! Judges a Control Tower operation. It has one status, and no result for each account.
+//! Judges a Control Tower operation. Only one on a unit's baseline has a result for each account, which `accounts` reads.
 //!
 //! Its id does not say which of three APIs knows it. If none does and one was denied, that is a failed read, and not
 //! `not_found`.
@@ -8,7 +8,7 @@ use strum::VariantArray;
 
 use super::statuses::TOWER_OPERATION;
 use crate::kinds::Stopwatch;
-use crate::model::{Cause, Operation, State, Time, Verb};
+use crate::model::{Cause, Child, Operation, State, Time, Verb, Work};
 
 /// What an operation works on. Each family has its own API, and an id does not say which family it belongs to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, VariantArray)]
@@ -31,7 +31,7 @@ impl Family {
         }
     }
 
-    fn remedy(self) -> &'static str {
+    pub(super) fn remedy(self) -> &'static str {
         match self {
             Self::Control => {
                 "Remove the cause, and repeat the call. ResetEnabledControl deploys an enabled control again"
@@ -92,6 +92,9 @@ pub fn judge(found: &TowerOperation, stopwatch: &mut Stopwatch, now: Time) -> Op
     operation.details.identifier.clone_from(&found.control);
     if operation.state == State::Failed {
         operation.details.causes.push(found.cause(found.target.as_deref().unwrap_or(found.family.noun())));
+    }
+    if (found.family, operation.state) == (Family::Baseline, State::Succeeded) && operation.verb != Verb::Delete {
+        operation.children.push(Child { path: None, id: "the baseline's accounts".into(), work: Work::Accounts });
     }
     let unit = found.target.as_ref().and_then(|arn| arn.rsplit('/').next()).map(|unit| format!(" on {unit}"));
     operation.summary = format!("{} {}{}", found.family.noun(), operation.headline(), unit.unwrap_or_default());

@@ -1,8 +1,9 @@
 //! The kind `control-tower`: one Control Tower operation on a landing zone, a control or a baseline.
 
+mod accounts;
 mod events;
-mod explain;
 mod judge;
+mod of_resource;
 mod read;
 mod statuses;
 #[cfg(test)]
@@ -10,12 +11,14 @@ mod tests;
 
 use async_trait::async_trait;
 pub use judge::{Family, TowerOperation};
-pub use statuses::TOWER_OPERATION;
+pub use statuses::{ENABLED_BASELINE, TOWER_OPERATION};
 use strum::VariantArray;
 
 use super::spec::*;
-use super::{Apis, Child, Explanation, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_ID, Watch};
-use crate::model::{InvalidTarget, Place, ReadError, Resource, State, Time};
+use super::{
+    Apis, Explanation, Memo, Observation, OwnedResource, Page, Read, Reader, Scope, Sighting, UNUSED_ID, Watch,
+};
+use crate::model::{InvalidTarget, Link, Operation, Place, ReadError, Resource, State, Time};
 
 /// The type of an enabled control in a stack.
 pub const CONTROL_TYPE: &str = "AWS::ControlTower::EnabledControl";
@@ -30,8 +33,30 @@ pub trait Api: Send + Sync {
     async fn control_operations(&self, of: Option<Control<'_>>, token: Option<String>) -> Read<Page<TowerOperation>>;
     /// `ListLandingZoneOperations`. It returns ids, the newest first.
     async fn landing_zone_operations(&self, token: Option<String>) -> Read<Page<String>>;
-    /// `ListEnabledBaselines`. It returns the id of the last operation of each baseline that is `UNDER_CHANGE`.
-    async fn running_baseline_operations(&self, token: Option<String>) -> Read<Page<String>>;
+    /// `ListEnabledBaselines`.
+    async fn baselines(&self, which: Baselines, token: Option<String>) -> Read<Page<Baseline>>;
+}
+
+/// Which enabled baselines a listing shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Baselines {
+    OfUnits,
+    /// Also those that each account inherits from its organizational unit. This is `includeChildren`.
+    WithAccounts,
+}
+
+/// A row of `ListEnabledBaselines`.
+#[derive(Clone, Debug, Default)]
+pub struct Baseline {
+    pub arn: String,
+    /// `parentIdentifier`: the ARN of the unit's baseline, if this is an account's.
+    pub parent: Option<String>,
+    /// `targetIdentifier`: the ARN of a unit or of an account.
+    pub target: String,
+    /// `statusSummary.status`.
+    pub status: String,
+    /// `statusSummary.lastOperationIdentifier`.
+    pub last_operation: Option<String>,
 }
 
 /// A control, and the organizational unit that it is enabled on.
@@ -59,8 +84,22 @@ impl Watch for ControlTowerKind {
         read::list(reader, from).await
     }
 
-    async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
-        explain::of_child(reader, child).await
+    async fn explain(&self, reader: &Reader<'_>, owned: OwnedResource<'_>) -> Read<Explanation> {
+        of_resource::explain(reader, owned).await
+    }
+
+    async fn child_target(&self, reader: &Reader<'_>, id: &str, link: Link) -> Read<Option<String>> {
+        of_resource::child_target(reader, id, link).await
+    }
+
+    async fn read_accounts(
+        &self,
+        reader: &Reader<'_>,
+        resource: &Resource,
+        parent: &Operation,
+        _: &str,
+    ) -> Read<Option<Operation>> {
+        accounts::read(reader, resource, parent).await
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
@@ -68,6 +107,7 @@ impl Watch for ControlTowerKind {
         for &family in Family::VARIANTS {
             failures.extend(apis.control_tower().operation(family, UNUSED_ID).await.err());
         }
+        failures.extend(apis.control_tower().baselines(Baselines::OfUnits, None).await.err());
         failures
     }
 }
@@ -80,7 +120,7 @@ pub(super) static SPEC: Spec = Spec {
         split,
         max_length: 36,
         named_by: NamedBy::Aws,
-        cloudformation_type: Some(CONTROL_TYPE),
+        cloudformation_types: &[CONTROL_TYPE, "AWS::ControlTower::EnabledBaseline", "AWS::ControlTower::LandingZone"],
         invalid: |kind, text| InvalidTarget::Form(kind, text, "the operationIdentifier, which is a UUID in lower case"),
         ..Naming::USUAL
     },
@@ -94,7 +134,8 @@ pub(super) static SPEC: Spec = Spec {
         discovery: Discovery::Listing,
         pending: Pending::Queued,
         when_vanished: State::Superseded,
-        has_accounts: false,
+        accounts: Accounts::InTargets,
+        child_of: ChildOf::ExpressStack,
         has_records: false,
         has_tags: false,
         reads_by_identifier: false,
@@ -105,16 +146,13 @@ pub(super) static SPEC: Spec = Spec {
         "controltower:GetControlOperation",
         "controltower:GetLandingZoneOperation",
         "controltower:GetBaselineOperation",
-    ],
-    optional_actions: &[
-        "controltower:ListControlOperations",
-        "controltower:ListLandingZoneOperations",
         "controltower:ListEnabledBaselines",
     ],
+    optional_actions: &["controltower:ListControlOperations", "controltower:ListLandingZoneOperations"],
     doctor: Need::Optional,
     events: &[EventPattern { source: "aws.controltower", detail_types: &[], calls: events::CALLS }],
     hints: events::hints,
-    statuses: &[&TOWER_OPERATION],
+    statuses: &[&TOWER_OPERATION, &ENABLED_BASELINE],
     // Control Tower's failures have no codes, so the judge gives the advice.
     remedies: &[],
     console_page: |_| None,

@@ -2,6 +2,7 @@
 
 use strum::VariantArray;
 
+use super::Baselines;
 use super::judge::{self, Family, TowerOperation};
 use crate::kinds::{Memo, Read, Reader, Seen, Sighting};
 use crate::model::{ReadError, Time};
@@ -50,7 +51,7 @@ pub async fn list(reader: &Reader<'_>, from: Time) -> Read<Vec<Sighting>> {
 }
 
 /// The listing has no times, so the operations are read one by one, up to the first that began before `from`.
-async fn of_landing_zone(reader: &Reader<'_>, from: Time) -> Read<Vec<TowerOperation>> {
+pub(super) async fn of_landing_zone(reader: &Reader<'_>, from: Time) -> Read<Vec<TowerOperation>> {
     let (api, mut found) = (reader.apis.control_tower(), Vec::new());
     for id in reader.call(|| api.landing_zone_operations(None)).await?.items {
         found.extend(reader.call(|| api.operation(Family::LandingZone, &id)).await?);
@@ -63,7 +64,8 @@ async fn of_landing_zone(reader: &Reader<'_>, from: Time) -> Read<Vec<TowerOpera
 
 async fn of_baselines(reader: &Reader<'_>) -> Read<Vec<TowerOperation>> {
     let (api, mut found) = (reader.apis.control_tower(), Vec::new());
-    for id in reader.all(|token| api.running_baseline_operations(token)).await? {
+    let baselines = reader.all(|token| api.baselines(Baselines::OfUnits, token)).await?.into_iter();
+    for id in baselines.filter(|each| each.status == "UNDER_CHANGE").filter_map(|each| each.last_operation) {
         found.extend(reader.call(|| api.operation(Family::Baseline, &id)).await?);
     }
     Ok(found)

@@ -27,6 +27,8 @@ pub struct Service {
     pub current_record: Option<String>,
     /// `deployments`.
     pub entries: Vec<Entry>,
+    /// The names in `capacityProviderStrategy`.
+    pub capacity_providers: Vec<String>,
     /// The time and the message of each of the latest `events`.
     pub events: Vec<(Time, String)>,
 }

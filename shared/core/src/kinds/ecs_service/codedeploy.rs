@@ -96,7 +96,7 @@ async fn judge_deployments(
             seen.operations.push(wanted);
             continue;
         };
-        let mut operation = codedeploy::read::operation(reader, deployment, place, scope, stopwatch).await?;
+        let mut operation = codedeploy::read::operation(reader, deployment, &place.region, scope, stopwatch).await?;
         operation.details.identifier = Some(service.arn.clone());
         seen.operations.push(Operation { ends_elsewhere: true, ..operation });
     }

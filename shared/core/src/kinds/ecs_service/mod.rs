@@ -17,8 +17,8 @@ pub(super) use read::Memo;
 pub use statuses::{ROLLOUT_STATE, SERVICE_DEPLOYMENT};
 
 use super::spec::*;
-use super::{Apis, Child, Explanation, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_NAME, Watch};
-use crate::model::{InvalidTarget, Place, ReadError, Resource, State, Time};
+use super::{Apis, Explanation, Observation, OwnedResource, Page, Read, Reader, Scope, Sighting, UNUSED_NAME, Watch};
+use crate::model::{InvalidTarget, Link, Place, ReadError, Resource, State, Time};
 
 /// The type of a service in a stack.
 pub const SERVICE_TYPE: &str = "AWS::ECS::Service";
@@ -45,6 +45,8 @@ pub trait Api: Send + Sync {
     /// The containers that log to CloudWatch, from `DescribeTaskDefinition`. The rest of a task definition can hold
     /// secrets, and is dropped.
     async fn log_options(&self, task_definition: &str) -> Read<Vec<LogOptions>>;
+    /// `DescribeCapacityProviders`. It returns the ARN or the name of each one's Auto Scaling group.
+    async fn capacity_groups(&self, providers: &[String]) -> Read<Vec<String>>;
 }
 
 /// The two halves of a target.
@@ -80,8 +82,15 @@ impl Watch for EcsServiceKind {
         read::list(reader).await
     }
 
-    async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
-        explain::of_child(reader, child).await
+    async fn explain(&self, reader: &Reader<'_>, owned: OwnedResource<'_>) -> Read<Explanation> {
+        explain::of_owned(reader, owned).await
+    }
+
+    /// Cloud Control's id of a service is `ARN|CLUSTER`, and an ARN in the older form has no cluster of its own.
+    async fn child_target(&self, _: &Reader<'_>, id: &str, _: Link) -> Read<Option<String>> {
+        let name =
+            |(arn, cluster): (&str, &str)| format!("{}/{}", answers::last_part(cluster), answers::last_part(arn));
+        Ok(Some(id.split_once('|').map_or_else(|| id.into(), name)))
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
@@ -99,7 +108,7 @@ pub(super) static SPEC: Spec = Spec {
         max_length: 511,
         punctuation: "-_/",
         check_operation_id,
-        cloudformation_type: Some(SERVICE_TYPE),
+        cloudformation_types: &[SERVICE_TYPE, "AWS::ECS::ExpressGatewayService"],
         invalid: |kind, text| InvalidTarget::Form(kind, text, "CLUSTER/SERVICE, or an ARN that ends in both"),
         ..Naming::USUAL
     },
@@ -112,7 +121,8 @@ pub(super) static SPEC: Spec = Spec {
         discovery: Discovery::Listing,
         pending: Pending::Queued,
         when_vanished: State::Cancelled,
-        has_accounts: false,
+        accounts: Accounts::Never,
+        child_of: ChildOf::Request,
         has_records: false,
         has_tags: false,
         reads_by_identifier: false,
@@ -124,6 +134,8 @@ pub(super) static SPEC: Spec = Spec {
         "ecs:ListTasks",
         "ecs:DescribeTasks",
         "ecs:DescribeTaskDefinition",
+        "ecs:DescribeCapacityProviders",
+        "autoscaling:DescribeScalingActivities",
         "ecs:ListClusters",
         "ecs:ListServices",
     ],

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::answers::{Record, Service, Task, last_part};
 use super::{Name, SERVICE_TYPE, codedeploy, explain, judge};
 use crate::kinds::codedeploy::Group;
-use crate::kinds::{self, Child, Findings, Read, Reader, Scope, Seen, Sighting, Standing};
+use crate::kinds::{self, Findings, OwnedResource, Read, Reader, Scope, Seen, Sighting, Standing};
 use crate::model::{Fault, Kind, Nature, Operation, ReadError, Resource, State, Time, Verb, Warning, pace};
 
 /// ECS's limits on one call.
@@ -57,8 +57,8 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         _ if service.is_draining() => {
             (Seen::of(vec![judge::delete(&service, memo.ecs_service.draining_since(&service, reader.now))]), None)
         }
-        // Without a waiter, the kind `codedeploy` signals these deployments.
-        Some("CODE_DEPLOY") if scope.awaited || !scope.followed.is_empty() => {
+        // Without a waiter or a parent, the kind `codedeploy` signals these deployments.
+        Some("CODE_DEPLOY") if scope.awaited || !scope.followed.is_empty() || scope.link.is_some() => {
             codedeploy::read(look, &resource.place, memo).await?
         }
         Some(controller) if scope.awaited => return Err(not_deployed_by_ecs(&service, controller)),
@@ -223,14 +223,14 @@ async fn add_findings(look: Look<'_>, memo: &mut Memo, operation: &mut Operation
     let is_urgent = scope.reports_at(reader.now) || (scope.fail_fast && *state == State::RollingBack);
     if findings.is_due(state.is_final(), is_urgent, reader.now) {
         let earlier = &findings.found.causes;
-        let child = Child { place: &service.name, physical_id: &service.arn, began: *began, ended, earlier };
+        let owned = OwnedResource { place: &service.name, physical_id: &service.arn, began: *began, ended, earlier };
         let is_own = |task: &Task| match service.other_controller() {
             // CodeDeploy's tasks do not name their deployment, but a service has only one of those at a time.
             Some(_) => (*began..=ended.unwrap_or(Time::MAX)).contains(&task.created),
             None => task.started_by.is_some() && task.started_by == details.operation_id,
         };
         let read =
-            reader.detail(Kind::EcsService, explain::of_tasks(reader, name, Some(service), child, &is_own)).await;
+            reader.detail(Kind::EcsService, explain::of_tasks(reader, name, Some(service), owned, &is_own)).await;
         findings.update(read, "the service's tasks", state.is_final(), reader.now);
     }
     details.warn_of(&findings.found.warnings);
@@ -249,10 +249,10 @@ async fn add_dying_tasks(look: Look<'_>, memo: &mut Memo, success: &mut Operatio
     let Look { reader, name, service, scope } = look;
     if memo.dying.is_due(false, scope.reports_at(reader.now), reader.now) {
         let began = success.ended().unwrap_or(success.began);
-        let child = Child { place: &service.name, physical_id: &service.arn, began, ended: None, earlier: &[] };
+        let owned = OwnedResource { place: &service.name, physical_id: &service.arn, began, ended: None, earlier: &[] };
         let is_later = |task: &Task| task.stopped.is_none_or(|stopped| stopped >= began);
         let read =
-            reader.detail(Kind::EcsService, explain::of_tasks(reader, name, Some(service), child, &is_later)).await;
+            reader.detail(Kind::EcsService, explain::of_tasks(reader, name, Some(service), owned, &is_later)).await;
         memo.dying.update(read, "the service's tasks", false, reader.now);
     }
     success.details.warn_of(&memo.dying.found.warnings);

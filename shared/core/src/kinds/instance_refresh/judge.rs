@@ -8,6 +8,8 @@ use crate::kinds::Stopwatch;
 use crate::model::{Cause, Nature, Operation, State, Time, Verb, Warning, cause, pace};
 
 const REFRESH_REMEDY: &str = "Check the new instances' health checks, and the alarms that the refresh watches";
+pub(super) const PROTECTED_REMEDY: &str =
+    "Remove the instances' scale-in protection, or start the refresh with ScaleInProtectedInstances set to Refresh";
 const ACTIVITY_REMEDY: &str =
     "Check the launch template's image, instance types and permissions, and the capacity of the group's subnets";
 
@@ -28,11 +30,15 @@ pub struct Refresh {
     pub percent: Option<i32>,
     /// `Preferences.CheckpointPercentages`.
     pub checkpoints: Vec<i32>,
+    /// Whether `Preferences.ScaleInProtectedInstances` is `Ignore`.
+    pub ignores_protected: bool,
+    /// `Preferences.SkipMatching`.
+    pub skips_matching: bool,
     /// `RollbackDetails.RollbackReason`.
     pub rollback_reason: Option<String>,
 }
 
-/// A scaling activity that failed or was cancelled.
+/// A scaling activity.
 #[derive(Clone, Debug)]
 pub struct Activity {
     /// `StartTime`.
@@ -65,13 +71,18 @@ pub fn operation(group: &str, refresh: &Refresh, stopwatch: &mut Stopwatch, now:
     }
 
     let details = &mut operation.details;
+    let cause = |reason: &str| {
+        let remedy = if meets_protected(reason) { PROTECTED_REMEDY } else { REFRESH_REMEDY };
+        Cause { at: *ended, ..Cause::new(group, None, reason).or_remedy(remedy) }
+    };
     if matches!(state, State::Failed | State::RollingBack) {
         let mut reasons: Vec<&str> =
             refresh.rollback_reason.iter().chain(&refresh.reason).map(String::as_str).collect();
         reasons.dedup();
         let reasons = if reasons.is_empty() { vec!["Auto Scaling gave no reason"] } else { reasons };
-        let cause = |reason: &str| Cause { at: *ended, ..Cause::new(group, None, reason).or_remedy(REFRESH_REMEDY) };
         details.causes = reasons.into_iter().map(cause).collect();
+    } else if state == State::InProgress {
+        details.findings.extend(refresh.reason.as_deref().filter(|reason| meets_protected(reason)).map(cause));
     }
     match (refresh.status.as_str(), refresh.checkpoints.last()) {
         ("Successful", Some(last)) if *last < 100 => {
@@ -86,18 +97,28 @@ pub fn operation(group: &str, refresh: &Refresh, stopwatch: &mut Stopwatch, now:
     operation
 }
 
-/// Adds the failed activities: as the first causes of a failure, and else as findings.
-pub(crate) fn add_activities(group: &str, mut activities: Vec<Activity>, operation: &mut Operation) {
-    let during = operation.began..=operation.ended().unwrap_or(Time::MAX);
-    activities.retain(|activity| during.contains(&activity.started));
+/// Whether a refresh's reason says that an instance is protected from scale-in.
+fn meets_protected(reason: &str) -> bool {
+    reason.contains("protect")
+}
+
+/// The causes in a group's failed activities between two times, the oldest first.
+pub(super) fn of_activities(place: &str, mut activities: Vec<Activity>, from: Time, to: Option<Time>) -> Vec<Cause> {
+    activities.retain(|activity| (from..=to.unwrap_or(Time::MAX)).contains(&activity.started));
     activities.sort_by_key(|activity| activity.started);
     let cause = |activity: Activity| Cause {
         at: Some(activity.started),
-        ..Cause::new(group, None, &activity.message).or_remedy(ACTIVITY_REMEDY)
+        ..Cause::new(place, None, &activity.message).or_remedy(ACTIVITY_REMEDY)
     };
+    cause::merge_alike(activities.into_iter().map(cause))
+}
+
+/// Adds the failed activities: as the first causes of a failure, and else as findings.
+pub(crate) fn add_activities(group: &str, activities: Vec<Activity>, operation: &mut Operation) {
+    let found = of_activities(group, activities, operation.began, operation.ended());
     let has_failed = matches!(operation.state, State::Failed | State::RollingBack);
     let list = if has_failed { &mut operation.details.causes } else { &mut operation.details.findings };
-    list.splice(..0, cause::merge_alike(activities.into_iter().map(cause)));
+    list.splice(..0, found);
 }
 
 /// The verdict of `--allow-unchanged` on a group that has no refresh.

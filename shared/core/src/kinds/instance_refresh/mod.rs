@@ -2,6 +2,7 @@
 
 mod events;
 mod judge;
+mod protected;
 mod read;
 mod statuses;
 #[cfg(test)]
@@ -9,6 +10,8 @@ mod tests;
 
 use async_trait::async_trait;
 pub use judge::{Activity, Refresh};
+pub use protected::GroupInstance;
+pub(super) use read::failed_launches;
 pub use statuses::REFRESH;
 
 use super::spec::*;
@@ -22,9 +25,14 @@ pub trait Api: Send + Sync {
     async fn groups(&self, name: Option<&str>, token: Option<String>) -> Read<Page<String>>;
     /// `DescribeInstanceRefreshes`, the newest first. AWS keeps them for six weeks.
     async fn refreshes(&self, group: &str, token: Option<String>) -> Read<Page<Refresh>>;
-    /// `DescribeScalingActivities`: the first page of those that began in this time, and failed or were cancelled.
-    async fn failed_activities(&self, group: &str, from: Time, to: Option<Time>) -> Read<Vec<Activity>>;
+    /// The instances of one group, from `DescribeAutoScalingGroups`.
+    async fn instances(&self, group: &str) -> Read<Vec<GroupInstance>>;
+    /// `DescribeScalingActivities`: the first page of those that began in this time, and have one of these statuses.
+    async fn activities(&self, group: &str, statuses: &[&str], from: Time, to: Option<Time>) -> Read<Vec<Activity>>;
 }
+
+/// The statuses of a scaling activity that did not succeed.
+const UNSUCCESSFUL: &[&str] = &["Failed", "Cancelled"];
 
 pub(super) struct InstanceRefreshKind;
 
@@ -60,6 +68,7 @@ pub(super) static SPEC: Spec = Spec {
         invalid: |kind, text| {
             InvalidTarget::Form(kind, text, "the Auto Scaling group's name, made of letters, digits and -_./+=@")
         },
+        cloudformation_types: &["AWS::AutoScaling::AutoScalingGroup"],
         ..Naming::USUAL
     },
     rules: Rules {
@@ -72,7 +81,8 @@ pub(super) static SPEC: Spec = Spec {
         discovery: Discovery::RareListing,
         pending: Pending::Queued,
         when_vanished: State::Cancelled,
-        has_accounts: false,
+        accounts: Accounts::Never,
+        child_of: ChildOf::ExpressStack,
         has_records: false,
         has_tags: false,
         reads_by_identifier: false,

@@ -1,13 +1,13 @@
 //! The read calls of one look at a group's refreshes, and of the listing for discovery.
 
-use super::Api;
 use super::judge::{self, Refresh};
-use crate::kinds::{Read, Reader, Scope, Seen, Sighting, Standing, Stopwatch};
-use crate::model::{Kind, Operation, State, Warning, pace};
+use super::{Api, UNSUCCESSFUL, protected};
+use crate::kinds::{OwnedResource, Read, Reader, Scope, Seen, Sighting, Standing, Stopwatch};
+use crate::model::{Cause, Kind, Operation, State, Warning, pace};
 
 pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, stopwatch: &mut Stopwatch) -> Read<Seen> {
     let (api, mut history) = (reader.apis.instance_refresh(), Vec::new());
-    let mut lagging = None;
+    let (mut lagging, mut ignoring) = (None, Vec::new());
     let take = |page: Vec<Refresh>| {
         // A pending refresh may have no start time. `run` cannot tell then whether its command began that refresh, so
         // it must not pass on the refresh before.
@@ -15,6 +15,7 @@ pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, stopwatch: &m
             lagging = Some(format!("the refresh {id} is listed, but has no start time yet"));
         }
         history.extend(page.iter().map(|refresh| judge::operation(group, refresh, stopwatch, reader.now)));
+        ignoring.extend(page.into_iter().filter(|refresh| refresh.ignores_protected));
         is_enough(&history, scope)
     };
     reader.pages(|token| api.refreshes(group, token), take).await?;
@@ -32,12 +33,28 @@ pub async fn read(reader: &Reader<'_>, group: &str, scope: &Scope, stopwatch: &m
     seen.operations = scope.keep_wanted(history);
     for operation in seen.operations.iter_mut().filter(|op| !matches!(op.state, State::Succeeded | State::Pending)) {
         let (began, ended) = (operation.began, operation.ended());
-        match reader.detail(Kind::InstanceRefresh, reader.call(|| api.failed_activities(group, began, ended))).await {
+        match reader
+            .detail(Kind::InstanceRefresh, reader.call(|| api.activities(group, UNSUCCESSFUL, began, ended)))
+            .await
+        {
             Ok(activities) => judge::add_activities(group, activities, operation),
             Err(error) => operation.details.warn(Warning::left_out("the scaling activities", error.in_short())),
         }
     }
+    for operation in seen.operations.iter_mut().filter(|operation| operation.state == State::Succeeded) {
+        if let Some(refresh) = ignoring.iter().find(|refresh| refresh.id == operation.key) {
+            protected::judge(reader, group, refresh, operation).await?;
+        }
+    }
     Ok(seen)
+}
+
+/// Why `group` failed to launch instances for a resource that needs them.
+pub(crate) async fn failed_launches(reader: &Reader<'_>, group: &str, owned: OwnedResource<'_>) -> Read<Vec<Cause>> {
+    let OwnedResource { place, began, ended, .. } = owned;
+    let activities =
+        reader.call(|| reader.apis.instance_refresh().activities(group, UNSUCCESSFUL, began, ended)).await?;
+    Ok(judge::of_activities(place, activities, began, ended))
 }
 
 /// Whether these refreshes, the newest first, are all that the look needs. A group runs one refresh at a time.

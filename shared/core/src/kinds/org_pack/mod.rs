@@ -46,6 +46,7 @@ pub(super) static SPEC: Spec = Spec {
         arn: Some(("config", "organization-conformance-pack")),
         split: rollout::split,
         max_length: 128,
+        cloudformation_types: &["AWS::Config::OrganizationConformancePack"],
         ..Naming::USUAL
     },
     rules: rollout::RULES,

@@ -49,9 +49,10 @@ pub(super) static SPEC: Spec = Spec {
         split: rollout::split,
         max_length: 64,
         punctuation: "-_",
+        cloudformation_types: &["AWS::Config::OrganizationConfigRule"],
         ..Naming::USUAL
     },
-    rules: rollout::RULES,
+    rules: Rules { child_of: ChildOf::ExpressStack, ..rollout::RULES },
     required_actions: &[
         "config:DescribeOrganizationConfigRules",
         "config:DescribeOrganizationConfigRuleStatuses",

@@ -68,6 +68,7 @@ pub(super) static SPEC: Spec = Spec {
         split,
         max_length: 256,
         part_prefix: Some("OrgConformsPack-"),
+        cloudformation_types: &["AWS::Config::ConformancePack"],
         ..Naming::USUAL
     },
     rules: Rules {
@@ -79,7 +80,8 @@ pub(super) static SPEC: Spec = Spec {
         discovery: Discovery::Listing,
         pending: Pending::Queued,
         when_vanished: State::Superseded,
-        has_accounts: false,
+        accounts: Accounts::Never,
+        child_of: ChildOf::Request,
         has_records: false,
         has_tags: false,
         reads_by_identifier: false,

@@ -1,7 +1,7 @@
 //! The read calls of one look at a conformance pack.
 
 use super::judge;
-use crate::kinds::{Child, Memo, Read, Reader, Scope, Seen, Target};
+use crate::kinds::{Memo, OwnedResource, Read, Reader, Scope, Seen, Target};
 use crate::model::{Kind, Resource, State};
 
 pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo: &mut Memo) -> Read<Seen> {
@@ -13,8 +13,9 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         found.stack_arn.as_ref().filter(|_| operation.state == State::Failed && scope.wants(&operation, true))
         && let Ok(Target { name, .. }) = Target::parse(Kind::Stack, stack)
     {
-        let child = Child { place: &name, physical_id: stack, began: operation.began, ended: None, earlier: &[] };
-        let found = reader.detail(Kind::Stack, Kind::Stack.watch().explain(reader, child)).await.unwrap_or_default();
+        let owned =
+            OwnedResource { place: &name, physical_id: stack, began: operation.began, ended: None, earlier: &[] };
+        let found = reader.detail(Kind::Stack, Kind::Stack.watch().explain(reader, owned)).await.unwrap_or_default();
         operation.details.causes.splice(..0, found.causes);
         operation.details.warn_of(&found.warnings);
     }

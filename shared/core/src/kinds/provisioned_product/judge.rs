@@ -6,10 +6,9 @@
 
 use super::statuses::{PRODUCT, RECORD};
 use crate::kinds::Standing;
-use crate::model::{Cause, Nature, Operation, State, Time, Verb};
+use crate::model::{Cause, Child, Nature, Operation, State, Time, Verb, Work};
 
-const REMEDY: &str = "Remove the cause, and then update or terminate the provisioned product. A product from a template \
-                      has a stack named SC-ACCOUNT-ID, whose events say more";
+pub(super) const REMEDY: &str = "Remove the cause, and then update or terminate the provisioned product";
 
 /// A provisioned product, from `DescribeProvisionedProduct`.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +36,8 @@ pub struct Record {
     pub product_id: String,
     /// `ProvisionedProductName`.
     pub product_name: String,
+    /// Whether `ProvisionedProductType` is `CFN_STACKSET`.
+    pub is_of_stack_set: bool,
     /// `RecordType`.
     pub record_type: String,
     /// `Status`.
@@ -97,6 +98,9 @@ pub fn operation(record: &Record, product: Option<&Product>) -> Operation {
     if operation.state == State::Failed && details.causes.is_empty() {
         let own = product.filter(|product| product.last_record.as_ref() == Some(&record.id));
         details.causes.push(reason_of(&record.product_name, own));
+    }
+    if record.is_of_stack_set && operation.state == State::Succeeded && operation.verb != Verb::Delete {
+        operation.children.push(Child { path: None, id: record.product_id.clone(), work: Work::Accounts });
     }
     operation
 }

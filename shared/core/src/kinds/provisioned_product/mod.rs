@@ -3,8 +3,10 @@
 
 mod events;
 mod explain;
+mod instances;
 mod judge;
 mod read;
+mod records;
 mod statuses;
 #[cfg(test)]
 mod tests;
@@ -12,12 +14,15 @@ mod tests;
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
+pub use instances::Instance;
 pub use judge::{Product, Record};
-pub use statuses::{PRODUCT, RECORD};
+pub use statuses::{PRODUCT, PRODUCT_INSTANCE, RECORD};
 
 use super::spec::*;
-use super::{Apis, Child, Explanation, Memo, Observation, Page, Read, Reader, Scope, Sighting, UNUSED_NAME, Watch};
-use crate::model::{InvalidTarget, Place, ReadError, Report, Resource, State, Time};
+use super::{
+    Apis, Explanation, Memo, Observation, OwnedResource, Page, Read, Reader, Scope, Sighting, UNUSED_NAME, Watch,
+};
+use crate::model::{InvalidTarget, Link, Operation, Place, ReadError, Report, Resource, State, Time};
 
 /// The type of a provisioned product in a stack.
 pub const PRODUCT_TYPE: &str = "AWS::ServiceCatalog::CloudFormationProvisionedProduct";
@@ -35,6 +40,8 @@ pub trait Api: Send + Sync {
     async fn records(&self, product: Option<&str>, token: Option<String>) -> Read<Page<Record>>;
     /// `DescribeRecord`: the record, and one page of its outputs.
     async fn record(&self, id: &str, token: Option<String>) -> Read<Option<(Record, Page<(String, String)>)>>;
+    /// `ListStackInstancesForProvisionedProduct`, of one product's id.
+    async fn instances(&self, product: &str, token: Option<String>) -> Read<Page<Instance>>;
 }
 
 /// Whether a target has the form of a provisioned product's id. A name can have that form too.
@@ -60,8 +67,24 @@ impl Watch for ProvisionedProductKind {
         read::discover(reader, from).await
     }
 
-    async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
-        explain::of_child(reader, child).await
+    async fn explain(&self, reader: &Reader<'_>, owned: OwnedResource<'_>) -> Read<Explanation> {
+        explain::of_owned(reader, owned).await
+    }
+
+    /// A stack gives the product's id, and the service tracks a product by its name.
+    async fn child_target(&self, reader: &Reader<'_>, id: &str, _: Link) -> Read<Option<String>> {
+        let product = reader.call(|| reader.apis.provisioned_product().product(id)).await?;
+        Ok(Some(product.map_or_else(|| id.into(), |product| product.name)))
+    }
+
+    async fn read_accounts(
+        &self,
+        reader: &Reader<'_>,
+        _: &Resource,
+        parent: &Operation,
+        id: &str,
+    ) -> Read<Option<Operation>> {
+        instances::read(reader, id, parent).await
     }
 
     async fn outputs(&self, reader: &Reader<'_>, report: &Report) -> Read<Option<BTreeMap<String, String>>> {
@@ -78,7 +101,12 @@ impl Watch for ProvisionedProductKind {
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
         let product = apis.provisioned_product().product(UNUSED_NAME);
         let records = apis.provisioned_product().records(None, None);
-        [product.await.err(), records.await.err()].into_iter().flatten().collect()
+        // The product does not exist, so any answer but a denial shows that the call is allowed.
+        let instances = apis.provisioned_product().instances("pp-0000000000000", None);
+        [product.await.err(), records.await.err(), instances.await.err().filter(ReadError::is_denial)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 
@@ -90,7 +118,7 @@ pub(super) static SPEC: Spec = Spec {
         max_length: 128,
         punctuation: "-_.",
         check_operation_id,
-        cloudformation_type: Some(PRODUCT_TYPE),
+        cloudformation_types: &[PRODUCT_TYPE],
         invalid: |kind, text| InvalidTarget::Form(kind, text, "the provisioned product's name, or its id"),
         ..Naming::USUAL
     },
@@ -103,7 +131,8 @@ pub(super) static SPEC: Spec = Spec {
         discovery: Discovery::Listing,
         pending: Pending::Queued,
         when_vanished: State::Superseded,
-        has_accounts: false,
+        accounts: Accounts::InTargets,
+        child_of: ChildOf::ExpressStack,
         has_records: false,
         has_tags: false,
         reads_by_identifier: false,
@@ -114,12 +143,13 @@ pub(super) static SPEC: Spec = Spec {
         "servicecatalog:DescribeProvisionedProduct",
         "servicecatalog:ListRecordHistory",
         "servicecatalog:DescribeRecord",
+        "servicecatalog:ListStackInstancesForProvisionedProduct",
     ],
-    optional_actions: &["servicecatalog:ScanProvisionedProducts"],
+    optional_actions: &["servicecatalog:ScanProvisionedProducts", "cloudformation:DescribeStackEvents"],
     doctor: Need::Optional,
     events: &[EventPattern { source: "aws.servicecatalog", detail_types: &[], calls: events::CALLS }],
     hints: events::hints,
-    statuses: &[&RECORD, &PRODUCT],
+    statuses: &[&RECORD, &PRODUCT, &PRODUCT_INSTANCE],
     // AWS documents no codes for a record's errors, so the judge gives the advice.
     remedies: &[],
     console_page: |_| None,

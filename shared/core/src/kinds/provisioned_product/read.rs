@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::is_id;
 use super::judge::{self, Product, Record};
+use super::{explain, is_id, records};
 use crate::kinds::{Page, Presence, Read, Reader, Scope, Seen, Sighting};
 use crate::model::{Operation, SKEW, State, Time, Verb, Warning, pace};
 
@@ -20,7 +20,7 @@ pub async fn read(reader: &Reader<'_>, target: &str, scope: &Scope) -> Read<Seen
             own_records(reader, product, reach, scope).await?
         }
         // A product that had the name earlier can be found only among the records of the whole account.
-        _ => account_records(reader, reach.unwrap_or(Time::MAX), |record| record.is_about(target)).await?,
+        _ => records::of_account(reader, reach.unwrap_or(Time::MAX), |record| record.is_about(target)).await?,
     };
 
     let mut seen = Seen { has_existed: !records.is_empty() || is_id(target), ..Seen::default() };
@@ -45,6 +45,13 @@ pub async fn read(reader: &Reader<'_>, target: &str, scope: &Scope) -> Read<Seen
     for operation in seen.operations.iter_mut().filter(|op| op.state == State::Succeeded && op.verb != Verb::Delete) {
         add_outputs(reader, operation).await?;
     }
+    for Operation { key, details, .. } in seen.operations.iter_mut().filter(|op| op.state == State::Failed) {
+        if let Some(record) = records.iter().find(|record| record.id == *key && !record.errors.is_empty()) {
+            let found = explain::of_record(reader, record, &record.product_name).await;
+            details.causes = found.causes;
+            details.warn_of(&found.warnings);
+        }
+    }
     Ok(seen)
 }
 
@@ -67,22 +74,6 @@ async fn own_records(reader: &Reader<'_>, product: &Product, reach: Option<Time>
             && (!scope.last_failure || deployments().any(|record| record.state() == State::Failed))
     };
     reader.pages(|token| api.records(Some(&product.id), token), take).await?;
-    Ok(records)
-}
-
-/// The account's records that `keep` accepts, the newest first, back to `from` and to the end of that page.
-pub(crate) async fn account_records(
-    reader: &Reader<'_>,
-    from: Time,
-    keep: impl Fn(&Record) -> bool,
-) -> Read<Vec<Record>> {
-    let (api, mut records) = (reader.apis.provisioned_product(), Vec::new());
-    let take = |page: Vec<Record>| {
-        let is_enough = page.last().is_some_and(|oldest| oldest.created < from - SKEW);
-        records.extend(page.into_iter().filter(&keep));
-        is_enough
-    };
-    reader.pages(|token| api.records(None, token), take).await?;
     Ok(records)
 }
 
@@ -111,7 +102,7 @@ async fn add_outputs(reader: &Reader<'_>, operation: &mut Operation) -> Read<()>
 
 /// The products that have recent records, each with the time of its newest.
 pub async fn discover(reader: &Reader<'_>, from: Time) -> Read<Vec<Sighting>> {
-    let records = account_records(reader, from, |_| true).await?;
+    let records = records::of_account(reader, from, |_| true).await?;
     let newest: BTreeMap<String, Time> = records.into_iter().rev().map(|r| (r.product_name, r.created)).collect();
     Ok(newest.into_iter().map(|(name, at)| Sighting { name, at, deleting: false }).collect())
 }

@@ -28,3 +28,10 @@ pub const PRODUCT: Vocabulary = Vocabulary {
         plain("ERROR", Failed),
     ],
 };
+
+/// The values of `StackInstanceStatus`.
+pub const PRODUCT_INSTANCE: Vocabulary = Vocabulary {
+    title: "Stack instance of a provisioned product",
+    note: "The record of a product that is a stack set succeeds within a failure tolerance, so its instances are judged too.",
+    statuses: &[plain("CURRENT", Succeeded), plain("OUTDATED", Failed), plain("INOPERABLE", Failed)],
+};

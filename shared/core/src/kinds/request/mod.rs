@@ -22,6 +22,8 @@ use crate::model::{Place, ReadError, Resource, State};
 pub trait Api: Send + Sync {
     /// `GetResourceRequestStatus`.
     async fn status(&self, token: &str) -> Read<Option<Request>>;
+    /// `GetResource`: a resource's properties. They can hold secrets, and must not be stored or shown.
+    async fn properties(&self, resource_type: &str, id: &str) -> Read<Option<serde_json::Value>>;
     /// `ListResourceRequests`.
     async fn list(&self, token: Option<String>) -> Read<Page<Sighting>>;
     /// `ListResourceRequests`, of the requests that have not ended. It returns each one's token and status.
@@ -52,7 +54,7 @@ impl Watch for RequestKind {
 
 pub(super) static SPEC: Spec = Spec {
     watch: &RequestKind,
-    help: "A Cloud Control request. One on a stack set also needs the actions of `stack-set`",
+    help: "A Cloud Control request. One on a stack set, a pack or an ECS service also needs that kind's actions",
     target_help: "Request token",
     naming: Naming { max_length: 128, punctuation: "-+/=", named_by: NamedBy::Aws, ..Naming::USUAL },
     rules: Rules {
@@ -64,7 +66,8 @@ pub(super) static SPEC: Spec = Spec {
         discovery: Discovery::Listing,
         pending: Pending::Queued,
         when_vanished: State::Superseded,
-        has_accounts: true,
+        accounts: Accounts::InTargets,
+        child_of: ChildOf::Nothing,
         has_records: false,
         has_tags: false,
         reads_by_identifier: false,

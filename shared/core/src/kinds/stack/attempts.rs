@@ -39,6 +39,15 @@ pub struct Attempt {
     pub physical_id: Option<String>,
     pub began: Time,
     pub outcome: Outcome,
+    /// Whether it updates a resource that existed before.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_update: bool,
+    /// The [`StackEvent::property`] of its events.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub property: Option<String>,
+    /// The CodeDeploy deployment that it waits for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub codedeploy_id: Option<String>,
 }
 
 /// The attempts in one operation's events, in the order in which they began. `ended` is when that operation ended.
@@ -70,6 +79,9 @@ pub fn attempts(events: &[StackEvent], ended: Option<Time>) -> Vec<Attempt> {
         let Some(attempt) = attempts.get_mut(index) else { continue };
         attempt.resource_type = event.resource_type.clone().or(attempt.resource_type.take());
         attempt.physical_id = event.physical_id.clone().or(attempt.physical_id.take());
+        attempt.property = event.property.clone().or(attempt.property.take());
+        attempt.codedeploy_id = event.codedeploy_id().map(Into::into).or(attempt.codedeploy_id.take());
+        attempt.is_update = event.status.starts_with("UPDATE_");
         match event.state() {
             State::Succeeded => attempt.outcome = Outcome::Completed(event.at),
             State::Failed => attempt.outcome = Outcome::Failed(event.at),

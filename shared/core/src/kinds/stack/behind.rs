@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::attempts::{Outcome, attempts};
+use super::custom;
 use super::nested::NestedLogs;
-use super::notes::{Notes, Watched};
-use crate::kinds::{Child, Explanation};
+use super::notes::{Notes, Source, Watched};
+use crate::kinds::{Explanation, OwnedResource};
 use crate::model::{Kind, ReadError, Time, pace};
 
 /// Routine reads behind a stack make one call in this time on average, which is a tenth of the call budget.
@@ -48,9 +49,18 @@ pub async fn read(nested: &mut NestedLogs<'_>, notes: &mut Notes, occasion: Occa
         let Some(watched) = next else { break };
         done.insert((watched.path.clone(), watched.attempt.began));
         let calls_before = reader.calls();
-        let (id, ended) = (watched.attempt.physical_id.clone().unwrap_or_default(), watched.attempt.outcome.ended());
-        match watched.kind() {
-            Some(Kind::Stack) | None => {
+        let (began, ended) = (watched.attempt.began, watched.attempt.outcome.ended());
+        match watched.source() {
+            None => {}
+            Some(Source::CustomResource) => {
+                let is_late = occasion.is_urgent || ended.unwrap_or(reader.now).since(began) >= pace::CUSTOM_RESOURCE;
+                // The cause of one that has failed names its handler already.
+                let is_silent = is_late && !matches!(watched.attempt.outcome, Outcome::Failed(_));
+                let causes = is_silent.then(|| custom::unanswered(&watched.path, watched.attempt.property.as_deref()));
+                let found = Explanation { causes: causes.into_iter().collect(), ..Explanation::default() };
+                watched.findings.update(Ok(found), "", ended.is_some(), reader.now);
+            }
+            Some(Source::NestedStack(id)) => {
                 let events = nested.events(&id, ended.unwrap_or(Time::MAX)).await;
                 let warnings = events.clone().err().into_iter().collect();
                 watched.findings.update(
@@ -62,12 +72,12 @@ pub async fn read(nested: &mut NestedLogs<'_>, notes: &mut Notes, occasion: Occa
                 let path = watched.path.clone();
                 notes.update(&id, Some(&path), attempts(&events.unwrap_or_default(), ended));
             }
-            Some(kind) => {
-                let (began, earlier) = (watched.attempt.began, &watched.findings.found.causes);
-                let child = Child { place: &watched.path, physical_id: &id, began, ended, earlier };
+            Some(Source::Resource(kind, id)) => {
+                let earlier = &watched.findings.found.causes;
+                let owned = OwnedResource { place: &watched.path, physical_id: &id, began, ended, earlier };
                 let read = match errors.get(&kind) {
                     Some(error) => Err(error.clone()),
-                    None => reader.detail(kind, kind.watch().explain(reader, child)).await,
+                    None => reader.detail(kind, kind.watch().explain(reader, owned)).await,
                 };
                 errors.extend(read.clone().err().map(|error| (kind, error)));
                 let subject = format!("the stack's {}", watched.attempt.resource_type.as_deref().unwrap_or_default());

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::attempts::{Attempt, Outcome, attempts};
-use super::log::StackEvent;
+use super::custom;
+use super::log::{StackEvent, is_custom};
 use super::statuses::STACK;
 use crate::model::{Cause, Operation, State, Targets, Time, Verb, Warning, describe_duration};
 
@@ -56,7 +57,14 @@ pub(super) fn every_failure(events: &[StackEvent], stack_name: &str) -> Vec<Fail
         let cause = match hook {
             Some(hook) => Cause::new(place, Some(&hook.status), &hook.describe()),
             None if event.resource.is_some() && event.state() == State::Failed => {
-                Cause::new(place, None, event.reason.as_deref().unwrap_or(&event.status))
+                let cause = Cause::new(place, None, event.reason.as_deref().unwrap_or(&event.status));
+                let token = || {
+                    events.iter().filter(|own| own.resource == event.resource).find_map(|own| own.property.as_deref())
+                };
+                match event.resource_type.as_deref().filter(|name| is_custom(name)) {
+                    Some(_) => custom::with_handler(cause, token()),
+                    None => cause,
+                }
             }
             None => return None,
         };
@@ -86,7 +94,7 @@ pub(super) fn distinct(failures: Vec<Failure>) -> Vec<Failure> {
 /// The resources that were still running when the stack itself gave up, as after its timeout, the slowest first.
 pub(super) fn interrupted(events: &[StackEvent]) -> Vec<Failure> {
     let Some(turn) = turning_point(events).and_then(|position| events.get(position)) else { return Vec::new() };
-    let failure = |Attempt { resource, resource_type, physical_id, began, outcome }: Attempt| {
+    let failure = |Attempt { resource, resource_type, physical_id, began, outcome, .. }: Attempt| {
         let stopped = match outcome {
             Outcome::Running | Outcome::Interrupted(_) if began < turn.at => {
                 outcome.ended().unwrap_or(turn.at).min(turn.at)

@@ -7,7 +7,7 @@ use super::log::StackEvent;
 use super::nested::NestedLogs;
 use super::notes::{Notes, Watched};
 use super::{read_causes, read_leftovers};
-use crate::kinds::{Reader, Scope};
+use crate::kinds::Scope;
 use crate::model::{Cause, Kind, Operation, State, Time};
 
 /// The most findings in a report.
@@ -15,7 +15,7 @@ const MAX_FINDINGS: usize = 20;
 
 /// Adds the causes, the findings and the warnings to `operation`, which `events` belong to. Returns every failure.
 pub(crate) async fn diagnose(
-    reader: &Reader<'_>,
+    nested: &mut NestedLogs<'_>,
     scope: &Scope,
     name: &str,
     events: &[StackEvent],
@@ -23,12 +23,12 @@ pub(crate) async fn diagnose(
     operation: &mut Operation,
 ) -> Vec<Failure> {
     let ended = operation.ended();
-    let Operation { state, began, details, .. } = operation;
-    let (stack, mut nested) = (details.identifier.clone().unwrap_or_default(), NestedLogs::new(reader, *began));
+    let Operation { state, details, .. } = operation;
+    let (stack, reader) = (details.identifier.clone().unwrap_or_default(), nested.reader);
     let mut failures = causes::every_failure(events, name);
     let is_urgent = scope.reports_at(reader.now);
     notes.update(&stack, None, attempts(events, ended));
-    behind::read(&mut nested, notes, Occasion { is_urgent, has_failure: !failures.is_empty() }).await;
+    behind::read(nested, notes, Occasion { is_urgent, has_failure: !failures.is_empty() }).await;
     details.warn_of(notes.watched.iter().flat_map(|each| &each.findings.found.warnings));
 
     let has_failed = matches!(state, State::Failed | State::RollingBack);
@@ -36,7 +36,7 @@ pub(crate) async fn diagnose(
         // The reads that lose nothing by waiting are made only for a report that somebody is about to get.
         let is_deep = state.is_final() || scope.fail_fast || is_urgent;
         if is_deep {
-            failures = read_causes::follow(&mut nested, failures, details).await;
+            failures = read_causes::follow(nested, failures, details).await;
             read_causes::add_hook_results(reader, &mut failures, details).await;
         }
         let mut ordered = Vec::new();
@@ -63,7 +63,7 @@ pub(crate) async fn diagnose(
     }
     if let Some(ended) = ended.filter(|_| state.is_final()) {
         if notes.leftovers.as_ref().is_none_or(|(read_for, _)| *read_for != ended) {
-            let (calls, found) = (reader.calls(), read_leftovers::in_nested_stacks(&mut nested, events, ended).await);
+            let (calls, found) = (reader.calls(), read_leftovers::in_nested_stacks(nested, events, ended).await);
             notes.leftovers = (reader.calls() > calls || !found.is_empty()).then_some((ended, found));
         }
         details.warn_of(notes.leftovers.iter().flat_map(|(_, warnings)| warnings));

@@ -11,7 +11,7 @@
 //!   deleted ones too. If no resource failed before the rollback, the stack's own reason comes first, and then
 //!   the resources that were still running.
 //! - A warning names each resource that was left behind, in nested stacks too. Another says if the stack ran in express
-//!   mode, which ends before the resources are ready.
+//!   mode, which ends before the resources are ready. `children` names those that can be followed.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

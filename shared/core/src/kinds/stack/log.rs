@@ -9,7 +9,7 @@ use flate2::read::{DeflateDecoder, DeflateEncoder};
 use serde::{Deserialize, Serialize};
 
 use super::statuses::{STACK, STACK_RESOURCE};
-use crate::kinds::{Hook, Scope};
+use crate::kinds::{CheckedProperty, Hook, Scope, codedeploy};
 use crate::model::{Arn, Kind, SKEW, State, Time};
 use crate::text;
 
@@ -20,7 +20,7 @@ pub const STACK_TYPE: &str = "AWS::CloudFormation::Stack";
 /// large are dropped and read again.
 const MAX_BYTES: usize = 150_000;
 
-/// One event from `DescribeStackEvents`. `ResourceProperties` is left out, because it can hold secrets.
+/// One event from `DescribeStackEvents`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct StackEvent {
@@ -51,9 +51,41 @@ pub struct StackEvent {
     /// The hook that the event reports on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hook: Option<Hook>,
+    /// What [`Self::needed_property`] takes from `ResourceProperties`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub property: Option<String>,
+}
+
+/// Whether a resource of this type is a custom resource.
+pub(super) fn is_custom(resource_type: &str) -> bool {
+    resource_type.starts_with("Custom::") || resource_type == "AWS::CloudFormation::CustomResource"
 }
 
 impl StackEvent {
+    /// The one value of `ResourceProperties` that a report needs: a custom resource's `ServiceToken`, or a
+    /// [`CheckedProperty`]. The others can hold secrets, and are dropped.
+    pub fn needed_property(resource_type: &str, properties: &str) -> Option<String> {
+        let checked = CheckedProperty::of(resource_type).map(|row| row.property.as_str());
+        let pointer = checked.or(is_custom(resource_type).then_some("/ServiceToken"))?;
+        let properties: serde_json::Value = serde_json::from_str(properties).ok()?;
+        // The event masks a `NoEcho` parameter, and leaves a dynamic reference unresolved.
+        let is_known = |value: &&str| !value.contains("****") && !value.contains("{{resolve:");
+        properties.pointer(pointer)?.as_str().filter(is_known).map(|value| text::cut(value, 2048).into())
+    }
+
+    /// The id of the CodeDeploy deployment that shifts a Lambda alias, if the event names it.
+    pub(crate) fn codedeploy_id(&self) -> Option<&str> {
+        let rest = self.reason.as_deref()?.strip_prefix("CodeDeploy deployment started: ")?;
+        rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next().filter(|id| codedeploy::is_id(id))
+    }
+
+    /// Whether the event is about a resource that can be the operation's child, or a nested stack that can hold one.
+    fn may_have_child(&self) -> bool {
+        let has_child =
+            |name: &str| Kind::of_cloudformation_type(name).is_some() || CheckedProperty::of(name).is_some();
+        self.nested_stack().is_some() || self.resource_type.as_deref().is_some_and(has_child)
+    }
+
     pub(crate) fn is_own(&self) -> bool {
         self.resource.is_none() && !self.status.is_empty()
     }
@@ -242,7 +274,8 @@ impl Log {
     }
 
     /// Drops the events that no later look needs. It keeps the notable ones, and each resource's last event in each
-    /// phase. Unless that is a success, it keeps the resource's earlier events too, which have its id and its start.
+    /// phase. Unless that is a success without a child, it keeps the resource's earlier events too, which have its id and
+    /// its start.
     pub fn compact(&mut self, reach: Option<Time>, names: &BTreeSet<String>) {
         if let Some(boundary) = self.boundary(reach, names) {
             self.events.drain(..boundary);
@@ -260,9 +293,9 @@ impl Log {
                 has_succeeded.insert(event.resource.clone(), event.state() == State::Succeeded);
             }
             let is_unfinished = event.hook.is_none() && has_succeeded.get(&event.resource) == Some(&false);
-            if event.is_notable() {
+            if event.is_notable() || (is_unfinished && event.codedeploy_id().is_some()) {
                 kept.push(event);
-            } else if is_unfinished || (is_last && event.nested_stack().is_some()) {
+            } else if is_unfinished || (event.hook.is_none() && event.may_have_child()) {
                 kept.push(StackEvent { reason: None, operation_id: None, token: None, ..event });
             } else if is_last || kept.is_empty() {
                 let StackEvent { id, at, status, resource, hook, .. } = event;

@@ -5,6 +5,8 @@ mod behind;
 #[cfg(test)]
 mod cause_tests;
 pub(crate) mod causes;
+mod children;
+mod custom;
 mod deleted;
 mod diagnose;
 mod events;
@@ -29,6 +31,7 @@ pub(crate) mod without_log;
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
+pub use children::StackResource;
 pub use judge::Stack;
 pub use log::{STACK_TYPE, StackEvent};
 pub(super) use notes::Notebook;
@@ -38,8 +41,8 @@ pub use statuses::{STACK, STACK_RESOURCE};
 
 use super::spec::*;
 use super::{
-    Annotation, Apis, Child, Explanation, Listed, Memo, Observation, Page, Read, Reader, Scope, Search, SearchResult,
-    Sighting, Target, UNUSED_NAME, Watch, links,
+    Annotation, Apis, Explanation, Listed, Memo, Observation, OwnedResource, Page, Read, Reader, Scope, Search,
+    SearchResult, Sighting, Target, UNUSED_NAME, Watch, links,
 };
 use crate::model::{Cause, Kind, Place, ReadError, Report, Resource, State};
 
@@ -54,6 +57,8 @@ pub trait Api: Send + Sync {
     async fn list(&self, filter: StatusFilter, token: Option<String>) -> Read<Page<Stack>>;
     /// `DescribeStacks` without a name, which leaves out the deleted stacks.
     async fn describe_all(&self, token: Option<String>) -> Read<Page<Stack>>;
+    /// `ListStackResources`.
+    async fn resources(&self, stack: &str, token: Option<String>) -> Read<Page<StackResource>>;
     /// `DescribeEvents`, the only call that says why a template was refused before any resource was touched.
     async fn validation_failures(&self, stack: &str, operation: &str) -> Read<Vec<Cause>>;
     /// The annotations of `GetHookResult`.
@@ -122,8 +127,8 @@ impl Watch for StackKind {
         find::find(reader, search).await
     }
 
-    async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
-        Ok(read_causes::of_child(reader, child).await)
+    async fn explain(&self, reader: &Reader<'_>, owned: OwnedResource<'_>) -> Read<Explanation> {
+        Ok(read_causes::of_owned(reader, owned).await)
     }
 
     async fn outputs(&self, reader: &Reader<'_>, report: &Report) -> Read<Option<BTreeMap<String, String>>> {
@@ -143,13 +148,13 @@ impl Watch for StackKind {
 
 pub(super) static SPEC: Spec = Spec {
     watch: &StackKind,
-    help: "A CloudFormation stack. To read behind it, allow the actions of `ecs-service`, `certificate` and `stack-set` too",
+    help: "A CloudFormation stack. It also needs the actions of its children's kinds, and uses those of `ecs-service` and other kinds to read behind a resource",
     target_help: "Name or stack id",
     naming: Naming {
         arn: Some(("cloudformation", "stack")),
         split,
         max_length: 128,
-        cloudformation_type: Some(STACK_TYPE),
+        cloudformation_types: &[STACK_TYPE],
         ..Naming::USUAL
     },
     rules: Rules {
@@ -161,7 +166,8 @@ pub(super) static SPEC: Spec = Spec {
         discovery: Discovery::Events,
         pending: Pending::Proposed,
         when_vanished: State::Superseded,
-        has_accounts: false,
+        accounts: Accounts::InChildTargets,
+        child_of: ChildOf::Nothing,
         has_records: false,
         has_tags: true,
         reads_by_identifier: true,
@@ -174,6 +180,12 @@ pub(super) static SPEC: Spec = Spec {
         "cloudformation:DescribeEvents",
         "cloudformation:GetHookResult",
         "cloudformation:DescribeStackResource",
+        "cloudformation:ListStackResources",
+        // Cloud Control reads each type of `children/properties.json` with the caller's own permissions.
+        "cloudformation:GetResource",
+        "apprunner:DescribeService",
+        "elasticache:DescribeReplicationGroups",
+        "elasticache:ListTagsForResource",
     ],
     doctor: Need::Required,
     events: &[EventPattern {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::log::StackEvent;
 use super::read_log::{self, Need};
-use crate::kinds::{Reader, Target};
+use crate::kinds::{Read, Reader, Target};
 use crate::model::{Kind, SKEW, Time, Warning};
 
 /// The most nested stacks that one look reads for one operation.
@@ -27,6 +27,20 @@ impl<'a> NestedLogs<'a> {
         Self { reader, since, read: BTreeMap::new() }
     }
 
+    async fn fetch(&self, stack: &str) -> Read<Vec<StackEvent>> {
+        let need = Need { reach: Some(self.since), names: &BTreeSet::new(), last_failure: false };
+        let log = read_log::read(self.reader, stack, &BTreeMap::new(), need).await?;
+        Ok(log.map(|(_, log)| log.events).unwrap_or_default())
+    }
+
+    /// Like [`Self::events`], for a verdict. So the read has no time limit, and any number of stacks are read.
+    pub async fn required_events(&mut self, stack: &str, until: Time) -> Read<Vec<StackEvent>> {
+        if !self.read.get(stack).is_some_and(Result::is_ok) {
+            self.read.insert(stack.into(), Ok(self.fetch(stack).await?));
+        }
+        Ok(self.events(stack, until).await.unwrap_or_default())
+    }
+
     /// A stack's events up to `until`, oldest first. The error is a warning for the report.
     pub async fn events(&mut self, stack: &str, until: Time) -> Result<Vec<StackEvent>, Warning> {
         if !self.read.contains_key(stack) {
@@ -34,10 +48,7 @@ impl<'a> NestedLogs<'a> {
                 let why = format!("only {MAX_NESTED} are read");
                 return Err(Warning::NotExamined { what: "the other nested stacks".into(), why });
             }
-            let need = Need { reach: Some(self.since), names: &BTreeSet::new(), last_failure: false };
-            let read =
-                self.reader.detail(Kind::Stack, read_log::read(self.reader, stack, &BTreeMap::new(), need)).await;
-            let read = read.map(|log| log.map(|(_, log)| log.events).unwrap_or_default()).map_err(|error| {
+            let read = self.reader.detail(Kind::Stack, self.fetch(stack)).await.map_err(|error| {
                 let why = format!("its events could not be read: {error}");
                 Warning::NestedStackUnread { stack: name_of(stack), why }
             });

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::attempts::{Attempt, Outcome};
+use super::log::{STACK_TYPE, is_custom};
 use crate::kinds::Findings;
-use crate::model::{Cause, Kind, Time, Warning};
+use crate::model::{Cause, Child, Kind, Time, Warning};
 
 /// The most operations whose notes are kept, and the most bytes of them all. They share an item with the cached logs.
 const MAX_OPERATIONS: usize = 3;
@@ -24,9 +25,25 @@ pub struct Watched {
     pub findings: Findings,
 }
 
+/// What can say more about an attempt than the stack's events do.
+pub enum Source {
+    /// The events of the nested stack with this id.
+    NestedStack(String),
+    /// The resource of this kind with this id.
+    Resource(Kind, String),
+    /// The `ServiceToken` of a custom resource.
+    CustomResource,
+}
+
 impl Watched {
-    pub fn kind(&self) -> Option<Kind> {
-        Kind::of_cloudformation_type(self.attempt.resource_type.as_deref()?)
+    pub fn source(&self) -> Option<Source> {
+        let Attempt { resource_type, physical_id, codedeploy_id, .. } = &self.attempt;
+        match (resource_type.as_deref()?, codedeploy_id) {
+            (_, Some(id)) => Some(Source::Resource(Kind::CodeDeploy, id.clone())),
+            (STACK_TYPE, _) => physical_id.clone().map(Source::NestedStack),
+            (name, _) if is_custom(name) => Some(Source::CustomResource),
+            (name, _) => Some(Source::Resource(Kind::of_cloudformation_type(name)?, physical_id.clone()?)),
+        }
     }
 
     /// Whether this is the resource at `path`, or is inside it.
@@ -59,6 +76,12 @@ pub struct Notes {
     pub construct_paths: BTreeMap<String, Result<Option<String>, String>>,
     /// The warnings about what was left behind in nested stacks, and the end of the operation that they were read for.
     pub leftovers: Option<(Time, Vec<Warning>)>,
+    /// The children that the operation has in express mode, if nested stacks had to be read for them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub children: Option<Vec<Child>>,
+    /// Whether it ran in express mode, if that decides what its children are. AWS shows only the latest operation's mode.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub is_express: Option<bool>,
 }
 
 impl Notes {
@@ -77,8 +100,7 @@ impl Notes {
                 Some(known) => known.attempt = attempt,
                 None => {
                     let new = Watched { path, stack: stack.into(), attempt, findings: Findings::default() };
-                    let can_be_read = new.kind().is_some() && new.attempt.physical_id.is_some();
-                    self.watched.extend(can_be_read.then_some(new));
+                    self.watched.extend(new.source().map(|_| new));
                 }
             }
         }

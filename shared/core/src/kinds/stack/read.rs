@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::deleted::{self, Deleted};
 use super::judge::{self, Episode, Stack};
 use super::log::Log;
+use super::nested::NestedLogs;
 use super::read_log::{self, Need};
-use super::{causes, diagnose, unblock, without_log};
+use super::{causes, children, diagnose, unblock, without_log};
 use crate::kinds::{Memo, Presence, Read, Reader, Scope, Seen, Target};
 use crate::model::{Fault, Kind, Nature, Operation, ReadError, Resource, State, Time, Verb, Warning, pace};
 
@@ -83,16 +84,29 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         let latest =
             episodes.iter().map(|episode| &episode.operation).rfind(|op| op.nature != Nature::Rollback).cloned();
         let last_failure = scope.last_failure.then(|| read_log::last_failure(&named.log)).flatten();
-        let mut blocked = None;
+        let (mut blocked, first_own) = (None, seen.operations.len());
         for Episode { mut operation, events } in episodes {
             let is_latest = latest.as_ref().is_some_and(|latest| operation.began >= latest.began);
             if !scope.wants(&operation, is_latest) && Some(operation.began) != last_failure {
                 continue;
             }
+            let later = named.log.events.get(events.end..).unwrap_or_default();
             let (events, mut notes) =
                 (named.log.events.get(events).unwrap_or_default(), memo.notebook.take(&operation.key));
-            let failures = diagnose::diagnose(reader, scope, &resource.name, events, &mut notes, &mut operation).await;
+            let mut nested = NestedLogs::new(reader, operation.began);
+            // A nested stack gets no signal, so only a waiter or a record needs its children.
+            let is_needed = memo.stack.root.is_none() || scope.awaited || !scope.followed.is_empty();
+            let has_children =
+                is_needed && operation.state == State::Succeeded && operation.nature == Nature::Deployment;
+            let shows_end = events.iter().any(|event| event.ends() && !event.id.is_empty());
+            let mut naming = Ok(());
+            if has_children && shows_end {
+                naming = children::name(&mut nested, (events, later), &mut notes, &mut operation).await;
+            }
+            let failures =
+                diagnose::diagnose(&mut nested, scope, &resource.name, events, &mut notes, &mut operation).await;
             memo.notebook.put(notes);
+            naming?;
             if is_latest && operation.nature == Nature::Deployment {
                 blocked = Some((seen.operations.len(), failures, causes::rollback_start(events)));
             }
@@ -103,8 +117,11 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
                 memo.stack.last_delete = Some((named.id.clone(), operation.began));
             }
             match &named.without_log {
-                Some((_, error)) => {
+                Some((stack, error)) => {
                     without_log::hold_ending(&mut operation, error, &mut memo.stopwatch, reader.now);
+                    if has_children && !shows_end && operation.state.is_final() {
+                        children::rule_out(reader, stack, error, &mut operation).await?;
+                    }
                     without_log::end_before_next_stack(&mut operation, first_seen.get(position + 1).copied().flatten());
                 }
                 None if is_latest => judge::await_rollback(&mut operation, reader.now),
@@ -112,8 +129,15 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
             }
             seen.operations.push(operation);
         }
+        let mut described = None;
         if position == last {
-            describe_newest(reader, &named, latest.as_ref(), scope, memo, &mut seen).await?;
+            described = describe_newest(reader, &named, latest.as_ref(), scope, memo, &mut seen).await?;
+        }
+        for operation in seen.operations.iter_mut().skip(first_own).filter(|each| !each.children.is_empty()) {
+            let mut notes = memo.notebook.take(&operation.key);
+            let kept = children::keep_for_mode(reader, described.as_ref(), &mut notes, operation).await;
+            memo.notebook.put(notes);
+            kept?;
         }
         if let Some((index, failures, rollback)) = blocked
             && let Some(operation) = seen.operations.get_mut(index).filter(|latest| latest.state == State::Failed)
@@ -170,7 +194,7 @@ async fn read_stack(reader: &Reader<'_>, stack: &str, scope: &Scope, memo: &mut 
 }
 
 /// Adds what only `DescribeStacks` knows about the newest stack: its root stack, its outputs, its tags, and whether
-/// the log is behind.
+/// the log is behind. It returns the answer, if there was one.
 async fn describe_newest(
     reader: &Reader<'_>,
     newest: &NamedStack,
@@ -178,7 +202,7 @@ async fn describe_newest(
     scope: &Scope,
     memo: &mut Memo,
     seen: &mut Seen,
-) -> Read<()> {
+) -> Read<Option<Stack>> {
     let unknown = memo.stack.current.as_ref() != Some(&newest.id);
     let settled = latest.is_none_or(|latest| latest.state.is_final());
     let is_deleted = latest.is_some_and(|latest| latest.raw_status.as_deref() == Some("DELETE_COMPLETE"));
@@ -200,6 +224,7 @@ async fn describe_newest(
         }
         None => Ok(None),
     };
+    let answer = described.clone().ok().flatten();
     match (described, shown) {
         (Ok(Some(stack)), shown) => {
             if latest.is_none_or(|latest| stack.is_past(latest)) {
@@ -234,5 +259,5 @@ async fn describe_newest(
     }
     let rolled_back = seen.operations.last().filter(|last| last.state.is_final() && judge::rolled_back_to_good(last));
     seen.standing = rolled_back.map(judge::standing_after_rollback).into();
-    Ok(())
+    Ok(answer)
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::causes::{self, Failure};
 use super::nested::{NestedLogs, name_of};
 use super::notes::Notes;
-use crate::kinds::{Child, Explanation, Reader};
+use crate::kinds::{Explanation, OwnedResource, Reader};
 use crate::model::{Cause, Details, Kind, MESSAGE_LIMIT, Time, Warning};
 use crate::text;
 
@@ -15,10 +15,10 @@ const MAX_HOOKS: usize = 5;
 const MAX_CONSTRUCTS: usize = 5;
 
 /// The failures of a stack that another resource owns, such as the one that AWS Config makes for a pack.
-pub(crate) async fn of_child(reader: &Reader<'_>, child: Child<'_>) -> Explanation {
-    let (mut nested, mut details) = (NestedLogs::new(reader, child.began), Details::default());
+pub(crate) async fn of_owned(reader: &Reader<'_>, owned: OwnedResource<'_>) -> Explanation {
+    let (mut nested, mut details) = (NestedLogs::new(reader, owned.began), Details::default());
     let failures =
-        inside(&mut nested, child.physical_id, child.place, child.ended.unwrap_or(Time::MAX), &mut details).await;
+        inside(&mut nested, owned.physical_id, owned.place, owned.ended.unwrap_or(Time::MAX), &mut details).await;
     let failures = causes::distinct(follow(&mut nested, failures, &mut details).await);
     Explanation { causes: failures.into_iter().map(|failure| failure.cause).collect(), warnings: details.warnings }
 }

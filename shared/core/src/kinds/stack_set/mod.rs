@@ -5,10 +5,11 @@ mod explain;
 mod inoperable;
 pub(crate) mod instances;
 pub(crate) mod judge;
+mod of_parent;
 pub(crate) mod read;
 mod results;
 mod retry;
-pub(crate) mod set;
+mod set;
 mod statuses;
 #[cfg(test)]
 mod tests;
@@ -21,8 +22,8 @@ pub use statuses::{STACK_INSTANCE, STACK_SET_OPERATION, STACK_SET_RESULT};
 
 use super::spec::*;
 use super::{
-    Apis, Child, Explanation, Found, Memo, Observation, Page, Read, Reader, Scope, Search, SearchResult, Sighting,
-    StackSets, UNUSED_NAME, Watch, links,
+    Apis, Explanation, Found, Memo, Observation, OwnedResource, Page, Read, Reader, Scope, Search, SearchResult,
+    Sighting, StackSets, UNUSED_NAME, Watch, links,
 };
 use crate::model::{Override, Place, ReadError, Resource, State};
 
@@ -109,8 +110,8 @@ impl Watch for StackSetKind {
         Ok(SearchResult { found: all.filter(|set| (search.wants)(&set.name)).map(Found::from).collect(), hidden })
     }
 
-    async fn explain(&self, reader: &Reader<'_>, child: Child<'_>) -> Read<Explanation> {
-        explain::of_child(reader, child).await
+    async fn explain(&self, reader: &Reader<'_>, owned: OwnedResource<'_>) -> Read<Explanation> {
+        explain::of_owned(reader, owned).await
     }
 
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
@@ -127,7 +128,7 @@ pub(super) static SPEC: Spec = Spec {
         arn_account: ArnAccount::Management,
         split,
         max_length: 128,
-        cloudformation_type: Some("AWS::CloudFormation::StackSet"),
+        cloudformation_types: &["AWS::CloudFormation::StackSet"],
         ..Naming::USUAL
     },
     rules: Rules {
@@ -139,7 +140,8 @@ pub(super) static SPEC: Spec = Spec {
         discovery: Discovery::Events,
         pending: Pending::Queued,
         when_vanished: State::Superseded,
-        has_accounts: true,
+        accounts: Accounts::InTargets,
+        child_of: ChildOf::Stack,
         has_records: false,
         has_tags: false,
         reads_by_identifier: true,

@@ -4,11 +4,23 @@ use std::collections::BTreeSet;
 
 use super::instances::Layout;
 use super::judge::{self, Instance, SetOperation};
+use super::of_parent;
 use super::results::Touched;
 use super::retry::Retry;
 use super::set::{MAY_BE_HIDDEN, Search, Set, may_be_administrator};
 use crate::kinds::{Memo, Observation, Presence, Read, Reader, RunningSample, Scope, Seen, Standing};
-use crate::model::{Details, InstanceGroup, Operation, Resource, State, Time, Warning};
+use crate::model::{Details, InstanceGroup, Link, Operation, Resource, State, Time, Warning};
+
+/// What is read of the set besides the results of operations that have all ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    /// Its instances, and only if an update may have left some out.
+    Results,
+    /// Its instances, which also say which accounts are suspended.
+    Instances,
+    /// Everything that its instance groups need.
+    Groups,
+}
 
 /// Whether a waiter may be answered from this look while its operation still runs.
 fn needs_counts(scope: &Scope, now: Time) -> bool {
@@ -31,6 +43,9 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
         return Ok(observation);
     }
     memo.sample = None;
+    if let Some(link) = scope.link {
+        return read_child(reader, resource, (scope, link), memo).await.map(Into::into);
+    }
     let (current, presence) = match Set::search(reader, &resource.name, memo).await? {
         Search::Found(found) if !found.set.deleted => {
             (Some(Set { needs_counts: needs_counts(scope, reader.now), ..found }), Presence::Present)
@@ -51,13 +66,14 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
             unless_invalid(Set::find(reader, id, memo).await)?.filter(|earlier| earlier.set.id == *id)
         {
             let (wanted, _) = earlier.wanted(scope).await?;
-            seen.operations.extend(earlier.judge(wanted, false, None, memo).await?.0);
+            seen.operations.extend(earlier.judge(wanted, Extent::Results, None, memo).await?.0);
         }
     }
     if let Some(current) = current {
         let (wanted, quiet) = current.wanted(scope).await?;
         let never_deployed = wanted.is_empty() && scope.latest;
-        let (operations, mut layout) = current.judge(wanted, quiet, Some(&resource.place.region), memo).await?;
+        let extent = if quiet { Extent::Groups } else { Extent::Results };
+        let (operations, mut layout) = current.judge(wanted, extent, Some(&resource.place.region), memo).await?;
         if never_deployed {
             layout = Some(current.layout(&mut Details::default(), |_| {}).await);
         }
@@ -72,6 +88,34 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
     seen.has_cheap_looks =
         matches!(seen.operations.as_slice(), [only] if only.is_plainly_running()) && !scope.fail_fast;
     Ok(seen.into())
+}
+
+/// Reads only the operations that a parent began. If that is one which has a record, it is only outlined.
+async fn read_child(
+    reader: &Reader<'_>,
+    resource: &Resource,
+    (scope, link): (&Scope, Link),
+    memo: &mut Memo,
+) -> Read<Seen> {
+    // The id still finds the set after it has been deleted.
+    let set = match Set::search(reader, scope.identities.first().unwrap_or(&resource.name), memo).await? {
+        Search::Found(found) => Set { needs_counts: needs_counts(scope, reader.now), ..found },
+        // A deleted set would have been found, so this one exists where the caller cannot see it.
+        Search::Absent | Search::AbsentOrHidden => {
+            return Ok(Seen { presence: Presence::AbsentOrHidden(MAY_BE_HIDDEN), ..Seen::default() });
+        }
+    };
+    memo.stack_set.set = Some(set.set.clone());
+    let history = set.history(Some(of_parent::reach(link))).await?;
+    let own: Vec<SetOperation> = of_parent::own_operations(&history, link).into_iter().cloned().collect();
+    if let [only] = own.as_slice()
+        && scope.recorded.contains(&set.outline(only).key)
+    {
+        return Ok(Seen::of(vec![set.outline(only)]));
+    }
+    // A request's report gives the groups, because Cloud Control never reads them back.
+    let extent = if matches!(link, Link::Request(_)) { Extent::Groups } else { Extent::Instances };
+    Ok(Seen::of(set.judge(own, extent, Some(&resource.place.region), memo).await?.0))
 }
 
 /// Takes AWS's refusal of a client's id to mean that nothing has that id. As an error, it would fail the look for every
@@ -153,12 +197,11 @@ impl Set<'_> {
         Ok((history, holds_latest))
     }
 
-    /// Judges each operation by its own results. If they are the `latest` and have ended, the set's instances are read
-    /// too. A failure gets the commands that retry it if the set's `region` is given.
-    pub async fn judge(
+    /// Judges each operation by its own results. A failure gets the commands that retry it if the set's `region` is given.
+    async fn judge(
         &self,
         listed: Vec<SetOperation>,
-        latest: bool,
+        extent: Extent,
         region: Option<&str>,
         memo: &mut Memo,
     ) -> Read<(Vec<Operation>, Option<Read<Layout>>)> {
@@ -167,7 +210,7 @@ impl Set<'_> {
             let source = self.describe(&listed.id).await?.unwrap_or(listed);
             read.push((self.outline(&source), source));
         }
-        let quiet = latest && read.iter().all(|(operation, _)| operation.state.is_final());
+        let quiet = extent != Extent::Results && read.iter().all(|(operation, _)| operation.state.is_final());
         let (mut layout, mut last_results) = (None, None);
         if let Some((Operation { details, .. }, source)) = read.last_mut().filter(|_| quiet) {
             let mut touched = Touched::default();
@@ -176,12 +219,15 @@ impl Set<'_> {
                     touched.add(instance);
                 }
             };
-            match layout.insert(self.layout(details, take).await) {
+            let read =
+                if extent == Extent::Groups { self.layout(details, take).await } else { self.instances(take).await };
+            match layout.insert(read) {
                 Ok(found) => {
-                    details.stack_instances_group = Some(found.groups());
+                    details.stack_instances_group = (extent == Extent::Groups).then(|| found.groups());
                     last_results = self.results_from_instances(source, touched).await?;
                 }
-                Err(error) => details.warn(Warning::left_out("the instance groups", error)),
+                Err(error) if extent == Extent::Groups => details.warn(Warning::left_out("the instance groups", error)),
+                Err(error) => details.warn(Warning::left_out("the suspended accounts", error)),
             }
         }
         let needs_instances = read.iter().any(|(operation, source)| is_passed_update(operation, source));

@@ -29,13 +29,14 @@ impl Details {
         let places: usize = self.causes.iter().filter(|c| !c.also.is_empty()).map(|c| size(&c.also)).sum();
         // The root cause is dropped only when nothing else is left.
         let causes = if self.causes.len() == 1 { 3 } else { size(&self.causes) - places };
-        let lists: [(&str, usize, Halve); 14] = [
+        let lists: [(&str, usize, Halve); 15] = [
             ("causes", causes, |d| halve(&mut d.causes)),
             ("places", places, |d| d.causes.iter_mut().map(|cause| halve(&mut cause.also)).sum()),
             ("findings", size(&self.findings), |d| halve(&mut d.findings)),
             ("commands", size(&self.commands), |d| halve(&mut d.commands)),
             ("failed_accounts", size(&self.failed_accounts), |d| halve(&mut d.failed_accounts)),
             ("members", size(&self.members), |d| halve(&mut d.members)),
+            ("children", size(&self.children), |d| halve(&mut d.children)),
             ("warnings", size(&self.warnings), |d| halve(&mut d.warnings)),
             ("records", size(&self.records), |d| halve(&mut d.records)),
             ("mails", size(&self.mails), |d| halve(&mut d.mails)),

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::{Cause, Kind, Labels, MemberRow, Operation, Place, Resource, State, Time, Verb, Warning, labels};
+use super::{Cause, ChildRow, Kind, Labels, MemberRow, Operation, Place, Resource, State, Time, Verb, Warning, labels};
 use crate::text;
 
 /// The longest message that any watched API documents.
@@ -93,6 +93,12 @@ pub struct Details {
     /// The counts of accounts, instances or resources.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub targets: Option<Targets>,
+    /// The counts of the accounts and instances of a stack's children. A stack's `targets` counts its resources.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub child_targets: Option<Targets>,
+    /// The deployments that this one began, those that did not succeed first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub children: Vec<ChildRow>,
     /// A few of the accounts, instances or resources that are running now.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub running: Vec<String>,

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use super::later::has_children_left;
 use super::{Absence, Subject};
 use crate::kinds::{Delete, Seen, Select, Standing};
 use crate::model::{Deployment, Nature, Operation, Pin, ReadError, SKEW, State, Time, Verb, pace};
@@ -175,8 +176,16 @@ impl Waiter {
             return chosen.cloned().map(Subject::from);
         };
         // A stale read may have shown the earlier operation running. Only an exact time reports it if it succeeded.
-        let counts = |earlier: &Subject| earlier.operation.state != State::Succeeded || self.ask.reports_first();
-        Some(Subject { instead: earlier.first().and_then(find).filter(counts).map(Box::new), ..find(pin)? })
+        let subject = find(pin)?;
+        let counts = |Subject { operation, .. }: &Subject| match operation.state {
+            _ if self.ask.reports_first() => true,
+            _ if operation.failed_children.is_empty() || self.ask.command_failed() => {
+                operation.state != State::Succeeded
+            }
+            _ => has_children_left(operation, &subject.operation),
+        };
+        let instead = earlier.first().and_then(find).filter(counts).map(Box::new);
+        Some(Subject { instead, ..subject })
     }
 
     /// Whether the reads show signs of a newer operation that would be judged in place of `ended`: one that is running

@@ -11,6 +11,13 @@ use crate::waiter::{CommandExit, Deciding, Pick, Until, Waiter};
 /// the waiter.
 const MAX_EARLIER_FAILURES: usize = 10;
 
+/// Whether a child of `earlier` has failed on a resource that `later` does not deploy again. A stack believes that the
+/// child succeeded, so its next update does not retry it.
+pub(super) fn has_children_left(earlier: &Operation, later: &Operation) -> bool {
+    let is_redeployed = |id: &String| later.state.is_final() && later.children.iter().any(|child| child.id == *id);
+    !earlier.failed_children.iter().all(is_redeployed)
+}
+
 impl Waiter {
     /// Whether the question has no selector, and `operation` ended so long before it that an earlier deploy made it.
     pub(crate) fn is_from_earlier_deploy(&self, operation: &Operation) -> bool {
@@ -59,7 +66,8 @@ impl Waiter {
             && operation.state.is_final();
         let begins_by = self.successor_begins_by(operation).filter(|_| self.may_see_stale_read() || covers_several)?;
         // Where AWS gives no end time, the operation has that of the read.
-        let may_have_ended = operation.ended().is_none_or(|ended| ended <= begins_by || ended >= now);
+        let may_have_ended =
+            operation.own_end.or(operation.ended()).is_none_or(|ended| ended <= begins_by || ended >= now);
         may_have_ended.then(|| begins_by.max(self.began() + self.ask.quiet_for.unwrap_or(pace::FRESH_READ)))
     }
 
@@ -94,12 +102,25 @@ impl Waiter {
         self.ask.may_be_replaced(delete) && (delete.state == State::Succeeded || is_new) && !ended_in_failure
     }
 
+    /// Whether moving from `subject` to `later` would lose a child that is running or cannot be read, or the second of two
+    /// operations whose children have failed. A subject can carry only one.
+    fn has_open_children(&self, Subject { operation, instead, .. }: &Subject, later: &Operation) -> bool {
+        let has_two_failures = instead.as_ref().is_some_and(|instead| {
+            has_children_left(&instead.operation, operation) && has_children_left(operation, later)
+        });
+        let is_open = operation.awaits_children() || operation.lacks_reads() || has_two_failures;
+        is_open && later.verb != Verb::Delete
+    }
+
     fn is_judged_instead(&self, subject: &Subject, later: &Operation) -> bool {
         let earlier = &subject.operation;
         let is_same_deploy = match &self.ask.command {
+            // A later operation says nothing of the children of this one, so those must end first.
+            Some(_) if self.has_open_children(subject, later) => false,
             Some(exit) => self.is_of_command(earlier, later, exit),
             // A stack set's operations can run side by side, and without a selector the running one is meant.
-            None if self.ask.pick == Pick::Current && !earlier.state.is_final() => false,
+            None if self.ask.pick == Pick::Current && !earlier.state.is_final() && !earlier.awaits_children() => false,
+            None if self.ask.reports_first() && self.has_open_children(subject, later) => false,
             None => Some(later.began) <= self.successor_begins_by(earlier),
         };
         is_same_deploy || self.is_replacement(subject, later)
@@ -119,6 +140,12 @@ impl Waiter {
             (Verb::Delete, Verb::Delete) => failure_before,
             (_, Verb::Delete) if ask.start().is_some() && state != State::Succeeded => Some(passed.into()),
             (Verb::Delete, _) => None,
+            _ if ask.command.is_some() => {
+                let is_left = |each: &Subject| has_children_left(&each.operation, later);
+                let before =
+                    before.filter(|before| is_left(before) && has_children_left(&before.operation, &passed.operation));
+                before.or_else(|| is_left(&passed).then(|| passed.into()))
+            }
             _ if ask.reports_first() => before.or_else(|| Some(passed.into())),
             _ => None,
         }

@@ -71,9 +71,11 @@ impl Ask {
         }
     }
 
-    /// Whether `operation` ended before the start of the question. An ending that is still being confirmed counts.
+    /// Whether `operation` ended before the start of the question. An ending that is still being confirmed counts, and its
+    /// children do not.
     pub(crate) fn ended_before(&self, operation: &Operation) -> bool {
-        operation.apparent_end().zip(self.threshold()).is_some_and(|(end, threshold)| end < threshold)
+        let end = operation.own_end.or(operation.apparent_end());
+        end.zip(self.threshold()).is_some_and(|(end, threshold)| end < threshold)
     }
 
     /// Whether `operation` is a success that AWS does not date, and that began before the start of the question.
@@ -163,7 +165,8 @@ impl Ask {
         // the one that is about to be created.
         let is_of_earlier_resource = absent && !self.for_delete && self.identity.is_none();
         let may_await_confirmation = !is_of_earlier_resource || self.rules().history == History::LatestOnly;
-        let is_running = |operation: &&Operation| match operation.is_unconfirmed() {
+        // The next operation can begin while the children of the one before still run.
+        let is_running = |operation: &&Operation| match operation.is_unconfirmed() || operation.awaits_children() {
             true => operation.key == latest.key && may_await_confirmation,
             false => !operation.state.is_final(),
         };

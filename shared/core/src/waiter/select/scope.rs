@@ -40,6 +40,11 @@ impl Waiter {
             (None, _) => None,
         };
         let may_be_stale = deploy_ended.is_some_and(|ended| last_look < Some(ended + SKEW + pace::FRESH_READ));
-        may_be_stale || self.phase.held_until().is_some() || (follows_delete && !self.ask.for_delete)
+        // A later operation is not judged until the children of the pinned one have ended.
+        let awaits_children = self.progress.as_ref().is_some_and(|progress| !progress.details.children.is_empty());
+        may_be_stale
+            || (awaits_children && deploy_ended.is_some())
+            || self.phase.held_until().is_some()
+            || (follows_delete && !self.ask.for_delete)
     }
 }

@@ -58,26 +58,12 @@ impl Subject {
     }
 
     fn remember(pin: &Pin, stored: &Deployment) -> Self {
-        let mut report = stored.report.clone();
+        let (mut report, mut operation) = (stored.report.clone(), Operation { began: pin.began, ..stored.operation() });
         for warning in report.details.warnings.iter_mut().filter(|_| report.state == State::PartiallyFailed) {
             *warning = Warning::OfStoredFailure(warning.text());
         }
-        let operation = Operation {
-            failed_accounts: stored.failures(),
-            key: pin.key.clone(),
-            verb: report.operation,
-            state: report.state,
-            raw_status: report.raw_status.clone(),
-            began: pin.began,
-            end: report.settled_at.into(),
-            // A stored report does not say whether its end time came from AWS or from the look that saw the end.
-            undated_success: report.state == State::Succeeded,
-            // A stored report does not say whether a request failed for a reason of its own besides its instances, so
-            // assume that it did.
-            own_failure: report.kind.rules().history == History::Token,
-            details: report.details.clone(),
-            ..Operation::default()
-        };
+        // A request that an earlier version stored has a stack set's instances, and no list of children.
+        operation.own_failure |= report.kind.rules().history == History::Token;
         Self { remembered: Some(report), ..operation.into() }
     }
 }

@@ -3,7 +3,7 @@
 use deploywatch_core::{Kind, Verb};
 use deploywatch_simulation::chaos::Faults;
 use deploywatch_simulation::workloads::{self, Figures, PRICES, Selector, WINDOW};
-use deploywatch_simulation::world::Deploy;
+use deploywatch_simulation::world::{Children, Deploy};
 
 const MONTH: f64 = 30.0 * 86_400.0;
 
@@ -89,8 +89,29 @@ fn other_workloads() {
     row("A killed probe", workloads::killed_probe());
 }
 
+/// A child that sends events is tracked by itself too, so its own looks are among the calls.
+fn children() {
+    println!(
+        "\n| One waiter on a stack of 10 minutes | Lag | Read calls | Calls a second in the busiest 10 s |\n|---|---|---|---|"
+    );
+    let with_set = Deploy { children: Children::StackSet, ..ten_minutes(Kind::Stack) };
+    let stacks = [
+        ("No children", ten_minutes(Kind::Stack)),
+        ("A stack set", with_set),
+        ("1 ECS service in express mode", workloads::express_stack(1)),
+        ("20 ECS services in express mode", workloads::express_stack(20)),
+    ];
+    for (name, stack) in stacks {
+        for (how, stack) in [("with events", stack.clone()), ("polled", stack.silent())] {
+            let figures = workloads::alone(stack, 1);
+            println!("| {name}, {how} | {:.1} s | {} | {:.1} |", figures.worst_lag(), figures.calls, figures.peak_rate);
+        }
+    }
+}
+
 pub fn measure() {
     read_calls();
     cost();
     other_workloads();
+    children();
 }

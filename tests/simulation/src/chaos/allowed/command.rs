@@ -32,6 +32,7 @@ impl<'a> Wait<'a> {
             allowed.extend(self.absence(exited - self.blur()).filter(|_| for_delete || (existed && deleted)));
         }
         allowed = allowed.into_iter().flat_map(|each| self.before_clean_up(each, &maybe_own, first_own)).collect();
+        allowed = self.with_failed_children(allowed, &maybe_own, first_own);
         // A create that follows the delete after the command has exited must not hide the command's failure either.
         let deletes = maybe_own.iter().filter(|each| each.removes() && each.began <= exited + START_SKEW + self.skew());
         let last_deletes =
@@ -104,6 +105,34 @@ impl<'a> Wait<'a> {
         allowed.extend(stale.flat_map(|deploy| self.hidden_ending(deploy)));
         let failed = deletes.filter(|d| d.fails() && d.ended() + self.blur() >= noted);
         allowed.extend(failed.flat_map(|deploy| self.on(deploy)));
+        allowed
+    }
+
+    /// A later operation must not hide a child that has failed, because no two deploys of a plot have the same child. Only a
+    /// delete makes that failure void. `own[first_own..]` are certainly the command's.
+    fn with_failed_children(
+        &self,
+        verdicts: Vec<Allowed<'a>>,
+        own: &[&'a Deploy],
+        first_own: usize,
+    ) -> Vec<Allowed<'a>> {
+        let mut allowed = Vec::new();
+        for verdict in verdicts {
+            let mut is_hidden = false;
+            for (position, &earlier) in own.iter().enumerate().filter(|(_, each)| each.fails_in_child()) {
+                let About::Deploy(later) = verdict.about else { break };
+                let failures = self.on(earlier).into_iter().filter(|_| earlier.serial < later.serial);
+                let failures: Vec<Allowed<'a>> =
+                    failures.map(|each| Allowed { due: each.due.max(verdict.due), ..each }).collect();
+                let is_deleted =
+                    own[position..].iter().any(|each| each.verb == Verb::Delete && each.serial <= later.serial);
+                let is_tolerated = failures.iter().any(|each| each.exit == Exit::Success);
+                is_hidden |=
+                    !failures.is_empty() && !is_tolerated && !is_deleted && position >= first_own && self.keeps_history;
+                allowed.extend(failures);
+            }
+            allowed.extend((!is_hidden || verdict.exit != Exit::Success).then_some(verdict));
+        }
         allowed
     }
 

@@ -13,7 +13,7 @@ use super::service::Asked;
 use super::truth::{Accounts, handler_gap};
 use crate::kinds::{Delete, History, Model, Selection, model};
 use crate::stage::exit_of;
-use crate::world::{Course, Deploy};
+use crate::world::{Children, Course, Deploy};
 
 // The oracle has its own copy of each promised time, so that a change to the product's cannot pass unnoticed.
 /// An operation that began this long before the start of the question is still meant.
@@ -165,8 +165,8 @@ impl<'a> Wait<'a> {
             allowed.extend(self.hidden_ending(each));
             let (about, state, known) = (About::Deploy(deploy), each.truth(), each.ended());
             let exit = Accounts::touched_by(&[each]).exit(state, &self.ask().tolerance);
-            // A delete is confirmed by absence, and a failure may yet be followed by its rollback.
-            let confirmed = each.removes() || each.course == Course::NoRollback;
+            // A delete is confirmed by absence, a failure may yet be followed by its rollback, and a stale read can hide a child.
+            let confirmed = each.removes() || each.course == Course::NoRollback || each.children != Children::None;
             let verdict = Allowed { about, state, exit, known, due: known + FRESH_READ * u32::from(confirmed) };
             if exit == Exit::Success && self.is_undated_delete(each) {
                 // It passes only if it is recent, and it need not pass unless the first look came before it.

@@ -15,12 +15,15 @@ pub use plot::{Shape, Way};
 
 use super::truth::{brief, tell};
 use super::{Service, runtime};
+use crate::world::Children;
 use plot::Plot;
 
 #[derive(Debug)]
 pub struct Outcome {
     pub shape: Shape,
     pub way: Way,
+    /// The children of the user's deploy, and whether they can be read.
+    pub children: (Children, bool),
     pub passed: bool,
     pub violation: Option<String>,
 }
@@ -50,6 +53,9 @@ pub fn run(seed: u64) -> Outcome {
                 answer.exit
             )
         });
-        Outcome { shape, way, passed, violation }
+        let parent = plot.own.iter().find(|own| own.children != Children::None);
+        let is_denied = parent.zip(denied).is_some_and(|(parent, api)| parent.evidence_of_children().contains(&api));
+        let children = (parent.map_or(Children::None, |parent| parent.children), !is_denied);
+        Outcome { shape, way, children, passed, violation }
     })
 }

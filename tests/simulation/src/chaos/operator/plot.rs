@@ -9,7 +9,7 @@ use crate::chaos::Faults;
 use crate::chaos::outages::Outage;
 use crate::kinds::{History, model, pick};
 use crate::stage::at;
-use crate::world::{Course, Deploy, HOME, home};
+use crate::world::{Children, Course, Deploy, HOME, home};
 
 /// When the user's deploy starts. Its first operation begins a few seconds later.
 pub const START: i64 = 30;
@@ -158,6 +158,25 @@ fn past(shape: Shape, way: Way, first: &Deploy, rng: &mut Rng) -> Vec<Deploy> {
     [first.clone()].into_iter().chain((rng.u8(..4) > 0).then_some(earlier)).collect()
 }
 
+/// Gives half of the stacks' deploys children, which then take over the failure and the late end.
+fn add_children(shape: Shape, way: Way, own: &mut [Deploy], rng: &mut Rng) {
+    let is_express = rng.bool();
+    let children =
+        if is_express { pick(rng, &[Children::Services(2), Children::StackSet]) } else { Children::StackSet };
+    let has_children = rng.bool() && !matches!(shape, Shape::CleanUp | Shape::Delete);
+    let covers_all_steps = shape == Shape::TwoSteps && (way.is_run() || way == Way::SinceTime);
+    match own {
+        [first, ..] if first.resource.kind != Kind::Stack || !has_children => return,
+        // A child of the first step fails, and the second step, which succeeds, does not touch it.
+        [first, second] if covers_all_steps && rng.bool() => {
+            (first.children, first.failures, second.failures) = (children, 1, 0)
+        }
+        [.., last] => last.children = children,
+        [] => {}
+    }
+    own.iter_mut().for_each(|each| each.express = is_express);
+}
+
 impl Plot {
     pub fn invent(rng: &mut Rng) -> Self {
         use Kind::*;
@@ -181,6 +200,7 @@ impl Plot {
         let first = yesterday(&place, "shop-app");
         let mut own = own_operations(shape, &first, rng);
         let mut others = past(shape, way, &first, rng);
+        add_children(shape, way, &mut own, rng);
         others.push(yesterday(&other_place, "shop-app"));
         if is_release && shape != Delete {
             others.push(yesterday(&place, "shop-db"));
@@ -190,13 +210,15 @@ impl Plot {
 
         let exits = match (shape, own.as_slice()) {
             (Trailing, [first, _]) => first.ended() + seconds(rng, 0, 1),
-            (_, [.., last]) => pick(rng, &[last.began, last.ended()]) + seconds(rng, 0, 1),
+            (_, [.., last]) => pick(rng, &[last.began, last.own().ended()]) + seconds(rng, 0, 1),
             (_, []) => at(START + 3),
         };
         let is_mistyped = shape == Delete && !way.is_run() && rng.u8(..3) == 0;
         let name = if is_mistyped { "shpo-app" } else { "shop-app" };
         let pattern = name.replace("app", "*");
+        let of_children: Vec<&str> = own.iter().flat_map(Deploy::evidence_of_children).collect();
         let optional = match kind {
+            _ if !of_children.is_empty() && rng.bool() => pick(rng, &of_children),
             Stack => pick(rng, &["ListStacks", "DescribeStackEvents"]),
             StackSet => "ListStackInstances",
             _ => "ListAccounts",
@@ -224,7 +246,7 @@ impl Plot {
     pub fn has_succeeded(&self) -> bool {
         match self.shape {
             Shape::NeverBegins | Shape::CleanUp => false,
-            _ => self.own.last().is_none_or(|last| !last.fails()),
+            _ => self.own.last().is_none_or(|last| !last.fails()) && !self.own.iter().any(Deploy::fails_in_child),
         }
     }
 
@@ -237,7 +259,10 @@ impl Plot {
 
     /// Whether the user named the resource, and may read all that there is to know of it.
     pub fn can_be_seen(&self) -> bool {
-        let is_needed = |api: &str| model(self.kind).facts().reads().contains(&api);
+        let is_needed = |api: &str| {
+            let is_of_child = self.own.iter().any(|own| own.evidence_of_children().contains(&api));
+            is_of_child || model(self.kind).facts().reads().contains(&api)
+        };
         !self.is_mistyped && !self.denied.is_some_and(is_needed)
     }
 }
