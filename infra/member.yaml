@@ -93,6 +93,7 @@ Resources:
                   - acm:DescribeCertificate
                   - acm:ListCertificateDomainValidations
                   - acm:ListCertificates
+                  - apprunner:DescribeService
                   - autoscaling:DescribeAutoScalingGroups
                   - autoscaling:DescribeInstanceRefreshes
                   - autoscaling:DescribeScalingActivities
@@ -104,9 +105,11 @@ Resources:
                   - cloudformation:DescribeStackSetOperation
                   - cloudformation:DescribeStacks
                   - cloudformation:GetHookResult
+                  - cloudformation:GetResource
                   - cloudformation:GetResourceRequestStatus
                   - cloudformation:ListResourceRequests
                   - cloudformation:ListStackInstances
+                  - cloudformation:ListStackResources
                   - cloudformation:ListStackSetAutoDeploymentTargets
                   - cloudformation:ListStackSetOperationResults
                   - cloudformation:ListStackSetOperations
@@ -133,6 +136,7 @@ Resources:
                   - controltower:ListControlOperations
                   - controltower:ListEnabledBaselines
                   - controltower:ListLandingZoneOperations
+                  - ecs:DescribeCapacityProviders
                   - ecs:DescribeServiceDeployments
                   - ecs:DescribeServices
                   - ecs:DescribeTaskDefinition
@@ -141,12 +145,15 @@ Resources:
                   - ecs:ListServiceDeployments
                   - ecs:ListServices
                   - ecs:ListTasks
+                  - elasticache:DescribeReplicationGroups
+                  - elasticache:ListTagsForResource
                   - organizations:DescribeOrganization
                   - organizations:ListAccounts
                   - organizations:ListDelegatedAdministrators
                   - servicecatalog:DescribeProvisionedProduct
                   - servicecatalog:DescribeRecord
                   - servicecatalog:ListRecordHistory
+                  - servicecatalog:ListStackInstancesForProvisionedProduct
                   - servicecatalog:ScanProvisionedProducts
                   # END GENERATED
                 Resource: "*"

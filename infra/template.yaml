@@ -602,6 +602,7 @@ Resources:
                   - acm:DescribeCertificate
                   - acm:ListCertificateDomainValidations
                   - acm:ListCertificates
+                  - apprunner:DescribeService
                   - autoscaling:DescribeAutoScalingGroups
                   - autoscaling:DescribeInstanceRefreshes
                   - autoscaling:DescribeScalingActivities
@@ -613,9 +614,11 @@ Resources:
                   - cloudformation:DescribeStackSetOperation
                   - cloudformation:DescribeStacks
                   - cloudformation:GetHookResult
+                  - cloudformation:GetResource
                   - cloudformation:GetResourceRequestStatus
                   - cloudformation:ListResourceRequests
                   - cloudformation:ListStackInstances
+                  - cloudformation:ListStackResources
                   - cloudformation:ListStackSetAutoDeploymentTargets
                   - cloudformation:ListStackSetOperationResults
                   - cloudformation:ListStackSetOperations
@@ -642,6 +645,7 @@ Resources:
                   - controltower:ListControlOperations
                   - controltower:ListEnabledBaselines
                   - controltower:ListLandingZoneOperations
+                  - ecs:DescribeCapacityProviders
                   - ecs:DescribeServiceDeployments
                   - ecs:DescribeServices
                   - ecs:DescribeTaskDefinition
@@ -650,12 +654,15 @@ Resources:
                   - ecs:ListServiceDeployments
                   - ecs:ListServices
                   - ecs:ListTasks
+                  - elasticache:DescribeReplicationGroups
+                  - elasticache:ListTagsForResource
                   - organizations:DescribeOrganization
                   - organizations:ListAccounts
                   - organizations:ListDelegatedAdministrators
                   - servicecatalog:DescribeProvisionedProduct
                   - servicecatalog:DescribeRecord
                   - servicecatalog:ListRecordHistory
+                  - servicecatalog:ListStackInstancesForProvisionedProduct
                   - servicecatalog:ScanProvisionedProducts
                   # END GENERATED
                 Resource: "*"

@@ -3,11 +3,12 @@
 mod organization;
 mod service;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use deploywatch_aws::{Connection, Route};
-use deploywatch_core::kinds::Need;
+use deploywatch_core::kinds::{Need, stack};
 use deploywatch_core::{Fault, Kind, Place, ReadError};
 use deploywatch_engine::ApiProvider;
 use deploywatch_install::Site;
@@ -52,8 +53,10 @@ async fn examine(global: &Global, args: &Doctor) -> Vec<Check> {
         .into_iter()
         .zip(futures::future::join_all(Kind::ALL.map(|kind| kind.watch().check_access(&*apis, &place))).await)
     {
-        checks.push(reads(kind, &failures, global.service().is_some()));
+        checks.push(reads(kind.as_str(), kind.spec().doctor, &failures, global.service().is_some()));
     }
+    let failures = stack::check_access_to_children(&*apis).await;
+    checks.push(reads("a stack's children", Need::Optional, &failures, global.service().is_some()));
     let site = Site { session: session.clone(), place: own.home.clone(), name: String::new() };
     for left in leftovers::find(&site, &own).await {
         checks.push(advice(
@@ -77,18 +80,18 @@ async fn examine(global: &Global, args: &Doctor) -> Vec<Check> {
     checks
 }
 
-fn reads(kind: Kind, failures: &[ReadError], has_service: bool) -> Check {
-    let Some(first) = failures.first() else { return check(kind.as_str(), Ok("can be read".into()), "") };
-    let actions: Vec<&str> = failures.iter().map(|failure| failure.action.as_str()).collect();
+fn reads(name: &str, need: Need, failures: &[ReadError], has_service: bool) -> Check {
+    let Some(first) = failures.first() else { return check(name, Ok("can be read".into()), "") };
+    let actions: BTreeSet<&str> = failures.iter().flat_map(|failure| failure.action.split(", ")).collect();
     let remedy = match first.fault {
         Fault::OrganizationDenied => "Use the management account or the delegated administrator that deploys it".into(),
         Fault::Refused if has_service => {
             "Nothing is needed if you wait through the service, because it reads with its own role".into()
         }
-        Fault::Refused if first.is_denial() => format!("Allow {}", actions.join(", ")),
+        Fault::Refused if first.is_denial() => format!("Allow {}", Vec::from_iter(actions).join(", ")),
         Fault::Refused => "AWS's message says why. The service may not be offered in this region".into(),
         Fault::Throttled | Fault::Transient => "Try again, and check the network".into(),
     };
-    let harmless = has_service || first.fault == Fault::OrganizationDenied || kind.spec().doctor == Need::Optional;
-    (if harmless { advice } else { check })(kind.as_str(), Err(first.to_string()), &remedy)
+    let harmless = has_service || first.fault == Fault::OrganizationDenied || need == Need::Optional;
+    (if harmless { advice } else { check })(name, Err(first.to_string()), &remedy)
 }

@@ -5,6 +5,7 @@
 mod alarms;
 mod answers;
 mod archive;
+mod children;
 mod cli;
 mod common;
 mod crowds;

@@ -132,6 +132,8 @@ pub struct Scope {
     pub identities: BTreeSet<String>,
     /// Whether a waiter wants the latest operation, however old.
     pub latest: bool,
+    /// Whether a waiter will take the verdict on the resource as it is, if no operation begins.
+    pub needs_standing: bool,
     /// A waiter wants every operation that began at or after this time.
     pub begun_from: Option<Time>,
     /// An operation that ended at or after this time must be recorded, unless it is in `recorded`.

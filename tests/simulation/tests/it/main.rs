@@ -3,6 +3,7 @@
 mod behind;
 mod brief;
 mod chaos;
+mod children;
 mod codedeploy;
 mod commands;
 mod common;

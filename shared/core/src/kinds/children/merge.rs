@@ -94,6 +94,7 @@ pub(super) fn merge(resource: &Resource, parent: &mut Operation, children: &[Jud
         add_details(parent, each);
     }
     parent.details.causes.extend(own_causes);
+    parent.children = children.iter().map(|each| each.child.clone()).collect();
     parent.details.children.sort_by_key(|row| row.state == State::Succeeded);
     // A handler that fails does not begin its remaining operations, and their instances are in no count.
     parent.own_failure |= own_state != State::Succeeded || children.iter().any(|each| each.is_lost(resource));

@@ -20,17 +20,17 @@ use memo::{Entry, Outcome};
 use merge::Judged;
 
 use super::{Read, Reader, Scope, Seen, Standing};
-use crate::model::{Child, Deployment, Operation, ReadError, Resource, State, Warning, pace};
+use crate::model::{Child, Deployment, Operation, ReadError, Resource, State, Time, Warning, pace};
 
 /// The most children of one operation. What is remembered of them must fit in the ledger.
 const MAX_CHILDREN: usize = 300;
 /// The most levels of children. Without a limit, two deployments that name each other would make a look endless.
 const MAX_DEPTH: u8 = 4;
-/// The reads of children make one call in this time, which is a little under the call budget.
-const CALL_GAP: Duration = Duration::from_millis(125);
+/// The reads of children make one call in this time, which leaves a third of the call budget to the parent's own reads.
+const CALL_GAP: Duration = Duration::from_millis(150);
 /// A look may use the calls of this much time in advance.
 const BURST: Duration = Duration::from_secs(2);
-/// A look that has taken this long leaves the other children to the next, so that its waiters hear from it.
+/// A look that has read children for this long leaves the others to the next, so that its waiters hear from it.
 const LONGEST_LOOK: Duration = Duration::from_secs(30);
 
 /// The records of the deployments that are tracked by themselves.
@@ -49,8 +49,8 @@ struct Family<'a> {
     /// The scope of the look at the parent.
     scope: &'a Scope,
     parent: &'a Operation,
-    /// How many calls the look had made before it read any child.
-    calls_before: u32,
+    /// When the look began to read children, and how many calls it had made by then.
+    start: (Time, u32),
 }
 
 /// Reads the children of the operations in `seen`, and gives each parent the state that they lead to.
@@ -77,7 +77,7 @@ async fn judge_operations(
     seen: &mut Seen,
     memo: &mut Memo,
 ) -> Read<()> {
-    let (count, calls_before) = (seen.operations.len(), reader.calls());
+    let (count, start) = (seen.operations.len(), (reader.clock.now(), reader.calls()));
     for (position, operation) in seen.operations.iter_mut().enumerate() {
         if operation.children.is_empty() || !operation.state.is_final() {
             continue;
@@ -88,7 +88,7 @@ async fn judge_operations(
             continue;
         }
         let (parent, is_latest) = (&operation.clone(), position + 1 == count);
-        let family = Family { reader, resource, scope, parent, calls_before };
+        let family = Family { reader, resource, scope, parent, start };
         operation.own_end = Some(parent.ended().unwrap_or(parent.began));
         let mut entries = memo.take(&parent.key);
         let children = family.read_all(&mut entries).await;
@@ -106,12 +106,7 @@ async fn judge_operations(
         // While one child runs, the others are read only now and then.
         seen.has_cheap_looks |= children.iter().filter(|each| !each.operation.state.is_final()).count() > 1;
         let may_be_mended = parent.state == State::Succeeded && operation.state.is_final();
-        if is_latest
-            && scope.latest
-            && scope.depth == 0
-            && may_be_mended
-            && family.are_mended(&operation.failed_children).await?
-        {
+        if is_latest && scope.needs_standing && may_be_mended && family.are_mended(&operation.failed_children).await? {
             let mut standing = parent.unchanged();
             standing.details.warn(Warning::earlier_failure(operation));
             standing.details.warn_of(operation.details.warnings.iter().filter(|each| each.missing().is_some()));
@@ -129,7 +124,7 @@ impl<'a> Family<'a> {
 
     /// The present state of each child that has an operation.
     async fn read_all(self, entries: &mut Vec<Entry>) -> Read<Vec<Judged<'a>>> {
-        let Self { reader, parent, .. } = self;
+        let Self { reader, parent, start: (began, _), .. } = self;
         Entry::align(entries, &parent.children);
         let refresh = pace::progress_in_crowd(entries.iter().filter(|entry| !entry.is_settled()).count() as u32);
         let (mut children, mut has_running) = (Vec::new(), false);
@@ -137,7 +132,7 @@ impl<'a> Family<'a> {
             // The parent cannot end while one child runs, so the others are read only for their progress.
             let is_stale = entry.read_at.is_none_or(|read_at| reader.now.since(read_at) >= refresh);
             let is_due = !entry.is_settled() && (!has_running || is_stale || self.is_urgent());
-            let operation = match is_due && reader.clock.now().since(reader.now) < LONGEST_LOOK {
+            let operation = match is_due && reader.clock.now().since(began) < LONGEST_LOOK {
                 true => self.read(child, entry).await?,
                 false => entry.outcome.operation(),
             };
@@ -164,8 +159,8 @@ impl<'a> Family<'a> {
     }
 
     async fn keep_to_budget(self) {
-        let Self { reader, calls_before, .. } = self;
-        let earliest = reader.now + CALL_GAP * (reader.calls() - calls_before) - BURST;
+        let Self { reader, start: (began, calls_before), .. } = self;
+        let earliest = began + CALL_GAP * (reader.calls() - calls_before) - BURST;
         let pause = earliest.since(reader.clock.now()).min(LONGEST_LOOK);
         if !pause.is_zero() {
             (reader.sleep)(pause).await;

@@ -45,7 +45,7 @@ async fn recorded(family: Family<'_>, resource: &Resource) -> Vec<Operation> {
     let is_enough = |each: &Operation| match each.state {
         State::Expired => false,
         // A stored warning does not say whether evidence is missing, which would keep the parent from a pass.
-        State::PartiallyFailed => each.details.warnings.is_empty(),
+        State::PartiallyFailed => each.details.warnings.is_empty() && !each.own_failure,
         state => state.is_final() || (each.details.warnings.is_empty() && !family.is_urgent()),
     };
     let mut all: Vec<Operation> = records.latest(resource).await.iter().map(|each| each.operation()).collect();

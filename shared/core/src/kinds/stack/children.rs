@@ -14,7 +14,7 @@ use super::judge::Stack;
 use super::log::{STACK_TYPE, StackEvent};
 use super::nested::{NestedLogs, name_of};
 use super::notes::Notes;
-use crate::kinds::{CheckedProperty, ChildOf, Read, Reader};
+use crate::kinds::{Apis, CheckedProperty, ChildOf, Read, Reader, UNUSED_NAME};
 use crate::model::{Child, Declared, Kind, Link, Operation, ReadError, Time, Verb, Warning, Work, pace};
 
 /// A row of `ListStackResources`.
@@ -179,17 +179,18 @@ pub(super) async fn keep_for_mode(
 }
 
 /// For an operation whose events cannot be read: rules out a pass, unless the list of the stack's resources shows that it
-/// has no children. `error` is why the events cannot be read.
+/// has no children. `error` is why the events cannot be read. The operation may hide earlier ones of the same deploy,
+/// so every change since `asked_from` counts.
 pub(super) async fn rule_out(
     reader: &Reader<'_>,
-    stack: &Stack,
-    error: &ReadError,
+    (stack, error): (&Stack, &ReadError),
+    asked_from: Option<Time>,
     operation: &mut Operation,
 ) -> Read<()> {
     if operation.verb == Verb::Delete && !stack.express {
         return Ok(());
     }
-    match first_changed(reader, stack, operation.began).await {
+    match first_changed(reader, stack, asked_from.unwrap_or(Time::MAX).min(operation.began)).await {
         Ok(Some(path)) => warn_or_fail(operation, &path, error.clone()),
         Ok(None) if reader.now < operation.began + pace::FRESH_READ => {
             operation.hold("the operation seems to have ended; waiting for the list of the stack's resources");
@@ -198,6 +199,20 @@ pub(super) async fn rule_out(
         Ok(None) => Ok(()),
         Err(error) => warn_or_fail(operation, "whether it began other deployments", error),
     }
+}
+
+/// For `doctor`: the denials of the calls that only a stack's children need. Nothing has the name, so any other answer shows
+/// that a call is allowed.
+pub async fn check_access_to_children(apis: &dyn Apis) -> Vec<ReadError> {
+    let mut errors = vec![apis.stack().resources(UNUSED_NAME, None).await.err()];
+    for row in CheckedProperty::all() {
+        let denial = apis.request().properties(&row.resource_type, UNUSED_NAME).await.err();
+        // Cloud Control does not say whether its own action or one of the type's was denied.
+        errors.push(
+            denial.map(|error| ReadError { action: format!("{}, {}", error.action, row.actions.join(", ")), ..error }),
+        );
+    }
+    errors.into_iter().flatten().filter(ReadError::is_denial).collect()
 }
 
 /// The name of a resource that has changed since `began`, and that can be a child.

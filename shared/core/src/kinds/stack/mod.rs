@@ -31,7 +31,7 @@ pub(crate) mod without_log;
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-pub use children::StackResource;
+pub use children::{StackResource, check_access_to_children};
 pub use judge::Stack;
 pub use log::{STACK_TYPE, StackEvent};
 pub(super) use notes::Notebook;

@@ -82,6 +82,9 @@ pub struct Notes {
     /// Whether it ran in express mode, if that decides what its children are. AWS shows only the latest operation's mode.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub is_express: Option<bool>,
+    /// The earliest time that a waiter has asked about while the stack's events could not be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asked_from: Option<Time>,
 }
 
 impl Notes {

@@ -105,6 +105,10 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
             }
             let failures =
                 diagnose::diagnose(&mut nested, scope, &resource.name, events, &mut notes, &mut operation).await;
+            if named.without_log.is_some() {
+                notes.asked_from = notes.asked_from.into_iter().chain(scope.begun_from).min();
+            }
+            let asked_from = notes.asked_from;
             memo.notebook.put(notes);
             naming?;
             if is_latest && operation.nature == Nature::Deployment {
@@ -120,7 +124,7 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
                 Some((stack, error)) => {
                     without_log::hold_ending(&mut operation, error, &mut memo.stopwatch, reader.now);
                     if has_children && !shows_end && operation.state.is_final() {
-                        children::rule_out(reader, stack, error, &mut operation).await?;
+                        children::rule_out(reader, (stack, error), asked_from, &mut operation).await?;
                     }
                     without_log::end_before_next_stack(&mut operation, first_seen.get(position + 1).copied().flatten());
                 }

@@ -328,7 +328,10 @@ mod tests {
             (json!({"kind": "stackset", "target": "a"}), "did you mean stack-set?"),
             (json!({"target": arn, "region": "us-east-1"}), "the ARN is in eu-west-1"),
             (json!({"target": arn, "since": "5m", "operation": "x"}), "only one of"),
-            (json!({"target": arn, "max_failed": "1"}), "tolerating failed accounts applies only to org-pack"),
+            (
+                json!({"kind": "pack", "target": "a", "max_failed": "1"}),
+                "tolerating failed accounts applies only to org-pack",
+            ),
             (json!({"target": "billing"}), "a kind is needed"),
         ] {
             assert!(ask(fields).unwrap_err().contains(wanted), "{wanted}");

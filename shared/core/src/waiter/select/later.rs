@@ -14,7 +14,8 @@ const MAX_EARLIER_FAILURES: usize = 10;
 /// Whether a child of `earlier` has failed on a resource that `later` does not deploy again. A stack believes that the
 /// child succeeded, so its next update does not retry it.
 pub(super) fn has_children_left(earlier: &Operation, later: &Operation) -> bool {
-    let is_redeployed = |id: &String| later.state.is_final() && later.children.iter().any(|child| child.id == *id);
+    let has_deployed = later.state.is_final() && later.verb != Verb::Delete;
+    let is_redeployed = |id: &String| has_deployed && later.children.iter().any(|child| child.id == *id);
     !earlier.failed_children.iter().all(is_redeployed)
 }
 

@@ -22,7 +22,8 @@ impl Waiter {
         if is_certain && !ask.is_for_group() && !self.may_move_on(last_look) {
             return;
         }
-        scope.latest |= ask.pick == Pick::Current || (ask.allow_unchanged && pins.is_empty());
+        scope.needs_standing |= ask.allow_unchanged && pins.is_empty();
+        scope.latest |= ask.pick == Pick::Current || scope.needs_standing;
         scope.begun_from = scope.begun_from.into_iter().chain(ask.start().map(|start| start - SKEW)).min();
         match &ask.pick {
             Pick::Operation(name) => scope.names.extend([name.clone()]),
