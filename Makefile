@@ -79,9 +79,11 @@ $(call tool,cdk):
 	npm install --silent --global --prefix $(basename $@) $(npm-cdk)
 	touch $@
 
-# The end-to-end tests mostly sleep, so more of them run at once than there are cores.
+# The end-to-end tests mostly sleep, so more of them run at once than there are cores. The test of a large hub runs alone,
+# because beside them its probe gets so little processor time that its calls time out.
 test: build tools
-	cargo test --workspace --locked -- --test-threads 8
+	cargo test --workspace --locked -- --test-threads 8 --skip large_hub::
+	cargo test --workspace --locked -- large_hub::
 
 test-terraform: build tools $(call tool,tofu)
 	cargo test --workspace --locked -- --ignored --test-threads 4 terraform::

@@ -64,7 +64,7 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: ^( *(usual|[1-9]\d{0,3}[smhd]) *(,|$)){0,2}$
-    Description: When a running deployment gets one Deployment Slow signal. Give a time such as 45m, the word usual for far past its usual duration, or both with a comma
+    Description: When a running deployment gets a Deployment Slow signal. Give a time such as 45m, usual for far past its usual duration, or both with a comma
   MessageStates:
     Type: String
     Default: all
@@ -447,7 +447,7 @@ Resources:
   MinuteRule:
     Type: AWS::Events::Rule
     Properties:
-      Description: Discovers deployments, sends lost timer messages again, and retries undelivered signals
+      Description: Discovers deployments, and retries lost timers and undelivered signals
       ScheduleExpression: rate(1 minute)
       Targets:
         - {Id: discover, Arn: !GetAtt Inbox.Arn}
@@ -466,7 +466,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-ingest
-      Description: Takes events and waiters from the inbox, and schedules a read of each resource that they name
+      Description: Takes events and waiters from the inbox, and schedules reads
       CodeUri: ../target/lambda/ingest/bootstrap.zip
       Role: !GetAtt IngestRole.Arn
       Timeout: 10
@@ -526,7 +526,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-probe
-      Description: Reads a watched resource when its timer message arrives, and stores the verdict
+      Description: Reads a watched resource, and stores the verdict
       CodeUri: ../target/lambda/probe/bootstrap.zip
       Role: !GetAtt ProbeRole.Arn
       Timeout: 900
@@ -1155,7 +1155,7 @@ Outputs:
     Description: The function that Step Functions, CodePipeline and custom resources call
     Value: !GetAtt Gate.Arn
   WaitPolicyArn:
-    Description: Attach this to every role or user that waits through the service with the CLI or Terraform
+    Description: Attach this to whoever waits through the service with the CLI or Terraform
     Value: !Ref WaitPolicy
   ClientPolicyArn:
     Description: The wait policy, and invoking the gate
@@ -1165,11 +1165,11 @@ Outputs:
     Description: Give this as --service-role in the watched accounts
     Value: !GetAtt ClientRole.Arn
   RedrivePolicyArn:
-    Description: Attach this, together with the wait policy, to whoever runs deploywatch redrive
+    Description: Attach this and the wait policy to whoever runs deploywatch redrive
     Value: !Ref RedrivePolicy
   HubRoleArn:
     Description: A parameter of the member template
     Value: !GetAtt ProbeRole.Arn
   TemplateVersion:
-    Description: Tells deploywatch service deploy which upgrade steps this stack has had
+    Description: Tells the CLI which upgrade steps this stack has had
     Value: "2"

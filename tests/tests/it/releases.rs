@@ -72,7 +72,7 @@ fn what_cannot_be_a_release_is_refused_before_any_call() {
         ("wait pack a* --tag a=b", "by tag applies only to stack"),
         ("wait stack a* --tag team", "written KEY=VALUE"),
         ("wait stack a* --operation x", "neither an operation id"),
-        ("wait stack a* --max-failed 1", "the release has none of those"),
+        ("wait pack a* --max-failed 1", "the release has none of those"),
         ("wait stack a --release a*", "a release's name"),
         ("wait stack a --label $=1", "a label's key"),
         ("wait release shop", "is not a kind"),

@@ -74,7 +74,7 @@ fn record(whole: &Deploy, at: Time) -> Record {
         id: deploy.operation_id(),
         product_id: deploy.product_id(),
         product_name: deploy.resource.name.clone(),
-        is_of_stack_set: deploy.children == Children::Accounts,
+        is_of_stack_set: whole.children == Children::Accounts,
         record_type: call_and_type(deploy).1.into(),
         status: status.into(),
         created: deploy.began,

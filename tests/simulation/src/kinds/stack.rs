@@ -67,7 +67,7 @@ impl Model for Stacks {
         deploy.express = last.map_or(rng.u8(..4) == 0, |last| last.express);
         if deploy.course == Plain && matches!(deploy.verb, Verb::Create | Verb::Update) && rng.u8(..3) == 0 {
             let late = if deploy.express { Children::Services(rng.u32(1..=3)) } else { Children::StackSet };
-            (deploy.children, deploy.depth) = (pick(rng, &[late, late, Children::StackSet]), 0);
+            deploy.children = pick(rng, &[late, late, Children::StackSet]);
         }
         let has_services = deploy.verb == Verb::Create && deploy.course == Plain && !deploy.express;
         deploy.services = if has_services && deploy.children == Children::None { rng.u32(..3) } else { 0 };
@@ -175,22 +175,34 @@ impl Deploy {
         self.stack_events(level).into_iter().filter(|event| event.resource.is_none()).map(announce).collect()
     }
 
+    /// The resources that begin its children, which are in its innermost stack, or else the nested stack that leads there.
+    /// Each has its name, its type, its id, and the percentages of the deploy between which it is created.
+    fn resources_with_children(&self, level: u32) -> Vec<(String, &'static str, String, (u32, u32))> {
+        let end = if self.children == Children::StackSet { 75 } else { 30 };
+        if self.children != Children::None && level < self.depth {
+            return vec![(format!("Inner{}", self.serial), stack::STACK_TYPE, self.stack_id(level + 1), (1, end + 15))];
+        }
+        // The world numbers a deploy's children right after the deploy.
+        let resource = |(incarnation, child): (u64, Self)| {
+            let (name, child) = (format!("Child{incarnation}"), Self { incarnation, ..child });
+            match child.resource.kind {
+                Kind::StackSet => (name, "AWS::CloudFormation::StackSet", child.set_id(), (10, end)),
+                _ => (name, SERVICE_TYPE, child.service_arn(), (10, end)),
+            }
+        };
+        (self.serial + 1..).zip(self.child_deploys()).map(resource).collect()
+    }
+
     /// All its events at one level of nesting, oldest first.
     pub fn stack_events(&self, level: u32) -> Vec<StackEvent> {
         let mut events = self.own().events_without_services(level);
-        for (index, child) in self.child_deploys().iter().enumerate().filter(|_| level == 0) {
-            // The world numbers a deploy's children right after the deploy.
-            let child = Self { incarnation: self.serial + 1 + index as u64, ..child.clone() };
-            let (resource_type, id, end) = match child.resource.kind {
-                Kind::StackSet => ("AWS::CloudFormation::StackSet", child.set_id(), 75),
-                _ => (SERVICE_TYPE, child.service_arn(), 30),
-            };
-            for (at, phase) in [(self.after(10), "IN_PROGRESS"), (self.after(end), "COMPLETE")] {
+        for (name, resource_type, id, (from, to)) in self.resources_with_children(level) {
+            for (at, status) in [(self.after(from), "CREATE_IN_PROGRESS"), (self.after(to), "CREATE_COMPLETE")] {
                 let event = StackEvent {
-                    id: format!("{}-child-{}", self.serial, events.len()),
+                    id: format!("{}-{level}-child-{}", self.serial, events.len()),
                     at,
-                    status: format!("CREATE_{phase}"),
-                    resource: Some(format!("Child{}", child.incarnation)),
+                    status: status.into(),
+                    resource: Some(name.clone()),
                     physical_id: Some(id.clone()),
                     resource_type: Some(resource_type.into()),
                     reason: None,

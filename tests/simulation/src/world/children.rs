@@ -28,7 +28,7 @@ impl Deploy {
             Children::Accounts if self.resource.kind == Kind::ProvisionedProduct => self.lasts,
             Children::Services(_) | Children::Accounts | Children::FollowOn => self.lasts / 2,
         };
-        Self { lasts, failures: 0, ..self.clone() }
+        Self { lasts, failures: 0, children: Children::None, ..self.clone() }
     }
 
     /// Whether it fails although its own status is a success.

@@ -39,6 +39,16 @@ async fn a_failed_account_of_a_child_is_named_and_can_be_tolerated() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_child_in_a_nested_stack_has_its_whole_path_and_needs_that_stacks_events() {
+    let (stage, stack) = Stage::with(0, Deploy { depth: 2, ..with_set(1) });
+    let details = stage.wait(about(&stack)).await.report.details;
+    assert_eq!(details.children[0].place, "Inner1/Inner1/Child2");
+    assert_eq!(details.causes[0].place, format!("Inner1/Inner1/Child2/{} us-east-1", account(3)));
+    stage.fail("DescribeStackEvents", Fault::Refused, Time::MAX);
+    assert!(stage.wait(about(&stack)).await.report.error.unwrap().contains("Child2 of the stack app-Inner2"));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_rerun_without_a_change_fails_until_the_failed_instance_is_retried() {
     let (stage, stack) = Stage::with(-900, with_set(1));
     assert_eq!(run(&stage, &stack, 3, None).await.exit, Exit::PartiallyFailed);

@@ -9,6 +9,9 @@ use crate::kinds::Standing;
 use crate::model::{Cause, Child, Nature, Operation, State, Time, Verb, Work};
 
 pub(super) const REMEDY: &str = "Remove the cause, and then update or terminate the provisioned product";
+/// For a cause that is not from the product's stack already.
+const REMEDY_WITH_STACK: &str = "Remove the cause, and then update or terminate the provisioned product. A product from a template \
+                                 has a stack named SC-ACCOUNT-ID, whose events say more";
 
 /// A provisioned product, from `DescribeProvisionedProduct`.
 #[derive(Clone, Debug, Default)]
@@ -73,7 +76,7 @@ impl Record {
     pub(super) fn causes(&self, place: &str) -> Vec<Cause> {
         let cause = |(code, message): &(Option<String>, String)| Cause {
             at: self.updated,
-            ..Cause::new(place, code.as_deref(), message).or_remedy(REMEDY)
+            ..Cause::new(place, code.as_deref(), message).or_remedy(REMEDY_WITH_STACK)
         };
         self.errors.iter().map(cause).collect()
     }
@@ -81,7 +84,7 @@ impl Record {
 
 fn reason_of(name: &str, product: Option<&Product>) -> Cause {
     let message = product.and_then(|product| product.message.as_deref());
-    Cause::new(name, None, message.unwrap_or("Service Catalog gave no reason")).or_remedy(REMEDY)
+    Cause::new(name, None, message.unwrap_or("Service Catalog gave no reason")).or_remedy(REMEDY_WITH_STACK)
 }
 
 pub fn operation(record: &Record, product: Option<&Product>) -> Operation {

@@ -174,7 +174,9 @@ fn add_children(shape: Shape, way: Way, own: &mut [Deploy], rng: &mut Rng) {
         [.., last] => last.children = children,
         [] => {}
     }
-    own.iter_mut().for_each(|each| each.express = is_express);
+    for each in own {
+        (each.express, each.depth) = (is_express, u32::from(each.children != Children::None && rng.bool()));
+    }
 }
 
 impl Plot {
