@@ -168,6 +168,12 @@ impl Operation {
         (self.state, self.end) = (State::InProgress, End::Unconfirmed { at: self.apparent_end(), reason });
     }
 
+    /// Like [`Self::hold`], for an operation that has ended and whose children are not known yet.
+    pub(crate) fn hold_for_children(&mut self, reason: &'static str) {
+        self.own_end = self.own_end.or(self.ended());
+        self.hold(reason);
+    }
+
     /// Keeps the operation in progress because other answers from AWS contradict its ending.
     pub(crate) fn dispute(&mut self, disagreement: String) {
         self.summary.clone_from(&disagreement);

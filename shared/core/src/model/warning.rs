@@ -44,7 +44,7 @@ pub enum Warning {
     #[strum(to_string = "nothing was deployed here, and the place that the command may deploy to cannot be read: {0}")]
     OtherPlaceUnread(String),
     #[strum(to_string = "{what} cannot be judged: {why}")]
-    ChildUnread { what: String, why: String },
+    NotJudged { what: String, why: String },
     /// A warning from the stored report of a partial failure. Only its text is stored, so it may say that evidence is
     /// missing. A tolerance must therefore not turn that failure into a pass.
     #[strum(to_string = "{0}")]
@@ -152,7 +152,7 @@ impl Warning {
             | SetsMayBeHidden(_)
             | OtherPlaceUnread(_)
             | OfStoredFailure(_)
-            | ChildUnread { .. } => Some(Missing::Reads),
+            | NotJudged { .. } => Some(Missing::Reads),
             KindAsName { .. } => Some(Missing::Place),
             OldOperation(_) => Some(Missing::Operation),
             CommandFailed(_)
@@ -198,9 +198,9 @@ impl Warning {
         Self::LeftOut { what, why: why.to_string() }
     }
 
-    /// The warning that a child, or what would show the children, could not be read.
-    pub(crate) fn child_unread(what: &str, why: impl ToString) -> Self {
-        Self::ChildUnread { what: what.into(), why: why.to_string() }
+    /// The warning that a part of the verdict, such as a child, could not be read.
+    pub(crate) fn not_judged(what: &str, why: impl ToString) -> Self {
+        Self::NotJudged { what: what.into(), why: why.to_string() }
     }
 
     /// The warning that `operation` did not succeed, and that a later one made up for it.

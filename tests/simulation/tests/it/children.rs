@@ -73,6 +73,15 @@ async fn the_commands_next_update_does_not_hide_a_child_that_is_still_running() 
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_commands_next_update_does_not_hide_a_child_whose_mode_is_not_known_yet() {
+    let (stage, made) = Stage::with(-900, Deploy { express: true, ..Deploy::of(Kind::Stack, "app") });
+    stage.add(5, Deploy { children: Children::Services(1), ..made.then(Verb::Update).lasting(2).failing(1) });
+    stage.add(7, made.then(Verb::Update).lasting(1));
+    stage.lag_of("DescribeStacks", Duration::from_secs(8), at(12));
+    assert_eq!(run(&stage, &made, 9, None).await.exit, Exit::Failed);
+}
+
+#[tokio::test(start_paused = true)]
 async fn without_a_selector_the_latest_operation_is_meant_although_an_earlier_ones_child_runs() {
     let (stage, first) = Stage::with(-400, workloads::express_stack(1));
     stage.add(-20, first.then(Verb::Update).lasting(5).failing(1));

@@ -160,7 +160,7 @@ fn add_details(parent: &mut Operation, judged: &Judged<'_>) {
     details.skipped.extend(own.skipped.iter().map(|place| judged.under(place)));
     own.omitted.iter().for_each(|(list, number)| details.omit(list, *number));
     for warning in own.warnings.iter().cloned() {
-        details.warn(match child.path.clone().filter(|_| !matches!(warning, Warning::ChildUnread { .. })) {
+        details.warn(match child.path.clone().filter(|_| !matches!(warning, Warning::NotJudged { .. })) {
             Some(member) => Warning::OfMember { member, warning: Box::new(warning) },
             None => warning,
         });

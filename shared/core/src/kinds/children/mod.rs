@@ -84,7 +84,7 @@ async fn judge_operations(
         }
         if operation.children.len() > MAX_CHILDREN || scope.depth >= MAX_DEPTH {
             let why = format!("there are over {MAX_CHILDREN}, or they are over {MAX_DEPTH} levels deep");
-            operation.details.warn(Warning::child_unread("its children", why));
+            operation.details.warn(Warning::not_judged("its children", why));
             continue;
         }
         let (parent, is_latest) = (&operation.clone(), position + 1 == count);
@@ -174,7 +174,7 @@ impl<'a> Family<'a> {
         if Some(denied_for) < error.fault.patience() && self.parent.state == State::Succeeded {
             operation.hold("the operation has ended; reading what it began again, because a read was refused");
         }
-        operation.details.warn(Warning::child_unread(child.label(), error));
+        operation.details.warn(Warning::not_judged(child.label(), error));
         operation
     }
 

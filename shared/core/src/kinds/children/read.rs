@@ -120,8 +120,7 @@ fn of_group(
 ) -> Option<Operation> {
     entry.own = seen.operations.iter().map(|each| (each.key.clone(), each.began)).collect();
     match seen.operations.as_slice() {
-        [] if now < fresh_from => Some(Operation::child_not_shown()),
-        [] => seen.is_absent().then(Operation::child_hidden),
+        [] => (now < fresh_from).then(Operation::child_not_shown),
         [only] => Some(records.iter().find(|record| record.key == only.key).unwrap_or(only).clone()),
         several => group::together(&several.iter().collect::<Vec<_>>(), parent_ended),
     }

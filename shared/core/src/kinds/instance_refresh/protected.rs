@@ -34,7 +34,7 @@ pub(super) async fn judge(reader: &Reader<'_>, group: &str, refresh: &Refresh, o
             operation.details.causes.push(Cause::new(group, None, message).or_remedy(PROTECTED_REMEDY));
         }
         Err(error) if error.fault.is_temporary() => return Err(error),
-        Err(error) => operation.details.warn(Warning::child_unread("whether it replaced any instance", error)),
+        Err(error) => operation.details.warn(Warning::not_judged("whether it replaced any instance", error)),
     }
     Ok(())
 }

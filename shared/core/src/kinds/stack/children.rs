@@ -86,7 +86,7 @@ pub(super) async fn name(
     };
     match found {
         Ok(Some(children)) => operation.children = children,
-        Ok(None) => operation.hold("the operation has ended; waiting for the events of its nested stacks"),
+        Ok(None) => operation.hold_for_children("the operation has ended; waiting for the events of its nested stacks"),
         Err(error) => return warn_or_fail(operation, "what its nested stacks began", error),
     }
     if nested.reader.calls() > calls_before && operation.state.is_final() {
@@ -105,7 +105,7 @@ fn warn_or_fail(operation: &mut Operation, what: &str, error: ReadError) -> Read
     if error.fault.is_temporary() {
         return Err(error);
     }
-    operation.details.warn(Warning::child_unread(what, error));
+    operation.details.warn(Warning::not_judged(what, error));
     Ok(())
 }
 
@@ -170,7 +170,9 @@ pub(super) async fn keep_for_mode(
             Ok(stack) if is_fresh || stack.as_ref().is_some_and(shows_it) => {
                 notes.is_express = Some(stack.is_some_and(|stack| stack.express));
             }
-            Ok(_) => operation.hold("the operation has ended; waiting for DescribeStacks to show its mode"),
+            Ok(_) => {
+                operation.hold_for_children("the operation has ended; waiting for DescribeStacks to show its mode")
+            }
             Err(error) => warn_or_fail(operation, "what it began in express mode, if it ran in that mode,", error)?,
         }
     }
@@ -193,7 +195,8 @@ pub(super) async fn rule_out(
     match first_changed(reader, stack, asked_from.unwrap_or(Time::MAX).min(operation.began)).await {
         Ok(Some(path)) => warn_or_fail(operation, &path, error.clone()),
         Ok(None) if reader.now < operation.began + pace::FRESH_READ => {
-            operation.hold("the operation seems to have ended; waiting for the list of the stack's resources");
+            operation
+                .hold_for_children("the operation seems to have ended; waiting for the list of the stack's resources");
             Ok(())
         }
         Ok(None) => Ok(()),
