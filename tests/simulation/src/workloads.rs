@@ -1,6 +1,7 @@
 //! Workloads in virtual time, with the calls, the lag and the cost that each takes. The benchmark prints these figures,
 //! and tests keep them within their targets. A call takes 1 to 20 ms.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,7 +37,7 @@ pub struct Figures {
     pub calls: u32,
     /// The mean calls a second to the busiest API, up to the last verdict. This includes the idle service's calls.
     pub busiest_rate: f64,
-    /// The most calls to all APIs together in any ten seconds, as calls a second.
+    /// The calls a second to the busiest API, in its busiest ten seconds.
     pub peak_rate: f64,
     /// How many waits ended without a verdict, because faults held up a look for three minutes.
     pub unanswered: usize,
@@ -112,10 +113,10 @@ fn figures(faults: Faults, until: i64, begin: impl FnOnce(&Arc<Service>) -> Vec<
     let last = known.iter().copied().max().unwrap();
     let made =
         trace.calls.values().map(|seconds| seconds.range(..=last.millis() / 1000).map(|(_, made)| made).sum::<u32>());
-    let in_ten_seconds = |from: i64| {
-        trace.calls.values().flat_map(|seconds| seconds.range(from..from + 10)).map(|(_, made)| made).sum::<u32>()
-    };
-    let peak = (at(START).millis() / 1000..=last.millis() / 1000).map(in_ten_seconds).max().unwrap_or(0);
+    let in_ten_seconds =
+        |seconds: &BTreeMap<i64, u32>, from: i64| seconds.range(from..from + 10).map(|(_, made)| made).sum::<u32>();
+    let windows = trace.calls.values().flat_map(|seconds| seconds.keys().map(|from| in_ten_seconds(seconds, *from)));
+    let peak = windows.max().unwrap_or(0);
     Figures {
         peak_rate: f64::from(peak) / 10.0,
         lags: deploys.iter().zip(known).map(|(deploy, known)| known.since(deploy.ended()).as_secs_f64()).collect(),

@@ -168,10 +168,10 @@ impl Operation {
         (self.state, self.end) = (State::InProgress, End::Unconfirmed { at: self.apparent_end(), reason });
     }
 
-    /// Like [`Self::hold`], for an operation that has ended and whose children are not known yet.
+    /// Keeps an operation that has ended in progress until its children are known. It ends only when they have.
     pub(crate) fn hold_for_children(&mut self, reason: &'static str) {
         self.own_end = self.own_end.or(self.ended());
-        self.hold(reason);
+        (self.state, self.end) = (State::InProgress, End::Unconfirmed { at: None, reason });
     }
 
     /// Keeps the operation in progress because other answers from AWS contradict its ending.

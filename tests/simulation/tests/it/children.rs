@@ -135,11 +135,18 @@ async fn a_child_that_is_tracked_by_itself_is_not_read_twice() {
     }
 }
 
-/// The call budget is 10 a second.
+/// The call budget is 10 a second for each API. Services that send events have looks of their own too.
 #[test]
 fn twenty_children_stay_within_the_call_budget() {
-    let figures = workloads::alone(workloads::express_stack(20).silent(), 1);
-    assert!(figures.peak_rate <= 10.0 && figures.worst_lag() < 12.0, "{} {}", figures.peak_rate, figures.worst_lag());
+    for stack in [workloads::express_stack(20), workloads::express_stack(20).silent()] {
+        let figures = workloads::alone(stack, 1);
+        assert!(
+            figures.peak_rate <= 10.0 && figures.worst_lag() < 12.0,
+            "{} {}",
+            figures.peak_rate,
+            figures.worst_lag()
+        );
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -534,3 +534,12 @@ async fn a_delete_that_only_a_stale_read_showed_ends_with_the_next_create() {
     let answer = stage.wait(Ask { for_delete: true, ..about(&made) }).await;
     assert_eq!((answer.report.operation, answer.report.started_at), (Verb::Delete, Some(at(0))), "{answer:?}");
 }
+
+/// Seed 36717559886980. An operation that began within the clock skew is meant unless it had ended, children included.
+#[tokio::test(start_paused = true)]
+async fn an_operation_whose_child_ran_on_after_the_since_time_is_meant() {
+    let stack = deploywatch_simulation::workloads::express_stack(1).lasting(4).failing(1);
+    let (stage, stack) = Stage::with(-3, stack);
+    stage.add(3, stack.then(Verb::Update));
+    assert_eq!(verdict(&stage.wait(since(&stack, 0)).await), (Exit::Failed, State::Failed, Verb::Create));
+}

@@ -98,7 +98,8 @@ async fn judge_operations(
             Err(error) if is_latest => return Err(error),
             // An earlier operation's child must not delay the verdict on a later operation.
             Err(_) => {
-                operation.hold("the operation has ended; reading what it began again, because a read failed");
+                operation
+                    .hold_for_children("the operation has ended; reading what it began again, because a read failed");
                 continue;
             }
         };

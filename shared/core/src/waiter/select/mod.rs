@@ -71,11 +71,9 @@ impl Ask {
         }
     }
 
-    /// Whether `operation` ended before the start of the question. An ending that is still being confirmed counts, and its
-    /// children do not.
+    /// Whether `operation` ended before the start of the question. An ending that is still being confirmed counts.
     pub(crate) fn ended_before(&self, operation: &Operation) -> bool {
-        let end = operation.own_end.or(operation.apparent_end());
-        end.zip(self.threshold()).is_some_and(|(end, threshold)| end < threshold)
+        operation.apparent_end().zip(self.threshold()).is_some_and(|(end, threshold)| end < threshold)
     }
 
     /// Whether `operation` is a success that AWS does not date, and that began before the start of the question.

@@ -92,7 +92,7 @@ fn other_workloads() {
 /// A child that sends events is tracked by itself too, so its own looks are among the calls.
 fn children() {
     println!(
-        "\n| One waiter on a stack of 10 minutes | Lag | Read calls | Calls a second in the busiest 10 s |\n|---|---|---|---|"
+        "\n| One waiter on a stack of 10 minutes | Lag | Read calls | Peak calls a second to one API |\n|---|---|---|---|"
     );
     let with_set = Deploy { children: Children::StackSet, ..ten_minutes(Kind::Stack) };
     let stacks = [
