@@ -145,7 +145,7 @@ impl Waiter {
     fn delete_may_be_earlier(&self, Subject { operation, instead, .. }: &Subject) -> bool {
         let ask = &self.ask;
         let is_by_time = matches!(ask.pick, Pick::Since(_)) && !ask.for_delete && !ask.is_of_member();
-        let is_recent = instead.is_some() || self.first_look.is_some_and(|first| first < operation.began);
+        let is_recent = instead.is_some() || self.new_deletes_from.is_some_and(|from| from < operation.began);
         is_by_time && ask.is_undated_delete(operation) && !is_recent
     }
 

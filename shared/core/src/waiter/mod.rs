@@ -81,6 +81,8 @@ pub struct Waiter {
     pub(crate) ran_on: bool,
     /// The first of the looks that count towards confirming that the resource is absent.
     first_look: Option<Time>,
+    /// A delete that a look first saw after this time began during the wait, because an earlier look did not show it.
+    new_deletes_from: Option<Time>,
     /// Whether any look for this waiter has found the resource.
     pub(crate) seen_present: bool,
     /// When its operation expires, if that is later than usual.
@@ -106,6 +108,7 @@ impl Waiter {
             grace_restarted: None,
             ran_on: false,
             first_look: None,
+            new_deletes_from: None,
             seen_present: false,
             expires: None,
             disagreement: None,
@@ -210,6 +213,9 @@ impl Waiter {
     ) {
         self.phase.begin_look();
         self.seen_present |= !seen.is_absent();
+        // After a look that finds the resource absent, a stale one can still show the delete that removed it.
+        let from = if seen.is_absent() { now + pace::FRESH_READ } else { now };
+        self.new_deletes_from = Some(self.new_deletes_from.or(self.first_look).map_or(from, |known| known.min(from)));
         // A resource can come and go in a long gap between two looks, so the count begins again. It does so only once
         // after the grace, or a wait whose looks are all slow would never end.
         let follows_gap = absence.is_some_and(|absence| absence.since_last_look > pace::FRESH_READ);

@@ -18,6 +18,8 @@ pub(super) struct StoredWaiter {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     ran_on: bool,
     first_look: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    new_deletes_from: Option<Time>,
     seen_present: bool,
     quiet_since: Option<Time>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -40,6 +42,7 @@ impl From<StoredWaiter> for Waiter {
             grace_restarted: stored.grace_restarted,
             ran_on: stored.ran_on,
             first_look: stored.first_look,
+            new_deletes_from: stored.new_deletes_from,
             seen_present: stored.seen_present,
             expires: stored.expires,
             disagreement: stored.disagreement,
@@ -62,6 +65,7 @@ impl From<Waiter> for StoredWaiter {
             grace_restarted: waiter.grace_restarted,
             ran_on: waiter.ran_on,
             first_look: waiter.first_look,
+            new_deletes_from: waiter.new_deletes_from,
             seen_present: waiter.seen_present,
             expires: waiter.expires,
             disagreement: waiter.disagreement,

@@ -543,3 +543,28 @@ async fn an_operation_whose_child_ran_on_after_the_since_time_is_meant() {
     stage.add(3, stack.then(Verb::Update));
     assert_eq!(verdict(&stage.wait(since(&stack, 0)).await), (Exit::Failed, State::Failed, Verb::Create));
 }
+
+/// Seed 268927172735166. The cheap looks at a running delete leave a gap between two full reads, and a gap restarts the
+/// count of an absence. The waiter must still know that its first look came before the delete.
+#[tokio::test(start_paused = true)]
+async fn a_delete_that_began_after_the_first_look_passes_however_long_it_runs() {
+    for seconds in 20..40 {
+        let (stage, made) = Stage::with(-600, Deploy::of(Kind::OrgPack, "app"));
+        stage.add(7, made.then(Verb::Delete).lasting(seconds));
+        let answer = stage.wait(Ask { grace: Duration::from_secs(10), ..since(&made, 0) }).await;
+        assert_eq!(verdict(&answer), (Exit::Success, State::Succeeded, Verb::Delete), "{seconds}");
+    }
+}
+
+/// Seed 149536471133356. ECS gives a delete no time, so a stale read dates an old one after the first look.
+#[tokio::test(start_paused = true)]
+async fn a_stale_read_of_a_delete_that_had_ended_is_no_pass() {
+    let (stage, made) = Stage::with(-600, Deploy::of(Kind::EcsService, "app"));
+    stage.add(-23, made.then(Verb::Delete).lasting(22));
+    let stale_from_the_second_look = async {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        stage.lag(Duration::from_secs(5), at(3));
+    };
+    let (answer, ()) = tokio::join!(stage.wait(since(&made, 0)), stale_from_the_second_look);
+    assert_eq!(answer.exit, Exit::NotFound);
+}
