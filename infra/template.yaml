@@ -64,7 +64,7 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: ^( *(usual|[1-9]\d{0,3}[smhd]) *(,|$)){0,2}$
-    Description: When a running deployment gets a Deployment Slow signal. Give a time such as 45m, usual for far past its usual duration, or both with a comma
+    Description: When a running deployment is signalled as slow. Give a time such as 45m, the word usual for far past its usual duration, or both with a comma
   MessageStates:
     Type: String
     Default: all

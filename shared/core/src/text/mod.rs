@@ -1,4 +1,4 @@
-//! Functions on plain text. Text from AWS and from users is escaped here, so that no terminal, CI runner or Markdown
+//! Functions on plain text and JSON. Text from AWS and from users is escaped here, so that no terminal, CI runner or Markdown
 //! renderer acts on it.
 
 mod pattern;
@@ -121,6 +121,11 @@ pub(crate) fn short_name(name: &str) -> &str {
 /// A number with its noun, as in `1 account` and `2 accounts`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The bytes that `value` takes as JSON, for the limits on stored items and signals.
+pub(crate) fn json_size<T: serde::Serialize>(value: &T) -> usize {
+    serde_json::to_vec(value).map_or(0, |json| json.len())
 }
 
 #[cfg(test)]

@@ -63,7 +63,7 @@ impl Definition {
         if self.patterns.is_empty() {
             return Err("a pattern that begins with ! only excludes: give one that includes too, such as '*'".into());
         }
-        if self.patterns.len() > MAX_MEMBERS || serde_json::to_vec(self).is_ok_and(|json| json.len() > MAX_BYTES) {
+        if self.patterns.len() > MAX_MEMBERS || crate::text::json_size(self) > MAX_BYTES {
             return Err(format!("a release has at most {MAX_MEMBERS} targets, which take at most 150,000 bytes"));
         }
         self.excluded.iter().try_for_each(|(kind, pattern)| check_pattern(*kind, pattern))?;

@@ -6,15 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::kinds;
 use crate::model::{Child, Details, Operation, State, Time};
+use crate::text::json_size;
 
 /// The most operations whose children are remembered, and the most bytes of them all. They share an item with a stack's
 /// cached logs and its notes.
 const MAX_OPERATIONS: usize = 5;
 const MAX_BYTES: usize = 80_000;
-
-fn size<T: Serialize>(value: &T) -> usize {
-    serde_json::to_vec(value).map_or(0, |json| json.len())
-}
 
 /// The entries of each parent's children, by the parent's key. The parent that was read last comes last.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -37,15 +34,15 @@ impl Memo {
     /// Ends a look. It forgets the largest entries if the memo is too large to store. Their children are read again.
     pub(super) fn bound(&mut self) {
         self.0.drain(..self.0.len().saturating_sub(MAX_OPERATIONS));
-        let mut excess = size(self).saturating_sub(MAX_BYTES);
+        let mut excess = json_size(self).saturating_sub(MAX_BYTES);
         while excess > 0 && self.0.len() > 1 {
-            excess = excess.saturating_sub(size(&self.0.remove(0)));
+            excess = excess.saturating_sub(json_size(&self.0.remove(0)));
         }
         let mut entries: Vec<&mut Entry> = self.0.iter_mut().flat_map(|(_, entries)| entries).collect();
-        entries.sort_by_cached_key(size);
+        entries.sort_by_cached_key(json_size);
         while let Some(largest) = entries.pop().filter(|_| excess > 0) {
             let forgotten = std::mem::replace(largest, Entry { id: largest.id.clone(), ..Entry::default() });
-            excess = excess.saturating_sub(size(&forgotten) - size(largest));
+            excess = excess.saturating_sub(json_size(&forgotten) - json_size(largest));
         }
     }
 }

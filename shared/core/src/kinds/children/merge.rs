@@ -28,7 +28,7 @@ impl Judged<'_> {
     }
 
     /// Whether it has not succeeded and never will, for a reason that no tolerance excuses.
-    fn is_lost(&self, resource: &Resource) -> bool {
+    fn is_beyond_tolerance(&self, resource: &Resource) -> bool {
         let Operation { state, own_failure, .. } = self.operation;
         let has_failed_accounts = self.counts(resource).is_some_and(|counts| counts.failed > 0);
         let has_ended_badly = state.is_final() && state != State::Succeeded;
@@ -97,13 +97,14 @@ pub(super) fn merge(resource: &Resource, parent: &mut Operation, children: &[Jud
     parent.children = children.iter().map(|each| each.child.clone()).collect();
     parent.details.children.sort_by_key(|row| row.state == State::Succeeded);
     // A handler that fails does not begin its remaining operations, and their instances are in no count.
-    parent.own_failure |= own_state != State::Succeeded || children.iter().any(|each| each.is_lost(resource));
+    parent.own_failure |=
+        own_state != State::Succeeded || children.iter().any(|each| each.is_beyond_tolerance(resource));
 
     let states = || children.iter().map(|each| each.operation.state);
     let worst = states().filter(|state| state.is_final()).max_by_key(|state| severity(*state));
     let is_running = states().any(|state| !state.is_final());
     let is_failing = |each: &&Judged<'_>| {
-        each.is_lost(resource) && !matches!(each.operation.state, State::Cancelled | State::Superseded)
+        each.is_beyond_tolerance(resource) && !matches!(each.operation.state, State::Cancelled | State::Superseded)
     };
     parent.state = match (own_state, worst) {
         _ if is_running && children.iter().any(is_failing) => State::RollingBack,

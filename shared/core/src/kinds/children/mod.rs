@@ -106,8 +106,12 @@ async fn judge_operations(
         merge::merge(resource, operation, &children);
         // While one child runs, the others are read only now and then.
         seen.has_cheap_looks |= children.iter().filter(|each| !each.operation.state.is_final()).count() > 1;
-        let may_be_mended = parent.state == State::Succeeded && operation.state.is_final();
-        if is_latest && scope.needs_standing && may_be_mended && family.are_mended(&operation.failed_children).await? {
+        let may_be_corrected = parent.state == State::Succeeded && operation.state.is_final();
+        if is_latest
+            && scope.needs_standing
+            && may_be_corrected
+            && family.are_corrected(&operation.failed_children).await?
+        {
             let mut standing = parent.unchanged();
             standing.details.warn(Warning::earlier_failure(operation));
             standing.details.warn_of(operation.details.warnings.iter().filter(|each| each.missing().is_some()));
@@ -168,7 +172,7 @@ impl<'a> Family<'a> {
         }
     }
 
-    /// What stands for a child whose read was refused. Its warning rules out a pass, and leaves a failure as it is.
+    /// The operation that is reported for a child whose read was refused. Its warning rules out a pass, and leaves a failure as it is.
     fn unread(self, child: &Child, entry: &mut Entry, error: &ReadError) -> Operation {
         let mut operation = Operation { state: State::Succeeded, ..Operation::default() };
         let denied_for = self.reader.now.since(*entry.denied_since.get_or_insert(self.reader.now));
@@ -179,12 +183,12 @@ impl<'a> Family<'a> {
         operation
     }
 
-    /// Whether there are `failed` children, and each has been put right since. The resource is then healthy, although its
+    /// Whether there are `failed` children, and each has been corrected since. The resource is then healthy, although its
     /// latest operation has failed.
-    async fn are_mended(self, failed: &[String]) -> Read<bool> {
+    async fn are_corrected(self, failed: &[String]) -> Read<bool> {
         for child in self.parent.children.iter().filter(|child| failed.contains(&child.id)) {
             self.keep_to_budget().await;
-            match read::is_mended(self, child).await {
+            match read::is_corrected(self, child).await {
                 Ok(true) => {}
                 Err(error) if error.fault.is_temporary() => return Err(error),
                 _ => return Ok(false),

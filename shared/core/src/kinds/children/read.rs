@@ -161,7 +161,7 @@ fn followed(seen: &Seen, link: Link, entry: &mut Entry, now: Time) -> Option<Ope
 }
 
 /// Whether a child that failed has been put right since, as by a retry of a stack set's failed instances.
-pub(super) async fn is_mended(family: Family<'_>, child: &Child) -> Read<bool> {
+pub(super) async fn is_corrected(family: Family<'_>, child: &Child) -> Read<bool> {
     let is_sound = |operation: &Operation| {
         let is_doubtful = |warning: &Warning| warning.missing().is_some();
         operation.state == State::Succeeded && !operation.details.warnings.iter().any(is_doubtful)

@@ -145,7 +145,7 @@ impl Notebook {
             self.0.insert(0, notes);
         }
         self.0.truncate(MAX_OPERATIONS);
-        while serde_json::to_vec(self).is_ok_and(|json| json.len() > MAX_BYTES) {
+        while crate::text::json_size(self) > MAX_BYTES {
             match self.0.as_mut_slice() {
                 [only] if !only.watched.is_empty() => {
                     only.watched.sort_by_key(|each| each.findings.found.causes.is_empty());

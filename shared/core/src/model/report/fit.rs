@@ -1,20 +1,15 @@
 //! Shortens the lists of a report that is too large to store or publish.
 
-use serde::Serialize;
-
 use super::{Details, Report};
+use crate::text::json_size;
 
 impl Report {
     /// Halves the largest list until the JSON fits `limit` bytes. The verdict and the counts stay whole.
     #[must_use]
     pub fn fitted(mut self, limit: usize) -> Self {
-        while size(&self) > limit && self.details.halve_largest() {}
+        while json_size(&self) > limit && self.details.halve_largest() {}
         self
     }
-}
-
-fn size<T: Serialize>(value: &T) -> usize {
-    serde_json::to_vec(value).map_or(0, |json| json.len())
 }
 
 /// Drops the later half of a list, and says how many entries that was.
@@ -26,27 +21,27 @@ impl Details {
     /// Halves the list that takes the most bytes. Returns false when nothing is left to drop.
     fn halve_largest(&mut self) -> bool {
         type Halve = fn(&mut Details) -> usize;
-        let places: usize = self.causes.iter().filter(|c| !c.also.is_empty()).map(|c| size(&c.also)).sum();
+        let places: usize = self.causes.iter().filter(|c| !c.also.is_empty()).map(|c| json_size(&c.also)).sum();
         // The root cause is dropped only when nothing else is left.
-        let causes = if self.causes.len() == 1 { 3 } else { size(&self.causes) - places };
+        let causes = if self.causes.len() == 1 { 3 } else { json_size(&self.causes) - places };
         let lists: [(&str, usize, Halve); 15] = [
             ("causes", causes, |d| halve(&mut d.causes)),
             ("places", places, |d| d.causes.iter_mut().map(|cause| halve(&mut cause.also)).sum()),
-            ("findings", size(&self.findings), |d| halve(&mut d.findings)),
-            ("commands", size(&self.commands), |d| halve(&mut d.commands)),
-            ("failed_accounts", size(&self.failed_accounts), |d| halve(&mut d.failed_accounts)),
-            ("members", size(&self.members), |d| halve(&mut d.members)),
-            ("children", size(&self.children), |d| halve(&mut d.children)),
-            ("warnings", size(&self.warnings), |d| halve(&mut d.warnings)),
-            ("records", size(&self.records), |d| halve(&mut d.records)),
-            ("mails", size(&self.mails), |d| halve(&mut d.mails)),
-            ("redirects", size(&self.redirects), |d| halve(&mut d.redirects)),
-            ("skipped", size(&self.skipped), |d| halve(&mut d.skipped)),
-            ("output_keys", size(&self.output_keys), |d| halve(&mut d.output_keys)),
-            ("outputs", size(&self.outputs), |d| {
+            ("findings", json_size(&self.findings), |d| halve(&mut d.findings)),
+            ("commands", json_size(&self.commands), |d| halve(&mut d.commands)),
+            ("failed_accounts", json_size(&self.failed_accounts), |d| halve(&mut d.failed_accounts)),
+            ("members", json_size(&self.members), |d| halve(&mut d.members)),
+            ("children", json_size(&self.children), |d| halve(&mut d.children)),
+            ("warnings", json_size(&self.warnings), |d| halve(&mut d.warnings)),
+            ("records", json_size(&self.records), |d| halve(&mut d.records)),
+            ("mails", json_size(&self.mails), |d| halve(&mut d.mails)),
+            ("redirects", json_size(&self.redirects), |d| halve(&mut d.redirects)),
+            ("skipped", json_size(&self.skipped), |d| halve(&mut d.skipped)),
+            ("output_keys", json_size(&self.output_keys), |d| halve(&mut d.output_keys)),
+            ("outputs", json_size(&self.outputs), |d| {
                 (0..d.outputs.len().div_ceil(2)).filter_map(|_| d.outputs.pop_last()).count()
             }),
-            ("stack_instances_group", self.stack_instances_group.as_ref().map_or(0, size), |d| {
+            ("stack_instances_group", self.stack_instances_group.as_ref().map_or(0, json_size), |d| {
                 d.stack_instances_group.as_mut().map_or(0, halve)
             }),
         ];
