@@ -1,4 +1,4 @@
-# Tools are installed, pinned, under .tools. Only `lint`, `test-terraform`, `bench` and `dist` need micromamba.
+# Tools are installed, pinned, under .tools. Only `lint`, `tofu`, `test-terraform`, `test-deploy-tools`, `bench` and `dist` need micromamba.
 
 STACK ?= deploywatch
 # x86_64 or arm64. Without it, a deployed service keeps its architecture, and anything else is built for x86_64.
@@ -37,13 +37,14 @@ pip-checkov := checkov==3.4.5
 npm-cdk := aws-cdk@2.1149.0 aws-cdk-lib@2.278.0 constructs@10.8.1
 conda-checks := actionlint=1.7.12 cargo-deny=0.19.0 shellcheck=0.11.0
 conda-sbom := syft=1.44.0
+conda-terragrunt := --no-deps terragrunt=1.0.6
 conda-tofu := opentofu=1.11.5 terraform-provider-aws=6.46.0
 
 # A tool's stamp file has the pinned version in its name, so that changing the version installs the tool again.
 tool = $(foreach name,$(1),$(T)/$(name).$(firstword $(shell echo "$(pip-$(name))$(npm-$(name))$(conda-$(name))" | cksum)))
 BED := $(call tool,ministack moto aws protoc lambda)
 
-.PHONY: build check generate tools lint-tools test test-terraform test-deploy-tools soak fuzz bench dist dist-build dist-pack demo emulator lint lint-without-clippy lambdas deploy deploy-code destroy
+.PHONY: build check generate tools tofu lint-tools test test-terraform test-deploy-tools soak fuzz bench dist dist-build dist-pack demo emulator lint lint-without-clippy lambdas deploy deploy-code destroy
 
 build: $(call tool,protoc)
 	cargo build --workspace --locked
@@ -59,6 +60,9 @@ generate:
 
 tools: $(BED)
 
+# With OpenTofu and the AWS provider installed, `demo` plays an apply too.
+tofu: $(call tool,tofu)
+
 lint-tools: $(call tool,protoc lint checkov checks tofu)
 
 $(UV):
@@ -70,7 +74,7 @@ $(call tool,ministack moto aws sam boto protoc lambda lint checkov): | $(UV)
 	$(UV) pip install --quiet --python $(basename $@) $(pip-$(notdir $(basename $@)))
 	touch $@
 
-$(call tool,checks sbom tofu):
+$(call tool,checks sbom terragrunt tofu):
 	mkdir -p $(T)
 	micromamba create --quiet --yes --prefix $(basename $@) --channel conda-forge $(conda-$(notdir $(basename $@)))
 	touch $@
@@ -86,9 +90,9 @@ test: build tools
 	cargo test --workspace --locked -- large_hub::
 
 test-terraform: build tools $(call tool,tofu)
-	cargo test --workspace --locked -- --ignored --test-threads 4 terraform::
+	cargo test --workspace --locked -- --ignored --test-threads 4 terraform:: terraform_apply::
 
-test-deploy-tools: build tools $(call tool,cdk sam)
+test-deploy-tools: build tools $(call tool,cdk sam terragrunt tofu)
 	cargo test --workspace --locked -- --ignored deploy_tools::
 
 soak: build tools
@@ -148,7 +152,7 @@ lint-without-clippy: lint-tools
 	$(T)/checkov/bin/checkov --config-file infra/checkov.yaml
 	$(T)/checks/bin/shellcheck .ci/run .ci/clippy tests/bin/aws infra/dist.sh infra/terraform/protoc infra/github-action/*.sh
 	$(T)/checks/bin/actionlint infra/examples/github-workflow.yaml .github/workflows/*.yaml
-	$(T)/tofu/bin/tofu fmt -check -recursive infra/terraform/examples
+	$(T)/tofu/bin/tofu fmt -check -recursive infra/terraform/examples tests/fixtures/terraform
 
 # Without --lambda-dir the zips would land under CARGO_TARGET_DIR, and `deploy` would ship what an earlier build left.
 lambdas: $(call tool,lambda)

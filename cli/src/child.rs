@@ -93,7 +93,7 @@ pub async fn run(words: &[OsString], spare_stdout: bool, signals: &mut Signals, 
 }
 
 /// Waits for the command, and passes signals on to it.
-async fn supervise(mut child: Child, signals: &mut Signals) -> std::io::Result<Ended> {
+pub async fn supervise(mut child: Child, signals: &mut Signals) -> std::io::Result<Ended> {
     let pid = child.id().and_then(|id| id.try_into().ok()).map(Pid::from_raw);
     let pid = pid.ok_or_else(|| std::io::Error::other("the command has no process id"))?;
     let (mut guard, mut last) = (Guard::of(pid), None);

@@ -14,7 +14,7 @@ use crate::stop::Stop;
 use crate::{connect, from};
 
 /// The region of a session that only asks STS for its account, if nothing else gives one.
-const ANY_REGION: &str = "us-east-1";
+pub const ANY_REGION: &str = "us-east-1";
 
 pub struct Destination {
     /// deploywatch's own flags, with the tool's profile if they name no credentials.
@@ -26,7 +26,7 @@ pub struct Destination {
     /// Whether deploywatch's own flags name credentials.
     has_credentials: bool,
     /// The tool's region. Without one, its environment is no place.
-    region: Option<String>,
+    pub region: Option<String>,
     credentials: Credentials,
 }
 
@@ -127,17 +127,22 @@ impl Destination {
         self.deploy.as_ref().is_some_and(|deploy| matches!(deploy.tool, Tool::Aws | Tool::Sam))
     }
 
-    /// Where to watch each question. It also lets `connection` read the tool's account with the tool's credentials.
-    pub fn watches(&self, questions: &[Question], connection: &Connection) -> Vec<Watch> {
-        let account = match &self.credentials {
+    /// The account of the tool's credentials. It also lets `connection` read that account with them.
+    pub fn account(&self, connection: &Connection) -> Option<String> {
+        match &self.credentials {
             Credentials::Same => Some(connection.home.account.clone()),
             Credentials::Other { account, session } => {
                 connection.accounts.add_session(account, (**session).clone());
                 Some(account.clone())
             }
             Credentials::None => None,
-        };
-        let place = account.zip(self.region.clone()).map(|(account, region)| Place { account, region });
+        }
+    }
+
+    /// Where to watch each question.
+    pub fn watches(&self, questions: &[Question], connection: &Connection) -> Vec<Watch> {
+        let place =
+            self.account(connection).zip(self.region.clone()).map(|(account, region)| Place { account, region });
         let (account, has_credentials) = (self.global.account.as_deref(), self.has_credentials);
         let given = Given { account, regions: &self.regions, has_credentials };
         arrange(questions, (&connection.home, given), (place.as_ref(), self.deploy.as_ref()))

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use deploywatch_resources::Parameters;
 use deploywatch_resources::document::{self, Document};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 
 use crate::args;
@@ -28,11 +29,18 @@ pub fn document(path: &Path) -> Result<Document, String> {
     Document::parse(&bytes(path)?).map_err(|error| format!("{}: {error}", name(path)))
 }
 
+pub fn open(path: &Path) -> std::io::Result<Box<dyn Read>> {
+    Ok(if is_stdin(path) { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) })
+}
+
+/// A large file as a stream of UTF-8. PowerShell saves a command's output as UTF-16.
+pub fn decoded(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
 pub fn bytes(path: &Path) -> Result<Vec<u8>, String> {
     let unreadable = |error: std::io::Error| format!("cannot read {}: {error}", name(path));
-    let source: Box<dyn Read> =
-        if is_stdin(path) { Box::new(std::io::stdin()) } else { Box::new(File::open(path).map_err(unreadable)?) };
-    let mut bytes = Vec::new();
+    let (source, mut bytes) = (open(path).map_err(unreadable)?, Vec::new());
     // Reading one byte more than the limit is enough to know that the input is too large.
     source.take(document::MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     Ok(bytes)

@@ -1,6 +1,7 @@
 //! The `deploywatch` command. Progress goes to standard error, the result to standard output.
 
 mod args;
+mod check_plan;
 mod checks;
 mod child;
 mod confirm;
@@ -24,6 +25,7 @@ mod resources;
 mod resume;
 mod run;
 mod selftest;
+mod sensitive;
 mod service;
 mod signal_test;
 mod signals;
@@ -31,6 +33,7 @@ mod stop;
 mod suggest;
 mod targets;
 mod terminal;
+mod terraform;
 mod verdict;
 mod verify;
 mod view;
@@ -49,6 +52,7 @@ async fn main() -> ExitCode {
     let ended: Result<u8, Stop> = match &command {
         Command::Wait(args) => wait::wait(&global, args).await,
         Command::Run(args) => run::run(&global, args).await,
+        Command::Check(args) => check_plan::check(&global, args).await,
         Command::Watch(args) => wait::watch(&global, args).await,
         Command::Status(args) => wait::status(&global, args).await,
         Command::Why(args) => why::why(&global, args).await,

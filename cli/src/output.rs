@@ -9,6 +9,8 @@ use deploywatch_core::prose::Tone;
 use deploywatch_core::{Exit, text};
 use serde::Serialize;
 
+use crate::sensitive;
+
 pub type Line = (Tone, String);
 
 /// The error of the first write to standard output that failed.
@@ -56,7 +58,7 @@ pub fn json(document: &impl Serialize) {
 
 /// Prints one line on standard error.
 pub fn note(tone: Tone, line: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", style(tone).for_stderr().apply_to(text::line(line)));
+    let _ = writeln!(std::io::stderr(), "{}", style(tone).for_stderr().apply_to(text::line(&sensitive::hide(line))));
 }
 
 pub fn error(message: &str) {

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use deploywatch_aws::Connection;
-use deploywatch_core::waiter::{Ask, Pick, Question, Waiter};
+use deploywatch_core::waiter::{Ask, Pattern, Pick, Question, Until, Waiter};
+use deploywatch_core::{Outcome, Resource, Time};
 
 use crate::args::{self, Global, Targets};
 
@@ -13,6 +14,8 @@ pub struct Resume {
     questions: Vec<Question>,
     /// The words that give a release its targets.
     release_targets: Vec<String>,
+    /// Whether those name or find any. Otherwise they only exclude.
+    has_targets: bool,
     /// `--verify`, and the flags that go with it.
     verify: Vec<String>,
 }
@@ -28,14 +31,38 @@ fn question_of(ask: &Ask) -> Question {
         target: ask.identity.clone().unwrap_or(ask.resource.name.clone()),
         operation: if let Pick::Operation(id) = &ask.pick { Some(id.clone()) } else { None },
         for_delete: ask.for_delete,
+        until: (ask.until == Until::RecordsReady).then(|| "records-ready".into()),
         ..Question::default()
     }
+}
+
+/// The questions about the members of a release that have not passed or failed.
+fn open_members(Waiter { ask, progress, .. }: &Waiter) -> Vec<Ask> {
+    let has_ended = |pattern: &&Pattern| {
+        let Resource { place, kind, name } = &pattern.resource;
+        progress.iter().flat_map(|report| &report.details.members).any(|row| {
+            let is_own =
+                (row.kind, &row.target, &row.account, &row.region) == (*kind, name, &place.account, &place.region);
+            is_own && matches!(row.outcome, Outcome::Deployed | Outcome::Unchanged | Outcome::Failed)
+        })
+    };
+    let of_member = |pattern: &Pattern| {
+        let member = Ask { resource: pattern.resource.clone(), release: None, ..ask.clone() };
+        pattern.planned.iter().fold(member, |member, planned| planned.apply_to(member))
+    };
+    ask.release.iter().flat_map(|all| &all.patterns).filter(|pattern| !has_ended(pattern)).map(of_member).collect()
 }
 
 impl Resume {
     /// For waits that deploywatch begins by itself.
     pub fn new(global: &Global) -> Self {
-        Self { global: global.clone(), questions: Vec::new(), release_targets: Vec::new(), verify: Vec::new() }
+        Self {
+            global: global.clone(),
+            questions: Vec::new(),
+            release_targets: Vec::new(),
+            has_targets: false,
+            verify: Vec::new(),
+        }
     }
 
     /// For waits that a user asked for. `environment` is SAM's, if `run`'s command chose one.
@@ -62,7 +89,13 @@ impl Resume {
         ];
         let verify =
             verify.into_iter().chain(masked.map(|parameter| flag("parameter", Some(parameter)))).flatten().collect();
-        Self { questions: questions.into(), release_targets: release_targets.concat(), verify, ..Self::new(global) }
+        Self {
+            questions: questions.into(),
+            release_targets: release_targets.concat(),
+            has_targets: targets.from.is_some() || targets.only_excluded().is_none(),
+            verify,
+            ..Self::new(global)
+        }
     }
 
     /// The targets and the settings of the release's wait. Its place is given only if all its targets share it.
@@ -76,19 +109,29 @@ impl Resume {
         [self.release_targets.clone(), Question { account, region, ..first }.resumed(ask, None).flags()].concat()
     }
 
-    /// The command for the waiter at this position, ready for a shell.
-    pub fn command(&self, position: usize, waiter: &Waiter, connection: &Connection) -> String {
-        let (ask, global) = (&waiter.ask, &self.global);
-        let own = if ask.release.is_some() {
-            self.release_words(ask)
-        } else {
-            let question = self.questions.get(position).cloned().unwrap_or_else(|| question_of(ask));
-            let chosen = waiter.progress.as_ref().and_then(|report| report.started_at);
+    /// The commands for the waiter at this position, ready for a shell.
+    pub fn commands(&self, position: usize, waiter: &Waiter, connection: &Connection) -> Vec<String> {
+        let ask = &waiter.ask;
+        let of_target = |question: Question, ask: &Ask, chosen: Option<Time>| {
             let place = &ask.resource.place;
             let account = Some(place.account.clone()).filter(|account| *account != connection.home.account);
             let question = Question { account, region: Some(place.region.clone()), ..question.resumed(ask, chosen) };
             [vec![ask.resource.kind.to_string(), question.target.clone()], question.flags()].concat()
         };
+        let all = match &ask.release {
+            Some(definition) if definition.origin.is_certain() && self.has_targets => vec![self.release_words(ask)],
+            // No words give the members that were read from a command, so each is resumed by itself.
+            Some(_) => open_members(waiter).iter().map(|member| of_target(question_of(member), member, None)).collect(),
+            None => {
+                let question = self.questions.get(position).cloned().unwrap_or_else(|| question_of(ask));
+                vec![of_target(question, ask, waiter.progress.as_ref().and_then(|report| report.started_at))]
+            }
+        };
+        all.into_iter().map(|own| self.command(own, connection)).collect()
+    }
+
+    fn command(&self, own: Vec<String>, connection: &Connection) -> String {
+        let global = &self.global;
         let has_service = connection.service.is_some();
         let words = [
             vec!["deploywatch".into(), "wait".into()],

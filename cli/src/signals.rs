@@ -29,6 +29,18 @@ impl Signals {
         )
     }
 
+    /// Does `work`, unless a signal arrives first.
+    pub async fn unless_interrupted<T, E: From<Signal>>(
+        &mut self,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
+        tokio::select! {
+            biased;
+            signal = self.next() => Err(signal.into()),
+            done = work => done,
+        }
+    }
+
     pub async fn next(&mut self) -> Signal {
         if self.0.is_empty() {
             return std::future::pending().await;

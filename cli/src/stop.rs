@@ -1,32 +1,52 @@
-//! The two ways in which a command ends without a result.
+//! The ways in which a command ends without a result.
+
+use std::fmt;
 
 use deploywatch_core::{Exit, ReadError};
 use deploywatch_engine::Error;
+use nix::sys::signal::Signal;
 use serde_json::json;
 
-use crate::output;
+use crate::{output, sensitive, signals};
 
 #[derive(Debug)]
 pub enum Stop {
     /// Bad usage or input.
     Usage(String),
     CannotObserve(String),
+    /// A signal arrived before there was anything to report.
+    Interrupted(Signal),
 }
 
 impl Stop {
     /// Prints the reason, and returns the exit code.
     pub fn report(&self, json: bool) -> u8 {
-        let (Self::Usage(message) | Self::CannotObserve(message)) = self;
-        output::error(message);
+        output::error(&self.to_string());
         match self {
             Self::Usage(_) => Exit::USAGE,
-            Self::CannotObserve(_) => {
+            Self::CannotObserve(message) => {
                 if json {
-                    output::json(&json!({"schema_version": 1, "error": message}));
+                    output::json(&json!({"schema_version": 1, "error": sensitive::hide(message)}));
                 }
                 Exit::CannotObserve.code()
             }
+            Self::Interrupted(signal) => signals::exit_code(*signal),
         }
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Usage(message) | Self::CannotObserve(message) => f.write_str(message),
+            Self::Interrupted(signal) => write!(f, "interrupted by {signal}"),
+        }
+    }
+}
+
+impl From<Signal> for Stop {
+    fn from(signal: Signal) -> Self {
+        Self::Interrupted(signal)
     }
 }
 

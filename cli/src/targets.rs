@@ -4,7 +4,7 @@ use std::path::Path;
 
 use deploywatch_commands::CommandLine;
 use deploywatch_core::waiter::{self, Question};
-use deploywatch_core::{Place, Time, labels};
+use deploywatch_core::{Kind, Place, Time, labels};
 use serde_json::Value;
 
 use crate::args::{Global, Selector, Targets, Terms};
@@ -14,18 +14,9 @@ use crate::{from, input};
 /// The most targets of one command. Each takes read calls from the API quota that the deploy needs too.
 const MAX_TARGETS: usize = 1000;
 
-/// Every question, checked as far as that can be done without AWS. `line` is the command of `run`.
-pub fn questions(
-    global: &Global,
-    targets: &Targets,
-    selector: &Selector,
-    terms: &Terms,
-    line: Option<&CommandLine>,
-) -> Result<Vec<Question>, Stop> {
-    if global.region.is_some() && targets.regions.is_some() {
-        return Err("give --region or --regions, not both".into());
-    }
-    let common = Question {
+/// The settings that the flags give to every target.
+pub fn settings(global: &Global, targets: &Targets, selector: &Selector, terms: &Terms) -> Result<Question, String> {
+    Ok(Question {
         account: global.account.clone(),
         region: global.region.clone(),
         since: selector.since.clone(),
@@ -46,14 +37,37 @@ pub fn questions(
         is_member: targets.from.is_some(),
         labels: labels::parse_pairs("label", &terms.label)?,
         ..Question::default()
+    })
+}
+
+/// Adds the labels of the CI job, where the user has given none of that name.
+pub fn label_with_ci(question: &mut Question) {
+    labels::fill(&mut question.labels, &labels::of_ci(|name| std::env::var(name).ok()));
+}
+
+/// Every question, checked as far as that can be done without AWS. `line` is the command of `run`.
+pub fn questions(
+    global: &Global,
+    targets: &Targets,
+    selector: &Selector,
+    terms: &Terms,
+    line: Option<&CommandLine>,
+) -> Result<Vec<Question>, Stop> {
+    if global.region.is_some() && targets.regions.is_some() {
+        return Err("give --region or --regions, not both".into());
+    }
+    let common = settings(global, targets, selector, terms)?;
+    let mut questions = match targets.only_excluded() {
+        Some(excluded) if targets.from.is_some() && !excluded.is_empty() && targets.words.len() == excluded.len() => {
+            named(&common, &[&[Kind::Stack.to_string()], targets.words.as_slice()].concat())?
+        }
+        _ => named(&common, &targets.words)?,
     };
-    let mut questions = named(&common, &targets.words)?;
     if let Some(file) = &targets.file {
         questions.extend(listed(&common, file)?);
     }
     questions.extend(from::questions(targets, &common, line)?);
-    let of_ci = labels::of_ci(|name| std::env::var(name).ok());
-    questions.iter_mut().for_each(|question| labels::fill(&mut question.labels, &of_ci));
+    questions.iter_mut().for_each(label_with_ci);
     let has_region = |question: &Question| question.parse_target().is_ok_and(|target| target.region.is_some());
     // The targets are counted before they are expanded, because a long file in many regions would fill the memory.
     let copies = |question: &Question| targets.regions.as_ref().filter(|_| !has_region(question)).map_or(1, Vec::len);
@@ -140,6 +154,16 @@ fn listed(common: &Question, file: &Path) -> Result<Vec<Question>, String> {
 }
 
 impl Targets {
+    /// The patterns without their `!`, if no target is named and no file of them is given. A kind may stand before them.
+    pub fn only_excluded(&self) -> Option<Vec<String>> {
+        let patterns = match self.words.as_slice() {
+            [kind, patterns @ ..] if kind.parse::<Kind>().is_ok() && !patterns.is_empty() => patterns,
+            patterns => patterns,
+        };
+        let excluded: Option<Vec<String>> = patterns.iter().map(|word| Some(word.strip_prefix('!')?.into())).collect();
+        excluded.filter(|_| self.file.is_none())
+    }
+
     /// Whether the result is the report on several targets. That depends on the flags and not on how many targets a
     /// file holds, so that a script can rely on the shape.
     pub fn combined(&self, count: usize) -> bool {

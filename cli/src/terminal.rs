@@ -5,6 +5,7 @@ use deploywatch_core::prose::Tone;
 use deploywatch_core::text;
 
 use crate::output::{Line, style};
+use crate::sensitive;
 
 /// A frame is erased row by row. If it were erased at once from the top row, tmux would copy it to its scrollback at
 /// every redraw.
@@ -23,7 +24,7 @@ pub fn is_live(term: &Term) -> bool {
 
 /// Shortens a line so that it does not wrap in a terminal of this width.
 pub fn fit(line: &str, width: usize) -> String {
-    console::truncate_str(&text::line(line), width.saturating_sub(1).max(1), "…").into_owned()
+    console::truncate_str(&text::line(&sensitive::hide(line)), width.saturating_sub(1).max(1), "…").into_owned()
 }
 
 /// On a terminal, breaks long lines between words, and keeps their indentation.

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::output::{self, Line};
-use crate::{github, resource_text, signals, terminal};
+use crate::{github, resource_text, sensitive, signals, terminal};
 
 /// What an exit of 0 means.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,6 +82,11 @@ impl Verdict {
             let answers = futures::stream::iter(&mut self.answers);
             answers.for_each_concurrent(AT_ONCE, |answer| connection.read_outputs(&mut answer.report)).await;
         }
+    }
+
+    /// Hides what Terraform marks sensitive. After this, the reports no longer name what could be read again.
+    pub fn hide_sensitive(&mut self) -> Result<(), String> {
+        self.answers.iter_mut().chain(&mut self.release).try_for_each(|answer| sensitive::hide_in(&mut answer.report))
     }
 
     /// The answers of [`Self::shown`], for changing their exits.

@@ -59,9 +59,12 @@ pub fn connected_release_ask(
 ) -> Result<Ask, String> {
     let mut ask = release_ask(global, questions, &connection.home, now)?;
     ask.warnings.extend(questions.first().and_then(|first| first.clock_warning(connection.identity.clock.0)));
-    // Without a service there is no signal, so the release need not outlast this process's timeout.
-    ask.announce &= connection.service.is_some();
-    Ok(ask)
+    Ok(announced_if_served(ask, connection))
+}
+
+/// Without a service there is no signal, so a release need not outlast this process's timeout.
+pub fn announced_if_served(release: Ask, connection: &Connection) -> Ask {
+    Ask { announce: release.announce && connection.service.is_some(), ..release }
 }
 
 /// Connects and checks the questions. The inner error is the verdict of a wait that could not begin.
@@ -240,7 +243,8 @@ pub async fn attend_registered(
     if let Some(resume) = resume.filter(|_| signal.is_some()) {
         output::note(Tone::Warning, "Only the wait has stopped; the deployment goes on. To reattach:");
         for (position, waiter) in waiters.iter().enumerate().filter(|(_, waiter)| waiter.answer.is_none()) {
-            output::note(Tone::Plain, &format!("  {}", resume.command(position, waiter, connection)));
+            let commands = resume.commands(position, waiter, connection);
+            commands.iter().for_each(|command| output::note(Tone::Plain, &format!("  {command}")));
         }
     }
     let answer = |waiter: Waiter| {

@@ -25,8 +25,6 @@ jobs:
       - id: pack
         uses: ./infra/github-action
         with:
-          kind: org-pack
-          target: cis
           max-failed: 1%
           run: >-
             aws configservice put-organization-conformance-pack

@@ -11,7 +11,7 @@ inputs:
   tag:
     description: Wait only for the stacks that have these tags, with one KEY=VALUE on each line
   from:
-    description: Take the stacks from this CDK cloud assembly or samconfig.toml
+    description: Take the targets from this CDK cloud assembly or samconfig.toml. With run, it can be a Terraform plan, its JSON, or Terragrunt's folder of them
   config-env:
     description: The environment to read in samconfig.toml
   release:
@@ -21,7 +21,13 @@ inputs:
   file:
     description: More targets, from a JSON or YAML list
   run:
-    description: A deploy command for bash. The wait is then for what it begins
+    description: A deploy command for bash. The wait is then for what it begins. One call of aws, cdk, sam, terraform, tofu or terragrunt needs no target
+  terraform:
+    description: The program that reads a Terraform plan and its state, if run is a script
+  chdir:
+    description: The folder that this program works in
+  allow-replace:
+    description: The tainted resources that the plan may replace although they are healthy, with one address on each line
   since:
     description: Judge the operations that began at or after this time
   operation:
@@ -116,6 +122,9 @@ runs:
         INPUT_LABEL: ${{ inputs.label }}
         INPUT_FILE: ${{ inputs.file }}
         INPUT_RUN: ${{ inputs.run }}
+        INPUT_TERRAFORM: ${{ inputs.terraform }}
+        INPUT_CHDIR: ${{ inputs.chdir }}
+        INPUT_ALLOW_REPLACE: ${{ inputs.allow-replace }}
         INPUT_SINCE: ${{ inputs.since }}
         INPUT_OPERATION: ${{ inputs.operation }}
         INPUT_FOR: ${{ inputs.for }}

@@ -4,7 +4,7 @@ set -euo pipefail
 
 flags=()
 for name in since operation for until regions account timeout grace max-failed ignore-account verify service \
-  file from config-env release service-role role-arn member-role quiet-for call-as allow-unchanged require-change fail-fast; do
+  file from config-env terraform chdir release service-role role-arn member-role quiet-for call-as allow-unchanged require-change fail-fast; do
   variable="INPUT_$(tr 'a-z-' 'A-Z_' <<< "$name")"
   value="${!variable:-}"
   case "$name:$value" in
@@ -23,6 +23,7 @@ add_each_line() {
 }
 add_each_line tag "${INPUT_TAG:-}"
 add_each_line label "${INPUT_LABEL:-}"
+add_each_line allow-replace "${INPUT_ALLOW_REPLACE:-}"
 
 read -r -d '' -a words <<< "${INPUT_KIND:-} ${INPUT_TARGET:-}" || true
 if [ -n "${INPUT_RUN:-}" ]; then

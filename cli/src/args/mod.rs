@@ -4,20 +4,22 @@ mod inspect;
 #[cfg(test)]
 mod reference;
 pub mod service;
+mod terraform;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Arg, Args, Parser, Subcommand, ValueEnum};
 use deploywatch_core::Kind;
 pub use inspect::{Failed, FailedFormat, History, List, Why};
+pub use terraform::{Check, Terraform};
 
 const EXIT_CODES: &str = "\
 Exit codes:
   0  succeeded                 5  no matching operation appeared
   1  failed                    6  not finished: timed out or expired
   2  bad usage or input        7  AWS could not be read
-  3  failed in some accounts   8  succeeded, but --verify found drift
+  3  failed in some accounts   8  succeeded, but a change is not in effect
   4  cancelled or superseded";
 
 /// The text after a command's help: its examples, and the exit codes of a wait.
@@ -46,7 +48,7 @@ fn targets_help() -> String {
 /// Wait for an AWS deployment, and report whether it is over, how it ended, and why
 #[derive(Debug, Parser)]
 #[command(name = "deploywatch", version, max_term_width = 110, after_help = help(&[
-    "run stack billing -- aws cloudformation deploy --stack-name billing --template-file t.yaml",
+    "run -- tofu apply",
     "wait org-pack cis --since 10m",
     "wait arn:aws:acm:eu-west-1:111122223333:certificate/0a1b --until records-ready",
 ]))]
@@ -111,12 +113,19 @@ pub enum Command {
         "wait pack baseline --for delete --regions us-east-1,eu-west-1",
     ]))]
     Wait(Wait),
-    /// Run a deploy command, then wait for the operations that it began
+    /// Run a deploy command, then wait for the operations that it began. The AWS CLI, the CDK, SAM, Terraform, OpenTofu and Terragrunt need no targets
     #[command(after_help = help(&[
-        "run org-pack cis --regions us-east-1,eu-west-1 -- terraform apply",
-        "run --from cdk.out --release shop --label team=payments -- cdk deploy --all",
+        "run -- terraform apply plan.bin",
+        "run --release shop --label team=payments -- cdk deploy --all",
+        "run org-pack cis --regions us-east-1,eu-west-1 -- ./deploy.sh",
     ]))]
     Run(Run),
+    /// Find what would go wrong in the apply of a Terraform plan. It changes nothing
+    #[command(after_help = help_without_verdict(
+        &["check plan.json", "check plan.bin --terraform tofu"],
+        &["0  nothing was found", "1  something was found"],
+    ))]
+    Check(Check),
     /// Ask the service to track and signal a deployment, and exit without waiting
     #[command(after_help = help_without_verdict(&["watch pack baseline --since 5m --service deploywatch"], &["0  the service is watching"]))]
     Watch(Watch),
@@ -196,7 +205,7 @@ pub struct SignalTest {
     pub label: Vec<String>,
 }
 
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Args)]
 pub struct Targets {
     #[arg(value_name = "KIND TARGET", required_unless_present_any = ["file", "from"], help = targets_help())]
     pub words: Vec<String>,
@@ -206,7 +215,7 @@ pub struct Targets {
     /// Read more targets from a JSON or YAML list. Use - for standard input
     #[arg(long)]
     pub file: Option<PathBuf>,
-    /// Take the stacks from a CDK cloud assembly, such as cdk.out, or from a samconfig.toml
+    /// Take the stacks from a CDK cloud assembly, such as cdk.out, or from a samconfig.toml. `run` also takes a Terraform plan, its JSON, or Terragrunt's folder of them
     #[arg(long, value_name = "PATH")]
     pub from: Option<PathBuf>,
     /// The environment to read in samconfig.toml [default: that of the command, or else `default`]
@@ -297,7 +306,13 @@ pub struct Wait {
     pub certificates: Certificates,
 }
 
+/// The command of `run` can give the targets.
+fn with_optional_targets(argument: Arg) -> Arg {
+    if argument.get_id() == "words" { argument.required_unless_present("command") } else { argument }
+}
+
 #[derive(Debug, Args)]
+#[command(mut_args = with_optional_targets)]
 pub struct Run {
     /// After a success, compare a stack set's instances with this file
     #[arg(long, value_name = "FILE")]
@@ -313,6 +328,8 @@ pub struct Run {
     pub command: Vec<OsString>,
     #[command(flatten)]
     pub terms: Terms,
+    #[command(flatten)]
+    pub terraform: Terraform,
 }
 
 #[derive(Debug, Args)]

@@ -30,8 +30,8 @@ pub async fn doctor(global: &Global, args: &Doctor) -> Result<u8, Stop> {
 async fn examine(global: &Global, args: &Doctor) -> Vec<Check> {
     let session = match connect::session(global, &[]).await {
         Ok(session) => session,
-        Err(Stop::Usage(problem) | Stop::CannotObserve(problem)) => {
-            return vec![check("region", Err(problem), "Set AWS_REGION, or a region in the profile")];
+        Err(stop) => {
+            return vec![check("region", Err(stop.to_string()), "Set AWS_REGION, or a region in the profile")];
         }
     };
     let mut checks = vec![check("region", Ok(session.region().unwrap_or_default().into()), "")];
@@ -68,10 +68,10 @@ async fn examine(global: &Global, args: &Doctor) -> Vec<Check> {
     if global.service().is_some() {
         match connect::open(global, session, links::ANSWER_TIME).await {
             Ok(connection) => checks.extend(service::examine(&connection, place, args).await),
-            Err(Stop::Usage(problem) | Stop::CannotObserve(problem)) => {
+            Err(stop) => {
                 checks.push(check(
                     "service",
-                    Err(problem),
+                    Err(stop.to_string()),
                     "Check the stack's name and region, and attach its WaitPolicyArn",
                 ));
             }

@@ -1,4 +1,4 @@
-//! `--from`: the stacks that a deploy tool's own files name, and the place that those files give.
+//! The stacks that the files of the CDK and of SAM name, for `--from` or for `run`'s command, and the place that those files give.
 
 mod cdk;
 mod sam;
@@ -6,13 +6,15 @@ mod sam;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use deploywatch_commands::cdk::Selection;
 use deploywatch_commands::{CommandLine, Deploy, Effect, Tool};
 use deploywatch_core::waiter::Question;
-use deploywatch_core::{Kind, Place, Time};
+use deploywatch_core::{Kind, Place, Time, text};
 
 use crate::args::Targets;
 
 /// A stack that a file names. Without an account or a region, it goes wherever the credentials lead.
+#[derive(Clone)]
 struct Stack {
     file: PathBuf,
     name: String,
@@ -26,6 +28,11 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 fn is_sam_config(path: &Path) -> bool {
     has_extension(path, &["toml", "yaml", "yml"])
+}
+
+/// Whether the name of `path`, or a manifest in it, shows that it is SAM's or the CDK's.
+pub fn is_of_stacks(path: &Path) -> bool {
+    is_sam_config(path) || path.ends_with(cdk::MANIFEST) || path.join(cdk::MANIFEST).exists()
 }
 
 /// Whether two paths lead to the same file or folder.
@@ -77,7 +84,32 @@ pub fn questions(targets: &Targets, common: &Question, line: Option<&CommandLine
     } else {
         cdk::stacks(path)?
     };
-    let question = |Stack { file, name, account, region }: Stack| {
+    stacks.into_iter().map(|stack| stack.question(common)).collect()
+}
+
+/// One question for each stack that a call of the CDK selects, unless a pattern of `excluded` matches its name or its path.
+pub fn of_cdk(
+    line: &CommandLine,
+    selection: &Selection,
+    excluded: &[String],
+    common: &Question,
+) -> Result<Vec<Question>, String> {
+    let is_wanted = |(path, stack): &(String, Stack)| {
+        !excluded.iter().any(|pattern| text::matches(pattern, path) || text::matches(pattern, &stack.name))
+    };
+    cdk::selected(line, selection)?.into_iter().filter(is_wanted).map(|(_, stack)| stack.question(common)).collect()
+}
+
+/// The question for the stack of a call of SAM.
+pub fn of_sam(line: &CommandLine, common: &Question) -> Result<Question, String> {
+    let sam::Settings { stack_name, region, .. } = sam::settings(None, None, Some(line))?;
+    let name = stack_name.ok_or("neither the command nor SAM's configuration names a stack: give it --stack-name")?;
+    Stack { file: "SAM's stack".into(), name, account: None, region }.question(common)
+}
+
+impl Stack {
+    fn question(self, common: &Question) -> Result<Question, String> {
+        let Self { file, name, account, region } = self;
         let own =
             Question { kind: Some(Kind::Stack.to_string()), target: name, account, region, ..Question::default() };
         // A name in a file is never a pattern.
@@ -92,6 +124,5 @@ pub fn questions(targets: &Targets, common: &Question, line: Option<&CommandLine
                 ..common.clone()
             }),
         }
-    };
-    stacks.into_iter().map(question).collect()
+    }
 }

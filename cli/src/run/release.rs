@@ -6,10 +6,11 @@ use std::time::Duration;
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::Tone;
 use deploywatch_core::release::HEARTBEAT;
-use deploywatch_core::waiter::{Ask, CommandExit, Pick, Registration, Waiter, command};
+use deploywatch_core::waiter::{Answer, Ask, CommandExit, Pick, Registration, Waiter, command};
 use deploywatch_core::{Exit, Time, text};
 
-use super::{Run, not_run};
+use super::{Members, Run, not_run, release_of_command};
+use crate::child::Ended;
 use crate::signals::Signals;
 use crate::stop::Stop;
 use crate::verdict::Verdict;
@@ -23,8 +24,8 @@ const REPORT_WITHIN: Duration = Duration::from_secs(5);
 /// What the engine is told in place of the exit status of a command that was never started.
 const NOT_RUN: &str = "no exit status, because it was not run";
 
-pub async fn deploy(run: &Run<'_>, began: Time, signals: &mut Signals) -> Result<Verdict, Stop> {
-    let (connection, ask) = (run.connection, run.release_ask(began)?);
+pub async fn deploy(run: &Run<'_>, members: &mut Members, began: Time, signals: &mut Signals) -> Result<Verdict, Stop> {
+    let (connection, ask) = (run.connection, ask_before(run, members, began)?);
     let (started, timeout) = (connection.now(), ask.deadline.map(|deadline| deadline.since(began)));
     let first = Connection::registration(Ask { pick: Pick::After { started, baseline: None }, ..ask });
     let (view, waiter) = (View::open(), Waiter::new(&first.id, first.ask.clone(), started));
@@ -40,7 +41,7 @@ pub async fn deploy(run: &Run<'_>, began: Time, signals: &mut Signals) -> Result
         }
     };
     if let Some((answer, signal)) = refusal {
-        report_exit(connection, first, Some(NOT_RUN.into())).await;
+        report_exit(connection, first, not_started(connection)).await;
         return Ok(not_run(Verdict { signal, ..Verdict::new(vec![answer]) }));
     }
 
@@ -54,31 +55,62 @@ pub async fn deploy(run: &Run<'_>, began: Time, signals: &mut Signals) -> Result
     let ended = match ended {
         Ok(ended) => ended,
         Err(problem) => {
-            report_exit(connection, running, Some(NOT_RUN.into())).await;
+            report_exit(connection, running, not_started(connection)).await;
             return Err(problem.into());
         }
     };
 
+    let mut exit = CommandExit { at: connection.now(), failure: ended.failure() };
+    let after = tokio::select! {
+        after = ask_after(run, members, &ended) => after,
+        never = keep_reporting(connection, &running, &view) => never,
+        never = view.animate() => never,
+    };
     let mut last = running;
-    let mut failure = ended.failure();
-    // `cdk deploy` writes the cloud assembly again, and it may now have more stacks.
-    match run.args.targets.from.as_ref().map(|_| run.release_ask_again()) {
-        Some(Ok(again)) => last.ask.release = again.release,
-        Some(Err(Stop::Usage(why) | Stop::CannotObserve(why))) => {
-            failure = failure.or(Some(format!("exit status: 0, but it left unreadable targets: {why}")));
-        }
-        None => {}
+    match after {
+        Ok(Some(after)) => last.ask.release = after.release,
+        Ok(None) => {}
+        Err(why) => _ = exit.failure.get_or_insert(format!("exit status: 0, but it left unreadable targets: {why}")),
     }
     last.ask.deadline = timeout.map(|timeout| connection.now() + timeout);
-    let last = report_exit(connection, last, failure).await;
+    let last = report_exit(connection, last, exit).await;
     let exit = last.ask.command.clone();
+    let has_plan = last.ask.release.iter().flat_map(|all| &all.patterns).any(|pattern| pattern.planned.is_some());
     let mut verdict =
         wait::attend_registered(connection, vec![last], signals, &view, Some(&run.resume()), ended.signal).await;
     // The engine has applied the command's exit, unless this process stopped waiting first.
     if let Some((release, exit)) = verdict.release.as_mut().filter(|release| !release.exit.is_failure()).zip(exit) {
         command::apply_exit(release, &exit);
     }
+    // An older service drops what it does not know of a question, so it would pass without a plan's own rules.
+    let knows_plans = |release: &Answer| release.report.details.members.iter().any(|member| member.address.is_some());
+    if verdict.release.as_ref().is_some_and(|release| has_plan && release.exit.is_pass() && !knows_plans(release)) {
+        return Err(Stop::CannotObserve(
+            "the service is too old to judge a plan: run `deploywatch service deploy`".into(),
+        ));
+    }
     Ok(Verdict { signal: verdict.signal.or(ended.signal), ..verdict })
+}
+
+fn ask_before(run: &Run<'_>, members: &Members, now: Time) -> Result<Ask, String> {
+    match members {
+        Members::Targets(_) => run.release_ask(now),
+        // The assembly of an earlier synthesis only gives the members a head start, so it need not exist.
+        Members::Assembly(assembly) => {
+            run.release_of(release_of_command(run.stacks_of(assembly).unwrap_or_default()), now)
+        }
+        Members::Plan(plan) => run.release_of(plan.release_before(), now),
+    }
+}
+
+/// The question by the files as the command left them, if they can have changed.
+async fn ask_after(run: &Run<'_>, members: &mut Members, ended: &Ended) -> Result<Option<Ask>, Stop> {
+    let definition = match members {
+        Members::Targets(_) => return run.args.targets.from.as_ref().map(|_| run.release_ask_again()).transpose(),
+        Members::Assembly(assembly) => release_of_command(run.stacks_of(assembly)?),
+        Members::Plan(plan) => plan.release_after(ended).await,
+    };
+    Ok(Some(run.release_of(definition, run.connection.now())?))
 }
 
 /// Says what the release is doing before its command, if that takes long. With many members it does.
@@ -97,10 +129,14 @@ async fn keep_reporting<T>(connection: &Connection, registration: &Registration,
     }
 }
 
+fn not_started(connection: &Connection) -> CommandExit {
+    CommandExit { at: connection.now(), failure: Some(NOT_RUN.into()) }
+}
+
 /// Tells the engine that the command has ended, and returns the registration that says so.
-async fn report_exit(connection: &Connection, mut registration: Registration, failure: Option<String>) -> Registration {
-    let failure = failure.map(|failure| text::cut(&failure, 300).into_owned());
-    registration.ask.command = Some(CommandExit { at: connection.now(), failure });
+async fn report_exit(connection: &Connection, mut registration: Registration, exit: CommandExit) -> Registration {
+    let failure = exit.failure.map(|failure| text::cut(&failure, 300).into_owned());
+    registration.ask.command = Some(CommandExit { failure, ..exit });
     // An error is ignored: the wait that follows sends the registration again, and without one the release fails.
     let _ = tokio::time::timeout(REPORT_WITHIN, connection.client.registrar.register(&registration)).await;
     registration

@@ -1,40 +1,18 @@
-//! What `run` watches: the user's targets, with the settings and the places that follow from its command.
+//! One `run` that is connected: where each target is watched, and the questions about it.
 
 use deploywatch_aws::Connection;
 use deploywatch_commands::Watch;
 use deploywatch_core::Time;
-use deploywatch_core::kinds::{Select, StackSets};
+use deploywatch_core::kinds::StackSets;
 use deploywatch_core::prose::Tone;
-use deploywatch_core::waiter::{Ask, Question, command};
+use deploywatch_core::waiter::{Ask, Definition, Question};
 
-use crate::args::{self, Selector};
+use super::members::{self, Assembly};
+use crate::args;
 use crate::destination::Destination;
 use crate::resume::Resume;
 use crate::stop::Stop;
-use crate::{input, output, targets, wait};
-
-/// The user's targets, checked, with the defaults of `run` and what the command implies.
-pub fn questions(args: &args::Run, destination: &Destination) -> Result<Vec<Question>, Stop> {
-    if args.targets.from.is_some() && args.targets.file.as_deref().is_some_and(input::is_stdin) {
-        return Err("with --from, run reads its targets again after the command, so --file cannot be -".into());
-    }
-    let (global, line) = (&destination.global, destination.line.as_ref());
-    let mut questions = targets::questions(global, &args.targets, &Selector::default(), &args.terms, line)?;
-    for question in &questions {
-        let kind = question.parse_target()?.kind;
-        if kind.rules().select == Select::Always {
-            let why = format!("a {kind} target does not exist before its command has run");
-            return Err(format!("{why}: run the command first, and give what it prints to `wait {kind}`").into());
-        }
-        if question.since.is_some() || question.operation.is_some() || question.latest {
-            return Err("run waits for what its command begins, so its targets take no selector".into());
-        }
-    }
-    if let Some(deploy) = &destination.deploy {
-        deploy.imply(&mut questions);
-    }
-    Ok(questions.into_iter().map(command::with_defaults).collect())
-}
+use crate::{connect, output, wait};
 
 /// One `run`, once it is connected.
 pub struct Run<'a> {
@@ -96,10 +74,29 @@ impl<'a> Run<'a> {
             .map(|ask| self.with_visible_sets(ask))
     }
 
-    /// The same question, from the files as they are now. `cdk deploy` writes the cloud assembly again.
+    fn with_targets(&self, questions: &[Question]) -> Self {
+        Self { watches: self.destination.watches(questions, self.connection), ..*self }
+    }
+
+    /// The same question, from the files of `--from` as they are now. `cdk deploy` writes the cloud assembly again.
     pub fn release_ask_again(&self) -> Result<Ask, Stop> {
-        let watches = self.destination.watches(&questions(self.args, self.destination)?, self.connection);
-        Ok(Self { watches, ..*self }.release_ask(self.connection.now())?)
+        let questions = members::questions(self.args, &self.args.targets, self.destination)?;
+        Ok(self.with_targets(&questions).release_ask(self.connection.now())?)
+    }
+
+    /// The question of a release whose members come from the command.
+    pub fn release_of(&self, definition: Definition, now: Time) -> Result<Ask, String> {
+        let (connection, mut settings) = (self.connection, members::settings(self.args, self.destination)?);
+        // A plan says of each member whether it is deleted.
+        settings.for_delete &= definition.state_check().is_none();
+        let ask = settings.release_of(definition, &connect::place(&self.destination.global, &connection.home)?, now)?;
+        Ok(self.with_visible_sets(wait::announced_if_served(ask, connection)))
+    }
+
+    /// The members that the CDK's assembly has now.
+    pub fn stacks_of(&self, assembly: &Assembly) -> Result<Definition, String> {
+        let questions = assembly.questions(&members::settings(self.args, self.destination)?)?;
+        Definition::of(&self.with_targets(&questions).questions(), &self.connection.home)
     }
 
     pub fn resume(&self) -> Resume {

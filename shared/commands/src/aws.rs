@@ -32,6 +32,7 @@ const CALLS: &[Calls] = &[
         service: "cloudformation",
         name_flags: &["--stack-set-name"],
         calls: &[
+            ("create-stack-set", MayChange),
             ("update-stack-set", BeginsWithInstances),
             ("create-stack-instances", AlwaysBegins),
             ("update-stack-instances", AlwaysBegins),
@@ -64,12 +65,15 @@ const CALLS: &[Calls] = &[
     Calls {
         kind: Kind::EcsService,
         service: "ecs",
-        name_flags: &["--service", "--service-name"],
+        name_flags: &["--service", "--service-name", "--service-arn"],
         calls: &[
             ("create-service", AlwaysBegins),
             ("update-service", MayChange),
             ("deploy", AlwaysBegins),
             ("delete-service", Deletes),
+            ("create-express-gateway-service", AlwaysBegins),
+            ("update-express-gateway-service", MayChange),
+            ("delete-express-gateway-service", Deletes),
         ],
     },
     Calls {
@@ -90,17 +94,21 @@ const CALLS: &[Calls] = &[
     },
 ];
 
+/// `CLUSTER/SERVICE`. Without `--cluster` the cluster is `default`, unless the call's input file names another.
+fn ecs_service(line: &CommandLine, service: &str) -> Option<String> {
+    let has_input_file = line.flag(&["--cli-input-json", "--cli-input-yaml"]).is_some();
+    let cluster = line.flag(&["--cluster"]).or((!has_input_file).then_some("default"))?;
+    Some(format!("{}/{}", cluster.rsplit('/').next()?, service.rsplit('/').next()?))
+}
+
 pub fn deploy(line: &CommandLine, service: &str, call: &str) -> Option<Deploy> {
     let of_call = |calls: &'static Calls| Some((calls, calls.calls.iter().find(|(own, _)| *own == call)?.1));
     let (Calls { kind, name_flags, .. }, effect) =
         CALLS.iter().filter(|each| each.service == service).find_map(of_call)?;
     let effect = if line.has("--force-new-deployment") { AlwaysBegins } else { effect };
-    let last_part = |arn: &str| arn.rsplit('/').next().unwrap_or_default().to_owned();
-    let name = line.flag(name_flags).map(|name| match kind {
-        Kind::EcsService => {
-            format!("{}/{}", last_part(line.flag(&["--cluster"]).unwrap_or("default")), last_part(name))
-        }
-        _ => name.into(),
+    let name = line.flag(name_flags).and_then(|name| match kind {
+        Kind::EcsService if line.flag(&["--service-arn"]).is_none() => ecs_service(line, name),
+        _ => Some(name.into()),
     });
     Some(Deploy { tool: Tool::Aws, kind: Some(*kind), name: None, effect }.named(name.as_deref()))
 }

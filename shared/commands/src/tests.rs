@@ -1,6 +1,8 @@
 use deploywatch_core::waiter::Question;
 use deploywatch_core::{Kind, Place};
 
+use crate::cdk::{Selectable, Selection};
+use crate::terraform::{Apply, PlanOfCommand};
 use crate::{CommandLine, Deploy, Effect, Given, Tool, arrange};
 
 fn line(text: &str) -> Option<CommandLine> {
@@ -115,4 +117,86 @@ fn a_target_is_watched_where_the_command_deploys_it() {
     assert_eq!(regions(&["us-east-1"], None), "us-east-1 eu-west-1");
     assert_eq!(regions(&[], Some(deploy("cdk deploy"))), "us-east-1 eu-west-1");
     assert_eq!(regions(&["us-east-1", "eu-west-1"], aws()), "us-east-1");
+}
+
+#[test]
+fn an_ecs_service_has_no_name_if_an_input_file_may_give_its_cluster() {
+    assert_eq!(deploy("aws ecs update-service --service web --cli-input-json file://a.json").name, None);
+    let express =
+        "aws ecs update-express-gateway-service --service-arn arn:aws:ecs:us-east-1:111122223333:service/prod/web";
+    assert_eq!(deploy(express).name.as_deref(), Some("prod/web"));
+}
+
+#[test]
+fn the_cdk_selects_by_path_and_takes_dependencies() {
+    let stack = |path: &str, needs: &str| Selectable {
+        path: path.into(),
+        is_in_stage: path.contains('/'),
+        dependencies: needs.split_whitespace().map(Into::into).collect(),
+    };
+    let stacks = [stack("Net", ""), stack("Db", "Net"), stack("Api", "Db"), stack("Prod/Web", "")];
+    for (text, wanted) in [
+        ("deploy --all", "Api Db Net"),
+        ("deploy --all Prod/*", "Api Db Net"),
+        ("deploy *", "Api Db Net"),
+        ("deploy **", "Api Db Net Prod/Web"),
+        ("deploy --force Db", "Db Net"),
+        ("deploy --rollback false Db -e", "Db"),
+        ("deploy -fe Api --requireApproval never Prod/*", "Api Prod/Web"),
+        ("deploy --exclusively=false Db --profile Api", "Db Net"),
+        ("-c Api deploy {Net,Prod/Web}", "Net Prod/Web"),
+        ("deploy !Api", "Db Net Prod/Web"),
+        ("destroy Db", "Api Db"),
+    ] {
+        let selection =
+            Selection::of(&line(&format!("npx -p aws-cdk cdk {text}").replace(" -c ", " --context ")).unwrap())
+                .unwrap();
+        assert_eq!(Vec::from_iter(selection.among(&stacks.each_ref())).join(" "), wanted, "{text}");
+    }
+    assert!(Selection::of(&line("cdk deploy @(Api|Db)").unwrap()).is_err());
+}
+
+/// The calls that read the plan and the state. `variables` is the command's environment.
+fn calls(text: &str, variables: &[(&str, &str)]) -> Result<String, String> {
+    let variable = |name: &str| variables.iter().find(|(own, _)| *own == name).map(|(_, value)| (*value).to_owned());
+    let apply = Apply::of(&line(text).filter(|line| line.deploy().is_some()).unwrap(), &variable)?;
+    let plan = match &apply.plan {
+        PlanOfCommand::Saved(file) => apply.program.show(Some(file)),
+        PlanOfCommand::Unsaved(options) => apply.make_plan(options, "F"),
+        PlanOfCommand::PerUnit => apply.program.in_unit("app").show(None),
+    };
+    Ok(format!(
+        "{}; {}",
+        plan.join(" ").replace(" -input=false -no-color -out=F", ""),
+        apply.program.for_shell(&["untaint", "a[\"b\"]"])
+    ))
+}
+
+#[test]
+fn the_plan_is_read_with_the_commands_own_program_and_planning_options() {
+    for (text, wanted) in [
+        ("bin/tofu apply -var k=v -auto-approve p.bin", "bin/tofu show -json -var=k=v p.bin; tofu"),
+        ("terraform -chdir=a apply -var k=v p.bin", "terraform -chdir=a show -json p.bin; terraform '-chdir=a'"),
+        (
+            "terraform apply -json --target x -refresh=false -backup b",
+            "terraform plan -target=x -refresh=false; terraform",
+        ),
+        ("npx terraform destroy -var-file destroy", "npx terraform plan -var-file=destroy -destroy; terraform"),
+        ("terragrunt apply --non-interactive --log-level info", "terragrunt plan; terragrunt"),
+        (
+            "terragrunt run --tf-path t --working-dir a -- apply p",
+            "terragrunt run --tf-path=t -- show -json p; terragrunt --working-dir a",
+        ),
+        ("terragrunt run --all --out-dir p -- apply", "terragrunt show -json; terragrunt"),
+    ] {
+        assert_eq!(calls(text, &[]).unwrap(), format!("{wanted} untaint 'a[\"b\"]'"));
+    }
+    let implied = [("TF_CLI_ARGS_apply", "-var 'k=a b' -auto-approve"), ("TF_CLI_ARGS_plan", "-target=x")];
+    assert!(
+        calls("terraform apply -replace=y", &implied).unwrap().starts_with("terraform plan -var=k=a b -replace=y;")
+    );
+    assert!(
+        calls("terraform apply -state=a", &[]).is_err() && calls("tofu apply", &[("TF_CLI_ARGS", "-state a")]).is_err()
+    );
+    assert_eq!(line("tofu plan -out apply").unwrap().deploy(), None);
 }

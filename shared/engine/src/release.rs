@@ -68,10 +68,10 @@ impl Engine {
         let runner = runner.map(|stored| stored.record).unwrap_or_default();
         let mut waiters = self.table.member_waiters(&release.id, &tracker).await?;
         self.check_members(&mut waiters, &mut tracker).await?;
-        tracker.take_news(&release, &waiters, &runner, now);
+        tracker.take_news(&mut release, &waiters, &runner, now);
 
-        if let Some(request) = tracker.listing_due(&release, now) {
-            let (listing, calls) = self.list_members(&runner.definition(&release.ask), request, provider).await;
+        if let Some((request, definition)) = tracker.listing_due(&release, now).zip(release.ask.release.as_deref()) {
+            let (listing, calls) = self.list_members(definition, request, provider).await;
             if let Err(error) = &listing {
                 tracing::warn!(resource = %release.ask.resource, %error, "a read failed");
             }

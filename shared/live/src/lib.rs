@@ -2,6 +2,7 @@
 //! it only reads what it watches, and never sees a declared value.
 
 mod answers;
+mod awscc_types;
 mod cache;
 mod engine_defaults;
 mod org_pack;

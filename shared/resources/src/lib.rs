@@ -4,6 +4,7 @@
 //! Cloud Control's read-back by meaning.
 
 mod audit;
+pub mod awscc;
 mod compare;
 pub mod document;
 mod finding;

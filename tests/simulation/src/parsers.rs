@@ -1,14 +1,19 @@
 //! What must hold of every parser that we wrote, whatever the bytes. Each function panics if it does not.
 
+use deploywatch_commands::CommandLine;
+use deploywatch_commands::cdk::{Selectable, Selection};
+use deploywatch_commands::terraform::{self as terraform_command, PlanOfCommand};
 use deploywatch_core::kinds::Target;
 use deploywatch_core::track::Policy;
 use deploywatch_core::waiter::{MaxFailed, Question};
 use deploywatch_core::{Kind, Time, describe_duration, parse_duration, text};
 use deploywatch_events::Message;
 use deploywatch_resources::document::{self, Document};
-use deploywatch_resources::{Action, Context, Inputs, Parameters, Schema, instances};
+use deploywatch_resources::{Action, Context, Inputs, Parameters, Schema, awscc, instances};
+use deploywatch_terraform::{AwsccResource, Ending, Plan, State};
 use serde_json::json;
 
+use crate::plans;
 use crate::stage::at;
 use crate::world::{self, Deploy, home};
 
@@ -67,9 +72,61 @@ fn template(bytes: &[u8]) {
     assert!(actual.to_string().contains("Fn::") || !plan.patch.iter().any(is_sent));
 }
 
-/// A file: as a template, as targets, as instance groups, and as a schema with a declaration and a read-back.
+/// A file as a Terraform plan, and as the state after it if a NUL separates two.
+fn terraform(bytes: &[u8]) {
+    let mut parts = bytes.split(|byte| *byte == 0);
+    let (plan, state) = (Plan::read(parts.next().unwrap()), parts.next().and_then(|state| State::read(state).ok()));
+    let Ok(apply) = plan.map(|plan| plans::apply(plan, state)) else { return };
+    let caller = &plans::caller();
+    let releases = [Ending::Succeeded, Ending::Failed].map(|ending| apply.release_after(caller, ending, None));
+    for definition in releases.into_iter().chain([apply.release_before(caller)]) {
+        // The engine would drop a question that is not valid, and `run` could then give no verdict.
+        let is_small = json!(definition).to_string().len() < 100_000 && definition.patterns.len() < 100;
+        assert!(Question::default().release_of(definition, &home(), at(0)).is_ok() || !is_small);
+    }
+    let _ = (apply.tainted(caller), apply.updated(caller), apply.logins(), apply.any_region());
+    let _ = apply.sensitive().hide(&String::from_utf8_lossy(bytes));
+    let properties =
+        json!({"Name": {"type": "string"}, "Rules": {"type": "array", "minItems": 1}, "Policy": {"type": "object"}});
+    let schema = Schema::new("AWS::Any::Type", json!({"properties": properties})).unwrap();
+    for AwsccResource { change, computed, .. } in &apply.awscc(caller) {
+        let planned = awscc::Change {
+            before: &change.before,
+            after: &change.after,
+            after_unknown: &change.after_unknown,
+            computed,
+        };
+        let live = json!({"Name": "a", "Rules": []});
+        let _ = (
+            planned.refusals(&schema, &live),
+            planned.is_needless(&schema, &change.replace_paths, &live, &Context::default()),
+        );
+    }
+}
+
+/// A file as a command line, whose first line is also every variable of its environment.
+fn command_line(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let Some(line) = CommandLine::read(&text.split_whitespace().map(Into::into).collect::<Vec<_>>()) else { return };
+    let _ = (line.deploy(), line.region(), line.profile());
+    let stack = Selectable { path: "Prod/Api".into(), is_in_stage: true, dependencies: vec!["Prod/Api".into()] };
+    let _ = Selection::of(&line).map(|selection| selection.among(&[&stack]).len());
+    for variable in [None, text.lines().next().map(String::from)] {
+        let Ok(apply) = terraform_command::Apply::of(&line, &|_| variable.clone()) else { continue };
+        if let PlanOfCommand::Unsaved(options) = &apply.plan {
+            // Only the command itself may change anything.
+            assert!(options.iter().all(|option| option.starts_with('-') && !option.starts_with("-auto-approve")));
+        }
+        let _ = (apply.program.in_unit("app").show(None), apply.program.for_shell(&["untaint", &text]));
+    }
+}
+
+/// A file: as a template, a plan and a command line, as targets, as instance groups, and as a schema with a declaration and
+/// a read-back.
 pub fn file(bytes: &[u8]) {
     template(bytes);
+    terraform(bytes);
+    command_line(bytes);
     let Ok(document) = document::parse(bytes) else { return };
     if let Some(ask) =
         document.as_object().and_then(|fields| Question::default().with(fields).ok()?.ask(&home(), at(0)).ok())
@@ -102,6 +159,27 @@ Resources:
       Tags: [{Key: !GetAtt S.Arn, Value: !Base64 text}]
       Free: !Transform {Name: Macro}
 ";
+
+fn plan_and_state() -> String {
+    let (service, old) = (json!({"name": "web", "cluster": "prod", "task_definition": "web:1"}), plans::stack("app"));
+    let any = |name: &str| json!({"id": "a", "name": name, "rules": [{"b": null}], "policy": "{}"});
+    let changes = [
+        plans::change("aws_ecs_service.web[\"a\"]", "update", service.clone(), json!({"task_definition": "web:2"})),
+        plans::with(
+            plans::change("aws_cloudformation_stack.app", "delete create", old, json!({"name": "app"})),
+            [("/action_reason", json!("replace_because_tainted")), ("/change/after_sensitive", json!({"name": true}))],
+        ),
+        plans::with(
+            plans::create("aws_cloudformation_stack_set_instance.a", json!({"stack_set_name": "s"})),
+            [("/provider", json!("aws.role"))],
+        ),
+        plans::with(
+            plans::change("awscc_any_type.a", "create delete", any("a"), any("b")),
+            [("/change/replace_paths", json!([["name"]]))],
+        ),
+    ];
+    format!("{}\0{}", plans::plan(&changes), plans::state([("aws_ecs_service.web[\"a\"]", service)]))
+}
 
 /// A parser's check, its name among the fuzz targets, and inputs to start from.
 pub type Subject = (fn(&[u8]), &'static str, Vec<String>);
@@ -143,6 +221,11 @@ pub fn all() -> [Subject; 3] {
     });
     let files = [
         model.to_string(),
+        plan_and_state(),
+        "npx cdk deploy -ef --app cdk.out --require-approval never Prod/* !Prod/{Db,Net} --all=false".into(),
+        "tofu -chdir=prod apply -auto-approve -var a=b -target=module.a[\"x\"] --lock-timeout 1m".into(),
+        "terragrunt run --working-dir live --tf-path ./tofu --all -- apply plan.bin".into(),
+        "aws --region=eu-west-1 ecs update-service --cluster arn:aws:ecs:::cluster/prod --service web".into(),
         TEMPLATE.into(),
         "- {paths: Name /List/*, rule: {rounded-down: 60}}\n- {types: 'Any::*', paths: List, rule: {empty-means: [a]}}\n".into(),
         "kind: org-pack\ntarget: &name cis\nsince: 10m\nmax_failed: 1%\nignore_accounts: [012345678901]\n".into(),

@@ -116,13 +116,16 @@ impl Stage {
         Connector { world: self.world.clone(), call_model: self.clone() }
     }
 
-    /// Waits as the CLI does without a service.
-    pub async fn wait(self: &Arc<Self>, ask: Ask) -> Answer {
-        let client = Client {
+    /// A client with an engine of its own, as the CLI has without a service.
+    pub fn client(self: &Arc<Self>) -> Client {
+        Client {
             pause: Duration::from_millis(200),
             ..deploywatch_engine::in_process(Arc::new(self.connector()), Arc::new(self.clock))
-        };
-        client.wait(&Registration { id: "waiter".into(), ask }, &|_| {}).await
+        }
+    }
+
+    pub async fn wait(self: &Arc<Self>, ask: Ask) -> Answer {
+        self.client().wait(&Registration { id: "waiter".into(), ask }, &|_| {}).await
     }
 }
 

@@ -27,6 +27,11 @@ impl Tofu {
         )
     }
 
+    /// An organization pack, a stack set, a certificate and an ECS service, with the AWS provider alone.
+    pub fn estate(shell: &Shell) -> Self {
+        Self::new(shell, include_str!("../../fixtures/terraform/estate.tf"))
+    }
+
     pub fn new(shell: &Shell, configuration: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let (mirror, settings) = (folder.path().join("mirror"), folder.path().join("tofurc"));
@@ -71,6 +76,21 @@ impl Tofu {
             .command(tool("tofu", "tofu"), &line.split_whitespace().collect::<Vec<_>>());
         command.current_dir(self.folder.path());
         command
+    }
+
+    /// The shell in which `tofu` is this OpenTofu.
+    pub fn shell(&self) -> Shell {
+        let path = format!("{}:{}", tool("tofu", "tofu").with_file_name("").display(), self.shell.variables["PATH"]);
+        self.shell.with("PATH", &path)
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Runs the CLI in the configuration's folder.
+    pub fn deploywatch(&self, line: &str) -> Ran {
+        self.shell().cli(line).current_dir(self.folder()).output().unwrap().into()
     }
 
     pub fn run(&self, line: &str) -> Ran {

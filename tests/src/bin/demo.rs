@@ -6,8 +6,8 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use deploywatch_core::{Kind, Place, Verb};
-use deploywatch_tests::bed::{Bed, Shell, eventually};
-use deploywatch_tests::wire::{Call, now};
+use deploywatch_tests::bed::{Bed, Shell, Tofu, eventually, root};
+use deploywatch_tests::wire::{Call, Simulator, now};
 use deploywatch_tests::world::{Children, Deploy, HOME, UNIT};
 use serde_json::{Value, json};
 
@@ -29,6 +29,8 @@ fn received(bed: &Bed, deploy: &Deploy) {
 }
 
 fn main() {
+    // The first apply takes a minute, so it runs meanwhile.
+    let estate = root().join(".tools/tofu/bin/tofu").exists().then(|| std::thread::spawn(applied_estate));
     println!("Deploying the service to a local emulator...");
     let bed = Bed::start("SlowAfter=15s");
     let (client, aws) = (bed.client(), &bed.simulator);
@@ -54,6 +56,12 @@ fn main() {
     child(&bed);
     release(&bed);
     hang(&bed);
+    match estate {
+        Some(estate) => apply(&estate.join().unwrap()),
+        None => title(
+            "To see `deploywatch run -- tofu apply` too, run `make tofu demo`, which installs OpenTofu with micromamba.",
+        ),
+    }
 
     let folder = tempfile::tempdir().unwrap();
     std::env::set_current_dir(&folder).unwrap();
@@ -78,6 +86,28 @@ fn main() {
     profile["Name"] = json!("Sales");
     std::fs::write("profile.json", profile.to_string()).unwrap();
     show(&bed.shell, &format!("apply {target} --yes"), 0);
+}
+
+/// A simulated AWS in which real OpenTofu has applied an ordinary configuration.
+fn applied_estate() -> (Simulator, Tofu) {
+    let simulator = Simulator::start();
+    simulator.world.write().unwrap().organization = 250;
+    let tofu = Tofu::estate(&Shell::at(&simulator.url));
+    tofu.run("apply -auto-approve").ok();
+    (simulator, tofu)
+}
+
+/// Plays an apply that OpenTofu takes for a success.
+fn apply((simulator, tofu): &(Simulator, Tofu)) {
+    title(
+        "OpenTofu says \"Apply complete!\", although the pack has failed in one account, and the ECS service will roll back.",
+    );
+    simulator.script("cis", Deploy { stuck: true, ..Deploy::of(Kind::OrgPack, "cis").lasting(8).failing(1) });
+    simulator.script("prod/web", Deploy::of(Kind::EcsService, "prod/web").lasting(40).failing(1));
+    std::env::set_current_dir(tofu.folder()).unwrap();
+    println!("$ tofu plan -var revision=2 -out plan.bin");
+    tofu.run("plan -var revision=2 -out plan.bin").ok();
+    show(&tofu.shell(), "run -- tofu apply plan.bin", 1);
 }
 
 /// Plays a stack whose stack set fails in one account. Nobody waits for it.

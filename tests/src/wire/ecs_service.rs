@@ -1,10 +1,10 @@
 //! ECS services.
 
-use deploywatch_core::Kind;
 use deploywatch_core::kinds::ecs_service::{Api, Name, Record, Service, Task};
 use serde_json::{Value, json};
 
 use super::Simulator;
+use super::ecs_service_writes::{self as writes, last_part};
 use super::protocol::{Call, Refusal, Served, camel_case_listing as listing, epoch, from_epoch};
 
 fn service(service: Service) -> Value {
@@ -49,20 +49,22 @@ fn task(task: Task) -> Value {
 }
 
 pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
-    let (view, cluster) = (simulator.view(&call.place), call.text("cluster"));
+    let (view, cluster) = (simulator.view(&call.place), last_part(call.text("cluster")));
+    if let Some(answer) = writes::serve(simulator, call) {
+        return Ok(answer);
+    }
     let token = call.token();
     match call.action.as_str() {
-        "CreateService" => {
-            let name = format!("{cluster}/{}", call.text("serviceName"));
-            let deploy = simulator.begin(simulator.scripted(call, Kind::EcsService, &name, &name));
-            Ok(json!({"service": {"serviceArn": deploy.service_arn()}}))
-        }
         "ListClusters" => listing("clusterArns", view.clusters(token).await?, Value::from),
         "ListServices" => listing("serviceArns", view.service_arns(cluster, token).await?, Value::from),
         "DescribeServices" => {
-            let services = view.services(cluster, &call.texts("services")).await?;
+            let names: Vec<String> = call.texts("services").iter().map(|each| last_part(each).into()).collect();
+            let services = view.services(cluster, &names).await?;
+            let living = services.into_iter().map(|each| writes::with_settings(simulator, call, service(each)));
+            let services: Vec<Value> =
+                living.chain(names.iter().filter_map(|name| writes::inactive(simulator, call, name))).collect();
             let failures = services.is_empty().then(|| json!([{"reason": "MISSING"}]));
-            Ok(json!({"services": services.into_iter().map(service).collect::<Value>(), "failures": failures}))
+            Ok(json!({"services": services, "failures": failures}))
         }
         "ListServiceDeployments" => {
             let after = from_epoch(&call.input["createdAt"]["after"]);

@@ -5,6 +5,7 @@ mod codedeploy;
 mod codepipeline;
 mod control_tower;
 mod ecs_service;
+mod ecs_service_writes;
 mod instance_refresh;
 mod org_pack;
 mod org_rule;
@@ -19,7 +20,7 @@ mod stack_set;
 mod stack_set_writes;
 mod strict;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 
 use async_trait::async_trait;
@@ -57,10 +58,14 @@ pub struct State {
     pub owners: HashMap<(String, String), String>,
     /// The last request that put each organization pack.
     pub puts: HashMap<String, Value>,
+    /// The task definition that each deploy of an ECS service was given, by the deploy's serial number.
+    task_definitions: HashMap<u64, String>,
     /// CodePipeline's jobs, by id.
     pub jobs: HashMap<String, Job>,
     /// The stack sets that were made with `CreateStackSet`, by name, as `DescribeStackSet` shows them.
     pub stack_sets: HashMap<String, Value>,
+    /// The names of those that were deleted. The simulated world still has their operations.
+    deleted_stack_sets: HashSet<String>,
     /// Whether listings of stacks show those of the simulated world, and not the emulator's.
     pub lists_stacks: bool,
     /// Whether calls as `DELEGATED_ADMIN` are served. They show the same stack sets as the account's own calls.

@@ -23,20 +23,33 @@ fn parameters(call: &Call) -> Value {
 pub fn serve(simulator: &Simulator, call: &Call) -> Option<Served> {
     let name = call.text("StackSetName");
     if call.action == "CreateStackSet" {
-        let set = json!({"Status": "ACTIVE", "PermissionModel": call.text("PermissionModel"), "Regions": [],
+        let set = json!({"StackSetName": name, "Status": "ACTIVE", "PermissionModel": call.text("PermissionModel"), "Regions": [],
             "Description": call.text("Description"), "Parameters": parameters(call)});
         simulator.state().stack_sets.insert(name.into(), set);
+        simulator.state().deleted_stack_sets.remove(name);
         return Some(Ok(json!({})));
+    }
+    if simulator.state().deleted_stack_sets.contains(name) {
+        return Some(Err(Refusal::new("StackSetNotFoundException", "no such stack set")));
     }
     let mut set = simulator.state().stack_sets.get(name)?.clone();
     let mut regions: Vec<String> = serde_json::from_value(set["Regions"].clone()).unwrap();
     let given = members(call, "Regions", "");
     let verb = match call.action.as_str() {
         "DescribeStackSet" => return Some(Ok(json!({"StackSet": set}))),
+        // The simulated world knows a set only from its first operation on.
+        "ListStackSetOperations" | "ListStackInstances" | "ListStackSetAutoDeploymentTargets"
+            if set["StackSetId"].is_null() =>
+        {
+            return Some(Ok(json!({"Summaries": []})));
+        }
         "DeleteStackSet" if !regions.is_empty() => {
             return Some(Err(Refusal::new("StackSetNotEmptyException", "the stack set has instances")));
         }
-        "DeleteStackSet" => return simulator.state().stack_sets.remove(name).map(|_| Ok(json!({}))),
+        "DeleteStackSet" => {
+            simulator.state().deleted_stack_sets.insert(name.into());
+            return simulator.state().stack_sets.remove(name).map(|_| Ok(json!({})));
+        }
         "UpdateStackSet" => {
             set["Parameters"] = parameters(call);
             Verb::Update

@@ -1,12 +1,13 @@
-//! The real CDK and SAM command lines, on ministack. `make test-deploy-tools` installs them and runs these.
+//! The real command lines of the CDK, SAM and Terragrunt, on ministack. `make test-deploy-tools` installs them and runs these.
 
 use std::path::Path;
 
-use deploywatch_tests::bed::tool;
+use deploywatch_tests::bed::{Tofu, tool};
 
 use crate::common::*;
 use crate::from_files::table;
 use crate::releases::release_signal;
+use crate::terraform_apply::outcomes;
 
 /// Four stacks in two regions, which deploy one after another. Nothing signals the wait condition, so `shop-api` fails
 /// and `shop-web` is never reached. The synthesizer needs no bootstrap stack.
@@ -52,7 +53,6 @@ fn cdk_deploy_all() {
         .with("CDK_HOME", folder.path().to_str().unwrap())
         .with("CDK_DISABLE_CLI_TELEMETRY", "true")
         .with("CDK_DISABLE_VERSION_CHECK", "true");
-    Ran::from(shell.command(&cdk, &["synth", "--quiet"]).current_dir(&folder).output().unwrap()).ok();
     let deploy = |flags: &str| {
         run_in(
             folder.path(),
@@ -61,7 +61,7 @@ fn cdk_deploy_all() {
         )
     };
 
-    let first = deploy("--from cdk.out --release shop --label commit=9f2c1ab");
+    let first = deploy("--release shop --label commit=9f2c1ab");
     let signal = release_signal(&bed, "shop");
     assert_eq!(
         table(&signal),
@@ -92,6 +92,9 @@ fn cdk_deploy_all() {
         ]
     );
     assert_eq!(release_signal(&bed, "again")["state"], "succeeded");
+
+    let destroyed = run_in(folder.path(), &shell, &format!("run --json -- {} destroy --force shop-api", cdk.display()));
+    assert_eq!(table(&destroyed.json(0)), ["deployed shop-api us-east-1", "deployed shop-web eu-west-1"]);
 }
 
 #[test]
@@ -112,11 +115,76 @@ fn sam_deploy() {
         ("broken", &failing, 1, "failed", "failed"),
     ] {
         write("template.yaml", &json!({"Transform": "AWS::Serverless-2016-10-31", "Resources": resources}).to_string());
-        let line =
-            format!("run --from samconfig.toml --release {name} --json -- {} deploy", tool("sam", "sam").display());
+        let line = format!("run --release {name} --json -- {} deploy", tool("sam", "sam").display());
         let release = run_in(folder.path(), &shell, &line).json(exit);
         assert_eq!(table(&release), [format!("{outcome} orders eu-west-1")]);
         let signal = release_signal(&bed, name);
         assert_eq!((&signal["state"], &signal["members"]), (&json!(state), &release["members"]));
     }
+}
+
+/// A unit with an ECS service in the cluster that its input names.
+const UNIT: &str = r#"
+terraform {
+  required_providers {
+    aws = { source = "hashicorp/aws" }
+  }
+}
+provider "aws" { skip_metadata_api_check = true }
+variable "cluster" {}
+variable "revision" { default = 1 }
+resource "aws_ecs_service" "web" {
+  name            = "web"
+  cluster         = var.cluster
+  task_definition = "web:${var.revision}"
+  network_configuration { subnets = ["subnet-1"] }
+}
+output "cluster" { value = var.cluster }
+"#;
+
+/// Until `base` is applied, the plan of `app` has a name that is made from a mock output.
+const APP_UNIT: &str = r#"
+dependency "base" {
+  config_path  = "../base"
+  mock_outputs = { cluster = "mock" }
+}
+inputs = { cluster = "${dependency.base.outputs.cluster}-app" }
+"#;
+
+#[test]
+#[ignore = "needs Terragrunt"]
+fn terragrunt_with_two_units() {
+    let (simulator, shell) = simulated();
+    let tofu = Tofu::new(&shell, UNIT);
+    let (folder, terragrunt) = (tofu.folder().join("live"), tool("terragrunt", "terragrunt"));
+    for (unit, settings) in [("base", r#"inputs = { cluster = "base" }"#), ("app", APP_UNIT)] {
+        std::fs::create_dir_all(folder.join(unit)).unwrap();
+        std::fs::write(folder.join(unit).join("main.tf"), UNIT).unwrap();
+        std::fs::write(folder.join(unit).join("terragrunt.hcl"), settings).unwrap();
+    }
+    let shell = (tofu.shell().with("TG_TF_PATH", "tofu").with("TG_NON_INTERACTIVE", "true"))
+        .with("TG_TELEMETRY_TRACE_EXPORTER", "none")
+        .with("TG_TELEMETRY_METRIC_EXPORTER", "none")
+        .with("TG_NO_AUTO_PROVIDER_CACHE_DIR", "true");
+    let (plans, addresses) =
+        (tofu.folder().join("plans").display().to_string(), ["base/aws_ecs_service.web", "app/aws_ecs_service.web"]);
+    let apply = |revision: &str, flags: &str| {
+        let shell = shell.with("TF_VAR_revision", revision);
+        let plan = ["run", "--all", "--out-dir", &plans, "--json-out-dir", &plans, "--", "plan"];
+        Ran::from(shell.command(&terragrunt, &plan).current_dir(&folder).output().unwrap()).ok();
+        let line =
+            format!("run --from {plans} --timeout 2m --json -- {} run --all {flags} -- apply", terragrunt.display());
+        run_in(&folder, &shell, &line)
+    };
+    let (first, saved) = (apply("1", "").json(0), format!("--out-dir {plans}"));
+    assert_eq!(table(&first), ["deployed base-app/web us-east-1", "deployed base/web us-east-1"]);
+    assert_eq!(outcomes(&apply("1", &saved).json(0), addresses), ["unchanged"; 2]);
+    simulator.script("base-app/web", Deploy::of(Kind::EcsService, "any").lasting(20).failing(1));
+    let broken = apply("2", &saved).json(1);
+    assert_eq!(outcomes(&broken, addresses), ["deployed", "failed"]);
+    assert!(broken["summary"].as_str().unwrap().contains("root cause: app/aws_ecs_service.web"), "{broken:#}");
+
+    // One unit needs no plan beforehand.
+    let line = format!("run --timeout 2m --json -- {} apply --working-dir base -auto-approve", terragrunt.display());
+    assert_eq!(outcomes(&run_in(&folder, &shell, &line).json(0), ["aws_ecs_service.web"]), ["deployed"]);
 }

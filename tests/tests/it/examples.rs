@@ -100,7 +100,9 @@ fn play_kind(kind: Kind, section: &str) {
     let allowed = format!("{}:GetCallerIdentity\"", policy["Statement"][0]["Action"]).to_lowercase();
     let is_allowed = move |action: &str| allowed.contains(&format!(":{}\"", action.replace('-', "").to_lowercase()));
     simulator.refuse("AccessDeniedException", move |call| !is_allowed(&call.action));
-    let target = section.split_once(&format!("run {kind} ")).and_then(|(_, rest)| rest.split([' ', '/']).next());
+    // The first flag that names something names the resource, or an ECS service's cluster.
+    let mut words = section.split_once("run -- ").map_or("", |(_, command)| command).split_whitespace();
+    let target = words.find(|word| word.ends_with("-name") || *word == "--cluster").and_then(|_| words.next());
     let mut deploy = Deploy::of(kind, target.unwrap_or("0a1b2c3d"));
     if target.is_some() {
         deploy = simulator.record(Deploy { began: ago(600), ..deploy }).then(Verb::Update);

@@ -59,13 +59,13 @@ fn both_ways(shell: &Shell, stack: &str, deploy: &str, then: &[String]) {
 fn the_readmes_run_wait_and_why() {
     let (_server, shell) = Server::plain_ministack();
     let line = |start| command("README.md", start);
-    both_ways(&shell, "billing", &line("deploywatch run stack"), &[line("deploywatch wait stack")]);
+    both_ways(&shell, "billing", &line("deploywatch run -- aws"), &[line("deploywatch wait stack")]);
 }
 
 #[test]
 fn the_readmes_run_of_an_assembly() {
     let (_server, shell) = Server::plain_ministack();
-    both_ways(&shell, "app", &command("README.md", "deploywatch run --from"), &[]);
+    both_ways(&shell, "app", &command("README.md", "deploywatch run -- cdk"), &[]);
 }
 
 #[test]
@@ -84,12 +84,12 @@ fn the_readmes_wait_for_an_organization_pack() {
 fn the_guides_runs_without_a_service() {
     let (_server, shell) = Server::plain_ministack();
     let line = |start| command("docs/getting-started.md", start);
-    both_ways(&shell, "hello", &line("deploywatch run stack hello"), &[]);
+    both_ways(&shell, "hello", &line("deploywatch run -- aws cloudformation deploy --stack-name hello"), &[]);
     // A stack is created only once, so the deploy before is that of a stack which has been deleted since.
     let folder = project(&[]);
     for (version, fails) in [false, true, false].into_iter().enumerate() {
         std::fs::write(folder.path().join("billing.yaml"), template("twin", version, fails)).unwrap();
-        run(&shell, folder.path(), &line("deploywatch run stack twin")).exits(fails.into());
+        run(&shell, folder.path(), &line("deploywatch run -- aws cloudformation create-stack")).exits(fails.into());
         shell.aws("cloudformation delete-stack --stack-name twin").ok();
         shell.aws("cloudformation wait stack-delete-complete --stack-name twin").ok();
     }
@@ -98,5 +98,10 @@ fn the_guides_runs_without_a_service() {
 #[test]
 fn the_guides_run_through_the_service() {
     let bed = Bed::start("");
-    both_ways(&bed.client(), "welcome", &command("docs/getting-started.md", "deploywatch run stack welcome"), &[]);
+    both_ways(
+        &bed.client(),
+        "welcome",
+        &command("docs/getting-started.md", "deploywatch run -- aws cloudformation deploy --stack-name welcome"),
+        &[],
+    );
 }

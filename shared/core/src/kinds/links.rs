@@ -15,7 +15,7 @@ pub(crate) fn console(region: &str, service: &str) -> Option<String> {
 }
 
 /// `text`, escaped for use in a URL.
-pub(crate) fn encoded(text: &str) -> String {
+pub fn encoded(text: &str) -> String {
     const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC.remove(b'-');
     percent_encoding::utf8_percent_encode(text, ESCAPED).to_string()
 }
@@ -31,7 +31,7 @@ pub fn console_link(report: &Report) -> Option<String> {
 }
 
 /// AWS's id of the report's resource, or else its name, escaped for use in a URL.
-pub(crate) fn encoded_identifier(report: &Report) -> String {
+pub fn encoded_identifier(report: &Report) -> String {
     encoded(report.details.identifier.as_ref().unwrap_or(&report.target))
 }
 

@@ -32,6 +32,9 @@ pub enum Outcome {
 pub struct MemberRow {
     /// What became of it.
     pub outcome: Outcome,
+    /// Its address, if it is a resource of a Terraform plan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
     /// Its kind.
     #[schemars(with = "String")]
     pub kind: Kind,

@@ -108,7 +108,7 @@ pub enum Verb {
 pub enum Exit {
     /// The wait passed. Only `pass::decide` gives this.
     Success,
-    /// The resource differs from the desired state.
+    /// The resource differs from the desired state, or a change of a Terraform plan did not take effect.
     Drifted,
     /// The deployment had not ended when the wait did.
     Unsettled,

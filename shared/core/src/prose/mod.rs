@@ -123,7 +123,9 @@ pub fn member_cells(member: &MemberRow) -> (Tone, [String; 6]) {
     let counts = member.targets.map(|all| format!(" {}/{}", all.succeeded, all.total)).unwrap_or_default();
     let operation = started_at.map_or("-".into(), |_| format!("{}{counts}", member.operation));
     let took = took(*started_at, *settled_at);
-    (tone, [outcome.to_string(), subject(*kind, target), operation, account.clone(), region.clone(), took])
+    let name = member.address.as_deref().map_or_else(|| subject(*kind, target), text::line);
+    let or_dash = |part: &String| if part.is_empty() { "-".into() } else { part.clone() };
+    (tone, [outcome.to_string(), name, operation, or_dash(account), or_dash(region), took])
 }
 
 /// The whole report, as plain text.

@@ -137,9 +137,10 @@ fn chat_description(report: &Report) -> String {
     lines.extend(details.causes.first().map(|first| format!("Root cause: {}", cause(first))));
     lines.extend(details.findings.first().map(|first| format!("Held up by: {}", cause(first))));
     let members = details.members.iter().map(|member| {
-        format!("{}: {} in {} {}", member.outcome, text::short_name(&member.target), member.account, member.region)
+        let name = member.address.as_deref().unwrap_or(text::short_name(&member.target));
+        format!("{}: {name} in {} {}", member.outcome, member.account, member.region)
     });
-    let records = details.records.iter().filter(|_| !report.state.is_final());
+    let records = details.records.iter().filter(|_| report.awaits_validation());
     let records = records.map(|record| format!("{} {} {}", record.name, record.record_type, record.value));
     let items: Vec<String> = members.chain(records).collect();
     lines.extend(items.iter().take(MAX_IN_CHAT).map(|item| format!("• {}", quoted(item, 350))));

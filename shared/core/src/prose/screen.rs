@@ -3,7 +3,7 @@
 use super::{MEMBER_COLUMNS, Tone, headline, member_cells, places, running, table, usual};
 use crate::kinds::History;
 use crate::kinds::links::console_link;
-use crate::model::{Cause, ChildRow, Kind, Report, describe_duration};
+use crate::model::{Cause, ChildRow, Kind, NotInEffect, Report, describe_duration};
 use crate::text;
 
 /// The most entries of each list that the text usually shows. The JSON report has the rest.
@@ -143,7 +143,12 @@ fn explain(report: &Report, most: usize) -> Vec<(Tone, String)> {
         lines.push(Tone::Plain, 2, &format!("{}:", command.purpose));
         lines.push(Tone::Verbatim, 4, &command.command);
     });
-    if !report.state.is_final() {
+    let listed: Vec<&NotInEffect> = details.not_in_effect.iter().filter(|change| !change.decides).collect();
+    lines.section("Planned, and not in the state after the apply", listed.iter(), most, |lines, change| {
+        let when = if change.scheduled { ", which waits for the maintenance window" } else { "" };
+        lines.push(Tone::Plain, 2, &format!("{}: {}{when}", change.address, change.attribute));
+    });
+    if report.awaits_validation() {
         challenges(&mut lines, report);
     }
     let groups = details.stack_instances_group.as_deref().unwrap_or_default();

@@ -20,6 +20,16 @@ impl Pattern {
     }
 }
 
+/// Why a resource is a member.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Target,
+    /// It is in the other place that `run`'s command may deploy to.
+    Namesake,
+    /// It was a target before the command, and the command's files no longer show it.
+    Withdrawn,
+}
+
 /// What one look must list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ListingRequest {
@@ -74,10 +84,18 @@ impl Definition {
         })
     }
 
-    /// Whether only a pattern of [`Self::namesakes`] matches `resource`.
-    pub(super) fn is_namesake(&self, resource: &Resource) -> bool {
+    pub(super) fn role(&self, resource: &Resource) -> Role {
         let matches = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(resource));
-        matches(&self.namesakes) && !matches(&self.patterns)
+        if matches(&self.patterns) {
+            Role::Target
+        } else if matches(&self.namesakes) {
+            Role::Namesake
+        } else if self.origin.is_certain() {
+            // An earlier version kept the targets that a runner added out of the stored definition.
+            Role::Target
+        } else {
+            Role::Withdrawn
+        }
     }
 
     /// Whether `resource` is a target by its own name.

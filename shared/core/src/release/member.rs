@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::member_question::settings;
 use crate::kinds::{Found, Select};
 use crate::model::{Exit, Report, Resource, SKEW, State, Time, Verb, pace};
 use crate::waiter::{Answer, Baseline, Deciding, Pick, Waiter};
@@ -241,7 +242,7 @@ impl Member {
         match purpose {
             Purpose::Baseline => self.baseline = Some(self.latest),
             Purpose::Follow if has_no_verdict && is_run => {}
-            Purpose::Judge if is_run && exit.is_pass() && !ask.for_delete => {
+            Purpose::Judge if is_run && exit.is_pass() && !settings(self, ask).for_delete => {
                 self.set_verdict(Verdict::SoFar);
                 self.followed = report.started_at.and(report.settled_at).map(|ended| (report.id.clone(), ended));
                 self.has_passed = true;

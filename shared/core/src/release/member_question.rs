@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::listing::Role;
 use super::member::{Member, Purpose, Waiters};
 use super::tracker::{Stage, deadline, definition};
 use crate::kinds::Select;
@@ -11,18 +12,18 @@ use crate::waiter::{Ask, Baseline, Deciding, Pick, Waiter, command};
 /// How long a waiter follows a member for progress. A change set that nobody executes would keep it open for days.
 const LONGEST_PROGRESS: Duration = Duration::from_secs(3600);
 
-/// The release's settings, for one member.
-fn settings(member: &Member, whole: &Ask) -> Ask {
+/// The release's settings for one member, with those that the member has of its own.
+pub(super) fn settings(member: &Member, whole: &Ask) -> Ask {
     let named = definition(whole).patterns.iter().find(|pattern| pattern.resource == member.resource);
     let has_accounts = member.resource.kind.rules().has_accounts();
-    Ask {
+    let ask = Ask {
         identity: named.and_then(|pattern| pattern.identity.clone()),
         // Any other member was found by a listing.
         has_existed: named.is_none_or(|pattern| pattern.has_existed),
         for_delete: whole.for_delete,
         // Whether anything had to change is decided for the release as a whole.
         allow_unchanged: (whole.allow_unchanged || !whole.for_delete)
-            && !definition(whole).is_namesake(&member.resource),
+            && definition(whole).role(&member.resource) == Role::Target,
         until: whole.until,
         grace: whole.grace,
         deadline: deadline(whole),
@@ -33,6 +34,10 @@ fn settings(member: &Member, whole: &Ask) -> Ask {
         labels: whole.labels.clone(),
         reads_own_outputs: true,
         ..Ask::new(member.resource.clone())
+    };
+    match named.and_then(|pattern| pattern.planned.as_ref()) {
+        Some(planned) => planned.apply_to(ask),
+        None => ask,
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::Listing;
+use super::listing::{Listing, Role};
 use crate::kinds::{Condition, Found};
 use crate::model::{Resource, SKEW, Time, Warning};
 use crate::waiter::{Definition, Pattern};
@@ -57,7 +57,8 @@ impl Membership {
             && !has_changed_since(found, since.change_sets)
             && !definition.names(resource);
         let may_have_changed = found.condition == Condition::Unknown || has_changed_since(found, since.start);
-        let is_idle_namesake = definition.is_namesake(resource) && !(since.start.is_some() && may_have_changed);
+        let is_idle_namesake =
+            definition.role(resource) == Role::Namesake && !(since.start.is_some() && may_have_changed);
         (found.missing_tags.is_empty() || lost_new_tags) && !is_abandoned && !is_idle_namesake
     }
 

@@ -10,6 +10,7 @@ mod listing;
 mod member;
 mod member_question;
 mod membership;
+mod plan;
 mod row;
 mod runner;
 mod tracker;

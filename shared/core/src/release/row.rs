@@ -22,6 +22,7 @@ impl MemberRow {
     pub(crate) fn new(outcome: Outcome, report: &Report) -> Self {
         Self {
             outcome,
+            address: report.details.address.clone(),
             kind: report.kind,
             target: report.target.clone(),
             account: report.account.clone(),

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Time;
-use crate::waiter::{Ask, CommandExit, Definition, MAX_MEMBERS, Pattern};
+use crate::model::{Resource, Time};
+use crate::waiter::{Ask, CommandExit, Definition, MAX_MEMBERS, Origin, Pattern, StateCheck};
 
 /// How often the runner sends its registration again.
 pub const HEARTBEAT: Duration = Duration::from_secs(20);
@@ -23,8 +23,14 @@ const SILENCE_WITHOUT_SIGNAL: Duration = Duration::from_secs(6 * 3600);
 pub struct Runner {
     heard: Time,
     exit: Option<CommandExit>,
-    /// Targets that the runner learned of only after its command, from a cloud assembly that the command rewrote.
+    /// Targets that the runner learned of only after its command, from a cloud assembly or from Terraform's state.
     added: Vec<Pattern>,
+    /// Targets that those no longer show, or show with other settings. Such a member still counts if an operation began on
+    /// it, so that withdrawing it hides no failure.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    withdrawn: Vec<Resource>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    state_check: Option<StateCheck>,
 }
 
 impl Runner {
@@ -38,14 +44,21 @@ impl Runner {
         if let (Some(first), Some(again)) = (&first.release, &again.release) {
             let is_new = |pattern: &&Pattern| !first.patterns.contains(pattern);
             self.added = again.patterns.iter().filter(is_new).take(MAX_MEMBERS).cloned().collect();
+            let is_withdrawn = |pattern: &&Pattern| !first.origin.is_certain() && !again.patterns.contains(pattern);
+            self.withdrawn = first.patterns.iter().filter(is_withdrawn).map(|each| each.resource.clone()).collect();
+            self.state_check = again.state_check().cloned();
         }
     }
 
-    /// The release's definition, with the targets that the runner has added since it registered `ask`.
-    pub fn definition(&self, ask: &Ask) -> Definition {
-        let mut definition = ask.release.as_deref().cloned().unwrap_or_default();
-        definition.patterns.extend(self.added.iter().cloned());
+    /// Changes the release's definition to what the runner has learned since it first registered.
+    pub(super) fn revise(&self, definition: &mut Definition) {
         definition
+            .patterns
+            .retain(|pattern| !self.withdrawn.contains(&pattern.resource) && !self.added.contains(pattern));
+        definition.patterns.extend(self.added.iter().cloned());
+        if let (Origin::Plan(check), Some(found)) = (&mut definition.origin, &self.state_check) {
+            check.clone_from(found);
+        }
     }
 
     /// How the command ended, if it has. A runner that was killed takes its command with it, perhaps before that had

@@ -20,11 +20,11 @@ use super::member::{Member, Purpose, Status, Waiters};
 use super::member_question::member_ask;
 use super::membership::{Membership, Since};
 use super::verdict::{Coverage, Ending, Standing, Standings};
-use super::{Listing, ListingRequest, Runner};
+use super::{Listing, ListingRequest, Runner, plan};
 use crate::kinds::{Found, Read};
 use crate::model::{Exit, ReadError, Resource, Time, pace};
 use crate::waiter::{
-    Answer, Ask, CommandExit, Deciding, Definition, MAX_MEMBERS, Pattern, Pick, Registration, Until, Waiter,
+    Answer, Ask, CommandExit, Deciding, Definition, MAX_MEMBERS, Origin, Pattern, Pick, Registration, Until, Waiter,
 };
 
 /// The pause between two looks while answers are expected at any moment.
@@ -77,8 +77,13 @@ pub struct Step {
 }
 
 pub(super) fn definition(ask: &Ask) -> &Definition {
-    const EMPTY: &Definition =
-        &Definition { patterns: Vec::new(), namesakes: Vec::new(), excluded: Vec::new(), tags: BTreeMap::new() };
+    const EMPTY: &Definition = &Definition {
+        patterns: Vec::new(),
+        namesakes: Vec::new(),
+        excluded: Vec::new(),
+        tags: BTreeMap::new(),
+        origin: Origin::Targets,
+    };
     ask.release.as_deref().unwrap_or(EMPTY)
 }
 
@@ -140,16 +145,17 @@ impl Tracker {
     }
 
     /// Takes the answers of the members' waiters, and what the runner has said. A look begins with this.
-    pub fn take_news(&mut self, release: &Waiter, waiters: &Waiters, runner: &Runner, now: Time) {
-        let (ask, start) = (&release.ask, self.start().unwrap_or(now));
+    pub fn take_news(&mut self, release: &mut Waiter, waiters: &Waiters, runner: &Runner, now: Time) {
+        let start = self.start().unwrap_or(now);
         self.members.iter_mut().for_each(|member| member.take_answer(release, waiters, start));
 
         let is_waiting_for_exit = matches!(self.stage, Stage::BeforeCommand | Stage::DuringCommand { .. });
-        if let Some(exit) = runner.exit(ask, start, now).filter(|_| is_waiting_for_exit) {
+        if let Some(exit) = runner.exit(&release.ask, start, now).filter(|_| is_waiting_for_exit) {
             (self.stage, self.listed, self.listing_error) = (Stage::AfterCommand { started: start, exit }, None, None);
             self.next_listing = now;
             self.members.iter_mut().for_each(|member| member.status = Status::Idle);
-            runner.definition(ask).named().for_each(|pattern| _ = self.admit(&pattern.resource));
+            release.ask.release.iter_mut().for_each(|definition| runner.revise(definition));
+            definition(&release.ask).named().for_each(|pattern| _ = self.admit(&pattern.resource));
         }
     }
 
@@ -169,6 +175,12 @@ impl Tracker {
         match &self.stage {
             Stage::Latest if release.ask.until == Until::Now => Some(Time::EPOCH),
             Stage::Latest => Some(release.began() + fresh),
+            // No listing can find a member that the command's own files do not show.
+            Stage::AfterCommand { exit, .. }
+                if self.members.is_empty() && !definition(&release.ask).origin.is_certain() =>
+            {
+                Some(exit.at)
+            }
             Stage::AfterCommand { exit, .. } if self.members.iter().all(is_judged) => {
                 last_end.max(Some(Self::after_grace(release, exit.at)))
             }
@@ -272,7 +284,12 @@ impl Tracker {
         if let Some(ending) = ending {
             let coverage = Coverage {
                 unmatched: self.unmatched(release),
-                warnings: self.membership.warnings(standings.has_begun()),
+                warnings: self
+                    .membership
+                    .warnings(standings.has_begun())
+                    .into_iter()
+                    .chain(plan::unread_state(&release.ask))
+                    .collect(),
             };
             let answer = standings.answer(release, ending, &coverage, now);
             release.end(answer);
@@ -323,7 +340,8 @@ impl Tracker {
         let is_idle = self.members.iter().all(|member| member.status == Status::Idle);
         if self.stage == Stage::BeforeCommand && self.listed.is_some() && is_idle {
             let mut baselines = self.members.iter().filter_map(|member| member.baseline(&release.id, waiters));
-            match baselines.find(|answer| answer.exit == Exit::CannotObserve) {
+            let is_certain = definition(&release.ask).origin.is_certain();
+            match baselines.find(|answer| answer.exit == Exit::CannotObserve && is_certain) {
                 Some(unread) => self.give_up(&unread.report.error.clone().unwrap_or_default()),
                 None => self.stage = Stage::DuringCommand { started: now },
             }
@@ -360,7 +378,7 @@ impl Tracker {
             Some(Ending::Early(Exit::CannotObserve, why.clone()))
         } else if is_complete {
             Some(Ending::Complete)
-        } else if ask.fail_fast && exits.any(Exit::is_failure) {
+        } else if ask.fail_fast && (exits.any(Exit::is_failure) || plan::deciding_changes(ask).next().is_some()) {
             Some(Ending::FailedFast)
         } else if deadline(ask).is_some_and(|deadline| now >= deadline) {
             let Answer { exit, report } = release.timed_out(now);
@@ -372,16 +390,19 @@ impl Tracker {
     }
 
     fn standings(&self, release: &Waiter, waiters: &Waiters, now: Time) -> Standings<'_> {
+        let definition = definition(&release.ask);
         let standings = self.members.iter().map(|member| {
             let (exit, report) = member.standing(&release.id, waiters, now);
-            Standing {
+            let standing = Standing {
                 is_own: member.is_own(&report, release, waiters, self.start()),
-                is_namesake: definition(&release.ask).is_namesake(&member.resource),
+                role: definition.role(&member.resource),
                 is_final: member.has_final_verdict(),
                 exit,
                 report,
-            }
+            };
+            plan::as_planned(standing, definition.planned(&member.resource), now)
         });
+        let standings = standings.chain(plan::unlocated(&release.ask, now));
         let command_started = self.start().filter(|_| !matches!(self.stage, Stage::Since(_)));
         Standings::new(standings.collect(), command_started, self.command())
     }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::listing::Role;
+use super::plan;
 use super::tracker::definition;
 use crate::kinds::Delete;
 use crate::model::{
@@ -10,7 +12,7 @@ use crate::model::{
 };
 use crate::text;
 use crate::waiter::pass::{self, Evidence, OperationEvidence, PartsEvidence, PlaceEvidence, Refusal};
-use crate::waiter::{Answer, CommandExit, Pattern, Pick, Waiter, command};
+use crate::waiter::{Answer, Ask, CommandExit, Origin, Pattern, Pick, Waiter, command};
 
 /// How many causes and warnings of each member the release's report repeats. The member's own report has the rest.
 const MAX_FROM_MEMBER: usize = 3;
@@ -37,8 +39,7 @@ pub(super) struct Standing {
     pub is_final: bool,
     /// Whether the report is about an operation that the release began.
     pub is_own: bool,
-    /// Whether it is in the other place that `run`'s command may deploy to.
-    pub is_namesake: bool,
+    pub role: Role,
 }
 
 /// What the release's listings may have missed.
@@ -47,14 +48,17 @@ pub(super) struct Coverage<'a> {
     pub warnings: Vec<Warning>,
 }
 
-/// Leaves out the namesakes that the command did not deploy, and the missing members whose namesakes it deployed instead.
+/// Leaves out the namesakes and the withdrawn members that the command did not deploy, and the missing members whose
+/// namesakes it deployed instead.
 fn without_other_places(mut members: Vec<Standing>) -> Vec<Standing> {
     let has_begun = members.iter().any(|member| member.is_own);
     let name = |member: &Standing| (member.report.kind, member.report.target.clone());
-    let elsewhere: BTreeSet<_> = members.iter().filter(|each| each.is_namesake && each.is_own).map(name).collect();
-    members.retain(|member| match member.is_namesake {
-        true => member.is_own || (!has_begun && member.exit == Some(Exit::CannotObserve)),
-        false => member.exit != Some(Exit::NotFound) || !elsewhere.contains(&name(member)),
+    let elsewhere: BTreeSet<_> =
+        members.iter().filter(|each| each.role == Role::Namesake && each.is_own).map(name).collect();
+    members.retain(|member| match member.role {
+        Role::Target => member.exit != Some(Exit::NotFound) || !elsewhere.contains(&name(member)),
+        Role::Namesake => member.is_own || (!has_begun && member.exit == Some(Exit::CannotObserve)),
+        Role::Withdrawn => member.is_own,
     });
     members
 }
@@ -67,7 +71,8 @@ pub(super) struct Standings<'a> {
 }
 
 fn name(report: &Report) -> String {
-    format!("{} in {}", text::short_name(&report.target), report.region)
+    let by_target = || format!("{} in {}", text::short_name(&report.target), report.region);
+    report.details.address.clone().unwrap_or_else(by_target)
 }
 
 impl<'a> Standings<'a> {
@@ -113,7 +118,7 @@ impl<'a> Standings<'a> {
     /// The report of a release that goes on. It is `pending` until the runner may start its command.
     pub fn progress(&self, release: &Waiter, is_before_command: bool, now: Time) -> Report {
         let state = if is_before_command { State::Pending } else { State::InProgress };
-        self.report(release, state, self.counts(), now).fitted(Report::LIMIT)
+        self.report(release, state, now).fitted(Report::LIMIT)
     }
 
     /// Gathers the evidence for a pass, in a release of which no member has failed.
@@ -121,7 +126,12 @@ impl<'a> Standings<'a> {
         let (ask, definition) = (&release.ask, definition(&release.ask));
         let nothing_matches = |patterns: &[&Pattern]| format!("nothing matches {}", definition.describe(patterns));
         let place = match coverage.unmatched.as_slice() {
+            [] if self.members.is_empty() && definition.origin == Origin::Command => {
+                PlaceEvidence::Unmatched("the command selects no stack of its cloud assembly".into())
+            }
             _ if ask.for_delete && ask.allow_unchanged => PlaceEvidence::AbsenceAllowed,
+            // The plan and the state show that there is nothing to watch.
+            [] if definition.state_check().is_some() => PlaceEvidence::Found,
             [] if self.members.is_empty() && !ask.for_delete => {
                 PlaceEvidence::Unmatched(nothing_matches(&definition.patterns.iter().collect::<Vec<_>>()))
             }
@@ -153,7 +163,9 @@ impl<'a> Standings<'a> {
         let members = self.members.iter().map(|(_, member)| member);
         let counted = members.filter(|member| member.is_final || matches!(ending, Ending::Complete));
         // A member that cannot be read may still be deploying, so the deploy may yet reach those that were not found.
-        let has_unread = counted.clone().any(|member| member.exit == Some(Exit::CannotObserve));
+        // Without Terraform's state, a member may have been sought under a name that the apply changed.
+        let has_unread = counted.clone().any(|member| member.exit == Some(Exit::CannotObserve))
+            || plan::unread_state(&release.ask).is_some();
         let counted = counted.filter(|member| !has_unread || member.exit != Some(Exit::NotFound));
         // A member without an answer has not passed.
         let worst = counted.map(|member| (member.exit.unwrap_or(Exit::Unsettled), &member.report));
@@ -164,6 +176,10 @@ impl<'a> Standings<'a> {
         {
             failure = Some((own, Some(why)));
         }
+        let has_failed = failure.as_ref().is_some_and(|(exit, _)| exit.is_failure());
+        if !has_failed && plan::deciding_changes(&release.ask).next().is_some() {
+            failure = Some((Exit::Drifted, None));
+        }
         if self.command_failure().is_some() && failure.as_ref().is_none_or(|(exit, _)| *exit != Exit::PartiallyFailed) {
             failure = Some((Exit::Failed, None));
         }
@@ -172,9 +188,10 @@ impl<'a> Standings<'a> {
             Some(Exit::PartiallyFailed) => State::PartiallyFailed,
             Some(Exit::NotFound) => State::NotFound,
             Some(Exit::Unsettled | Exit::CannotObserve) => State::InProgress,
-            _ => worst.map_or(State::Succeeded, |(_, report)| report.state),
+            // A certificate that passes once its records are known has not ended.
+            _ => worst.map(|(_, report)| report.state).filter(|state| state.is_final()).unwrap_or(State::Succeeded),
         };
-        let mut report = self.report(release, state, self.counts(), now);
+        let mut report = self.report(release, state, now);
         report.details.warn_of(&coverage.warnings);
         let exit = match failure {
             Some((exit, error)) => {
@@ -196,7 +213,19 @@ impl<'a> Standings<'a> {
         if counts.is_empty() { "no member has been found".into() } else { counts.join(", ") }
     }
 
-    fn report(&self, release: &Waiter, state: State, summary: String, now: Time) -> Report {
+    fn summary(&self, ask: &Ask) -> String {
+        let members = match definition(ask).state_check().filter(|_| self.members.is_empty() && self.command.is_some())
+        {
+            Some(_) => "nothing was watched, since the plan has no resource that deploywatch follows".into(),
+            None => self.counts(),
+        };
+        match plan::deciding_changes(ask).count() as u64 {
+            0 => members,
+            changes => format!("{} did not take effect; {members}", text::count(changes, "change")),
+        }
+    }
+
+    fn report(&self, release: &Waiter, state: State, now: Time) -> Report {
         // A member that was left as an earlier failure had left it has the times of that failure.
         let own = || self.members.iter().filter(|(_, member)| member.is_own).map(|(_, member)| &member.report);
         let began = self.command_started.or(own().filter_map(|report| report.started_at).min());
@@ -206,10 +235,10 @@ impl<'a> Standings<'a> {
             key: release.id.clone(),
             verb: verb.unwrap_or_default(),
             state,
-            summary,
+            summary: self.summary(&release.ask),
             began: began.unwrap_or(release.registered),
             end: ended.filter(|_| !self.has_running()).into(),
-            details: self.details(),
+            details: self.details(&release.ask),
             ..Operation::default()
         };
         let accounts = self.reports_of(Outcome::Failed).flat_map(|report| &report.details.failed_accounts);
@@ -249,12 +278,15 @@ impl<'a> Standings<'a> {
         targets
     }
 
-    fn details(&self) -> Details {
+    fn details(&self, ask: &Ask) -> Details {
         let mut details = Details { targets: Some(self.targets()), ..Details::default() };
         for (outcome, Standing { report, .. }) in &self.members {
             details.members.push(MemberRow::new(*outcome, report));
             if *outcome == Outcome::Running {
                 details.add_running(&name(report), report.started_at);
+            }
+            if !report.state.is_final() && report.details.address.is_some() {
+                details.records.extend(report.details.records.iter().cloned());
             }
             if *outcome == Outcome::NotReached && self.command_failure().is_some() {
                 continue;
@@ -277,6 +309,10 @@ impl<'a> Standings<'a> {
             });
             details.omit("warnings", report.details.warnings.len().saturating_sub(MAX_FROM_MEMBER) as u64);
         }
+        // A change that did not take effect is the root cause, unless a member has failed.
+        let changes = plan::list_changes(ask, &mut details);
+        let position = if self.reports_of(Outcome::Failed).next().is_some() { details.causes.len() } else { 0 };
+        details.causes.splice(position..position, changes);
         details.causes.extend(self.command_failure().map(|failure| Cause::new("the command", None, &failure)));
         details
     }

@@ -7,8 +7,7 @@ pub mod redact;
 use std::borrow::Cow;
 use std::fmt::Write;
 
-pub use pattern::admits;
-pub(crate) use pattern::matches;
+pub use pattern::{admits, matches};
 
 /// Shortens `text` to at most `limit` bytes, ending in an ellipsis if anything was dropped.
 pub fn cut(text: &str, limit: usize) -> Cow<'_, str> {

@@ -12,6 +12,6 @@ pub fn admits(patterns: &[String], name: &str) -> bool {
 }
 
 /// Only `*` is special. The library wants a wildcard for one character too, so it gets one that no name contains.
-pub(crate) fn matches(pattern: &str, name: &str) -> bool {
+pub fn matches(pattern: &str, name: &str) -> bool {
     WildMatchPattern::<'*', '\0'>::new(pattern).matches(name)
 }

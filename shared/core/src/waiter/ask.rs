@@ -255,7 +255,7 @@ impl Ask {
             return Err("a release judges whole deploys, so it takes neither an operation id nor records-ready".into());
         }
         let has_accounts = definition.patterns.iter().any(|pattern| pattern.resource.kind.rules().has_accounts());
-        if self.tolerance != Tolerance::default() && !has_accounts {
+        if self.tolerance != Tolerance::default() && !has_accounts && definition.origin.is_certain() {
             let kinds = Kind::names("or", |spec| spec.rules.has_accounts());
             return Err(format!(
                 "tolerating failed accounts applies only to {kinds}, and the release has none of those"
@@ -264,9 +264,11 @@ impl Ask {
         definition.validate()
     }
 
-    /// The accounts that must be read to answer the question.
+    /// The accounts that must be readable for the question to be accepted.
     pub fn accounts(&self) -> Vec<&str> {
         match &self.release {
+            // Each member's own waiter is refused instead.
+            Some(release) if !release.origin.is_certain() => Vec::new(),
             Some(release) => release.patterns.iter().map(|pattern| pattern.resource.place.account.as_str()).collect(),
             None => vec![&self.resource.place.account],
         }

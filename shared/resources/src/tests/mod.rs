@@ -1,3 +1,4 @@
+mod awscc;
 mod diffs;
 mod documents;
 mod plans;

@@ -17,6 +17,8 @@ mod operator;
 mod oracle;
 mod outlasting;
 mod parsers;
+mod plan_releases;
+mod plans;
 mod races;
 mod reference;
 mod released;

@@ -1,10 +1,11 @@
 //! `bench CLI PLOT [PART]`: deploywatch beside its peers, in one run against the simulator. `make bench` runs it. `PART`
-//! is `start`, `short` or `long`, and without it all three run.
+//! is `start`, `plans`, `short` or `long`, and without it all of them run.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
 
 mod crowd;
 mod peers;
+mod plans;
 mod plot;
 mod samples;
 mod start;
@@ -33,6 +34,9 @@ fn main() {
     let wants = |part: &str| std::env::args().nth(3).is_none_or(|wanted| wanted == part);
     if wants("start") {
         start::measure(&Bed::start(""), cli);
+    }
+    if wants("plans") {
+        plans::measure(cli);
     }
     if wants("short") {
         // The service takes its turn alone, because its emulators and the other waiters need both processors.

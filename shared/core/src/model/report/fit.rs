@@ -24,13 +24,14 @@ impl Details {
         let places: usize = self.causes.iter().filter(|c| !c.also.is_empty()).map(|c| json_size(&c.also)).sum();
         // The root cause is dropped only when nothing else is left.
         let causes = if self.causes.len() == 1 { 3 } else { json_size(&self.causes) - places };
-        let lists: [(&str, usize, Halve); 15] = [
+        let lists: [(&str, usize, Halve); 16] = [
             ("causes", causes, |d| halve(&mut d.causes)),
             ("places", places, |d| d.causes.iter_mut().map(|cause| halve(&mut cause.also)).sum()),
             ("findings", json_size(&self.findings), |d| halve(&mut d.findings)),
             ("commands", json_size(&self.commands), |d| halve(&mut d.commands)),
             ("failed_accounts", json_size(&self.failed_accounts), |d| halve(&mut d.failed_accounts)),
             ("members", json_size(&self.members), |d| halve(&mut d.members)),
+            ("not_in_effect", json_size(&self.not_in_effect), |d| halve(&mut d.not_in_effect)),
             ("children", json_size(&self.children), |d| halve(&mut d.children)),
             ("warnings", json_size(&self.warnings), |d| halve(&mut d.warnings)),
             ("records", json_size(&self.records), |d| halve(&mut d.records)),

@@ -10,7 +10,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::{Cause, ChildRow, Kind, Labels, MemberRow, Operation, Place, Resource, State, Time, Verb, Warning, labels};
+use super::{
+    Cause, ChildRow, Kind, Labels, MemberRow, NotInEffect, Operation, Place, Resource, State, Time, Verb, Warning,
+    labels,
+};
 use crate::text;
 
 /// The longest message that any watched API documents.
@@ -81,6 +84,9 @@ pub struct Report {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Details {
+    /// The address of a release's member in its Terraform plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
     /// AWS's id of the operation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operation_id: Option<String>,
@@ -114,7 +120,7 @@ pub struct Details {
     /// What holds the deployment up, such as a container that keeps exiting. It may still succeed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Cause>,
-    /// The commands that would free a blocked stack, retry failed instances, or continue a paused deployment.
+    /// The commands that would free a blocked stack, retry failed instances, continue a paused deployment, or mend Terraform's state.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<CliCommand>,
     /// The accounts in which the deployment failed.
@@ -123,6 +129,9 @@ pub struct Details {
     /// A release's members, those that failed first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<MemberRow>,
+    /// The changes of a release's Terraform plan that the state does not show after the apply.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_in_effect: Vec<NotInEffect>,
     /// The labels of a release's failed members that the release itself lacks, each as `KEY=VALUE`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub failed_labels: Vec<String>,
@@ -234,7 +243,7 @@ impl Usual {
     }
 }
 
-/// A command of the AWS CLI that a person can run next. deploywatch never runs it.
+/// A command of the AWS CLI or of Terraform that a person can run next. deploywatch never runs it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CliCommand {
     /// What it does.
@@ -371,6 +380,11 @@ impl Report {
     /// The labels that a filter can match, each as `KEY=VALUE`. A key can have several values.
     pub fn filter_labels(&self) -> Vec<String> {
         [labels::pairs(&self.labels), self.details.failed_labels.clone()].concat()
+    }
+
+    /// Whether its records, mails and redirects still need a person. A release has only those that do.
+    pub(crate) fn awaits_validation(&self) -> bool {
+        !self.state.is_final() || self.kind == Kind::Release
     }
 
     pub fn resource(&self) -> Resource {

@@ -18,34 +18,51 @@ fn check_name(name: &str) -> Result<(), String> {
     }
 }
 
+impl Definition {
+    /// The release of these targets. One that gives no place of its own is in `home`.
+    pub fn of(questions: &[Question], home: &Place) -> Result<Self, String> {
+        let mut definition = Self::default();
+        for question in questions {
+            definition.tags.clone_from(&question.tags);
+            for word in question.words() {
+                let target = question.parse_word(word)?;
+                if let Some(excluded) = target.name.strip_prefix('!') {
+                    definition.excluded.push((target.kind, excluded.into()));
+                } else {
+                    let patterns =
+                        if question.is_namesake { &mut definition.namesakes } else { &mut definition.patterns };
+                    let (resource, has_existed) = (target.at(target.place(home)), Arn::parse(word).is_some());
+                    patterns.push(Pattern { resource, identity: target.identity, has_existed, planned: None });
+                }
+            }
+        }
+        definition.excluded.dedup();
+        Ok(definition)
+    }
+}
+
+impl Question {
+    /// The question for a release with these members and the settings of `self`. The release itself is recorded in `home`.
+    pub fn release_of(&self, definition: Definition, home: &Place, now: Time) -> Result<Ask, String> {
+        definition.validate()?;
+        let name = match (&self.release, definition.patterns.as_slice()) {
+            (Some(name), _) => check_name(name).map(|()| name.clone())?,
+            (None, _) if definition.state_check().is_some() => "apply".into(),
+            (None, [Pattern { resource, .. }, ..]) if resource.name.contains('*') => resource.name.clone(),
+            (None, _) => "unnamed".into(),
+        };
+        let mut ask = self.settings_for(Resource { place: home.clone(), kind: Kind::Release, name }, now)?;
+        ask.announce = self.release.is_some();
+        ask.release = Some(Box::new(definition));
+        ask.validate().map(|()| ask)
+    }
+}
+
 /// The question for a release of all these targets. The release itself is recorded in `home`.
 pub fn release_ask(questions: &[Question], home: &Place, now: Time) -> Result<Ask, String> {
     let first = questions.first().ok_or("a release needs a target")?;
     if questions.iter().any(|question| settings(question) != settings(first)) {
         return Err("the targets of a release share their settings, so give those as flags and not in the file".into());
     }
-    let mut definition = Definition { tags: first.tags.clone(), ..Definition::default() };
-    for question in questions {
-        for word in question.words() {
-            let target = question.parse_word(word)?;
-            if let Some(excluded) = target.name.strip_prefix('!') {
-                definition.excluded.push((target.kind, excluded.into()));
-            } else {
-                let patterns = if question.is_namesake { &mut definition.namesakes } else { &mut definition.patterns };
-                let (resource, has_existed) = (target.at(target.place(home)), Arn::parse(word).is_some());
-                patterns.push(Pattern { resource, identity: target.identity, has_existed });
-            }
-        }
-    }
-    definition.excluded.dedup();
-    definition.validate()?;
-    let name = match (&first.release, definition.patterns.as_slice()) {
-        (Some(name), _) => check_name(name).map(|()| name.clone())?,
-        (None, [Pattern { resource, .. }, ..]) if resource.name.contains('*') => resource.name.clone(),
-        (None, _) => "unnamed".into(),
-    };
-    let mut ask = first.settings_for(Resource { place: home.clone(), kind: Kind::Release, name }, now)?;
-    ask.announce = first.release.is_some();
-    ask.release = Some(Box::new(definition));
-    ask.validate().map(|()| ask)
+    first.release_of(Definition::of(questions, home)?, home, now)
 }

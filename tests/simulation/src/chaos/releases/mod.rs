@@ -64,7 +64,9 @@ fn wait_since(service: &Arc<Service>, story: &mut Story, rng: &mut Rng) {
 async fn run(service: &Arc<Service>, story: &mut Story) {
     let handler = Handler::new(service, false);
     let (client, pick) = (client(&handler), Pick::After { started: handler.now(), baseline: None });
-    let ask = Ask { pick, allow_unchanged: true, grace: pace::RUN_GRACE, ..story.ask.clone() };
+    let [before, after] =
+        story.as_plan().map_or([(); 2].map(|()| story.ask.release.clone()), |both| both.map(|each| Some(each.into())));
+    let ask = Ask { pick, allow_unchanged: true, grace: pace::RUN_GRACE, release: before, ..story.ask.clone() };
     let mut registration = Registration { id: ID.into(), ask };
     if client.prepare_release(&registration, &|_| {}).await.is_err() {
         story.ending = Ending::NotRun;
@@ -84,6 +86,7 @@ async fn run(service: &Arc<Service>, story: &mut Story) {
     }
     let failure = (story.ending == Ending::CommandFails).then(|| "exit status: 1".into());
     registration.ask.command = Some(CommandExit { at: handler.now(), failure });
+    registration.ask.release = after;
     match story.ending {
         Ending::KilledDuringCommand => {}
         Ending::KilledAfterCommand => _ = handler.register(&registration).await,

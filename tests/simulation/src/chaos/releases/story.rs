@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use deploywatch_core::waiter::{self, Ask, Question};
+use deploywatch_core::waiter::{
+    self, Ask, Definition, Expected, Origin, Pattern, Planned, Question, StateCheck, Until,
+};
 use deploywatch_core::{Kind, Place, Resource, Time, Verb};
 use fastrand::Rng;
 
@@ -114,6 +116,28 @@ impl Story {
             others,
             exit_after: milliseconds(rng, 0..45_000),
         }
+    }
+
+    /// Half of the releases that name their members stand for a Terraform plan. Returns its members as they are known before
+    /// the command, and after it. The stacks that it creates join late, and a stack that it never makes is withdrawn.
+    pub fn as_plan(&self) -> Option<[Definition; 2]> {
+        let named = self.ask.release.as_deref()?.patterns.iter().filter(|each| !each.resource.name.contains('*'));
+        let mut patterns: Vec<Pattern> = named.cloned().collect();
+        patterns.sort_by_key(|pattern| pattern.resource.clone());
+        patterns.dedup();
+        for Pattern { resource, planned, .. } in &mut patterns {
+            let expected = if self.existing.contains(resource) { Expected::Healthy } else { Expected::Operation };
+            *planned = Some(Planned { address: resource.to_string(), expected, until: Until::Settled, remedy: None });
+        }
+        let mut mock = patterns.first().filter(|_| self.exit_after.as_millis().is_multiple_of(2))?.clone();
+        mock.resource.name = "mock".into();
+        let is_known = |each: &&Pattern| self.existing.contains(&each.resource) || each.resource.kind != Kind::Stack;
+        let before = patterns.iter().filter(is_known).cloned().chain([mock]).collect();
+        Some([before, patterns].map(|patterns| Definition {
+            patterns,
+            origin: Origin::Plan(StateCheck::default()),
+            ..Definition::default()
+        }))
     }
 
     /// Begins the deploys from `start` on, and returns when the command exits.
