@@ -77,6 +77,14 @@ fn check_release(args: &args::Run, destination: &Destination) -> Result<(), Stri
     settings(args, destination)?.release_of(none, &Place::unknown(), Time::MAX).map(drop)
 }
 
+/// The command, if it is an apply whose plan may be read. With named targets none is.
+fn terraform_command(given: &Targets, destination: &Destination) -> Result<Option<TerraformCommand>, String> {
+    let is_apply = |line: &&CommandLine| line.tool == Tool::Terraform && line.deploy().is_some();
+    let line =
+        destination.line.as_ref().filter(is_apply).filter(|_| given.from.is_some() || given.only_excluded().is_some());
+    line.map(|line| TerraformCommand::of(line, &|name| std::env::var(name).ok())).transpose()
+}
+
 impl Members {
     /// Reading a plan makes the process catch signals, so `signals` then gets those that arrive from that time on.
     pub async fn find(
@@ -84,13 +92,7 @@ impl Members {
         destination: &Destination,
         signals: &mut Option<Signals>,
     ) -> Result<Self, Stop> {
-        let (given, line) = (&args.targets, destination.line.as_ref());
-        let deploy = line.zip(line.and_then(CommandLine::deploy));
-        let applies = |(line, _): &(&CommandLine, Deploy)| {
-            let is_read = line.tool == Tool::Terraform && (given.from.is_some() || given.only_excluded().is_some());
-            is_read.then(|| TerraformCommand::of(line, &|name| std::env::var(name).ok()))
-        };
-        let apply = deploy.as_ref().and_then(applies).transpose()?;
+        let (given, apply) = (&args.targets, terraform_command(&args.targets, destination)?);
         let program = apply.as_ref().map(|apply| apply.program.clone()).or(args.terraform.program());
         let plans = given.from.as_deref().filter(|path| terraform::has_plans(path, program.as_ref()));
         let Some(excluded) = given.only_excluded().filter(|_| given.from.is_none() || plans.is_some()) else {
@@ -99,32 +101,42 @@ impl Members {
                 None => Ok(Self::Targets(questions(args, given, destination)?)),
             };
         };
-        *signals = program.as_ref().map(|_| Signals::catch());
-        let changes_credentials = apply.as_ref().is_some_and(|apply| apply.changes_credentials);
-        let of_units = |units| Self::Plan(PlanRun::new(terraform::apply(units, excluded.clone()), changes_credentials));
-        if let Some(path) = plans {
-            let program =
-                program.ok_or("the state is read after the command, so give --terraform PROGRAM with a plan")?;
-            check_release(args, destination)?;
-            return Ok(of_units(terraform::read_plans(path, Some(&program)).await?));
-        }
-        let (line, deploy) = deploy
-            .filter(|(line, _)| !line.is_in_shell)
-            .ok_or_else(|| format!("deploywatch cannot tell what this command deploys: {NAME_TARGETS}"))?;
-        if deploy.tool != Tool::Aws {
-            check_release(args, destination)?;
-        }
-        let questions = match (deploy.tool, apply) {
-            (_, Some(apply)) => return Ok(of_units(vec![terraform::plan_of_command(&apply).await?])),
-            (Tool::Cdk, _) => {
+        let mut begin_reading = || check_release(args, destination).map(|()| *signals = Some(Signals::catch()));
+        let units = match (plans, &apply) {
+            (Some(path), _) => {
+                let program =
+                    program.ok_or("the state is read after the command, so give --terraform PROGRAM with a plan")?;
+                begin_reading()?;
+                terraform::read_plans(path, Some(&program)).await?
+            }
+            (None, Some(apply)) => {
+                deploy_of(destination)?;
+                begin_reading()?;
+                vec![terraform::plan_of_command(apply).await?]
+            }
+            (None, None) => return Self::of_command(args, destination, excluded),
+        };
+        let changes_credentials = apply.is_some_and(|apply| apply.changes_credentials);
+        Ok(Self::Plan(PlanRun::new(terraform::apply(units, excluded), changes_credentials)))
+    }
+
+    /// What a call of the CDK, of SAM or of the AWS CLI deploys.
+    fn of_command(args: &args::Run, destination: &Destination, excluded: Vec<String>) -> Result<Self, Stop> {
+        let (line, deploy) = deploy_of(destination)?;
+        let questions = match deploy.tool {
+            Tool::Cdk => {
+                check_release(args, destination)?;
                 return Ok(Self::Assembly(Assembly { selection: Selection::of(line)?, line: line.clone(), excluded }));
             }
-            (Tool::Sam, _) => vec![from::of_sam(line, &settings(args, destination)?)?],
-            _ => {
+            Tool::Sam => {
+                check_release(args, destination)?;
+                vec![from::of_sam(line, &settings(args, destination)?)?]
+            }
+            Tool::Aws | Tool::Terraform => {
                 let named = deploy.kind.zip(deploy.name);
                 let (kind, name) =
                     named.ok_or_else(|| format!("the command's flags name no resource: {NAME_TARGETS}"))?;
-                questions(args, &Targets { words: vec![kind.to_string(), name], ..given.clone() }, destination)?
+                questions(args, &Targets { words: vec![kind.to_string(), name], ..args.targets.clone() }, destination)?
             }
         };
         match questions.iter().any(|each| excluded.iter().any(|pattern| text::matches(pattern, &each.target))) {
@@ -132,4 +144,11 @@ impl Members {
             false => Ok(Self::Targets(questions)),
         }
     }
+}
+
+/// The command, if it can choose the members. A shell's script never does.
+fn deploy_of(destination: &Destination) -> Result<(&CommandLine, Deploy), String> {
+    let line = destination.line.as_ref().filter(|line| !line.is_in_shell);
+    line.zip(line.and_then(CommandLine::deploy))
+        .ok_or_else(|| format!("deploywatch cannot tell what this command deploys: {NAME_TARGETS}"))
 }

@@ -7,8 +7,8 @@ use deploywatch_core::waiter::{Definition, Expected, Origin, StateCheck, WhyUnlo
 use deploywatch_core::{NotInEffect, Place, Resource, text};
 
 use crate::configuration::Login;
+use crate::demands::{Ending, Located};
 use crate::locate::{Caller, Described};
-use crate::members::{Ending, Located};
 use crate::object::Object;
 use crate::plan::{Action, AwsccChange, Change};
 use crate::types::KindRow;

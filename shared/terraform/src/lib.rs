@@ -8,6 +8,7 @@
 
 mod apply;
 mod configuration;
+mod demands;
 mod document;
 mod effect;
 mod locate;
@@ -20,9 +21,9 @@ mod types;
 
 pub use apply::{Apply, AwsccResource, Checked, Unit};
 pub use configuration::{Login, Role};
+pub use demands::Ending;
 pub use document::Invalid;
 pub use locate::{Caller, Environment};
-pub use members::Ending;
 pub use plan::{AwsccChange, Plan};
 pub use sensitive::Sensitive;
 pub use state::State;

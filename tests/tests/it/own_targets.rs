@@ -107,6 +107,24 @@ fn check_reads_a_plan_as_powershell_saves_it() {
 }
 
 #[test]
+fn a_tainted_pack_is_replaced_only_if_it_has_failed_although_its_summary_is_stuck_either_way() {
+    const PACK: &str = "aws_config_organization_conformance_pack.cis";
+    let replaced = change(PACK, "delete create", json!({"name": "cis"}), json!({"name": "cis"}));
+    let plan = plan(&[with(replaced, [("/action_reason", json!("replace_because_tainted"))])]);
+    for (failures, is_denied, exit) in [(0, false, 2), (0, true, 7), (1, false, 5)] {
+        let ((simulator, shell), folder) = (simulated(), terraform(&plan, &state([(PACK, json!({"name": "cis"}))])));
+        simulator.record(Deploy { began: ago(900), stuck: true, ..Deploy::of(Kind::OrgPack, "cis").failing(failures) });
+        simulator.refuse("AccessDenied", move |call| is_denied && call.action == "ListAccounts");
+        let ran = run(&shell, folder.path(), "run --grace 0s -- bin/tofu apply p");
+        ran.exits(exit);
+        assert_eq!(
+            (ran.stderr.contains(&format!("tofu untaint {PACK}")), folder.path().join("applied").exists()),
+            (exit == 2, exit == 5)
+        );
+    }
+}
+
+#[test]
 fn a_signal_while_the_plan_is_made_lets_it_end_and_removes_it() {
     let folder = terraform(&plan(&[]), &state::<&str>([]));
     let running = simulated().1.cli("run -- bin/tofu apply").current_dir(&folder).spawn().unwrap();

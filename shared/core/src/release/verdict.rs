@@ -287,6 +287,8 @@ impl<'a> Standings<'a> {
             }
             if !report.state.is_final() && report.details.address.is_some() {
                 details.records.extend(report.details.records.iter().cloned());
+                details.mails.extend(report.details.mails.iter().cloned());
+                details.redirects.extend(report.details.redirects.iter().cloned());
             }
             if *outcome == Outcome::NotReached && self.command_failure().is_some() {
                 continue;

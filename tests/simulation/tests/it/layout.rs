@@ -47,18 +47,29 @@ fn one_file_makes_every_pass() {
     assert_eq!(makers, [Path::new("shared/core/src/waiter/pass.rs")]);
 }
 
+/// Whether `package` depends on a crate whose name begins so.
+fn depends_on(package: &str, prefix: &str) -> bool {
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    cargo.current_dir(root()).args(["tree", "--locked", "--prefix", "none", "--package", package]);
+    let output = cargo.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().lines().any(|line| line.starts_with(prefix))
+}
+
 /// The SDK takes minutes to compile, and the logic and its tests must not wait for that.
 #[test]
 fn the_logic_builds_without_the_sdk() {
     // The simulation depends on every other crate of `make check`.
-    for (package, has_sdk) in [("deploywatch-simulation", false), ("deploywatch-aws", true)] {
-        let mut cargo = std::process::Command::new(env!("CARGO"));
-        cargo.current_dir(root()).args(["tree", "--locked", "--prefix", "none", "--package", package]);
-        let output = cargo.output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let tree = String::from_utf8(output.stdout).unwrap();
-        assert_eq!(tree.lines().any(|line| line.starts_with("aws-")), has_sdk, "{tree}");
+    assert!(!depends_on("deploywatch-simulation", "aws-") && depends_on("deploywatch-aws", "aws-"));
+}
+
+/// Plans and states hold secrets, which must never reach the service.
+#[test]
+fn no_function_reads_terraforms_files() {
+    for function in ["ingest", "probe", "notify", "gate"] {
+        assert!(!depends_on(&format!("deploywatch-{function}"), "deploywatch-terraform"), "{function}");
     }
+    assert!(depends_on("deploywatch", "deploywatch-terraform"));
 }
 
 #[test]

@@ -170,6 +170,13 @@ fn a_pattern_leaves_out_a_name_or_an_address() {
     );
     apply.excluded = vec!["*-a".into(), format!("{STACK}[\"b\"]")];
     assert_eq!(members(&apply.release_before(&caller())), ["shop-c Healthy"]);
+    let set = plan(&[no_op(SET, json!({"name": "network"})), create(INSTANCE, instance())]);
+    for (excluded, wanted) in [(SET, vec![]), (INSTANCE, vec!["network Healthy"])] {
+        assert_eq!(
+            members(&Apply { excluded: vec![excluded.into()], ..read(&set, None) }.release_before(&caller())),
+            wanted
+        );
+    }
 }
 
 #[test]
