@@ -19,13 +19,20 @@ const TERRAGRUNT_VALUE_FLAGS: &str = "working-dir out-dir json-out-dir filter fi
     log-format log-level no-tip strict-control cas-clone-depth provider-cache-dir provider-cache-hostname \
     provider-cache-port provider-cache-registry-names provider-cache-token report-file report-format report-schema-file \
     version-manager-file-name queue-exclude-dir queue-include-dir";
-/// The words with which Terragrunt runs several units.
-const SEVERAL_UNITS: &str = "--all -a --graph --filter --filter-affected run-all stack";
+/// The flags with which Terragrunt runs several units.
+const SEVERAL_UNITS: &str = "all a graph filter filter-affected";
 
-/// The variables that deploywatch's own calls must not inherit. They would give those calls options that the command lacks,
-/// or lead them to other units.
-pub const UNSET_VARIABLES: [&str; 6] =
-    ["TF_CLI_ARGS_plan", "TF_CLI_ARGS_show", "TG_ALL", "TG_WORKING_DIR", "TG_OUT_DIR", "TG_JSON_OUT_DIR"];
+/// The variables that deploywatch's own calls must not inherit. They would give those calls options that the command lacks
+/// or that `show` refuses, or lead them to other units.
+pub const UNSET_VARIABLES: [&str; 7] = [
+    "TF_CLI_ARGS",
+    "TF_CLI_ARGS_plan",
+    "TF_CLI_ARGS_show",
+    "TG_ALL",
+    "TG_WORKING_DIR",
+    "TG_OUT_DIR",
+    "TG_JSON_OUT_DIR",
+];
 
 fn is_among(names: &str, name: &str) -> bool {
     names.split_whitespace().any(|own| own == name)
@@ -167,13 +174,13 @@ impl Apply {
             shlex::split(&variable(name).unwrap_or_default()).ok_or_else(|| format!("{name} has an unclosed quote"))
         };
         let verb = subcommand(&split(&line.words).1).first().map_or(String::new(), |verb| (*verb).into());
-        // Terraform puts the words of this variable before those of the command line.
-        let implied = of_variable(&format!("TF_CLI_ARGS_{verb}"))?;
+        // Terraform puts the words of these variables before those of the command line.
+        let implied = [of_variable(&format!("TF_CLI_ARGS_{verb}"))?, of_variable("TF_CLI_ARGS")?].concat();
         let ((implied, implied_operands), (own, operands)) = (split(&implied), split(&line.words));
         let options = [implied, own].concat();
         let value = |name: &str| options.iter().rfind(|option| option.name == name)?.value.clone();
         let names_state = |option: &Setting| ["state", "state-out"].contains(&option.name.as_str());
-        if options.iter().chain(&split(&of_variable("TF_CLI_ARGS")?).0).any(names_state) {
+        if options.iter().any(names_state) {
             return Err("with -state or -state-out, `show` would read another state than the command writes: set the \
                         path in a local backend, or name the targets"
                 .into());
@@ -189,8 +196,10 @@ impl Apply {
             program.terragrunt_settings = those(TERRAGRUNT_SETTINGS, "--");
             program.folder = value("working-dir").or(variable("TG_WORKING_DIR")).map(Into::into);
         }
-        let mut heads = line.words.iter().filter_map(|word| word.split('=').next());
-        let has_several_units = heads.any(|word| is_among(SEVERAL_UNITS, word))
+        let selects_units =
+            |option: &Setting| is_among(SEVERAL_UNITS, &option.name) && option.value.as_deref() != Some("false");
+        let has_several_units = options.iter().any(selects_units)
+            || matches!(operands.first(), Some(&("run-all" | "stack")))
             || variable("TG_ALL").is_some_and(|all| ["true", "1"].contains(&all.as_str()));
         let plan = match implied_operands.first().or(subcommand(&operands).get(1)) {
             _ if is_terragrunt && has_several_units => PlanOfCommand::PerUnit,

@@ -187,13 +187,21 @@ fn the_plan_is_read_with_the_commands_own_program_and_planning_options() {
             "terragrunt run --tf-path t --working-dir a -- apply p",
             "terragrunt run --tf-path=t -- show -json p; terragrunt --working-dir a",
         ),
+        ("terragrunt apply -var stack=a", "terragrunt plan -var=stack=a; terragrunt"),
+        ("terragrunt stack run apply", "terragrunt show -json; terragrunt"),
         ("terragrunt run --all --out-dir p -- apply", "terragrunt show -json; terragrunt"),
     ] {
         assert_eq!(calls(text, &[]).unwrap(), format!("{wanted} untaint 'a[\"b\"]'"));
     }
-    let implied = [("TF_CLI_ARGS_apply", "-var 'k=a b' -auto-approve"), ("TF_CLI_ARGS_plan", "-target=x")];
+    let implied = [
+        ("TF_CLI_ARGS_apply", "-var 'k=a b' -auto-approve"),
+        ("TF_CLI_ARGS", "-input=false -lock=false"),
+        ("TF_CLI_ARGS_plan", "-target=x"),
+    ];
     assert!(
-        calls("terraform apply -replace=y", &implied).unwrap().starts_with("terraform plan -var=k=a b -replace=y;")
+        calls("terraform apply -replace=y", &implied)
+            .unwrap()
+            .starts_with("terraform plan -var=k=a b -lock=false -replace=y;")
     );
     assert!(
         calls("terraform apply -state=a", &[]).is_err() && calls("tofu apply", &[("TF_CLI_ARGS", "-state a")]).is_err()

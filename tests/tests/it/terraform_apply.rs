@@ -46,7 +46,8 @@ fn without_a_saved_plan() {
     let (simulator, shell) = simulated();
     simulator.world.write().unwrap().organization = 4;
     simulator.script("shop.example.com", Deploy::of(Kind::Certificate, "any").lasting(8));
-    let tofu = Tofu::estate(&shell);
+    // `show` refuses this option.
+    let tofu = Tofu::estate(&shell.with("TF_CLI_ARGS", "-input=false"));
     let apply = |flags: &str| tofu.deploywatch(&format!("run --timeout 2m --json -- tofu apply -auto-approve {flags}"));
     assert_eq!(estate(&apply("").json(0)), ["deployed"; 4]);
     let same = apply("");
