@@ -14,7 +14,7 @@ pub struct Resume {
     questions: Vec<Question>,
     /// The words that give a release its targets.
     release_targets: Vec<String>,
-    /// Whether those name or find any. Otherwise they only exclude.
+    /// Whether `release_targets` give any target. They do not if the command chose the members.
     has_targets: bool,
     /// `--verify`, and the flags that go with it.
     verify: Vec<String>,

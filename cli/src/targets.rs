@@ -41,8 +41,9 @@ pub fn settings(global: &Global, targets: &Targets, selector: &Selector, terms: 
 }
 
 /// Adds the labels of the CI job, where the user has given none of that name.
-pub fn label_with_ci(question: &mut Question) {
-    labels::fill(&mut question.labels, &labels::of_ci(|name| std::env::var(name).ok()));
+pub fn label_with_ci(questions: &mut [Question]) {
+    let of_ci = labels::of_ci(|name| std::env::var(name).ok());
+    questions.iter_mut().for_each(|question| labels::fill(&mut question.labels, &of_ci));
 }
 
 /// Every question, checked as far as that can be done without AWS. `line` is the command of `run`.
@@ -67,7 +68,7 @@ pub fn questions(
         questions.extend(listed(&common, file)?);
     }
     questions.extend(from::questions(targets, &common, line)?);
-    questions.iter_mut().for_each(label_with_ci);
+    label_with_ci(&mut questions);
     let has_region = |question: &Question| question.parse_target().is_ok_and(|target| target.region.is_some());
     // The targets are counted before they are expanded, because a long file in many regions would fill the memory.
     let copies = |question: &Question| targets.regions.as_ref().filter(|_| !has_region(question)).map_or(1, Vec::len);

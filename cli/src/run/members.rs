@@ -40,7 +40,7 @@ impl Assembly {
 /// The settings of a release whose members the command gives.
 pub fn settings(args: &args::Run, destination: &Destination) -> Result<Question, String> {
     let mut settings = targets::settings(&destination.global, &args.targets, &Selector::default(), &args.terms)?;
-    targets::label_with_ci(&mut settings);
+    targets::label_with_ci(std::slice::from_mut(&mut settings));
     settings.for_delete |= destination.line.as_ref().is_some_and(CommandLine::deletes_stacks);
     Ok(command::with_defaults(Question { is_member: true, ..settings }))
 }

@@ -31,7 +31,7 @@ pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
     let (global, mut members) = (&destination.global, Members::find(args, destination, &mut signals).await?);
     let questions: Vec<Question> =
         if let Members::Targets(questions) = &members { questions.clone() } else { Vec::new() };
-    // The time that a plan takes is the command's own, so no timeout counts it.
+    // Making or reading a plan can take minutes, which must not use up the timeout.
     let began = if questions.is_empty() { std::time::Instant::now() } else { began };
     let expected = verify::expected(args.verify.as_deref(), &args.values, &questions)?;
     let mut signals = signals.unwrap_or_else(Signals::catch);
@@ -84,7 +84,7 @@ async fn connect(
     connected.inspect_err(|_| output::note(Tone::Bad, "The command was not run.")).map(Ok)
 }
 
-/// `definition`, as that of members which were read from the command.
+/// Marks `definition` as read from the command, so that its members may still change.
 fn release_of_command(definition: Definition) -> Definition {
     Definition { origin: Origin::Command, ..definition }
 }

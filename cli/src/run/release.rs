@@ -95,7 +95,7 @@ pub async fn deploy(run: &Run<'_>, members: &mut Members, began: Time, signals: 
 fn ask_before(run: &Run<'_>, members: &Members, now: Time) -> Result<Ask, String> {
     match members {
         Members::Targets(_) => run.release_ask(now),
-        // The assembly of an earlier synthesis only gives the members a head start, so it need not exist.
+        // An assembly from an earlier run lets its stacks be read before the command. Without one, they join afterwards.
         Members::Assembly(assembly) => {
             run.release_of(release_of_command(run.stacks_of(assembly).unwrap_or_default()), now)
         }

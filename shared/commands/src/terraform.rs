@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use deploywatch_core::text::has_word;
+
 use crate::CommandLine;
 use crate::line::file_name;
 
@@ -34,10 +36,6 @@ pub const UNSET_VARIABLES: [&str; 7] = [
     "TG_JSON_OUT_DIR",
 ];
 
-fn is_among(names: &str, name: &str) -> bool {
-    names.split_whitespace().any(|own| own == name)
-}
-
 /// An option, and its value unless it is a switch.
 #[derive(Clone, Debug, PartialEq)]
 struct Setting {
@@ -56,7 +54,7 @@ fn split(words: &[String]) -> (Vec<Setting>, Vec<&str>) {
     let (mut options, mut operands, mut words) = (Vec::new(), Vec::new(), words.iter());
     while let Some(word) = words.next() {
         let name = word.trim_start_matches('-');
-        let takes_value = [VALUE_OPTIONS, TERRAGRUNT_SETTINGS, TERRAGRUNT_VALUE_FLAGS].map(|all| is_among(all, name));
+        let takes_value = [VALUE_OPTIONS, TERRAGRUNT_SETTINGS, TERRAGRUNT_VALUE_FLAGS].map(|all| has_word(all, name));
         match name.split_once('=') {
             _ if !word.starts_with('-') => operands.push(word.as_str()),
             Some((name, value)) => options.push(Setting { name: name.into(), value: Some(value.into()) }),
@@ -186,7 +184,7 @@ impl Apply {
                 .into());
         }
         let those = |names: &str, dashes: &str| -> Vec<String> {
-            options.iter().filter(|option| is_among(names, &option.name)).map(|option| option.written(dashes)).collect()
+            options.iter().filter(|option| has_word(names, &option.name)).map(|option| option.written(dashes)).collect()
         };
         let mut program = Program { words: line.program.clone(), ..Program::named("", value("chdir").as_deref()) };
         let is_terragrunt = program.is("terragrunt");
@@ -197,7 +195,7 @@ impl Apply {
             program.folder = value("working-dir").or(variable("TG_WORKING_DIR")).map(Into::into);
         }
         let selects_units =
-            |option: &Setting| is_among(SEVERAL_UNITS, &option.name) && option.value.as_deref() != Some("false");
+            |option: &Setting| has_word(SEVERAL_UNITS, &option.name) && option.value.as_deref() != Some("false");
         let has_several_units = options.iter().any(selects_units)
             || matches!(operands.first(), Some(&("run-all" | "stack")))
             || variable("TG_ALL").is_some_and(|all| ["true", "1"].contains(&all.as_str()));

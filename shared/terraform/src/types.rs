@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use deploywatch_core::Kind;
+use deploywatch_core::text::has_word;
 use deploywatch_core::waiter::Expected;
 use serde::Deserialize;
 
@@ -96,13 +97,9 @@ pub(crate) struct RunningRow {
     _source: String,
 }
 
-fn has(words: &str, word: &str) -> bool {
-    words.split_whitespace().any(|own| own == word)
-}
-
 impl MemberType {
     pub fn of(resource_type: &str) -> Option<&'static Self> {
-        TABLES.members.iter().find(|row| has(&row.types, resource_type))
+        TABLES.members.iter().find(|row| has_word(&row.types, resource_type))
     }
 }
 
@@ -114,7 +111,7 @@ impl KindRow {
 
 /// Whether this attribute, given without indexes, says what is running.
 pub(crate) fn says_what_runs(resource_type: &str, attribute: &str) -> bool {
-    TABLES.running.iter().any(|row| has(&row.types, resource_type) && has(&row.attributes, attribute))
+    TABLES.running.iter().any(|row| has_word(&row.types, resource_type) && has_word(&row.attributes, attribute))
 }
 
 pub(crate) fn is_awscc(resource_type: &str) -> bool {

@@ -19,7 +19,7 @@ pub(super) fn as_planned(mut member: Standing, planned: Option<&Planned>, now: T
     let is_gone = report.operation == Verb::Delete
         && (report.kind.rules().delete.removes_target() || report.raw_status.is_none());
     if has_passed && is_gone && *expected != Expected::Delete {
-        report.summary = "it was deleted, although the plan has it exist".into();
+        report.summary = "it was deleted, although the plan does not delete it".into();
         report.move_to(State::NotFound, now);
         member.exit = Some(Exit::NotFound);
     } else if has_passed && member.is_own && !is_gone {

@@ -216,7 +216,7 @@ impl<'a> Standings<'a> {
     fn summary(&self, ask: &Ask) -> String {
         let members = match definition(ask).state_check().filter(|_| self.members.is_empty() && self.command.is_some())
         {
-            Some(_) => "nothing was watched, since the plan has no resource that deploywatch follows".into(),
+            Some(_) => "nothing was watched, since no resource of the plan is a member".into(),
             None => self.counts(),
         };
         match plan::deciding_changes(ask).count() as u64 {

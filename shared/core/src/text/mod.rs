@@ -112,6 +112,11 @@ pub fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 
+/// Whether `word` is one of `words`, which are separated by spaces.
+pub fn has_word(words: &str, word: &str) -> bool {
+    words.split_whitespace().any(|own| own == word)
+}
+
 /// The name as it is, unless it is an ARN. Then it is the part after the last slash.
 pub(crate) fn short_name(name: &str) -> &str {
     name.rsplit_once('/').filter(|_| name.starts_with("arn:")).map_or(name, |(_, id)| id)
