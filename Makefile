@@ -98,6 +98,7 @@ test-deploy-tools: build tools $(call tool,cdk sam terragrunt tofu)
 soak: build tools
 	cargo run --release --locked --package deploywatch-simulation --bin soak -- $(DEPLOYMENTS) $(SEED)
 	cargo test --workspace --locked -- --ignored --nocapture recovery::
+	MONTH=100000 cargo test --workspace --locked -- stats::
 
 $(T)/fuzz/bin/cargo-fuzz:
 	cargo install --locked --version 0.13.2 --root $(T)/fuzz cargo-fuzz

@@ -138,6 +138,7 @@ Resources:
                   - controltower:ListLandingZoneOperations
                   - ecs:DescribeCapacityProviders
                   - ecs:DescribeServiceDeployments
+                  - ecs:DescribeServiceRevisions
                   - ecs:DescribeServices
                   - ecs:DescribeTaskDefinition
                   - ecs:DescribeTasks

@@ -17,6 +17,9 @@ use crate::stop::Stop;
 /// How long a command that does not wait retries failing calls.
 pub const RETRY_FOR: Duration = Duration::from_secs(20);
 
+/// The region of a session that only asks who the caller is, if nothing else gives one.
+pub const ANY_REGION: &str = "us-east-1";
+
 /// How often a failure that is being retried is shown again.
 const REMINDER: Duration = Duration::from_secs(30);
 

@@ -10,11 +10,9 @@ use deploywatch_core::Place;
 use deploywatch_core::waiter::Question;
 
 use crate::args::{Global, Targets};
+use crate::connect::ANY_REGION;
 use crate::stop::Stop;
 use crate::{connect, from};
-
-/// The region of a session that only asks STS for its account, if nothing else gives one.
-pub const ANY_REGION: &str = "us-east-1";
 
 pub struct Destination {
     /// deploywatch's own flags, with the tool's profile if they name no credentials.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::waiter::{Answer, Question};
-use deploywatch_core::{Exit, Kind, Labels, Report, State, labels, text};
+use deploywatch_core::{AccountNames, Exit, Kind, Labels, Report, State, labels, text};
 use deploywatch_resources::Diff;
 use futures::StreamExt;
 use nix::sys::signal::Signal;
@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::output::{self, Line};
-use crate::{github, resource_text, sensitive, signals, terminal};
+use crate::{accounts, args, github, logs, resource_text, sensitive, signals, terminal};
 
 /// What an exit of 0 means.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +36,10 @@ pub struct Verdict {
     pub diffs: BTreeMap<usize, Diff>,
     /// The signal that interrupted the wait.
     pub signal: Option<Signal>,
+    /// The names with which the last screen shows accounts.
+    pub names: AccountNames,
+    /// What `--logs` has read.
+    pub logs: Vec<Line>,
 }
 
 #[derive(Serialize)]
@@ -67,7 +71,8 @@ struct Combined<'a> {
 impl Verdict {
     pub fn new(mut answers: Vec<Answer>) -> Self {
         let release = answers.pop_if(|answer| answer.report.kind == Kind::Release);
-        Self { purpose: Purpose::Judging, answers, release, name: None, diffs: BTreeMap::new(), signal: None }
+        let (name, diffs, signal, names, logs) = Default::default();
+        Self { purpose: Purpose::Judging, answers, release, name, diffs, signal, names, logs }
     }
 
     /// Takes the release's name from the questions.
@@ -81,6 +86,20 @@ impl Verdict {
         if (json || github::is_running()) && self.signal.is_none() {
             let answers = futures::stream::iter(&mut self.answers);
             answers.for_each_concurrent(AT_ONCE, |answer| connection.read_outputs(&mut answer.report)).await;
+        }
+    }
+
+    /// Reads what helps a person with a wait that has not passed. A pass is not held up for that.
+    pub async fn read_for_failure(&mut self, connection: &Connection, json: bool, flag: &args::Logs) {
+        if self.code() == 0 || self.signal.is_some() {
+            return;
+        }
+        if !json {
+            self.names = accounts::names(connection).await;
+        }
+        if flag.logs {
+            let failed = self.answers.iter().filter(|answer| !answer.exit.is_pass());
+            self.logs = logs::read(connection, failed.map(|answer| &answer.report)).await;
         }
     }
 
@@ -144,13 +163,15 @@ impl Verdict {
 
     pub fn lines(&self, combined: bool) -> Vec<Line> {
         if let Some(release) = &self.release {
-            return prose::lines(&release.report);
+            return prose::lines(&self.names.labelled(&release.report));
         }
         let mut answers: Vec<(usize, &Answer)> = self.answers.iter().enumerate().collect();
         // The worst verdict is printed last, so that it is still on the screen.
         answers.sort_by_key(|(_, answer)| answer.exit);
         let screens = |(position, answer): (usize, &Answer)| {
-            [prose::lines(&answer.report)].into_iter().chain(self.diffs.get(&position).map(resource_text::diff_lines))
+            [prose::lines(&self.names.labelled(&answer.report))]
+                .into_iter()
+                .chain(self.diffs.get(&position).map(resource_text::diff_lines))
         };
         let mut screens: Vec<Vec<Line>> = answers.into_iter().flat_map(screens).collect();
         if combined {

@@ -1,4 +1,4 @@
-//! `wait`, `watch` and `status`.
+//! `wait` and `watch`.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use nix::sys::signal::Signal;
 
-use crate::args::{self, Global, Selector, Terms};
+use crate::args::{self, Global};
 use crate::destination::Destination;
 use crate::records::Extras;
 use crate::resume::Resume;
@@ -116,41 +116,18 @@ pub async fn wait(global: &Global, args: &args::Wait) -> Result<u8, Stop> {
                 verify::check(&connection, &expected, &mut verdict, &mut signals).await;
             }
             verdict.read_outputs(&connection, global.json).await;
+            verdict.read_for_failure(&connection, global.json, &args.logs).await;
             verdict
         }
         Err(verdict) => verdict,
     };
     let (verdict, combined) = (verdict.named(&questions), targets.combined(questions.len()));
-    match format {
+    let code = match format {
         Some(format) => failed::deliver(global, format, &verdict, combined).await,
         None => Ok(extras.deliver(&verdict, global.json, combined)),
-    }
-}
-
-pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
-    let args::Status { targets, certificates, failed } = args;
-    let format = failed.format(global)?;
-    let global = &Destination::find(global, targets, &[]).await?.into_global();
-    let mut questions = targets::questions(global, targets, &Selector::default(), &Terms::default(), None)?;
-    // `status` only looks, so it neither labels a deployment nor causes a release's signal.
-    questions.iter_mut().for_each(|question| (question.labels, question.release) = Default::default());
-    let extras = Extras::new(global, certificates, &questions)?;
-    let verdict = match prepare(global, &questions, connect::RETRY_FOR).await? {
-        Ok(Prepared { connection, asks }) => {
-            let (view, asks) = (View::troubles_only(), asks.into_iter().map(Ask::at_once).collect());
-            let mut verdict = extras.around(&view, attend(&connection, asks, &mut Signals::catch(), &view, None)).await;
-            verdict.read_outputs(&connection, global.json).await;
-            let missing = verdict.answers.iter().filter(|answer| answer.exit == Exit::NotFound);
-            suggest::for_missing(&connection, missing.map(|answer| answer.report.resource())).await;
-            verdict
-        }
-        Err(verdict) => verdict,
     };
-    let combined = targets.combined(questions.len());
-    match format {
-        Some(format) => failed::deliver(global, format, &verdict, combined).await,
-        None => Ok(extras.deliver(&verdict, global.json, combined)),
-    }
+    output::notes(&verdict.logs);
+    code
 }
 
 pub async fn watch(global: &Global, args: &args::Watch) -> Result<u8, Stop> {

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use clap::{Arg, Args, Parser, Subcommand, ValueEnum};
 use deploywatch_core::Kind;
-pub use inspect::{Failed, FailedFormat, History, List, Why};
+pub use inspect::{Failed, FailedFormat, Filter, History, List, Logs, Stats, Why};
 pub use terraform::{Check, Terraform};
 
 const EXIT_CODES: &str = "\
@@ -66,7 +66,7 @@ pub struct Global {
     #[arg(long, global = true)]
     pub region: Option<String>,
     /// The target's account [default: the account of your credentials]
-    #[arg(long, global = true, value_name = "ID")]
+    #[arg(long, global = true, value_name = "ID-OR-NAME")]
     pub account: Option<String>,
     /// The AWS profile to use
     #[arg(long, global = true)]
@@ -130,20 +130,23 @@ pub enum Command {
     #[command(after_help = help_without_verdict(&["watch pack baseline --since 5m --service deploywatch"], &["0  the service is watching"]))]
     Watch(Watch),
     /// Show the state of the latest deployment, without waiting
-    #[command(after_help = help(&["status stack-set network --json"]))]
+    #[command(after_help = help(&["status stack-set network --json", "status c48b1853"]))]
     Status(Status),
     /// Explain the running deployment, or else the last one that failed, in full and with its timeline
     #[command(after_help = help_without_verdict(
-        &["why stack billing", "why ecs-service prod/web", "why c48b1853", "why stack-set network --failed csv"],
+        &["why ecs-service prod/web --logs", "why stack billing --last", "why c48b1853", "why stack-set network --failed csv"],
         &["0  explained", "5  nothing is running, and no failure was found"],
     ))]
     Why(Why),
-    /// List the service's deployments, the newest first. --account and --region narrow the list
-    #[command(after_help = help_without_verdict(&["list --state failed,partially_failed --since 1d", "list 'shop-*' --active --follow", "list --still-failing"], &["0  listed"]))]
+    /// List deployments, the newest first. --account and --region narrow the list. Without the service, --active and --still-failing read AWS
+    #[command(after_help = help_without_verdict(&["list --state failed,partially_failed --since 1d", "list 'shop-*' --active --follow", "list --still-failing --organization --member-role Audit --regions us-east-1,eu-west-1"], &["0  listed"]))]
     List(List),
+    /// Show how often the service's deployments fail, how long they take, and why they fail
+    #[command(after_help = help_without_verdict(&["stats --since 30d --by team", "stats --kind stack --by account --html stacks.html"], &["0  shown"]))]
+    Stats(Stats),
     /// Show a resource's deployments, or one deployment's changes of state
     #[command(after_help = help_without_verdict(
-        &["history stack billing", "history release shop", "history org-pack cis --id c48b1853 --html cis.html"],
+        &["history stack billing", "history release shop", "history c48b1853 --html cis.html"],
         &["0  shown", "5  no such deployment is recorded"],
     ))]
     History(History),
@@ -209,7 +212,7 @@ pub struct SignalTest {
 pub struct Targets {
     #[arg(value_name = "KIND TARGET", required_unless_present_any = ["file", "from"], help = targets_help())]
     pub words: Vec<String>,
-    /// Wait for each target in each of these regions
+    /// Take each target in each of these regions
     #[arg(long, value_delimiter = ',', value_name = "A,B")]
     pub regions: Option<Vec<String>>,
     /// Read more targets from a JSON or YAML list. Use - for standard input
@@ -301,6 +304,8 @@ pub struct Wait {
     #[command(flatten)]
     pub failed: Failed,
     #[command(flatten)]
+    pub logs: Logs,
+    #[command(flatten)]
     pub watch: Watch,
     #[command(flatten)]
     pub certificates: Certificates,
@@ -321,6 +326,8 @@ pub struct Run {
     pub values: Parameters,
     #[command(flatten)]
     pub failed: Failed,
+    #[command(flatten)]
+    pub logs: Logs,
     #[command(flatten)]
     pub targets: Targets,
     /// The deploy command. It is run without a shell
@@ -431,6 +438,7 @@ pub struct Apply {
 }
 
 #[derive(Debug, Args)]
+#[command(mut_args = inspect::with_records)]
 pub struct Status {
     #[command(flatten)]
     pub failed: Failed,

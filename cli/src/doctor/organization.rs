@@ -45,8 +45,8 @@ async fn accounts(site: &Site, stack: &Stack, heartbeats: &BTreeMap<Place, Time>
         ),
         (None, Some(organization)) => {
             let apis = Accounts::new(&site.session, &site.place.account, None).apis(&site.place);
-            match deploywatch_engine::active_accounts(&*apis).await {
-                Ok(active) => (active, check("accounts", Ok(format!("the active ones of {organization}")), "")),
+            match deploywatch_engine::organization(&*apis).await {
+                Ok((active, _)) => (active, check("accounts", Ok(format!("the active ones of {organization}")), "")),
                 Err(error) => (
                     heartbeats.keys().map(|place| place.account.clone()).collect(),
                     check(

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use console::Term;
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::Tone;
-use deploywatch_core::{Time, pace, text};
+use deploywatch_core::{AccountNames, Time, pace, text};
 use deploywatch_engine::Error;
 use deploywatch_engine::records::Brief;
 
-use super::filter::Filter;
 use super::rows;
+use super::selection::Selection;
 use crate::output::{self, Line};
 use crate::stop::Stop;
 use crate::terminal::{self, Frame};
@@ -25,7 +25,8 @@ const REDRAW: Duration = Duration::from_millis(500);
 /// those of the first read.
 pub async fn follow(
     connection: &Connection,
-    filter: &Filter<'_>,
+    selection: &Selection<'_>,
+    names: &AccountNames,
     (from, limit): (Time, usize),
     mut briefs: Vec<Brief>,
     json: bool,
@@ -38,13 +39,13 @@ pub async fn follow(
                 .iter()
                 .rev()
                 .filter(|brief| !logged.contains(brief))
-                .for_each(|brief| log(brief, connection.now(), json));
+                .for_each(|brief| log(brief, names, connection.now(), json));
             logged.clone_from(&briefs);
         }
         let paused = Instant::now();
         while paused.elapsed() < pause {
             if let Some(frame) = &mut frame {
-                output::raw(&frame.draw(&Term::stdout(), screen(&briefs, trouble.as_ref(), connection.now())));
+                output::raw(&frame.draw(&Term::stdout(), screen(&briefs, names, trouble.as_ref(), connection.now())));
             }
             tokio::time::sleep(REDRAW).await;
         }
@@ -55,7 +56,7 @@ pub async fn follow(
         let was_running = |brief: &Brief| logged.iter().any(|old| old.id == brief.id && !old.state.is_final());
         let started = Instant::now();
         let read = async {
-            let mut newest = filter.read(&connection.client, from, limit, &was_running).await?.briefs;
+            let mut newest = selection.read(&connection.client, from, limit, &was_running).await?.briefs;
             // Newer deployments can push one that is still running out of the limit.
             let is_pushed_out = |brief: &Brief| was_running(brief) && newest.iter().all(|new| new.id != brief.id);
             if logged.iter().any(is_pushed_out) {
@@ -78,18 +79,18 @@ pub async fn follow(
     Ok(0)
 }
 
-fn log(brief: &Brief, now: Time, json: bool) {
+fn log(brief: &Brief, names: &AccountNames, now: Time, json: bool) {
     match json {
         true => output::raw(&(text::inert_json(&serde_json::to_string(brief).unwrap_or_default()) + "\n")),
-        false => output::lines(&[rows::change(brief, now)]),
+        false => output::lines(&[rows::change(brief, names, now)]),
     }
 }
 
 /// As many deployments as fit the terminal, and a last line that says how current they are.
-fn screen(briefs: &[Brief], trouble: Option<&Error>, now: Time) -> Vec<Line> {
+fn screen(briefs: &[Brief], names: &AccountNames, trouble: Option<&Error>, now: Time) -> Vec<Line> {
     let (height, width) = Term::stdout().size();
     let (room, width) = (usize::from(height).saturating_sub(2), usize::from(width));
-    let table = |count: usize| rows::table(briefs.get(..count).unwrap_or_default(), now, Some(width));
+    let table = |count: usize| rows::table(briefs.get(..count).unwrap_or_default(), names, now, Some(width));
     let shown = (0..=briefs.len().min(room)).rfind(|count| table(*count).len() <= room).unwrap_or(0);
     let count = match briefs.len() {
         all if all == shown => text::count(all as u64, "deployment"),

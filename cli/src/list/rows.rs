@@ -1,8 +1,8 @@
 //! Lays out the rows of `list` for the width of the terminal.
 
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::{Kind, State, Targets, Time, describe_duration, text};
-use deploywatch_engine::records::Brief;
+use deploywatch_core::{AccountNames, Kind, State, Targets, Time, describe_duration, text};
+use deploywatch_engine::records::{Brief, SHORTEST_ID};
 
 use crate::output::Line;
 use crate::terminal;
@@ -30,7 +30,7 @@ struct Cells {
 }
 
 impl Cells {
-    fn of(brief: &Brief, now: Time) -> Self {
+    fn of(brief: &Brief, names: &AccountNames, now: Time) -> Self {
         // A release's skipped members are those that its deploy did not reach.
         let undone = |all: Targets| all.running + if brief.kind == Kind::Release { all.skipped } else { 0 };
         let done = brief.targets.map(|all| format!("{}/{}", all.total.saturating_sub(undone(all)), all.total));
@@ -38,11 +38,11 @@ impl Cells {
         let awaited = (brief.state == State::ActionRequired).then_some(&brief.summary);
         Self {
             tone: Tone::of(brief.state),
-            id: brief.id.chars().take(8).collect(),
+            id: brief.id.chars().take(SHORTEST_ID).collect(),
             state: brief.state.to_string(),
             subject: prose::subject(brief.kind, &brief.target),
             operation: brief.operation.to_string(),
-            place: format!("{} {}", brief.account, brief.region),
+            place: format!("{} {}", names.label(&brief.account), brief.region),
             began: format!("{} ago", describe_duration(now.since(brief.started_at.unwrap_or_default()))),
             progress: done.unwrap_or("-".into()),
             elapsed: prose::took(brief.started_at, brief.settled_at.or(Some(now))),
@@ -52,8 +52,8 @@ impl Cells {
 }
 
 /// `width` is that of the terminal. Without one, each deployment is one line, however long.
-pub fn table(briefs: &[Brief], now: Time, width: Option<usize>) -> Vec<Line> {
-    let rows: Vec<Cells> = briefs.iter().map(|brief| Cells::of(brief, now)).collect();
+pub fn table(briefs: &[Brief], names: &AccountNames, now: Time, width: Option<usize>) -> Vec<Line> {
+    let rows: Vec<Cells> = briefs.iter().map(|brief| Cells::of(brief, names, now)).collect();
     let Some(width) = width else { return wide(&rows, CauseColumn::Shown) };
     let without_causes = wide(&rows, CauseColumn::LeftOut);
     let needed = without_causes.iter().map(|(_, line)| line.chars().count()).max().unwrap_or(0);
@@ -104,8 +104,9 @@ fn with_lines_below(table: Vec<Line>, rows: &[Cells], rest: fn(&Cells) -> Option
 }
 
 /// One line for a log, on a deployment that has changed.
-pub fn change(brief: &Brief, now: Time) -> Line {
-    let Cells { tone, id, state, subject, operation, place, progress, elapsed, cause, .. } = Cells::of(brief, now);
+pub fn change(brief: &Brief, names: &AccountNames, now: Time) -> Line {
+    let Cells { tone, id, state, subject, operation, place, progress, elapsed, cause, .. } =
+        Cells::of(brief, names, now);
     let cells = [now.whole_seconds().to_string(), id, state, subject, operation, place, progress, elapsed, cause];
     (tone, cells.join("  ").trim_end().into())
 }
@@ -122,7 +123,7 @@ mod tests {
         let resource = Target::parse(Kind::Stack, "shop").unwrap().at(Place::new("111122223333", "us-east-1").unwrap());
         let report = Report::without_operation(&resource, State::ActionRequired, "publish 2 records", Time::EPOCH);
         for (width, count) in [(Some(80), 3), (Some(110), 2), (Some(160), 1), (None, 1)] {
-            let lines = table(&[Brief::of(&report)], Time::EPOCH, width);
+            let lines = table(&[Brief::of(&report)], &AccountNames::default(), Time::EPOCH, width);
             assert!(lines.len() == count + 1 && lines[count].1.ends_with("publish 2 records"), "{lines:?}");
             assert!(lines.iter().all(|(_, line)| line.len() < width.unwrap_or(usize::MAX)), "{lines:?}");
         }

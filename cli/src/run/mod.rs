@@ -16,7 +16,8 @@ use members::Members;
 use targets::Run;
 
 use crate::args::{self, Global};
-use crate::destination::{ANY_REGION, Destination};
+use crate::connect::ANY_REGION;
+use crate::destination::Destination;
 use crate::signals::Signals;
 use crate::stop::Stop;
 use crate::verdict::Verdict;
@@ -47,19 +48,22 @@ pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
                 verify::check(&connection, expected, &mut verdict, &mut signals).await;
             }
             verdict.read_outputs(&connection, global.json).await;
+            verdict.read_for_failure(&connection, global.json, &args.logs).await;
             verdict
         }
         Err(verdict) => not_run(verdict),
     };
     verdict.name = questions.first().map_or(args.terms.release.clone(), |first| first.release.clone());
     let combined = args.targets.combined(questions.len());
-    match format {
+    let code = match format {
         Some(format) => crate::failed::deliver(global, format, &verdict, combined).await,
         None => {
             verdict.hide_sensitive().map_err(Stop::CannotObserve)?;
             Ok(verdict.deliver(global.json, combined))
         }
-    }
+    };
+    output::notes(&verdict.logs);
+    code
 }
 
 /// The inner error is the verdict on targets for which no connection could be made.

@@ -9,7 +9,8 @@ use deploywatch_core::prose::Tone;
 use deploywatch_terraform::{Apply, Caller, Environment, Login};
 
 use crate::args::Global;
-use crate::destination::{ANY_REGION, Destination};
+use crate::connect::ANY_REGION;
+use crate::destination::Destination;
 use crate::stop::Stop;
 use crate::{connect, output};
 

@@ -75,7 +75,7 @@ fn block(row: &Waiter, elapsed: Duration, now: Time, width: usize) -> Vec<Line> 
     let bar = details.targets.filter(|targets| targets.total > 0).map(|targets| bar(targets, (width / 4).min(40)));
     lines.push((Tone::Plain, format!("  {}{}", bar.unwrap_or_default(), report.summary_without_cause())));
     lines.extend(prose::running(details, now).map(|running| (Tone::Quiet, format!("  now: {running}"))));
-    lines.extend(prose::usual(details).map(|usual| (Tone::Quiet, format!("  {usual}"))));
+    lines.extend(details.usual.map(prose::usual).map(|usual| (Tone::Quiet, format!("  {usual}"))));
     let causes = details.causes.iter().take(MAX_CAUSES);
     lines.extend(causes.map(|cause| (Tone::Bad, format!("  ✗ {cause}"))));
     let findings = details.findings.iter().take(MAX_CAUSES);

@@ -35,7 +35,7 @@ fn timing(waiter: &Waiter, now: Time) -> String {
         return String::new();
     };
     let running = prose::running(&report.details, now).map(|running| format!("now: {running}"));
-    running.into_iter().chain(prose::usual(&report.details)).map(|part| format!("; {part}")).collect()
+    running.into_iter().chain(report.details.usual.map(prose::usual)).map(|part| format!("; {part}")).collect()
 }
 
 /// The lines that describe what changed from `before` to `after`.

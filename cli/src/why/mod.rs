@@ -1,149 +1,169 @@
 //! `why`: explains the running deployment, or else the last one that failed.
 
+mod context;
+mod find;
 mod timeline;
-
-use std::time::Duration;
 
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::waiter::{Answer, Ask};
-use deploywatch_core::{Deployment, Exit, Report, Time, Warning, describe_duration};
-use deploywatch_engine::records::Brief;
+use deploywatch_core::{AccountNames, Deployment, Exit, Kind, Report, Time, Warning, describe_duration};
+use futures::StreamExt;
+use serde_json::{Value, json};
 
+use self::context::Context;
+use self::find::{Choice, Found, Search};
 use crate::args::{self, Global};
 use crate::output::{self, Line};
 use crate::stop::Stop;
-use crate::{connect, failed, history, suggest, terminal};
+use crate::subject::{self, Recorded, Resources};
+use crate::{accounts, failed, history, logs, suggest, terminal};
 
-/// The fewest characters of an id that are accepted. `list` and `history` show this many.
-const SHORTEST_ID: usize = 8;
-/// The table has no index by id. So the last day is searched first, and then ever longer times.
-const SEARCHED: [Duration; 3] = [Duration::from_secs(86_400), Duration::from_secs(10 * 86_400), Duration::MAX];
+/// How many targets are read at once.
+const AT_ONCE: usize = 8;
 
-/// What a search has found.
-#[derive(Default)]
-struct Found {
-    /// The resource's recorded deployments, the newest first.
-    recorded: Vec<Deployment>,
-    /// The position of the one to explain.
-    chosen: Option<usize>,
-    /// What the search of AWS's own history gave, if there was one.
-    look: Option<Answer>,
-    now: Time,
+/// A deployment, and all that `why` says about it.
+struct Explained {
+    deployment: Deployment,
+    context: Context,
+    /// The deployments in which it failed: a release's members, and a stack's services.
+    inner: Vec<Explained>,
 }
 
 pub async fn why(global: &Global, args: &args::Why) -> Result<u8, Stop> {
     let format = args.failed.format(global)?;
-    let Found { recorded, chosen, look, now } = match args.words.as_slice() {
-        [word] if !word.starts_with("arn:") => {
-            let usage = || format!("give a kind and a target, an ARN, or a deployment's id, not just {word:?}");
-            by_id(global, as_id(word).ok_or_else(usage)?).await?
+    let choice = if args.last { Choice::Latest } else { Choice::RunningOrFailed };
+    let (connection, searches, combined) = match subject::recorded(global, &args.targets).await? {
+        Some((connection, recorded)) => {
+            let found = match recorded {
+                Recorded::Id(Some(record)) => Some(find::around(&connection, *record).await?),
+                Recorded::Id(None) => None,
+                Recorded::Release(release) => choice.among(connection.client.history(&release).await?),
+            };
+            (connection, vec![Search { found, look: None }], false)
         }
-        words => by_target(global, words).await?,
+        None => {
+            let Resources { connection, asks, combined } = subject::resources(global, &args.targets).await?;
+            // A pattern can match hundreds of healthy resources, whose old failures nobody has asked about.
+            let asks = asks.into_iter().filter(|(_, exit)| args.last || exit.is_none_or(|exit| !exit.is_pass()));
+            let search = |(ask, _): (Ask, _)| find::search(&connection, ask, choice);
+            let searches: Vec<Result<Search, Stop>> =
+                futures::stream::iter(asks).map(search).buffered(AT_ONCE).collect().await;
+            (connection.clone(), searches.into_iter().collect::<Result<_, _>>()?, combined)
+        }
     };
     let unread =
-        look.as_ref().filter(|look| look.exit == Exit::CannotObserve).and_then(|look| look.report.error.clone());
-    let Some(mut deployment) = chosen.and_then(|position| recorded.get(position)).cloned() else {
-        return match unread {
-            Some(why) => Err(Stop::CannotObserve(why)),
-            None => Ok(nothing_found(global, look.map(|look| look.report))),
-        };
+        searches.iter().filter_map(|search| search.look.as_ref()).find(|look| look.exit == Exit::CannotObserve);
+    let unread = unread.and_then(|look| look.report.error.clone());
+    let (mut found, mut unexplained): (Vec<Found>, Vec<Answer>) = Default::default();
+    for search in searches {
+        unexplained.extend(search.look.filter(|look| search.found.is_none() && look.exit != Exit::CannotObserve));
+        found.extend(search.found);
+    }
+    if let Some(why) = unread.clone().filter(|_| found.is_empty()) {
+        return Err(Stop::CannotObserve(why));
+    }
+    let missing = unexplained.iter().filter(|look| look.exit == Exit::NotFound);
+    suggest::for_missing(&connection, missing.map(|look| look.report.resource())).await;
+    unexplained.iter().for_each(|look| tell_of_no_failure(&look.report));
+    if found.is_empty() && unexplained.is_empty() {
+        output::note(Tone::Plain, "No such deployment is running or recorded.");
+    }
+
+    let explained = futures::stream::iter(found).map(|found| explain(&connection, found)).buffered(AT_ONCE).collect();
+    let names = async { if global.json { AccountNames::default() } else { accounts::names(&connection).await } };
+    let (explained, names): (Vec<Explained>, _) = tokio::join!(explained, names);
+    let screens: Vec<Vec<Line>> = explained.iter().map(|each| each.screen(&names, connection.now())).collect();
+    let screens = screens.join(&(Tone::Plain, String::new()));
+    let mut documents = explained.iter().map(Explained::document);
+    match format {
+        Some(_) if explained.is_empty() => {}
+        Some(format) => {
+            output::notes(&screens);
+            failed::print(global, format, &explained.iter().map(|each| &each.deployment.report).collect::<Vec<_>>())
+                .await?;
+        }
+        None if global.json && combined => {
+            output::json(&json!({"schema_version": 1, "deployments": documents.collect::<Value>()}))
+        }
+        None if global.json => output::json(&documents.next().unwrap_or(json!({"schema_version": 1, "report": null}))),
+        None => output::lines(&terminal::wrapped(screens)),
+    }
+    if args.logs.logs && !explained.is_empty() {
+        // A release's own report does not say in which account a member's logs are.
+        let reports = explained.iter().flat_map(Explained::with_inner).map(|each| &each.deployment.report);
+        output::notes(&logs::read(&connection, reports.filter(|report| report.kind != Kind::Release)).await);
+    }
+    if let Some(why) = unread {
+        output::error(&format!("this is only what is recorded, and there may be a later deployment: {why}"));
+        return Ok(Exit::CannotObserve.code());
+    }
+    Ok(if explained.is_empty() { Exit::NotFound.code() } else { 0 })
+}
+
+/// `latest` is the report on the resource's latest deployment.
+fn tell_of_no_failure(latest: &Report) {
+    let subject = prose::subject(latest.kind, &latest.target);
+    let hint = if latest.started_at.is_some() { " --last explains that deployment." } else { "" };
+    output::note(
+        Tone::Plain,
+        &format!("{subject} is not being deployed, and no failure was found: {}.{hint}", latest.summary),
+    );
+    latest.details.warnings.iter().for_each(|warning| output::note(Tone::Warning, &warning.text()));
+}
+
+async fn explain(connection: &Connection, found: Found) -> Explained {
+    let inner = async {
+        let inner = find::inner(connection, &found.deployment).await;
+        futures::future::join_all(inner.into_iter().map(|each| Box::pin(explain(connection, each)))).await
     };
+    let (context, inner) = tokio::join!(Context::read(connection, &found), inner);
+    let Found { mut deployment, latest, .. } = found;
     let report = &mut deployment.report;
-    report.set_as_of(now);
-    if let Some(Deployment { report: later, .. }) = recorded.first().filter(|_| chosen != Some(0)) {
-        let (operation, state) = (later.operation, later.state.in_words());
-        report.details.warn(Warning::LaterDeployment(format!("{operation} {state}")));
+    report.set_as_of(connection.now());
+    if latest.id != report.id {
+        report.details.warn(Warning::LaterDeployment(format!("{} {}", latest.operation, latest.state.in_words())));
         // The commands were for the resource as it was then, and could undo the later deployment.
         report.details.commands.clear();
     }
-    match format {
-        Some(format) => {
-            output::notes(&screen(&deployment, now));
-            failed::print(global, format, &[&deployment.report]).await?;
+    Explained { deployment, context, inner }
+}
+
+impl Explained {
+    fn with_inner(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.inner.iter().flat_map(Self::with_inner)).collect()
+    }
+
+    fn document(&self) -> Value {
+        let mut document = history::document(&self.deployment);
+        let chain = deploywatch_core::critical_chain(&self.deployment.parts).into_iter().map(|part| &*part.name);
+        let own = [("chain", chain.collect()), ("inner", self.inner.iter().map(Self::document).collect())];
+        if let Value::Object(fields) = &mut document {
+            fields.extend(own.into_iter().chain(self.context.fields()).map(|(name, value)| (name.into(), value)));
         }
-        None if global.json => output::json(&history::document(&deployment)),
-        None => output::lines(&terminal::wrapped(screen(&deployment, now))),
+        document
     }
-    let Some(why) = unread else { return Ok(0) };
-    output::error(&format!("this is the last record, and there may be a later deployment: {why}"));
-    Ok(Exit::CannotObserve.code())
-}
 
-/// The deployment's id in a word that is one, begins one, or is a `signal_id`.
-fn as_id(word: &str) -> Option<&str> {
-    let id = word.split_once(':').map_or(word, |(id, _)| id);
-    (id.len() >= SHORTEST_ID && id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))).then_some(id)
-}
-
-async fn by_id(global: &Global, id: &str) -> Result<Found, Stop> {
-    let connection = connect::to_service(global, "finding a deployment by its id").await?;
-    let (now, has_id) = (connection.now(), |brief: &Brief| brief.id.starts_with(id));
-    for age in SEARCHED {
-        match connection.client.list(now - age, Time::MAX, 2, &has_id).await?.briefs.as_slice() {
-            [] => {}
-            [brief] => {
-                let recorded = connection.client.history(&brief.resource()).await?;
-                let chosen = recorded.iter().position(|each| each.report.id == brief.id);
-                return Ok(Found { recorded, chosen, look: None, now });
-            }
-            _ => return Err(format!("several deployments have an id that begins with {id}: give more of it").into()),
+    /// The causes come last, so that they are still on the screen at the end.
+    fn screen(&self, names: &AccountNames, now: Time) -> Vec<Line> {
+        let (report, began) = (&names.labelled(&self.deployment.report), self.deployment.began());
+        let when = format!("  began {} ago, at {}", describe_duration(now.since(began)), began.whole_seconds());
+        let mut lines = prose::opening(report);
+        lines.extend([when, format!("  id {}", report.id)].map(|line| (Tone::Quiet, line)));
+        lines.extend(self.context.lines(report, now));
+        lines.extend(prose::members(report, usize::MAX));
+        lines.extend(timeline::lines(&self.deployment, &self.context, names, now, terminal::width()));
+        for Self { deployment: Deployment { report, .. }, context, .. } in self.with_inner().into_iter().skip(1) {
+            let id: String = report.id.chars().take(deploywatch_engine::records::SHORTEST_ID).collect();
+            lines.extend([
+                (Tone::Plain, String::new()),
+                (Tone::of(report.state), format!("{}, id {id}", prose::headline(report))),
+            ]);
+            lines.extend(context.lines(report, now));
+            let changes = prose::changes(report, usize::MAX).into_iter().skip(1);
+            lines.extend(changes.map(|(tone, line)| (tone, format!("  {line}"))));
         }
+        lines.extend(prose::explanation_in_full(report));
+        lines
     }
-    Ok(Found::default())
-}
-
-/// Has the latest deployment and the latest failure read from AWS, which records them. The records are then searched,
-/// because they also have what AWS has since deleted or replaced.
-async fn by_target(global: &Global, words: &[String]) -> Result<Found, Stop> {
-    let history::Subject { connection, resource, ask } = match history::subject(global, "why", words).await? {
-        Ok(subject) => subject,
-        Err(verdict) => return Ok(Found { look: verdict.answers.into_iter().next(), ..Found::default() }),
-    };
-    let look = async |prefers_failure: bool| {
-        let registration = Connection::registration(Ask { prefers_failure, ..ask.clone()?.at_once() });
-        Some(connection.client.wait(&registration, &|_| {}).await)
-    };
-    let (look, _) = tokio::join!(look(true), look(false));
-    let mut recorded = connection.client.history(&resource).await?;
-    let identity = ask.and_then(|ask| ask.identity);
-    recorded.retain(|each| identity.is_none() || each.report.details.identifier == identity);
-    if recorded.is_empty() && look.as_ref().is_some_and(|look| look.exit == Exit::NotFound) {
-        suggest::for_missing(&connection, std::iter::once(resource)).await;
-    }
-    let running = recorded.iter().position(|each| !each.report.state.is_final());
-    let chosen = running.or_else(|| recorded.iter().position(|each| each.report.state.is_failure()));
-    Ok(Found { recorded, chosen, look, now: connection.now() })
-}
-
-/// `latest` is the report on the resource's latest deployment, if the look gave one.
-fn nothing_found(global: &Global, latest: Option<Report>) -> u8 {
-    if global.json {
-        output::json(&serde_json::json!({"schema_version": 1, "report": null}));
-    }
-    match latest {
-        None => output::note(Tone::Plain, "No such deployment is running or recorded."),
-        Some(latest) => {
-            let subject = prose::subject(latest.kind, &latest.target);
-            output::note(
-                Tone::Plain,
-                &format!("{subject} is not being deployed, and no failure was found: {}.", latest.summary),
-            );
-            latest.details.warnings.iter().for_each(|warning| output::note(Tone::Warning, &warning.text()));
-        }
-    }
-    Exit::NotFound.code()
-}
-
-/// The timeline comes before the causes, so that the causes are still on the screen at the end.
-fn screen(deployment: &Deployment, now: Time) -> Vec<Line> {
-    let report = &deployment.report;
-    let began = report.started_at.unwrap_or(deployment.opened);
-    let when = format!("  began {} ago, at {}", describe_duration(now.since(began)), began.whole_seconds());
-    let mut lines = prose::opening(report);
-    lines.extend([when, format!("  id {}", report.id)].map(|line| (Tone::Quiet, line)));
-    lines.extend(prose::members(report, usize::MAX));
-    lines.extend(timeline::lines(deployment, now, terminal::width()));
-    lines.extend(prose::explanation_in_full(report));
-    lines
 }

@@ -18,6 +18,8 @@ async fn main() -> Result<(), Error> {
             .with_mail_topic(optional("MAIL_TOPIC"))
             .with_chat_topic(optional("CHAT_TOPIC"))
             .with_message_states(&optional("MESSAGE_STATES").unwrap_or_default()),
+        table: context.table.clone(),
+        service: (required("SERVICE")?, context.home.region.clone()),
         callbacks: Callbacks { vault: context.vault()?, origins, session: context.session },
     };
     let outbox = &Outbox { table: context.table, sender: Arc::new(channels) };

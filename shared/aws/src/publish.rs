@@ -40,7 +40,7 @@ pub struct Notification {
 }
 
 impl Notification {
-    pub fn of(report: &Report) -> Self {
+    pub fn of(report: &Report, context: &notice::Context) -> Self {
         // Subscribers may print the message as it is, so it is escaped as `--json` output is. That usually adds little,
         // but can make a report six times as long. So ever smaller limits are tried until the message fits.
         let escaped = |limit: usize| text::inert_json(&report.clone().fitted(limit).to_json());
@@ -48,10 +48,10 @@ impl Notification {
             [Report::LIMIT, MESSAGE_LIMIT / 2].into_iter().map(escaped).find(|json| json.len() <= MESSAGE_LIMIT);
         Self {
             // SNS limits a subject to under 100 ASCII characters. A mail program does not format a subject.
-            subject: notice::subject(report).replace('∗', "*").replace('＿', "_").chars().take(99).collect(),
+            subject: notice::subject(report, context).replace('∗', "*").replace('＿', "_").chars().take(99).collect(),
             report: fitting.unwrap_or_else(|| escaped(MESSAGE_LIMIT / 10)),
-            mail: notice::mail(report),
-            chat: notice::chat(report).to_string(),
+            mail: notice::mail(report, context),
+            chat: notice::chat(report, context).to_string(),
         }
     }
 }
@@ -104,8 +104,8 @@ impl Publisher {
         Self { message_states: notice::states(list), ..self }
     }
 
-    pub async fn to_topic(&self, report: &Report) -> Result<(), Error> {
-        let notification = Notification::of(report);
+    pub async fn to_topic(&self, report: &Report, context: &notice::Context) -> Result<(), Error> {
+        let notification = Notification::of(report, context);
         // One message with a text for each protocol (`MessageStructure`) would lose the attributes, on which
         // subscribers filter. That is why mail and chat have topics of their own.
         let mut call = self.sns.publish().subject(notification.subject);

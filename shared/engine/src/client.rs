@@ -7,10 +7,10 @@ use std::time::Duration;
 use async_trait::async_trait;
 use deploywatch_core::track::Schedule;
 use deploywatch_core::waiter::{Answer, Registration, Waiter};
-use deploywatch_core::{Deployment, Exit, Fault, ReadError, Resource, Time, pace};
+use deploywatch_core::{Exit, Fault, ReadError, Time, pace};
 
-use crate::records::{Brief, DEPLOYMENTS, WaiterRecord};
-use crate::{Engine, Entry, Error, Key, Span, Table};
+use crate::records::WaiterRecord;
+use crate::{Engine, Error, Key, Table};
 
 pub(crate) const OVERDUE: &str = "the service's next read of AWS is 3 minutes overdue: run `deploywatch doctor`";
 /// How often the client checks that looks are still being made. Progress mentions a look that is this late.
@@ -43,15 +43,6 @@ pub struct Client {
     pub registrar: Arc<dyn Registrar>,
     /// The pause between two reads of the waiter's item.
     pub pause: Duration,
-}
-
-/// The result of [`Client::list`].
-#[derive(Clone, Debug, Default)]
-pub struct Listing {
-    /// The deployments, the newest first.
-    pub briefs: Vec<Brief>,
-    /// How many rows in the same span of time were left out, because this version cannot read them.
-    pub unreadable: usize,
 }
 
 /// How long overdue the look that `waiter` needs is.
@@ -190,46 +181,5 @@ impl Client {
             late if late >= CHECKUP && !is_looking => Health::Late,
             _ => Health::OnTime,
         })
-    }
-
-    /// A resource's recorded deployments, the newest first.
-    pub async fn history(&self, resource: &Resource) -> Result<Vec<Deployment>, Error> {
-        let Key { partition, sort } = Key::deployment(resource, "");
-        let mut deployments: Vec<Deployment> = self.table.load_all(&partition, &sort).await?;
-        deployments.sort_by_key(|deployment| std::cmp::Reverse((deployment.report.started_at, deployment.opened)));
-        Ok(deployments)
-    }
-
-    /// The newest `limit` deployments that began between two times and that `wanted` accepts.
-    pub async fn list(
-        &self,
-        from: Time,
-        to: Time,
-        limit: usize,
-        wanted: &(dyn Fn(&Brief) -> bool + Sync),
-    ) -> Result<Listing, Error> {
-        let shard = |mut span: Span| async move {
-            let (mut found, mut unreadable): (Vec<Brief>, Vec<Time>) = Default::default();
-            loop {
-                let mut entries = self.table.store.entries(&span).await?;
-                for Entry { index, .. } in &entries {
-                    match serde_json::from_str(index.brief.as_deref().unwrap_or_default()) {
-                        Ok(brief) => found.extend(Some(brief).filter(wanted)),
-                        Err(_) => unreadable.push(index.at),
-                    }
-                }
-                if entries.len() < span.limit || found.len() >= limit {
-                    return Ok::<_, Error>((found, unreadable));
-                }
-                span.after = entries.pop();
-            }
-        };
-        let shards = futures::future::try_join_all(Table::spans(DEPLOYMENTS, from, to, true).map(shard)).await?;
-        let (briefs, unreadable): (Vec<_>, Vec<_>) = shards.into_iter().unzip();
-        let mut briefs = briefs.concat();
-        briefs.sort_by(|one, other| (other.started_at, &other.id).cmp(&(one.started_at, &one.id)));
-        briefs.truncate(limit);
-        let oldest = briefs.last().filter(|_| briefs.len() == limit).and_then(|brief| brief.started_at);
-        Ok(Listing { unreadable: unreadable.concat().into_iter().filter(|at| Some(*at) >= oldest).count(), briefs })
     }
 }

@@ -40,7 +40,7 @@ impl Engine {
         // A failure here is ignored, because each resource's next look finds its change in the listing.
         let hint = |name: String| {
             let resource = Resource { name, ..resource.clone() };
-            Hint { resource, news: News::Hasten, at: reader.now, id: None, pushed: false }
+            Hint::new(resource, News::Hasten, reader.now, false)
         };
         self.hint(changed.into_iter().filter(|name| *name != resource.name).map(hint).collect()).await;
         Ok((listing, reader.calls()))

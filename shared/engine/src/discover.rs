@@ -3,7 +3,11 @@
 use deploywatch_core::track::discovery::{self, ListingOutcome, ListingPauses, Watermark};
 use deploywatch_core::{Fault, Kind, Place, Time};
 
+use crate::records::StoredNames;
 use crate::{ApiProvider, Engine, Error, Key, Work, each};
+
+/// Each place has a turn to read the accounts' names once a day, and skips it if they are younger than this.
+const NAMES_FRESH: std::time::Duration = std::time::Duration::from_secs(23 * 3600);
 
 /// What became of one kind's listing.
 struct Listed {
@@ -30,10 +34,27 @@ impl Engine {
             work.calls += calls;
             work.failed_listings += u32::from(outcome == ListingOutcome::Blocked);
         }
+        work.calls += self.take_inventory(place, &mut pauses, provider).await?;
+        if pauses.takes_turn_for_names(now) {
+            self.refresh_account_names(place, provider).await?;
+        }
         if pauses != before {
             unless_conflict(self.table.save(key, version, &pauses).await)?;
         }
         Ok(work)
+    }
+
+    /// Stores the names of the organization's accounts for messages and for clients, unless another place has just done
+    /// so. Only the management account and delegated administrators may read them.
+    async fn refresh_account_names(&self, place: &Place, provider: &dyn ApiProvider) -> Result<(), Error> {
+        let (key, read_at) = (Key::account_names(), self.table.now());
+        let stored = self.table.load::<StoredNames>(&key).await?;
+        if stored.as_ref().is_some_and(|stored| read_at.since(stored.record.read_at) < NAMES_FRESH) {
+            return Ok(());
+        }
+        let Ok((_, names)) = crate::organization(&*provider.apis(place)).await else { return Ok(()) };
+        let version = stored.map_or(0, |stored| stored.version);
+        unless_conflict(self.table.save(key, version, &StoredNames { names, read_at }).await)
     }
 
     /// Lists one kind, and gives a hint for each new deployment. `empty_from` is set if the last listing was empty.

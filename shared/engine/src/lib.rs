@@ -8,10 +8,13 @@
 //! message that follows from it is sent.
 
 mod backlog;
+mod brief;
 mod client;
 mod crowd;
 mod discover;
 mod heartbeat;
+mod history;
+mod inventory;
 mod local;
 mod look;
 mod memory;
@@ -24,6 +27,7 @@ mod register;
 mod release;
 mod release_client;
 mod retry;
+pub mod stats;
 mod store;
 mod sweep;
 mod table;
@@ -32,16 +36,18 @@ mod turn;
 use std::sync::Arc;
 
 pub use backlog::Backlog;
-pub use client::{Client, Listing, Registrar};
+pub use client::{Client, Registrar};
 pub use deploywatch_core::Clock;
 pub use deploywatch_core::kinds::{Page, Read};
 use deploywatch_core::track::Policy;
+pub use history::Listing;
+pub use inventory::Inventory;
 pub use local::in_process;
 pub use memory::MemoryStore;
 pub use outbox::{Delivery, Outbox};
 pub use outputs::read_outputs;
 pub use ports::{ApiProvider, Error, Sender, SystemClock, Timer, Wake};
-pub use read::{active_accounts, failed_places, first_names, instance_groups};
+pub use read::{earlier, failed_places, first_names, instance_groups, organization, serving};
 pub use retry::{persist, persist_and_tell, persist_service};
 pub use store::{Entry, Index, Item, Key, Span, Store};
 pub use table::{Record, Stored, Table};

@@ -138,7 +138,7 @@ impl Engine {
 
         if let Some(owner) = seen.and_then(|seen| seen.owner.clone()).filter(|_| look.hints.is_some()) {
             // A failure here is ignored, because the owner's own looks find the change later.
-            self.hint(vec![Hint { resource: owner, news: News::Hasten, at: look.began, id: None, pushed: true }]).await;
+            self.hint(vec![Hint::new(owner, News::Hasten, look.began, true)]).await;
         }
         let answered = ids.into_iter().filter(|id| !waiting.contains(id)).collect();
         let calls = reader.calls_to_busiest_api();
@@ -179,9 +179,10 @@ impl Engine {
             let mut items = BTreeMap::new();
             for change @ Change { deployment, signal, slow_signal } in batch {
                 interim.record.note(change);
-                let key = Key::deployment(resource, &deployment.report.id);
                 let read = versions.get(&deployment.key).copied().unwrap_or(0);
-                items.insert(key.clone(), self.table.item(key, read, deployment));
+                items.extend(
+                    self.table.deployment_items(read, deployment).into_iter().map(|item| (item.key.clone(), item)),
+                );
                 for report in signal.then_some(&deployment.report).into_iter().chain(slow_signal) {
                     let signal = self.signal_item(resource, deployment, report);
                     items.insert(signal.key.clone(), signal);

@@ -6,9 +6,10 @@ use deploywatch_core::release::{Runner, Tracker};
 use deploywatch_core::track::discovery::{ListingPauses, Watermark};
 use deploywatch_core::track::{Budget, Ledger, Schedule, SharedListing};
 use deploywatch_core::waiter::{Answer, Waiter};
-use deploywatch_core::{Deployment, Kind, Labels, Place, Report, Resource, State, Targets, Time, Verb, text};
+use deploywatch_core::{AccountNames, Deployment, Kind, Place, Report, Resource, Time};
 use serde::{Deserialize, Serialize};
 
+pub use crate::brief::{Brief, Outline};
 use crate::{Key, Record};
 
 /// The index lane of schedules, by the time of their next look.
@@ -21,6 +22,9 @@ pub(crate) const GIVEN_UP: &str = "given-up";
 pub const DEPLOYMENTS: &str = "deployment";
 /// The index lane of heartbeats, by the time at which each last arrived.
 pub(crate) const HEARTBEATS: &str = "heartbeat";
+
+/// How many characters of a deployment's id find it. `list` and `history` show so many.
+pub const SHORTEST_ID: usize = 8;
 
 const WAITER: &str = "waiter";
 /// How long the table's stream has to deliver a signal before the sweep does it.
@@ -42,6 +46,16 @@ impl Key {
     /// The key of a deployment. With an empty id, it is the prefix of all the resource's deployments.
     pub fn deployment(resource: &Resource, id: &str) -> Self {
         Self::of(resource, format!("deployment#{id}"))
+    }
+
+    /// The prefix of the keys of the outlines of the deployments whose id begins with `id`.
+    pub(crate) fn outlines(id: &str) -> Self {
+        Self { partition: format!("id#{}", id.get(..SHORTEST_ID).unwrap_or(id)), sort: id.into() }
+    }
+
+    /// The key of the names of the organization's accounts.
+    pub fn account_names() -> Self {
+        Self { partition: "organization".into(), sort: "names".into() }
     }
 
     /// The key of a signal. It includes the time at which the deployment's record was opened, so that a record that
@@ -191,75 +205,16 @@ pub struct Heartbeat {
     pub last: Time,
 }
 
-/// One row of `deploywatch list`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Brief {
-    /// See [`Report::id`].
-    pub id: String,
-    /// See [`Report::kind`].
-    pub kind: Kind,
-    /// See [`Report::target`].
-    pub target: String,
-    /// See [`Report::account`].
-    pub account: String,
-    /// See [`Report::region`].
-    pub region: String,
-    /// See [`Report::state`].
-    pub state: State,
-    /// See [`Report::operation`].
-    pub operation: Verb,
-    /// See [`Report::started_at`].
-    pub started_at: Option<Time>,
-    /// See [`Report::settled_at`].
-    pub settled_at: Option<Time>,
-    /// See [`Report::summary`].
-    pub summary: String,
-    /// See [`Report::labels`].
-    #[serde(default, skip_serializing_if = "Labels::is_empty")]
-    pub labels: Labels,
-    /// See [`Details::failed_labels`](deploywatch_core::Details::failed_labels).
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub failed_labels: Vec<String>,
-    /// See [`Details::failed_accounts`](deploywatch_core::Details::failed_accounts).
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub failed_accounts: Vec<String>,
-    /// See [`Details::targets`](deploywatch_core::Details::targets).
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub targets: Option<Targets>,
-    /// The beginning of the root cause, or else of the first finding.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cause: Option<String>,
-}
-
-impl Brief {
-    pub fn of(report: &Report) -> Self {
-        Self {
-            id: report.id.clone(),
-            kind: report.kind,
-            target: report.target.clone(),
-            account: report.account.clone(),
-            region: report.region.clone(),
-            state: report.state,
-            operation: report.operation,
-            started_at: report.started_at,
-            settled_at: report.settled_at,
-            summary: text::cut(&report.summary, 200).into(),
-            labels: report.labels.clone(),
-            failed_labels: report.details.failed_labels.clone(),
-            failed_accounts: report.details.failed_accounts.clone(),
-            targets: report.details.targets,
-            cause: report.details.first_problem().map(|cause| text::cut(&cause.to_string(), 200).into()),
-        }
-    }
-
-    /// The resource that the row is about.
-    pub fn resource(&self) -> Resource {
-        let place = Place { account: self.account.clone(), region: self.region.clone() };
-        Resource { place, kind: self.kind, name: self.target.clone() }
-    }
+/// The names of the organization's accounts, and when they were read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StoredNames {
+    pub names: AccountNames,
+    pub read_at: Time,
 }
 
 impl Record for Budget {}
+impl Record for Outline {}
+impl Record for StoredNames {}
 impl Record for Ledger {}
 impl Record for ListingPauses {}
 impl Record for Runner {}
@@ -282,8 +237,8 @@ impl Record for Schedule {
 
 impl Record for Deployment {
     fn listed(&self) -> Option<(&'static str, Time, Option<String>)> {
-        let began = self.report.started_at.unwrap_or(self.opened);
-        Some((DEPLOYMENTS, began, serde_json::to_string(&Brief::of(&self.report)).ok()))
+        let brief = Brief { unsignalled: !self.announced, ..Brief::of(&self.report) };
+        Some((DEPLOYMENTS, self.began(), serde_json::to_string(&brief).ok()))
     }
 }
 

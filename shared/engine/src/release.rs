@@ -160,7 +160,7 @@ impl Engine {
             let stored = table.load::<Deployment>(&key).await?;
             let change = Deployment::of_release(stored.as_ref().map(|stored| &stored.record), &release, table.now());
             if let Some(Change { deployment, signal, .. }) = change {
-                items.push(table.item(key, stored.map_or(0, |stored| stored.version), &deployment));
+                items.extend(table.deployment_items(stored.map_or(0, |stored| stored.version), &deployment));
                 items.extend(signal.then(|| self.signal_item(resource, &deployment, &deployment.report)));
             }
         }

@@ -12,8 +12,19 @@ const MASK: &str = "(sensitive)";
 /// A name that is shorter than this is hidden only where it is a whole word.
 const MIN_IN_WORD: usize = 4;
 /// The fields of a report whose values are deploywatch's own words or times.
-const OWN_FIELDS: [&str; 10] =
-    ["kind", "state", "operation", "outcome", "started_at", "settled_at", "as_of", "at", "running_since", "account"];
+const OWN_FIELDS: [&str; 11] = [
+    "action",
+    "kind",
+    "state",
+    "operation",
+    "outcome",
+    "started_at",
+    "settled_at",
+    "as_of",
+    "at",
+    "running_since",
+    "account",
+];
 
 #[derive(Default)]
 pub struct Sensitive {

@@ -26,11 +26,13 @@ pub const SERVICE: &str = "deploywatch";
 pub const MEMBER: &str = "222233334444";
 pub const FUNCTIONS: [&str; 4] = ["ingest", "probe", "notify", "gate"];
 /// The services that the simulator answers for, by their names in `AWS_ENDPOINT_URL_*`. It passes some calls on.
-pub const SIMULATED: [&str; 13] = [
+pub const SIMULATED: [&str; 15] = [
     "ACM",
     "AUTO_SCALING",
     "CLOUDCONTROL",
     "CLOUDFORMATION",
+    "CLOUDTRAIL",
+    "CLOUDWATCH_LOGS",
     "CODEDEPLOY",
     "CODEPIPELINE",
     "CONFIG_SERVICE",

@@ -55,6 +55,7 @@ fn main() {
 
     child(&bed);
     release(&bed);
+    rollback(&bed);
     hang(&bed);
     match estate {
         Some(estate) => apply(&estate.join().unwrap()),
@@ -152,6 +153,23 @@ fn release(bed: &Bed) {
     println!("The topic for Slack and Teams received:\n{}\n{}", text("title"), text("description"));
 }
 
+/// Plays two releases of an ECS service, of which the second is rolled back.
+fn rollback(bed: &Bed) {
+    title(
+        "A release's ECS service rolls back. One command says what failed, what is serving, who began it, and what it logged.",
+    );
+    let service = Deploy::of(Kind::EcsService, "prod/web");
+    bed.simulator.record(Deploy { began: now() - Duration::from_secs(3600), ..service.clone().silent() });
+    let line =
+        |commit: &str| format!("run ecs-service prod/web --release web --label commit={commit} --grace 1s -- sleep 6");
+    let soon = |deploy: Deploy| bed.simulator.record(Deploy { began: now() + Duration::from_secs(5), ..deploy });
+    soon(service.then(Verb::Update));
+    bed.client().deploywatch(&line("4be1c0d")).ok();
+    soon(service.then(Verb::Update).lasting(10).failing(1));
+    show(&bed.client(), &line("7d03e9f"), 1);
+    show(&bed.client(), "why release web --logs", 0);
+}
+
 /// Plays a stack that hangs on a crashing container. Nobody waits for it.
 fn hang(bed: &Bed) {
     title("A stack hangs on an ECS service whose container keeps exiting. Its rollback will delete the evidence.");
@@ -159,7 +177,8 @@ fn hang(bed: &Bed) {
     let stack = bed.simulator.begin_with_services(stack);
     let mail = eventually("the slow signal", || {
         let is_it = |call: &&Call| {
-            call.text("TopicArn") == bed.outputs["MailTopic"] && call.text("Subject") == "slow: stack checkout"
+            call.text("TopicArn") == bed.outputs["MailTopic"]
+                && call.text("Subject").starts_with("slow: stack checkout")
         };
         Some(bed.simulator.state().calls.iter().find(is_it)?.text("Message").to_owned())
     });

@@ -12,12 +12,12 @@ fn service(service: Service) -> Value {
     let (desired, running) = primary.map(|entry| (entry.desired, entry.running)).unwrap_or_default();
     let entries = service.entries.into_iter().map(|entry| {
         json!({"id": entry.id, "status": if entry.is_primary { "PRIMARY" } else { "ACTIVE" },
-            "rolloutState": entry.rollout_state, "createdAt": epoch(entry.created),
+            "rolloutState": entry.rollout_state, "taskDefinition": entry.definition, "createdAt": epoch(entry.created),
             "desiredCount": entry.desired, "runningCount": entry.running})
     });
     let task_sets = service.task_sets.into_iter().map(|set| {
         json!({"id": set.id, "externalId": set.external_id, "status": if set.is_primary { "PRIMARY" } else { "ACTIVE" },
-            "createdAt": epoch(set.created), "stabilityStatusAt": epoch(set.steady_since),
+            "createdAt": epoch(set.created), "taskDefinition": set.definition, "stabilityStatusAt": epoch(set.steady_since),
             "stabilityStatus": if set.steady_since.is_some() { "STEADY_STATE" } else { "STABILIZING" },
             "computedDesiredCount": set.tasks.desired, "runningCount": set.tasks.running})
     });
@@ -37,6 +37,7 @@ fn record(record: Record) -> Value {
     json!({"serviceDeploymentArn": record.arn, "status": record.status, "statusReason": record.reason,
         "createdAt": epoch(record.created), "finishedAt": epoch(record.finished),
         "targetServiceRevisionArn": record.revision, "targetServiceRevision": {"arn": record.revision},
+        "sourceServiceRevisions": record.source_revision.iter().map(|arn| json!({"arn": arn})).collect::<Value>(),
         "deploymentCircuitBreaker": breaker, "lifecycleHookDetails": hooks})
 }
 
@@ -83,10 +84,18 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
         "DescribeTasks" => Ok(
             json!({"tasks": view.tasks(cluster, &call.texts("tasks")).await?.into_iter().map(task).collect::<Value>()}),
         ),
+        "DescribeServiceRevisions" => {
+            let revisions = view.revisions(&call.texts("serviceRevisionArns")).await?.into_iter().map(|each| {
+                let images = each.images.iter().map(|image| json!({"containerName": image.container, "image": image.name}));
+                json!({"serviceRevisionArn": each.arn, "taskDefinition": each.definition, "containerImages": images.collect::<Value>()})
+            });
+            Ok(json!({"serviceRevisions": revisions.collect::<Value>()}))
+        }
         "DescribeTaskDefinition" => {
-            let containers = view.log_options(call.text("taskDefinition")).await?.into_iter().map(|each| {
+            let definition = view.task_definition(call.text("taskDefinition")).await?;
+            let containers = definition.logs.into_iter().zip(definition.images).map(|(each, image)| {
                 let options = json!({"awslogs-group": each.group, "awslogs-stream-prefix": each.stream_prefix});
-                json!({"name": each.container, "logConfiguration": {"logDriver": "awslogs", "options": options},
+                json!({"name": each.container, "image": image.name, "logConfiguration": {"logDriver": "awslogs", "options": options},
                     "environment": [{"name": "KEY", "value": "a secret in the properties"}]})
             });
             Ok(json!({"taskDefinition": {"containerDefinitions": containers.collect::<Value>()}}))

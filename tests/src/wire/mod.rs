@@ -19,6 +19,8 @@ mod stack;
 mod stack_set;
 mod stack_set_writes;
 mod strict;
+mod table;
+mod trails;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, RwLock};
@@ -26,11 +28,12 @@ use std::sync::{Arc, Mutex, MutexGuard, RwLock};
 use async_trait::async_trait;
 pub use codepipeline::Job;
 use deploywatch_core::{Kind, Place, Time};
-use deploywatch_engine::{Clock, Read, SystemClock};
+use deploywatch_engine::{Clock, MemoryStore, Read, SystemClock};
 pub use protocol::{Call, Refusal};
 pub use request::{Registry, schema};
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
+pub use trails::LAST_LOG_LINE;
 
 use crate::world::{CallModel, Deploy, View, World};
 
@@ -74,6 +77,8 @@ pub struct State {
     pub lacks_trusted_access: bool,
     /// The failures of each change set that has failed early validation, by its name.
     failed_validations: HashMap<String, Vec<Value>>,
+    /// The table of a service that only has records.
+    pub table: Arc<MemoryStore>,
     /// Where the events go.
     pub bus: Option<UnboundedSender<(Time, Value)>>,
     /// The emulator that gets the calls which are not simulated here.

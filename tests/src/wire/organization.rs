@@ -12,7 +12,7 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
         "ListAccounts" => listing(
             "Accounts",
             view.organization().accounts(call.token()).await?,
-            |account| json!({"Id": account.id, "Arn": format!("arn:aws:organizations::999900001111:account/o-a1b2c3d4e5/{}", account.id), "State": "ACTIVE"}),
+            |account| json!({"Id": account.id, "Name": account.name, "Arn": format!("arn:aws:organizations::999900001111:account/o-a1b2c3d4e5/{}", account.id), "State": "ACTIVE"}),
         ),
         "DescribeOrganization" => {
             let management = view.organization().management_account().await?;

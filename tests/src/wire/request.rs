@@ -77,11 +77,12 @@ pub async fn serve(simulator: &Simulator, call: &Call) -> Served {
             view.request().list_running(call.token()).await?,
             |(token, status)| json!({"RequestToken": token, "OperationStatus": status}),
         ),
-        "ListResourceRequests" => listing(
-            "ResourceRequestStatusSummaries",
-            view.request().list(call.token()).await?,
-            |each| json!({"RequestToken": each.name, "EventTime": epoch(each.at)}),
-        ),
+        "ListResourceRequests" => {
+            listing("ResourceRequestStatusSummaries", view.request().list(call.token()).await?, |each| {
+                json!({"RequestToken": each.token, "EventTime": epoch(each.event_time), "OperationStatus": each.status,
+                "TypeName": each.type_name, "Identifier": each.identifier})
+            })
+        }
         "GetResource" => {
             let shown = read_back(&schema(call.text("TypeName"))?, &stored(simulator, call)?);
             Ok(

@@ -83,6 +83,11 @@ async fn route(simulator: &Simulator, call: &Call) -> Served {
         "servicecatalog" => super::provisioned_product::serve(simulator, call).await,
         "autoscaling" => super::instance_refresh::serve(simulator, call).await,
         "codedeploy" => super::codedeploy::serve(simulator, call).await,
+        "cloudtrail" | "logs" => super::trails::serve(simulator, call),
+        "dynamodb" | "sqs" => {
+            let table = simulator.state().table.clone();
+            super::table::serve(&table, call).await
+        }
         "organizations" => super::organization::serve(simulator, call).await,
         // The emulators never fail a `PutEvents` entry, so the simulator is used only to fail one.
         "events" => Ok(json!({"FailedEntryCount": 1, "Entries": [{"ErrorCode": "InternalFailure"}]})),

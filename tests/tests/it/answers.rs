@@ -90,7 +90,7 @@ fn an_sns_message_holds_nothing_that_steers_a_terminal_or_a_runner() {
     for (message, causes) in [(hostile.to_owned(), 1), ("#".repeat(2000), 100)] {
         let mut report = Report::without_operation(&resource, State::Failed, "failed", Time::EPOCH);
         report.details.causes = vec![Cause::new("Queue", None, &message); causes];
-        let sent = &deploywatch_aws::Notification::of(&report).report;
+        let sent = &deploywatch_aws::Notification::of(&report, &Default::default()).report;
         assert!(sent.len() + 1000 < 262_144 && sent.is_ascii() && !sent.contains("##"));
         assert_eq!(serde_json::from_str::<Report>(sent).unwrap().details.causes[0].message, message);
     }

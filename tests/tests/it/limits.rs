@@ -44,7 +44,7 @@ fn fits(kind: Kind, size: u32) {
     is_whole(&event);
     assert!(event.len() + 1000 < 256 * 1024);
     let deploywatch_aws::Notification { subject, report: message, .. } =
-        deploywatch_aws::Notification::of(&trace.topic[0].1);
+        deploywatch_aws::Notification::of(&trace.topic[0].1, &Default::default());
     is_whole(&message);
     assert!(subject.len() < 100 && message.len() + 1000 < 262_144, "{}", message.len());
 

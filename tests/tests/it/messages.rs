@@ -73,5 +73,8 @@ fn the_largest_signal_fits_sns_with_its_attributes() {
     report.labels = (0..20).map(|number| (format!("{number:064}"), "\"".repeat(256))).collect();
     assert_eq!((report.details.failed_accounts.len(), report.details.omitted["failed_accounts"]), (1000, 9000));
     let attributes = json!([report.labels, report.details.failed_accounts]).to_string().len() + 1000;
-    assert!(attributes + 233_000 <= 262_144 && Notification::of(&report).report.len() <= 233_000, "{attributes}");
+    assert!(
+        attributes + 233_000 <= 262_144 && Notification::of(&report, &Default::default()).report.len() <= 233_000,
+        "{attributes}"
+    );
 }

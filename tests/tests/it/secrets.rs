@@ -52,7 +52,8 @@ fn a_hostile_reason_stays_text_everywhere() {
     let page = file("");
     shell.deploywatch(&format!("history pack base --html {}", page.display())).exits(0);
     let page = std::fs::read_to_string(page).unwrap();
-    let mail = deploywatch_aws::Notification::of(&serde_json::from_value(json.json(1)).unwrap()).mail;
+    let mail =
+        deploywatch_aws::Notification::of(&serde_json::from_value(json.json(1)).unwrap(), &Default::default()).mail;
 
     let outputs = step.outputs.values().cloned().collect::<String>();
     for text in [&step.ran.stdout, &step.ran.stderr, &json.stdout, &outputs, &step.summary, &page, &mail] {

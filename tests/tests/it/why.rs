@@ -34,7 +34,7 @@ fn without_a_waiter_the_slow_signal_the_final_signal_and_why_name_the_container(
     let event: Value = serde_json::from_str(&eventually("the event", || bed.api.drain(&queue).pop())).unwrap();
     assert_eq!((&event["detail"], bed.api.drain(&filtered).len()), (slow, 1));
     let is_slow_mail = |call: &&deploywatch_tests::wire::Call| {
-        call.text("TopicArn") == bed.outputs["MailTopic"] && call.text("Subject") == "slow: stack shop"
+        call.text("TopicArn") == bed.outputs["MailTopic"] && call.text("Subject").starts_with("slow: stack shop in ")
     };
     assert!(bed.simulator.state().calls.iter().find(is_slow_mail).unwrap().mentions("exited with code 78"));
 

@@ -29,6 +29,18 @@ fn overview(counts: DeploymentOverview) -> Overview {
     }
 }
 
+/// An AppSpec file that was given in the call can hold secrets, so only its hash is taken.
+fn revision(location: &types::RevisionLocation) -> Option<String> {
+    let in_s3 = || {
+        let s3 = location.s3_location()?;
+        let version = s3.version().map(|version| format!(", version {version}")).unwrap_or_default();
+        Some(format!("s3://{}/{}{version}", s3.bucket()?, s3.key()?))
+    };
+    let in_github =
+        || location.git_hub_location().and_then(|git| Some(format!("{}@{}", git.repository()?, git.commit_id()?)));
+    in_s3().or_else(in_github).or_else(|| Some(format!("the AppSpec {}", location.app_spec_content()?.sha256()?)))
+}
+
 fn deployment(info: DeploymentInfo) -> Deployment {
     let (code, message) = info.error_information.map(|error| (error.code, error.message)).unwrap_or_default();
     let automatic = info.auto_rollback_configuration.filter(|settings| settings.enabled);
@@ -46,6 +58,8 @@ fn deployment(info: DeploymentInfo) -> Deployment {
             application: info.application_name.unwrap_or_default(),
             name: info.deployment_group_name.unwrap_or_default(),
         },
+        revision: info.revision.as_ref().and_then(revision),
+        previous_revision: info.previous_revision.as_ref().and_then(revision),
         status: raw(info.status).unwrap_or_default(),
         error_code: raw(code),
         error_message: filled(message),

@@ -67,8 +67,10 @@ impl control_tower::Api for Clients {
         let call = client!(self, aws_sdk_controltower).await?.list_control_operations().set_filter(filter);
         let output = call.max_results(PAGE).set_next_token(token).send().await;
         let output = output.read("controltower:ListControlOperations")?;
-        Ok(page(Some(output.control_operations), output.next_token, |found| {
-            operation!(found, Family::Control, found.operation_identifier.unwrap_or_default())
+        Ok(page(Some(output.control_operations), output.next_token, |found| TowerOperation {
+            control: filled(found.control_identifier),
+            target: filled(found.target_identifier),
+            ..operation!(found, Family::Control, found.operation_identifier.unwrap_or_default())
         }))
     }
 

@@ -6,7 +6,8 @@ use aws_sdk_ecs::types::{
 };
 use aws_smithy_types::DateTime;
 use deploywatch_core::kinds::ecs_service::{
-    self, Container, Entry, LogOptions, Name, Record, Service, Task, TaskCounts, TaskSet,
+    self, Container, Entry, Image, LogOptions, Name, Record, Revision, Service, Task, TaskCounts, TaskDefinition,
+    TaskSet,
 };
 use deploywatch_core::kinds::{Page, Read};
 use deploywatch_core::{Fault, ReadError, Time};
@@ -25,6 +26,7 @@ fn entry(deployment: types::Deployment) -> Entry {
     Entry {
         id: deployment.id.unwrap_or_default(),
         is_primary: deployment.status.as_deref() == Some("PRIMARY"),
+        definition: deployment.task_definition.unwrap_or_default(),
         rollout_state: raw(deployment.rollout_state),
         reason: filled(deployment.rollout_state_reason),
         created: at(deployment.created_at).unwrap_or_default(),
@@ -39,6 +41,7 @@ fn task_set(set: types::TaskSet) -> TaskSet {
     let created = at(set.created_at).unwrap_or_default();
     TaskSet {
         id: set.id.unwrap_or_default(),
+        definition: set.task_definition.unwrap_or_default(),
         external_id: filled(set.external_id),
         is_primary: set.status.as_deref() == Some("PRIMARY"),
         created,
@@ -90,7 +93,11 @@ fn described(full: types::ServiceDeployment) -> Record {
     let (alarm_status, alarms) = full.alarms.map(|all| (all.status, all.triggered_alarm_names)).unwrap_or_default();
     let hooks = full.lifecycle_hook_details.into_iter().flatten();
     let paused = hooks.filter(|hook| hook.status == Some(DeploymentLifecycleHookStatus::AwaitingAction));
+    let restored = full.rollback.as_ref().and_then(|rollback| filled(rollback.service_revision_arn.clone()));
+    // A deployment that replaces an unfinished one has several sources. The one with the most tasks is the one in use.
+    let source = full.source_service_revisions.into_iter().flatten().max_by_key(|source| source.running_task_count);
     Record {
+        source_revision: restored.or(source.and_then(|source| filled(source.arn))),
         revision: full.target_service_revision.and_then(|revision| revision.arn).unwrap_or_default(),
         finished: at(full.finished_at.or(full.stopped_at)),
         triggered: Some([breaker, alarm_status].contains(&Some(ServiceDeploymentRollbackMonitorsStatus::Triggered))),
@@ -99,6 +106,17 @@ fn described(full: types::ServiceDeployment) -> Record {
         stage: raw(full.lifecycle_stage),
         paused_hooks: paused.map(|hook| (hook.hook_id.unwrap_or_default(), at(hook.expires_at))).collect(),
         ..record!(full)
+    }
+}
+
+fn revision(revision: types::ServiceRevision) -> Revision {
+    let image = |each: types::ContainerImage| {
+        Some(Image { container: each.container_name?, name: each.image?, digest: filled(each.image_digest) })
+    };
+    Revision {
+        arn: revision.service_revision_arn.unwrap_or_default(),
+        definition: revision.task_definition.unwrap_or_default(),
+        images: revision.container_images.into_iter().flatten().filter_map(image).collect(),
     }
 }
 
@@ -189,11 +207,24 @@ impl ecs_service::Api for Clients {
         Ok(output.and_then(|output| output.tasks).into_iter().flatten().map(task).collect())
     }
 
-    async fn log_options(&self, task_definition: &str) -> Read<Vec<LogOptions>> {
-        let call = client!(self, aws_sdk_ecs).await?.describe_task_definition().task_definition(task_definition);
+    async fn revisions(&self, arns: &[String]) -> Read<Vec<Revision>> {
+        let call = client!(self, aws_sdk_ecs).await?.describe_service_revisions();
+        let output = call.set_service_revision_arns(Some(arns.into())).send().await;
+        let output = output.of_owner("ecs:DescribeServiceRevisions", absent)?;
+        Ok(output.service_revisions.into_iter().flatten().map(revision).collect())
+    }
+
+    async fn task_definition(&self, arn: &str) -> Read<TaskDefinition> {
+        let call = client!(self, aws_sdk_ecs).await?.describe_task_definition().task_definition(arn);
         let definition = call.send().await.read("ecs:DescribeTaskDefinition")?.task_definition;
-        let containers = definition.and_then(|definition| definition.container_definitions);
-        Ok(containers.into_iter().flatten().filter_map(log_options).collect())
+        let containers = definition.and_then(|definition| definition.container_definitions).unwrap_or_default();
+        let image = |each: &types::ContainerDefinition| {
+            Some(Image { container: each.name.clone()?, name: each.image.clone()?, digest: None })
+        };
+        Ok(TaskDefinition {
+            images: containers.iter().filter_map(image).collect(),
+            logs: containers.into_iter().filter_map(log_options).collect(),
+        })
     }
 
     async fn capacity_groups(&self, providers: &[String]) -> Read<Vec<String>> {

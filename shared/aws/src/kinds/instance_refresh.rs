@@ -18,7 +18,15 @@ fn absent(code: &str, message: &str) -> bool {
 
 fn refresh(refresh: InstanceRefresh) -> Refresh {
     let preferences = refresh.preferences();
+    let template = refresh.desired_configuration().and_then(|desired| {
+        let mixed = || desired.mixed_instances_policy()?.launch_template()?.launch_template_specification();
+        desired.launch_template().or_else(mixed)
+    });
+    let name = template.and_then(|template| template.launch_template_name().or(template.launch_template_id()));
     Refresh {
+        launch_template: name
+            .zip(template)
+            .map(|(name, template)| format!("{name}:{}", template.version().unwrap_or("$Default"))),
         ignores_protected: preferences.and_then(|all| all.scale_in_protected_instances())
             == Some(&ScaleInProtectedInstances::Ignore),
         skips_matching: preferences.and_then(|all| all.skip_matching) == Some(true),

@@ -26,6 +26,7 @@ impl rollout::OrganizationApi for Clients {
                 active: raw(account.state).or(raw(account.status)).is_none_or(|state| state == "ACTIVE"),
                 // Every account's ARN contains the management account's id.
                 management: account.arn.as_deref().and_then(Arn::parse).is_some_and(|arn| arn.account == id),
+                name: account.name.unwrap_or_default(),
                 id,
             }
         }))

@@ -29,6 +29,7 @@ fn record(detail: RecordDetail) -> Record {
         product_id: detail.provisioned_product_id.unwrap_or_default(),
         product_name: detail.provisioned_product_name.unwrap_or_default(),
         is_of_stack_set: detail.provisioned_product_type.as_deref() == Some("CFN_STACKSET"),
+        artifact: filled(detail.provisioning_artifact_id),
         record_type: detail.record_type.unwrap_or_default(),
         status: raw(detail.status).unwrap_or_default(),
         created: at(detail.created_time).unwrap_or_default(),

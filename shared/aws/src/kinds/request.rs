@@ -1,15 +1,30 @@
 //! Cloud Control requests, on the SDK.
 
 use async_trait::async_trait;
-use aws_sdk_cloudcontrol::types::{OperationStatus, ResourceRequestStatusFilter};
+use aws_sdk_cloudcontrol::types::{OperationStatus, ProgressEvent, ResourceRequestStatusFilter};
 use deploywatch_core::kinds::request::{self, Request};
-use deploywatch_core::kinds::{Hook, Page, Read, Sighting};
+use deploywatch_core::kinds::{Hook, Page, Read};
 use deploywatch_core::{Fault, ReadError};
 
 use super::{filled, page, raw};
 use crate::accounts::Clients;
 use crate::failure::Called;
 use crate::time;
+
+fn request(event: ProgressEvent) -> Request {
+    Request {
+        token: event.request_token.unwrap_or_default(),
+        type_name: filled(event.type_name),
+        identifier: filled(event.identifier),
+        operation: raw(event.operation).unwrap_or_default(),
+        status: raw(event.operation_status).unwrap_or_default(),
+        code: raw(event.error_code),
+        message: filled(event.status_message),
+        event_time: event.event_time.as_ref().map(time),
+        retry_after: event.retry_after.as_ref().map(time),
+        hooks: Vec::new(),
+    }
+}
 
 #[async_trait]
 impl request::Api for Clients {
@@ -29,18 +44,7 @@ impl request::Api for Clients {
             only_warns: hook.failure_mode.as_deref() == Some("WARN"),
             invocation_id: None,
         });
-        Ok(Some(Request {
-            token: token.into(),
-            type_name: filled(event.type_name),
-            identifier: filled(event.identifier),
-            operation: raw(event.operation).unwrap_or_default(),
-            status: raw(event.operation_status).unwrap_or_default(),
-            code: raw(event.error_code),
-            message: filled(event.status_message),
-            event_time: event.event_time.as_ref().map(time),
-            retry_after: event.retry_after.as_ref().map(time),
-            hooks: hooks.collect(),
-        }))
+        Ok(Some(Request { token: token.into(), hooks: hooks.collect(), ..request(event) }))
     }
 
     async fn properties(&self, resource_type: &str, id: &str) -> Read<Option<serde_json::Value>> {
@@ -53,15 +57,11 @@ impl request::Api for Clients {
         serde_json::from_str(&text).map_err(|_| ReadError::new(Fault::Transient, ACTION, "its answer is not JSON"))
     }
 
-    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>> {
+    async fn list(&self, token: Option<String>) -> Read<Page<Request>> {
         let client = client!(self, aws_sdk_cloudcontrol).await?;
         let output = client.list_resource_requests().max_results(100).set_next_token(token).send().await;
         let output = output.read("cloudformation:ListResourceRequests")?;
-        Ok(page(output.resource_request_status_summaries, output.next_token, |event| Sighting {
-            name: event.request_token.unwrap_or_default(),
-            at: event.event_time.as_ref().map(time).unwrap_or_default(),
-            deleting: false,
-        }))
+        Ok(page(output.resource_request_status_summaries, output.next_token, request))
     }
 
     async fn list_running(&self, token: Option<String>) -> Read<Page<(String, String)>> {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Target;
+use super::{Target, caller};
 use crate::model::{Hint, Kind, News, Place, Time};
 
 /// A message that cannot be decoded. Retrying it cannot help.
@@ -39,7 +39,7 @@ fn find<'a>(value: &'a Value, path: &[&str]) -> Option<&'a Value> {
     })
 }
 
-fn text<'a>(value: &'a Value, path: &[&str]) -> Option<&'a str> {
+pub(super) fn text<'a>(value: &'a Value, path: &[&str]) -> Option<&'a str> {
     find(value, path)?.as_str().filter(|text| !text.is_empty())
 }
 
@@ -98,7 +98,10 @@ impl<'a> Event<'a> {
     pub(crate) fn hint(&self, kind: Kind, name: Option<&str>, news: News, id: Option<&str>) -> EventHints {
         let resource = self.target(kind, name)?.at(self.place.clone());
         let id = id.filter(|id| (kind.spec().naming.check_operation_id)(id).is_ok()).map(Into::into);
-        Ok(vec![Hint { resource, news, at: self.at, id, pushed: true }.unless_part()])
+        let call = find(self.document, &["detail"]).filter(|_| kind.start_calls().any(|call| call == self.name));
+        Ok(vec![
+            Hint { resource, news, at: self.at, id, pushed: true, caller: call.and_then(caller::of) }.unless_part(),
+        ])
     }
 }
 

@@ -1,6 +1,6 @@
 //! URLs of pages in the AWS console.
 
-use crate::model::{Place, Report};
+use crate::model::{Logs, Place, Report};
 
 /// The console's page of a service in a region, without its fragment. Some partitions have no public console.
 pub(crate) fn console(region: &str, service: &str) -> Option<String> {
@@ -35,8 +35,16 @@ pub fn encoded_identifier(report: &Report) -> String {
     encoded(report.details.identifier.as_ref().unwrap_or(&report.target))
 }
 
+impl Logs {
+    /// Whoever writes a task definition chooses `region`, so it is dropped unless it is one.
+    pub(crate) fn new(region: Option<&str>, group: String, stream: Option<String>) -> Self {
+        let url = region.and_then(|region| logs(region, &group, stream.as_deref()));
+        Self { group, stream, region: region.and_then(|region| Place::region(region).ok()), url }
+    }
+}
+
 /// The page of a log group, or of one of its streams.
-pub(crate) fn logs(region: &str, group: &str, stream: Option<&str>) -> Option<String> {
+fn logs(region: &str, group: &str, stream: Option<&str>) -> Option<String> {
     // The CloudWatch console wants each name escaped twice, the second time with `$` in place of `%`.
     let name = |name: &str| encoded(name).replace('%', "$25");
     let stream = stream.map(|stream| format!("/log-events/{}", name(stream))).unwrap_or_default();

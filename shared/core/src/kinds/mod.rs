@@ -4,6 +4,7 @@
 //! `docs/contributing/adding-a-kind.md` walks through adding one.
 
 mod apis;
+pub mod caller;
 pub mod certificate;
 mod children;
 pub mod codedeploy;
@@ -102,7 +103,7 @@ impl Kind {
     }
 
     /// The kind of a stack's or a request's resource of this type.
-    fn of_cloudformation_type(name: &str) -> Option<Self> {
+    pub fn of_cloudformation_type(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.spec().naming.cloudformation_types.contains(&name))
     }
 
@@ -142,6 +143,24 @@ pub trait Watch: Sync {
         Ok(listing.filter(|each| (search.wants)(&each.name)).map(Found::from).collect())
     }
 
+    /// The names of the resources whose latest operation may be running or may have failed. Each then gets a look, so a
+    /// kind leaves out those that its listing shows to have succeeded.
+    async fn inventory(&self, reader: &Reader<'_>, place: &Place) -> Read<Vec<String>> {
+        let (tags, stack_sets) = (&BTreeMap::new(), StackSets::Visible);
+        let search = Search { account: &place.account, wants: &|_| true, tags, deleted_since: None, stack_sets };
+        Ok(self.find(reader, &search).await?.found.into_iter().map(|found| found.name).collect())
+    }
+
+    /// For `why`: says what the resource runs now. `latest` is the report on its latest operation.
+    async fn serving(&self, _reader: &Reader<'_>, _latest: &Report) -> Read<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// For `why`: the latest few operations that began before that of `report`, judged by their status alone.
+    async fn earlier(&self, _reader: &Reader<'_>, _report: &Report) -> Read<Vec<Operation>> {
+        Ok(Vec::new())
+    }
+
     /// Finds the target to read for a child of this kind, from the `id` that its parent gives. It returns `None` if AWS
     /// shows nothing that the parent can have begun.
     async fn child_target(&self, _reader: &Reader<'_>, id: &str, _link: Link) -> Read<Option<String>> {
@@ -173,6 +192,13 @@ pub trait Watch: Sync {
 
     /// For `doctor`: makes the first calls of a look on a name that does not exist, and returns those that failed.
     async fn check_access(&self, apis: &dyn Apis, place: &Place) -> Vec<ReadError>;
+}
+
+/// Of operations that are each named by a token, keeps the latest on each thing that they deploy. `key` gives that
+/// thing and the operation's start.
+fn latest_of_each<T, K: Ord>(mut operations: Vec<T>, key: impl Fn(&T) -> (K, Time)) -> impl Iterator<Item = T> {
+    operations.sort_by_key(|each| key(each).1);
+    operations.into_iter().map(|each| (key(&each).0, each)).collect::<BTreeMap<K, T>>().into_values()
 }
 
 /// A name and an id that nothing has, so that a read which is allowed finds nothing.

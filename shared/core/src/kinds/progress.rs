@@ -64,9 +64,7 @@ impl Memo {
     /// A create can take ten times as long as an update, so only successes with the same verb count.
     fn usual(&self, verb: Verb) -> Option<Usual> {
         let alike = self.successes.iter().filter(|success| success.verb == verb);
-        let mut seconds: Vec<u64> = alike.map(|success| success.seconds).collect();
-        seconds.sort_unstable();
-        Some(Usual { seconds: *seconds.get(seconds.len() / 2)?, successes: seconds.len() as u64 })
+        Usual::of(alike.map(|success| success.seconds).collect())
     }
 }
 

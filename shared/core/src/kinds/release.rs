@@ -59,6 +59,7 @@ pub(super) static SPEC: Spec = Spec {
     optional_actions: &[],
     doctor: Need::Optional,
     events: &[],
+    other_start_calls: &[],
     hints: |_| Ok(Vec::new()),
     statuses: &[],
     remedies: &[],

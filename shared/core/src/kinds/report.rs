@@ -1,7 +1,7 @@
 //! Makes the report on an operation that a kind has judged.
 
-use super::links;
-use crate::model::{Details, End, Labels, MESSAGE_LIMIT, Nature, Operation, Report, Resource, State, Time};
+use super::{History, codedeploy, links};
+use crate::model::{Details, End, Kind, Labels, MESSAGE_LIMIT, Nature, Operation, Report, Resource, State, Time};
 use crate::text::{self, redact};
 
 fn summary(Resource { place, .. }: &Resource, operation: &Operation) -> String {
@@ -54,6 +54,21 @@ impl Report {
             report.describe_failure(operation);
         }
         report
+    }
+
+    /// What the deployment deploys, if its target is only the token of one operation. Such a kind names that in its first
+    /// change. A later deployment of the same thing has another token.
+    pub fn deployed(&self) -> Option<&str> {
+        let first = self.details.changes.first().filter(|_| self.kind.rules().history == History::Token);
+        first.map(|change| change.name.as_str())
+    }
+
+    /// The deployments that are a part of this one, and can also have a record of their own. Each is a kind and a name.
+    pub fn parts_recorded_apart(&self) -> impl Iterator<Item = (Kind, &str)> {
+        let children = self.details.children.iter().map(|child| (child.kind, child.target.as_str()));
+        let id =
+            self.details.operation_id.as_deref().filter(|id| self.kind == Kind::EcsService && codedeploy::is_id(id));
+        children.chain(id.map(|id| (Kind::CodeDeploy, id)))
     }
 
     /// A report on a resource for which no operation was found.

@@ -30,6 +30,8 @@ pub struct Spec {
     pub doctor: Need,
     /// The EventBridge events that the service subscribes to for this kind.
     pub events: &'static [EventPattern],
+    /// The API calls that begin an operation and are not in `events`. `why` looks in CloudTrail for who made them.
+    pub other_start_calls: &'static [&'static str],
     /// The hints in an event from one of those sources. An event about another kind has none.
     pub hints: fn(&Event<'_>) -> EventHints,
     /// The tables of every status that the kind's APIs return.
@@ -117,7 +119,7 @@ impl Naming {
     };
 
     /// Whether a resource with this name is a part of another, and so no deployment of its own.
-    pub(crate) fn is_part(&self, name: &str) -> bool {
+    pub fn is_part(&self, name: &str) -> bool {
         self.part_prefix.is_some_and(|prefix| name.starts_with(prefix))
     }
 }

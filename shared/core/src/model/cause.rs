@@ -60,6 +60,9 @@ pub struct Logs {
     pub group: String,
     /// The log stream, if its name is known.
     pub stream: Option<String>,
+    /// The log group's region.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub region: Option<String>,
     /// Where the AWS console shows it.
     pub url: Option<String>,
 }
@@ -119,7 +122,7 @@ pub(crate) fn merge_alike(causes: impl IntoIterator<Item = Cause>) -> Vec<Cause>
 
 /// A message without its request ids, and without the words of its `place`, such as an account and a region. Failures
 /// with the same wording are one cause.
-pub(crate) fn wording(message: &str, place: &str) -> String {
+pub fn wording(message: &str, place: &str) -> String {
     let message = REQUEST_ID.as_ref().map_or(message.into(), |pattern| pattern.replace_all(message, "$1"));
     place.split_whitespace().fold(message.into_owned(), |message, word| message.replace(word, ""))
 }

@@ -27,9 +27,17 @@ pub struct Deployment {
     /// When its slow signal was written. A deployment has at most one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub slow_at: Option<Time>,
+    /// Who began it, if a CloudTrail event has said so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub caller: Option<String>,
 }
 
 impl Deployment {
+    /// When it began. A release that has found no operation began when it was recorded.
+    pub fn began(&self) -> Time {
+        self.report.started_at.unwrap_or(self.opened)
+    }
+
     /// The operation, as far as the record shows it.
     pub(crate) fn operation(&self) -> Operation {
         let report = &self.report;
@@ -40,7 +48,7 @@ impl Deployment {
             state: report.state,
             raw_status: report.raw_status.clone(),
             summary: report.summary_without_cause().into(),
-            began: report.started_at.unwrap_or(self.opened),
+            began: self.began(),
             end: report.settled_at.into(),
             // A stored report does not say whether its end time came from AWS or from the look that saw the end.
             undated_success: report.state == State::Succeeded,

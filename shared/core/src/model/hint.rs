@@ -29,4 +29,13 @@ pub struct Hint {
     pub id: Option<String>,
     /// True if the hint came from an event, so that more events can be expected. False if it came from discovery.
     pub pushed: bool,
+    /// Who made the call, if the hint is CloudTrail's event for a call that begins an operation.
+    pub caller: Option<String>,
+}
+
+impl Hint {
+    /// A hint without an id or a caller.
+    pub fn new(resource: Resource, news: News, at: Time, pushed: bool) -> Self {
+        Self { resource, news, at, id: None, pushed, caller: None }
+    }
 }

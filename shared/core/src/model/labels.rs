@@ -15,7 +15,8 @@ const MAX_VALUE: usize = 256;
 
 /// The label that holds the link to a pipeline's run.
 pub(crate) const RUN_URL: &str = "run_url";
-const COMMIT: &str = "commit";
+/// The label that holds the deployed commit.
+pub const COMMIT: &str = "commit";
 
 /// Parses a list of `KEY=VALUE`. `what` names one of them in an error.
 pub fn parse_pairs(what: &str, pairs: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Labels, String> {

@@ -1,7 +1,9 @@
 //! The types that everything else is made of: resources, states, operations, reports and times. Nothing here knows how
 //! a kind behaves.
 
+mod account_names;
 pub(crate) mod cause;
+mod change_row;
 mod child;
 mod deployment;
 mod hint;
@@ -21,7 +23,9 @@ mod time;
 mod timeline;
 mod warning;
 
-pub use cause::{Cause, Logs};
+pub use account_names::AccountNames;
+pub use cause::{Cause, Logs, wording};
+pub use change_row::{Action, ChangeRow};
 pub use child::{Child, ChildRow, Declared, Link, RequestTime, Work};
 pub use deployment::{Deployment, Pin, Transition};
 pub use hint::{Hint, News};
@@ -37,6 +41,6 @@ pub use resource::{Arn, InvalidTarget, Place, Resource};
 pub use secrets::Secrets;
 pub use state::{Exit, State, Verb};
 pub use time::*;
-pub use timeline::{Part, Timeline};
+pub use timeline::{Part, Timeline, critical_chain};
 pub(crate) use warning::Missing;
 pub use warning::Warning;

@@ -192,6 +192,7 @@ impl Operation {
         };
         standing.details.causes.clear();
         standing.details.children.clear();
+        standing.details.set_changes(Vec::new(), 0);
         standing.details.operation_id = None;
         standing
     }

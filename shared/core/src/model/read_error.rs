@@ -88,12 +88,12 @@ impl ReadError {
     }
 
     /// Whether the account's role could not be assumed, so that no call at all can be made there.
-    pub(crate) fn lacks_credentials(&self) -> bool {
+    pub fn lacks_credentials(&self) -> bool {
         matches!(self.code, Some(ErrorCode::OfCredentials(_))) || self.action == "sts:AssumeRole"
     }
 
     /// The error for a warning. A denial names only its action, so that those of many resources are one warning.
-    pub(crate) fn in_short(&self) -> String {
+    pub fn in_short(&self) -> String {
         if self.is_denial() { format!("{} is denied", self.action) } else { self.to_string() }
     }
 

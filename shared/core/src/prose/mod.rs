@@ -4,7 +4,7 @@
 pub mod notice;
 mod screen;
 
-pub use screen::{explanation, explanation_in_full, lines, members, opening};
+pub use screen::{changes, explanation, explanation_in_full, lines, members, opening};
 
 use crate::model::{Cause, Details, Kind, MemberRow, Outcome, Report, State, Time, Usual, Verb, describe_duration};
 use crate::text;
@@ -82,11 +82,9 @@ pub fn running(details: &Details, now: Time) -> Option<String> {
 }
 
 /// How long such a deployment usually takes, as in `usually takes 4m`.
-pub fn usual(details: &Details) -> Option<String> {
-    details.usual.map(|usual @ Usual { successes, .. }| {
-        let took = describe_duration(usual.duration());
-        if successes == 1 { format!("last took {took}") } else { format!("usually takes {took}") }
-    })
+pub fn usual(usual: Usual) -> String {
+    let took = describe_duration(usual.duration());
+    if usual.successes == 1 { format!("last took {took}") } else { format!("usually takes {took}") }
 }
 
 /// How long an operation took, or `-` if it has not begun or not ended.

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::Tone;
 use crate::kinds::links::console_link;
 use crate::model::labels::RUN_URL;
-use crate::model::{Cause, Kind, Report, State};
+use crate::model::{AccountNames, Cause, Kind, Report, State};
 use crate::prose;
 use crate::text;
 
@@ -28,6 +28,8 @@ const DESCRIPTION_LIMIT: usize = 8000;
 const NEXT_STEP_LIMIT: usize = 350;
 /// The most members and records that a chat message lists.
 const MAX_IN_CHAT: usize = 10;
+/// How many characters of a deployment's id a command has. No two deployments of one service share so many.
+const ID_IN_COMMAND: usize = 16;
 
 /// Parses the parameter `MessageStates`, in which `all` stands for every state. Unknown names are skipped.
 pub fn states(list: &str) -> BTreeSet<State> {
@@ -35,15 +37,43 @@ pub fn states(list: &str) -> BTreeSet<State> {
     State::ALL.into_iter().filter(is_named).collect()
 }
 
-/// The state and the resource. The state comes first, because the end of a subject may be cut.
-pub fn subject(report: &Report) -> String {
+/// What a message says besides its report.
+#[derive(Clone, Debug, Default)]
+pub struct Context {
+    pub names: AccountNames,
+    /// The name and the region of the service that has the deployment's record.
+    pub service: Option<(String, String)>,
+}
+
+impl Context {
+    /// The command that explains the deployment. A sample has no record.
+    fn why(&self, report: &Report) -> Option<String> {
+        let (name, region) = self.service.as_ref().filter(|_| !report.test)?;
+        Some(format!("deploywatch why {} --service {name} --region {region}", report.id.get(..ID_IN_COMMAND)?))
+    }
+}
+
+/// The state, the resource, its account and the cause. The state comes first, because the end of a subject may be cut.
+pub fn subject(report: &Report, context: &Context) -> String {
     let is_selftest = [Some(&report.target), report.details.identifier.as_ref()]
         .iter()
         .flatten()
         .any(|name| name.starts_with(SELFTEST));
     let mark = if report.test || is_selftest { "[TEST] " } else { "" };
     let state = if report.slow.is_some() { "slow".into() } else { report.state.in_words() };
-    format!("{mark}{state}: {}", inert_name(&prose::subject(report.kind, &report.target)))
+    // A release is recorded in its caller's account, which says nothing about where it failed.
+    let account = match report.kind {
+        Kind::Release => report.details.failed_accounts.first(),
+        _ => Some(&report.account),
+    };
+    let account = account.map(|id| format!(" in {}", context.names.name(id).unwrap_or(id))).unwrap_or_default();
+    let problem = report.details.first_problem().filter(|_| report.state != State::Succeeded);
+    let cause = problem.map(|cause| format!(": {}", text::line(&cause.message))).unwrap_or_default();
+    // A title is not shown as code, so a chat program would make a link of any host name in it.
+    let from_aws = inert_name(&(account + &cause)).replace("[.]", ".");
+    let from_aws: Vec<String> =
+        from_aws.split(". ").map(|sentence| sentence.trim_end_matches('.').replace('.', "[.]")).collect();
+    format!("{mark}{state}: {}{}", inert_name(&prose::subject(report.kind, &report.target)), from_aws.join(". "))
 }
 
 /// Changes a name so that a title shows it as it is. A release is named by its user, or after a pattern.
@@ -56,7 +86,7 @@ fn inert_name(name: &str) -> String {
             '*' => '∗',
             // An underscore begins or ends italics only at the edge of a word.
             '_' if !is_in_word(position.checked_sub(1)) || !is_in_word(Some(position + 1)) => '＿',
-            c if c.is_ascii_alphanumeric() || "-_./: ".contains(c) => c,
+            c if c.is_ascii_alphanumeric() || "-_./:,;()'= ".contains(c) => c,
             _ => '?',
         }
     };
@@ -84,8 +114,8 @@ fn links(report: &Report) -> Vec<(&'static str, &str)> {
 }
 
 /// The report without what a message must not show, or shows among its links.
-fn for_people(report: &Report) -> Report {
-    let mut shown = report.clone();
+fn for_people(report: &Report, context: &Context) -> Report {
+    let mut shown = context.names.labelled(report);
     (shown.details.outputs, shown.details.output_keys) = Default::default();
     let causes = shown.details.causes.iter_mut().chain(&mut shown.details.findings);
     causes.filter_map(|cause| cause.logs.as_mut()).for_each(|logs| logs.url = None);
@@ -94,13 +124,14 @@ fn for_people(report: &Report) -> Report {
 }
 
 /// The body of a mail.
-pub fn mail(report: &Report) -> String {
-    let (shown, console) = (for_people(report), console_link(report));
+pub fn mail(report: &Report, context: &Context) -> String {
+    let (shown, console) = (for_people(report, context), console_link(report));
     let lines = [prose::opening(&shown), prose::members(&shown, MAX_IN_MAIL), prose::explanation(&shown)].concat();
     let lines = lines.into_iter().filter(|(_, line)| Some(line) != console.as_ref());
     let body: String = lines.map(|(_, line)| without_links(&line) + "\n").collect();
     let links: String = links(report).iter().map(|(title, url)| format!("{title}: {url}\n")).collect();
-    format!("{}\n\n{links}", text::cut(body.trim_end(), MAIL_LIMIT))
+    let why = context.why(report).map(|command| format!("\nTo see more:\n{command}\n")).unwrap_or_default();
+    format!("{}\n\n{links}{why}", text::cut(body.trim_end(), MAIL_LIMIT))
 }
 
 /// Makes text that deploywatch did not write into code, in which Slack and Teams show formatting marks as they are.
@@ -119,15 +150,15 @@ fn quoted(text: &str, limit: usize) -> String {
     format!("`{}`", text::cut(without_links(&text).trim(), limit))
 }
 
-fn chat_description(report: &Report) -> String {
-    let shown = for_people(report);
+fn chat_description(report: &Report, context: &Context) -> String {
+    let shown = for_people(report, context);
     let (details, labels) = (&shown.details, shown.filter_labels());
     let mut lines = vec![quoted(report.summary_without_cause(), 500)];
     lines.extend(report.slow.iter().map(|reason| format!("Slow: {reason}")));
     let running = report.as_of.and_then(|now| prose::running(details, now));
     lines.extend(running.map(|running| format!("Still running: {}", quoted(&running, 500))));
     if report.kind != Kind::Release {
-        lines.push(format!("Where: {} {}", report.account, report.region));
+        lines.push(format!("Where: {}", quoted(&format!("{} {}", shown.account, shown.region), 200)));
     }
     if !labels.is_empty() {
         lines.push(format!("Whose: {}", quoted(&labels.join(", "), 1000)));
@@ -157,27 +188,29 @@ fn next_step(report: &Report) -> Option<String> {
     let remedy = report.details.first_problem().and_then(|cause| cause.remedy.as_deref());
     let general = match report.state {
         State::Succeeded => return None,
-        State::ActionRequired => "`deploywatch status` shows the records, mails or command that it waits for",
-        state if !state.is_final() => "`deploywatch why` shows what it is waiting for",
-        _ => "Correct the cause, and deploy again. `deploywatch why` has the whole report",
+        State::ActionRequired => "See which records, mails or command it waits for",
+        state if !state.is_final() => "See what holds it up",
+        _ => "Correct the cause, and deploy again",
     };
     Some(text::cut(remedy.unwrap_or(general), NEXT_STEP_LIMIT).into())
 }
 
 /// The custom notification for Amazon Q Developer in chat applications.
-pub fn chat(report: &Report) -> Value {
+pub fn chat(report: &Report, context: &Context) -> Value {
     let mark = match Tone::of(report.state) {
         Tone::Good => "✅",
         Tone::Bad => "❌",
         _ => "⚠️",
     };
-    let title = format!("{mark} {}", subject(report));
+    let title = format!("{mark} {}", subject(report, context));
     let mut content = serde_json::Map::from_iter([
         ("textType".into(), json!("client-markdown")),
         ("title".into(), json!(text::cut(&title, TITLE_LIMIT))),
-        ("description".into(), json!(chat_description(report))),
+        ("description".into(), json!(chat_description(report, context))),
     ]);
-    content.extend(next_step(report).map(|step| ("nextSteps".into(), json!([step]))));
+    let steps: Vec<String> =
+        next_step(report).into_iter().chain(context.why(report).map(|why| format!("`{why}`"))).collect();
+    content.extend((!steps.is_empty()).then(|| ("nextSteps".into(), json!(steps))));
     json!({
         "version": "1.0",
         "source": "custom",
@@ -206,6 +239,34 @@ mod tests {
         Report { labels, ..Report::of(&resource, &operation, Time::EPOCH) }
     }
 
+    fn context() -> Context {
+        let names = [("111122223333".into(), "prod".into())].into_iter().collect();
+        Context { names, service: Some(("deploywatch".into(), "us-east-1".into())) }
+    }
+
+    fn subject(report: &Report) -> String {
+        super::subject(report, &context())
+    }
+
+    fn mail(report: &Report) -> String {
+        super::mail(report, &context())
+    }
+
+    fn chat(report: &Report) -> Value {
+        super::chat(report, &context())
+    }
+
+    #[test]
+    fn a_subject_has_the_account_and_the_cause_and_a_message_ends_with_the_command() {
+        let report = failure("invoices already exists. See evil.example.");
+        assert_eq!(subject(&report), "failed: stack app in prod: invoices already exists. See evil[.]example");
+        let command =
+            format!("deploywatch why {} --service deploywatch --region us-east-1", report.id.get(..16).unwrap());
+        assert!(mail(&report).ends_with(&format!("\n{command}\n")));
+        assert_eq!(chat(&report)["content"]["nextSteps"][1], format!("`{command}`"));
+        assert!(!subject(&failure(HOSTILE)).contains(['<', '@', '`', '*', '\n']));
+    }
+
     fn both(report: &Report) -> [String; 2] {
         [mail(report), chat(report)["content"].to_string()]
     }
@@ -216,7 +277,7 @@ mod tests {
             for wanted in [
                 "stack app",
                 "failed",
-                "111122223333 eu-west-1",
+                "111122223333 (prod) eu-west-1",
                 "pay",
                 "invoices already exists",
                 "Choose another name",
@@ -251,7 +312,7 @@ mod tests {
             assert_eq!(message.matches("://").count(), 1, "{message}");
             assert!(!message.to_lowercase().contains("www.") && !message.contains("\nConsole: https[:]"), "{message}");
         }
-        let description = chat_description(&report);
+        let description = chat_description(&report, &context());
         assert!(!description.contains(['<', '>', '@']) && !description.contains("]("), "{description}");
         assert!(description.lines().all(|line| [0, 2].contains(&line.matches('`').count())), "{description}");
     }
@@ -264,8 +325,8 @@ mod tests {
             ("<!channel>@here", "??channel??here"),
         ] {
             let report = Report { kind: Kind::Release, target: name.into(), ..failure("any") };
-            assert_eq!(subject(&report), format!("failed: release {shown}"));
-            assert_eq!(chat(&report)["content"]["title"], format!("❌ failed: release {shown}"));
+            assert_eq!(subject(&report), format!("failed: release {shown} in prod: any"));
+            assert_eq!(chat(&report)["content"]["title"], format!("❌ failed: release {shown} in prod: any"));
         }
     }
 
@@ -278,7 +339,7 @@ mod tests {
         let record =
             crate::model::Record { name: long, record_type: "CNAME".into(), value: "v".into(), domains: Vec::new() };
         report.details.records = vec![record; 100];
-        let description = chat_description(&report);
+        let description = chat_description(&report, &context());
         assert!(description.len() <= DESCRIPTION_LIMIT && description.ends_with("/runs/7"), "{description}");
     }
 

@@ -3,7 +3,7 @@
 use super::{MEMBER_COLUMNS, Tone, headline, member_cells, places, running, table, usual};
 use crate::kinds::History;
 use crate::kinds::links::console_link;
-use crate::model::{Cause, ChildRow, Kind, NotInEffect, Report, describe_duration};
+use crate::model::{Cause, ChangeRow, ChildRow, Kind, NotInEffect, Report, State, describe_duration};
 use crate::text;
 
 /// The most entries of each list that the text usually shows. The JSON report has the rest.
@@ -74,7 +74,7 @@ pub fn opening(report: &Report) -> Vec<(Tone, String)> {
     if let Some(running) = report.as_of.and_then(|now| running(&report.details, now)) {
         lines.push(Tone::Plain, 2, &format!("still running: {running}"));
     }
-    if let Some(usual) = usual(&report.details) {
+    if let Some(usual) = report.details.usual.map(usual) {
         lines.push(Tone::Quiet, 2, &format!("such a deployment {usual}"));
     }
     let status = report.raw_status.as_ref().map(|status| format!(", AWS says {status}")).unwrap_or_default();
@@ -128,12 +128,30 @@ impl Lines {
     }
 }
 
+/// The section on what a deployment changes, with at most `most` rows.
+pub fn changes(report: &Report, most: usize) -> Vec<(Tone, String)> {
+    let mut lines = Lines::default();
+    let title = if report.state == State::Succeeded { "What changed" } else { "What it set out to change" };
+    lines.section(title, report.details.changes.iter(), most, |lines, change| {
+        let ChangeRow { action, name, resource_type, from, to } = change;
+        let resource_type = resource_type.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+        let versions = match (from, to) {
+            (Some(from), Some(to)) => format!(": from {from} to {to}"),
+            (Some(only), None) | (None, Some(only)) => format!(": {only}"),
+            (None, None) => String::new(),
+        };
+        lines.push(Tone::Plain, 2, &format!("{action} {name}{resource_type}{versions}"));
+    });
+    lines.0
+}
+
 /// `most` is how many entries of each list are shown.
 fn explain(report: &Report, most: usize) -> Vec<(Tone, String)> {
     let (details, mut lines) = (&report.details, Lines::default());
     lines.section("Why", details.causes.iter(), most, |lines, cause| lines.cause(Tone::Bad, cause, most));
     let title = if report.state.is_final() { "What held it up" } else { "What holds it up" };
     lines.section(title, details.findings.iter(), most, |lines, cause| lines.cause(Tone::Warning, cause, most));
+    lines.0.extend(changes(report, most));
     lines.section("Deployments that it began", details.children.iter(), most, |lines, child| {
         let ChildRow { place, kind, target, state } = child;
         let place = if place == target { String::new() } else { format!("{place}: ") };

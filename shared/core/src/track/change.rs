@@ -62,6 +62,7 @@ impl Deployment {
             parts: Vec::new(),
             failed_accounts: None,
             slow_at: None,
+            caller: None,
         }
         .with_parts_of(operation, now)
         .changed(now)
@@ -75,11 +76,11 @@ impl Deployment {
         }
         let mut report = report.fitted(Report::LIMIT);
         labels::fill(&mut report.labels, &self.report.labels);
-        let revised = (report != self.report).then(|| Self { report, ..self.clone() })?;
-        Some(match operation {
-            Some(operation) => revised.with_parts_of(operation, now).changed(now),
-            None => revised.changed(now),
-        })
+        let mut revised = Self { report, ..self.clone() };
+        if let Some(operation) = operation {
+            revised = revised.with_parts_of(operation, now);
+        }
+        (revised.report != self.report || revised.parts != self.parts).then(|| revised.changed(now))
     }
 
     fn with_parts_of(self, operation: &Operation, now: Time) -> Self {
@@ -99,7 +100,7 @@ impl Deployment {
         // Such a delete can carry the start time of the deployment before it.
         let is_untimed = report.operation == Verb::Delete && report.kind.rules().delete == Delete::UntimedAbsence;
         // A look that was held up opens a record with a time before the start of what it then read.
-        let began = report.started_at.unwrap_or(self.opened);
+        let began = self.began();
         limits.moment(report, if is_untimed { began.max(self.opened) } else { began })
     }
 

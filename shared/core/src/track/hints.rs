@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::kinds::caller;
 use crate::model::{Hint, News, SKEW, Time};
 
 /// The most ids that the merged hints keep. A look finds the operations of the others by their time.
 const MAX_IDS: usize = 20;
+const MAX_CALLERS: usize = 5;
 
 /// The hints on one resource that no read has confirmed yet, merged.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +26,9 @@ pub struct Hints {
     pub pushed: bool,
     /// When the service received the last of them.
     pub received: Time,
+    /// The time and the [`Hint::caller`] of those that have one, the latest to arrive first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    callers: Vec<(Time, String)>,
 }
 
 impl Hints {
@@ -31,6 +36,11 @@ impl Hints {
     /// the hints.
     pub(crate) fn last_look(&self) -> Time {
         self.latest + SKEW
+    }
+
+    /// Who began the operation that began at `began`.
+    pub(super) fn caller(&self, began: Time) -> Option<String> {
+        caller::nearest(self.callers.iter().cloned(), began)
     }
 
     /// Adds `hint`, received at `now`, to the hints that are already waiting.
@@ -45,6 +55,7 @@ impl Hints {
             ids: Vec::new(),
             pushed: false,
             received: now,
+            callers: Vec::new(),
         });
         hints.earliest = hints.earliest.min(at);
         hints.latest = hints.latest.max(at);
@@ -54,6 +65,8 @@ impl Hints {
         hints.latest_delete = hints.latest_delete.max((hint.news == News::Deleting).then_some(at));
         hints.pushed |= hint.pushed;
         hints.received = now;
+        hints.callers.splice(..0, hint.caller.clone().map(|caller| (at, caller)));
+        hints.callers.truncate(MAX_CALLERS);
         if let Some(id) = hint.id.as_ref().filter(|id| !hints.ids.contains(id)) {
             hints.ids.insert(0, id.clone());
             hints.ids.truncate(MAX_IDS);

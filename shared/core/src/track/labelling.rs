@@ -70,7 +70,7 @@ impl Labelling {
     pub(super) fn labels_of(&self, deployment: &Deployment, waiters: &[Waiter], earlier_tags: &Labels) -> Labels {
         let mut labels = deployment.report.labels.clone();
         labels.retain(|key, value| earlier_tags.get(key) != Some(value));
-        let began = deployment.report.started_at.unwrap_or(deployment.opened);
+        let began = deployment.began();
         let command = self.command.iter().filter(|command| (command.from..=command.until).contains(&began));
         let follows = |waiter: &&Waiter| {
             waiter.ask.until != Until::Now && waiter.phase.pins().iter().any(|pin| pin.key == deployment.key)

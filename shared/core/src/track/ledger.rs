@@ -49,6 +49,10 @@ pub struct Ledger {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) slow_due: Option<Time>,
     recorded: Vec<String>,
+    /// The keys of the deployments that an inventory recorded without a signal. One of them may only just have begun, with
+    /// its event still on the way.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) inventoried: Vec<String>,
     latest: Option<Latest>,
     last_ending: Option<Time>,
     watched: Option<Watched>,
@@ -71,7 +75,7 @@ impl Ledger {
         let watched = self.watched.map(|Watched { first, last }| first.max(last - pace::STALENESS));
         let mut scope = Scope {
             news_from: hints.map(|hints| hints.earliest - pace::EVENT_TIME_ERROR).into_iter().chain(watched).min(),
-            recorded: self.recorded.iter().cloned().collect(),
+            recorded: self.recorded.iter().filter(|key| !self.inventoried.contains(key)).cloned().collect(),
             awaited: !waiters.is_empty(),
             hinted: hints.is_some(),
             report_due: self.slow_due,
@@ -112,7 +116,7 @@ impl Ledger {
             self.recorded.insert(0, key.clone());
             self.recorded.truncate(MAX_RECORDED);
         } else {
-            let began = report.started_at.unwrap_or(change.deployment.opened);
+            let began = change.deployment.began();
             self.open.push(Pin { key: key.clone(), began, identifier: report.details.identifier.clone() });
         }
     }

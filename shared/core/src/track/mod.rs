@@ -65,6 +65,7 @@ pub fn apply_look(
         Err(error) => reconciler.on_read_error(error, ledger, waiters),
     };
     reconciler.expire(ledger, result.as_ref().err());
+    reconciler.add_callers();
     reconciler.label(result.as_ref().ok().and_then(Observation::seen), ledger, waiters);
     ledger.slow_due = reconciler.signal_slow();
     reconciler.changes.iter().for_each(|change| ledger.note(change));
@@ -95,6 +96,8 @@ impl Reconciler<'_> {
     fn on_seen(&mut self, seen: &Seen, ledger: &mut Ledger, waiters: &mut [Waiter]) -> (bool, Duration) {
         let look = self.look;
         let since_last_look = ledger.last_look().map(|last| look.began.since(last)).unwrap_or_default();
+        let is_asked = look.hints.is_some() || waiters.iter().any(|waiter| !waiter.ask.is_inventory);
+        let only_for_inventory = !is_asked && !waiters.is_empty() && ledger.last_look().is_none();
         let unseen_deletion = ledger.enter(seen, look);
         let absent_for = ledger.absent_for(look.began);
         let quiet = seen.owner.is_some();
@@ -102,7 +105,11 @@ impl Reconciler<'_> {
         for operation in seen.operations.iter().chain(&unseen_deletion) {
             if self.stored.contains_key(&operation.key) {
                 self.advance(operation);
-            } else if !quiet && look.scope.is_news(operation) && ledger.may_signal(operation) {
+                if is_asked && !quiet && look.scope.is_news(operation) && ledger.inventoried.contains(&operation.key) {
+                    ledger.inventoried.retain(|key| *key != operation.key);
+                    self.announce(&operation.key);
+                }
+            } else if !quiet && !only_for_inventory && look.scope.is_news(operation) && ledger.may_signal(operation) {
                 self.open(operation, true);
             }
         }
@@ -119,13 +126,12 @@ impl Reconciler<'_> {
             for operation in seen.operations.iter().filter(unrecorded).collect::<Vec<_>>() {
                 let recent = look.began.since(operation.ended().unwrap_or(operation.began)) < SIGNAL_WITHIN;
                 let is_news = (recent || !operation.state.is_final()) && ledger.may_signal(operation);
-                self.open(operation, !quiet && (is_news || waiter.ask.announce));
+                self.open(operation, !quiet && !waiter.ask.is_inventory && (is_news || waiter.ask.announce));
+                ledger.inventoried.extend(waiter.ask.is_inventory.then(|| operation.key.clone()));
             }
             // `status` records an old ending without a signal. A later `watch` asks for that signal.
             for pin in waiter.phase.pins().iter().filter(|_| waiter.ask.announce && !quiet) {
-                if let Some(change) = self.stored.get(&pin.key).and_then(Deployment::announce) {
-                    self.record(change);
-                }
+                self.announce(&pin.key);
             }
         }
 
@@ -182,6 +188,26 @@ impl Reconciler<'_> {
         if operation.nature == Nature::Deployment {
             let report = self.report_on(operation);
             self.record(Deployment::open(operation, report, announced, self.look.began));
+        }
+    }
+
+    fn announce(&mut self, key: &str) {
+        if let Some(change) = self.stored.get(key).and_then(Deployment::announce) {
+            self.record(change);
+        }
+    }
+
+    /// Notes who began each deployment, if a hint says so. A final record that is already stored stays as it is.
+    fn add_callers(&mut self) {
+        let with_caller = |stored: &Deployment| {
+            let is_open =
+                !stored.report.state.is_final() || self.changes.iter().any(|each| each.deployment.key == stored.key);
+            let caller =
+                self.look.hints.as_ref().filter(|_| is_open && stored.caller.is_none())?.caller(stored.began())?;
+            Some(Deployment { caller: Some(caller), ..stored.clone() })
+        };
+        for deployment in self.stored.values().filter_map(with_caller).collect::<Vec<_>>() {
+            self.record(Change { deployment, signal: false, slow_signal: None });
         }
     }
 
@@ -331,7 +357,7 @@ mod tests {
     fn signals(absent_from: i64, delete_began: i64) -> Vec<Verb> {
         let at = |second: i64| Time::from_millis(1_000_000_000 + second * 1000);
         let resource = Resource { place: Place::unknown(), kind: Kind::Pack, name: "app".into() };
-        let hint = Hint { resource: resource.clone(), news: News::Deleting, at: at(20), id: None, pushed: true };
+        let hint = Hint::new(resource.clone(), News::Deleting, at(20), true);
         let shown = |key: &str, verb, state, began| {
             Seen::of(vec![Operation { key: key.into(), verb, state, began: at(began), ..Operation::default() }])
         };

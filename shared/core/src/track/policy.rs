@@ -83,7 +83,7 @@ mod tests {
 
     fn news(policy: &Policy, kind: Kind, name: &str, account: &str) -> Option<News> {
         let resource = Target::parse(kind, name).unwrap().at(Place::new(account, "us-east-1").unwrap());
-        policy.admit(Hint { resource, news: News::Began, at: Time::EPOCH, id: None, pushed: true }).map(|h| h.news)
+        policy.admit(Hint::new(resource, News::Began, Time::EPOCH, true)).map(|h| h.news)
     }
 
     #[test]

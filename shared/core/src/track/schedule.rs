@@ -241,7 +241,7 @@ mod tests {
 
     fn resting() -> (Schedule, [Hint; 1]) {
         let resource = Target::parse(Kind::Pack, "base").unwrap().at(Place::new("111122223333", "us-east-1").unwrap());
-        (Schedule::new(resource.clone()), [Hint { resource, news: News::Began, at: at(0), id: None, pushed: true }])
+        (Schedule::new(resource.clone()), [Hint::new(resource, News::Began, at(0), true)])
     }
 
     fn done() -> LookEnd {

@@ -159,6 +159,9 @@ pub struct Ask {
     /// `deploywatch why`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub prefers_failure: bool,
+    /// Whether the service itself asks, to record what was running or broken before it was installed. That is not signalled.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_inventory: bool,
     /// The members, if `resource` is a release.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub release: Option<Box<Definition>>,
@@ -205,6 +208,7 @@ impl Ask {
             warnings: Vec::new(),
             labels: Labels::new(),
             prefers_failure: false,
+            is_inventory: false,
             release: None,
             reads_own_outputs: false,
             secrets: Secrets::default(),

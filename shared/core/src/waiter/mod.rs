@@ -34,6 +34,7 @@ pub use ask::{Ask, Baseline, CommandExit, Deciding, Pick, Registration, Until};
 use decision::Decision;
 use definition::check_pattern;
 pub use definition::{Definition, MAX_MEMBERS, Origin, Pattern};
+pub use pass::exit_of_record;
 use pass::{Evidence, OperationEvidence, PartsEvidence, PlaceEvidence};
 use phase::Phase;
 pub use plan::{Expected, Planned, StateCheck, Unlocated, WhyUnlocated};

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::Until;
-use crate::model::{Details, Exit, Kind, Missing, Operation, Report, State, Targets, Time, Warning};
+use crate::model::{Deployment, Details, Exit, Kind, Missing, Operation, Report, State, Targets, Time, Warning};
 
 /// Why a delete that was running already at the first look is no pass under `--since`.
 pub(crate) const UNDATED_DELETE: &str =
@@ -141,6 +141,11 @@ pub(crate) fn for_record(kind: Kind, operation: &Operation) -> Cow<'_, Operation
         }
         _ => Cow::Borrowed(operation),
     }
+}
+
+/// The exit of `status` for a deployment's record. [`for_record`] or the release's verdict let it be stored as a success.
+pub fn exit_of_record(record: &Deployment) -> Exit {
+    record.report.state.failure_exit().unwrap_or(Exit::Success)
 }
 
 #[cfg(test)]

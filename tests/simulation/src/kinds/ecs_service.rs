@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use deploywatch_core::kinds::ecs_service::{
-    self, Container, Entry, LogOptions, Name, Record, Service, Task, TaskCounts, TaskSet,
+    self, Container, Entry, Image, LogOptions, Name, Record, Revision, Service, Task, TaskCounts, TaskDefinition,
+    TaskSet,
 };
 use deploywatch_core::{Fault, Kind, Place, ReadError, Resource, State, Time, Verb};
 use deploywatch_engine::{Page, Read};
@@ -25,7 +26,14 @@ impl Model for Services {
         Facts {
             reason: "Essential container in task exited",
             evidence: &["DescribeServices", "ListServiceDeployments", "DescribeServiceDeployments"],
-            extras: &["ListTasks", "DescribeTasks", "DescribeTaskDefinition", "ListClusters", "ListServices"],
+            extras: &[
+                "DescribeServiceRevisions",
+                "ListTasks",
+                "DescribeTasks",
+                "DescribeTaskDefinition",
+                "ListClusters",
+                "ListServices",
+            ],
             history: History::UntilDelete,
             selection: Selection::ByTimeOrId,
             delete: Delete::RemovesTargetUntimed,
@@ -93,6 +101,15 @@ impl Deploy {
         self.arn("ecs", &format!("service-deployment/{}/r{}", self.resource.name, self.serial))
     }
 
+    fn revision_arn(&self) -> String {
+        self.arn("ecs", &format!("service-revision/{}/{}", self.resource.name, self.serial))
+    }
+
+    /// Each deploy has a task definition of its own, whose image has the same number.
+    fn task_definition(&self) -> String {
+        self.arn("ecs", &format!("task-definition/{}:{}", last_part(&self.resource.name), self.serial))
+    }
+
     fn record_status(&self, at: Time) -> &'static str {
         match (self.is_over(at), self.course) {
             (true, Course::Stopped | Course::NoRollback) => "STOPPED",
@@ -117,7 +134,7 @@ impl Deploy {
         let is_paused = self.variant % 7 == 3 && (self.after(30)..self.after(50)).contains(&at);
         (self.variant % 5 != 1 || at >= self.after(25)).then(|| Record {
             arn: self.record_arn(),
-            revision: self.arn("ecs", &format!("service-revision/{}/{}", self.resource.name, self.serial)),
+            revision: self.revision_arn(),
             status: self.record_status(at).into(),
             reason: self.has_given_up(at).then(|| "The circuit breaker threshold was exceeded.".into()),
             created: self.began,
@@ -131,7 +148,16 @@ impl Deploy {
     fn entry(&self, is_primary: bool, state: &str) -> Entry {
         let running = if state == "COMPLETED" { 2 } else { 0 };
         let (id, rollout_state) = (self.operation_id(), Some(state.into()));
-        Entry { id, is_primary, rollout_state, created: self.began, desired: 2, running, ..Entry::default() }
+        Entry {
+            id,
+            is_primary,
+            rollout_state,
+            definition: self.task_definition(),
+            created: self.began,
+            desired: 2,
+            running,
+            ..Entry::default()
+        }
     }
 
     /// A failing deploy crashes three tasks. One that succeeds drains a task, which is no failure.
@@ -144,7 +170,7 @@ impl Deploy {
         };
         let task = |moment: &u32| Task {
             arn: self.arn("ecs", &format!("task/{cluster}/{:030x}{moment}", self.serial)),
-            definition: self.arn("ecs", &format!("task-definition/{service}:{}", self.serial)),
+            definition: self.task_definition(),
             started_by: Some(self.operation_id()),
             group: Some(format!("service:{service}")),
             created: self.after(moment - 10),
@@ -205,6 +231,7 @@ impl Scene<'_> {
         };
         let task_set = |deploy: &Deploy| TaskSet {
             id: format!("ecs-svc/{}", deploy.serial),
+            definition: deploy.task_definition(),
             external_id: (deploy.resource.kind == Kind::CodeDeploy).then(|| deploy.resource.name.clone()),
             is_primary: deploy.is_over(self.at) || deploy.resource.kind != Kind::CodeDeploy,
             created: deploy.began,
@@ -243,7 +270,11 @@ impl Scene<'_> {
     fn records(&self, name: &str) -> Vec<Record> {
         let living = self.living(Kind::EcsService, name);
         let is_deleted = living.last().is_some_and(Deploy::removes);
-        living.iter().filter(|_| !is_deleted).filter_map(|deploy| deploy.record(self.at)).collect()
+        let record = |(position, deploy): (usize, &Deploy)| {
+            let serving = living[..position].iter().rfind(|earlier| earlier.truth() == State::Succeeded);
+            Some(Record { source_revision: serving.map(Deploy::revision_arn), ..deploy.record(self.at)? })
+        };
+        living.iter().enumerate().filter(|_| !is_deleted).filter_map(record).collect()
     }
 
     fn stopped_tasks(&self, cluster: &str) -> Vec<Task> {
@@ -294,7 +325,8 @@ impl ecs_service::Api for View {
     async fn records(&self, name: Name<'_>, after: Option<Time>, token: Option<String>) -> Read<Page<Record>> {
         let name = format!("{}/{}", name.cluster, name.service);
         let list = |s: &Scene<'_>| {
-            let listed = |record: Record| Record { triggered: None, paused_hooks: Vec::new(), ..record };
+            let listed =
+                |record: Record| Record { triggered: None, source_revision: None, paused_hooks: Vec::new(), ..record };
             let records = s.records(&name).into_iter().rev().filter(|record| Some(record.created) >= after);
             let page = page_of(&records.map(listed).collect::<Vec<_>>(), 100, token.as_deref());
             Some(page).filter(|_| !s.living(Kind::EcsService, &name).is_empty())
@@ -308,8 +340,9 @@ impl ecs_service::Api for View {
     async fn describe_records(&self, arns: &[String]) -> Read<Vec<Record>> {
         assert!((1..=20).contains(&arns.len()), "DescribeServiceDeployments takes 1 to 20 ARNs");
         let describe = |s: &Scene<'_>| {
-            let name = |arn: &'_ str| arn.split_once('/').unwrap().1.rsplit_once('/').unwrap().0.to_owned();
-            arns.iter().filter_map(|arn| s.records(&name(arn)).into_iter().find(|record| record.arn == *arn)).collect()
+            arns.iter()
+                .filter_map(|arn| s.records(service_in(arn)).into_iter().find(|record| record.arn == *arn))
+                .collect()
         };
         self.see("DescribeServiceDeployments", true, describe).await
     }
@@ -340,9 +373,29 @@ impl ecs_service::Api for View {
         self.see("DescribeCapacityProviders", false, |_| Vec::new()).await
     }
 
-    async fn log_options(&self, task_definition: &str) -> Read<Vec<LogOptions>> {
-        let group = format!("/ecs/{}", last_part(task_definition).split(':').next().unwrap());
-        let options = LogOptions { container: "app".into(), group, region: None, stream_prefix: Some("ecs".into()) };
-        self.see("DescribeTaskDefinition", false, |_| vec![options]).await
+    async fn revisions(&self, arns: &[String]) -> Read<Vec<Revision>> {
+        assert!((1..=20).contains(&arns.len()), "DescribeServiceRevisions takes 1 to 20 ARNs");
+        let revision = |s: &Scene<'_>, arn: &String| {
+            let deploy = s.living(Kind::EcsService, service_in(arn)).iter().find(|each| each.revision_arn() == *arn)?;
+            // In some variants ECS has not resolved the images.
+            let images = if deploy.variant % 3 == 2 { Vec::new() } else { images(&deploy.task_definition()) };
+            Some(Revision { arn: arn.clone(), definition: deploy.task_definition(), images })
+        };
+        self.see("DescribeServiceRevisions", true, |s| arns.iter().filter_map(|arn| revision(s, arn)).collect()).await
     }
+
+    async fn task_definition(&self, arn: &str) -> Read<TaskDefinition> {
+        let group = format!("/ecs/{}", last_part(arn).split(':').next().unwrap());
+        let options = LogOptions { container: "app".into(), group, region: None, stream_prefix: Some("ecs".into()) };
+        self.see("DescribeTaskDefinition", false, |_| TaskDefinition { images: images(arn), logs: vec![options] }).await
+    }
+}
+
+/// `CLUSTER/SERVICE` in the ARN of a record or a revision.
+fn service_in(arn: &str) -> &str {
+    arn.split_once('/').unwrap().1.rsplit_once('/').unwrap().0
+}
+
+fn images(task_definition: &str) -> Vec<Image> {
+    vec![Image { container: "app".into(), name: format!("example.com/{}", last_part(task_definition)), digest: None }]
 }

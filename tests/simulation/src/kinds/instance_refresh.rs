@@ -78,6 +78,7 @@ fn status(deploy: &Deploy, at: Time) -> &'static str {
 fn refresh(deploy: &Deploy, at: Time) -> Refresh {
     let status = status(deploy, at);
     Refresh {
+        launch_template: Some(format!("web:{}", deploy.serial)),
         id: deploy.operation_id(),
         status: status.into(),
         reason: (status == "Failed").then(|| "The group did not regain its capacity in time.".into()),

@@ -71,6 +71,7 @@ fn record(whole: &Deploy, at: Time) -> Record {
         _ => "IN_PROGRESS",
     };
     Record {
+        artifact: Some(format!("pa-{}", deploy.serial)),
         id: deploy.operation_id(),
         product_id: deploy.product_id(),
         product_name: deploy.resource.name.clone(),

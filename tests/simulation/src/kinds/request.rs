@@ -1,8 +1,8 @@
 //! Cloud Control requests.
 
 use async_trait::async_trait;
+use deploywatch_core::kinds::Hook;
 use deploywatch_core::kinds::request::{self, Request};
-use deploywatch_core::kinds::{Hook, Sighting};
 use deploywatch_core::{Kind, State, Time, Verb};
 use deploywatch_engine::{Page, Read};
 use fastrand::Rng;
@@ -88,13 +88,9 @@ impl request::Api for View {
         self.see("GetResource", true, |_| None).await
     }
 
-    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>> {
-        let sighting = |found: Request| Sighting { at: found.event_time.unwrap(), name: found.token, deleting: false };
+    async fn list(&self, token: Option<String>) -> Read<Page<Request>> {
         let all = |s: &Scene<'_>| {
-            s.all(Kind::Request, None)
-                .into_iter()
-                .filter_map(|l| Some(sighting(request(l.last()?, s.at))))
-                .collect::<Vec<_>>()
+            s.all(Kind::Request, None).into_iter().filter_map(|l| Some(request(l.last()?, s.at))).collect::<Vec<_>>()
         };
         self.see("ListResourceRequests", true, |s| page_of(&all(s), 100, token.as_deref())).await
     }

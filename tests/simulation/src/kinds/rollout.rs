@@ -114,7 +114,12 @@ fn rows(living: &[Deploy], at: Time, only: Option<&str>, token: Option<&str>) ->
 fn accounts(organization: u32, token: Option<&str>) -> Page<Account> {
     page(organization as usize + 1, 20, token, |index| {
         let management = index as u32 == organization;
-        Account { id: if management { "999900001111".into() } else { account(index as u32) }, active: true, management }
+        let (id, name) = if management {
+            ("999900001111".into(), "root".into())
+        } else {
+            (account(index as u32), format!("team-{index}"))
+        };
+        Account { id, name, active: true, management }
     })
 }
 

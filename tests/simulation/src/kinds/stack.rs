@@ -175,12 +175,17 @@ impl Deploy {
         self.stack_events(level).into_iter().filter(|event| event.resource.is_none()).map(announce).collect()
     }
 
-    /// The resources that begin its children, which are in its innermost stack, or else the nested stack that leads there.
+    /// Its databases, or the resources that begin its children, which are in its innermost stack, or else the nested stack that leads there.
     /// Each has its name, its type, its id, and the percentages of the deploy between which it is created.
     fn resources_with_children(&self, level: u32) -> Vec<(String, &'static str, String, (u32, u32))> {
-        let end = if self.children == Children::StackSet { 75 } else { 30 };
-        if self.children != Children::None && level < self.depth {
+        let end = if self.children == Children::StackSet || self.databases > 0 { 75 } else { 30 };
+        if (self.children != Children::None || self.databases > 0) && level < self.depth {
             return vec![(format!("Inner{}", self.serial), stack::STACK_TYPE, self.stack_id(level + 1), (1, end + 15))];
+        } else if self.databases > 0 {
+            let after = |count: u32| 5 + (end - 5) * count / self.databases;
+            let database =
+                |n: u32| (format!("Database{n}"), "AWS::RDS::DBInstance", format!("db-{n}"), (after(n - 1), after(n)));
+            return (1..=self.databases).map(database).collect();
         }
         // The world numbers a deploy's children right after the deploy.
         let resource = |(incarnation, child): (u64, Self)| {

@@ -77,6 +77,8 @@ pub struct Deploy {
     /// The kind of those resources, which can also be provisioned products or controls.
     pub service_kind: Kind,
     pub children: Children,
+    /// How many databases a stack's innermost stack makes, one after another.
+    pub databases: u32,
     /// Whether a stack is deployed in express mode.
     pub express: bool,
     /// A stack's tags.
@@ -124,6 +126,7 @@ impl Deploy {
             services: 0,
             service_kind: Kind::EcsService,
             children: Children::None,
+            databases: 0,
             express: false,
             tags: BTreeMap::new(),
             silent: false,

@@ -29,12 +29,17 @@ impl Deploy {
         (at, envelope(&self.resource.place, at, source, detail_type, &[arn], detail))
     }
 
+    /// Who began it.
+    pub fn caller(&self) -> String {
+        format!("arn:aws:sts::{}:assumed-role/deploy/job-{}", self.resource.place.account, self.serial)
+    }
+
     /// CloudTrail's event for the API call that began this deploy.
     pub(crate) fn call(&self, service: &str, action: &str, request: Value, response: Value) -> (Time, Value) {
         let place = &self.resource.place;
         let detail = json!({
             "eventSource": format!("{service}.amazonaws.com"), "eventName": action, "awsRegion": place.region,
-            "requestParameters": request, "responseElements": response,
+            "requestParameters": request, "responseElements": response, "userIdentity": {"arn": self.caller()},
         });
         (
             self.began,

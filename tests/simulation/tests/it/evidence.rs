@@ -95,9 +95,7 @@ async fn a_renewal_lasts_beyond_four_days_and_its_success_is_recorded() {
     let renewal = stage.add(0, Deploy { variant: 1, ..issued.then(Verb::Renew).lasting(5 * 86_400) });
     assert!(renewal.lasts > pace::EXPIRY);
     let engine = engine(Arc::new(MemoryStore::default()), stage.clock);
-    engine
-        .hint(vec![Hint { resource: issued.resource.clone(), news: News::Moved, at: at(0), id: None, pushed: true }])
-        .await;
+    engine.hint(vec![Hint::new(issued.resource.clone(), News::Moved, at(0), true)]).await;
     look_when_due(&engine, &issued.resource, &stage, Time::MAX).await;
     assert!(stage.clock.now() >= renewal.ended());
     assert_eq!(recorded(&engine).await, [(Verb::Renew, State::Succeeded)]);

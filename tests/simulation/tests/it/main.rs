@@ -2,6 +2,7 @@
 
 mod behind;
 mod brief;
+mod changes;
 mod chaos;
 mod children;
 mod codedeploy;
@@ -11,6 +12,7 @@ mod crowds;
 mod discovery;
 mod evidence;
 mod generate;
+mod inventory;
 mod layout;
 mod manual;
 mod operator;

@@ -53,7 +53,14 @@ pub async fn answer(engine: &Engine) -> Option<Answer> {
 }
 
 fn began(deploy: &Deploy, id: Option<String>) -> Vec<Hint> {
-    vec![Hint { resource: deploy.resource.clone(), news: News::Began, at: deploy.began, id, pushed: true }]
+    vec![Hint {
+        resource: deploy.resource.clone(),
+        news: News::Began,
+        at: deploy.began,
+        id,
+        pushed: true,
+        caller: None,
+    }]
 }
 
 /// After a given number of calls, blocks every call until the test releases them.

@@ -1,5 +1,5 @@
 //! `bench CLI PLOT [PART]`: deploywatch beside its peers, in one run against the simulator. `make bench` runs it. `PART`
-//! is `start`, `plans`, `short` or `long`, and without it all of them run.
+//! is `start`, `plans`, `stats`, `short` or `long`, and without it all of them run.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic)]
 
@@ -9,6 +9,7 @@ mod plans;
 mod plot;
 mod samples;
 mod start;
+mod stats;
 mod waits;
 
 use deploywatch_core::Kind;
@@ -37,6 +38,9 @@ fn main() {
     }
     if wants("plans") {
         plans::measure(cli);
+    }
+    if wants("stats") {
+        stats::measure(cli);
     }
     if wants("short") {
         // The service takes its turn alone, because its emulators and the other waiters need both processors.

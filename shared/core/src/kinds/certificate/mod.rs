@@ -119,6 +119,7 @@ pub(super) static SPEC: Spec = Spec {
             "DeleteCertificate",
         ],
     }],
+    other_start_calls: &[],
     hints: events::hints,
     statuses: &[&CERTIFICATE, &RENEWAL, &CERTIFICATE_UPDATE],
     remedies: REMEDIES,

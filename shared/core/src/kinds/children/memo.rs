@@ -143,7 +143,7 @@ impl Outcome {
             return Self::Unread;
         }
         let mut details = Details { identifier: None, operation_id: None, ..details.clone() };
-        (details.outputs, details.output_keys) = Default::default();
+        (details.outputs, details.output_keys, details.changes) = Default::default();
         Self::Read(Box::new(Summary {
             state: *state,
             summary: operation.summary.clone(),

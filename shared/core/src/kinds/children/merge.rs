@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use crate::kinds::{Accounts, group};
-use crate::model::{Cause, Child, ChildRow, End, Operation, Resource, State, Targets, Warning, Work};
+use crate::model::{Cause, Child, ChildRow, End, Operation, Resource, SKEW, State, Targets, Warning, Work};
 use crate::text;
 
 /// A child and its present state.
@@ -92,6 +92,7 @@ pub(super) fn merge(resource: &Resource, parent: &mut Operation, children: &[Jud
     for each in &children {
         add_counts(resource, parent, each);
         add_details(parent, each);
+        add_parts(parent, each);
     }
     parent.details.causes.extend(own_causes);
     parent.children = children.iter().map(|each| each.child.clone()).collect();
@@ -181,6 +182,19 @@ fn add_details(parent: &mut Operation, judged: &Judged<'_>) {
             }),
         }
     }
+}
+
+/// Puts a child and its own parts on the parent's timeline, inside the resource that began it.
+fn add_parts(parent: &mut Operation, judged: &Judged<'_>) {
+    let Judged { child, target, operation } = judged;
+    let began = Some(operation.began).filter(|began| *began + SKEW >= parent.began);
+    let mut prefix = judged.under("");
+    if let Work::Operations(kind, _) = child.work {
+        let name = format!("{prefix}{kind} {}", text::short_name(target));
+        parent.timeline.add(&name, judged.listed_state(), began, operation.ended());
+        prefix = name + "/";
+    }
+    parent.timeline.add_inner(&prefix, &operation.timeline, began);
 }
 
 fn describe(parent: &mut Operation, children: &[&Judged<'_>]) {

@@ -21,6 +21,10 @@ pub struct Deployment {
     /// `deploymentId`.
     pub id: String,
     pub group: Group,
+    /// Where `revision` is: in S3, in GitHub, or else the hash of its AppSpec file.
+    pub revision: Option<String>,
+    /// The same for `previousRevision`.
+    pub previous_revision: Option<String>,
     /// `status`.
     pub status: String,
     /// `errorInformation.code`.

@@ -13,8 +13,8 @@ use super::answers::{Deployment, DeploymentTarget, Overview};
 use super::statuses::DEPLOYMENT;
 use crate::kinds::Stopwatch;
 use crate::model::{
-    Cause, Child, CliCommand, Kind, Link, Operation, State, Targets, Time, Verb, Warning, Work, cause,
-    describe_duration, pace,
+    Action, Cause, ChangeRow, Child, CliCommand, Kind, Link, Operation, State, Targets, Time, Verb, Warning, Work,
+    cause, describe_duration, pace,
 };
 
 const HOOK_REMEDY: &str = "Check the script or function that the AppSpec file names for the hook. A function must report its \
@@ -66,8 +66,10 @@ pub fn judge(
     operation.names.push(id.clone());
     operation.end = deployment.completed.filter(|_| operation.state.is_final()).into();
     let details = &mut operation.details;
-    (details.operation_id, details.identifier) =
-        (Some(id.clone()), Some(format!("{}/{}", group.application, group.name)));
+    let group = format!("{}/{}", group.application, group.name);
+    let (from, to) = (deployment.previous_revision.as_deref(), deployment.revision.as_deref());
+    details.changes.push(ChangeRow::new(Action::Changed, &group, None).with_versions(from, to));
+    (details.operation_id, details.identifier) = (Some(id.clone()), Some(group));
     details.targets = deployment.overview.map(targets);
     if let Some(first) = &deployment.rolls_back {
         details.warn(Warning::IsRollback(first.clone()));

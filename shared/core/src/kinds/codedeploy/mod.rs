@@ -69,6 +69,10 @@ impl Watch for CodeDeployKind {
         Ok(deployments.map(|each| Sighting { name: each.id, at: each.created, deleting: false }).collect())
     }
 
+    async fn inventory(&self, reader: &Reader<'_>, _: &Place) -> Read<Vec<String>> {
+        read::inventory(reader).await
+    }
+
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
         apis.codedeploy().deployment("d-000000000").await.err().into_iter().collect()
     }
@@ -114,6 +118,7 @@ pub(super) static SPEC: Spec = Spec {
     ],
     doctor: Need::Optional,
     events: &[EventPattern { source: "aws.codedeploy", detail_types: &[events::STATE_CHANGE], calls: &[] }],
+    other_start_calls: &["CreateDeployment"],
     hints: events::hints,
     statuses: &[&DEPLOYMENT],
     remedies: REMEDIES,

@@ -2,13 +2,15 @@
 
 use super::answers::{Deployment, DeploymentTarget, Group};
 use super::judge;
-use crate::kinds::{Read, Reader, Scope, Stopwatch};
+use crate::kinds::{Read, Reader, Scope, Stopwatch, latest_of_each};
 use crate::model::{Fault, Kind, Operation, ReadError, State, Time, Warning};
 
 /// CodeDeploy's limit on the ids in one call.
 const AT_ONCE: usize = 25;
 /// The most targets whose lifecycle events are read.
 const MAX_TARGETS: usize = 100;
+/// How far back an inventory reads. CodeDeploy never forgets a deployment, and 25 of them take a call.
+const INVENTORY_REACH: std::time::Duration = std::time::Duration::from_secs(90 * 86_400);
 
 /// Judges a deployment, together with its rollback, and with its targets that have failed or are running.
 pub async fn operation(
@@ -70,4 +72,13 @@ pub(crate) async fn created_since(
     }
     deployments.sort_by_key(|deployment| deployment.created);
     Ok(deployments)
+}
+
+/// The latest deployment of each group, unless it has plainly succeeded. A rollback does not make up for its failure.
+pub async fn inventory(reader: &Reader<'_>) -> Read<Vec<String>> {
+    let mut all = created_since(reader, None, Some(reader.now - INVENTORY_REACH)).await?;
+    all.retain(|each| each.rolls_back.is_none());
+    let latest = latest_of_each(all, |each| ((each.group.application.clone(), each.group.name.clone()), each.created));
+    let is_good = |each: &Deployment| each.status == "Succeeded" && each.overview.is_some_and(|all| all.failed == 0);
+    Ok(latest.filter(|each| !is_good(each)).map(|each| each.id).collect())
 }

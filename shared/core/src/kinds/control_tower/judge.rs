@@ -8,7 +8,8 @@ use strum::VariantArray;
 
 use super::statuses::TOWER_OPERATION;
 use crate::kinds::Stopwatch;
-use crate::model::{Cause, Child, Operation, State, Time, Verb, Work};
+use crate::model::{Cause, ChangeRow, Child, Operation, State, Time, Verb, Work};
+use crate::text::short_name;
 
 /// What an operation works on. Each family has its own API, and an id does not say which family it belongs to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, VariantArray)]
@@ -74,6 +75,13 @@ impl TowerOperation {
         TOWER_OPERATION.read(&self.status).state
     }
 
+    /// What it deploys. AWS does not say which baseline an operation is about.
+    pub(super) fn deployed(&self) -> Option<String> {
+        let of_control = self.control.as_deref().zip(self.target.as_deref());
+        let of_control = of_control.map(|(control, unit)| format!("{} on {}", short_name(control), short_name(unit)));
+        of_control.or((self.family == Family::LandingZone).then(|| self.family.noun().into()))
+    }
+
     pub(super) fn cause(&self, place: &str) -> Cause {
         let cause = Cause::new(place, None, self.message.as_deref().unwrap_or("Control Tower gave no reason"));
         Cause { at: self.ended, ..cause.or_remedy(self.family.remedy()) }
@@ -90,6 +98,7 @@ pub fn judge(found: &TowerOperation, stopwatch: &mut Stopwatch, now: Time) -> Op
     };
     operation.end = found.ended.filter(|_| operation.state.is_final()).into();
     operation.details.identifier.clone_from(&found.control);
+    operation.details.changes.extend(found.deployed().map(|name| ChangeRow::new(operation.verb.into(), &name, None)));
     if operation.state == State::Failed {
         operation.details.causes.push(found.cause(found.target.as_deref().unwrap_or(found.family.noun())));
     }

@@ -84,6 +84,10 @@ impl Watch for ControlTowerKind {
         read::list(reader, from).await
     }
 
+    async fn inventory(&self, reader: &Reader<'_>, place: &Place) -> Read<Vec<String>> {
+        read::inventory(reader, place).await
+    }
+
     async fn explain(&self, reader: &Reader<'_>, owned: OwnedResource<'_>) -> Read<Explanation> {
         of_resource::explain(reader, owned).await
     }
@@ -151,6 +155,7 @@ pub(super) static SPEC: Spec = Spec {
     optional_actions: &["controltower:ListControlOperations", "controltower:ListLandingZoneOperations"],
     doctor: Need::Optional,
     events: &[EventPattern { source: "aws.controltower", detail_types: &[], calls: events::CALLS }],
+    other_start_calls: &[],
     hints: events::hints,
     statuses: &[&TOWER_OPERATION, &ENABLED_BASELINE],
     // Control Tower's failures have no codes, so the judge gives the advice.

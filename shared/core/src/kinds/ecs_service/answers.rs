@@ -76,6 +76,8 @@ pub struct TaskCounts {
 pub struct TaskSet {
     /// `id`.
     pub id: String,
+    /// `taskDefinition`.
+    pub definition: String,
     /// `externalId`. The task set that `CreateService` makes has none.
     pub external_id: Option<String>,
     /// Whether `status` is `PRIMARY`.
@@ -94,6 +96,8 @@ pub struct Entry {
     pub id: String,
     /// Whether `status` is `PRIMARY`.
     pub is_primary: bool,
+    /// `taskDefinition`.
+    pub definition: String,
     /// `rolloutState`. A service behind a Classic Load Balancer has none.
     pub rollout_state: Option<String>,
     /// `rolloutStateReason`.
@@ -125,6 +129,8 @@ pub struct Record {
     pub finished: Option<Time>,
     /// Whether the circuit breaker or the alarms are `TRIGGERED`. It is `None` in a listing, which does not say.
     pub triggered: Option<bool>,
+    /// The ARN of the service revision that ran before it. A service's first deployment has none.
+    pub source_revision: Option<String>,
     /// `alarms.triggeredAlarmNames`.
     pub alarms: Vec<String>,
     /// `rollback.reason`.
@@ -142,6 +148,35 @@ impl Record {
         let named = if self.revision.is_empty() { &self.arn } else { &self.revision };
         format!("{ENTRY_PREFIX}{}", last_part(named))
     }
+}
+
+/// A service revision: the settings that one deployment rolls out.
+#[derive(Clone, Debug, Default)]
+pub struct Revision {
+    /// `serviceRevisionArn`.
+    pub arn: String,
+    /// `taskDefinition`.
+    pub definition: String,
+    /// `containerImages`.
+    pub images: Vec<Image>,
+}
+
+/// The image of one container.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Image {
+    pub container: String,
+    /// `image`, as the task definition has it.
+    pub name: String,
+    /// `imageDigest`. A revision has it once ECS has resolved the name.
+    pub digest: Option<String>,
+}
+
+/// What is needed of a task definition. The rest of it can hold secrets, and is dropped.
+#[derive(Clone, Debug, Default)]
+pub struct TaskDefinition {
+    pub images: Vec<Image>,
+    /// The containers that log to CloudWatch.
+    pub logs: Vec<LogOptions>,
 }
 
 /// A stopped task, from `DescribeTasks`.

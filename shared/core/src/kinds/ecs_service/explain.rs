@@ -55,8 +55,8 @@ pub(crate) async fn of_tasks(
         let is_linked = owned.earlier.iter().any(|old| old.logs.is_some() && old.is_like(&cause));
         if findings::has_logs(first) && !is_linked && found.warnings.is_empty() {
             let api = reader.apis.ecs_service();
-            match reader.call(|| api.log_options(&first.definition)).await {
-                Ok(options) => cause.logs = findings::logs_of(first, &options),
+            match reader.call(|| api.task_definition(&first.definition)).await {
+                Ok(definition) => cause.logs = findings::logs_of(first, &definition.logs),
                 Err(error) => {
                     found.warnings.push(Warning::left_out("the names of a container's logs", error.in_short()))
                 }

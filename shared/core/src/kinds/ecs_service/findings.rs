@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use super::answers::{Container, LogOptions, Service, Task, last_part};
-use crate::kinds::links;
 use crate::model::{Arn, Cause, Logs, Time};
 
 /// The most causes that one deployment keeps.
@@ -94,8 +93,7 @@ pub(crate) fn logs_of(task: &Task, options: &[LogOptions]) -> Option<Logs> {
     let stream = options.stream_prefix.as_ref();
     let stream = stream.map(|prefix| format!("{prefix}/{}/{}", options.container, last_part(&task.arn)));
     let region = options.region.as_deref().or(Arn::parse(&task.arn).map(|arn| arn.region));
-    let url = region.and_then(|region| links::logs(region, &options.group, stream.as_deref()));
-    Some(Logs { group: options.group.clone(), stream, url })
+    Some(Logs::new(region, options.group.clone(), stream))
 }
 
 /// The service's events that tell of trouble between two times, each once, the oldest first.

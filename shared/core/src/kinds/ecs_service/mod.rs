@@ -1,24 +1,28 @@
 //! The kind `ecs-service`: the deployments of an ECS service.
 
 mod answers;
+mod changes;
 mod codedeploy;
 mod events;
 mod explain;
 mod findings;
 mod judge;
 mod read;
+mod standing;
 mod statuses;
 #[cfg(test)]
 mod tests;
 
-pub use answers::{Container, Entry, LogOptions, Record, Service, Task, TaskCounts, TaskSet};
+pub use answers::{
+    Container, Entry, Image, LogOptions, Record, Revision, Service, Task, TaskCounts, TaskDefinition, TaskSet,
+};
 use async_trait::async_trait;
 pub(super) use read::Memo;
 pub use statuses::{ROLLOUT_STATE, SERVICE_DEPLOYMENT};
 
 use super::spec::*;
 use super::{Apis, Explanation, Observation, OwnedResource, Page, Read, Reader, Scope, Sighting, UNUSED_NAME, Watch};
-use crate::model::{InvalidTarget, Link, Place, ReadError, Resource, State, Time};
+use crate::model::{InvalidTarget, Link, Operation, Place, ReadError, Report, Resource, State, Time};
 
 /// The type of a service in a stack.
 pub const SERVICE_TYPE: &str = "AWS::ECS::Service";
@@ -42,9 +46,10 @@ pub trait Api: Send + Sync {
     async fn stopped_tasks(&self, cluster: &str, service: Option<&str>, token: Option<String>) -> Read<Page<String>>;
     /// `DescribeTasks`, of up to 100 ARNs.
     async fn tasks(&self, cluster: &str, arns: &[String]) -> Read<Vec<Task>>;
-    /// The containers that log to CloudWatch, from `DescribeTaskDefinition`. The rest of a task definition can hold
-    /// secrets, and is dropped.
-    async fn log_options(&self, task_definition: &str) -> Read<Vec<LogOptions>>;
+    /// `DescribeServiceRevisions`, of up to 20 ARNs.
+    async fn revisions(&self, arns: &[String]) -> Read<Vec<Revision>>;
+    /// `DescribeTaskDefinition`.
+    async fn task_definition(&self, arn: &str) -> Read<TaskDefinition>;
     /// `DescribeCapacityProviders`. It returns the ARN or the name of each one's Auto Scaling group.
     async fn capacity_groups(&self, providers: &[String]) -> Read<Vec<String>>;
 }
@@ -79,7 +84,19 @@ impl Watch for EcsServiceKind {
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
-        read::list(reader).await
+        standing::list(reader).await
+    }
+
+    async fn inventory(&self, reader: &Reader<'_>, _: &Place) -> Read<Vec<String>> {
+        standing::inventory(reader).await
+    }
+
+    async fn serving(&self, reader: &Reader<'_>, latest: &Report) -> Read<Vec<String>> {
+        standing::serving(reader, &latest.target).await
+    }
+
+    async fn earlier(&self, reader: &Reader<'_>, report: &Report) -> Read<Vec<Operation>> {
+        standing::earlier(reader, report).await
     }
 
     async fn explain(&self, reader: &Reader<'_>, owned: OwnedResource<'_>) -> Read<Explanation> {
@@ -131,6 +148,7 @@ pub(super) static SPEC: Spec = Spec {
     },
     required_actions: &["ecs:DescribeServices", "ecs:ListServiceDeployments", "ecs:DescribeServiceDeployments"],
     optional_actions: &[
+        "ecs:DescribeServiceRevisions",
         "ecs:ListTasks",
         "ecs:DescribeTasks",
         "ecs:DescribeTaskDefinition",
@@ -146,6 +164,12 @@ pub(super) static SPEC: Spec = Spec {
         detail_types: &["ECS Deployment State Change", "ECS Hook State Change"],
         calls: &["DeleteService", "DeleteExpressGatewayService"],
     }],
+    other_start_calls: &[
+        "CreateService",
+        "UpdateService",
+        "CreateExpressGatewayService",
+        "UpdateExpressGatewayService",
+    ],
     hints: events::hints,
     statuses: &[&SERVICE_DEPLOYMENT, &ROLLOUT_STATE],
     remedies: REMEDIES,

@@ -1,16 +1,15 @@
-//! The read calls of one look at an ECS service, and of the listing for discovery.
+//! The read calls of one look at an ECS service.
 
 use serde::{Deserialize, Serialize};
 
-use super::answers::{Record, Service, Task, last_part};
-use super::{Name, SERVICE_TYPE, codedeploy, explain, judge};
+use super::answers::{Record, Service, Task};
+use super::{Name, SERVICE_TYPE, changes, codedeploy, explain, judge};
 use crate::kinds::codedeploy::Group;
-use crate::kinds::{self, Findings, OwnedResource, Read, Reader, Scope, Seen, Sighting, Standing};
+use crate::kinds::{self, Findings, OwnedResource, Read, Reader, Scope, Seen, Standing};
 use crate::model::{Fault, Kind, Nature, Operation, ReadError, Resource, State, Time, Verb, Warning, pace};
 
-/// ECS's limits on one call.
-const SERVICES_AT_ONCE: usize = 10;
-const RECORDS_AT_ONCE: usize = 20;
+/// ECS's limit on one call.
+pub(super) const RECORDS_AT_ONCE: usize = 20;
 /// How many deployments' findings are kept.
 const MAX_FINDINGS: usize = 3;
 
@@ -27,6 +26,8 @@ pub struct Memo {
     /// The service's deployment group in CodeDeploy, if it had to be searched for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) group: Option<Group>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    changes: Vec<changes::Known>,
 }
 
 impl Memo {
@@ -132,6 +133,10 @@ async fn read_deployments(look: Look<'_>, memo: &mut kinds::Memo) -> Read<(Seen,
     }
     let latest = seen.operations.last().map(|latest| latest.key.clone());
     seen.operations.retain(|operation| wanted.contains(&operation.key));
+    // A parent does not report its children's changes.
+    if scope.link.is_none() {
+        changes::add(reader, &records, &mut memo.ecs_service.changes, &mut seen.operations).await;
+    }
     for Operation { details, .. } in &mut seen.operations {
         if let Some(error) = &undescribed {
             details.warn(Warning::left_out("the deployment's alarms and hooks", error.in_short()));
@@ -257,20 +262,4 @@ async fn add_dying_tasks(look: Look<'_>, memo: &mut Memo, success: &mut Operatio
     }
     success.details.warn_of(&memo.dying.found.warnings);
     success.details.findings.clone_from(&memo.dying.found.causes);
-}
-
-/// Every service, with the time at which its latest deployment began. ECS cannot list an account's deployments.
-pub async fn list(reader: &Reader<'_>) -> Read<Vec<Sighting>> {
-    let (api, mut sightings) = (reader.apis.ecs_service(), Vec::new());
-    for cluster in reader.all(|token| api.clusters(token)).await? {
-        for arns in reader.all(|token| api.service_arns(&cluster, token)).await?.chunks(SERVICES_AT_ONCE) {
-            let services = reader.call(|| api.services(&cluster, arns)).await?;
-            sightings.extend(services.iter().filter(|service| !service.is_gone()).map(|service| Sighting {
-                name: format!("{}/{}", last_part(&cluster), service.name),
-                at: service.entries.iter().map(|entry| entry.created).max().unwrap_or_default(),
-                deleting: service.is_draining(),
-            }));
-        }
-    }
-    Ok(sightings)
 }

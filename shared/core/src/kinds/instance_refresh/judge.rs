@@ -5,7 +5,7 @@
 
 use super::statuses::REFRESH;
 use crate::kinds::Stopwatch;
-use crate::model::{Cause, Nature, Operation, State, Time, Verb, Warning, cause, pace};
+use crate::model::{Action, Cause, ChangeRow, Nature, Operation, State, Time, Verb, Warning, cause, pace};
 
 const REFRESH_REMEDY: &str = "Check the new instances' health checks, and the alarms that the refresh watches";
 pub(super) const PROTECTED_REMEDY: &str =
@@ -26,6 +26,8 @@ pub struct Refresh {
     pub started: Option<Time>,
     /// `EndTime`.
     pub ended: Option<Time>,
+    /// The launch template of `DesiredConfiguration`, as `NAME:VERSION`.
+    pub launch_template: Option<String>,
     /// `PercentageComplete`.
     pub percent: Option<i32>,
     /// `Preferences.CheckpointPercentages`.
@@ -60,6 +62,8 @@ pub fn operation(group: &str, refresh: &Refresh, stopwatch: &mut Stopwatch, now:
     operation.verb = Verb::Update;
     operation.names.push(id.clone());
     operation.details.operation_id = Some(id.clone());
+    let change = |to: &str| ChangeRow::new(Action::Changed, "launch template", None).with_versions(None, Some(to));
+    operation.details.changes.extend(refresh.launch_template.as_deref().map(change));
     operation.end = ended.filter(|_| state.is_final()).into();
     let pauses = pace::REFRESH_PAUSE.saturating_mul(refresh.checkpoints.len().min(100) as u32 + 1);
     operation.expires = (!state.is_final()).then(|| began + pace::REFRESH_EXPIRY + pauses);

@@ -51,6 +51,10 @@ impl Watch for InstanceRefreshKind {
         read::discover(reader).await
     }
 
+    async fn inventory(&self, reader: &Reader<'_>, _: &Place) -> Read<Vec<String>> {
+        Ok(read::discover(reader).await?.into_iter().map(|refreshed| refreshed.name).collect())
+    }
+
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
         let groups = apis.instance_refresh().groups(Some(UNUSED_NAME), None);
         let refreshes = apis.instance_refresh().refreshes(UNUSED_NAME, None);
@@ -93,6 +97,7 @@ pub(super) static SPEC: Spec = Spec {
     optional_actions: &["autoscaling:DescribeScalingActivities"],
     doctor: Need::Optional,
     events: &[EventPattern { source: "aws.autoscaling", detail_types: events::DETAIL_TYPES, calls: &[] }],
+    other_start_calls: &["StartInstanceRefresh"],
     hints: events::hints,
     statuses: &[&REFRESH],
     // Auto Scaling's failures have no codes, so the judge gives the advice.

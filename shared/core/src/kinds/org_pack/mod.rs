@@ -62,6 +62,7 @@ pub(super) static SPEC: Spec = Spec {
         detail_types: &[],
         calls: &["PutOrganizationConformancePack", "DeleteOrganizationConformancePack"],
     }],
+    other_start_calls: &[],
     hints: |event| event.put_or_delete(Kind::OrgPack, "OrganizationConformancePack"),
     statuses: &[&ORG_PACK],
     // The accounts fail with Config's codes, which the kind `pack` lists.

@@ -65,6 +65,7 @@ pub(super) static SPEC: Spec = Spec {
         detail_types: &[],
         calls: &["PutOrganizationConfigRule", "DeleteOrganizationConfigRule"],
     }],
+    other_start_calls: &[],
     hints: |event| event.put_or_delete(Kind::OrgRule, "OrganizationConfigRule"),
     statuses: &[&ORG_RULE],
     remedies: &[(

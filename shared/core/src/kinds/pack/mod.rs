@@ -54,6 +54,11 @@ impl Watch for PackKind {
         reader.running(|token| reader.apis.pack().statuses(None, token), entry).await
     }
 
+    async fn inventory(&self, reader: &Reader<'_>, _: &Place) -> Read<Vec<String>> {
+        let packs = reader.all(|token| reader.apis.pack().statuses(None, token)).await?.into_iter();
+        Ok(packs.filter(|pack| PACK.read(&pack.state).state != State::Succeeded).map(|pack| pack.name).collect())
+    }
+
     async fn check_access(&self, apis: &dyn Apis, _: &Place) -> Vec<ReadError> {
         apis.pack().statuses(Some(UNUSED_NAME), None).await.err().into_iter().collect()
     }
@@ -96,6 +101,7 @@ pub(super) static SPEC: Spec = Spec {
         detail_types: &[],
         calls: &["PutConformancePack", "DeleteConformancePack"],
     }],
+    other_start_calls: &[],
     hints: |event| event.put_or_delete(Kind::Pack, "ConformancePack"),
     statuses: &[&PACK],
     remedies: REMEDIES,

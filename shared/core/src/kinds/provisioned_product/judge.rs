@@ -6,7 +6,7 @@
 
 use super::statuses::{PRODUCT, RECORD};
 use crate::kinds::Standing;
-use crate::model::{Cause, Child, Nature, Operation, State, Time, Verb, Work};
+use crate::model::{Cause, ChangeRow, Child, Nature, Operation, State, Time, Verb, Work};
 
 pub(super) const REMEDY: &str = "Remove the cause, and then update or terminate the provisioned product";
 /// For a cause that is not from the product's stack already.
@@ -41,6 +41,8 @@ pub struct Record {
     pub product_name: String,
     /// Whether `ProvisionedProductType` is `CFN_STACKSET`.
     pub is_of_stack_set: bool,
+    /// `ProvisioningArtifactId`: the product's version.
+    pub artifact: Option<String>,
     /// `RecordType`.
     pub record_type: String,
     /// `Status`.
@@ -92,6 +94,9 @@ pub fn operation(record: &Record, product: Option<&Product>) -> Operation {
     operation.verb = record.verb().unwrap_or(Verb::Update);
     operation.end = record.updated.filter(|_| operation.state.is_final()).into();
     operation.names.push(record.id.clone());
+    let change =
+        |to: &str| ChangeRow::new(operation.verb.into(), "product version", None).with_versions(None, Some(to));
+    operation.details.changes.extend(record.artifact.as_deref().filter(|_| operation.verb != Verb::Delete).map(change));
     operation.summary = operation.headline();
     let details = &mut operation.details;
     (details.operation_id, details.identifier) = (Some(record.id.clone()), Some(record.product_id.clone()));

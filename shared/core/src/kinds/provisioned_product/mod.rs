@@ -148,6 +148,7 @@ pub(super) static SPEC: Spec = Spec {
     optional_actions: &["servicecatalog:ScanProvisionedProducts", "cloudformation:DescribeStackEvents"],
     doctor: Need::Optional,
     events: &[EventPattern { source: "aws.servicecatalog", detail_types: &[], calls: events::CALLS }],
+    other_start_calls: &[],
     hints: events::hints,
     statuses: &[&RECORD, &PRODUCT, &PRODUCT_INSTANCE],
     // AWS documents no codes for a record's errors, so the judge gives the advice.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::statuses::REQUEST;
 use crate::kinds::{ChildOf, Hook};
-use crate::model::{Cause, Child, Kind, Link, Operation, RequestTime, State, Time, Verb, Warning, Work};
+use crate::model::{Cause, ChangeRow, Child, Kind, Link, Operation, RequestTime, State, Time, Verb, Warning, Work};
 
 /// The answer of `GetResourceRequestStatus`. `ResourceModel` is left out, because it can hold secrets.
 #[derive(Clone, Debug, Default)]
@@ -55,6 +55,8 @@ pub fn judge(request: &Request, memo: &mut Memo, now: Time) -> Operation {
         "DELETE" => Verb::Delete,
         _ => Verb::Update,
     };
+    let change = |id: &str| ChangeRow::new(operation.verb.into(), id, request.type_name.as_deref());
+    operation.details.changes.extend(request.identifier.as_deref().map(change));
     if operation.state.is_final() {
         memo.seen_ended.get_or_insert(now);
         let moved = request.event_time.filter(|time| *time > began || !memo.seen_running);

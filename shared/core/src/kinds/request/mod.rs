@@ -25,7 +25,7 @@ pub trait Api: Send + Sync {
     /// `GetResource`: a resource's properties. They can hold secrets, and must not be stored or shown.
     async fn properties(&self, resource_type: &str, id: &str) -> Read<Option<serde_json::Value>>;
     /// `ListResourceRequests`.
-    async fn list(&self, token: Option<String>) -> Read<Page<Sighting>>;
+    async fn list(&self, token: Option<String>) -> Read<Page<Request>>;
     /// `ListResourceRequests`, of the requests that have not ended. It returns each one's token and status.
     async fn list_running(&self, token: Option<String>) -> Read<Page<(String, String)>>;
 }
@@ -39,7 +39,17 @@ impl Watch for RequestKind {
     }
 
     async fn list(&self, reader: &Reader<'_>) -> Read<Vec<Sighting>> {
-        reader.all(|token| reader.apis.request().list(token)).await
+        let sighting =
+            |each: Request| Sighting { at: each.event_time.unwrap_or_default(), ..Sighting::named(each.token) };
+        Ok(reader.all(|token| reader.apis.request().list(token)).await?.into_iter().map(sighting).collect())
+    }
+
+    /// The latest request on each resource, unless it has succeeded. A failed child has a kind of its own.
+    async fn inventory(&self, reader: &Reader<'_>, _: &Place) -> Read<Vec<String>> {
+        let all = reader.all(|token| reader.apis.request().list(token)).await?;
+        let deployed = |each: &Request| (each.type_name.clone(), each.identifier.clone().unwrap_or(each.token.clone()));
+        let latest = super::latest_of_each(all, |each| (deployed(each), each.event_time.unwrap_or_default()));
+        Ok(latest.filter(|each| REQUEST.read(&each.status).state != State::Succeeded).map(|each| each.token).collect())
     }
 
     async fn list_running(&self, reader: &Reader<'_>) -> Read<BTreeMap<String, Listed>> {
@@ -82,6 +92,7 @@ pub(super) static SPEC: Spec = Spec {
         detail_types: &[],
         calls: &["CreateResource", "UpdateResource", "DeleteResource", "CancelResourceRequest"],
     }],
+    other_start_calls: &[],
     hints: events::hints,
     statuses: &[&REQUEST],
     // A request fails with the codes of resource handlers, which the kind `stack` lists.

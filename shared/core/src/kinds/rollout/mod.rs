@@ -120,6 +120,7 @@ impl Row {
 #[derive(Clone, Debug)]
 pub struct Account {
     pub id: String,
+    pub name: String,
     /// Whether the account is active, and not suspended or closing.
     pub active: bool,
     /// Whether this is the organization's management account.

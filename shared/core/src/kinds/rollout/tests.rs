@@ -21,7 +21,9 @@ fn organization(statuses: &'static Vocabulary, summary: (&str, i64), rows: &[&st
         rows: rows.iter().enumerate().map(|(index, status)| row(index.to_string(), status, 30)).collect(),
     };
     let account_list = AccountList::Read(
-        (0..accounts).map(|id| Account { id: id.to_string(), active: true, management: false }).collect(),
+        (0..accounts)
+            .map(|id| Account { id: id.to_string(), name: String::new(), active: true, management: false })
+            .collect(),
     );
     let mut memo = Memo::default();
     Case::new(statuses, &evidence, &mut memo, at(600)).judge(

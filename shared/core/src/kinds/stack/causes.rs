@@ -6,7 +6,8 @@ use super::attempts::{Attempt, Outcome, attempts};
 use super::custom;
 use super::log::{StackEvent, is_custom};
 use super::statuses::STACK;
-use crate::model::{Cause, Operation, State, Targets, Time, Verb, Warning, describe_duration};
+use super::steps::{self, Phase};
+use crate::model::{Cause, Operation, State, Time, Verb, Warning, describe_duration};
 
 /// The most resources that a report names as interrupted.
 const MAX_INTERRUPTED: usize = 10;
@@ -161,41 +162,28 @@ pub(crate) fn own_reason(events: &[StackEvent], stack_name: &str) -> Cause {
     }
 }
 
-/// Counts the resources that the operation touched, and names those that have been running longest.
+/// Counts the resources that the operation touched, says what it did to them and when, and names those that have been running longest.
 pub(crate) fn count_resources(events: &[StackEvent], operation: &mut Operation) {
     let Operation { details, timeline, .. } = operation;
-    let mut outcomes: BTreeMap<&str, (State, Time, Time)> = BTreeMap::new();
     let mut running: BTreeMap<&str, (&str, Time)> = BTreeMap::new();
-    let mut undoing = false;
     for event in events {
         if let Some(hook) = event.hook.as_ref().filter(|hook| hook.failed() && hook.only_warns) {
             details.warn(Warning::HookOnlyWarns(hook.describe()));
         }
-        let Some(resource) = event.resource.as_deref() else {
-            // Events after the first phase belong to a rollback or a cleanup. They do not count as the operation's
-            // work.
-            undoing |=
-                event.is_own() && !outcomes.is_empty() && events.first().is_some_and(|e| e.status != event.status);
-            continue;
-        };
-        if event.hook.is_none() || event.state().is_final() {
+        if let Some(resource) = event.resource.as_deref().filter(|_| event.hook.is_none() || event.state().is_final()) {
             let earlier = running.remove(resource).filter(|(status, _)| *status == event.status);
             running
                 .extend((!event.state().is_final()).then(|| (resource, earlier.unwrap_or((&event.status, event.at)))));
-            if !undoing {
-                let began = outcomes.get(resource).map_or(event.at, |(_, began, _)| *began);
-                outcomes.insert(resource, (event.state(), began, event.at));
-            }
         }
     }
     let mut running: Vec<(Time, &str)> = running.into_iter().map(|(resource, (_, since))| (since, resource)).collect();
     running.sort_unstable();
     running.into_iter().for_each(|(since, resource)| details.add_running(resource, Some(since)));
-    if !outcomes.is_empty() {
-        let targets = details.targets.insert(Targets::default());
-        for (resource, (state, began, ended)) in outcomes {
-            targets.count(state);
-            timeline.add(resource, state, Some(began), Some(ended));
-        }
-    }
+    let steps = steps::of_events(events, None);
+    // A rollback and a cleanup do not count as the operation's work.
+    let work = steps.iter().filter(|step| step.phase == Phase::Work);
+    work.for_each(|step| details.targets.get_or_insert_default().count(step.state));
+    details.set_changes(steps::changes(&steps), 0);
+    steps::add_parts(&steps, timeline);
+    steps::add_phases(&steps, timeline);
 }

@@ -1,6 +1,5 @@
 //! Points from a custom resource that hangs or has failed to its *handler*, the function or topic in its `ServiceToken`.
 
-use crate::kinds::links;
 use crate::model::{Arn, Cause, Logs};
 
 /// How CloudFormation's reason begins if the handler did answer.
@@ -14,8 +13,7 @@ fn handler(token: &str) -> Option<(String, Option<Logs>)> {
     match service {
         "lambda" => {
             let name = resource.strip_prefix("function:")?.split(':').next().filter(is_plain)?;
-            let group = format!("/aws/lambda/{name}");
-            let logs = Logs { url: links::logs(region, &group, None), group, stream: None };
+            let logs = Logs::new(Some(region), format!("/aws/lambda/{name}"), None);
             Some((format!("the function {name}"), Some(logs)))
         }
         "sns" => Some(resource).filter(is_plain).map(|name| (format!("the subscriber of the topic {name}"), None)),

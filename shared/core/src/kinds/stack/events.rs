@@ -52,6 +52,7 @@ impl Change<'_> {
             at: self.at,
             id: target.identity.clone(),
             pushed: true,
+            caller: None,
         };
         let Some(owner) = owner(&self.stack.name) else { return vec![hint(&self.stack, &self.place, news)] };
         let mut hints = vec![hint(&self.stack, &self.place, News::Hasten)];
@@ -76,7 +77,7 @@ impl Change<'_> {
 
 /// The pack or stack set that created a stack, going by the stack's name. AWS's suffixes are removed from the right,
 /// because the owner's name can contain the same text.
-fn owner(stack: &str) -> Option<Target> {
+pub(super) fn owner(stack: &str) -> Option<Target> {
     let (kind, name) = if let Some(rest) = stack.strip_prefix("awsconfigconforms-") {
         let (pack, _) = rest.rsplit_once("-conformance-pack-")?;
         match pack.strip_prefix("OrgConformsPack-") {

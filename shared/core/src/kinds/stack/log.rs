@@ -86,6 +86,15 @@ impl StackEvent {
         self.nested_stack().is_some() || self.resource_type.as_deref().is_some_and(has_child)
     }
 
+    /// Whether the event says that an update makes a new resource. The second phrase is that of a custom resource.
+    pub(crate) fn announces_replacement(&self) -> bool {
+        let phrases = [
+            "Requested update requires the creation of a new",
+            "Requested update required the provider to create a new",
+        ];
+        self.reason.as_deref().is_some_and(|reason| phrases.iter().any(|phrase| reason.starts_with(phrase)))
+    }
+
     pub(crate) fn is_own(&self) -> bool {
         self.resource.is_none() && !self.status.is_empty()
     }
@@ -143,9 +152,10 @@ impl StackEvent {
         (&self.id, self.hook.as_ref().map(|hook| hook.status.as_str()))
     }
 
-    /// Whether the event could explain a failure, or name a resource that was left behind.
+    /// Whether the event could explain a failure, or name a resource that was replaced or left behind.
     fn is_notable(&self) -> bool {
         self.is_own()
+            || self.announces_replacement()
             || self.hook.as_ref().is_some_and(Hook::failed)
             || matches!(STACK_RESOURCE.read(&self.status).state, State::Failed | State::Cancelled)
     }
@@ -298,8 +308,8 @@ impl Log {
             } else if is_unfinished || (event.hook.is_none() && event.may_have_child()) {
                 kept.push(StackEvent { reason: None, operation_id: None, token: None, ..event });
             } else if is_last || kept.is_empty() {
-                let StackEvent { id, at, status, resource, hook, .. } = event;
-                kept.push(StackEvent { id, at, status, resource, hook, ..StackEvent::default() });
+                let StackEvent { id, at, status, resource, resource_type, hook, .. } = event;
+                kept.push(StackEvent { id, at, status, resource, resource_type, hook, ..StackEvent::default() });
             }
         }
         kept.reverse();

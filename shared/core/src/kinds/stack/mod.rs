@@ -21,8 +21,11 @@ mod read;
 mod read_causes;
 mod read_leftovers;
 mod read_log;
+mod read_steps;
 mod sample;
+mod standing;
 mod statuses;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod unblock;
@@ -44,7 +47,7 @@ use super::{
     Annotation, Apis, Explanation, Listed, Memo, Observation, OwnedResource, Page, Read, Reader, Scope, Search,
     SearchResult, Sighting, Target, UNUSED_NAME, Watch, links,
 };
-use crate::model::{Cause, Kind, Place, ReadError, Report, Resource, State};
+use crate::model::{Cause, Kind, Operation, Place, ReadError, Report, Resource, State};
 
 /// The AWS calls of this kind. [`Apis`](super::Apis) says what every implementation must do.
 #[async_trait]
@@ -127,6 +130,18 @@ impl Watch for StackKind {
         find::find(reader, search).await
     }
 
+    async fn inventory(&self, reader: &Reader<'_>, _: &Place) -> Read<Vec<String>> {
+        standing::inventory(reader).await
+    }
+
+    async fn serving(&self, _: &Reader<'_>, latest: &Report) -> Read<Vec<String>> {
+        Ok(latest.raw_status.as_deref().and_then(standing::serving).map(Into::into).into_iter().collect())
+    }
+
+    async fn earlier(&self, reader: &Reader<'_>, report: &Report) -> Read<Vec<Operation>> {
+        standing::earlier(reader, report).await
+    }
+
     async fn explain(&self, reader: &Reader<'_>, owned: OwnedResource<'_>) -> Read<Explanation> {
         Ok(read_causes::of_owned(reader, owned).await)
     }
@@ -193,6 +208,7 @@ pub(super) static SPEC: Spec = Spec {
         detail_types: &["CloudFormation Stack Status Change"],
         calls: &[],
     }],
+    other_start_calls: &["CreateStack", "UpdateStack", "DeleteStack", "ExecuteChangeSet", "RollbackStack"],
     hints: events::hints,
     statuses: &[&STACK, &STACK_RESOURCE],
     remedies: REMEDIES,

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attempts::{Attempt, Outcome};
 use super::log::{STACK_TYPE, is_custom};
+use super::read_steps::KnownChanges;
 use crate::kinds::Findings;
 use crate::model::{Cause, Child, Kind, Time, Warning};
 
@@ -76,6 +77,8 @@ pub struct Notes {
     pub construct_paths: BTreeMap<String, Result<Option<String>, String>>,
     /// The warnings about what was left behind in nested stacks, and the end of the operation that they were read for.
     pub leftovers: Option<(Time, Vec<Warning>)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<KnownChanges>,
     /// The children that the operation has in express mode, if nested stacks had to be read for them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub children: Option<Vec<Child>>,

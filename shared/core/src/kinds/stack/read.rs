@@ -10,7 +10,7 @@ use super::judge::{self, Episode, Stack};
 use super::log::Log;
 use super::nested::NestedLogs;
 use super::read_log::{self, Need};
-use super::{causes, children, diagnose, unblock, without_log};
+use super::{causes, children, diagnose, read_steps, unblock, without_log};
 use crate::kinds::{Memo, Presence, Read, Reader, Scope, Seen, Target};
 use crate::model::{Fault, Kind, Nature, Operation, ReadError, Resource, State, Time, Verb, Warning, pace};
 
@@ -105,6 +105,10 @@ pub async fn read(reader: &Reader<'_>, resource: &Resource, scope: &Scope, memo:
             }
             let failures =
                 diagnose::diagnose(&mut nested, scope, &resource.name, events, &mut notes, &mut operation).await;
+            if is_needed && naming.is_ok() {
+                let is_reported = scope.reports_at(reader.now);
+                read_steps::add_nested(&mut nested, events, is_reported, &mut notes.changes, &mut operation).await;
+            }
             if named.without_log.is_some() {
                 notes.asked_from = notes.asked_from.into_iter().chain(scope.begun_from).min();
             }

@@ -177,6 +177,7 @@ pub(super) static SPEC: Spec = Spec {
             "DeleteStackSet",
         ],
     }],
+    other_start_calls: &[],
     hints: events::hints,
     statuses: &[&STACK_SET_OPERATION, &STACK_SET_RESULT, &STACK_INSTANCE],
     remedies: REMEDIES,

@@ -24,7 +24,8 @@ impl Details {
         let places: usize = self.causes.iter().filter(|c| !c.also.is_empty()).map(|c| json_size(&c.also)).sum();
         // The root cause is dropped only when nothing else is left.
         let causes = if self.causes.len() == 1 { 3 } else { json_size(&self.causes) - places };
-        let lists: [(&str, usize, Halve); 16] = [
+        let lists: [(&str, usize, Halve); 17] = [
+            ("changes", json_size(&self.changes), |d| halve(&mut d.changes)),
             ("causes", causes, |d| halve(&mut d.causes)),
             ("places", places, |d| d.causes.iter_mut().map(|cause| halve(&mut cause.also)).sum()),
             ("findings", json_size(&self.findings), |d| halve(&mut d.findings)),

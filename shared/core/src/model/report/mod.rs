@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use super::{
-    Cause, ChildRow, Kind, Labels, MemberRow, NotInEffect, Operation, Place, Resource, State, Time, Verb, Warning,
-    labels,
+    Cause, ChangeRow, ChildRow, Kind, Labels, MemberRow, NotInEffect, Operation, Place, Resource, State, Time, Verb,
+    Warning, labels,
 };
 use crate::text;
 
@@ -115,6 +115,9 @@ pub struct Details {
     /// How long such a deployment of this resource usually takes. Only a report that is not final has it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usual: Option<Usual>,
+    /// What the deployment changes. If it fails, that is what it set out to change.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<ChangeRow>,
     /// Why the deployment failed, with the root cause first.
     pub causes: Vec<Cause>,
     /// What holds the deployment up, such as a container that keeps exiting. It may still succeed.
@@ -233,6 +236,12 @@ pub struct Usual {
 }
 
 impl Usual {
+    /// The usual duration, from those of some successes.
+    pub fn of(mut seconds: Vec<u64>) -> Option<Self> {
+        seconds.sort_unstable();
+        Some(Self { seconds: *seconds.get(seconds.len() / 2)?, successes: seconds.len() as u64 })
+    }
+
     /// Whether it rests on at least three successes. Fewer say too little about what is usual.
     pub(crate) fn is_established(self) -> bool {
         self.successes >= 3
@@ -406,6 +415,18 @@ impl Report {
 impl Details {
     /// How many names `running` holds.
     pub(crate) const MAX_RUNNING: usize = 5;
+
+    /// How many rows `changes` holds. A running deployment's report is stored again and again.
+    pub(crate) const MAX_CHANGES: usize = 100;
+
+    /// Sets `changes` to the riskiest of `rows`. `dropped` more were left out before.
+    pub(crate) fn set_changes(&mut self, mut rows: Vec<ChangeRow>, dropped: usize) {
+        rows.sort_by(|one, other| (one.action, &one.name).cmp(&(other.action, &other.name)));
+        self.omitted.remove("changes");
+        self.omit("changes", (rows.len().saturating_sub(Self::MAX_CHANGES) + dropped) as u64);
+        rows.truncate(Self::MAX_CHANGES);
+        self.changes = rows;
+    }
 
     /// The root cause, or else the first finding.
     pub fn first_problem(&self) -> Option<&Cause> {

@@ -74,7 +74,7 @@ pub fn compare(
     let vanished = last.present.difference(&next.present).map(|name| (name, News::Deleting, last.listed_at));
     let hint = |(name, news, at): (&String, News, Time)| {
         let resource = Target::parse(kind, name).ok()?.at(place.clone());
-        Some(Hint { resource, news, at, id: None, pushed: false }.unless_part())
+        Some(Hint::new(resource, news, at, false).unless_part())
     };
     let hints = new.chain(vanished).filter_map(hint).collect();
     (next, hints)

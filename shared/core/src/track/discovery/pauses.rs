@@ -11,6 +11,7 @@ use crate::model::{Fault, Kind, ReadError, Time, pace};
 
 /// A listing of up to this many calls needs no pause.
 const CHEAP_LISTING: u32 = 30;
+const DAY: Duration = Duration::from_secs(86_400);
 
 /// How a listing of one kind ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,12 +49,39 @@ pub struct ListingPauses {
     /// For each kind whose last listing was empty, the `Watermark::new_from` of its watermark.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     empty_from: BTreeMap<String, Time>,
+    /// When the inventory of each kind is tried again. It is `None` once it has been taken.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    inventories: BTreeMap<String, Option<Time>>,
+    /// When the names of the organization's accounts were last needed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    names_tried: Option<Time>,
 }
 
 impl ListingPauses {
     /// Whether discovery lists `kind` at `now`.
     pub fn is_due(&self, kind: Kind, now: Time) -> bool {
         kind.rules().discovery != Discovery::Events && self.until.get(kind.as_str()).is_none_or(|until| *until <= now)
+    }
+
+    /// Whether the service has yet to record what of `kind` was running or broken before it came.
+    pub fn needs_inventory(&self, kind: Kind, now: Time) -> bool {
+        self.inventories.get(kind.as_str()).is_none_or(|retry| retry.is_some_and(|retry| retry <= now))
+    }
+
+    /// Notes that an inventory was taken, or else why it was not.
+    pub fn note_inventory(&mut self, kind: Kind, error: Option<&ReadError>, now: Time) {
+        let pause = |error: &ReadError| match ListingOutcome::of_error(error, false) {
+            ListingOutcome::Unavailable if error.code.is_none() || !error.fault.is_temporary() => DAY,
+            _ => pace::MAX_LISTING_PAUSE,
+        };
+        self.inventories.insert(kind.to_string(), error.map(|error| now + pause(error)));
+    }
+
+    /// Whether the accounts' names should be read from this place now. It says so once a day, because most accounts are denied.
+    pub fn takes_turn_for_names(&mut self, now: Time) -> bool {
+        let is_due = self.names_tried.is_none_or(|tried| now.since(tried) >= DAY);
+        self.names_tried = if is_due { Some(now) } else { self.names_tried };
+        is_due
     }
 
     /// If the kind's last listing was empty, the time from which an operation is new. Another empty listing then needs

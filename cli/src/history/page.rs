@@ -1,48 +1,31 @@
-//! One self-contained page, with a timeline of each deployment's accounts, instances or resources.
+//! The body of a page with a timeline of each deployment's accounts, instances or resources.
 
 use deploywatch_core::kinds::links::console_link;
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::{Deployment, Part, State, Time, describe_duration, text};
+use deploywatch_core::{AccountNames, Deployment, Part, State, Time, describe_duration};
 
-const STYLE: &str = include_str!("page.css");
+use crate::html::escape;
+
 /// The page shows at most this many deployments, the newest first.
 const MAX_DEPLOYMENTS: usize = 50;
-
-fn escape(words: &str) -> String {
-    text::line(words).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
-}
 
 fn class(tone: Tone) -> String {
     format!("{tone:?}").to_lowercase()
 }
 
-pub fn page(deployments: &[Deployment], now: Time) -> String {
-    let title = deployments
-        .first()
-        .map(|newest| escape(&prose::subject(newest.report.kind, &newest.report.target)))
-        .unwrap_or_default();
-    let sections: String = deployments
-        .iter()
-        .take(MAX_DEPLOYMENTS)
-        .enumerate()
-        .map(|(position, each)| section(each, position == 0, now))
-        .collect();
-    format!(
-        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width\">\n\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-         <title>{title}</title>\n<style>\n{STYLE}</style>\n<h1>{title}</h1>\n{sections}</html>\n"
-    )
+pub fn body(deployments: &[Deployment], names: &AccountNames, now: Time) -> String {
+    let shown = deployments.iter().take(MAX_DEPLOYMENTS).enumerate();
+    shown.map(|(position, each)| section(each, names, position == 0, now)).collect()
 }
 
-fn section(deployment: &Deployment, open: bool, now: Time) -> String {
-    let report = &deployment.report;
-    let began = report.started_at.unwrap_or(deployment.opened);
+fn section(deployment: &Deployment, names: &AccountNames, open: bool, now: Time) -> String {
+    let (report, began) = (&names.labelled(&deployment.report), deployment.began());
     let link = console_link(report);
     let line = |(tone, line): (Tone, String)| match escape(&line) {
         url if link.as_ref() == Some(&line) => format!("<a href=\"{url}\">Open in the AWS console</a>\n"),
         words => format!("<span class=\"{}\">{words}</span>\n", class(tone)),
     };
-    let words: String = prose::lines(report).into_iter().skip(1).map(line).collect();
+    let words: String = prose::lines(report).into_iter().map(line).collect();
     format!(
         "<details{}>\n<summary><b class=\"{}\">{} {}</b> {} <span class=\"quiet\">{}</span></summary>\n<pre>{words}</pre>\n{}</details>\n",
         if open { " open" } else { "" },
@@ -51,11 +34,11 @@ fn section(deployment: &Deployment, open: bool, now: Time) -> String {
         report.state.in_words(),
         began.whole_seconds(),
         escape(&report.id),
-        timeline(deployment, began, report.settled_at.unwrap_or(now)),
+        timeline(deployment, names, began, report.settled_at.unwrap_or(now)),
     )
 }
 
-fn timeline(deployment: &Deployment, began: Time, ended: Time) -> String {
+fn timeline(deployment: &Deployment, names: &AccountNames, began: Time, ended: Time) -> String {
     let Deployment { report, parts, .. } = deployment;
     let whole =
         Part { name: "the whole deployment".into(), state: report.state, began: Some(began), ended: report.settled_at };
@@ -76,7 +59,7 @@ fn timeline(deployment: &Deployment, began: Time, ended: Time) -> String {
         format!(
             "<tr class=\"{}\"><th>{}<td>{}<td class=\"track\"><i{} style=\"left:{left:.1}%;width:{:.1}%\"></i><td>{}<td><b>{}</b>\n",
             class(Tone::of(part.state)),
-            escape(&part.name),
+            escape(&names.label(&part.name)),
             part.state.in_words(),
             if untimed { " class=\"untimed\"" } else { "" },
             right - left,
