@@ -14,7 +14,7 @@ Parameters:
     Type: String
     Default: "*"
     MaxLength: 1000
-    Description: The names whose deployments are tracked even if nobody waits for them, as comma-separated patterns with *. A pattern that begins with ! excludes
+    Description: The names that are tracked even if nobody waits for them, as comma-separated patterns with *. A leading ! excludes
   MemberAccounts:
     Type: CommaDelimitedList
     Default: ""

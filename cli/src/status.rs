@@ -53,13 +53,11 @@ pub async fn status(global: &Global, args: &args::Status) -> Result<u8, Stop> {
 }
 
 /// A release's verdict also has the records of the members that it deployed.
-async fn of_record(connection: &Connection, record: Deployment) -> Result<Verdict, Stop> {
+async fn of_record(connection: &Connection, mut record: Deployment) -> Result<Verdict, Stop> {
+    record.report.show_as_of(connection.now(), &connection.client.latest_beside(&record.report).await?);
     let mut records = connection.client.member_records(&record.report.details.members).await?;
     records.push(record);
-    let answer = |mut record: Deployment| {
-        record.report.set_as_of(connection.now());
-        Answer { exit: exit_of_record(&record), report: record.report }
-    };
+    let answer = |record: Deployment| Answer { exit: exit_of_record(&record), report: record.report };
     Ok(Verdict::new(records.into_iter().map(answer).collect()))
 }
 

@@ -94,7 +94,8 @@ impl Verdict {
         if self.code() == 0 || self.signal.is_some() {
             return;
         }
-        if !json {
+        // After a timeout or a failed read, no more time is spent on names.
+        if !json && self.worst().is_some_and(|worst| worst.exit.is_failure()) {
             self.names = accounts::names(connection).await;
         }
         if flag.logs {

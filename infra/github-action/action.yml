@@ -68,6 +68,8 @@ inputs:
     description: Set to true to fail if no operation begins. It is the same as setting allow-unchanged to false
   fail-fast:
     description: Set to true to stop as soon as failure is certain
+  logs:
+    description: Set to true to print the last log lines of what failed. They can hold secrets
   install-only:
     description: Set to true to put deploywatch on the path and wait for nothing. Do that before the step that gets AWS credentials
 
@@ -145,3 +147,4 @@ runs:
         INPUT_REQUIRE_CHANGE: ${{ inputs.require-change }}
         INPUT_ALLOW_UNCHANGED: ${{ inputs.allow-unchanged }}
         INPUT_FAIL_FAST: ${{ inputs.fail-fast }}
+        INPUT_LOGS: ${{ inputs.logs }}

@@ -4,13 +4,13 @@ set -euo pipefail
 
 flags=()
 for name in since operation for until regions account timeout grace max-failed ignore-account verify service \
-  file from config-env terraform chdir release service-role role-arn member-role quiet-for call-as allow-unchanged require-change fail-fast; do
+  file from config-env terraform chdir release service-role role-arn member-role quiet-for call-as allow-unchanged require-change fail-fast logs; do
   variable="INPUT_$(tr 'a-z-' 'A-Z_' <<< "$name")"
   value="${!variable:-}"
   case "$name:$value" in
-    "$name:" | require-change:false | fail-fast:false) ;;
+    "$name:" | require-change:false | fail-fast:false | logs:false) ;;
     allow-unchanged:false) [ "${INPUT_REQUIRE_CHANGE:-}" = true ] || flags+=(--require-change) ;;
-    allow-unchanged:true | require-change:true | fail-fast:true) flags+=("--$name") ;;
+    allow-unchanged:true | require-change:true | fail-fast:true | logs:true) flags+=("--$name") ;;
     *) flags+=("--$name=$value") ;;
   esac
 done

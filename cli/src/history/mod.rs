@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::{self, Tone};
-use deploywatch_core::{AccountNames, Deployment, Exit, describe_duration};
+use deploywatch_core::{AccountNames, Deployment, Exit, describe_duration, text};
 use deploywatch_engine::records::SHORTEST_ID;
 use serde_json::{Value, json};
 
@@ -16,6 +16,9 @@ use crate::stop::Stop;
 use crate::subject::{self, Recorded, Resources};
 use crate::{accounts, html, terminal};
 
+/// The most bytes of a page's title.
+const MAX_TITLE: usize = 100;
+
 /// One deployment, as `--json` shows it.
 pub fn document(Deployment { report, transitions, parts, .. }: &Deployment) -> Value {
     json!({"schema_version": 1, "report": report, "transitions": transitions, "parts": parts})
@@ -24,12 +27,17 @@ pub fn document(Deployment { report, transitions, parts, .. }: &Deployment) -> V
 pub async fn history(global: &Global, args: &args::History) -> Result<u8, Stop> {
     let recorded = subject::recorded(global, &args.targets).await?;
     let is_by_id = args.id.is_some() || matches!(recorded, Some((_, Recorded::Id(_))));
+    let mut has_titles = false;
     let (connection, mut deployments) = match recorded {
         Some((connection, Recorded::Id(record))) => (connection, record.into_iter().map(|record| *record).collect()),
         Some((connection, Recorded::Release(release))) => {
             (connection.clone(), connection.client.history(&release).await?)
         }
-        None => of_resources(subject::resources(global, &args.targets).await?).await?,
+        None => {
+            let resources = subject::resources(global, &args.targets).await?;
+            has_titles = resources.combined;
+            of_resources(resources).await?
+        }
     };
     deployments.retain(|deployment| args.id.as_ref().is_none_or(|id| deployment.report.id.starts_with(id)));
 
@@ -46,13 +54,13 @@ pub async fn history(global: &Global, args: &args::History) -> Result<u8, Stop> 
         (_, Some(path)) => {
             let title: Vec<String> = by_resource().filter_map(name).collect();
             let body = page::body(&deployments, &accounts::names(&connection).await, connection.now());
-            html::write(path, &deploywatch_core::text::cut(&title.join(", "), MAX_TITLE), &body)?;
+            html::write(path, &text::cut(&title.join(", "), MAX_TITLE), &body)?;
         }
         _ if global.json => {}
         ([only], _) if is_by_id => {
             output::lines(&terminal::wrapped(transitions(only, &accounts::names(&connection).await)))
         }
-        _ if by_resource().count() == 1 => output::lines(&terminal::wrapped(overview(&deployments))),
+        _ if !has_titles => output::lines(&terminal::wrapped(overview(&deployments))),
         _ => {
             let names = accounts::names(&connection).await;
             let titled = |own: &[Deployment]| {
@@ -68,9 +76,6 @@ pub async fn history(global: &Global, args: &args::History) -> Result<u8, Stop> 
     }
     Ok(0)
 }
-
-/// The most bytes of a page's title.
-const MAX_TITLE: usize = 100;
 
 async fn of_resources(
     Resources { connection, asks, .. }: Resources,

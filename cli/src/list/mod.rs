@@ -73,7 +73,7 @@ pub async fn list(global: &Global, args: &args::List) -> Result<u8, Stop> {
     }
     for Unread { place, errors } in &unread {
         output::error(&format!("{} {} could not be read in full", names.label(&place.account), place.region));
-        errors.iter().for_each(|error| output::note(Tone::Plain, &format!("  {error}")));
+        output::notes(&terminal::wrapped(errors.iter().map(|error| (Tone::Plain, format!("  {error}"))).collect()));
     }
     Ok(if unread.is_empty() { 0 } else { Exit::CannotObserve.code() })
 }

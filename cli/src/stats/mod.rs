@@ -77,7 +77,7 @@ pub async fn stats(global: &Global, args: &args::Stats) -> Result<u8, Stop> {
     } else if args.html.is_none() {
         output::lines(&screen(&shown, terminal::width()));
     }
-    notes.iter().for_each(|note| output::note(Tone::Warning, note));
+    output::notes(&terminal::wrapped(notes.into_iter().map(|note| (Tone::Warning, note)).collect()));
     Ok(0)
 }
 

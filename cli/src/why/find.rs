@@ -78,16 +78,10 @@ pub async fn search(connection: &Connection, ask: Ask, choice: Choice) -> Result
 /// Finds the deployments around a recorded one, with the same few reads however many there are.
 pub async fn around(connection: &Connection, deployment: Deployment) -> Result<Found, Stop> {
     let (client, resource, report) = (&connection.client, &deployment.report.resource(), &deployment.report);
-    let (mut earlier, newest) = tokio::try_join!(
-        client.outlines(resource, deployment.began(), EARLIER_ENTRIES),
-        client.outlines(resource, Time::MAX, 1)
-    )?;
+    let (mut earlier, latest) =
+        tokio::try_join!(client.outlines(resource, deployment.began(), EARLIER_ENTRIES), client.latest_beside(report))?;
     earlier.retain(|each| each.id != report.id);
-    let later = match newest.first().filter(|newest| newest.started_at > report.started_at) {
-        Some(later) => client.deployment(resource, &later.id).await?,
-        None => None,
-    };
-    Ok(Found { latest: later.map_or(report.clone(), |later| later.report), deployment, earlier })
+    Ok(Found { latest, deployment, earlier })
 }
 
 /// The deployments in which `outer` has failed or hangs. They are details, so one that cannot be read is left out.

@@ -7,7 +7,7 @@ mod timeline;
 use deploywatch_aws::Connection;
 use deploywatch_core::prose::{self, Tone};
 use deploywatch_core::waiter::{Answer, Ask};
-use deploywatch_core::{AccountNames, Deployment, Exit, Kind, Report, Time, Warning, describe_duration};
+use deploywatch_core::{AccountNames, Deployment, Exit, Kind, Report, Time, describe_duration};
 use futures::StreamExt;
 use serde_json::{Value, json};
 
@@ -21,6 +21,8 @@ use crate::{accounts, failed, history, logs, suggest, terminal};
 
 /// How many targets are read at once.
 const AT_ONCE: usize = 8;
+/// The most changes that a screen lists. The riskiest come first.
+const MAX_CHANGES: usize = 20;
 
 /// A deployment, and all that `why` says about it.
 struct Explained {
@@ -119,13 +121,7 @@ async fn explain(connection: &Connection, found: Found) -> Explained {
     };
     let (context, inner) = tokio::join!(Context::read(connection, &found), inner);
     let Found { mut deployment, latest, .. } = found;
-    let report = &mut deployment.report;
-    report.set_as_of(connection.now());
-    if latest.id != report.id {
-        report.details.warn(Warning::LaterDeployment(format!("{} {}", latest.operation, latest.state.in_words())));
-        // The commands were for the resource as it was then, and could undo the later deployment.
-        report.details.commands.clear();
-    }
+    deployment.report.show_as_of(connection.now(), &latest);
     Explained { deployment, context, inner }
 }
 
@@ -153,6 +149,7 @@ impl Explained {
         lines.extend(self.context.lines(report, now));
         lines.extend(prose::members(report, usize::MAX));
         lines.extend(timeline::lines(&self.deployment, &self.context, names, now, terminal::width()));
+        lines.extend(prose::changes(report, MAX_CHANGES));
         for Self { deployment: Deployment { report, .. }, context, .. } in self.with_inner().into_iter().skip(1) {
             let id: String = report.id.chars().take(deploywatch_engine::records::SHORTEST_ID).collect();
             lines.extend([
@@ -160,7 +157,7 @@ impl Explained {
                 (Tone::of(report.state), format!("{}, id {id}", prose::headline(report))),
             ]);
             lines.extend(context.lines(report, now));
-            let changes = prose::changes(report, usize::MAX).into_iter().skip(1);
+            let changes = prose::changes(report, MAX_CHANGES).into_iter().skip(1);
             lines.extend(changes.map(|(tone, line)| (tone, format!("  {line}"))));
         }
         lines.extend(prose::explanation_in_full(report));

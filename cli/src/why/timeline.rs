@@ -34,7 +34,7 @@ pub fn lines(
         let ratio = whole.1.since(whole.0).as_secs_f64() / usual.duration().as_secs_f64().max(1.0);
         lines.push((
             Tone::Plain,
-            format!("  such a deployment {}, and this one {ratio:.1} times that", prose::usual(usual)),
+            format!("  such a deployment {}; this one took {ratio:.1} times as long", prose::usual(usual)),
         ));
     }
 
@@ -77,7 +77,7 @@ pub fn lines(
         match position {
             _ if chain.is_empty() || others.is_empty() => {}
             1 => lines.push((Tone::Quiet, "  These set the duration:".into())),
-            _ if position == chain.len() + 1 => lines.push((Tone::Quiet, "  These ran beside them:".into())),
+            _ if position == chain.len() + 1 => lines.push((Tone::Quiet, "  The others:".into())),
             _ => {}
         }
         lines.push((tone, format!("  {row:text_width$}  {}", bar.unwrap_or_default()).trim_end().into()));
@@ -113,9 +113,10 @@ fn indented(part: &Part, parts: &[Part]) -> String {
     format!("{}{own}", "  ".repeat(parents.len()))
 }
 
-/// Drops the middle of a long name. Logical ids and paths often differ only at one of their ends.
+/// A long name loses its path, and then its middle, because logical ids often differ only at one of their ends.
 fn shortened(name: &str, width: usize) -> String {
-    let letters: Vec<char> = text::line(name).chars().collect();
+    let own = name.rsplit_once('/').filter(|_| name.chars().count() > width && !name.starts_with(' '));
+    let letters: Vec<char> = text::line(&own.map_or(name.into(), |(_, own)| format!("…/{own}"))).chars().collect();
     match letters.len().checked_sub(width + 1) {
         Some(excess) => {
             letters.iter().take(width / 2).chain(&['…']).chain(letters.iter().skip(width / 2 + excess + 2)).collect()

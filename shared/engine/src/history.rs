@@ -6,9 +6,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use deploywatch_core::{AccountNames, Deployment, MemberRow, Place, Resource, Time};
+use deploywatch_core::{AccountNames, Deployment, MemberRow, Place, Report, Resource, Time};
 
-use crate::records::{Brief, DEPLOYMENTS, Outline, StoredNames};
+use crate::records::{Brief, DEPLOYMENTS, OUTLINES, Outline, StoredNames};
 use crate::{Client, Entry, Error, Index, Item, Key, Span, Table};
 
 /// The most rows in one page of a listing. DynamoDB ends a page at about so many anyway.
@@ -27,7 +27,7 @@ pub struct Listing {
 
 /// The index lane of one resource's outlines.
 fn lane_of(resource: &Resource) -> String {
-    format!("of#{resource}")
+    format!("{OUTLINES}#{resource}")
 }
 
 impl Table {
@@ -84,6 +84,21 @@ impl Client {
         Ok(found)
     }
 
+    /// The report on the latest deployment of `report`'s resource, which may be `report` itself.
+    pub async fn latest_beside(&self, report: &Report) -> Result<Report, Error> {
+        let resource = report.resource();
+        let later = match self
+            .outlines(&resource, Time::MAX, 1)
+            .await?
+            .pop()
+            .filter(|newest| newest.started_at > report.started_at)
+        {
+            Some(newest) => self.deployment(&resource, &newest.id).await?,
+            None => None,
+        };
+        Ok(later.map_or(report.clone(), |later| later.report))
+    }
+
     /// The latest deployments of a resource that began at or before `to`, the newest first. It reads `limit` entries of
     /// the index, of which a deployment has up to two.
     pub async fn outlines(&self, resource: &Resource, to: Time, limit: usize) -> Result<Vec<Outline>, Error> {
@@ -91,8 +106,10 @@ impl Client {
         let entries = self.table.store.entries(&span).await?;
         let mut outlines: Vec<Outline> =
             entries.iter().filter_map(|each| serde_json::from_str(each.index.brief.as_ref()?).ok()).collect();
-        outlines.sort_by_key(|each| std::cmp::Reverse((each.started_at, each.id.clone(), each.state.is_final())));
+        // A release's start can change until it has ended, so its two entries need not be neighbours.
+        outlines.sort_by_key(|each| (each.id.clone(), !each.state.is_final()));
         outlines.dedup_by(|later, first| later.id == first.id);
+        outlines.sort_by_key(|each| std::cmp::Reverse(each.started_at));
         Ok(outlines)
     }
 

@@ -20,6 +20,8 @@ pub const OUTBOX: &str = "owed";
 pub(crate) const GIVEN_UP: &str = "given-up";
 /// The index lane of deployments, by their start time.
 pub const DEPLOYMENTS: &str = "deployment";
+/// How the index lane of one resource's outlines begins. It lists them by their start time, and has no shards.
+pub const OUTLINES: &str = "outline";
 /// The index lane of heartbeats, by the time at which each last arrived.
 pub(crate) const HEARTBEATS: &str = "heartbeat";
 

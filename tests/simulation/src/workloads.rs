@@ -64,6 +64,8 @@ fn play<T>(faults: Faults, until: i64, begin: impl FnOnce(&Arc<Service>) -> T) -
     runtime().block_on(async {
         let service = Service::start(faults, Rng::with_seed(0));
         service.world.write().unwrap().organization = 3;
+        // The service has taken its inventory before the workload begins, so that is a part of the idle calls.
+        service.clock.until(at(1)).await;
         let begun = begin(&service);
         service.clock.until(at(until)).await;
         assert_eq!(service.trace().violations, [""; 0]);

@@ -6,12 +6,18 @@ use serde_json::{Value, json};
 use super::Simulator;
 use super::protocol::{Call, Refusal, Served, camel_case_listing, epoch, from_epoch};
 
+fn revision(location: Option<String>) -> Option<Value> {
+    let (bucket, key) = location.as_ref()?.strip_prefix("s3://")?.split_once('/')?;
+    Some(json!({"revisionType": "S3", "s3Location": {"bucket": bucket, "key": key}}))
+}
+
 fn deployment(found: Deployment) -> Value {
     let overview = found.overview.map(|counts| {
         json!({"InProgress": counts.running, "Succeeded": counts.succeeded, "Failed": counts.failed,
             "Skipped": counts.skipped})
     });
-    json!({"deploymentId": found.id, "applicationName": found.group.application,
+    json!({"deploymentId": found.id, "revision": revision(found.revision), "previousRevision": revision(found.previous_revision),
+        "applicationName": found.group.application,
         "deploymentGroupName": found.group.name, "status": found.status,
         "errorInformation": {"code": found.error_code, "message": found.error_message},
         "createTime": epoch(found.created), "completeTime": epoch(found.completed), "deploymentOverview": overview,

@@ -8,7 +8,11 @@ use super::Simulator;
 use super::protocol::{Call, Refusal, Served, listing};
 
 fn refresh(refresh: Refresh) -> Value {
-    json!({"InstanceRefreshId": refresh.id, "Status": refresh.status, "StatusReason": refresh.reason,
+    let template = refresh.launch_template.as_ref().and_then(|template| template.split_once(':'));
+    let desired =
+        template.map(|(name, version)| json!({"LaunchTemplate": {"LaunchTemplateName": name, "Version": version}}));
+    json!({"InstanceRefreshId": refresh.id, "DesiredConfiguration": desired,
+        "Status": refresh.status, "StatusReason": refresh.reason,
         "StartTime": refresh.started, "EndTime": refresh.ended, "PercentageComplete": refresh.percent,
         "RollbackDetails": refresh.rollback_reason.map(|reason| json!({"RollbackReason": reason}))})
 }

@@ -9,7 +9,7 @@ use super::protocol::{Call, Refusal, Served, epoch};
 
 fn record(record: Record) -> Value {
     let errors = record.errors.into_iter().map(|(code, text)| json!({"Code": code, "Description": text}));
-    json!({"RecordId": record.id, "ProvisionedProductId": record.product_id,
+    json!({"RecordId": record.id, "ProvisioningArtifactId": record.artifact, "ProvisionedProductId": record.product_id,
         "ProvisionedProductName": record.product_name, "RecordType": record.record_type, "Status": record.status,
         "CreatedTime": epoch(record.created), "UpdatedTime": epoch(record.updated),
         "ProvisionedProductType": if record.is_of_stack_set { "CFN_STACKSET" } else { "CFN_STACK" },

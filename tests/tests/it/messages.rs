@@ -35,7 +35,11 @@ fn people_get_the_chosen_states_and_a_marked_sample() {
         (&chat["version"], &chat["source"], &chat["id"]),
         (&json!("1.0"), &json!("custom"), &signal["signal_id"])
     );
-    assert_eq!(chat["content"]["title"], "❌ partially failed: stack-set loud");
+    let title = chat["content"]["title"].as_str().unwrap();
+    assert!(
+        title.starts_with("❌ partially failed: stack-set loud in 000000000000: ")
+            && title.ends_with("VPC limit reached")
+    );
     assert!(chat["content"]["description"].as_str().unwrap().ends_with(signal["console_url"].as_str().unwrap()));
 
     let sample = bed.client().deploywatch("signal test --label team=pay --json").json(0);

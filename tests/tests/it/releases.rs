@@ -77,7 +77,7 @@ fn what_cannot_be_a_release_is_refused_before_any_call() {
         ("wait stack a --label $=1", "a label's key"),
         ("wait release shop", "is not a kind"),
         ("watch stack a* --service deploywatch", "give --release"),
-        ("history stack a*", "no pattern"),
+        ("history stack a?*", "only * is special"),
         (&format!("wait --file {}", differing.display()), "share their settings"),
     ] {
         let ran = Shell::default().deploywatch(line);

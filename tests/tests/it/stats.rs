@@ -90,7 +90,11 @@ fn an_id_takes_the_same_few_reads_however_old_its_deployment_is() {
         let calls = simulator.state().calls.iter().filter(|call| call.service == "dynamodb").count();
         assert_eq!(shell.deploywatch(&format!("history {id} --json")).json(0)["deployments"], json!([record]));
         let exit = i32::from(record["report"]["state"] != "succeeded");
-        assert_eq!(shell.deploywatch(&format!("status {id} --json")).json(exit), record["report"]);
+        let status = shell.deploywatch(&format!("status {id} --json")).json(exit);
+        assert!(
+            status["id"] == record["report"]["id"] && status["warnings"].to_string().contains("a later deployment"),
+            "{status}"
+        );
         calls
     };
     // The outline, the record, two pages of the index, the latest record, and the last good one.

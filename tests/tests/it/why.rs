@@ -77,8 +77,8 @@ fn why_needs_no_service_and_reads_as_pinned() {
     simulator.record(Deploy { began: at(0), depth: 1, ..first.then(Verb::Update).lasting(432).failing(1) });
     simulator.record(Deploy { began: at(900), ..first.then(Verb::Update) });
     let screen = shell.deploywatch("why stack billing").ok();
-    // This line holds the failure's age, which grows.
-    golden("why.txt", &screen.lines().filter(|line| !line.starts_with("  began")).collect::<Vec<_>>().join("\n"));
+    // These lines hold ages, which grow.
+    golden("why.txt", &screen.lines().filter(|line| !line.contains(" ago")).collect::<Vec<_>>().join("\n"));
 
     assert_eq!(shell.deploywatch("why stack nothing --json").json(5)["report"], Value::Null);
     shell.deploywatch("why billing").exits(2);

@@ -1,6 +1,7 @@
 //! What `why` adds to a verdict: what changed, who began it, what is serving, the logs, and where the time went.
 
 use deploywatch_simulation::stage::at;
+use deploywatch_tests::bed::{Api, web_server};
 use deploywatch_tests::wire::{Call, LAST_LOG_LINE};
 
 use crate::common::*;
@@ -128,4 +129,49 @@ fn why_and_history_take_the_targets_that_status_does() {
         };
         assert_eq!((count("history"), count("why")), (all, failed), "{targets}");
     }
+}
+
+/// The emulator's stack events have no `ServiceToken`, so CloudFormation is played here. The logs are the emulator's.
+#[test]
+fn a_custom_resources_lines_are_those_up_to_its_failure_and_stay_text() {
+    let ((ministack, shell), began) = (Server::plain_ministack(), ago(600));
+    let after = move |seconds: u64| began + Duration::from_secs(seconds);
+    let stack = format!("arn:aws:cloudformation:{REGION}:{HOME}:stack/seeded/1");
+    let event = |second: u64, resource: Option<&str>, status: &str| {
+        let (resource_type, id) =
+            resource.map_or(("AWS::CloudFormation::Stack", &*stack), |name| ("Custom::Seed", name));
+        format!(
+            r#"<member><StackId>{stack}</StackId><EventId>{second}</EventId><Timestamp>{}</Timestamp><ResourceType>{resource_type}</ResourceType>
+            <LogicalResourceId>Seed</LogicalResourceId><PhysicalResourceId>{id}</PhysicalResourceId><ResourceStatus>{status}</ResourceStatus>
+            <ResourceProperties>{{"ServiceToken": "arn:aws:lambda:{REGION}:{HOME}:function:seed"}}</ResourceProperties></member>"#,
+            after(second)
+        )
+    };
+    let events = event(31, None, "CREATE_FAILED")
+        + &event(30, Some("seed"), "CREATE_FAILED")
+        + &event(0, None, "CREATE_IN_PROGRESS");
+    let cloudformation = web_server(move |_, request| match request.contains("DescribeStackEvents") {
+        true => {
+            let result =
+                format!("<DescribeStackEventsResult><StackEvents>{events}</StackEvents></DescribeStackEventsResult>");
+            (200, format!("<DescribeStackEventsResponse>{result}</DescribeStackEventsResponse>").into())
+        }
+        false => (403, Vec::new()),
+    });
+    let (api, mut call) =
+        (Api::new(&ministack.url, HOME), json!({"logGroupName": "/aws/lambda/seed", "logStreamName": "one"}));
+    let lines = [
+        (ago(900), "an earlier deploy"),
+        (after(29), "seeding\u{1b}[2J\n::error::no such table"),
+        (after(200), "a later one"),
+    ];
+    call["logEvents"] = lines.map(|(at, message)| json!({"timestamp": at.millis(), "message": message})).into();
+    ["CreateLogGroup", "CreateLogStream", "PutLogEvents"]
+        .into_iter()
+        .for_each(|action| _ = api.json("logs", action, call.clone()));
+    let ran = shell.with("AWS_ENDPOINT_URL_CLOUDFORMATION", &cloudformation).deploywatch("why stack seeded --logs");
+    assert!(
+        ran.stderr.ends_with("in /aws/lambda/seed\n  | seeding\\u{1b}[2J\n  | : :error::no such table\n"),
+        "{ran:?}"
+    );
 }

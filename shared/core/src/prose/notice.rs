@@ -26,8 +26,8 @@ const MAX_IN_MAIL: usize = 30;
 const TITLE_LIMIT: usize = 250;
 const DESCRIPTION_LIMIT: usize = 8000;
 const NEXT_STEP_LIMIT: usize = 350;
-/// The most members and records that a chat message lists.
-const MAX_IN_CHAT: usize = 10;
+/// The most members and records that a chat message lists, and the most changes that a mail does.
+const MAX_ITEMS: usize = 10;
 /// How many characters of a deployment's id a command has. No two deployments of one service share so many.
 const ID_IN_COMMAND: usize = 16;
 
@@ -126,7 +126,13 @@ fn for_people(report: &Report, context: &Context) -> Report {
 /// The body of a mail.
 pub fn mail(report: &Report, context: &Context) -> String {
     let (shown, console) = (for_people(report, context), console_link(report));
-    let lines = [prose::opening(&shown), prose::members(&shown, MAX_IN_MAIL), prose::explanation(&shown)].concat();
+    let lines = [
+        prose::opening(&shown),
+        prose::members(&shown, MAX_IN_MAIL),
+        prose::explanation(&shown),
+        prose::changes(&shown, MAX_ITEMS),
+    ]
+    .concat();
     let lines = lines.into_iter().filter(|(_, line)| Some(line) != console.as_ref());
     let body: String = lines.map(|(_, line)| without_links(&line) + "\n").collect();
     let links: String = links(report).iter().map(|(title, url)| format!("{title}: {url}\n")).collect();
@@ -174,9 +180,9 @@ fn chat_description(report: &Report, context: &Context) -> String {
     let records = details.records.iter().filter(|_| report.awaits_validation());
     let records = records.map(|record| format!("{} {} {}", record.name, record.record_type, record.value));
     let items: Vec<String> = members.chain(records).collect();
-    lines.extend(items.iter().take(MAX_IN_CHAT).map(|item| format!("• {}", quoted(item, 350))));
-    if items.len() > MAX_IN_CHAT {
-        lines.push(format!("and {} more", items.len() - MAX_IN_CHAT));
+    lines.extend(items.iter().take(MAX_ITEMS).map(|item| format!("• {}", quoted(item, 350))));
+    if items.len() > MAX_ITEMS {
+        lines.push(format!("and {} more", items.len() - MAX_ITEMS));
     }
     lines.extend(links(report).iter().map(|(title, url)| format!("{title}: {url}")));
     // Teams joins lines that only one line break separates.

@@ -38,7 +38,7 @@ impl Lines {
 
 /// The whole report as lines, each with its tone.
 pub fn lines(report: &Report) -> Vec<(Tone, String)> {
-    [opening(report), members(report, usize::MAX), explanation(report)].concat()
+    [opening(report), members(report, usize::MAX), changes(report, MAX_SHOWN), explanation(report)].concat()
 }
 
 /// A release's table, with at most `most` members. Any other report has none.
@@ -93,7 +93,7 @@ pub fn opening(report: &Report) -> Vec<(Tone, String)> {
     lines.0
 }
 
-/// The last of [`lines`], after a release's table: why it happened, and what to do next.
+/// The last of [`lines`], after a release's table and the changes: why it happened, and what to do next.
 pub fn explanation(report: &Report) -> Vec<(Tone, String)> {
     explain(report, MAX_SHOWN)
 }
@@ -151,7 +151,6 @@ fn explain(report: &Report, most: usize) -> Vec<(Tone, String)> {
     lines.section("Why", details.causes.iter(), most, |lines, cause| lines.cause(Tone::Bad, cause, most));
     let title = if report.state.is_final() { "What held it up" } else { "What holds it up" };
     lines.section(title, details.findings.iter(), most, |lines, cause| lines.cause(Tone::Warning, cause, most));
-    lines.0.extend(changes(report, most));
     lines.section("Deployments that it began", details.children.iter(), most, |lines, child| {
         let ChildRow { place, kind, target, state } = child;
         let place = if place == target { String::new() } else { format!("{place}: ") };

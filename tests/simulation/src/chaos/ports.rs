@@ -142,7 +142,14 @@ impl Handler {
             trace.shown.entry(waiter.into()).or_default().extend(latest.map(|latest| (Time::EPOCH, latest)));
         }
         let settled = before.is_some_and(|before| match after.key.sort.split('#').next() {
-            Some("deployment") => serde_json::from_str::<Deployment>(&before.body).unwrap().report.state.is_final(),
+            Some("deployment") => {
+                let [before, after] =
+                    [before, after].map(|item| serde_json::from_str::<Deployment>(&item.body).unwrap());
+                // A record that nobody has been sent can still be announced. It then gets its caller and its labels.
+                let mut announced = Deployment { announced: true, caller: after.caller.clone(), ..before.clone() };
+                announced.report.labels.clone_from(&after.report.labels);
+                before.report.state.is_final() && (before.announced || after != announced)
+            }
             Some("waiter") => serde_json::from_str::<WaiterRecord>(&before.body).unwrap().waiter.answer.is_some(),
             _ => false,
         });

@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use std::time::Duration;
 
 use deploywatch_core::{Deployment, Exit, Kind, News, Report, State, Time, Verb};
-use deploywatch_engine::records::DEPLOYMENTS;
+use deploywatch_engine::records::{DEPLOYMENTS, OUTLINES};
 
 use super::allowed::Wait;
 use super::plot::Plot;
@@ -149,7 +149,11 @@ fn check_slow_signals(service: &Service, trace: &Trace, plot: &Plot, violations:
 pub fn left_undone(service: &Service, trace: &Trace) -> Vec<String> {
     let mut violations = Vec::new();
     for item in service.store.items().values() {
-        if item.index.as_ref().is_some_and(|index| !index.lane.starts_with(DEPLOYMENTS)) {
+        if item
+            .index
+            .as_ref()
+            .is_some_and(|index| ![DEPLOYMENTS, OUTLINES].iter().any(|lane| index.lane.starts_with(lane)))
+        {
             violations.push(format!("at rest, this is still due: {:?} {}", item.key, item.body));
         } else if item.key.sort.starts_with("deployment#") {
             let Deployment { report, announced, .. } = serde_json::from_str(&item.body).unwrap();

@@ -112,6 +112,8 @@ fn deployment(whole: &Deploy, at: Time) -> Deployment {
     let id = &deploy.resource.name;
     Deployment {
         id: id.clone(),
+        revision: Some(format!("s3://builds/app-{}.zip", deploy.serial)),
+        previous_revision: Some("s3://builds/app-0.zip".into()),
         group: Group { application: "shop".into(), name: deploy.subject.1.clone() },
         status: status.into(),
         error_code: (status == "Failed").then(|| "HEALTH_CONSTRAINTS".into()),

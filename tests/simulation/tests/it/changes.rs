@@ -85,3 +85,17 @@ async fn the_record_has_the_caller_of_cloudtrails_event_and_the_signal_does_not(
     assert_eq!((record.report.state, record.caller), (State::Succeeded, Some(deploy.caller())));
     assert!(!record.report.to_json().contains("assumed-role"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_later_deployment_to_a_codedeploy_group_mends_a_failure_and_its_rollback_does_not() {
+    let (stage, bad) = Stage::with(-900, Deploy::of(Kind::CodeDeploy, "bad").lasting(100).failing(3));
+    let good = stage.add(-500, Deploy::of(Kind::CodeDeploy, "good"));
+    let mut subjects = Vec::new();
+    let rollback = format!("{}-back", bad.resource.name);
+    for name in [bad.resource.name.clone(), good.resource.name.clone(), rollback] {
+        let report =
+            stage.wait(Ask::new(deploywatch_core::Resource { name, ..bad.resource.clone() }).at_once()).await.report;
+        subjects.push(deploywatch_engine::records::Brief::of(&report).subject());
+    }
+    assert!(subjects[0] == subjects[1] && subjects[0] != subjects[2], "{subjects:?}");
+}

@@ -29,7 +29,13 @@ fn calls(stage: &Stage) -> BTreeMap<&'static str, usize> {
 #[tokio::test(start_paused = true)]
 async fn an_hour_in_an_empty_account_takes_few_calls_and_writes() {
     let (stage, store) = (Stage::open(), Arc::new(MemoryStore::default()));
-    discover(&engine(store.clone(), stage.clock), &stage, 0..60).await;
+    let engine = engine(store.clone(), stage.clock);
+    // The first hour also has the inventory, which is taken once.
+    discover(&engine, &stage, 0..60).await;
+    let first_hour = std::mem::take(&mut *stage.calls.lock().unwrap()).len();
+    let writes = || store.items().values().map(|item| item.version).sum::<u64>();
+    let first_writes = writes();
+    discover(&engine, &stage, 60..120).await;
     let every_minute = [
         "DescribeConformancePackStatus",
         "DescribeOrganizationConfigRules",
@@ -43,9 +49,11 @@ async fn an_hour_in_an_empty_account_takes_few_calls_and_writes() {
         let listings = if api == "ListCertificates" { 2 } else { 1 };
         assert_eq!(count, listings * if every_minute.contains(&api) { 60 } else { 4 }, "{api}");
     }
-    // Each kind's watermark is written once, and the pauses four times.
+    // The inventory takes 16 calls, and the names of 301 accounts take 16.
+    assert_eq!(first_hour - stage.calls.lock().unwrap().len(), 16 + 16);
+    // Each kind's watermark is written once, and so are the names. The pauses are written four times an hour.
     let listed = Kind::ALL.iter().filter(|kind| kind.rules().discovery != Discovery::Events).count() as u64;
-    assert_eq!(store.items().values().map(|item| item.version).sum::<u64>(), listed + 4);
+    assert_eq!((first_writes, writes() - first_writes), (listed + 1 + 4, 4));
 }
 
 #[tokio::test(start_paused = true)]
@@ -56,7 +64,8 @@ async fn a_denied_or_missing_service_neither_alarms_nor_hinders_the_other_kinds(
         stage.fail("ListCertificates", fault, Time::MAX);
         let rule = stage.add(70, Deploy::of(Kind::OrgRule, "cis"));
         assert_eq!(discover(&engine, &stage, 0..30).await, 0);
-        assert_eq!(calls(&stage)["ListCertificates"], 2);
+        // One listing is the inventory's.
+        assert_eq!(calls(&stage)["ListCertificates"], 1 + 2);
         look_when_due(&engine, &rule.resource, &stage, Time::MAX).await;
         assert_eq!(recorded(&engine).await, [(Verb::Create, State::Succeeded)]);
     }

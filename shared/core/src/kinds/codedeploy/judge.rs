@@ -68,7 +68,10 @@ pub fn judge(
     let details = &mut operation.details;
     let group = format!("{}/{}", group.application, group.name);
     let (from, to) = (deployment.previous_revision.as_deref(), deployment.revision.as_deref());
-    details.changes.push(ChangeRow::new(Action::Changed, &group, None).with_versions(from, to));
+    // A later success under the group's own name makes up for a failure, and a rollback must not.
+    let is_undoing = deployment.rolls_back.is_some() && operation.state == State::Succeeded;
+    let name = if is_undoing { format!("{group}, by a rollback") } else { group.clone() };
+    details.changes.push(ChangeRow::new(Action::Changed, &name, None).with_versions(from, to));
     (details.operation_id, details.identifier) = (Some(id.clone()), Some(group));
     details.targets = deployment.overview.map(targets);
     if let Some(first) = &deployment.rolls_back {

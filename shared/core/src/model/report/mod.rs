@@ -386,6 +386,16 @@ impl Report {
         self.as_of = (!self.state.is_final() && self.started_at.is_some()).then_some(now);
     }
 
+    /// Prepares a stored report to be shown at `now`. `latest` is the report on its resource's latest deployment.
+    pub fn show_as_of(&mut self, now: Time, latest: &Self) {
+        self.set_as_of(now);
+        if latest.id != self.id {
+            self.details.warn(Warning::LaterDeployment(format!("{} {}", latest.operation, latest.state.in_words())));
+            // The commands were for the resource as it was then, and could undo the later deployment.
+            self.details.commands.clear();
+        }
+    }
+
     /// The labels that a filter can match, each as `KEY=VALUE`. A key can have several values.
     pub fn filter_labels(&self) -> Vec<String> {
         [labels::pairs(&self.labels), self.details.failed_labels.clone()].concat()
