@@ -27,7 +27,8 @@ pub async fn names(connection: &Connection) -> AccountNames {
 
 /// The same flags, with the account's id if `--account` has its name.
 pub async fn with_account_id(global: &Global) -> Result<Global, Stop> {
-    let Some(name) = global.account.as_ref().filter(|account| !account.bytes().all(|byte| byte.is_ascii_digit()))
+    let Some(name) =
+        global.account.as_ref().filter(|account| !account.trim().bytes().all(|byte| byte.is_ascii_digit()))
     else {
         return Ok(global.clone());
     };

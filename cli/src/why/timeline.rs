@@ -102,7 +102,7 @@ fn moments(deployment: &Deployment) -> String {
     let end = report.settled_at.map(|at| (at, report.state.in_words()));
     let mut moments: Vec<(Time, String)> =
         [(began, "began".into())].into_iter().chain(seen).chain(slow).chain(end).collect();
-    moments.sort_by_key(|(at, _)| *at);
+    moments.sort_by_key(|(at, _)| began.max(*at));
     moments.into_iter().map(|(at, what)| format!("{} {what}", after(began, at))).collect::<Vec<_>>().join(", ")
 }
 

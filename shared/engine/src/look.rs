@@ -14,8 +14,8 @@ use crate::{ApiProvider, Engine, Error, Item, Key, Stored, Work, each, read};
 
 /// How early a timer may arrive. SQS delays by whole seconds, so the look sleeps for the rest.
 const EARLY: Duration = Duration::from_secs(1);
-/// The most deployments in one transaction. With their signals and the ledger, they fit DynamoDB's limit of 4 MB.
-const CHANGES_AT_ONCE: usize = 8;
+/// The most deployments in one transaction. With their timelines, their signals and the ledger, they fit DynamoDB's limit of 4 MB.
+const CHANGES_AT_ONCE: usize = 7;
 /// How many of a child's latest records are searched for the operation that its parent began.
 const RECORDS_OF_CHILD: usize = 3;
 

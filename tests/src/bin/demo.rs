@@ -150,7 +150,8 @@ fn release(bed: &Bed) {
         serde_json::from_str::<Value>(bed.simulator.state().calls.iter().find(is_it)?.text("Message")).ok()
     });
     let text = |field: &str| chat["content"][field].as_str().unwrap().replace("\n\n", "\n");
-    println!("The topic for Slack and Teams received:\n{}\n{}", text("title"), text("description"));
+    let command = chat["content"]["nextSteps"][1].as_str().unwrap();
+    println!("The topic for Slack and Teams received:\n{}\n{}\n{command}", text("title"), text("description"));
 }
 
 /// Plays two releases of an ECS service, of which the second is rolled back.

@@ -134,7 +134,7 @@ pub fn mail(report: &Report, context: &Context) -> String {
     ]
     .concat();
     let lines = lines.into_iter().filter(|(_, line)| Some(line) != console.as_ref());
-    let body: String = lines.map(|(_, line)| without_links(&line) + "\n").collect();
+    let body = lines.map(|(_, line)| without_links(&line) + "\n").collect::<String>().replace("\n\n\n", "\n\n");
     let links: String = links(report).iter().map(|(title, url)| format!("{title}: {url}\n")).collect();
     let why = context.why(report).map(|command| format!("\nTo see more:\n{command}\n")).unwrap_or_default();
     format!("{}\n\n{links}{why}", text::cut(body.trim_end(), MAIL_LIMIT))

@@ -99,3 +99,11 @@ async fn a_later_deployment_to_a_codedeploy_group_mends_a_failure_and_its_rollba
     }
     assert!(subjects[0] == subjects[1] && subjects[0] != subjects[2], "{subjects:?}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_record_that_was_stored_without_an_outline_is_found_by_its_id() {
+    let (_, record) = followed(Deploy::of(Kind::Stack, "app")).await;
+    let (client, resource, id) = (Stage::open().client(), record.report.resource(), record.report.id.clone());
+    client.table.save(deploywatch_engine::Key::deployment(&resource, &id), 0, &record).await.unwrap();
+    assert_eq!(client.with_id(&id[..8]).await.unwrap(), [(id, resource)].into());
+}

@@ -36,7 +36,8 @@ pub async fn list(reader: &Reader<'_>) -> Read<Vec<Sighting>> {
 /// deployments of a service that CodeDeploy deploys.
 pub async fn inventory(reader: &Reader<'_>) -> Read<Vec<String>> {
     let with_record = |name: String, service: Service| {
-        let is_settled = service.entries.len() == 1 && !service.is_draining();
+        let is_settled =
+            matches!(service.entries.as_slice(), [only] if only.running >= only.desired) && !service.is_draining();
         service.other_controller().is_none().then(|| (name, service.current_record.clone().filter(|_| is_settled)))
     };
     let services = each_service(reader, with_record).await?;
