@@ -10,9 +10,7 @@ use deploywatch_engine::records::SHORTEST_ID;
 
 use crate::args::{Global, Selector, Targets, Terms};
 use crate::destination::Destination;
-use crate::signals::Signals;
 use crate::stop::Stop;
-use crate::view::View;
 use crate::wait::{self, Prepared};
 use crate::{connect, targets};
 
@@ -86,12 +84,14 @@ pub async fn resources(global: &Global, targets: &Targets) -> Result<Resources, 
         let combined = targets.combined(asks.len());
         return Ok(Resources { connection, asks: asks.into_iter().map(|ask| (ask, None)).collect(), combined });
     }
-    let verdict = wait::attend(&connection, asks, &mut Signals::catch(), &View::troubles_only(), None).await;
-    if let Some(signal) = verdict.signal {
-        return Err(signal.into());
-    } else if let Some(unread) = verdict.worst().filter(|worst| worst.exit == Exit::CannotObserve) {
-        return Err(cannot_observe(unread.report.error.as_ref()));
+    let mut members = Vec::new();
+    for release in asks.into_iter().map(Connection::registration) {
+        let answer = connection.client.wait(&release, &|_| {}).await;
+        if answer.exit == Exit::CannotObserve {
+            return Err(cannot_observe(answer.report.error.as_ref()));
+        }
+        members.extend(connection.client.members(&release.id).await?);
     }
-    let asks = verdict.answers.iter().map(|member| (Ask::new(member.report.resource()).at_once(), Some(member.exit)));
+    let asks = members.iter().map(|member| (Ask::new(member.report.resource()).at_once(), Some(member.exit)));
     Ok(Resources { connection, asks: asks.collect(), combined: true })
 }

@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::output::{self, Line};
+use crate::signals::Signals;
 use crate::{accounts, args, github, logs, resource_text, sensitive, signals, terminal};
 
 /// What an exit of 0 means.
@@ -89,8 +90,14 @@ impl Verdict {
         }
     }
 
-    /// Reads what helps a person with a wait that has not passed. A pass is not held up for that.
-    pub async fn read_for_failure(&mut self, connection: &Connection, json: bool, flag: &args::Logs) {
+    /// Reads what helps a person with a wait that has not passed. A pass is not held up for that, and a signal skips the logs.
+    pub async fn read_for_failure(
+        &mut self,
+        connection: &Connection,
+        json: bool,
+        flag: &args::Logs,
+        signals: &mut Signals,
+    ) {
         if self.code() == 0 || self.signal.is_some() {
             return;
         }
@@ -100,7 +107,10 @@ impl Verdict {
         }
         if flag.logs {
             let failed = self.answers.iter().filter(|answer| !answer.exit.is_pass());
-            self.logs = logs::read(connection, failed.map(|answer| &answer.report)).await;
+            tokio::select! {
+                lines = logs::read(connection, failed.map(|answer| &answer.report)) => self.logs = lines,
+                _ = signals.next() => {}
+            }
         }
     }
 

@@ -48,7 +48,7 @@ pub async fn run(global: &Global, args: &args::Run) -> Result<u8, Stop> {
                 verify::check(&connection, expected, &mut verdict, &mut signals).await;
             }
             verdict.read_outputs(&connection, global.json).await;
-            verdict.read_for_failure(&connection, global.json, &args.logs).await;
+            verdict.read_for_failure(&connection, global.json, &args.logs, &mut signals).await;
             verdict
         }
         Err(verdict) => not_run(verdict),

@@ -199,15 +199,16 @@ impl Reconciler<'_> {
 
     /// Notes who began each deployment, if a hint says so. A final record that is already stored stays as it is.
     fn add_callers(&mut self) {
-        let with_caller = |stored: &Deployment| {
-            let is_open =
-                !stored.report.state.is_final() || self.changes.iter().any(|each| each.deployment.key == stored.key);
-            let caller =
-                self.look.hints.as_ref().filter(|_| is_open && stored.caller.is_none())?.caller(stored.began())?;
-            Some(Deployment { caller: Some(caller), ..stored.clone() })
-        };
-        for deployment in self.stored.values().filter_map(with_caller).collect::<Vec<_>>() {
-            self.record(Change { deployment, signal: false, slow_signal: None });
+        let Some(hints) = &self.look.hints else { return };
+        for stored in self.stored.values_mut().filter(|stored| stored.caller.is_none()) {
+            let Some(caller) = hints.caller(stored.began()) else { continue };
+            let mut changes = self.changes.iter_mut().filter(|change| change.deployment.key == stored.key).peekable();
+            let is_changing = changes.peek().is_some();
+            changes.for_each(|change| change.deployment.caller = Some(caller.clone()));
+            stored.caller = Some(caller);
+            if !is_changing && !stored.report.state.is_final() {
+                self.changes.push(Change { deployment: stored.clone(), signal: false, slow_signal: None });
+            }
         }
     }
 

@@ -64,8 +64,8 @@ async fn a_denied_or_missing_service_neither_alarms_nor_hinders_the_other_kinds(
         stage.fail("ListCertificates", fault, Time::MAX);
         let rule = stage.add(70, Deploy::of(Kind::OrgRule, "cis"));
         assert_eq!(discover(&engine, &stage, 0..30).await, 0);
-        // One listing is the inventory's.
-        assert_eq!(calls(&stage)["ListCertificates"], 1 + 2);
+        // The inventory tries again as often as discovery does, unless it was refused.
+        assert_eq!(calls(&stage)["ListCertificates"], 2 + if fault == Fault::Refused { 1 } else { 2 });
         look_when_due(&engine, &rule.resource, &stage, Time::MAX).await;
         assert_eq!(recorded(&engine).await, [(Verb::Create, State::Succeeded)]);
     }

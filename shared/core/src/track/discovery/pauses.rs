@@ -70,10 +70,8 @@ impl ListingPauses {
 
     /// Notes that an inventory was taken, or else why it was not.
     pub fn note_inventory(&mut self, kind: Kind, error: Option<&ReadError>, now: Time) {
-        let pause = |error: &ReadError| match ListingOutcome::of_error(error, false) {
-            ListingOutcome::Unavailable if error.code.is_none() || !error.fault.is_temporary() => DAY,
-            _ => pace::MAX_LISTING_PAUSE,
-        };
+        let may_pass_soon = |error: &ReadError| error.fault.is_temporary() || error.lacks_credentials();
+        let pause = |error: &ReadError| if may_pass_soon(error) { pace::MAX_LISTING_PAUSE } else { DAY };
         self.inventories.insert(kind.to_string(), error.map(|error| now + pause(error)));
     }
 
