@@ -31,13 +31,22 @@ fn runtime_api(batches: Vec<Vec<Wake>>, responses: Arc<Mutex<Vec<String>>>) -> S
 }
 
 /// DynamoDB and SQS. They accept every write, and hold only these places' heartbeats, all of which are due together.
+/// Every account but the first has had its inventory.
 fn table_and_queue(places: &[Place]) -> String {
     let heartbeat = |place: &Place| {
         let key = Key::heartbeat(place);
         json!({"pk": {"S": key.partition}, "sk": {"S": key.sort}, "lane": {"S": "heartbeat"}, "moment": {"N": "1"}})
     };
     let (heartbeats, was_read): (Value, _) = (places.iter().map(heartbeat).collect(), Arc::new(AtomicBool::new(false)));
+    let inventories: Value = Kind::ALL.iter().map(|kind| (kind.to_string(), Value::Null)).collect();
+    let pauses = json!({"Item": {
+        "pk": {"S": "survey"}, "sk": {"S": "pauses"}, "version": {"N": "1"}, "format": {"N": "1"},
+        "expires": {"N": "99999999999"}, "body": {"S": json!({"until": {}, "inventories": inventories}).to_string()},
+    }});
     web_server(move |_, body| {
+        if body.contains("\"Key\"") && body.contains("\"pauses\"") && !body.contains(&account(0)) {
+            return (200, pauses.to_string().into());
+        }
         let is_due = body.contains("BETWEEN") && body.contains("heartbeat") && !was_read.swap(true, Ordering::SeqCst);
         (200, if is_due { json!({"Items": heartbeats}) } else { json!({}) }.to_string().into())
     })
@@ -108,7 +117,9 @@ fn probe_sweeps_200_accounts_in_3_regions_with_no_failed_listing() {
     let calls = &simulator.state().calls;
     let listed: Vec<&Place> =
         calls.iter().filter(|call| call.action == "ListServices").map(|call| &call.place).collect();
-    assert_eq!((listed.len(), BTreeSet::from_iter(listed)), (2 * places.len(), places.iter().collect()));
+    // The first account's inventory lists its regions as often again.
+    let expected = 2 * (places.len() + REGIONS.len());
+    assert_eq!((listed.len(), BTreeSet::from_iter(listed)), (expected, places.iter().collect()));
 }
 
 /// Waits until `progress` gives `true`. It also gives a count of calls, and only a pause in those ends the patience.
